@@ -1,0 +1,1 @@
+"""Group elements into pages and sections, and give each its offsets."""

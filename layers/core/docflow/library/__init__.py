@@ -1,0 +1,1 @@
+"""The library: a bucket of children and a table of records."""

@@ -1,0 +1,1 @@
+"""The deployed stack, imitated on loopback with moto."""

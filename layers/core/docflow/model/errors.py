@@ -1,0 +1,43 @@
+"""Why a document was not decoded. Each message tells the file's owner what to do."""
+
+from typing import ClassVar, Literal
+
+
+class Undecodable(Exception):
+    """A final answer: trying the same file again at once would end the same way."""
+
+    status: ClassVar[Literal["rejected", "failed"]]
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Rejected(Undecodable):
+    """The file, or an option sent with it, is the cause."""
+
+    status = "rejected"
+
+
+class Failed(Undecodable):
+    """The system is the cause."""
+
+    status = "failed"
+
+
+def encrypted() -> Rejected:
+    return Rejected(
+        "encrypted", "The file is encrypted. Save a copy without its password and upload that."
+    )
+
+
+def corrupt(detail: str) -> Rejected:
+    return Rejected(
+        "corrupt",
+        f"The file is damaged or incomplete ({detail}). "
+        "Open it in the program that made it, save a new copy and upload that.",
+    )

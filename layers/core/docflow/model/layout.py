@@ -1,0 +1,50 @@
+"""Ids, and the keys under which a document is stored. Stored documents depend on all of this."""
+
+import json
+from uuid import UUID, uuid5
+
+_NAMESPACE = UUID("6f0c5a52-3f0b-4d5e-9b57-0d1f6c1e8a47")
+
+
+def derived_id(*parts: str | int) -> str:
+    return str(uuid5(_NAMESPACE, json.dumps(parts)))
+
+
+def upload_id(bucket: str, key: str) -> str:
+    return derived_id("s3", bucket, key)
+
+
+def file_id(path: str) -> str:
+    return derived_id("file", path)
+
+
+def inline_id(user: str, name: str) -> str:
+    return derived_id("inline", user, name)
+
+
+def child_id(document_id: str, revision: int, document_type: str, number: int) -> str:
+    return f"urn:{document_type}:{derived_id(document_id, revision, document_type, number)}"
+
+
+def document_prefix(document_id: str) -> str:
+    return f"doc/{document_id}/"
+
+
+def manifest_key(document_id: str) -> str:
+    return f"{document_prefix(document_id)}manifest.json"
+
+
+def revision_prefix(document_id: str, revision: int) -> str:
+    return f"{document_prefix(document_id)}{revision}/"
+
+
+def elements_key(document_id: str, revision: int) -> str:
+    return f"{revision_prefix(document_id, revision)}elements.jsonl"
+
+
+def kept_source_key(document_id: str, revision: int) -> str:
+    return f"{revision_prefix(document_id, revision)}source"
+
+
+def child_key(document_id: str, revision: int, document_type: str, number: int, suffix: str) -> str:
+    return f"{revision_prefix(document_id, revision)}{document_type}-{number:04}{suffix}"

@@ -1,0 +1,1 @@
+"""The events that docflow publishes, and the sending of them."""

@@ -1,0 +1,48 @@
+"""The way into reading, for an upload and for an attachment alike."""
+
+import errno
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from docflow.model.elements import Item
+from docflow.model.errors import Failed, Rejected, Undecodable, corrupt
+from docflow.reading.detect import detect
+from docflow.reading.formats import Format
+from docflow.reading.source import Source
+
+
+def identify(source: Source) -> Format:
+    """Find the file's format, and refuse it at once if it is empty or past a limit."""
+    size = source.path.stat().st_size
+    if size == 0:
+        raise Rejected("empty", "The file has no bytes. Check its export and upload it again.")
+    source.limits.enforce(max_file_size=size, max_attachment_depth=source.depth)
+    with explained("a document"):
+        found = detect(source)
+        if found.storage == "zip":
+            with zipfile.ZipFile(source.path) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+            source.limits.enforce(max_unpacked_size=unpacked)
+    return found
+
+
+def read(source: Source, found: Format) -> Iterator[Item]:
+    with explained(found.name):
+        yield from found.read(source)
+
+
+@contextmanager
+def explained(what: str) -> Iterator[None]:
+    """Turn whatever a parsing library raises into an answer for the file's owner."""
+    try:
+        yield
+    except (Undecodable, MemoryError):
+        raise
+    except ImportError as error:
+        raise Failed("missing-program", f"Reading {what} needs a library: {error}.") from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
+        # Only the exception's type: its text may quote the document.
+        raise corrupt(f"reading it as {what} raised {type(error).__name__}") from error

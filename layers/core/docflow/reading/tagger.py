@@ -1,0 +1,38 @@
+"""A stand-in for `unstructured.nlp.tokenize`, the one place where docflow reaches inside it.
+
+The stock module loads spaCy, and with it torch, and downloads a model on first use. unstructured
+asks it only for sentences, words, and whether a text has a verb, to tell `NarrativeText` from
+`Title` and `UncategorizedText`. Here a text "has a verb" when it ends like a sentence or is too
+long to be a title. docs/formats.md says how the categories then differ.
+"""
+
+import os
+import re
+import sys
+
+SEAM = "unstructured.nlp.tokenize"
+
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])(?=.)")
+_WORD = re.compile(r"\w+|[^\w\s]")
+_SENTENCE_END = re.compile(r"[.!?:;…。！？][\"'”’)\]]*$")
+_LONGEST_TITLE_IN_WORDS = 12
+
+
+def install() -> None:
+    """Call before importing unstructured, which reports to its makers on import unless told."""
+    os.environ["DO_NOT_TRACK"] = "1"
+    os.environ["UNSTRUCTURED_DISABLE_NOTICE"] = "1"
+    sys.modules[SEAM] = sys.modules[__name__]
+
+
+def sent_tokenize(text: str) -> list[str]:
+    return _BETWEEN_SENTENCES.split(text.strip())
+
+
+def word_tokenize(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def pos_tag(text: str) -> list[tuple[str, str]]:
+    is_sentence = _SENTENCE_END.search(text.rstrip()[-8:])
+    return [(text, "VB" if is_sentence or len(text.split()) > _LONGEST_TITLE_IN_WORDS else "NN")]

@@ -1,0 +1,1 @@
+"""What the Lambda does with an event. Start at `pipeline.py`."""
