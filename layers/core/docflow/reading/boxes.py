@@ -1,0 +1,45 @@
+"""Arithmetic on boxes: x0, y0, x1, y1 from the top left."""
+
+from collections.abc import Iterable
+
+from docflow.model.elements import Box
+
+Size = tuple[float, float]
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def centre(box: Box) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def holds(box: Box, x: float, y: float) -> bool:
+    return box[1] <= y <= box[3] and box[0] <= x <= box[2]
+
+
+def scaled(box: Box, factor: float) -> Box:
+    return box[0] * factor, box[1] * factor, box[2] * factor, box[3] * factor
+
+
+def rounded(box: Box) -> Box:
+    return round(box[0], 1), round(box[1], 1), round(box[2], 1), round(box[3], 1)
+
+
+def turned(box: Box, degrees: int, page: Size) -> Box:
+    """Where the box lands when a page of that size is turned clockwise by right angles."""
+    width, height = page
+    for _ in range(degrees % 360 // 90):
+        box = height - box[3], box[0], height - box[1], box[2]
+        width, height = height, width
+    return box
+
+
+def meet(a: Box, b: Box) -> bool:
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]

@@ -1,0 +1,156 @@
+"""Finish drafted pages by OCR: one tesseract per core, in page order, a few pages in memory.
+
+Drafts are made, and finished, on the caller's thread, since PDFium is not thread-safe. The pool's
+threads only wait for tesseract.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+
+from PIL import Image, ImageFilter
+
+from docflow.model.elements import Element, Item, Notice, Page
+from docflow.model.errors import Failed
+from docflow.model.options import Options
+from docflow.reading import prose
+from docflow.reading.boxes import Size
+from docflow.reading.ocr import tesseract
+from docflow.reading.programs import TESSERACT
+
+PAGE_SECONDS = 2.5
+"""A typical full page on one core."""
+
+_MOST_PIXELS = 36_000_000
+_LONGEST_SIDE = 32_000
+_MOST_PAGES_WAITING = 64
+
+_SKIPPED = Notice(
+    "ocr-skipped", "This page needs OCR, which the fast strategy leaves out. Use auto to read it."
+)
+_DOUBTFUL = Notice(
+    "ocr-doubtful",
+    "Much of this page was hard to read, so its text may be wrong. "
+    "Check the languages option, or upload a sharper scan.",
+)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What a page shows that only OCR can read."""
+
+    render: Callable[[], Image.Image]
+    """The page in shades of grey. Called before the next draft is asked for."""
+    width: float
+    """In points."""
+    pictures: Callable[[], Iterable[Element | Notice]]
+    """What is stored when OCR gives no text, or doubtful text."""
+    replaces_text: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    number: int
+    items: Sequence[Element | Notice] = ()
+    """What is known without OCR."""
+    scan: Scan | None = None
+
+
+_Outcome = Future[tuple[list[Element], bool]] | Notice | None
+
+
+def finished(
+    drafts: Iterable[Draft], options: Options, has_other_text: Callable[[], bool]
+) -> Iterator[Item]:
+    """`has_other_text` speaks for the whole document, so that every range of it ends alike."""
+    if options.strategy == "ocr_only":
+        TESSERACT.locate()
+    obstacle = cache(lambda: _obstacle(options, has_other_text))
+    cores = _cores()
+    waiting: deque[tuple[Draft, _Outcome]] = deque()
+    pool = ThreadPoolExecutor(cores)
+    try:
+        for draft in drafts:
+            outcome: _Outcome = None
+            if draft.scan and not (outcome := obstacle()):
+                outcome = pool.submit(_read, draft.scan.render(), draft.scan.width, options)
+            waiting.append((draft, outcome))
+            while waiting and _is_due([outcome for _, outcome in waiting], cores):
+                yield from _finish(*waiting.popleft())
+        while waiting:
+            yield from _finish(*waiting.popleft())
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def fitting_scale(size: Size, wanted: float) -> float:
+    """The scale nearest to `wanted` at which a page stays within what Tesseract handles well."""
+    width, height = size
+    return min(wanted, float((_MOST_PIXELS / (width * height)) ** 0.5), _LONGEST_SIDE / max(size))
+
+
+def is_blank(image: Image.Image) -> bool:
+    """Whether a grey image is of one shade, but for the grain of paper."""
+    small = image.reduce(max(1, min(image.size) // 600)).filter(ImageFilter.BoxBlur(1))
+    shades = [shade for shade, count in enumerate(small.histogram()) if count]
+    return shades[-1] - shades[0] < 16
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _obstacle(options: Options, has_other_text: Callable[[], bool]) -> Notice | None:
+    if options.strategy == "fast":
+        return _SKIPPED
+    try:
+        TESSERACT.locate()
+    except Failed as missing:
+        if not has_other_text():
+            raise
+        return Notice("ocr-unavailable", f"This page was not read by OCR. {missing}")
+    tesseract.require(options.languages)
+    return None
+
+
+def _is_due(waiting: list[_Outcome], cores: int) -> bool:
+    """Whether to finish the first page now. Spare scans keep the cores busy behind a slow one."""
+    scans = sum(isinstance(outcome, Future) for outcome in waiting)
+    is_full = scans > 2 * cores or len(waiting) > _MOST_PAGES_WAITING
+    return is_full or not isinstance(waiting[0], Future)
+
+
+def _read(image: Image.Image, width: float, options: Options) -> tuple[list[Element], bool]:
+    recognition = tesseract.recognise(image, options.languages)
+    return recognition.elements(width / image.width), recognition.is_doubtful
+
+
+def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
+    yield Page(draft.number)
+    if isinstance(outcome, Notice):
+        yield outcome
+    found, is_doubtful = outcome.result() if isinstance(outcome, Future) else ([], False)
+    known = draft.items
+    if found and draft.scan and draft.scan.replaces_text:
+        known = [item for item in known if isinstance(item, Notice) or not item.text]
+    yield from _merged(known, found)
+    if is_doubtful:
+        yield _DOUBTFUL
+    if draft.scan and (is_doubtful or not found):
+        yield from draft.scan.pictures()
+
+
+def _merged(known: Sequence[Element | Notice], found: list[Element]) -> Iterator[Element | Notice]:
+    """What is known goes before or after the recognised text, which does not repeat it."""
+    if not found:
+        yield from known
+        return
+    said = {prose.letters(item.text) for item in known if isinstance(item, Element) and item.text}
+    top = min(element.bbox[1] for element in found if element.bbox)
+    above = [i for i in known if isinstance(i, Element) and i.bbox and i.bbox[1] <= top]
+    yield from above
+    yield from (element for element in found if prose.letters(element.text) not in said)
+    yield from (item for item in known if item not in above)

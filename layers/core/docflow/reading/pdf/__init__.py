@@ -1,0 +1,114 @@
+"""PDF: the text layer through liteparse, and OCR for just the pages that need it.
+
+Any range of pages reads exactly as it does within the whole, at a cost of its own size. So pages
+are parsed in fixed batches, and a page is judged only by its batch and by a fixed sample of the
+document.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby
+
+from pypdfium2 import PdfDocument
+
+from docflow.model.elements import Element, Item, Notice
+from docflow.reading import boxes, hi_res, ocr
+from docflow.reading.pdf import (
+    blocks,
+    document,
+    order,
+    paragraphs,
+    parsing,
+    spelling,
+    tables,
+    triage,
+)
+from docflow.reading.pdf.headings import Headings
+from docflow.reading.pdf.layer import Layer
+from docflow.reading.pdf.margins import Margins
+from docflow.reading.source import Source
+
+BATCH_PAGES = 32
+_SAMPLE_PAIRS = 8
+_DIGITAL_PAGE_SECONDS = 0.015
+
+_UNREADABLE = Notice("page-unreadable", "This page is damaged and could not be read.")
+
+
+def read(source: Source) -> Iterator[Item]:
+    with document.opened(source) as pdf:
+        numbers = [n for n in range(1, len(pdf) + 1) if source.pages is None or n in source.pages]
+        if source.options.strategy == "hi_res":
+            for number in numbers:
+                page = document.cut_out(pdf, number)
+                yield from hi_res.read_pdf_page(source, number, page, pdf.get_page_size(number - 1))
+                yield from document.notices(pdf, number)
+        else:
+            drafts = _drafts(source, pdf, numbers)
+            yield from ocr.finished(drafts, source.options, lambda: document.has_text(source))
+
+
+def page_seconds(source: Source) -> list[float]:
+    """Roughly what each page will take on one core, without reading its text."""
+    with document.opened(source) as pdf:
+        if source.options.strategy == "auto":
+            scans = (triage.looks_scanned(page) for page in document.pages(source))
+            return [ocr.PAGE_SECONDS if scan else _DIGITAL_PAGE_SECONDS for scan in scans]
+        seconds = {"ocr_only": ocr.PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
+        return [seconds.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
+
+
+def _drafts(source: Source, pdf: PdfDocument, numbers: Sequence[int]) -> Iterator[ocr.Draft]:
+    count = len(pdf)
+    sample = parsing.parse(source, _sample(count)) if count > BATCH_PAGES else {}
+    for index, wanted in groupby(numbers, lambda number: (number - 1) // BATCH_PAGES):
+        first = index * BATCH_PAGES + 1
+        batch = parsing.parse(source, range(first, min(first + BATCH_PAGES, count + 1)))
+        headings = Headings.among((sample or batch).values())
+        margins = Margins.among((sample | batch).values(), headings.body_size)
+        # PDFium keeps every object that it has parsed until the document is closed.
+        with document.opened(source) as fresh:
+            for number in wanted:
+                if number in batch:
+                    yield _draft(source, fresh, batch[number], headings, margins)
+                else:
+                    yield ocr.Draft(number, [_UNREADABLE])
+
+
+def _sample(count: int) -> list[int]:
+    """Pairs of facing pages, since left and right pages have different running heads."""
+    starts = (1 + index * (count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
+    return [number for start in starts for number in (start, start + 1)]
+
+
+def _draft(
+    source: Source, pdf: PdfDocument, page: Layer, headings: Headings, margins: Margins
+) -> ocr.Draft:
+    with closing(pdf[page.number - 1]) as drawn:
+        spelling.restore(page, drawn)
+        scan = triage.scan(source, page, drawn)
+        backdrops = [] if scan else triage.backdrops(page, drawn)
+    items = [*_elements(page, headings, margins), *page.asides]
+    if page.turn:
+        items = [_as_shown(item, page) for item in items]
+    return ocr.Draft(page.number, [*backdrops, *items, *document.notices(pdf, page.number)], scan)
+
+
+def _elements(page: Layer, headings: Headings, margins: Margins) -> Iterator[Element | Notice]:
+    header, body, footer = margins.split(page, blocks.filled(page))
+    yield from header
+    for block in order.arranged(paragraphs.regrouped(body)):
+        if block.picture:
+            yield block.picture
+        elif block.kind == "table":
+            yield from tables.elements(block)
+        else:
+            yield headings.title(block) or paragraphs.element(block)
+    yield from footer
+
+
+def _as_shown(item: Element | Notice, page: Layer) -> Element | Notice:
+    if isinstance(item, Notice) or not item.bbox:
+        return item
+    return replace(item, bbox=boxes.rounded(boxes.turned(item.bbox, page.turn, page.size)))

@@ -1,0 +1,62 @@
+"""A page's text layer: runs of text, and liteparse's proposal of how they form blocks.
+
+The runs are the truth. A proposal's own text is Markdown, with gaps, and only helps to place runs.
+"""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from liteparse.types import LayoutBlock
+
+from docflow.model.elements import Box, Element, Notice
+from docflow.reading.boxes import Size
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    """Text on one line, with no wide gap in it."""
+
+    text: str
+    """As liteparse spells it, here and in its blocks."""
+    shown: str
+    """As the page spells it."""
+    box: Box
+    size: float
+    angle: int = 0
+    """Anticlockwise degrees."""
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    kind: str
+    """heading, paragraph, list_item, code, grid_fallback, table or figure."""
+    box: Box
+    runs: list[Run] = field(default_factory=list)
+    proposal: LayoutBlock | None = None
+    picture: Element | Notice | None = None
+
+
+@dataclass(slots=True)
+class Layer:
+    number: int
+    size: Size
+    turn: int
+    """Clockwise degrees by which the page as shown is turned from these upright coordinates."""
+    runs: list[Run]
+    blocks: list[Block]
+    asides: list[Element | Notice]
+    garbled_share: float
+    """Of its characters, those that their fonts give no meaning."""
+    has_backdrop: bool
+    """Whether one picture fills the page. liteparse leaves such pictures out."""
+
+
+class _Rectangle(Protocol):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+def box_of(place: _Rectangle) -> Box:
+    return place.x, place.y, place.x + place.width, place.y + place.height

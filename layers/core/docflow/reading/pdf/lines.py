@@ -1,0 +1,70 @@
+"""Runs as lines of text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from docflow.model.elements import Box
+from docflow.reading import boxes, prose
+from docflow.reading.pdf.layer import Run
+
+Line = list[Run]
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+def of(runs: Sequence[Run]) -> list[Line]:
+    """Runs of one angle, from the first line to the last."""
+    lines: list[Line] = []
+    for run in sorted(runs, key=_middle):
+        if lines and _middle(run) - _middle(lines[-1][-1]) < _leeway(run, lines[-1][-1]):
+            lines[-1].append(run)
+        else:
+            lines.append([run])
+    return [_in_reading_order(line) for line in lines]
+
+
+def text(line: Line) -> str:
+    parts = [line[0].shown]
+    for before, run in pairwise(line):
+        gap = max(_upright(run)[0] - _upright(before)[2], _upright(before)[0] - _upright(run)[2])
+        touches = abs(gap) < 0.1 * max(run.size, before.size) and not before.text.endswith(" ")
+        parts.append(run.shown if touches else " " + run.shown)
+    return "".join(parts)
+
+
+def running_text(runs: Sequence[Run]) -> str:
+    return prose.unwrapped(map(text, of(runs)))
+
+
+def box(runs: Iterable[Run]) -> Box:
+    return boxes.rounded(boxes.union(run.box for run in runs))
+
+
+def usual_size(runs: Iterable[Run]) -> float:
+    sizes: Counter[float] = Counter()
+    for run in runs:
+        sizes[run.size] += len(run.text)
+    return max(sizes, key=sizes.__getitem__, default=0)
+
+
+def _upright(run: Run) -> Box:
+    return boxes.turned(run.box, run.angle, (0, 0)) if run.angle else run.box
+
+
+def _middle(run: Run) -> float:
+    return boxes.centre(_upright(run))[1]
+
+
+def _leeway(a: Run, b: Run) -> float:
+    """Enough for raised and lowered text, and too little for a drop capital to join two lines."""
+    return min(0.5 * max(a.size, b.size), 0.75 * min(a.size, b.size))
+
+
+def _in_reading_order(line: Line) -> Line:
+    if len(line) == 1:
+        return line
+    written = prose.letters("".join(run.text for run in line))
+    is_leftward = len(_RIGHT_TO_LEFT.findall(written)) > len(written) / 2
+    return sorted(line, key=lambda run: _upright(run)[0], reverse=is_leftward)
