@@ -31,7 +31,10 @@ class Source:
     def encoding(self) -> str:
         if self.options.encoding:
             return self.options.encoding
-        return (chardet.detect(self.path.read_bytes())["encoding"] or "utf-8").lower()
+        data = self.path.read_bytes()
+        # All of it: the first byte that is not ASCII may be the file's last.
+        found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
+        return (found["encoding"] or "utf-8").lower()
 
     def text(self) -> str:
         try:

@@ -3,7 +3,7 @@
 The stock module loads spaCy, and with it torch, and downloads a model on first use. unstructured
 asks it only for sentences, words, and whether a text has a verb, to tell `NarrativeText` from
 `Title` and `UncategorizedText`. Here a text "has a verb" when it ends like a sentence or is too
-long to be a title. docs/formats.md says how the categories then differ.
+long to be a title. docs/formats/categories.md says how the categories then differ.
 """
 
 import os

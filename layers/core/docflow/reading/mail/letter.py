@@ -1,0 +1,154 @@
+"""A message as a mail program shows it: subject, addresses, body, then each attachment by name.
+
+No attachment can cost the message: one that cannot be read is a notice.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urljoin
+
+import webencodings
+
+from docflow.model.elements import Category, Element, Item, Notice, Page
+from docflow.model.errors import Undecodable
+from docflow.reading import dispatch
+from docflow.reading.formats import BY_NAME
+from docflow.reading.pictures import picture_element
+from docflow.reading.plain import read_text
+from docflow.reading.source import Source
+from docflow.reading.web import read_html
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    data: bytes
+    kind: str
+    name: str = ""
+    charset: str | None = None
+    content_id: str = ""
+    location: str = ""
+    is_body: bool = False
+    is_inline: bool = False
+    soft_break: str | None = None
+    """In `format=flowed` text, what a space before a line's end stands for."""
+    letter: "Letter | None" = None
+    """An attached message that has no bytes of its own."""
+
+
+@dataclass(frozen=True)
+class Letter:
+    subject: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def read_letter(letter: Letter, source: Source) -> Iterator[Item]:
+    if subject := " ".join(letter.subject.split()):
+        yield Element(Category.TITLE, subject, level=1)
+    if lines := [f"{name}: {value}" for name, value in letter.fields.items() if value]:
+        yield Element(Category.HEADER, "\n".join(lines))
+    yield from letter.notices
+
+    pictures = _Pictures(letter.parts)
+    bodies = {part: list(_body(part, source, pictures)) for part in letter.parts if part.is_body}
+    attachments = []
+    for part in letter.parts:
+        if part.is_body:
+            yield from bodies[part]
+        elif part in pictures.shown:
+            continue
+        elif part.is_inline and part.kind.startswith("image/"):
+            yield picture_element(part.data)
+        else:
+            attachments.append(part)
+    for number, part in enumerate(attachments, 1):
+        yield from _attachment(replace(part, name=part.name or f"unnamed {number}"), source)
+
+
+class _Pictures:
+    """The parts that a body may point to, and those that it did."""
+
+    def __init__(self, parts: list[Part]) -> None:
+        self._parts = {part.location: part for part in parts if part.location}
+        self._parts |= {f"cid:{part.content_id}": part for part in parts if part.content_id}
+        self.shown: set[Part] = set()
+
+    def find(self, address: str, base: str) -> bytes | None:
+        part = self._parts.get(address) or self._parts.get(unquote(address))
+        with suppress(ValueError):
+            part = part or self._parts.get(urljoin(base, address))
+        if part is None:
+            return None
+        self.shown.add(part)
+        return part.data
+
+
+def _body(part: Part, source: Source, pictures: _Pictures) -> Iterator[Item]:
+    with _as_file(part, source, source.options.encoding) as file:
+        if part.kind == "application/rtf":
+            yield from dispatch.read(file, BY_NAME["RTF"])
+        elif part.kind == "text/html":
+            yield from read_html(file.text(), lambda address: pictures.find(address, part.location))
+        elif part.soft_break is None:
+            yield from read_text(file.text())
+        else:
+            yield from read_text(_unwrapped(file.text(), part.soft_break))
+
+
+def _unwrapped(text: str, soft_break: str) -> str:
+    """A signature's `-- ` is no soft break, and quoted lines keep their marks."""
+    return re.sub(r"(?m)^(?!>|-- $)(.*) \n(?!>|$)", rf"\1{soft_break}", text)
+
+
+def _attachment(part: Part, source: Source) -> Iterator[Item]:
+    yield Element(Category.TITLE, f"Attachment: {part.name}", level=1)
+    try:
+        for item in _attached_items(part, replace(source, depth=source.depth + 1)):
+            if isinstance(item, Notice):
+                yield replace(item, message=f"{part.name}: {item.message}")
+            elif not isinstance(item, Page):
+                level = (item.level or 1) + 1 if item.category == Category.TITLE else item.level
+                yield replace(item, level=level, bbox=None)
+    except Undecodable as error:
+        if part.kind.startswith("image/") and error.code != "too-large":
+            yield picture_element(part.data)
+        yield Notice("attachment-unreadable", f"{part.name} is not read ({error.code}). {error}")
+
+
+def _attached_items(part: Part, source: Source) -> Iterator[Item]:
+    if part.letter:
+        source.limits.enforce(max_attachment_depth=source.depth)
+        yield from read_letter(part.letter, source)
+        return
+    with _as_file(part, source) as file:
+        yield from dispatch.read(file, dispatch.identify(file))
+
+
+@contextmanager
+def _as_file(part: Part, source: Source, encoding: str | None = None) -> Iterator[Source]:
+    with TemporaryDirectory(dir=source.scratch) as folder:
+        path = Path(folder, "part")
+        path.write_bytes(part.data)
+        options = source.options.model_copy(update={"encoding": encoding or _true_charset(part)})
+        yield Source(
+            path, part.name, path.parent, options, source.limits, part.kind, depth=source.depth
+        )
+
+
+def _true_charset(part: Part) -> str | None:
+    """The declared one as mail programs take it (Latin-1 is Windows-1252), if the bytes fit it."""
+    # Senders that know no better say ASCII, so that tells nothing.
+    if not part.charset or "ascii" in part.charset:
+        return None
+    known = webencodings.lookup(part.charset)
+    name = known.codec_info.name if known and known.name != "replacement" else part.charset
+    try:
+        part.data.decode(name)
+    except (LookupError, ValueError):
+        return None
+    return name

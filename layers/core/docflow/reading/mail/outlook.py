@@ -1,0 +1,91 @@
+"""Open an Outlook MSG file, a tree of numbered properties."""
+
+from email.utils import format_datetime
+
+import compressed_rtf  # type: ignore[import-untyped]
+from olefile import OleFileIO
+from oxmsg.properties import Properties
+from oxmsg.storage import Storage
+
+from docflow.model.errors import encrypted
+from docflow.reading.mail.letter import Letter, Part
+from docflow.reading.source import Source
+
+# Property numbers and the sizes of the headers before them, from [MS-OXPROPS] and [MS-OXMSG].
+_CLASS, _SUBJECT, _SENT, _RECEIVED = 0x001A, 0x0037, 0x0039, 0x0E06
+_PLAIN, _RTF, _HTML = 0x1000, 0x1009, 0x1013
+_SENDER_NAME, _SENDER_ADDRESS = (0x0042, 0x0C1A), (0x5D02, 0x0065, 0x5D01, 0x0C1F)
+_RECIPIENT_TYPE, _RECIPIENT_NAME, _RECIPIENT_ADDRESS = 0x0C15, (0x3001,), (0x39FE, 0x3003)
+_DATA, _FILE_NAME, _MIME_TYPE, _CONTENT_ID = 0x3701, (0x3707, 0x3704, 0x3001), 0x370E, 0x3712
+_ATTACHED_MESSAGE = "__substg1.0_3701000D"
+_TOP_HEADER, _ATTACHED_HEADER, _MEMBER_HEADER = 32, 24, 8
+
+
+def opened(source: Source) -> Letter:
+    with OleFileIO(str(source.path)) as file:
+        storage = Storage.from_ole(file)
+    letter = _letter(storage, _TOP_HEADER)
+    is_smime = _text(Properties(storage, _TOP_HEADER), _CLASS).lower() == "ipm.note.smime"
+    if is_smime and not any(part.is_body for part in letter.parts):
+        raise encrypted()
+    return letter
+
+
+def _letter(storage: Storage, header: int) -> Letter:
+    message = Properties(storage, header)
+    fields = {"From": _person(message, _SENDER_NAME, _SENDER_ADDRESS)}
+    recipients = [Properties(each, _MEMBER_HEADER) for each in storage.iter_recipient_storages()]
+    for number, name in enumerate(("To", "Cc", "Bcc"), 1):
+        fields[name] = ", ".join(
+            _person(recipient, _RECIPIENT_NAME, _RECIPIENT_ADDRESS)
+            for recipient in recipients
+            # The type's high bits are flags.
+            if ((recipient.int_prop_value(_RECIPIENT_TYPE) or 0) & 3 or 1) == number
+        )
+    if date := message.date_prop_value(_SENT) or message.date_prop_value(_RECEIVED):
+        fields["Date"] = format_datetime(date)
+    attachments = map(_attachment, storage.iter_attachment_storages())
+    return Letter(_text(message, _SUBJECT), fields, [*_body(message), *attachments])
+
+
+def _body(message: Properties) -> list[Part]:
+    if html := message.binary_prop_value(_HTML):
+        return [Part(html, "text/html", charset=message.body_encoding, is_body=True)]
+    for number, kind in ((_HTML, "text/html"), (_PLAIN, "text/plain")):
+        if text := _text(message, number):
+            return [Part(text.encode(), kind, charset="utf-8", is_body=True)]
+    if rtf := message.binary_prop_value(_RTF):
+        return [Part(compressed_rtf.decompress(rtf), "application/rtf", is_body=True)]
+    return []
+
+
+def _attachment(storage: Storage) -> Part:
+    attachment = Properties(storage, _MEMBER_HEADER)
+    kind = _text(attachment, _MIME_TYPE).lower()
+    # An embedded OLE object has the same name, but none of a message's streams.
+    messages = [
+        _letter(within, _ATTACHED_HEADER)
+        for within in storage.storages
+        if within.name == _ATTACHED_MESSAGE
+        and any(stream.name == "__properties_version1.0" for stream in within.streams)
+    ]
+    return Part(
+        attachment.binary_prop_value(_DATA) or b"",
+        "message/rfc822" if kind == "multipart/signed" else kind,
+        _text(attachment, *_FILE_NAME),
+        content_id=_text(attachment, _CONTENT_ID).strip("<>"),
+        letter=messages[0] if messages else None,
+    )
+
+
+def _person(properties: Properties, names: tuple[int, ...], addresses: tuple[int, ...]) -> str:
+    name = _text(properties, *names)
+    # Within one company the first address is often a directory path, not an email address.
+    address = next((found for n in addresses if "@" in (found := _text(properties, n))), "")
+    return f"{name} <{address}>" if name and address not in name else name or address
+
+
+def _text(properties: Properties, *numbers: int) -> str:
+    """The first of these properties that is set."""
+    values = ((properties.str_prop_value(number) or "").strip("\0 \r\n") for number in numbers)
+    return next(filter(None, values), "")

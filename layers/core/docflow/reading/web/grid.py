@@ -1,0 +1,40 @@
+"""The shape of a `<table>`: its rows as shown, its header, and whether it is a table at all."""
+
+from selectolax.lexbor import LexborNode as Node
+
+from docflow.reading.web.appearance import children, integer, is_hidden
+
+_WIDEST_SPAN = 1000
+
+
+def row_groups(table: Node) -> list[Node]:
+    """The head comes first and the foot last, wherever they are written."""
+    return [group for tag in ("thead", "tbody", "tfoot") for group in children(table, tag)]
+
+
+def spans(cell: Node, rows_left: int) -> tuple[int, int]:
+    """Rows and columns. A span ends with its group of rows, and 0 means just that."""
+    rowspan = integer(cell, "rowspan", 1) or rows_left
+    return min(rowspan, rows_left), min(integer(cell, "colspan", 1), _WIDEST_SPAN)
+
+
+def is_header(group: Node, cells: list[Node]) -> bool:
+    """The corner cell of a header is often an empty `<td>`."""
+    return group.tag == "thead" or (
+        any(cell.tag == "th" for cell in cells)
+        and all(cell.tag == "th" or not cell.text().strip() for cell in cells[:1])
+        and all(cell.tag == "th" for cell in cells[1:])
+    )
+
+
+def is_layout(table: Node) -> bool:
+    """Whether it only places things on the page, as in most newsletters and old sites."""
+    rows = [row for group in row_groups(table) for row in children(group, "tr")]
+    cells = [children(row, "td", "th") for row in rows if not is_hidden(row)]
+    is_column = all(len(row) <= 1 for row in cells)
+    if table.attrs.get("role") in ("presentation", "none"):
+        # Receipts are marked so too, and their rows matter.
+        return is_column or any(row.css_first("table, h1, h2, h3") for row in rows)
+    if is_column and len(cells) <= 1:
+        return True
+    return bool(table.css_first("h1 ~ p, h2 ~ p, h3 ~ p")) and not table.css_first("th")

@@ -1,0 +1,53 @@
+"""What a page points to. Only what came inside the file is read; the rest is named."""
+
+import binascii
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote_to_bytes
+
+from docflow.model.elements import Element, Notice
+from docflow.reading.pictures import picture_element
+
+Enclosed = Callable[[str], bytes | None]
+
+_REASONS = {
+    "image-not-embedded": "Pictures outside the file are not fetched",
+    "content-not-embedded": "Frames, objects and media are not read",
+    "drawing-skipped": "Of a drawing, only the text is kept",
+    "hidden-text": "Text that the page hides is left out",
+}
+_NAMES_SHOWN = 5
+_LONGEST_NAME = 100
+
+
+class Resources:
+    def __init__(self, enclosed: Enclosed) -> None:
+        self._enclosed = enclosed
+        self._skipped: defaultdict[str, dict[str, None]] = defaultdict(dict)
+
+    def picture(self, address: str) -> Element | Notice | None:
+        is_inline = address[:5].lower() == "data:"
+        data = _inline_data(address) if is_inline else self._enclosed(address)
+        if data is None:
+            self.skip("image-not-embedded", address)
+            return None
+        return picture_element(data)
+
+    def skip(self, code: str, name: str) -> None:
+        self._skipped[code][name[:_LONGEST_NAME]] = None
+
+    def notices(self) -> Iterator[Notice]:
+        """One for each reason: a page may have thousands of icons."""
+        for code, names in self._skipped.items():
+            shown = ", ".join(list(names)[:_NAMES_SHOWN])
+            more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+            yield Notice(code, f"{_REASONS[code]}: {shown}{more}.")
+
+
+def _inline_data(address: str) -> bytes:
+    kind, _, payload = address.partition(",")
+    data = unquote_to_bytes(payload)
+    try:
+        return binascii.a2b_base64(data + b"==") if kind.lower().endswith("base64") else data
+    except binascii.Error:
+        return b""
