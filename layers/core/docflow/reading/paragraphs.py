@@ -21,7 +21,7 @@ LIST_MARK = re.compile(rf"\s*(?:(?P<bullet>{_BULLET})|(?:[-*+–]|\d{{1,3}}[.)])
 
 _LEADING_SIGNS = re.compile(r"^\W+")
 _BATCH = 1000
-_TELLING_CHARACTERS = 1000
+_TELLING_CHARACTERS = 300
 
 
 def categorized(blocks: Iterable[Item | str]) -> Iterator[Item]:

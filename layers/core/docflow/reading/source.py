@@ -1,5 +1,6 @@
 """The one argument that every reader takes."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,8 @@ import chardet
 
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits, Options
+
+_LONG_ASCII_OPENING = re.compile(rb"\A([\0-\x7f]{4096})(?:[^\x1b\x80-\xff]{1024})++")
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class Source:
     def encoding(self) -> str:
         if self.options.encoding:
             return self.options.encoding
-        data = self.path.read_bytes()
-        # All of it: the first byte that is not ASCII may be the file's last.
+        # chardet weighs only the start of a file, so a long ASCII opening is cut short. The cut
+        # spares the place for a declaration, and keeps UTF-16 and UTF-32 in step.
+        data = _LONG_ASCII_OPENING.sub(rb"\1", self.path.read_bytes(), count=1)
         found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
         return (found["encoding"] or "utf-8").lower()
 
@@ -42,5 +46,5 @@ class Source:
         except UnicodeError:
             raise Rejected(
                 "bad-encoding",
-                f"The file is not {self.encoding} text. Name its encoding with the encoding option.",
+                f"The file is not {self.encoding} text. Set the encoding option to its encoding.",
             ) from None

@@ -16,7 +16,7 @@ from docflow.reading.web import read_html
 
 # Books without DRM use these two to keep their fonts from being copied.
 _FONT_OBFUSCATIONS = {"http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC"}
-_OUTSIDE_READING_ORDER = re.compile(rb"""\slinear\s*=\s*["']no["']""")
+_SKIPPED_BY_PANDOC = re.compile(rb"""\s(?:linear|epub:type|role)=(["'])[^"'<>]*\1(?=[^<>]*>)""")
 
 
 def read_epub(source: Source) -> Iterator[Item]:
@@ -31,7 +31,7 @@ def read_epub(source: Source) -> Iterator[Item]:
             name = posixpath.normpath(posixpath.join(posixpath.dirname(package), unquote(address)))
             return book.read(name) if name in names else None
 
-        html, notices = to_html(source, _repaired(book, package), "epub")
+        html, notices = to_html(source, _repaired(book), "epub")
         yield from read_html(html, enclosed)
         yield from notices
 
@@ -42,13 +42,12 @@ def _has_drm(book: ZipFile) -> bool:
     return bool(used - _FONT_OBFUSCATIONS)
 
 
-def _repaired(book: ZipFile, package: str) -> bytes:
-    """pandoc skips chapters outside the reading order, which hold notes and answers."""
+def _repaired(book: ZipFile) -> bytes:
+    """pandoc skips title pages, most notes and chapters outside the reading order, if so marked."""
     copy = BytesIO()
     with ZipFile(copy, "w") as repaired:
         for name in dict.fromkeys(book.namelist()):
             data = book.read(name)
-            repaired.writestr(
-                name, _OUTSIDE_READING_ORDER.sub(b"", data) if name == package else data
-            )
+            is_markup = name.lower().endswith((".opf", "html", ".htm", ".xml"))
+            repaired.writestr(name, _SKIPPED_BY_PANDOC.sub(b"", data) if is_markup else data)
     return copy.getvalue()

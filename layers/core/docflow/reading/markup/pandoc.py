@@ -1,6 +1,7 @@
 """pandoc, in its sandbox: it reads the one file it is given, and no include or address."""
 
 import json
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,12 +18,18 @@ from docflow.reading.web import read_html
 # drawers, subtrees tagged `noexport`, and snake_case without a subscript.
 _ORG_SETTINGS = "#+OPTIONS: H:99 p:t d:t ^:{} -:nil\n#+EXCLUDE_TAGS: docflow_excludes_nothing\n"
 _ORG_PAGE = "<h1>$title$</h1><p>$subtitle$</p><p>$author$</p><p>$date$</p>\n$body$"
+# On these, pandoc either fails or says nothing.
+_RST_OUTSIDE_CONTENT = re.compile(
+    r"^( *\.\. +(?:raw|csv-table)::.*(?:\n +:.*)*?)\n +:(?:file|url): *(.*)", re.MULTILINE
+)
 
 
 def read_rst(source: Source) -> Iterator[Item]:
-    html, notices = to_html(source, source.text().encode(), "rst")
+    text = source.text()
+    html, notices = to_html(source, _RST_OUTSIDE_CONTENT.sub(r"\1", text).encode(), "rst")
     yield from read_html(html)
     yield from notices
+    yield from (_not_included(name) for _, name in _RST_OUTSIDE_CONTENT.findall(text))
 
 
 def read_org(source: Source) -> Iterator[Item]:
@@ -50,6 +57,10 @@ def to_html(source: Source, data: bytes, syntax: str, page: str = "") -> tuple[s
 def _notices(log: list[dict[str, str]]) -> Iterator[Notice]:
     for entry in log:
         if entry["type"] == "CouldNotLoadIncludeFile":
-            yield Notice("include-skipped", f"An included file is not read: {entry['path']}.")
+            yield _not_included(entry["path"])
         elif entry["type"] == "SkippedContent":
             yield Notice("markup-skipped", f"Markup is not understood: {entry['contents'][:80]}")
+
+
+def _not_included(name: str) -> Notice:
+    return Notice("include-skipped", f"An included file is not read: {name}.")

@@ -46,6 +46,7 @@ _STYLES = re.compile(
     )""",
     re.VERBOSE,
 )
+_INTEGER = re.compile(r"\s*[-+]?\d{1,9}")
 _LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*([a-z-]+)")
 _NUMBERINGS = {
     "none": "",
@@ -80,7 +81,7 @@ def is_hidden(node: Node) -> bool:
 
 
 def integer(node: Node, attribute: str, default: int) -> int:
-    digits = re.match(r"\s*[-+]?\d{1,9}", node.attrs.get(attribute) or "")
+    digits = (written := node.attrs.get(attribute)) and _INTEGER.match(written)
     return int(digits[0]) if digits else default
 
 

@@ -1,0 +1,190 @@
+import struct
+from contextlib import nullcontext
+from email.message import EmailMessage
+from io import BytesIO
+
+import compressed_rtf
+import pytest
+from oxmsg.storage import Storage, Stream
+from PIL import Image
+
+from docflow.model.elements import Category
+from docflow.model.errors import Rejected
+from docflow.model.options import Limits
+from docflow.reading.mail import outlook, read_msg
+from docflow.reading.source import Source
+from tests.support.reading import CASES, Reading, read
+
+
+def message(subject="Gate", body="It is fixed."):
+    mail = EmailMessage()
+    mail["From"], mail["To"], mail["Subject"] = "Zoë <z@example.org>", "a@example.org", subject
+    mail.set_content(body)
+    return mail
+
+
+def picture(format="PNG"):
+    Image.new("RGB", (4, 3)).save(file := BytesIO(), format)
+    return file.getvalue()
+
+
+def raw(headers, body):
+    return read("a.eml", b"From: a@example.org\nSubject: Gate\n" + headers + b"\n\n" + body)
+
+
+def test_a_message_opens_with_its_subject_and_addresses():
+    reading = raw("Cc: Zoë (site); b@example.org\nDate: last Tuesday".encode(), b"Hello")
+    assert reading.texts == [
+        "Gate",
+        "From: a@example.org\nCc: Zoë (site); b@example.org\nDate: last Tuesday",
+        "Hello",
+    ]
+
+
+def test_encoded_headers_are_decoded():
+    texts = read("a.eml", message("Grüße " * 20).as_bytes()).texts
+    assert texts[:2] == [("Grüße " * 20).strip(), "From: Zoë <z@example.org>\nTo: a@example.org"]
+
+
+def test_the_html_alternative_is_read_once_with_its_pictures():
+    mail = message(body="Plain")
+    mail.add_alternative('<p>Above</p><img src="cid:p@x"><p>Below</p>', subtype="html")
+    mail.get_payload(1).add_related(picture(), "image", "png", cid="<p@x>")
+    reading = read("a.eml", mail.as_bytes())
+    assert [element.text for element in reading.elements[2:]] == ["Above", "", "Below"]
+    assert len(reading.pictures) == 1
+
+
+def test_an_empty_html_alternative_gives_way_to_the_text():
+    mail = message()
+    mail.add_alternative("<html><body></body></html>", subtype="html")
+    assert read("a.eml", mail.as_bytes()).texts[-1] == "It is fixed."
+
+
+@pytest.mark.parametrize(
+    ("charset", "encoding"),
+    [("iso-8859-1", "cp1252"), ("us-ascii", "utf-8"), ("utf-8", "cp1252"), ("unknown", "utf-8")],
+)
+def test_a_mislabelled_body_is_still_read(charset, encoding):
+    text = "Le café de l’école est fermé cet été."
+    header = f"Content-Type: text/plain; charset={charset}".encode()
+    assert raw(header, text.encode(encoding)).texts[-1] == text
+
+
+def test_flowed_lines_are_joined():
+    reading = raw(b"Content-Type: text/plain; format=flowed; delsp=yes", b"a ga \nte\n-- \nAda")
+    assert reading.texts[-1] == "a gate\n--\nAda"
+
+
+def test_attachments_are_named_and_have_no_pages():
+    mail = message()
+    mail.add_attachment("# Quote", subtype="markdown", filename="Angebot für.md")
+    pdf = (CASES / "pdf-table-a.pdf").read_bytes()
+    mail.add_attachment(pdf, "application", "octet-stream", filename="a.pdf")
+    reading = read("a.eml", mail.as_bytes())
+    titles = [(e.text, e.level) for e in reading.elements if e.category == Category.TITLE]
+    assert titles[1:4] == [
+        ("Attachment: Angebot für.md", 1),
+        ("Quote", 2),
+        ("Attachment: a.pdf", 1),
+    ]
+    assert reading.rows
+    assert not reading.pages
+
+
+def test_an_unreadable_attachment_is_a_notice_and_the_next_is_read():
+    mail = message()
+    mail.add_attachment(b"%PDF-1.7\n\0\1", "application", "pdf", filename="bad.pdf")
+    mail.add_attachment("Forty panels", filename="good.txt")
+    reading = read("a.eml", mail.as_bytes())
+    assert [(n.code, n.message.split()[0]) for n in reading.notices] == [
+        ("attachment-unreadable", "bad.pdf")
+    ]
+    assert reading.texts[-1] == "Forty panels"
+
+
+def test_messages_within_messages_stop_at_the_depth_limit():
+    mail = message("Third")
+    for subject in ("Second", "First"):
+        mail, inner = message(subject), mail
+        mail.add_attachment(inner)
+    reading = read("a.eml", mail.as_bytes(), limits=Limits(max_attachment_depth=1))
+    assert "Second" in reading.texts
+    assert "Third" not in reading.texts
+    assert "max-attachment-depth" in reading.notices[0].message
+
+
+def test_a_message_cut_short_says_so():
+    reading = raw(b"Content-Type: multipart/mixed; boundary=b", b"--b\n\nIt is fi")
+    assert (reading.texts[-1], reading.notices[0].code) == ("It is fi", "message-damaged")
+
+
+def test_an_encrypted_message_is_refused():
+    with pytest.raises(Rejected) as refusal:
+        raw(b"Content-Type: application/pkcs7-mime; smime-type=enveloped-data", b"AAAA")
+    assert refusal.value.code == "encrypted"
+
+
+def test_a_saved_web_page_is_its_text_and_pictures():
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "<Saved by a browser>", "Tab"
+    place = "Content-Location: https://example.org/a/{}".format
+    mail.add_related('<p>Text</p><img src="p.png">', subtype="html", headers=[place("index.html")])
+    mail.add_related(picture(), "image", "png", headers=[place("p.png")])
+    mail.add_related("p {}", subtype="css", headers=[place("a.css")])
+    reading = read("a.mhtml", mail.as_bytes())
+    assert (reading.texts, len(reading.pictures), reading.notices) == (["Text"], 1, [])
+
+
+def storage(name, header, properties, *within):
+    """One node of an MSG file, as it is after the OLE container is opened."""
+    table, streams = bytes(header), []
+    for number, value in properties.items():
+        kind = {int: 0x3, str: 0x1F, bytes: 0x102}[type(value)]
+        table += struct.pack("<HH4xQ", kind, number, value if kind == 0x3 else 0)
+        data = value.encode("utf-16-le") if isinstance(value, str) else value
+        streams.append(Stream(f"__substg1.0_{number:04X}{kind:04X}", data))
+    return Storage(name, (Stream("__properties_version1.0", table), *streams), within)
+
+
+@pytest.fixture
+def read_outlook(monkeypatch, tmp_path):
+    def reader(root):
+        monkeypatch.setattr(outlook, "OleFileIO", nullcontext)
+        monkeypatch.setattr(Storage, "from_ole", lambda file: root)
+        return Reading("MSG", list(read_msg(Source(tmp_path / "a", "a.msg", tmp_path))))
+
+    return reader
+
+
+def test_an_outlook_message_gives_people_pictures_and_attached_messages(read_outlook):
+    inner = storage("__substg1.0_3701000D", 24, {0x37: "Earlier", 0x1000: "It is broken."})
+    root = storage(
+        "",
+        32,
+        {
+            0x37: "Gate",
+            0xC1A: "Ada",
+            0xC1F: "/O=X",
+            0x5D01: "a@x.org",
+            0x1013: b"Hi<img src=cid:p>",
+        },
+        storage("__recip_version1.0_#0", 8, {0xC15: 2, 0x3001: "Bo", 0x3003: "b@x.org"}),
+        storage("__attach_version1.0_#0", 8, {0x3701: picture(), 0x3712: "p"}),
+        storage("__attach_version1.0_#1", 8, {0x3001: "Forwarded"}, inner),
+    )
+    reading = read_outlook(root)
+    assert reading.texts == [
+        "Gate",
+        "From: Ada <a@x.org>\nCc: Bo <b@x.org>",
+        "Hi",
+        "Attachment: Forwarded",
+        "Earlier",
+        "It is broken.",
+    ]
+    assert len(reading.pictures) == 1
+
+
+def test_an_outlook_body_may_be_rtf_alone(read_outlook):
+    body = compressed_rtf.compress(rb"{\rtf1\ansi It is fixed.\par}")
+    assert read_outlook(storage("", 32, {0x1009: body})).texts == ["It is fixed."]

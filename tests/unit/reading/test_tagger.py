@@ -1,0 +1,94 @@
+import ast
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from docflow.reading import tagger
+from tests.support.reading import CASES, read
+
+UNSTRUCTURED = Path(find_spec("unstructured").origin).parent
+
+# Every attempt to reach a host or start a program is recorded and stopped before it happens.
+FRESH_PROCESS = """
+import json, sys, threading
+attempts = []
+def refuse(event, arguments):
+    is_probe = event == "subprocess.Popen" and "nvidia-smi" in str(arguments[0])
+    if is_probe or event in ("socket.getaddrinfo", "socket.connect"):
+        attempts.append(event)
+        raise OSError("refused")
+sys.addaudithook(refuse)
+from tests.support.reading import read
+texts = [read(path).text for path in sys.argv[1:]]
+for thread in set(threading.enumerate()) - {threading.current_thread()}:
+    thread.join(5)
+from unstructured.utils import _telemetry_opt_out
+print(json.dumps({"attempts": attempts, "opted_out": _telemetry_opt_out(), "read": all(texts),
+                  "modules": list(sys.modules)}))
+"""
+
+
+def imports(path):
+    """(module, name) for each import in a file, those inside functions too."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from ((node.module or "", alias.name) for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from ((alias.name, "") for alias in node.names)
+
+
+def test_the_seam_is_unstructureds_only_way_to_spacy_and_we_offer_all_it_asks():
+    files = [
+        p
+        for p in UNSTRUCTURED.rglob("*.py")
+        if any(w in p.read_text() for w in ("spacy", "tokenize"))
+    ]
+    found = {(path, module, name) for path in files for module, name in imports(path)}
+    users = {path for path, module, _ in found if module.split(".")[0] == "spacy"}
+    asked = {name for _, module, name in found if module == tagger.SEAM}
+    assert users == {UNSTRUCTURED.parent / f"{tagger.SEAM.replace('.', '/')}.py"}
+    assert asked == {"pos_tag", "sent_tokenize", "word_tokenize"}
+
+
+def test_unstructured_asks_our_tagger():
+    from unstructured.partition import text_type
+
+    assert text_type.pos_tag is tagger.pos_tag
+    assert text_type.contains_verb("No verb here.")
+    assert not text_type.contains_verb("It has one")
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("The shed is open again.", "NarrativeText"),
+        ("Opening hours", "UncategorizedText"),
+        ("Springfield, IL 62701", "Address"),
+        ("ada@example.org", "EmailAddress"),
+    ],
+)
+def test_a_paragraph_gets_its_category(text, category):
+    assert read("a.txt", text).elements[0].category == category
+
+
+def test_reading_loads_no_model_and_sends_no_telemetry():
+    names = ("docx-footnotes-a.docx", "html-form-a.html", "txt-prose-with-commas-a.txt")
+    opt_outs = ("DO_NOT_TRACK", "SCARF_NO_ANALYTICS", "UNSTRUCTURED_DISABLE_NOTICE")
+    done = subprocess.run(
+        [sys.executable, "-c", FRESH_PROCESS, *(CASES / name for name in names)],
+        env={name: value for name, value in os.environ.items() if name not in opt_outs},
+        cwd=CASES.parents[1],
+        capture_output=True,
+        check=True,
+    )
+    seen = json.loads(done.stdout)
+    assert seen["read"]
+    assert {"torch", "spacy"}.isdisjoint(seen["modules"])
+    assert "unstructured.partition.text_type" in seen["modules"]
+    assert seen["opted_out"]
+    assert seen["attempts"] == []

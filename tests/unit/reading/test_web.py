@@ -1,0 +1,154 @@
+import base64
+import socket
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from docflow.model.elements import Category
+from tests.support.reading import read
+
+
+def page(body):
+    return read("page.html", f"<!DOCTYPE html><html><body>{body}</body></html>")
+
+
+def inline_picture():
+    Image.new("RGB", (4, 3)).save(file := BytesIO(), "PNG")
+    data = base64.b64encode(file.getvalue()).decode()
+    return f'<img alt="A gate" src="data:image/gif;base64,{data}">'
+
+
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        ("<nav>Home</nav><main>Body</main><footer>End</footer>", ["Home", "Body", "End"]),
+        (
+            "<p>7</p><p>-5 degrees</p><p>* required</p><p>-</p>",
+            ["7", "-5 degrees", "* required", "-"],
+        ),
+        ("<x-card>a<b>b</b>c<div>d</div>e</x-card>", ["abc", "d", "e"]),
+        ("<p>one\n  two<br>three<br><br>four</p>", ["one two\nthree", "four"]),
+        ("<p>a</p></body></html><p>after the end</p>", ["a", "after the end"]),
+        ("<title/><script src='a.js'/><p>XHTML</p>", ["XHTML"]),
+        ("<script>a</script><style>b</style><!--c--><noscript>d</noscript>", ["d"]),
+        ("10<sup>9</sup> H<sub>2</sub>O 2<i style='vertical-align:super'>3</i>", ["10⁹ H₂O 2³"]),
+        ("<del>$10</del><ins>$8</ins>", ["~~$10~~$8"]),
+        ("<div style='white-space: pre-wrap'>a\nb</div>", ["a\nb"]),
+        ("<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby>", ["漢(kan)"]),
+        ("Area <math><msup><mi>r</mi><mn>2</mn></msup></math>.", ["Area r²."]),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", ["(1)/(2)"]),
+        ("<iframe srcdoc='<p>Within</p>'></iframe>", ["Within"]),
+        ("<svg><title>a</title><text>Q1</text><text>Q2</text></svg>", ["Q1", "Q2"]),
+        ("<div>" * 3000 + "deep" + "</div>" * 3000 + "end", ["deep", "end"]),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_text_is_what_a_browser_shows(body, texts):
+    assert page(body).texts == texts
+
+
+def test_a_form_shows_its_labels_and_values_but_no_secret():
+    body = """<form><label>Name<input value=Ada></label><input type=checkbox checked>Member
+        <select><option>Tea<option selected>Coffee</select>
+        <input type=hidden value=token><input type=password value=secret></form>"""
+    assert page(body).texts == ["Name Ada ☒ Member Coffee"]
+
+
+def test_hidden_text_is_left_out_with_a_notice():
+    reading = page("<p hidden>a</p><p style='color:red; DISPLAY: none'>b</p><p>c</p>")
+    assert reading.texts == ["c"]
+    assert [notice.code for notice in reading.notices] == ["hidden-text"]
+
+
+def test_only_headings_are_titles():
+    reading = page("<h2>Stone<br>walls</h2><p>Short Line</p><p>-5 degrees is too cold for it.</p>")
+    assert [(e.category, e.level) for e in reading.elements] == [
+        (Category.TITLE, 2),
+        (Category.UNCATEGORIZED_TEXT, None),
+        (Category.NARRATIVE_TEXT, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        ("<ol start=4><li>a<li value=9><p>b</p><li>c</ol>", ["4. a", "9. b", "10. c"]),
+        ("<ol reversed><li>a<li>b</ol>", ["2. a", "1. b"]),
+        ("<ol type=I start=14><li>a</ol>", ["XIV. a"]),
+        ("<ol style='list-style-type:lower-alpha' start=27><li>x</ol>", ["aa. x"]),
+        ("<ol><li hidden>a<li><b>b<li><li>d</ol>", ["1. b", "2.", "3. d"]),
+    ],
+)
+def test_list_numbers_are_kept_as_shown(body, texts):
+    assert page(body).of(Category.LIST_ITEM) == texts
+
+
+def test_a_nested_list_is_one_level_deeper():
+    elements = page("<ul><li>a<ol><li>b</ol><li>c</ul>").elements
+    assert [(e.text, e.level) for e in elements] == [("a", 1), ("1. b", 2), ("c", 1)]
+
+
+def test_code_is_kept_exactly():
+    reading = page("<pre>\n  if a &lt; b:\n\n\t<b>go</b>()\n</pre>")
+    assert reading.of(Category.CODE_SNIPPET) == ["  if a < b:\n\n\tgo()"]
+
+
+def test_a_table_keeps_its_caption_spans_lists_and_inner_tables():
+    body = """<table><caption>Menu</caption><tfoot><tr><td colspan=2>a &lt; b</tfoot>
+        <thead><tr><th>Dish<th>m<sup>2</sup></thead>
+        <tr><td rowspan=99><ol><li>Soup<li>Rye</ol><td><table><tr><td>x<td>y</table>
+        <tr><td>z</table>"""
+    assert page(body).texts == [
+        "Menu",
+        "<table><tr><th>Dish</th><th>m²</th></tr>"
+        '<tr><td rowspan="2">1. Soup <br>2. Rye</td>'
+        "<td><table><tr><td>x</td><td>y</td></tr></table></td></tr><tr><td>z</td></tr>"
+        '<tr><td colspan="2">a &lt; b</td></tr></table>',
+    ]
+
+
+def test_a_table_that_only_lays_out_the_page_is_read_as_text():
+    reading = page("<table><tr><td>Menu<td><h1>News</h1><p>The hall is open.</table>")
+    assert reading.texts == ["Menu", "News", "The hall is open."]
+    assert reading.of(Category.TITLE) == ["News"]
+
+
+def test_a_picture_follows_its_sentence_or_its_table():
+    picture = inline_picture()
+    reading = page(f"<p>See {picture} here.</p><table><tr><td>{picture}<td>x</table>")
+    assert [e.category for e in reading.elements][1:] == ["Image", "Table", "Image"]
+    assert reading.texts[0] == "See here."
+    assert [(p.kind, p.width) for p in reading.pictures] == [("image/png", 4)] * 2
+
+
+def test_a_damaged_picture_is_a_notice():
+    reading = page('<img src="data:image/png;base64,A" alt="Map">')
+    assert (reading.texts, reading.notices[0].code) == (["Map"], "image-unreadable")
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        ("a.html", '<html><p>Text</p><img src="{0}"><iframe src="{0}"></iframe></html>'),
+        ("a.md", "Text ![]({0})"),
+        ("a.rst", "Text\n\n.. include:: {0}\n"),
+        ("a.rst", "Text\n\n.. raw:: html\n   :file: {0}\n"),
+        ("a.rst", "Text\n\n.. raw:: html\n   :url: {0}\n"),
+        ("a.rst", "Text\n\n.. csv-table::\n   :file: {0}\n"),
+        ("a.rst", "Text\n\n.. image:: {0}\n"),
+        ("a.org", 'Text\n\n#+INCLUDE: "{0}"\n'),
+        ("a.xml", '<!DOCTYPE a SYSTEM "{0}" [<!ENTITY e SYSTEM "{0}">]><a>Text &e;</a>'),
+    ],
+)
+def test_nothing_outside_the_file_is_read(name, template, tmp_path):
+    (private := tmp_path / "other.txt").write_text("not for the reader")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        for address in (private, f"http://127.0.0.1:{listener.getsockname()[1]}/a.png"):
+            reading = read(name, template.format(address))
+            assert "Text" in reading.text
+            assert "not for the reader" not in reading.text
+            assert reading.notices
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
