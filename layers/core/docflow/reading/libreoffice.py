@@ -1,24 +1,122 @@
-"""Convert legacy and OpenDocument files to their OOXML twins."""
+"""Convert legacy and OpenDocument files to their OOXML twins.
 
-import shutil
+A file is checked first: LibreOffice opens what it does not recognise as plain text, reports an
+encrypted file just like a damaged one, and never returns from some truncated RTF. It then gets a
+copy with the links cut, and a new profile in the scratch folder that forbids macros and links.
+"""
+
+import os
+import re
 import subprocess
 import tempfile
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from docflow.model.errors import corrupt
+import olefile
+
+from docflow.model.errors import corrupt, encrypted
+from docflow.reading import unlinking
 from docflow.reading.programs import LIBREOFFICE
 from docflow.reading.source import Source
+
+_SETTINGS = {
+    "Office.Common/Security/Scripting/DisableMacrosExecution": "true",
+    "Office.Common/Security/Scripting/DisableActiveContent": "true",
+    "Office.Common/Security/Scripting/BlockUntrustedRefererLinks": "true",
+    "Office.Writer/Content/Update/Link": "0",  # never
+    "Office.Calc/Content/Update/Link": "1",  # never
+    "Office.Calc/Formula/Load/OOXMLRecalcMode": "0",  # always: the one reason to convert an XLSX
+}
+
+_MAIN_PARTS = {"content.xml", "xl/workbook.xml"}
+_BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
+_RTF_TOKEN = re.compile(rb"\\bin(\d+) ?|\\[\\{}]|[{}]")
+_WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
+_WORD_IS_ENCRYPTED = 0x0100
+_POWERPOINT_IS_ENCRYPTED = bytes.fromhex("dfc4d1f3")
 
 
 def converted(source: Source, extension: str) -> Source:
     """The same document as a `docx`, `pptx` or `xlsx` in the scratch folder."""
-    folder = Path(tempfile.mkdtemp(dir=source.scratch))
-    original = shutil.copyfile(source.path, folder / "document")
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [LIBREOFFICE.locate(), profile, "--headless", "--convert-to", extension]
-    subprocess.run([*command, "--outdir", folder, original], capture_output=True, check=False)
-    result = original.with_suffix(f".{extension}")
-    if not result.exists():
+    folder = Path(tempfile.mkdtemp(dir=source.scratch)).resolve()
+    original = folder / "document"
+    _prepare(source.path, original, extension)
+    command = [
+        LIBREOFFICE.locate(),
+        f"-env:UserInstallation={_profile(folder).as_uri()}",
+        *("--headless", "--norestore", "--convert-to", extension),
+        *("--outdir", str(folder / "out"), str(original)),
+    ]
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
+    subprocess.run(command, env=environment | {"LC_ALL": "C.UTF-8"}, capture_output=True)
+    result = next(folder.glob(f"out/*.{extension}"), None)
+    if result is None:
         raise corrupt("LibreOffice could not open it")
     return replace(source, path=result)
+
+
+def _profile(folder: Path) -> Path:
+    items = "".join(
+        f'<item oor:path="/org.openoffice.{path}">'
+        f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
+        for setting, value in _SETTINGS.items()
+        for path, name in [setting.rsplit("/", 1)]
+    )
+    user = folder / "profile" / "user"
+    user.mkdir(parents=True)
+    (user / "registrymodifications.xcu").write_text(
+        f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>'
+    )
+    return user.parent
+
+
+def _prepare(path: Path, copy: Path, extension: str) -> None:
+    with path.open("rb") as file:
+        start = file.read(64)
+    if start.startswith(b"PK"):
+        _check_package(path)
+        unlinking.copy_package(path, copy)
+    elif start.startswith(b"{\\rtf"):
+        _check_rtf(path.read_bytes())
+        unlinking.copy_rtf(path, copy)
+    elif start.startswith(olefile.MAGIC):
+        _check_legacy(path, extension)
+        copy.symlink_to(path.resolve())
+    elif start.startswith(_BARE_EXCEL) and extension == "xlsx":
+        copy.symlink_to(path.resolve())
+    else:
+        raise corrupt("it does not begin as an office document does")
+
+
+def _check_package(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        names = set(archive.namelist())
+        manifest = "META-INF/manifest.xml"
+        if manifest in names and b"encryption-data" in archive.read(manifest):
+            raise encrypted()
+    if not names & _MAIN_PARTS:
+        raise corrupt("its main part is missing")
+
+
+def _check_rtf(data: bytes) -> None:
+    depth = position = 0
+    while token := _RTF_TOKEN.search(data, position):
+        position = token.end() + int(token[1] or 0)
+        depth += (token[0] == b"{") - (token[0] == b"}")
+        if depth == 0:
+            return
+    raise corrupt("it ends in the middle")
+
+
+def _check_legacy(path: Path, extension: str) -> None:
+    with olefile.OleFileIO(path) as storage:
+        if extension == "pptx":
+            if storage.openstream("Current User").read(16)[12:] == _POWERPOINT_IS_ENCRYPTED:
+                raise encrypted()
+        elif extension == "docx":
+            header = storage.openstream("WordDocument").read(12)
+            if not header.startswith(_WORD_SIGNATURES):
+                raise corrupt("its header is not Word's")
+            if int.from_bytes(header[10:], "little") & _WORD_IS_ENCRYPTED:
+                raise encrypted()

@@ -1,0 +1,128 @@
+"""A document between its XML and its elements.
+
+unstructured sees only plain paragraphs at the top of a document. So a file is first read into
+blocks, unstructured is given a repaired file of just those paragraphs, and its answers are put
+back in the cells, notes and shapes that they came from.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from docflow.model.elements import Box, Category, Element, Item, Notice
+from docflow.reading.ooxml.package import Part
+from docflow.reading.pictures import picture_element
+from docflow.reading.tables import Cell, Row, Table, table_elements
+
+
+@dataclass(slots=True)
+class Paragraph:
+    text: str
+    category: Category | None = None
+    """Left open where unstructured decides."""
+    level: int | None = None
+    numbering: tuple[str, int] | None = None
+    """The Word list that it is in, and its depth there from 0."""
+
+
+@dataclass(slots=True)
+class GridCell:
+    blocks: list["Block"]
+    rowspan: int = 1
+    colspan: int = 1
+
+
+@dataclass(slots=True)
+class Grid:
+    rows: list[list[GridCell]] = field(default_factory=list)
+    header_rows: int = 1
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[str]]) -> "Grid":
+        return cls([[GridCell([Paragraph(text)]) for text in row] for row in rows])
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    part: Part
+
+
+Block = Paragraph | Grid | Image | Element | Notice
+
+HIDDEN = Notice("hidden-content", "Text or shapes that are marked as hidden are left out.")
+STRUCK = Notice("struck-text", "Some text is struck through. It is kept, and reads as plain text.")
+EMBEDDED = Notice("embedded-object", "An embedded file, sound or video is not decoded.")
+ABSENT = Notice("content-missing", "A picture or chart is linked or missing, and is left out.")
+
+
+def image(part: Part, relationship_id: str | None) -> Block:
+    target = part.target(relationship_id)
+    return Image(target) if target else ABSENT
+
+
+def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
+    """In reading order, with each table replaced by what is in it."""
+    for block in blocks:
+        if isinstance(block, Grid):
+            yield from flattened(b for row in block.rows for cell in row for b in cell.blocks)
+        else:
+            yield block
+
+
+def unclassified(blocks: Iterable[Block]) -> list[Paragraph]:
+    return [b for b in blocks if isinstance(b, Paragraph) and b.category is None]
+
+
+def classify_as(category: Category, blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            block.category, block.level = category, None
+
+
+def items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]:
+    """A table's pictures follow it. A notice is given once, however often it arose."""
+    noticed = set()
+    for block in blocks:
+        for item in _items(block, bbox):
+            if isinstance(item, Notice):
+                if item in noticed:
+                    continue
+                noticed.add(item)
+            yield item
+
+
+def _items(block: Block, bbox: Box | None) -> Iterator[Item]:
+    match block:
+        case Paragraph():
+            if block.text:
+                category = block.category or Category.UNCATEGORIZED_TEXT
+                yield Element(category, block.text, block.level, bbox)
+        case Image():
+            yield picture_element(block.part.data(), bbox)
+        case Grid():
+            inside = list(flattened([block]))
+            if any(isinstance(b, Paragraph) and b.text for b in inside):
+                yield from table_elements(_rows(block), block.header_rows, bbox)
+            yield from items((b for b in inside if not isinstance(b, Paragraph)), bbox)
+        case _:
+            yield block
+
+
+def _rows(grid: Grid) -> list[Row]:
+    return [[Cell(_content(c.blocks), c.rowspan, c.colspan) for c in row] for row in grid.rows]
+
+
+def _content(blocks: list[Block]) -> list[str | Table]:
+    content: list[str | Table] = []
+    for block in blocks:
+        if isinstance(block, Grid):
+            content.append(Table(_rows(block), block.header_rows))
+        elif isinstance(block, Paragraph) and block.text:
+            if content and isinstance(content[-1], str):
+                content[-1] += "\n" + block.text
+            else:
+                content.append(block.text)
+    return content
+
+
+def comment_label(author: str | None) -> str:
+    return f"[Comment by {author}]" if author else "[Comment]"

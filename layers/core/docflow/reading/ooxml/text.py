@@ -1,0 +1,31 @@
+"""The text of a DrawingML paragraph, as found on slides and in charts and diagrams."""
+
+from collections.abc import Iterator
+
+from docflow.reading.ooxml.equations import linear
+from docflow.reading.ooxml.package import Node, attribute, chosen, find_all, name_of
+from docflow.reading.ooxml.spelling import Run, in_font, joined
+
+
+def paragraph_text(paragraph: Node) -> str:
+    return joined(_runs(paragraph))
+
+
+def body_text(node: Node | None) -> str:
+    return "\n".join(filter(None, map(paragraph_text, find_all(node, ".//p"))))
+
+
+def _runs(parent: Node) -> Iterator[Run]:
+    for child in parent:
+        match name_of(child):
+            case "r" | "fld":
+                fonts = (attribute(child, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
+                baseline = float((attribute(child, "rPr", "baseline") or "0").rstrip("%"))
+                text = in_font(child.findtext("{*}t") or "", *fonts)
+                yield text, (baseline > 0) - (baseline < 0)
+            case "br":
+                yield "\n", 0
+            case "m":
+                yield linear(child), 0
+            case "AlternateContent":
+                yield from _runs(chosen(child))

@@ -1,0 +1,33 @@
+"""PowerPoint decks, and through LibreOffice their legacy and OpenDocument twins.
+
+A slide reads title first, then from the top down, then its speaker's notes and comments. What a
+master or layout draws is given once, on the first slide that shows it.
+"""
+
+from collections.abc import Iterator
+from zipfile import ZipFile
+
+from docflow.model.elements import Item, Notice, Page
+from docflow.reading.libreoffice import converted
+from docflow.reading.ooxml.blocks import items, unclassified
+from docflow.reading.ooxml.package import Package
+from docflow.reading.slides.deck import Deck
+from docflow.reading.slides.draft import partition
+from docflow.reading.source import Source
+
+
+def read(source: Source) -> Iterator[Item]:
+    with ZipFile(source.path) as archive:
+        deck = Deck(Package(archive).main_part())
+        source.limits.enforce(max_pages=len(deck.parts))
+        slides = [s for s in deck.slides() if source.pages is None or s.number in source.pages]
+        partition(unclassified(b for s in slides for shape in s.shapes for b in shape.blocks))
+        for slide in slides:
+            yield Page(slide.number, slide.title)
+            found = [item for shape in slide.shapes for item in items(shape.blocks, shape.box)]
+            yield from (item for item in found if not isinstance(item, Notice))
+            yield from dict.fromkeys(item for item in found if isinstance(item, Notice))
+
+
+def read_converted(source: Source) -> Iterator[Item]:
+    return read(converted(source, "pptx"))

@@ -1,0 +1,54 @@
+"""Where a shape lies on its slide, through its own turn and those of the groups around it."""
+
+import cmath
+import math
+from collections.abc import Sequence
+
+from docflow.model.elements import Box
+from docflow.reading.ooxml.package import Node, attribute, is_on
+
+UNITS_IN_A_POINT = 12_700
+_UNITS_IN_A_DEGREE = 60_000
+
+
+def box(frame: Node, groups: Sequence[Node]) -> Box:
+    """`frame` and `groups` are `xfrm` elements, the innermost group first."""
+    start, size = _pair(frame, "off"), _pair(frame, "ext")
+    corners = [_turned(start + step, frame) for step in (0, size.real, size.imag * 1j, size)]
+    for group in groups:
+        corners = [_turned(_out_of(group, corner), group) for corner in corners]
+    xs = [corner.real / UNITS_IN_A_POINT for corner in corners]
+    ys = [corner.imag / UNITS_IN_A_POINT for corner in corners]
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def clipped(shape: Box, slide: Box) -> Box | None:
+    """The part of a shape that is on the slide, if any is."""
+    x0, y0 = max(shape[0], 0.0), max(shape[1], 0.0)
+    x1, y1 = min(shape[2], slide[2]), min(shape[3], slide[3])
+    if x0 > x1 or y0 > y1:
+        return None
+    return round(x0, 2), round(y0, 2), round(x1, 2), round(y1, 2)
+
+
+def _out_of(group: Node, point: complex) -> complex:
+    inner, outer = _pair(group, "chExt"), _pair(group, "ext")
+    offset = point - _pair(group, "chOff")
+    x = offset.real * (outer.real / inner.real if inner.real else 1)
+    y = offset.imag * (outer.imag / inner.imag if inner.imag else 1)
+    return _pair(group, "off") + complex(x, y)
+
+
+def _turned(point: complex, frame: Node) -> complex:
+    centre = _pair(frame, "off") + _pair(frame, "ext") / 2
+    arm = point - centre
+    arm = -arm.conjugate() if is_on(frame.get("flipH")) else arm
+    arm = arm.conjugate() if is_on(frame.get("flipV")) else arm
+    angle = math.radians(float(frame.get("rot", 0)) / _UNITS_IN_A_DEGREE)
+    return centre + arm * cmath.rect(1, angle)
+
+
+def _pair(frame: Node, name: str) -> complex:
+    keys = ("x", "y") if name.lower().endswith("off") else ("cx", "cy")
+    x, y = (float(attribute(frame, name, key) or 0) for key in keys)
+    return complex(x, y)

@@ -1,0 +1,63 @@
+"""A shape's paragraphs, with the bullets and numbers that they have or inherit, and its table."""
+
+from collections.abc import Iterator, Sequence
+
+from docflow.model.elements import Category
+from docflow.reading.ooxml.blocks import STRUCK, Block, Grid, GridCell, Paragraph
+from docflow.reading.ooxml.graphics import graphic
+from docflow.reading.ooxml.package import Node, Part, attribute, find, find_all, is_on, name_of
+from docflow.reading.ooxml.spelling import numeral
+from docflow.reading.ooxml.text import paragraph_text
+
+_BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
+_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{} -"}
+
+
+def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iterator[Block]:
+    """`inherited` are the list styles behind the shape's own, nearest first."""
+    styles = [find(body, "lstStyle"), *inherited]
+    counts: dict[int, tuple[tuple[str, int], int]] = {}
+    for node in find_all(body, "p"):
+        if not (text := paragraph_text(node)):
+            continue
+        level = int(attribute(node, "pPr", "lvl") or 0) + 1
+        bullet = _bullet([find(node, "pPr"), *(find(style, f"lvl{level}pPr") for style in styles)])
+        # Any paragraph ends the numbering of deeper ones, and of its own level unless it continues.
+        last_scheme, last_number = counts.get(level, (None, 0))
+        counts = {outer: count for outer, count in counts.items() if outer < level}
+        if bullet is not None and name_of(bullet) == "buAutoNum":
+            scheme = style, start = bullet.get("type", ""), int(bullet.get("startAt", 1))
+            counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
+            form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
+            text = f"{form.format(numeral(counts[level][1], style))} {text}"
+        if bullet is not None and name_of(bullet) != "buNone":
+            yield Paragraph(text, Category.LIST_ITEM, level)
+        elif find(node, "m") is not None and find(node, "r") is None:
+            yield Paragraph(text, Category.FORMULA)
+        else:
+            yield Paragraph(text)
+    if any(run.get("strike", "noStrike") != "noStrike" for run in find_all(body, "p/r/rPr")):
+        yield STRUCK
+
+
+def _bullet(layers: list[Node | None]) -> Node | None:
+    stated = (layer.iterchildren(*_BULLETS) for layer in layers if layer is not None)
+    return next((bullet for bullets in stated for bullet in bullets), None)
+
+
+def grid(table: Node, part: Part) -> Grid:
+    rows = [
+        [
+            _cell(cell, part)
+            for cell in find_all(row, "tc")
+            if not (is_on(cell.get("hMerge")) or is_on(cell.get("vMerge")))
+        ]
+        for row in find_all(table, "tr")
+    ]
+    return Grid(rows, header_rows=int(is_on(attribute(table, "tblPr", "firstRow"))))
+
+
+def _cell(cell: Node, part: Part) -> GridCell:
+    blocks = list(paragraphs(find(cell, "txBody")))
+    blocks += (block for blip in find_all(cell, "tcPr//blip") for block in graphic(blip, part))
+    return GridCell(blocks, int(cell.get("rowSpan", 1)), int(cell.get("gridSpan", 1)))

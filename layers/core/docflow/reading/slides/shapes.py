@@ -1,0 +1,134 @@
+"""The shapes on one sheet: a slide, its notes page, its layout or its master.
+
+A group stays together. A placeholder takes its place and its bullets from the layout and master.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from docflow.model.elements import Box, Category, Notice
+from docflow.reading.ooxml.blocks import HIDDEN, Block, Paragraph, classify_as
+from docflow.reading.ooxml.graphics import GRAPHICS, graphic
+from docflow.reading.ooxml.package import (
+    Node,
+    Part,
+    attribute,
+    chosen,
+    find,
+    find_all,
+    is_on,
+    name_of,
+)
+from docflow.reading.slides import geometry
+from docflow.reading.slides.paragraphs import grid, paragraphs
+
+_MARGINS = {
+    "hdr": Category.HEADER,
+    "ftr": Category.FOOTER,
+    "dt": Category.FOOTER,
+    "sldNum": Category.PAGE_NUMBER,
+}
+_FAMILIES = {"title": "title", "ctrTitle": "title"} | {kind: kind for kind in _MARGINS}
+_OFF_SLIDE = Notice("off-slide", "A shape that lies wholly outside the slide is left out.")
+_ROW_TOLERANCE_IN_POINTS = 6
+
+
+@dataclass
+class Shape:
+    blocks: list[Block]
+    box: Box | None = None
+    role: str | None = None
+    """For a placeholder: `title`, `body`, or the name of a margin."""
+
+
+@dataclass
+class Sheet:
+    part: Part
+    root: Node
+    bounds: Box | None
+    templates: Sequence[Part] = ()
+    """The layout, then the master."""
+
+    def shapes(self) -> list[Shape]:
+        tree = find(self.root, "cSld/spTree")
+        return [] if tree is None else self._group(tree, ())
+
+    def _group(self, group: Node, frames: Sequence[Node]) -> list[Shape]:
+        members = [shapes for node in group if (shapes := self._member(node, frames))]
+        return [shape for member in _in_reading_order(members) for shape in member]
+
+    def _member(self, node: Node, frames: Sequence[Node]) -> list[Shape]:
+        if name_of(node) == "AlternateContent":
+            return self._group(chosen(node), frames)
+        if is_on(attribute(node, "*/cNvPr", "hidden")):
+            return [Shape([HIDDEN])]
+        if name_of(node) == "grpSp":
+            return self._group(node, [*find_all(node, "grpSpPr/xfrm"), *frames])
+        lineage = [node, *self._ancestors(node)]
+        shape = Shape(list(self._content(node, lineage)), role=_role(node))
+        if not shape.blocks:
+            return []
+        placed = [f for n in lineage for f in find_all(n, "spPr/xfrm") + find_all(n, "xfrm")]
+        if placed and self.bounds:
+            shape.box = geometry.clipped(geometry.box(placed[0], frames), self.bounds)
+            # A title is often parked beside its slide, to name it without being seen.
+            if shape.box is None and shape.role != "title":
+                return [Shape([_OFF_SLIDE])]
+        if shape.role == "title":
+            shape.blocks = _as_one_heading(shape.blocks)
+        elif shape.role in _MARGINS:
+            classify_as(_MARGINS[shape.role], shape.blocks)
+        return [shape]
+
+    def _content(self, node: Node, lineage: list[Node]) -> Iterator[Block]:
+        if (table := find(node, "graphic/graphicData/tbl")) is not None:
+            yield grid(table, self.part)
+            return
+        styles = [find(ancestor, "txBody/lstStyle") for ancestor in lineage[1:]]
+        if _role(node) == "body" and self.templates:
+            styles.append(find(self.templates[-1].root, "txStyles/bodyStyle"))
+        yield from paragraphs(find(node, "txBody"), styles)
+        for found in node.iter(*(f"{{*}}{name}" for name in GRAPHICS)):
+            if next(found.iterancestors("{*}buBlip"), None) is None:
+                yield from graphic(found, self.part)
+
+    def _ancestors(self, node: Node) -> Iterator[Node]:
+        """A layout's placeholder is matched by its index, and a master's by its role."""
+        if (role := _role(node)) is None:
+            return
+        for template in self.templates:
+            shapes = find_all(template.root, "cSld/spTree/*")
+            matches = [shape for shape in shapes if _role(shape) == role]
+            if template is not self.templates[-1] and role == "body":
+                matches = [shape for shape in matches if _index(shape) == _index(node)] or matches
+            yield from matches[:1]
+
+
+def _role(node: Node) -> str | None:
+    placeholder = find(node, "*/nvPr/ph")
+    return None if placeholder is None else _FAMILIES.get(placeholder.get("type", ""), "body")
+
+
+def _index(node: Node) -> str | None:
+    return attribute(node, "*/nvPr/ph", "idx")
+
+
+def _as_one_heading(blocks: list[Block]) -> list[Block]:
+    words = [word for b in blocks if isinstance(b, Paragraph) for word in b.text.split()]
+    rest: list[Block] = [block for block in blocks if not isinstance(block, Paragraph)]
+    return [Paragraph(" ".join(words), Category.TITLE, 1), *rest] if words else rest
+
+
+def _in_reading_order(members: list[list[Shape]]) -> list[list[Shape]]:
+    """From the top down, and from the left among shapes whose tops are nearly level."""
+
+    def corner(member: list[Shape]) -> tuple[float, float]:
+        boxes = [shape.box for shape in member if shape.box]
+        return min((b[1] for b in boxes), default=0), min((b[0] for b in boxes), default=0)
+
+    rows: list[list[list[Shape]]] = []
+    for member in sorted(members, key=corner):
+        if not rows or corner(member)[0] - corner(rows[-1][0])[0] > _ROW_TOLERANCE_IN_POINTS:
+            rows.append([])
+        rows[-1].append(member)
+    return [member for row in rows for member in sorted(row, key=lambda m: corner(m)[1])]

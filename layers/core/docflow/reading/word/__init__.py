@@ -1,0 +1,31 @@
+"""Word documents, and through LibreOffice their legacy, OpenDocument and RTF twins.
+
+The document is what Word shows with every tracked change accepted. pandoc could read ODT and RTF
+without LibreOffice, but drops their headers and footers without a word.
+"""
+
+from collections.abc import Iterator
+from zipfile import ZipFile
+
+from docflow.model.elements import Item
+from docflow.reading.libreoffice import converted
+from docflow.reading.ooxml.blocks import items
+from docflow.reading.ooxml.package import Package
+from docflow.reading.source import Source
+from docflow.reading.word.document import Document
+from docflow.reading.word.draft import partition
+
+
+def read(source: Source) -> Iterator[Item]:
+    with ZipFile(source.path) as archive:
+        document = Document(Package(archive).main_part(), source)
+        blocks = list(document.blocks())
+        partition(blocks, document.lists)
+        yield from items([*blocks, *document.lists.notices])
+
+
+def read_converted(source: Source) -> Iterator[Item]:
+    return read(converted(source, "docx"))
+
+
+read_odt = read_rtf = read_converted

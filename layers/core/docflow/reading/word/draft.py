@@ -1,0 +1,97 @@
+"""The repaired document that unstructured partitions, to type paragraphs and number lists."""
+
+import re
+from io import BytesIO
+from zipfile import ZipFile
+
+from lxml import etree
+from unstructured.partition.docx import partition_docx
+
+from docflow.reading.ooxml.blocks import Block, Paragraph, flattened, unclassified
+from docflow.reading.ooxml.package import R, W
+from docflow.reading.partition import NO_LANGUAGE_DETECTION, text_element
+from docflow.reading.word.lists import Lists
+
+# Stands for a list item's text, which may be empty or begin with a minus sign: unstructured would
+# drop the one, and strip the other as a bullet.
+_ITEM = "\ue000"
+_TYPED_BULLETS = tuple("•◦‣⁃▪■●○·\uf0b7")
+_MARK_AFTER_SENTENCE = re.compile(r"(?<=[.!?])\[\w+\]$")
+_PACKAGE = "http://schemas.openxmlformats.org/package/2006/"
+_WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml"
+
+
+def partition(blocks: list[Block], lists: Lists) -> None:
+    """Give each paragraph its category and its number. Lists count on through tables and notes."""
+    untyped = {id(paragraph) for paragraph in unclassified(blocks)}
+    paragraphs = [
+        block
+        for block in flattened(blocks)
+        if isinstance(block, Paragraph) and (block.numbering or id(block) in untyped)
+    ]
+    answers = partition_docx(
+        file=_package(paragraphs, lists), languages=NO_LANGUAGE_DETECTION, unique_element_ids=True
+    )
+    for paragraph, answer in zip(paragraphs, answers, strict=True):
+        if paragraph.numbering:
+            paragraph.text = (answer.text.removesuffix(_ITEM) + paragraph.text).strip()
+        elif paragraph.text.startswith(_TYPED_BULLETS):
+            paragraph.text = paragraph.text[1:].lstrip()
+        if paragraph.category is None:
+            element = text_element(answer)
+            paragraph.category, paragraph.level = element.category, element.level
+
+
+def _package(paragraphs: list[Paragraph], lists: Lists) -> BytesIO:
+    parts = {
+        "document": ("document.main", _document(paragraphs)),
+        "numbering": ("numbering", etree.tostring(lists.root)),
+        "styles": ("styles", etree.tostring(etree.Element(W + "styles"))),
+    }
+    types = "".join(
+        f'<Override PartName="/{name}.xml" ContentType="{_WORD_TYPE}.{kind}+xml"/>'
+        for name, (kind, _) in parts.items()
+    )
+    file = BytesIO()
+    with ZipFile(file, "w") as archive:
+        archive.writestr(
+            "[Content_Types].xml", f'<Types xmlns="{_PACKAGE}content-types">{types}</Types>'
+        )
+        archive.writestr("_rels/.rels", _relationships(officeDocument="document"))
+        archive.writestr(
+            "_rels/document.xml.rels", _relationships(numbering="numbering", styles="styles")
+        )
+        for name, (_, xml) in parts.items():
+            archive.writestr(f"{name}.xml", xml)
+    return file
+
+
+def _relationships(**targets: str) -> str:
+    entries = "".join(
+        f'<Relationship Id="{kind}" Type="{R[1:-1]}/{kind}" Target="{name}.xml"/>'
+        for kind, name in targets.items()
+    )
+    return f'<Relationships xmlns="{_PACKAGE}relationships">{entries}</Relationships>'
+
+
+def _document(paragraphs: list[Paragraph]) -> bytes:
+    root = etree.Element(W + "document", nsmap={"w": W[1:-1]})
+    body = etree.SubElement(root, W + "body")
+    for paragraph in paragraphs:
+        node = etree.SubElement(body, W + "p")
+        if paragraph.numbering:
+            numbering = etree.SubElement(etree.SubElement(node, W + "pPr"), W + "numPr")
+            for tag, value in zip(("numId", "ilvl"), paragraph.numbering, strict=True):
+                etree.SubElement(numbering, W + tag, {W + "val": str(value)})
+        etree.SubElement(etree.SubElement(node, W + "r"), W + "t").text = _sample(paragraph)
+    return etree.tostring(root, encoding="utf-8")
+
+
+def _sample(paragraph: Paragraph) -> str:
+    """Text that is sure to come back as exactly one element."""
+    text = _MARK_AFTER_SENTENCE.sub("", paragraph.text)
+    if paragraph.numbering:
+        return _ITEM
+    if text.startswith(_TYPED_BULLETS) or text[:2] in ("- ", "-\t", "* ", "*\t"):
+        return f"• {_ITEM}"
+    return text if text[:1].isalnum() else _ITEM + text

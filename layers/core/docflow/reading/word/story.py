@@ -1,0 +1,162 @@
+"""One flow of text: the body, a header, a note or a text box. All are read by the same walk.
+
+Whatever wraps text (an insertion, a link, a content control, a tag not yet invented) is looked
+through. Only what Word is known not to show is left out. What floats follows its paragraph.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from docflow.model.elements import Category
+from docflow.reading.ooxml.blocks import HIDDEN, STRUCK, Block, Paragraph
+from docflow.reading.ooxml.equations import linear
+from docflow.reading.ooxml.graphics import GRAPHICS, graphic
+from docflow.reading.ooxml.package import Node, Part, R, W, attribute, chosen, find, is_on, name_of
+from docflow.reading.ooxml.spelling import Run, in_font, joined
+from docflow.reading.ooxml.text import body_text
+from docflow.reading.word.fields import Fields, drawn
+from docflow.reading.word.styles import Properties, role, shift
+from docflow.reading.word.tables import grid
+
+if TYPE_CHECKING:
+    from docflow.reading.word.document import Document
+
+_UNSHOWN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_REFERENCES = {"footnoteReference", "endnoteReference", "commentReference"}
+
+
+@dataclass
+class _Line:
+    """A paragraph being read. It outlives its `w:p` when the paragraph mark was deleted."""
+
+    runs: list[Run] = field(default_factory=list)
+    equations: list[str] = field(default_factory=list)
+    floating: list[Block] = field(default_factory=list)
+
+
+class Story:
+    def __init__(self, document: "Document", part: Part) -> None:
+        self._document = document
+        self._part = part
+        self._fields = Fields()
+        self._line = _Line()
+        self._style: Properties = {}
+
+    def blocks(self, nodes: Iterable[Node]) -> Iterator[Block]:
+        yield from self.more(nodes)
+        yield from self._end_line()
+
+    def more(self, nodes: Iterable[Node]) -> Iterator[Block]:
+        """As `blocks`, where the story goes on after these nodes."""
+        for node in nodes:
+            match name_of(node):
+                case "p":
+                    yield from self._paragraph(node)
+                case "tbl":
+                    yield from self._end_line()
+                    yield grid(node, self.blocks)
+                case "altChunk":
+                    yield from self._document.included(self._part.target(node.get(R + "id")))
+                case "AlternateContent":
+                    yield from self.more(chosen(node))
+                case "oMath" | "oMathPara" | "r":
+                    self._inline([node])
+                    yield from self._end_line()
+                case name if name not in _UNSHOWN:
+                    yield from self.more(node)
+
+    def _paragraph(self, node: Node) -> Iterator[Block]:
+        styles = self._document.styles
+        properties = node.find(W + "pPr")
+        self._style = styles.of_paragraph(properties)
+        self._inline(node)
+        mark = styles.of_run(find(properties, "rPr"), self._style)
+        if "del" in mark or "moveFrom" in mark:
+            return
+        is_shown = not (is_on(mark.get("vanish")) or self._fields.in_code)
+        is_shown &= find(properties, "sectPr") is None
+        yield from self._end_line(even_if_empty=is_shown)
+
+    def _end_line(self, even_if_empty: bool = False) -> Iterator[Block]:
+        """An empty list item still shows its number, and counts."""
+        line, self._line = self._line, _Line()
+        text, numbering = joined(line.runs), self._document.lists.place(self._style)
+        if text or (numbering and even_if_empty):
+            is_formula = text and text == "".join(line.equations).strip()
+            category, level = (Category.FORMULA, None) if is_formula else role(self._style)
+            yield Paragraph(text, category, level, numbering)
+        yield from line.floating
+
+    def _inline(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            match name_of(node):
+                case "r":
+                    self._run(node)
+                case "oMath" | "oMathPara":
+                    self._line.equations.append(linear(node))
+                    self._write(self._line.equations[-1])
+                case "AlternateContent":
+                    self._inline(chosen(node))
+                case "fldSimple" if find(node, ".//t") is None:
+                    self._write(drawn(node.get(W + "instr", "")))
+                    self._inline(node)
+                case name if name not in _UNSHOWN:
+                    self._inline(node)
+
+    def _run(self, run: Node) -> None:
+        style = self._document.styles.of_run(run.find(W + "rPr"), self._style)
+        is_hidden = is_on(style.get("vanish"))
+        for node in run:
+            match name := name_of(node):
+                case "rPr" | "lastRenderedPageBreak":
+                    pass
+                case "fldChar":
+                    self._write(self._fields.cross(node) * (not is_hidden))
+                case "instrText":
+                    self._fields.add_code(node.text or "")
+                case _ if self._fields.in_code:
+                    pass
+                case _ if is_hidden and name != "commentReference":
+                    self._line.floating += [HIDDEN] * (name not in _CHARACTERS)
+                case _:
+                    self._content(node, name, style)
+
+    def _content(self, node: Node, name: str, style: Properties) -> None:
+        if name == "t":
+            self._write(in_font(node.text or "", style.get("font")), shift(style))
+            if is_on(style.get("strike")) or is_on(style.get("dstrike")):
+                self._line.floating.append(STRUCK)
+        elif name in _CHARACTERS:
+            self._write(_CHARACTERS[name])
+        elif name == "sym":
+            character = chr(max(int(node.get(W + "char", "20"), 16), 0x20))
+            self._write(in_font(character, node.get(W + "font")), shift(style))
+        elif name in _REFERENCES:
+            self._write(self._document.notes.cite(node))
+        elif name == "ruby":
+            self._inline(node.iterfind(W + "rubyBase"))
+            self._write(f"({''.join(t.text or '' for t in node.iterfind(f'{W}rt//{W}t'))})")
+        else:
+            self._line.floating += self._drawing(node)
+
+    def _write(self, text: str, level: int = 0) -> None:
+        if text and not self._fields.in_code:
+            self._line.runs.append((text, level))
+            self._fields.saw_text()
+
+    def _drawing(self, node: Node) -> Iterator[Block]:
+        name = name_of(node)
+        if name in ("anchor", "inline") and is_on(attribute(node, "docPr", "hidden")):
+            yield HIDDEN
+        elif name == "txbxContent":
+            yield from Story(self._document, self._part).blocks(node)
+        elif name in GRAPHICS:
+            yield from graphic(node, self._part)
+        elif name in ("textpath", "txBody"):  # WordArt and watermarks; shapes from a slide
+            if text := node.get("string", "").strip() or body_text(node):
+                yield Paragraph(text)
+        else:
+            for child in chosen(node) if name == "AlternateContent" else node:
+                yield from self._drawing(child)

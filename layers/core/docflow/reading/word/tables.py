@@ -1,0 +1,58 @@
+"""Word's tables: rows and cells wherever they are wrapped, with merges as spans."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from docflow.reading.ooxml.blocks import HIDDEN, Block, Grid, GridCell, Paragraph
+from docflow.reading.ooxml.package import Node, W, attribute, find, is_on
+
+_WRAPPERS = {W + name for name in ("sdt", "sdtContent", "customXml", "ins", "moveTo")}
+
+
+def grid(table: Node, read: Callable[[Node], Iterable[Block]]) -> Grid:
+    rows = [row for row in _within(table, "tr") if find(row, "trPr/del") is None]
+    result = Grid(header_rows=_header_rows(table, rows))
+    above: dict[int, GridCell] = {}
+    for row in rows:
+        column = int(attribute(row, "trPr/gridBefore") or 0)
+        cells = [GridCell([], colspan=column)] if column else []
+        here = {}
+        for node in _within(row, "tc"):
+            properties = {child.tag: child.get(W + "val") for child in node.iterfind(f"{W}tcPr/*")}
+            if W + "cellDel" in properties:
+                continue
+            width = int(properties.get(W + "gridSpan") or 1)
+            cell = GridCell(list(read(node)), colspan=width)
+            if properties.get(W + "vMerge", "restart") != "restart" and column in above:
+                here[column] = above[column]
+                here[column].rowspan += 1
+                here[column].blocks += _covered(cell)
+            elif properties.get(W + "hMerge", "restart") != "restart" and cells:
+                cells[-1].colspan += width
+                cells[-1].blocks += _covered(cell)
+            else:
+                here[column] = cell
+                cells.append(cell)
+            column += width
+        result.rows.append(cells)
+        above = here
+    return result
+
+
+def _covered(cell: GridCell) -> list[Block]:
+    """Word draws nothing of a cell that a merge covers."""
+    return [HIDDEN] if any(not isinstance(b, Paragraph) or b.text for b in cell.blocks) else []
+
+
+def _within(parent: Node, name: str) -> Iterator[Node]:
+    for child in parent:
+        if child.tag == W + name:
+            yield child
+        elif child.tag in _WRAPPERS:
+            yield from _within(child, name)
+
+
+def _header_rows(table: Node, rows: list[Node]) -> int:
+    """The rows that repeat on each page, or else the first unless the table says it has none."""
+    marks = (find(row, "trPr/tblHeader") for row in rows)
+    unmarked = (n for n, m in enumerate(marks) if m is None or not is_on(m.get(W + "val", "1")))
+    return next(unmarked, 0) or int(is_on(attribute(table, "tblPr/tblLook", "firstRow") or "1"))
