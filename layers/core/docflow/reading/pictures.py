@@ -1,5 +1,6 @@
 """Embedded pictures as Image elements."""
 
+from contextlib import suppress
 from io import BytesIO
 
 import magic
@@ -10,16 +11,19 @@ from docflow.model.elements import Box, Category, Element, Notice, Picture
 # Only headers are read here, and `max-pixels` guards whatever decodes pixels.
 Image.MAX_IMAGE_PIXELS = None
 
+# Pillow takes EMF for WMF, and gives a camera's JPEG with a preview a type that nothing opens.
+_TYPED_BY_MAGIC = ("WMF", "MPO")
+_EMF_SIGNATURE = b" EMF"
+
 
 def picture_element(data: bytes, bbox: Box | None = None) -> Element | Notice:
     """Type a picture by its bytes, whatever the document calls it."""
-    try:
-        with Image.open(BytesIO(data)) as image:
-            kind = None if image.format == "WMF" else image.get_format_mimetype()
-            width, height = image.size
-    except (OSError, ValueError):
-        kind = width = height = None
-    kind = kind or magic.from_buffer(data, mime=True)
+    kind, width, height = None, None, None
+    with suppress(OSError, ValueError, ZeroDivisionError), Image.open(BytesIO(data)) as image:
+        kind = None if image.format in _TYPED_BY_MAGIC else image.get_format_mimetype()
+        width, height = image.size
+    # Older releases of libmagic have no MIME type for EMF.
+    kind = kind or ("image/emf" if data[40:44] == _EMF_SIGNATURE else magic.from_buffer(data, True))
     if not kind.startswith("image/"):
         return Notice("image-unreadable", "A picture is damaged or of no known type.")
     return Element(Category.IMAGE, bbox=bbox, picture=Picture(data, kind, width, height))

@@ -4,13 +4,16 @@ A frame is taken as a viewer shows it: turned as its EXIF data says, and transpa
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
+from typing import cast
 
 import pi_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from docflow.model.elements import Element, Item, Notice
+from docflow.model.errors import corrupt
 from docflow.reading import boxes, hi_res, ocr
 from docflow.reading.boxes import Size
 from docflow.reading.pictures import picture_element
@@ -27,7 +30,7 @@ _SMALL_SIDE = 1400
 
 
 def read(source: Source) -> Iterator[Item]:
-    with Image.open(source.path) as file:
+    with _opened(source) as file:
         count = len(_pixel_counts(file, source))
         numbers = [n for n in range(1, count + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
@@ -43,8 +46,19 @@ def page_seconds(source: Source) -> list[float]:
     """Roughly what each frame will take on one core, judged by its size alone."""
     strategy = source.options.strategy
     page = {"fast": 0.2, "hi_res": hi_res.PAGE_SECONDS}.get(strategy, ocr.PAGE_SECONDS)
-    with Image.open(source.path) as file:
+    with _opened(source) as file:
         return [page * min(4, max(1, n / _PAGE_PIXELS)) for n in _pixel_counts(file, source)]
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Image.Image]:
+    # Given a path, Pillow maps the file, and then scrambles a TIFF that has an orientation.
+    with source.path.open("rb") as stream:
+        try:
+            file = Image.open(stream)
+        except UnidentifiedImageError:
+            raise corrupt("it does not open as a picture") from None
+        yield file
 
 
 def _pixel_counts(file: Image.Image, source: Source) -> list[int]:
@@ -94,8 +108,8 @@ def _shown(file: Image.Image) -> Image.Image:
     if image.mode[0] in "IF":
         # Pillow clips deep samples to 8 bits, where a viewer scales them.
         image = image.convert("F")
-        brightest = max(image.getextrema()[1], 1)  # type: ignore[type-var]
-        image = image.point(lambda sample: sample * (255 / brightest))  # type: ignore[operator]
+        brightest = cast(float, image.getextrema()[1]) or 1
+        image = image.point(lambda sample: sample * (255 / brightest))
     if image.has_transparency_data:
         return _on_paper(image.convert("RGBA"))
     return image.convert("L" if image.mode in ("1", "L", "F") else "RGB")
@@ -116,7 +130,7 @@ def _stored(source: Source, frame: int | None, size: Size) -> list[Element | Not
     bbox = boxes.rounded((0, 0, *size))
     if frame is None:
         return [picture_element(source.path.read_bytes(), bbox)]
-    with Image.open(source.path) as file:
+    with _opened(source) as file:
         file.seek(frame - 1)
         _shown(file).save(png := BytesIO(), "PNG")
     return [picture_element(png.getvalue(), bbox)]

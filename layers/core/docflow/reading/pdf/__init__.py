@@ -5,27 +5,15 @@ are parsed in fixed batches, and a page is judged only by its batch and by a fix
 document.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from pypdfium2 import PdfDocument
 
-from docflow.model.elements import Element, Item, Notice
-from docflow.reading import boxes, hi_res, ocr
-from docflow.reading.pdf import (
-    blocks,
-    document,
-    order,
-    paragraphs,
-    parsing,
-    spelling,
-    tables,
-    triage,
-)
+from docflow.model.elements import Item, Notice
+from docflow.reading import hi_res, ocr
+from docflow.reading.pdf import document, drafting, parsing, triage
 from docflow.reading.pdf.headings import Headings
-from docflow.reading.pdf.layer import Layer
 from docflow.reading.pdf.margins import Margins
 from docflow.reading.source import Source
 
@@ -41,7 +29,7 @@ def read(source: Source) -> Iterator[Item]:
         numbers = [n for n in range(1, len(pdf) + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
             for number in numbers:
-                page = document.cut_out(pdf, number)
+                page = document.cut_out(pdf, [number])
                 yield from hi_res.read_pdf_page(source, number, page, pdf.get_page_size(number - 1))
                 yield from document.notices(pdf, number)
         else:
@@ -59,19 +47,17 @@ def page_seconds(source: Source) -> list[float]:
         return [seconds.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
 
 
-def _drafts(source: Source, pdf: PdfDocument, numbers: Sequence[int]) -> Iterator[ocr.Draft]:
-    count = len(pdf)
-    sample = parsing.parse(source, _sample(count)) if count > BATCH_PAGES else {}
-    for index, wanted in groupby(numbers, lambda number: (number - 1) // BATCH_PAGES):
-        first = index * BATCH_PAGES + 1
-        batch = parsing.parse(source, range(first, min(first + BATCH_PAGES, count + 1)))
-        headings = Headings.among((sample or batch).values())
-        margins = Margins.among((sample | batch).values(), headings.body_size)
-        # PDFium keeps every object that it has parsed until the document is closed.
-        with document.opened(source) as fresh:
+def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterator[ocr.Draft]:
+    sample = parsing.parse(source, pdf, _sample(len(pdf))) if len(pdf) > BATCH_PAGES else {}
+    for fresh, stretch in document.reopened(source, numbers):
+        for index, wanted in groupby(stretch, lambda number: (number - 1) // BATCH_PAGES):
+            whole = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]
+            batch = parsing.parse(source, fresh, whole)
+            headings = Headings.among((sample or batch).values())
+            margins = Margins.among((sample | batch).values(), headings.body_size)
             for number in wanted:
                 if number in batch:
-                    yield _draft(source, fresh, batch[number], headings, margins)
+                    yield drafting.draft(source, fresh, batch[number], headings, margins)
                 else:
                     yield ocr.Draft(number, [_UNREADABLE])
 
@@ -80,35 +66,3 @@ def _sample(count: int) -> list[int]:
     """Pairs of facing pages, since left and right pages have different running heads."""
     starts = (1 + index * (count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
     return [number for start in starts for number in (start, start + 1)]
-
-
-def _draft(
-    source: Source, pdf: PdfDocument, page: Layer, headings: Headings, margins: Margins
-) -> ocr.Draft:
-    with closing(pdf[page.number - 1]) as drawn:
-        spelling.restore(page, drawn)
-        scan = triage.scan(source, page, drawn)
-        backdrops = [] if scan else triage.backdrops(page, drawn)
-    items = [*_elements(page, headings, margins), *page.asides]
-    if page.turn:
-        items = [_as_shown(item, page) for item in items]
-    return ocr.Draft(page.number, [*backdrops, *items, *document.notices(pdf, page.number)], scan)
-
-
-def _elements(page: Layer, headings: Headings, margins: Margins) -> Iterator[Element | Notice]:
-    header, body, footer = margins.split(page, blocks.filled(page))
-    yield from header
-    for block in order.arranged(paragraphs.regrouped(body)):
-        if block.picture:
-            yield block.picture
-        elif block.kind == "table":
-            yield from tables.elements(block)
-        else:
-            yield headings.title(block) or paragraphs.element(block)
-    yield from footer
-
-
-def _as_shown(item: Element | Notice, page: Layer) -> Element | Notice:
-    if isinstance(item, Notice) or not item.bbox:
-        return item
-    return replace(item, bbox=boxes.rounded(boxes.turned(item.bbox, page.turn, page.size)))

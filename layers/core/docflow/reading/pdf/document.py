@@ -1,12 +1,13 @@
 """The file as PDFium sees it: whether it opens, what its pages draw, and how they look."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from ctypes import c_int
 from io import BytesIO
+from itertools import groupby
 
 from PIL import Image
-from pypdfium2 import PdfDocument, PdfImage, PdfiumError, PdfPage, raw
+from pypdfium2 import PdfDocument, PdfImage, PdfiumError, PdfPage, PdfTextPage, raw
 
 from docflow.model.elements import Box, Element, Notice
 from docflow.model.errors import corrupt, encrypted
@@ -32,24 +33,38 @@ def opened(source: Source) -> Iterator[PdfDocument]:
         yield pdf
 
 
+def reopened(source: Source, numbers: Iterable[int]) -> Iterator[tuple[PdfDocument, Iterator[int]]]:
+    """The numbers in stretches, each with the file opened anew: PDFium keeps all that it parses."""
+    for _, stretch in groupby(numbers, lambda number: (number - 1) // _PAGES_BEFORE_REOPENING):
+        with opened(source) as pdf:
+            yield pdf, stretch
+
+
 def pages(source: Source) -> Iterator[PdfPage | None]:
-    """Every page in turn, in flat memory; None for a damaged one."""
+    """Every page in turn; None for a damaged one."""
     with opened(source) as pdf:
         count = len(pdf)
-    for first in range(0, count, _PAGES_BEFORE_REOPENING):
-        with opened(source) as pdf:
-            for index in range(first, min(first + _PAGES_BEFORE_REOPENING, count)):
-                try:
-                    page = pdf[index]
-                except PdfiumError:
-                    yield None
-                else:
-                    with closing(page):
-                        yield page
+    for pdf, numbers in reopened(source, range(1, count + 1)):
+        for number in numbers:
+            try:
+                page = pdf[number - 1]
+            except PdfiumError:
+                yield None
+            else:
+                with closing(page):
+                    yield page
 
 
 def has_text(source: Source) -> bool:
     return any(page and page.get_textpage().get_text_range().strip() for page in pages(source))
+
+
+def characters(glyphs: PdfTextPage) -> str:
+    """The page's text, with one character for each of PDFium's indices."""
+    text: str = glyphs.get_text_range()
+    if len(text) == (count := glyphs.count_chars()):
+        return text
+    return "".join(chr(min(raw.FPDFText_GetUnicode(glyphs, i), 0x10FFFF)) for i in range(count))
 
 
 def notices(pdf: PdfDocument, number: int) -> Iterator[Notice]:
@@ -65,10 +80,10 @@ def notices(pdf: PdfDocument, number: int) -> Iterator[Notice]:
         )
 
 
-def cut_out(pdf: PdfDocument, number: int) -> bytes:
-    with closing(PdfDocument.new()) as single:
-        single.import_pages(pdf, [number - 1])
-        single.save(data := BytesIO())
+def cut_out(pdf: PdfDocument, numbers: list[int]) -> bytes:
+    with closing(PdfDocument.new()) as excerpt:
+        excerpt.import_pages(pdf, [number - 1 for number in numbers])
+        excerpt.save(data := BytesIO())
     return data.getvalue()
 
 
@@ -85,12 +100,15 @@ def rendered(page: PdfPage, dots_per_inch: int, *, with_text: bool) -> Image.Ima
     return image
 
 
-def shown_at(page: PdfPage, x: float, y: float) -> tuple[float, float]:
-    """A point of PDF space, from the top left of the page as shown."""
+def shown_at(page: PdfPage, bounds: Box) -> Box:
+    """A rectangle of PDF space as a box on the page as shown."""
     width, height = (round(side * _DEVICE_UNITS) for side in page.get_size())
     across, down = c_int(), c_int()
-    raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, across, down)
-    return across.value / _DEVICE_UNITS, down.value / _DEVICE_UNITS
+    corners = []
+    for x, y in (bounds[:2], bounds[2:]):
+        raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, across, down)
+        corners.append((across.value, down.value, across.value, down.value))
+    return boxes.scaled(boxes.union(corners), 1 / _DEVICE_UNITS)
 
 
 def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
@@ -98,8 +116,7 @@ def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
         bounds, form = image.get_bounds(), image.container
         while form:
             bounds, form = form.get_matrix().on_rect(*bounds), form.container
-        corners = shown_at(page, *bounds[:2]), shown_at(page, *bounds[2:])
-        yield image, boxes.union((x, y, x, y) for x, y in corners)
+        yield image, shown_at(page, bounds)
 
 
 def picture(image: PdfImage, box: Box) -> Element | Notice:

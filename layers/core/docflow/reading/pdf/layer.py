@@ -9,6 +9,7 @@ from typing import Protocol
 from liteparse.types import LayoutBlock
 
 from docflow.model.elements import Box, Element, Notice
+from docflow.reading import boxes
 from docflow.reading.boxes import Size
 
 
@@ -23,7 +24,7 @@ class Run:
     box: Box
     size: float
     angle: int = 0
-    """Anticlockwise degrees."""
+    """Clockwise degrees."""
 
 
 @dataclass(eq=False, slots=True)
@@ -50,6 +51,13 @@ class Layer:
     has_backdrop: bool
     """Whether one picture fills the page. liteparse leaves such pictures out."""
 
+    def as_shown(self, box: Box) -> Box:
+        return boxes.turned(box, self.turn, self.size)
+
+    def upright(self, shown: Box) -> Box:
+        width, height = self.size
+        return boxes.turned(shown, -self.turn, (height, width) if self.turn % 180 else self.size)
+
 
 class _Rectangle(Protocol):
     x: float
@@ -60,3 +68,8 @@ class _Rectangle(Protocol):
 
 def box_of(place: _Rectangle) -> Box:
     return place.x, place.y, place.x + place.width, place.y + place.height
+
+
+def nearest_angle(degrees: float) -> int:
+    """The text layer of a scan leans by a few degrees, and is level all the same."""
+    return round(degrees / 15) * 15 % 360

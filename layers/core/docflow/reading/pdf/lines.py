@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 from docflow.model.elements import Box
@@ -14,28 +14,38 @@ Line = list[Run]
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
-def of(runs: Sequence[Run]) -> list[Line]:
-    """Runs of one angle, from the first line to the last."""
+def of(runs: Iterable[Run]) -> list[Line]:
+    """Runs of one angle, in any order, from the top line to the bottom one."""
+    return [_in_reading_order(line) for line in in_sequence(sorted(runs, key=_middle))]
+
+
+def in_sequence(runs: Iterable[Run]) -> list[Line]:
+    """Runs that are in reading order already."""
     lines: list[Line] = []
-    for run in sorted(runs, key=_middle):
-        if lines and _middle(run) - _middle(lines[-1][-1]) < _leeway(run, lines[-1][-1]):
+    for run in runs:
+        if lines and abs(_middle(run) - _middle(lines[-1][-1])) < _leeway(run, lines[-1][-1]):
             lines[-1].append(run)
         else:
             lines.append([run])
-    return [_in_reading_order(line) for line in lines]
+    return lines
+
+
+def pieces(line: Line) -> list[Line]:
+    """The line, cut wherever a gap is wide enough to be a gutter."""
+    cuts = [i for i in range(1, len(line)) if _gap(line[i - 1], line[i]) > 0.8 * line[i].size]
+    return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
 
 
 def text(line: Line) -> str:
     parts = [line[0].shown]
     for before, run in pairwise(line):
-        gap = max(_upright(run)[0] - _upright(before)[2], _upright(before)[0] - _upright(run)[2])
-        touches = abs(gap) < 0.1 * max(run.size, before.size) and not before.text.endswith(" ")
-        parts.append(run.shown if touches else " " + run.shown)
+        touches = abs(_gap(before, run)) < 0.1 * max(run.size, before.size)
+        parts.append(run.shown if touches and not before.text.endswith(" ") else " " + run.shown)
     return "".join(parts)
 
 
-def running_text(runs: Sequence[Run]) -> str:
-    return prose.unwrapped(map(text, of(runs)))
+def running_text(runs: Iterable[Run]) -> str:
+    return prose.unwrapped(map(text, in_sequence(runs)))
 
 
 def box(runs: Iterable[Run]) -> Box:
@@ -50,7 +60,11 @@ def usual_size(runs: Iterable[Run]) -> float:
 
 
 def _upright(run: Run) -> Box:
-    return boxes.turned(run.box, run.angle, (0, 0)) if run.angle else run.box
+    return boxes.turned(run.box, -run.angle, (0, 0)) if run.angle else run.box
+
+
+def _gap(a: Run, b: Run) -> float:
+    return max(_upright(b)[0] - _upright(a)[2], _upright(a)[0] - _upright(b)[2])
 
 
 def _middle(run: Run) -> float:

@@ -20,7 +20,7 @@ def regrouped(blocks: list[Block]) -> list[Block]:
             result.append(block)
             continue
         rest = None
-        for line in lines.of(block.runs):
+        for line in lines.in_sequence(block.runs):
             if _is_numbered(line):
                 rest = None
                 result.append(Block("clause", block.box, [*line]))
@@ -40,7 +40,7 @@ def element(block: Block) -> Element:
     if block.kind == "code":
         return Element(Category.CODE_SNIPPET, "\n".join(_indented(block)), bbox=block.box)
     if block.kind == "grid_fallback":
-        text = "\n".join(map(lines.text, lines.of(block.runs)))
+        text = "\n".join(map(lines.text, lines.in_sequence(block.runs)))
         return Element(Category.UNCATEGORIZED_TEXT, text, bbox=block.box)
     text = lines.running_text(block.runs)
     if block.kind == "clause":
@@ -65,7 +65,7 @@ def _hangs_under(line: Line, clause: Block) -> bool:
 
 
 def _indented(block: Block) -> Iterator[str]:
-    for line in lines.of(block.runs):
+    for line in lines.in_sequence(block.runs):
         x0, _, x1, _ = line[0].box
         pitch = max((x1 - x0) / len(line[0].shown), 1)
         yield " " * round((x0 - block.box[0]) / pitch) + lines.text(line)

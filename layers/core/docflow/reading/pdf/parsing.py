@@ -1,24 +1,32 @@
 """Pages' text layers, as liteparse finds them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
 
 from liteparse import LiteParse
-from liteparse.types import ExtractedImage, ParsedPage, ParseResult, TextItem
+from liteparse.types import ExtractedImage, ParsedPage, TextItem
+from pypdfium2 import PdfDocument, PdfiumError
 
 from docflow.reading import boxes
-from docflow.reading.pdf import annotations
-from docflow.reading.pdf.layer import Block, Layer, Run, box_of
+from docflow.reading.pdf import annotations, document
+from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
+_NOT_LATIN = re.compile("[^A-Za-z]+")
+_LONG_DOCUMENT = 500
+"""Pages. liteparse walks the whole outline and page tree on every call."""
 
-def parse(source: Source, numbers: Iterable[int]) -> dict[int, Layer]:
+
+def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, Layer]:
     """The pages that can be read, each turned so that most of its text is upright."""
-    turns = dict.fromkeys(numbers, 0)
-    layers = _layers(source, turns)
+    layers = _layers(source, pdf, dict.fromkeys(numbers, 0))
     if sideways := {n: turn for n, page in layers.items() if (turn := _turn(page.runs))}:
-        layers |= _layers(source, sideways)
+        layers |= _layers(source, pdf, sideways)
     return layers
 
 
@@ -26,36 +34,14 @@ def _turn(runs: list[Run]) -> int:
     angles: Counter[int] = Counter()
     for run in runs:
         angles[run.angle] += len(run.text)
-    return next((-a % 360 for a in (90, 180, 270) if angles[a] > angles.total() / 2), 0)
+    return next((angle for angle in (90, 180, 270) if angles[angle] > angles.total() / 2), 0)
 
 
-def _layers(source: Source, turns: dict[int, int]) -> dict[int, Layer]:
-    result = _parsed(source, turns)
-    layers = {}
-    for page in result.pages:
-        images = [image for image in result.images if image.page == page.page_num]
-        runs = [_run(item) for item in page.text_items if item.text.strip()]
-        layers[page.page_num] = Layer(
-            page.page_num,
-            (page.width, page.height),
-            turns[page.page_num],
-            annotations.with_entries(page, runs),
-            list(_blocks(page, images)),
-            list(annotations.comments(page)),
-            _garbled_share(page),
-            bool(page.complexity and page.complexity.full_page_image),
-        )
-    return layers
-
-
-def _parsed(source: Source, turns: dict[int, int]) -> ParseResult:
-    # liteparse goes by the extension.
-    link = source.scratch / f"{source.path.stat().st_ino}.pdf"
-    if not link.exists():
-        link.symlink_to(source.path.resolve())
-    return LiteParse(
-        target_pages=",".join(map(str, turns)),
-        page_orientation_corrections=[entry for entry in turns.items() if entry[1]],
+def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int, Layer]:
+    file, numbers = _excerpt(source, pdf, list(turns))
+    result = LiteParse(
+        target_pages=",".join(map(str, numbers)),
+        page_orientation_corrections=[(at, turns[n]) for at, n in numbers.items() if turns[n]],
         continue_on_page_error=True,
         ocr_enabled=False,
         quiet=True,
@@ -68,11 +54,45 @@ def _parsed(source: Source, turns: dict[int, int]) -> ParseResult:
         include_complexity=True,
         keep_headers_footers=True,
         preserve_very_small_text=True,
-    ).parse(link)
+    ).parse(file)
+    layers = {}
+    for page in result.pages:
+        number = numbers[page.page_num]
+        images = [image for image in result.images if image.page == page.page_num]
+        layers[number] = _layer(page, images, number, turns[number])
+    return layers
+
+
+def _excerpt(
+    source: Source, pdf: PdfDocument, numbers: list[int]
+) -> tuple[Path | bytes, dict[int, int]]:
+    """A PDF that holds the pages, and for each place in it the page's own number."""
+    # A form is left whole, since its values are kept apart from its pages.
+    if len(pdf) > _LONG_DOCUMENT and not pdf.get_formtype():
+        with suppress(PdfiumError):
+            return document.cut_out(pdf, numbers), dict(enumerate(numbers, 1))
+    # liteparse goes by the extension.
+    link = Path(mkdtemp(dir=source.scratch), "document.pdf")
+    link.symlink_to(source.path.resolve())
+    return link, {number: number for number in numbers}
+
+
+def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: int) -> Layer:
+    runs = [_run(item) for item in page.text_items if item.text.strip()]
+    return Layer(
+        number,
+        (page.width, page.height),
+        turn,
+        annotations.with_entries(page, runs),
+        list(_blocks(page, images)),
+        list(annotations.comments(page)),
+        _garbled_share(page),
+        bool(page.complexity and page.complexity.full_page_image),
+    )
 
 
 def _run(item: TextItem) -> Run:
-    angle = round(item.rotation / 5) * 5 % 360
+    angle = nearest_angle(item.rotation)
     height = item.width if angle in (90, 270) else item.height
     # Many files set every font at size 1 and scale it with the text matrix.
     size = item.font_size or 0
@@ -96,7 +116,11 @@ def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
 
 
 def _garbled_share(page: ParsedPage) -> float:
+    # Glyph numbers taken for characters often give a shifted alphabet, which has few vowels.
+    text = "".join(item.text for item in page.text_items)
+    latin = _NOT_LATIN.sub("", text).lower()
+    if len(latin) > max(200, len(text) / 2) and sum(map(latin.count, "aeiouy")) < len(latin) / 5:
+        return 1
     if not (page.complexity and page.complexity.is_garbled):
         return 0
-    length = sum(len(item.text.encode()) for item in page.text_items)
-    return 1 - page.complexity.text_length / max(length, 1)
+    return 1 - page.complexity.text_length / max(len(text.encode()), 1)

@@ -5,10 +5,9 @@ PDFium's own text has them. Each run that lies over such a character is looked u
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from ctypes import c_double
 
-from pypdfium2 import PdfPage, PdfTextPage, raw
+from pypdfium2 import PdfTextPage, raw
 
 from docflow.reading import boxes, scripts
 from docflow.reading.pdf import document
@@ -23,36 +22,19 @@ _NUMBER = re.compile(r"[-−+]?[0-9]+")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"})
 
 
-def restore(page: Layer, drawn: PdfPage) -> None:
-    with closing(drawn.get_textpage()) as glyphs:
-        text = _text(glyphs)
-        marks = {found.start(): found[0] for found in _LOST.finditer(text)}
-        marks.update(_shifted_digits(glyphs, text))
-        flat = text.translate(_FLATTENED)
-        shown_size = drawn.get_size()
-        done: set[Run] = set()
-        for index in marks:
-            x, y = document.shown_at(drawn, *boxes.centre(glyphs.get_charbox(index)))
-            x, y, _, _ = boxes.turned((x, y, x, y), -page.turn, shown_size)
-            for run in page.runs:
-                if (
-                    boxes.holds(run.box, x, y)
-                    and run not in done
-                    and _respell(run, flat, index, marks)
-                ):
-                    done.add(run)
+def restore(page: Layer, glyphs: PdfTextPage, text: str) -> None:
+    marks = {found.start(): found[0] for found in _LOST.finditer(text)}
+    marks.update(_shifted_digits(glyphs, text))
+    flat = text.translate(_FLATTENED)
+    waiting = list(page.runs)
+    for index in marks:
+        x, y = boxes.centre(page.upright(document.shown_at(glyphs.page, glyphs.get_charbox(index))))
+        for run in waiting:
+            if boxes.holds(run.box, x, y) and _respell(run, flat, index, marks):
+                waiting.remove(run)
+                break
     for run in page.runs:
-        if run.angle:
-            _respace(run, flat)
         run.shown = run.shown.translate(_LIGATURES)
-
-
-def _text(glyphs: PdfTextPage) -> str:
-    """One character for each of PDFium's indices."""
-    text: str = glyphs.get_text_range()
-    if len(text) == (count := glyphs.count_chars()):
-        return text
-    return "".join(chr(min(raw.FPDFText_GetUnicode(glyphs, i), 0x10FFFF)) for i in range(count))
 
 
 def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
@@ -70,14 +52,6 @@ def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     own = iter(places[found:])
     run.shown = "".join([c if c.isspace() else marks.get(next(own), c) for c in run.shown])
     return True
-
-
-def _respace(run: Run, flat: str) -> None:
-    """liteparse puts spaces inside sideways words."""
-    characters = "".join(run.shown.split())
-    if found := re.search(" ?".join(map(re.escape, characters.translate(_FLATTENED))), flat):
-        own = iter(characters)
-        run.shown = "".join(c if c == " " else next(own) for c in found[0])
 
 
 def _shifted_digits(glyphs: PdfTextPage, text: str) -> Iterator[tuple[int, str]]:

@@ -1,0 +1,234 @@
+from io import BytesIO
+
+import pypdfium2
+import pytest
+from PIL import Image
+from reportlab.lib.utils import ImageReader
+
+from docflow.model.elements import Category, Page
+from docflow.model.errors import Rejected
+from docflow.model.options import Limits
+from docflow.reading import ocr
+from docflow.reading import pdf as reader
+from docflow.reading.pdf import parsing
+from tests.support.printing import pdf, picture, scanned, source, together, typed
+from tests.support.reading import read
+
+BODY = ["The keeper walks the towpath every morning and notes the level of the water."] * 4
+
+
+def grid(rows):
+    def draw(canvas):
+        canvas.grid([72, 222, 372], [600 - 20 * index for index in range(len(rows) + 1)])
+        for index, row in enumerate(rows):
+            for column, text in enumerate(row):
+                canvas.drawString(78 + 150 * column, 586 - 20 * index, text)
+
+    return draw
+
+
+def book(count):
+    """Chapter titles in the first batch only, so that later ones have just section titles."""
+
+    def page(number):
+        size = 24 if number == 1 else 16
+        return together(
+            typed("Canal handbook", top=40, size=9),
+            typed(f"Lock {number}", top=150, size=size, font="Helvetica-Bold"),
+            typed(*BODY),
+            typed(f"Sheet {number}", top=770, size=9),
+        )
+
+    return pdf(*map(page, range(1, count + 1)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Use a*b, **kwargs, snake_case, C:\dir\*.txt, `ticks` and ~~tildes~~ as they are.",
+        "“It’s here”—pages 3–5.",
+    ],
+)
+def test_text_is_spelled_as_on_the_page(text):
+    assert read("a.pdf", pdf(typed(text))).texts == [text]
+
+
+def test_emphasis_leaves_no_marks():
+    page = together(typed("Keep the gate"), typed("shut.", x=144, font="Helvetica-Bold"))
+    assert read("a.pdf", pdf(page)).texts == ["Keep the gate shut."]
+
+
+def test_cells_are_spelled_as_on_the_page():
+    rows = [["Part", "Range"], ["a*b_c", "3–5"], ["<pin> | C:\\x", "3-5"]]
+    assert read("a.pdf", pdf(grid(rows))).rows == rows
+
+
+def test_raised_and_lowered_digits_stay_apart():
+    def page(canvas):
+        text = canvas.beginText(72, 600)
+        for part, rise in [
+            ("106 is not 10", 0),
+            ("6", 4),
+            (" litres of H", 0),
+            ("2", -2),
+            ("O.", 0),
+        ]:
+            text.setFont("Helvetica", 7 if rise else 11)
+            text.setRise(rise)
+            text.textOut(part)
+        canvas.drawText(text)
+
+    assert read("a.pdf", pdf(page)).texts == ["106 is not 10⁶ litres of H₂O."]
+
+
+def test_only_the_typesetters_hyphens_are_removed():
+    page = typed("The pump was in-", "spected by the Anglo-", "Dutch team on 2024-", "05-01.")
+    assert read("a.pdf", pdf(page)).texts == [
+        "The pump was inspected by the Anglo-Dutch team on 2024-05-01."
+    ]
+
+
+def test_bullets_are_dropped_and_numbers_kept():
+    page = together(
+        typed("• Oil the hinge", "• Shut the gate"), typed("1. Sweep", "2. Mop", top=300)
+    )
+    found = read("a.pdf", pdf(page)).of(Category.LIST_ITEM)
+    assert found == ["Oil the hinge", "Shut the gate", "1. Sweep", "2. Mop"]
+
+
+def test_tiny_and_sideways_text_is_kept_beside_the_body():
+    def sideways(canvas):
+        canvas.rotate(90)
+        canvas.drawString(300, -30, "Printed along the spine")
+
+    reading = read(
+        "a.pdf", pdf(together(typed(*BODY), typed("Small print", top=500, size=1), sideways))
+    )
+    assert sorted(reading.texts) == ["Printed along the spine", "Small print", " ".join(BODY)]
+
+
+def test_a_paragraph_that_runs_on_in_the_next_column_is_not_interleaved():
+    left = [f"the left column has line {word} of a sentence" for word in "abcdefghijkl"]
+    right = [f"the right column has line {word} of that sentence" for word in "abcdefghijkl"]
+    page = together(typed(*left, x=50), typed(*right, x=310))
+    assert " ".join(read("a.pdf", pdf(page)).texts) == " ".join(left + right)
+
+
+def test_a_page_with_one_character_keeps_it():
+    assert read("a.pdf", pdf(typed(*BODY), typed("5", top=770))).texts[-1] == "5"
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_turned_page_reads_in_order_with_boxes_on_the_page_as_shown(degrees):
+    document = pypdfium2.PdfDocument(
+        pdf(typed("The first line is here,", "and the second — here."))
+    )
+    document[0].set_rotation(degrees)
+    document.save(data := BytesIO())
+    [element] = read("a.pdf", data.getvalue()).elements
+    assert element.text == "The first line is here, and the second — here."
+    corner = {90: (584, 72), 180: (405, 584), 270: (190, 405)}[degrees]
+    assert element.bbox[:2] == pytest.approx(corner, abs=8)
+
+
+def test_form_values_ticks_and_comments_are_kept():
+    def page(canvas):
+        typed("Name", "", "", "Member")(canvas)
+        canvas.acroForm.textfield(name="name", value="Ada Byron", x=130, y=595, height=18)
+        canvas.acroForm.checkbox(name="member", checked=True, x=130, y=558, size=12)
+        canvas.textAnnotation("Check the spelling.", Rect=(400, 600, 420, 620))
+
+    reading = read("a.pdf", pdf(page))
+    assert reading.texts[:2] == ["Name Ada Byron", "Member ☒"]
+    assert reading.of(Category.FOOTNOTE) == ["Check the spelling."]
+
+
+def test_a_picture_behind_the_whole_page_is_stored():
+    def backdrop(canvas):
+        canvas.drawImage(ImageReader(Image.radial_gradient("L")), 0, 0, 600, 800)
+
+    [stored] = read("a.pdf", pdf(together(backdrop, typed(*BODY * 5)))).pictures
+    assert (stored.kind, stored.width) == ("image/png", 256)
+
+
+def test_a_picture_repeated_on_pages_is_on_each():
+    def logo(canvas):
+        canvas.drawImage(ImageReader(Image.radial_gradient("L")), 72, 100, 100, 100)
+
+    first, second = read("a.pdf", pdf(*[together(logo, typed(*BODY))] * 2)).pictures
+    assert first == second
+
+
+def test_attached_files_are_named_as_skipped():
+    document = pypdfium2.PdfDocument(pdf(typed(*BODY)))
+    document.new_attachment("invoice.xml").set_data(b"<invoice/>")
+    document.save(data := BytesIO())
+    assert [notice.code for notice in read("a.pdf", data.getvalue()).notices] == [
+        "attachment-skipped"
+    ]
+
+
+def test_running_headers_and_footers_are_kept_and_typed():
+    reading = read("a.pdf", book(3))
+    assert reading.of(Category.HEADER) == ["Canal handbook"] * 3
+    assert reading.of(Category.FOOTER) == ["Sheet 1", "Sheet 2", "Sheet 3"]
+
+
+def test_a_heading_level_means_the_same_in_every_batch():
+    titles = [e for e in read("a.pdf", book(65)).elements if e.category == Category.TITLE]
+    assert [title.level for title in titles] == [1] + [2] * 64
+
+
+@pytest.mark.parametrize("long_document", [10, 500])
+def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
+    monkeypatch.setattr(parsing, "_LONG_DOCUMENT", long_document)
+    data = book(65)
+    ranges = [range(1, 2), range(2, 40), range(40, 65), range(65, 99)]
+    parts = [item for pages in ranges for item in read("a.pdf", data, pages=pages).items]
+    assert parts == read("a.pdf", data).items
+
+
+def test_a_range_late_in_a_long_document_parses_only_its_batch_and_the_sample(monkeypatch):
+    parsed, parse = [], parsing.parse
+    monkeypatch.setattr(
+        parsing, "parse", lambda s, d, pages: parsed.extend(pages) or parse(s, d, pages)
+    )
+    reading = read("a.pdf", book(1200), pages=range(1100, 1101))
+    assert reading.pages == [Page(1100)]
+    assert reading.of(Category.TITLE) == ["Lock 1100"]
+    assert len(parsed) == reader.BATCH_PAGES + 16
+
+
+@pytest.mark.parametrize(
+    ("strategy", "slow"),
+    [("auto", [False, True, False]), ("fast", [False] * 3), ("ocr_only", [True] * 3)],
+)
+def test_pages_that_need_ocr_are_estimated_as_slow(strategy, slow, tmp_path):
+    scan = scanned(picture("Received with thanks."))
+    data = pdf(typed(*BODY), scan, together(scan, typed("Received", top=700, mode=3)))
+    seconds = reader.page_seconds(source(tmp_path, data, strategy=strategy))
+    assert [estimate >= ocr.PAGE_SECONDS for estimate in seconds] == slow
+
+
+@pytest.mark.parametrize("action", [reader.page_seconds, lambda file: list(reader.read(file))])
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (pdf(typed("Secret"), encrypt="password"), "encrypted"),
+        (b"%PDF-1.7\nnothing more", "corrupt"),
+        (book(3), "too-large"),
+    ],
+    ids=["encrypted", "corrupt", "too-large"],
+)
+def test_reading_and_estimating_reject_alike(action, data, code, tmp_path):
+    with pytest.raises(Rejected) as raised:
+        action(source(tmp_path, data, Limits(max_pages=2)))
+    assert raised.value.code == code
+
+
+def test_a_damaged_page_is_named_and_the_others_are_read():
+    data = pdf(typed("The first page."), typed("The second page."))
+    damaged = data.replace(b"/Kids [ 3 0 R 4 0 R ]", b"/Kids [ 3 0 R 0 0 R ]")
+    reading = read("a.pdf", damaged)
+    assert (reading.texts, len(reading.pages)) == (["The first page."], 2)
+    assert [notice.code for notice in reading.notices] == ["page-unreadable"]
