@@ -1,5 +1,6 @@
 """Rows of cells as Table elements. Every reader's tables are written here, so all look alike."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -9,6 +10,8 @@ from docflow.model.elements import Box, Category, Element
 
 MAX_ROWS = 1000
 """Rows in one element, besides the header."""
+
+_MARKUP_OR_LINE_END = re.compile("[&<>\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +51,8 @@ def _take(rows: Iterator[Row], count: int) -> list[Row]:
     """The next `count` rows, and any more that their spans reach into."""
     taken: list[Row] = []
     while len(taken) < count and (row := next(rows, None)) is not None:
-        spans = [cell.rowspan for cell in row if isinstance(cell, Cell)]
-        count = max(count, len(taken) + max(spans, default=1))
+        if spans := [cell.rowspan for cell in row if isinstance(cell, Cell)]:
+            count = max(count, len(taken) + max(spans))
         taken.append(row)
     return taken
 
@@ -60,6 +63,10 @@ def _html(header: Iterable[Row], body: Iterable[Row]) -> str:
 
 
 def _row(row: Row, tag: str) -> str:
+    # Nearly every row of a big table is plain text, which is several times quicker in one piece.
+    texts = [cell.strip() for cell in row if isinstance(cell, str)]
+    if texts and len(texts) == len(row) and not _MARKUP_OR_LINE_END.search("".join(texts)):
+        return f"<tr><{tag}>{f'</{tag}><{tag}>'.join(texts)}</{tag}></tr>"
     return f"<tr>{''.join([_cell(cell, tag) for cell in row])}</tr>"
 
 

@@ -1,0 +1,180 @@
+"""Find the titles, notes and tables among the rows of a sheet or a CSV file.
+
+- A few rows of one cell each, above or below a table, are text.
+- An empty row ends a table only if what follows has a header or columns of its own.
+- A table's first row is its header, unless it holds the same kinds of figure as the second.
+- Every decision looks a few rows ahead and no further, so that rows can stream.
+"""
+
+import re
+from collections import deque
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Generic, TypeVar
+
+from docflow.model.elements import Category, Element
+
+Cells = TypeVar("Cells", list[str], dict[int, str])
+"""A row that is not empty: all its texts, or the filled ones by column."""
+
+_Filled = tuple[int, dict[int, str]]
+
+MOST_HEADER_ROWS = 4
+_MOST_TEXT_ROWS = 10
+_LONGEST_LABEL_IN_WORDS = 12
+_SENTENCE_ENDS = tuple(".!?。！？")
+_FIGURES = re.compile(
+    r"(?P<year>(19|20)\d\d)"
+    r"|(?P<date>\d{1,4}([-/.])\d\d?\4\d{1,4}([ T]\d.*)?|(\d\d?[- ])?[^\W\d]{3}[- ]\d{2,4})"
+    r"|(?P<number>[^\w]{0,4}\d[\d\s.,:'’]*(E[-+]\d+)?[^\w]{0,4})",
+    re.IGNORECASE,
+)
+
+
+def filled(cells: list[str] | dict[int, str]) -> dict[int, str]:
+    if isinstance(cells, dict):
+        return cells
+    return {column: text for column, text in enumerate(cells) if text.strip()}
+
+
+def kind(text: str) -> str:
+    """`year`, `date`, `number` or `label`."""
+    figure = _FIGURES.fullmatch(text.strip()[:40])
+    return (figure and figure.lastgroup) or "label"
+
+
+def header_rows(top: Sequence[Cells], merged: Container[int] = ()) -> int:
+    """How many of a table's top rows are its header.
+
+    Headings that group columns have more headings below. They show by the gaps between them, or
+    by being merged across: `merged` holds the places in `top` of such rows.
+    """
+    rows = [filled(cells) for cells in top[: MOST_HEADER_ROWS + 1]]
+    if len(rows) > 1 and _is_data(rows[0], rows[1]):
+        return 0
+    count = 1
+    while count < len(rows) - 1 and not _has_numbers(rows[count]):
+        above, row, below = rows[count - 1 : count + 2]
+        if count - 1 not in merged and not (len(above) < len(row) and _heads(row, below)):
+            break
+        count += 1
+    return count
+
+
+def _is_data(row: dict[int, str], below: dict[int, str]) -> bool:
+    if _heads(row, below) or min(row) > min(below):
+        return False
+    return any(kind(text) == kind(below.get(at, "")) != "label" for at, text in row.items())
+
+
+def _heads(row: dict[int, str], data: dict[int, str]) -> bool:
+    """Whether `row` has a name where `data` has a figure."""
+    pairs = {(kind(row[column]), kind(data[column])) for column in row.keys() & data.keys()}
+    return any(above not in ("number", below) and below != "label" for above, below in pairs)
+
+
+class Grid(Generic[Cells]):
+    """Numbered rows. A gap in the numbers stands for empty ones."""
+
+    def __init__(self, rows: Iterable[tuple[int, Cells]]) -> None:
+        self._rows: Iterator[tuple[int, Cells]] = iter(rows)
+        self._ahead: deque[tuple[int, Cells]] = deque()
+
+    def __iter__(self) -> Iterator[Element | Iterator[tuple[int, Cells]]]:
+        """Text as elements, and each table as its rows, which must be read before going on."""
+        at_top = True
+        while self._peek(1):
+            lone, wide = self._upcoming()
+            if wide and lone and _is_header_of(lone[-1], wide[0]):
+                lone.pop()
+            if not lone or (not wide and _is_column(lone, at_top)):
+                yield self._table()
+            else:
+                title = _title(lone, at_top) if wide else None
+                for number, cells in lone:
+                    self._ahead.popleft()
+                    yield _text(*cells.values(), is_title=number == title)
+            at_top = False
+
+    def _table(self) -> Iterator[tuple[int, Cells]]:
+        ahead, rows = self._ahead, self._rows
+        first = last = ahead.popleft()
+        yield first
+        while row := ahead.popleft() if ahead else next(rows, None):
+            if row[0] > last[0] + 1:
+                ahead.appendleft(row)
+                if not self._continues(filled(first[1]), filled(last[1])):
+                    return
+                ahead.popleft()
+            yield (last := row)
+
+    def _continues(self, first: dict[int, str], last: dict[int, str]) -> bool:
+        """Whether the rows after a gap belong to the table with this first and last row."""
+        lone, wide = self._upcoming()
+        columns = first.keys() | last.keys()
+        if not wide:
+            return lone[0][1].keys() == columns
+        row, below = wide[0][1], wide[-1][1]
+        if len(columns) == 1:
+            return False
+        if _heads(row, below) and not _has_numbers(row):
+            return False
+        if _has_numbers(row) or "date" in map(kind, row.values()):
+            return min(columns) <= min(row) <= max(columns) and (
+                not lone or len(row) <= len(columns)
+            )
+        reach = row.keys() | below.keys()
+        same_columns = (min(reach), max(reach)) == (min(columns), max(columns))
+        return same_columns and not lone and row != first and not _heads(row, last)
+
+    def _upcoming(self) -> tuple[list[_Filled], list[_Filled]]:
+        """The next rows of one cell, and then the first two rows of whatever is wider."""
+        lone: list[_Filled] = []
+        while len(lone) <= _MOST_TEXT_ROWS:
+            rows = [
+                (number, filled(cells)) for number, cells in self._peek(len(lone) + 2)[len(lone) :]
+            ]
+            if not rows or len(rows[0][1]) > 1:
+                return lone, rows
+            lone.append(rows[0])
+        return lone, []
+
+    def _peek(self, count: int) -> list[tuple[int, Cells]]:
+        self._ahead.extend(islice(self._rows, max(0, count - len(self._ahead))))
+        return list(islice(self._ahead, count))
+
+
+def _has_numbers(row: dict[int, str]) -> bool:
+    return "number" in map(kind, row.values())
+
+
+def _is_header_of(lone: _Filled, wide: _Filled) -> bool:
+    """A table of names and figures often has a heading over the figures alone."""
+    return lone[0] + 1 == wide[0] and min(lone[1]) > min(wide[1]) and _has_numbers(wide[1])
+
+
+def _is_column(lone: list[_Filled], at_top: bool) -> bool:
+    """Whether rows of one cell, with no table right below, are a list of values and not prose."""
+    texts = [text for _, cells in lone for text in cells.values()]
+    is_prose = 2 * sum(map(_is_sentence, texts)) > len(texts)
+    has_body = len(lone) > 1 and lone[0][0] + 1 == lone[1][0]
+    return not is_prose and has_body and (at_top or len(lone) > _MOST_TEXT_ROWS)
+
+
+def _title(lone: list[_Filled], at_top: bool) -> int:
+    """The row that names the table below. Between two tables, the upper one's notes come first."""
+    starts = [below for (above, _), (below, _) in pairwise(lone) if below > above + 1]
+    return starts[-1] if starts and not at_top else lone[0][0]
+
+
+def _is_sentence(text: str) -> bool:
+    return text.rstrip().endswith(_SENTENCE_ENDS) or len(text.split()) > _LONGEST_LABEL_IN_WORDS
+
+
+def _text(text: str, *, is_title: bool) -> Element:
+    text = "\n".join(text.strip().splitlines())
+    if _is_sentence(text):
+        return Element(Category.NARRATIVE_TEXT, text)
+    if is_title and text[0].isalnum():
+        return Element(Category.TITLE, text, level=1)
+    return Element(Category.UNCATEGORIZED_TEXT, text)

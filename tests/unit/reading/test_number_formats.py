@@ -1,0 +1,49 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from xlfmt import format_value
+
+from docflow.reading.workbooks.display import NumberFormat
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "shown"),
+    [
+        ("General", 0.1 + 0.2, "0.3"),
+        ("General", 1 / 3, "0.333333333"),
+        ("General", 4006381333931, "4006381333931"),
+        ("0.00", 2.675, "2.68"),
+        ("0.0%", 0.125, "12.5%"),
+        ("00000", 42, "00042"),
+        ('#,##0,"K"', 12345, "12K"),
+        ("# ?/?", 1.5, "1 1/2"),
+        ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', -1234.5, "$(1,234.50)"),
+        ("#,##0.00\\ [$USD]", 1234.5, "1,234.50 USD"),
+        ("[$-409]0.00", 3, "3.00"),
+        (";;;", 7, "7"),
+        ("0;-0;;@", 0, ""),
+        ("dd.mm.yyyy", 45356, "05.03.2024"),
+        ("yyyy-mm-dd hh:mm", 45356 + 86380 / 86400, "2024-03-05 23:59"),
+        ("h:mm AM/PM", 0.354166666666666, "8:30 AM"),
+        ("[h]:mm", 1.5, "36:00"),
+        ("mm:ss.0", 61.5 / 86400, "01:01.5"),
+        ("yyyy-mm-dd", -3, "-3"),
+        ("yyyy-mm-dd", 20240305, "20240305"),
+    ],
+)
+def test_a_number_reads_as_its_format_shows_it(code, value, shown):
+    assert NumberFormat(code, date1904=False).number(value) == shown
+
+
+def test_the_1904_system_starts_later_and_allows_negative_durations():
+    assert NumberFormat("yyyy-mm-dd", date1904=True).number(43894) == "2024-03-05"
+    assert NumberFormat("[h]:mm", date1904=True).number(-0.0625) == "-1:30"
+
+
+@settings(deadline=None)
+@given(
+    st.sampled_from(["0", "#,##0.00;(#,##0.00)", '"$"#,##0', '0.0" kg"', "0.0#", "000", "#.00"]),
+    st.decimals(-(10**9), 10**9, places=3).filter(bool),
+)
+def test_the_shortcut_for_amounts_agrees_with_the_library(code, value):
+    assert NumberFormat(code, date1904=False).number(float(value)) == format_value(value, code)

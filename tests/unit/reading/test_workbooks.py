@@ -1,0 +1,274 @@
+import io
+import socket
+import subprocess
+import zipfile
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+import xlsxwriter
+from PIL import Image
+
+from docflow.model.elements import Category, Page
+from docflow.model.errors import Rejected
+from docflow.model.options import Limits
+from docflow.reading.programs import LIBREOFFICE
+from tests.support.reading import read
+
+CROPS = [["Crop", "Crates"], ["Kale", 2], ["Leeks", 3]]
+CROPS_SHOWN = [["Crop", "Crates"], ["Kale", "2"], ["Leeks", "3"]]
+
+
+def workbook(rows=(), draw=None, **options):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet("Farm")
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+        if draw:
+            draw(book, sheet)
+    return file.getvalue()
+
+
+def edited(data, edit):
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, edit(old.read(name)))
+    return file.getvalue()
+
+
+def picture():
+    file = io.BytesIO()
+    Image.new("RGB", (40, 30), "teal").save(file, "PNG")
+    return {"image_data": file}
+
+
+def codes(reading):
+    return [notice.code for notice in reading.notices]
+
+
+@pytest.fixture
+def no_libreoffice(monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda command: None)
+
+
+def test_each_sheet_is_a_page_named_after_it():
+    data = workbook(CROPS, lambda book, _: book.add_worksheet("Blank"))
+    assert read("a.xlsx", data).pages == [Page(1, "Farm"), Page(2, "Blank")]
+    assert read("a.xlsx", data, pages=range(2, 3)).items == [Page(2, "Blank")]
+    with pytest.raises(Rejected, match="max-pages"):
+        read("a.xlsx", data, limits=Limits(max_pages=1))
+
+
+@pytest.mark.parametrize("options", [{}, {"date_1904": True}, {"constant_memory": True}])
+def test_values_read_as_shown(options):
+    def draw(book, sheet):
+        sheet.write(0, 0, date(2024, 3, 5), book.add_format({"num_format": 14}))
+        sheet.write(0, 1, 0.125, book.add_format({"num_format": 10}))
+        sheet.write_row(0, 2, [True, "007", "a\r\nb"])
+        sheet.write_formula(0, 5, "=1/0", None, "#DIV/0!")
+        sheet.write_rich_string(0, 6, "10", book.add_format({"font_script": 1}), "6")
+
+    assert read("a.xlsx", workbook(draw=draw, **options)).rows == [
+        ["2024-03-05", "12.50%", "TRUE", "007", "a b", "#DIV/0!", "10⁶"]
+    ]
+
+
+def test_a_strict_file_with_iso_dates_reads_the_same():
+    book, file = openpyxl.Workbook(iso_dates=True), io.BytesIO()
+    book.active.append(["Sown", datetime(2024, 3, 5, 8, 30)])
+    book.save(file)
+    usual = b"http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    strict = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
+    data = edited(file.getvalue(), lambda part: part.replace(usual, strict))
+    assert read("a.xlsx", data).rows == [["Sown", "2024-03-05 8:30:00"]]
+
+
+def test_merged_cells_are_spans_and_a_merged_title_is_a_title():
+    def draw(_, sheet):
+        sheet.merge_range("A1:C1", "Harvest")
+        sheet.merge_range("A2:A3", "Crop")
+        sheet.merge_range("B2:C2", "Crates")
+        sheet.write_row("B3", ["May", "June"])
+        sheet.merge_range("A4:A5", "Kale")
+        sheet.write_row("B4", [1, 2])
+        sheet.write_row("B5", [3, 4])
+
+    assert read("a.xlsx", workbook(draw=draw)).texts == [
+        "Harvest",
+        '<table><tr><th rowspan="2">Crop</th><th colspan="2">Crates</th></tr>'
+        "<tr><th>May</th><th>June</th></tr>"
+        '<tr><td rowspan="2">Kale</td><td>1</td><td>2</td></tr>'
+        "<tr><td>3</td><td>4</td></tr></table>",
+    ]
+
+
+def test_a_value_under_a_merged_cell_is_reported():
+    def draw(_, sheet):
+        sheet.merge_range("A4:B4", "None left")
+        sheet.write("B4", 9)
+
+    reading = read("a.xlsx", workbook(CROPS, draw))
+    assert reading.rows[-1] == ["None left"]
+    assert codes(reading) == ["covered-cells"]
+
+
+def test_tables_side_by_side_or_stacked_each_have_their_header():
+    rows = [
+        ["Crop", "Crates", None, "Name", "Days"],
+        ["Kale", 2, None, "Jo", 4],
+        ["Leeks", 3],
+        [],
+        ["Tool", "Count"],
+        ["Hoe", 6],
+    ]
+    reading = read("a.xlsx", workbook(rows))
+    assert reading.rows == [*CROPS_SHOWN, ["Name", "Days"], ["Jo", "4"], rows[4], ["Hoe", "6"]]
+    assert [table.count("<th>") for table in reading.texts] == [2, 2, 2]
+
+
+def test_spacing_rows_and_columns_do_not_break_a_table():
+    rows = [["Crop", "May", None, "June", "July"], [], ["Kale", 1, None, 2, 3], [], ["Roots"]]
+    reading = read("a.xlsx", workbook([*rows, ["Beet", 4, None, 5, 6]]))
+    assert len(reading.elements) == 1
+    assert reading.rows[1:] == [["Kale", "1", "2", "3"], ["Roots", "", "", ""], ["Beet", *"456"]]
+
+
+def test_a_far_away_cell_adds_only_itself():
+    reading = read("a.xlsx", workbook(CROPS, lambda _, sheet: sheet.write("XFD1048576", "End")))
+    assert reading.rows == CROPS_SHOWN
+    assert reading.texts[1:] == ["End"]
+
+
+def test_a_sheet_too_long_for_memory_keeps_every_row_in_order(monkeypatch):
+    monkeypatch.setattr("docflow.reading.workbooks.sheet._CELLS_IN_MEMORY", 500)
+    rows = [[f"Bed {n}", str(n)] for n in range(1500)]
+    header = ["Bed", "Plants"]
+    reading = read("a.xlsx", workbook([header, *rows]))
+    assert reading.rows == [header, *rows[:1000], header, *rows[1000:]]
+
+
+def test_what_is_hidden_is_kept_and_reported():
+    def draw(book, sheet):
+        sheet.set_row(1, options={"hidden": True})
+        sheet.set_column(1, 1, options={"hidden": True})
+        secret = book.add_worksheet("Rates")
+        secret.write("A1", "Margin")
+        secret.hide()
+
+    reading = read("a.xlsx", workbook(CROPS, draw))
+    assert reading.rows == CROPS_SHOWN
+    assert reading.texts[-1] == "Margin"
+    assert [notice.message for notice in reading.notices] == [
+        "The sheet has hidden columns and rows. They are included.",
+        "The sheet is hidden. Its content is included.",
+    ]
+
+
+def test_text_boxes_pictures_comments_and_margins_follow_the_cells():
+    def draw(book, sheet):
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Farm!$B$2:$B$3"})
+        chart.set_title({"name": "Crates picked"})
+        sheet.insert_chart("D20", chart)
+        sheet.insert_textbox("D2", "Weighed wet.")
+        sheet.insert_image("D9", "a.png", picture())
+        sheet.embed_image("C2", "b.png", picture())
+        sheet.write_comment("B2", "Recount")
+        sheet.set_header('&C&"Arial,Bold"Smith && Sons')
+        sheet.set_footer("&RPage &P of &N")
+
+    reading = read("a.xlsx", workbook(CROPS, draw))
+    assert reading.rows == CROPS_SHOWN
+    assert reading.texts[1:] == [
+        "Weighed wet.",
+        "Crates picked",
+        "Comment on B2: Recount",
+        "Smith & Sons",
+    ]
+    assert [found.width for found in reading.pictures] == [40, 40]
+    assert codes(reading) == ["chart-skipped"]
+
+
+def test_formulas_are_calculated_without_fetching_or_reading_anything(tmp_path):
+    (tmp_path / "other.csv").write_text("private\n")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        fetch = f'=_xlfn.WEBSERVICE("http://127.0.0.1:{listener.getsockname()[1]}/")'
+        link = f"='{tmp_path.as_uri()}/[other.csv]other'!A1"
+        reading = read("a.xlsx", workbook([*CROPS, ["Sum", "=B2+B3"], [fetch, link]]))
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    assert reading.rows[3] == ["Sum", "5"]
+    assert "private" not in reading.text
+    assert codes(reading) == []
+
+
+def test_an_entity_cannot_read_another_file(tmp_path):
+    (secret := tmp_path / "secret").write_text("private")
+    doctype = f'<!DOCTYPE sst [<!ENTITY x SYSTEM "{secret.as_uri()}">]><sst'.encode()
+    data = edited(
+        workbook(CROPS), lambda part: part.replace(b"<sst", doctype).replace(b"Kale", b"Kale&x;")
+    )
+    assert read("a.xlsx", data).rows == CROPS_SHOWN
+
+
+def test_without_libreoffice_an_uncalculated_formula_is_a_notice(no_libreoffice):
+    reading = read("a.xlsx", workbook([*CROPS, ["Sum", "=B2+B3"]]))
+    assert reading.rows[3] == ["Sum", ""]
+    assert codes(reading) == ["formulas-not-calculated"]
+
+
+@pytest.fixture(scope="module")
+def twins(tmp_path_factory):
+    """One workbook as XLS and as ODS."""
+
+    def draw(book, sheet):
+        sheet.write("B2", 0.125, book.add_format({"num_format": "0.0%"}))
+        sheet.write("B3", date(2024, 3, 5), book.add_format({"num_format": "dd.mm.yyyy"}))
+        sheet.merge_range("A4:B4", "None left")
+        sheet.write_rich_string("A5", "m", book.add_format({"font_script": 1}), "2")
+        sheet.write_formula("B5", "=1/0", None, "#DIV/0!")
+        sheet.write_comment("B2", "Recount")
+        sheet.insert_textbox("D2", "Weighed wet.")
+        sheet.insert_image("D9", "a.png", picture())
+
+    folder = tmp_path_factory.mktemp("twins")
+    (folder / "farm.xlsx").write_bytes(workbook(CROPS, draw))
+    for extension in ("xls", "ods"):
+        command = [LIBREOFFICE.locate(), f"-env:UserInstallation={folder.as_uri()}/profile"]
+        command += ["--headless", "--convert-to", extension, "farm.xlsx"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.mark.parametrize("name", ["farm.xls", "farm.ods"])
+def test_xls_and_ods_read_like_xlsx(twins, name):
+    reading = read(twins / name)
+    assert reading.texts == read(twins / "farm.xlsx").texts
+    assert reading.pages == [Page(1, "Farm")]
+    assert len(reading.pictures) == 1
+
+
+def test_without_libreoffice_xls_lacks_only_its_drawings(twins, no_libreoffice):
+    reading = read(twins / "farm.xls")
+    assert reading.rows == read(twins / "farm.xlsx").rows
+    assert reading.of(Category.FOOTNOTE) == ["Comment on B2: Recount"]
+    assert codes(reading) == ["drawings-skipped"]
+
+
+def test_an_encrypted_xls_is_rejected(twins, no_libreoffice):
+    write_access, file_pass = b"\x5c\x00\x70\x00", b"\x2f\x00\x70\x00"
+    with pytest.raises(Rejected) as raised:
+        read("a.xls", (twins / "farm.xls").read_bytes().replace(write_access, file_pass, 1))
+    assert raised.value.code == "encrypted"
+
+
+def test_an_encrypted_ods_is_rejected(twins, no_libreoffice):
+    end = b"</manifest:manifest>"
+    entry = b"<manifest:file-entry><manifest:encryption-data/></manifest:file-entry>"
+    data = edited((twins / "farm.ods").read_bytes(), lambda part: part.replace(end, entry + end))
+    with pytest.raises(Rejected) as raised:
+        read("a.ods", data)
+    assert raised.value.code == "encrypted"
