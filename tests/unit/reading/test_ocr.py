@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
@@ -38,6 +38,13 @@ def test_a_turned_picture_is_read(degrees):
     reading = read("a.png", saved(image))
     assert " ".join(reading.texts) == TEXT + " All boards were dry and straight."
     assert codes(reading) == []
+
+
+def test_text_in_a_ruled_table_is_read():
+    image = picture("Harbour line", "Hill line")
+    for box in [(40, 74, 400, 120), (40, 120, 400, 166), (400, 74, 800, 120), (400, 120, 800, 166)]:
+        ImageDraw.Draw(image).rectangle(box, outline="black")
+    assert read("a.png", saved(image)).text.split() == ["Harbour", "line", "Hill", "line"]
 
 
 def test_a_stamp_on_a_scan_is_said_once():

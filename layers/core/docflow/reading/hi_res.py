@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 PAGE_SECONDS = 15.0
 """A guess at a page with a table, on one core."""
 
+_OCR_AGENT = "docflow.reading.ocr.agent"
+_INCOMPLETE = Notice(
+    "table-incomplete",
+    "A table's cells could not all be read, so its text follows without them. "
+    "The auto strategy may do better.",
+)
+
 
 def download_models(layout: bool = True) -> None:
     """Fill HF_HOME with the table model and, unless told otherwise, the layout model."""
@@ -81,9 +88,15 @@ def _prepared(languages: str) -> dict[str, Any]:
             "Lambda, deploy the full image, built with its layout model. Elsewhere, run `python -c "
             "'from docflow.reading.hi_res import download_models; download_models()'` once.",
         ) from error
+    from unstructured.partition.utils.constants import OCR_AGENT_MODULES_WHITELIST
+
+    # The variable of this name is read on import, which an earlier document may have caused.
+    OCR_AGENT_MODULES_WHITELIST.append(_OCR_AGENT)
     return {
         "strategy": "hi_res",
         "languages": languages.split(","),
+        "ocr_agent": f"{_OCR_AGENT}.Agent",
+        "table_ocr_agent": f"{_OCR_AGENT}.Agent",
         "infer_table_structure": True,
         "extract_image_block_types": ["Image"],
         "extract_image_block_to_payload": True,
@@ -96,10 +109,9 @@ def _converted(found: "Partitioned", size: Size) -> Iterator[Element | Notice]:
     bbox = _box(found, size)
     if found.metadata.image_base64:
         yield picture_element(b64decode(found.metadata.image_base64), bbox)
-    if found.category == Category.TABLE and (html := found.metadata.text_as_html):
-        yield from _table(html, bbox)
-    elif found.category in (Category.TABLE, Category.IMAGE):
-        # The words inside a picture, or in a table whose structure was not found.
+    if found.category == Category.TABLE:
+        yield from _table(found.metadata.text_as_html or "<table/>", found.text, bbox)
+    elif found.category == Category.IMAGE:
         if found.text.strip():
             yield Element(Category.UNCATEGORIZED_TEXT, found.text, bbox=bbox)
     elif bbox and prose.BULLET.match(found.text):
@@ -116,12 +128,21 @@ def _box(found: "Partitioned", size: Size) -> Box | None:
     return boxes.rounded(boxes.scaled(pixels, size[0] / float(place.system.width)))
 
 
-def _table(html: str, bbox: Box | None) -> Iterator[Element]:
+def _table(html: str, text: str, bbox: Box | None) -> Iterator[Element | Notice]:
+    """unstructured fills the cells by OCR of its own, which may miss what the region says."""
     import lxml.html
 
     table = lxml.html.fromstring(html)
-    rows = [
-        [Cell(c.text_content(), int(c.get("rowspan", 1)), int(c.get("colspan", 1))) for c in row]
-        for row in table.iter("tr")
-    ]
-    return table_elements(rows, len(table.findall(".//thead/tr")), bbox)
+    in_cells = len(prose.letters(table.text_content()))
+    if in_cells:
+        rows = [
+            [
+                Cell(c.text_content(), int(c.get("rowspan", 1)), int(c.get("colspan", 1)))
+                for c in row
+            ]
+            for row in table.iter("tr")
+        ]
+        yield from table_elements(rows, len(table.findall(".//thead/tr")), bbox)
+    if in_cells <= 0.9 * len(prose.letters(text)):
+        yield Element(Category.UNCATEGORIZED_TEXT, text, bbox=bbox)
+        yield _INCOMPLETE

@@ -18,7 +18,7 @@ from docflow.model.errors import Failed
 from docflow.model.options import Options
 from docflow.reading import prose
 from docflow.reading.boxes import Size
-from docflow.reading.ocr import tesseract
+from docflow.reading.ocr import rules, tesseract
 from docflow.reading.programs import TESSERACT
 
 PAGE_SECONDS = 2.5
@@ -124,7 +124,7 @@ def _is_due(waiting: list[_Outcome], cores: int) -> bool:
 
 
 def _read(image: Image.Image, width: float, options: Options) -> tuple[list[Element], bool]:
-    recognition = tesseract.recognise(image, options.languages)
+    recognition = tesseract.recognise(rules.erased(image), options.languages)
     return recognition.elements(width / image.width), recognition.is_doubtful
 
 
