@@ -129,3 +129,9 @@ def test_a_long_file_is_several_tables_each_with_the_header():
     tables = read("long.csv", text).of(Category.TABLE)
     assert [table.count("<td>&lt;b&gt;</td>") for table in tables] == [1000, 1000, 500]
     assert all(table.startswith("<table><tr><th>Id</th>") for table in tables)
+
+
+def test_names_and_values_right_above_a_header_are_a_table_of_their_own():
+    text = "Account,123\nPeriod,Q1\nDate,Text,Debit\n2024-01-02,Rent,5\n"
+    _, statement = read("bank.csv", text).of(Category.TABLE)
+    assert statement.startswith("<table><tr><th>Date</th><th>Text</th><th>Debit</th></tr>")

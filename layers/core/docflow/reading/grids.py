@@ -98,6 +98,9 @@ class Grid(Generic[Cells]):
 
     def _table(self) -> Iterator[tuple[int, Cells]]:
         ahead, rows = self._ahead, self._rows
+        if count := self._preamble():
+            yield from (ahead.popleft() for _ in range(count))
+            return
         first = last = ahead.popleft()
         yield first
         while row := ahead.popleft() if ahead else next(rows, None):
@@ -107,6 +110,15 @@ class Grid(Generic[Cells]):
                     return
                 ahead.popleft()
             yield (last := row)
+
+    def _preamble(self) -> int:
+        """How many rows of a name and a value stand right above a wider table's header."""
+        rows = [filled(cells) for _, cells in self._peek(_MOST_TEXT_ROWS + 2)]
+        for count, (row, below) in enumerate(pairwise(rows)):
+            if max(row) > min(rows[0]) + 1:
+                is_header = len(row) > 2 and not _has_numbers(row) and _heads(row, below)
+                return count if is_header and count > 1 else 0
+        return 0
 
     def _continues(self, first: dict[int, str], last: dict[int, str]) -> bool:
         """Whether the rows after a gap belong to the table with this first and last row."""
