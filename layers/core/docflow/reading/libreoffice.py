@@ -22,11 +22,16 @@ from docflow.reading.source import Source
 
 _SETTINGS = {
     "Office.Common/Security/Scripting/DisableMacrosExecution": "true",
-    "Office.Common/Security/Scripting/DisableActiveContent": "true",
     "Office.Common/Security/Scripting/BlockUntrustedRefererLinks": "true",
     "Office.Writer/Content/Update/Link": "0",  # never
     "Office.Calc/Content/Update/Link": "1",  # never
     "Office.Calc/Formula/Load/OOXMLRecalcMode": "0",  # always: the one reason to convert an XLSX
+}
+# The handlers of http, https, WebDAV, FTP, CMIS and GIO addresses. With no service, none opens.
+_PROVIDERS = "ucb.Configuration/ContentProviders/Local/SecondaryKeys/Office/ProviderData/Provider"
+_SETTINGS |= {
+    f"{_PROVIDERS}{name}/ServiceName": ""
+    for name in ("3", "4", "4a", "6", "12", "12a", "12b", "43", "999")
 }
 
 _MAIN_PARTS = {"content.xml", "xl/workbook.xml"}

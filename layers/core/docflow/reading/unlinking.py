@@ -43,7 +43,7 @@ def _unlinked(xml: bytes) -> bytes:
     root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
     for element in root.iter(etree.Element):
         if not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, "")):
-            element.set(_HREF, _BLANK)
+            element.set(_HREF, "")
         if element.get("TargetMode", "Internal") != "Internal":
             element.set("Target", _BLANK)
     return etree.tostring(root, encoding="utf-8", xml_declaration=True)

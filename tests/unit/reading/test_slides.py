@@ -1,0 +1,160 @@
+from datetime import date
+from io import BytesIO
+from zipfile import ZipFile
+
+import pptx
+import pytest
+from lxml import etree
+from PIL import Image
+from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from pptx.util import Pt
+
+from docflow.model.elements import Category, Page
+from docflow.model.errors import Rejected
+from docflow.model.options import Limits
+from tests.support.reading import read
+
+A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+TITLE_AND_CONTENT, BLANK, PICTURE_AND_CAPTION = 1, 6, 8
+PLACE = (Pt(10), Pt(20), Pt(100), Pt(50))
+
+
+@pytest.fixture
+def deck():
+    return pptx.Presentation()
+
+
+def add_slide(deck, layout=BLANK):
+    return deck.slides.add_slide(deck.slide_layouts[layout])
+
+
+def add_text(shapes, text, x=10, y=20):
+    shape = shapes.add_textbox(Pt(x), Pt(y), Pt(100), Pt(50))
+    shape.text = text
+    return shape
+
+
+def saved(deck):
+    file = BytesIO()
+    deck.save(file)
+    return file.getvalue()
+
+
+def slides(deck, **options):
+    return read("talk.pptx", saved(deck), **options)
+
+
+def test_every_slide_is_a_page_named_by_its_title(deck):
+    add_slide(deck, TITLE_AND_CONTENT).shapes.title.text = "Spring\vplans"
+    add_slide(deck)
+    assert slides(deck).pages == [Page(1, "Spring plans"), Page(2)]
+    assert slides(deck, pages=range(2, 3)).items == [Page(2)]
+
+
+def test_too_many_slides_are_refused(deck):
+    add_slide(deck), add_slide(deck)
+    with pytest.raises(Rejected, match="max-pages"):
+        slides(deck, limits=Limits(max_pages=1))
+
+
+def test_bullets_are_inherited_and_numbers_restart_under_each_item(deck):
+    body = add_slide(deck, TITLE_AND_CONTENT).placeholders[1]
+    body.text = "Dig\nSpade\nFork\nSow\nRake"
+    for paragraph, level in zip(body.text_frame.paragraphs, (0, 1, 1, 0, 1), strict=True):
+        paragraph.level = level
+        if level:
+            etree.SubElement(paragraph._pPr, A + "buAutoNum", type="alphaLcParenR")
+    assert slides(deck).of(Category.LIST_ITEM) == ["Dig", "a) Spade", "b) Fork", "Sow", "a) Rake"]
+
+
+def test_a_box_follows_the_scale_of_its_group(deck):
+    group = add_slide(deck).shapes.add_group_shape()
+    add_text(group.shapes, "Inside")
+    group.left, group.width = Pt(200), Pt(300)
+    assert slides(deck).elements[0].bbox == (200, 20, 500, 70)
+
+
+def test_a_shape_over_the_edge_is_kept_and_one_beyond_it_is_named(deck):
+    shapes = add_slide(deck).shapes
+    add_text(shapes, "Over", x=-30)
+    add_text(shapes, "Beyond", x=-300)
+    reading = slides(deck)
+    assert [(e.text, e.bbox) for e in reading.elements] == [("Over", (0, 20, 70, 70))]
+    assert [notice.code for notice in reading.notices] == ["off-slide"]
+
+
+def test_nearly_level_shapes_read_from_the_left_and_notes_come_last(deck):
+    slide = add_slide(deck)
+    slide.notes_slide.notes_text_frame.text = "Pause here"
+    add_text(slide.shapes, "Right", x=300, y=18)
+    add_text(slide.shapes, "Left")
+    assert slides(deck).texts == ["Left", "Right", "Pause here"]
+
+
+def test_a_hidden_slide_is_kept_with_a_warning(deck):
+    slide = add_slide(deck)
+    slide.element.set("show", "0")
+    add_text(slide.shapes, "Spare")
+    reading = slides(deck)
+    assert (reading.texts, reading.notices[0].code) == (["Spare"], "hidden-slide")
+
+
+def test_what_a_layout_draws_is_given_once(deck):
+    shape = add_text(add_slide(deck).shapes, "Confidential", y=480)
+    deck.slide_layouts[BLANK].shapes._spTree.append(shape.element)
+    add_slide(deck)
+    assert slides(deck).of(Category.FOOTER) == ["Confidential"]
+
+
+def test_table_cells_keep_merges_and_exponents(deck):
+    table = add_slide(deck).shapes.add_table(2, 2, *PLACE).table
+    table.cell(0, 0).merge(table.cell(0, 1))
+    table.cell(0, 0).text, table.cell(1, 0).text = "Volume", "10"
+    run = table.cell(1, 0).text_frame.paragraphs[0].add_run()
+    run.text = "6"
+    run.font._element.set("baseline", "30000")
+    html = '<table><tr><th colspan="2">Volume</th></tr><tr><td>10⁶</td><td></td></tr></table>'
+    assert slides(deck).texts == [html]
+
+
+def test_chart_values_are_formatted_and_gaps_keep_their_place(deck):
+    data = CategoryChartData(number_format="0.0%")
+    data.categories = [date(2024, 3, 1), date(2024, 4, 1)]
+    data.add_series("Share", (None, 0.125))
+    add_slide(deck).shapes.add_chart(XL_CHART_TYPE.LINE, *PLACE, data)
+    assert slides(deck).rows == [["", "Share"], ["2024-03-01", ""], ["2024-04-01", "12.5%"]]
+
+
+def test_scatter_series_each_keep_their_own_x_values(deck):
+    data = XyChartData()
+    data.add_series("A").add_data_point(1, 2)
+    data.add_series("B").add_data_point(3, 4)
+    add_slide(deck).shapes.add_chart(XL_CHART_TYPE.XY_SCATTER, *PLACE, data)
+    assert slides(deck).rows == [["", "A"], ["1", "2"], ["", "B"], ["3", "4"]]
+
+
+def test_a_picture_in_a_placeholder_takes_its_box_from_the_layout(deck):
+    png = BytesIO()
+    Image.new("RGB", (4, 3)).save(png, "PNG")
+    picture = add_slide(deck, PICTURE_AND_CAPTION).placeholders[1].insert_picture(png)
+    [element] = slides(deck).elements
+    assert element.picture.data == png.getvalue()
+    assert element.bbox[:2] == pytest.approx((picture.left.pt, picture.top.pt), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("a.pptm", b"ms-powerpoint.presentation.macroEnabled.main"),
+        ("a.ppsx", b"openxmlformats-officedocument.presentationml.slideshow.main"),
+        ("a.potx", b"openxmlformats-officedocument.presentationml.template.main"),
+    ],
+)
+def test_macro_enabled_files_shows_and_templates_are_read(deck, name, kind):
+    add_text(add_slide(deck).shapes, "Hello")
+    plain, twin = b"openxmlformats-officedocument.presentationml.presentation.main", BytesIO()
+    with ZipFile(BytesIO(saved(deck))) as original, ZipFile(twin, "w") as archive:
+        for member in original.namelist():
+            archive.writestr(member, original.read(member).replace(plain, kind))
+    assert read(name, twin.getvalue()).texts == ["Hello"]

@@ -1,0 +1,270 @@
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+from PIL import Image
+
+from docflow.model.elements import Category
+from tests.support.reading import read
+
+SCHEMAS = "http://schemas.openxmlformats.org"
+NAMESPACES = " ".join(
+    f'xmlns:{prefix}="{SCHEMAS}/{path}"'
+    for prefix, path in {
+        "w": "wordprocessingml/2006/main",
+        "r": "officeDocument/2006/relationships",
+        "m": "officeDocument/2006/math",
+        "a": "drawingml/2006/main",
+        "mc": "markup-compatibility/2006",
+    }.items()
+)
+PLAIN = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+
+
+def docx(body, kind=PLAIN, namespaces=NAMESPACES, **parts):
+    """Each part's name is also its relationship's id and type."""
+
+    def relationships(targets):
+        entries = "".join(
+            f'<Relationship Id="{name}" Target="{target}" '
+            f'Type="{SCHEMAS}/officeDocument/2006/relationships/{name}"/>'
+            for name, target in targets.items()
+        )
+        return f"<Relationships>{entries}</Relationships>"
+
+    file = BytesIO()
+    with ZipFile(file, "w") as archive:
+        types = f'<Types><Override PartName="/word/document.xml" ContentType="{kind}"/></Types>'
+        archive.writestr("[Content_Types].xml", types)
+        archive.writestr("_rels/.rels", relationships({"officeDocument": "word/document.xml"}))
+        document = f"<w:document {namespaces}><w:body>{body}</w:body></w:document>"
+        archive.writestr("word/document.xml", document)
+        for name in ("document.xml", *parts):
+            archive.writestr(f"word/_rels/{name}.rels", relationships({n: n for n in parts}))
+        for name, data in parts.items():
+            xml = f"<w:{name} {namespaces}>{data}</w:{name}>"
+            archive.writestr(f"word/{name}", data if isinstance(data, bytes) else xml)
+    return file.getvalue()
+
+
+def word(body, **parts):
+    return read("letter.docx", docx(body, **parts))
+
+
+def r(text, properties=""):
+    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def p(content, properties=""):
+    return f"<w:p><w:pPr>{properties}</w:pPr>{content if '<' in content else r(content)}</w:p>"
+
+
+def table(*rows):
+    cells = ("".join(f"<w:tc>{cell}</w:tc>" for cell in row) for row in rows)
+    return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>"
+
+
+def field(code, result=None, form=""):
+    mark = '<w:r><w:fldChar w:fldCharType="{}">{}</w:fldChar></w:r>'.format
+    shown = "" if result is None else mark("separate", "") + result
+    return mark("begin", form) + code + shown + mark("end", "")
+
+
+def code(text):
+    return f"<w:r><w:instrText>{text}</w:instrText></w:r>"
+
+
+def item(text, depth=0, properties=""):
+    return p(text, f'{properties}<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="1"/></w:numPr>')
+
+
+def numbering(*levels):
+    definitions = "".join(
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{style}"/>'
+        f'<w:lvlText w:val="{pattern}"/>{"".join(more)}</w:lvl>'
+        for depth, (style, pattern, *more) in enumerate(levels)
+    )
+    return (
+        f'<w:abstractNum w:abstractNumId="0">{definitions}</w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+    )
+
+
+def m(name, **arguments):
+    inner = "".join(
+        f"<m:{key}>{value if '<' in value else f'<m:r><m:t>{value}</m:t></m:r>'}</m:{key}>"
+        for key, value in arguments.items()
+    )
+    return f"<m:{name}>{inner}</m:{name}>"
+
+
+def text_box(content):
+    box = f"<w:drawing><w:txbxContent>{content}</w:txbxContent></w:drawing>"
+    choices = f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>"
+    return p(f"<w:r><mc:AlternateContent>{choices}</mc:AlternateContent></w:r>")
+
+
+RAISED = '<w:vertAlign w:val="superscript"/>'
+CITATION = '<w:r><w:footnoteReference w:id="7"/></w:r>'
+HEADED = '<w:sectPr><w:headerReference w:type="default" r:id="header"/></w:sectPr>'
+TICKED = "<w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>"
+PLACES = {
+    "body": word,
+    "cell": lambda xml, **parts: word(table([xml]), **parts),
+    "text box": lambda xml, **parts: word(text_box(xml), **parts),
+    "header": lambda xml, **parts: word(HEADED, header=xml, **parts),
+    "note": lambda xml, **parts: word(
+        p(CITATION), footnotes=f'<w:footnote w:id="7">{xml}</w:footnote>', **parts
+    ),
+}
+SHOWN = {
+    "Pets are not allowed": p(
+        r("Pets are ") + f"<w:ins>{r('not ')}</w:ins><w:del>{r('all ')}</w:del>" + r("allowed")
+    ),
+    "One sentence": p("One ", "<w:rPr><w:del/></w:rPr>") + p("sentence"),
+    "Lock seven": f"<w:sdt><w:sdtContent>{p('Lock seven')}</w:sdtContent></w:sdt>",
+    "Dear Ada": p(r("Dear ") + field(code("IF") + field(code("REF a"), r("x")), r("Ada"))),
+    "☒ Agreed": p(field(code("FORMCHECKBOX"), form=TICKED) + r(" Agreed")),
+    "10⁻¹² m": p(r("10") + r("-1", RAISED) + r("2", RAISED) + r(" m")),
+    "≤5 μg": p(
+        '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>'
+        + r("5 ")
+        + r("m", '<w:rFonts w:ascii="Symbol"/>')
+        + r("g")
+    ),
+    "Open door": p(r("Open ") + r("secret ", "<w:vanish/>") + r("door")),
+    "Take (a+b)/2": p(r("Take ") + f"<m:oMath>{m('f', num='a+b', den='2')}</m:oMath>"),
+    "<td>Rice</td>": table([p("Crop")], [p("Rice")]),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("shown", SHOWN)
+def test_content_reads_as_word_shows_it_wherever_it_stands(place, shown):
+    assert PLACES[place](SHOWN[shown]).text.count(shown) == 1
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_picture_is_kept_wherever_it_stands(place):
+    png = BytesIO()
+    Image.new("RGB", (3, 2)).save(png, "PNG")
+    drawing = p('<w:r><w:drawing><a:blip r:embed="image"/></w:drawing></w:r>')
+    reading = PLACES[place](drawing, image=png.getvalue())
+    assert [picture.data for picture in reading.pictures] == [png.getvalue()]
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (r("secret", "<w:vanish/>"), "hidden-content"),
+        (r("void", "<w:strike/>"), "struck-text"),
+        ('<w:r><w:drawing><a:blip r:link="elsewhere"/></w:drawing></w:r>', "content-missing"),
+    ],
+)
+def test_what_is_left_out_or_doubtful_is_named_once(content, warning):
+    assert [notice.code for notice in word(p(content) * 2).notices] == [warning]
+
+
+def test_notes_follow_their_paragraph_and_endnotes_close_the_document():
+    marks = '<w:r><w:endnoteReference w:id="1"/><w:commentReference w:id="1"/></w:r>'
+    reading = word(
+        p(r("Yield rose.") + CITATION + marks) + p("Next"),
+        footnotes=f'<w:footnote w:id="7">{p("Foot")}</w:footnote>',
+        endnotes=f'<w:endnote w:id="1">{p("End")}</w:endnote>',
+        comments=f'<w:comment w:id="1" w:author="Ada">{p("Sure?")}</w:comment>',
+    )
+    notes = ["[1] Foot", "[Comment by Ada] Sure?"]
+    assert reading.texts == ["Yield rose.[1][i]", *notes, "Next", "[i] End"]
+
+
+def test_a_list_counts_on_through_cells_and_past_deleted_items():
+    deleted = item(f"<w:del>{r('Gone')}</w:del>", properties="<w:rPr><w:del/></w:rPr>")
+    reading = word(
+        item("-5 degrees")
+        + deleted
+        + table([item(""), p("Gate")])
+        + item("Lamp")
+        + item("Wick", 1),
+        numbering=numbering(("decimal", "%1."), ("bullet", "o")),
+    )
+    assert reading.rows == [["2.", "Gate"]]
+    assert reading.of(Category.LIST_ITEM) == ["1. -5 degrees", "3. Lamp", "Wick"]
+    assert reading.elements[-1].level == 2
+
+
+def test_legal_numbering_writes_outer_levels_in_digits():
+    levels = numbering(("upperRoman", "Article %1"), ("decimalZero", "%1.%2", "<w:isLgl/>"))
+    reading = word(item("A") + item("B") + item("C", 1), numbering=levels)
+    assert reading.texts == ["Article I A", "Article II B", "2.01 C"]
+
+
+def test_numbers_in_another_script_become_digits_with_a_warning():
+    reading = word(item("A"), numbering=numbering(("hebrew1", "%1.")))
+    assert (reading.texts, reading.notices[0].code) == (["1. A"], "list-numbers")
+
+
+def test_a_heading_is_known_by_its_outline_level_and_keeps_its_number():
+    styles = (
+        '<w:style w:styleId="Base"><w:pPr><w:outlineLvl w:val="2"/></w:pPr></w:style>'
+        '<w:style w:styleId="Clause"><w:basedOn w:val="Base"/></w:style>'
+    )
+    body = item("Scope", properties='<w:pStyle w:val="Clause"/>')
+    [heading] = word(body, styles=styles, numbering=numbering(("decimal", "%1"))).elements
+    assert (heading.category, heading.level, heading.text) == (Category.TITLE, 3, "1 Scope")
+
+
+def test_a_typed_bullet_is_dropped_and_a_minus_sign_is_not():
+    reading = word(p("• Oats") + p("-5 degrees") + p("*") + p("•"))
+    assert reading.texts == ["Oats", "-5 degrees", "*"]
+    assert reading.of(Category.LIST_ITEM) == ["Oats"]
+
+
+def test_merges_become_spans_and_deleted_rows_go():
+    start, covered = '<w:tcPr><w:vMerge w:val="restart"/></w:tcPr>', "<w:tcPr><w:vMerge/></w:tcPr>"
+    body = table([start + p("A"), p("B")], [covered, p("C")]).replace(
+        "</w:tbl>", f"<w:tr><w:trPr><w:del/></w:trPr><w:tc>{p('D')}</w:tc></w:tr></w:tbl>"
+    )
+    html = '<table><tr><th rowspan="2">A</th><th>B</th></tr><tr><th>C</th></tr></table>'
+    assert word(body).texts == [html]
+
+
+@pytest.mark.parametrize(
+    ("equation", "typed"),
+    [
+        (m("rad", deg="3", e="x+1"), "³√(x+1)"),
+        (m("nary", sub="0", sup="∞", e="x"), "∫₀^∞ x"),
+        (m("sSubSup", e="x", sub="i", sup="2"), "x_i²"),
+        ("<m:r><m:t>1</m:t></m:r>" + m("f", num="1", den="2"), "1 1/2"),
+        (m("func", fName="sin", e=m("d", e="x")), "sin(x)"),
+    ],
+)
+def test_an_equation_on_its_own_line_is_a_formula(equation, typed):
+    assert word(p(f"<m:oMath>{equation}</m:oMath>")).of(Category.FORMULA) == [typed]
+
+
+def test_a_header_is_given_once_and_only_if_a_page_shows_it():
+    unused = HEADED.replace("default", "first").replace('"header"', '"first"')
+    body = p("One", HEADED) + p("Two", HEADED) + unused
+    assert word(body, header=p("Top"), first=p("Unused")).texts == ["Top", "One", "Two"]
+
+
+def test_a_merged_in_file_is_read_in_its_place():
+    page = b"<!DOCTYPE html><html><body><p>Inner</p></body></html>"
+    reading = word(p("Before") + '<w:altChunk r:id="aFChunk"/>' + p("After"), aFChunk=page)
+    assert reading.texts == ["Before", "Inner", "After"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("a.docm", "application/vnd.ms-word.document.macroEnabled.main+xml"),
+        ("a.dotx", PLAIN.replace("document.main", "template.main")),
+    ],
+)
+def test_macro_enabled_files_and_templates_are_read(name, kind):
+    assert read(name, docx(p("Hello"), kind)).texts == ["Hello"]
+
+
+def test_strict_open_xml_is_read():
+    strict = 'xmlns:w="http://purl.oclc.org/ooxml/wordprocessingml/main"'
+    assert read("a.docx", docx(p("Hello"), namespaces=strict)).texts == ["Hello"]
