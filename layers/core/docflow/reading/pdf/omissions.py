@@ -20,7 +20,8 @@ _LINE = re.compile(r"[^\r\n]+")
 
 def restore(page: Layer, glyphs: PdfTextPage, text: str) -> None:
     if any(run.angle for run in page.runs):
-        slanted = list(_slanted(page, glyphs, text))
+        # Where PDFium cannot name a glyph, liteparse often can.
+        slanted = [run for run in _slanted(page, glyphs, text) if run.text.isprintable()]
         page.runs = [
             run
             for run in page.runs
