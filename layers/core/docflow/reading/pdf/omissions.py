@@ -66,6 +66,6 @@ def _on_page(page: Layer, glyphs: PdfTextPage, bounds: Box) -> Box | None:
 
 def _run(text: str, box: Box, angle: int) -> Run:
     # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
-    text = " ".join(re.sub("[\x02\ufffe]", "-", text).split())
+    text = re.sub("[ \t\r\n\xa0]+", " ", re.sub("[\x02\ufffe]", "-", text)).strip()
     width, height = box[2] - box[0], box[3] - box[1]
     return Run(text, text, box, min(width, height) if angle else height, angle)
