@@ -1,29 +1,145 @@
-"""Decode to a local folder, with no AWS."""
+"""Decode to a local folder, with no AWS: `docflow.decode` and `docflow decode`."""
 
+import hashlib
+import os
+import shutil
 import tempfile
+import threading
 from pathlib import Path
 
+import psutil
+from pydantic import PrivateAttr
+
+from docflow.decoding.supervisor import Allowance, Supervisor
+from docflow.decoding.tasks import Decode
 from docflow.model import layout
-from docflow.model.manifest import Manifest, Origin, Revision
+from docflow.model.errors import Rejected
+from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest, Origin, Revision
 from docflow.model.options import Limits, Options
+from docflow.model.text import SEPARATOR, label, storable
 
-Document = Manifest
+DEFAULT_TIMEOUT = 3600.0
+_per_thread = threading.local()
 
 
-def decode(path: Path, out: Path, **options: object) -> Document:
-    from docflow.decoding.job import decode_file
+class Document(Manifest):
+    """A manifest's fields, and the content that they name."""
 
-    origin = Origin(bucket=None, key=str(path), size=path.stat().st_size)
+    _root: Path = PrivateAttr()
+    _keep_alive: object = PrivateAttr()
+
+    @property
+    def text(self) -> str:
+        """The published children's text. Raises ValueError if the file was not decoded."""
+        if self.error:
+            raise ValueError(f"{self.file_name} was not decoded: {self.error.message}")
+        return SEPARATOR.join(self.read(child).decode() for child in self.published)
+
+    def read(self, child: Child) -> bytes:
+        """A page's or section's UTF-8 text, or an image's bytes."""
+        return (self._root / child.key).read_bytes()
+
+
+def decode(
+    path: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    title: str | None = None,
+    user: str = DEFAULT_SCOPE,
+    collection: str = DEFAULT_SCOPE,
+    timeout: float = DEFAULT_TIMEOUT,
+    **options: object,
+) -> Document:
+    """Decode one file into `out/doc/<id>/`, or into a folder that lasts as long as the result.
+
+    `options` are the options and limits, such as `section_strategy="heading"`; a bad one raises
+    ValueError. A file that can't be decoded gives a document whose `status` and `error` say why.
+    """
+    try:
+        limits = Limits.from_environment(os.environ).overridden(Limits.among(options))
+        chosen = Options.from_environment(os.environ).overridden(Limits.others(options))
+    except Rejected as error:
+        raise ValueError(error.message) from None
+    file = Path(path).resolve()
+    temporary = tempfile.TemporaryDirectory(prefix="docflow-") if out is None else None
+    root = Path(temporary.name if temporary else out or "").resolve()
     revision = Revision(
-        id=layout.file_id(str(path)),
-        file_name=path.name,
-        title=path.name,
-        options=Options().overridden(options),
-        source=origin,
+        id=layout.file_id(str(file)),
         revision=1,
+        file_name=Path(path).name,
+        title=label(title or Path(path).name),
+        user=user,
+        collection=collection,
+        options=chosen,
+        source=_origin(file, limits),
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        manifest = decode_file(path, revision, Limits(), out, Path(scratch))
-    (out / layout.document_prefix(manifest.id)).mkdir(parents=True, exist_ok=True)
-    (out / layout.manifest_key(manifest.id)).write_text(manifest.model_dump_json(indent=2))
+    document = Document.made_from(_decode_into(root, file, revision, limits, timeout))
+    document._root, document._keep_alive = root, temporary
+    return document
+
+
+def _origin(file: Path, limits: Limits) -> Origin:
+    size = file.stat().st_size
+    with file.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256") if size <= limits.max_file_size else None
+    sha256 = digest.hexdigest() if digest else None
+    return Origin(bucket=None, key=storable(str(file)), size=size, sha256=sha256)
+
+
+def _decode_into(
+    root: Path, file: Path, revision: Revision, limits: Limits, timeout: float
+) -> Manifest:
+    """Decoding an unchanged file again keeps its revision, and with it its children's ids."""
+    current = root / layout.manifest_key(revision.id)
+    current.parent.mkdir(parents=True, exist_ok=True)
+    previous = Manifest.model_validate_json(current.read_bytes()) if current.exists() else None
+    if previous and _is_unchanged(previous, revision):
+        revision = revision.replace(revision=previous.revision, started_at=previous.started_at)
+    elif previous:
+        revision = revision.replace(revision=previous.revision + 1)
+    with tempfile.TemporaryDirectory(prefix=".work-", dir=current.parent) as work:
+        # A link with a plain name, since a file's own may hold bytes that JSON cannot.
+        (link := Path(work, "upload")).symlink_to(file)
+        task = Decode(path=link, revision=revision, limits=limits, root=Path(work))
+        manifest = _supervisor().run(task, Allowance(timeout, _memory()))
+        assert isinstance(manifest, Manifest)
+        _install(manifest, previous, Path(work), root)
     return manifest
+
+
+def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
+    """A manifest holds the type and encoding that were found, a request those that were given."""
+    encoding = revision.options.encoding or previous.options.encoding
+    options = revision.options.model_copy(update={"encoding": encoding})
+    as_found = revision.replace(kind=previous.kind, options=options)
+    same_code = previous.component_version == revision.component_version
+    return same_code and as_found.fingerprint() == previous.fingerprint()
+
+
+def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Path) -> None:
+    current = root / layout.manifest_key(manifest.id)
+    prefix = layout.revision_prefix(manifest.id, manifest.revision)
+    if not manifest.error:
+        shutil.rmtree(root / prefix, ignore_errors=True)
+        (work / prefix).rename(root / prefix)
+    elif previous and not previous.error:
+        # The last good revision stays readable, with its manifest beside its children.
+        last_good = root / layout.revision_prefix(previous.id, previous.revision)
+        last_good.mkdir(exist_ok=True)
+        shutil.copy(current, last_good)
+    (work / current.name).write_bytes(manifest.to_bytes())
+    (work / current.name).replace(current)
+    if not manifest.error:
+        for folder in current.parent.iterdir():
+            if folder.name.isdigit() and folder != root / prefix:
+                shutil.rmtree(folder)
+
+
+def _memory() -> int:
+    return int(psutil.virtual_memory().total * 0.8)
+
+
+def _supervisor() -> Supervisor:
+    """Each thread keeps a warm worker, which ends with it."""
+    supervisor: Supervisor = vars(_per_thread).setdefault("supervisor", Supervisor())
+    return supervisor

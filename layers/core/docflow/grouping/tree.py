@@ -77,7 +77,8 @@ class _Tree:
             first, group = groups.first_text(group)
             heading = first if first and first.category is Category.TITLE else None
             number = self._count("section")
-            child = self._new("section", number, parent_id, page_number, heading and heading.text)
+            title = heading.text if heading else None
+            child = self._new("section", number, parent_id, page_number, title)
             if options.section_strategy == "heading":
                 child = self._placed_in_outline(child, heading)
             yield from self._write_text(child, group)

@@ -41,3 +41,18 @@ def corrupt(detail: str) -> Rejected:
         f"The file is damaged or incomplete ({detail}). "
         "Open it in the program that made it, save a new copy and upload that.",
     )
+
+
+def out_of_memory() -> Failed:
+    return Failed(
+        "out-of-memory",
+        "Reading the file ran out of memory. Split it, or give the decoder more memory.",
+    )
+
+
+def retries_exhausted() -> Failed:
+    return Failed(
+        "retries-exhausted",
+        "Every attempt ended in a fault of the system. Look up the document's id in the decoder's "
+        "log, mend the cause, and upload the file again.",
+    )

@@ -48,3 +48,12 @@ def kept_source_key(document_id: str, revision: int) -> str:
 
 def child_key(document_id: str, revision: int, document_type: str, number: int, suffix: str) -> str:
     return f"{revision_prefix(document_id, revision)}{document_type}-{number:04}{suffix}"
+
+
+def work_prefix(document_id: str, revision: int) -> str:
+    """Holds what an unfinished revision needs, and is emptied when that is finished."""
+    return f"{revision_prefix(document_id, revision)}work/"
+
+
+def inline_key(document_id: str) -> str:
+    return f"inline/{document_id}"

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     SerializerFunctionWrapHandler,
@@ -14,6 +14,7 @@ from pydantic import (
 
 from docflow.model.elements import Box
 from docflow.model.errors import Undecodable
+from docflow.model.layout import derived_id
 from docflow.model.options import Options
 from docflow.model.text import storable
 from docflow.model.version import __version__
@@ -22,8 +23,10 @@ FORMAT_VERSION = 1
 DEFAULT_SCOPE = "default"
 """The user and the collection of a document that names none."""
 
-Text = Annotated[str, AfterValidator(storable)]
+Text = Annotated[str, BeforeValidator(storable)]
 DocumentType = Literal["page", "section", "image"]
+PageRange = tuple[int, int]
+"""The first and the last page's number."""
 
 
 class Value(BaseModel):
@@ -31,6 +34,11 @@ class Value(BaseModel):
 
     def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
+
+    @classmethod
+    def made_from(cls, other: BaseModel, **more: object) -> Self:
+        """With the fields that this class shares with `other`."""
+        return cls.model_validate({k: v for k, v in other if k in cls.model_fields} | more)
 
 
 class SparseValue(Value):
@@ -98,6 +106,12 @@ class Request(Value):
     options: Options
     source: Origin
 
+    def fingerprint(self) -> str:
+        """Changes with anything that shapes the result. An option added later leaves it alone."""
+        options = self.options.model_dump_json(exclude_defaults=True)
+        labels = (self.file_name, self.title, self.user, self.collection)
+        return derived_id(self.source.sha256 or "", self.kind or "", options, *labels)
+
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -123,7 +137,10 @@ class Manifest(Revision):
 
     @classmethod
     def undecoded(cls, revision: Revision, error: Undecodable) -> Self:
-        return cls(**dict(revision), status=error.status, error=Problem.of(error))
+        return cls.made_from(revision, status=error.status, error=Problem.of(error))
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=1).encode() + b"\n"
 
     @property
     def published(self) -> list[Child]:

@@ -73,6 +73,11 @@ class Configuration(BaseModel):
         names = {dashed(name) for name in cls.model_fields}
         return {dashed(k): v for k, v in values.items() if dashed(k) in names and v is not None}
 
+    @classmethod
+    def others(cls, values: Mapping[str, object]) -> dict[str, object]:
+        """Those of `values` that are set and do not belong to this model."""
+        return {k: v for k, v in values.items() if v is not None and not cls.among({k: v})}
+
     def overridden(self, values: Mapping[str, object]) -> Self:
         return self._checked(self.model_dump() | {dashed(k): v for k, v in values.items()})
 

@@ -1,18 +1,127 @@
-"""Decide a file's format."""
+"""Decide a file's format.
 
-from pathlib import PurePath
+The bytes decide every binary format, whatever the file is called. Text formats look alike, so among
+them the declared type decides if the bytes agree, then the extension, and only then libmagic.
+"""
 
-import magic
+import zipfile
+from pathlib import Path
 
-from docflow.model.errors import Rejected
-from docflow.reading.formats import BY_EXTENSION, BY_MIME_TYPE, Format
+import chardet
+import olefile
+
+from docflow.model.errors import Rejected, corrupt, encrypted
+from docflow.reading.formats import BY_MIME_TYPE, BY_NAME, FORMATS, Format, by_extension
+from docflow.reading.programs import LIBMAGIC
 from docflow.reading.source import Source
+
+# libmagic reads only the start of a container, and misses parts that are stored later.
+_ZIP_FOLDERS = {"word": "DOCX", "ppt": "PPTX", "xl": "XLSX"}
+_OLE_STREAMS = {
+    "__properties_version1.0": "MSG",
+    "WordDocument": "DOC",
+    "PowerPoint Document": "PPT",
+    "Workbook": "XLS",
+    "Book": "XLS",
+}
+_OPENINGS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
+_BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+_UNKNOWN = "application/octet-stream"
 
 
 def detect(source: Source) -> Format:
-    sniffed = BY_MIME_TYPE.get(magic.from_file(source.path, mime=True))
-    named = BY_EXTENSION.get(PurePath(source.name).suffix.lower())
-    found = named if named and sniffed and sniffed.storage == "text" else sniffed
-    if found is None:
-        raise Rejected("unsupported-format", "Not supported.")
-    return found
+    with source.path.open("rb") as file:
+        head = file.read(4096)
+    sniffed, is_text = _sniff(source.path)
+    if head.startswith(b"PK\x03\x04"):
+        found = _zip_format(source)
+    elif head.startswith(olefile.MAGIC):
+        found = _ole_format(source.path)
+    else:
+        found = _flat_format(source, sniffed, is_text, head.lstrip(_BLANK))
+    if found:
+        return found
+    named = by_extension(source.name)
+    if named and sniffed == _UNKNOWN:
+        raise corrupt(f"it is named as {named.name}, but its bytes are of no known type")
+    raise _unsupported(sniffed)
+
+
+def _sniff(path: Path) -> tuple[str, bool]:
+    try:
+        import magic
+    except ImportError:
+        raise LIBMAGIC.missing() from None
+    with path.open("rb") as file:  # By descriptor, or libmagic would describe a link itself.
+        found = magic.Magic(mime=True, mime_encoding=True).from_descriptor(file.fileno())
+    kind, _, charset = found.partition(";")
+    return kind, "binary" not in charset
+
+
+def _is_text(path: Path) -> bool:
+    with path.open("rb") as file:
+        return chardet.detect(file.read(2**16).replace(b"\0", b""))["encoding"] is not None
+
+
+def _zip_format(source: Source) -> Format | None:
+    if not zipfile.is_zipfile(source.path):
+        raise corrupt("its zip archive is cut short")
+    with zipfile.ZipFile(source.path) as archive:
+        names = archive.namelist()
+        if "mimetype" in names:
+            with archive.open("mimetype") as member:
+                kind = member.read(200).decode("latin-1").strip()
+            return BY_MIME_TYPE.get(kind.removesuffix("-template"))
+    if "[Content_Types].xml" not in names or "xl/workbook.bin" in names:
+        return None
+    folders = {name.partition("/")[0] for name in names}
+    return next((BY_NAME[name] for key, name in _ZIP_FOLDERS.items() if key in folders), None)
+
+
+def _ole_format(path: Path) -> Format | None:
+    with olefile.OleFileIO(str(path)) as container:
+        if container.exists("EncryptedPackage"):
+            raise encrypted()
+        names = (name for stream, name in _OLE_STREAMS.items() if container.exists(stream))
+        return next((BY_NAME[name] for name in names), None)
+
+
+def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) -> Format | None:
+    by_bytes = BY_MIME_TYPE.get(sniffed)
+    claimed = _claimed_text_format(source, opening)
+    if by_bytes and not by_bytes.is_textual:
+        # PDF and RTF can be all text, but so is a note that merely mentions "%PDF-".
+        is_mention = claimed and is_text and not opening.startswith((b"%PDF-", b"{\\rtf"))
+        return claimed if is_mention else by_bytes
+    if not is_text and not by_bytes:
+        # libmagic takes UTF-16 without a mark, and text with a stray NUL, for binary.
+        return claimed if sniffed == _UNKNOWN and claimed and _is_text(source.path) else None
+    if claimed and claimed.name not in ("CSV", "TSV"):
+        return claimed
+    if by_bytes and by_bytes.name in ("HTML", "XML") and opening.startswith(b"<"):
+        return by_bytes  # Web applications export these under a spreadsheet's name.
+    if claimed or sniffed.startswith(("image/", "application/postscript")):
+        return claimed
+    return by_bytes or BY_NAME["text"]
+
+
+def _claimed_text_format(source: Source, opening: bytes) -> Format | None:
+    declared = BY_MIME_TYPE.get(source.declared_type or "")
+    if declared and not opening.startswith(_OPENINGS.get(declared.name, b"")):
+        declared = None
+    claims = [claim for claim in (declared, by_extension(source.name)) if claim]
+    claims.sort(key=lambda claim: claim.name == "text")  # text/plain is not specific.
+    if textual := [claim for claim in claims if claim.is_textual]:
+        return textual[0]
+    if BY_NAME["XLS"] in claims:
+        return BY_NAME["HTML" if opening[:6].lower() == b"<table" else "CSV"]
+    return None
+
+
+def _unsupported(kind: str) -> Rejected:
+    is_archive = any(word in kind for word in ("zip", "tar", "rar", "7z"))
+    advice = "Unpack it and upload the files inside, each" if is_archive else "Save it"
+    names = ", ".join(entry.name for entry in FORMATS)
+    return Rejected(
+        "unsupported-format", f"The file's type, {kind}, is not read. {advice} as one of: {names}."
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from pkgutil import resolve_name
 from typing import Literal
 
@@ -20,14 +21,27 @@ class Format:
     extensions: tuple[str, ...]
     mime_types: tuple[str, ...]
     has_pages: bool = False
+    estimator: str | None = None
+    """For a format that can be read in page ranges: what gives each page's seconds of work."""
 
     @property
     def kind(self) -> str:
         return self.mime_types[0]
 
+    @property
+    def is_textual(self) -> bool:
+        """Mail is text to look at, though each of its parts names its own encoding."""
+        return self.storage == "text" or self.name == "EML"
+
     def read(self, source: Source) -> Iterator[Item]:
         reader: Reader = resolve_name(f"{__package__}.{self.reader}")
         return reader(source)
+
+    def page_seconds(self, source: Source) -> list[float]:
+        if self.estimator is None:
+            return []
+        estimate: Callable[[Source], list[float]] = resolve_name(f"{__package__}.{self.estimator}")
+        return estimate(source)
 
 
 _OOXML = "application/vnd.openxmlformats-officedocument."
@@ -35,7 +49,8 @@ _ODF = "application/vnd.oasis.opendocument."
 
 # fmt: off
 FORMATS = (
-    Format("PDF", "pdf:read", "binary", (".pdf",), ("application/pdf", "application/x-pdf"), True),
+    Format("PDF", "pdf:read", "binary", (".pdf",), ("application/pdf", "application/x-pdf"), True,
+           "pdf:page_seconds"),
 
     Format("PPTX", "slides:read", "zip", (".pptx", ".pptm", ".ppsx", ".potx"),
            (_OOXML + "presentationml.presentation",), True),
@@ -51,7 +66,8 @@ FORMATS = (
 
     Format("PNG", "scans:read", "binary", (".png",), ("image/png",), True),
     Format("JPEG", "scans:read", "binary", (".jpg", ".jpeg"), ("image/jpeg",), True),
-    Format("TIFF", "scans:read", "binary", (".tiff", ".tif"), ("image/tiff",), True),
+    Format("TIFF", "scans:read", "binary", (".tiff", ".tif"), ("image/tiff",), True,
+           "scans:page_seconds"),
     Format("BMP", "scans:read", "binary", (".bmp",), ("image/bmp", "image/x-ms-bmp"), True),
     Format("WebP", "scans:read", "binary", (".webp",), ("image/webp",), True),
     Format("HEIC", "scans:read", "binary", (".heic", ".heif"), ("image/heic", "image/heif"), True),
@@ -84,5 +100,20 @@ FORMATS = (
 # fmt: on
 
 BY_NAME = {entry.name: entry for entry in FORMATS}
-BY_EXTENSION = {extension: entry for entry in FORMATS for extension in entry.extensions}
+_BY_EXTENSION = {extension: entry for entry in FORMATS for extension in entry.extensions}
 BY_MIME_TYPE = {mime_type: entry for entry in FORMATS for mime_type in entry.mime_types}
+
+
+def by_extension(file_name: str) -> Format | None:
+    return _BY_EXTENSION.get(PurePosixPath(file_name).suffix.lower())
+
+
+def telling_type(declared_type: str, file_name: str) -> str | None:
+    """The declared type, unless detection would end the same without it.
+
+    Clients declare different types for one file, and that alone must not make a new revision.
+    """
+    declared = BY_MIME_TYPE.get(declared_type)
+    if declared is None or declared is by_extension(file_name) or declared.name == "text":
+        return None
+    return declared.kind if declared.is_textual or declared.name == "XLS" else None

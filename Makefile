@@ -1,0 +1,45 @@
+FILE ?= samples/report.pdf
+export FILE
+
+UV := .tools/uv/bin/uv
+SAM_BIN := $(CURDIR)/.tools/sam/bin
+
+.PHONY: demo test lint test-container setup system-packages lock
+
+demo: setup ## Put FILE through the whole stack, imitated on this machine
+	.venv/bin/docflow run -- "$$FILE"
+
+test: setup ## Unit and integration tests
+	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+lint: .venv/installed ## Style, types and the direction of imports
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+test-container: setup $(SAM_BIN)/sam ## Build the image with SAM and decode in it; needs Docker
+	PATH="$(SAM_BIN):$$PATH" .venv/bin/pytest tests/container
+
+lock: $(UV) ## Rewrite requirements/ after a change to pyproject.toml
+	scripts/lock
+
+setup: system-packages .venv/installed
+
+system-packages:
+	@scripts/install-system-packages
+
+# uv finds a Python that unstructured supports, and fetches one if the machine has none.
+$(UV): | system-packages
+	python3 -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv
+
+.venv/installed: pyproject.toml requirements/dev.txt | $(UV)
+	test -x .venv/bin/python || $(UV) venv --quiet --seed .venv
+	$(UV) pip install --quiet --python .venv --no-deps -r requirements/dev.txt
+	$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
+	touch $@
+
+$(SAM_BIN)/sam: | $(UV)
+	$(UV) venv --quiet --allow-existing .tools/sam
+	$(UV) pip install --quiet --python .tools/sam aws-sam-cli

@@ -1,0 +1,52 @@
+# Build from the project's root. AWS's own base images have no LibreOffice or Tesseract packages.
+FROM public.ecr.aws/docker/library/debian:trixie-slim
+
+# full: every format and strategy. light: no torch, LibreOffice or OCR.
+ARG VARIANT=full
+
+RUN case "$VARIANT" in \
+      light) extra="" ;; \
+      full) extra="libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui \
+                   libreoffice-math-nogui tesseract-ocr poppler-utils libgl1 libglib2.0-0t64" ;; \
+      *) echo "VARIANT must be full or light" >&2; exit 1 ;; \
+    esac \
+ && apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+      ca-certificates python3-venv libmagic1t64 fonts-liberation $extra \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
+ && python3 -m venv /opt/venv
+ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DEFAULT_TIMEOUT=120 LANG=C.UTF-8
+
+# PyPI's torch brings over 4 GB of CUDA libraries, and Lambda has no GPU.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+COPY requirements/torch.txt /opt/
+RUN [ "$VARIANT" = light ] || pip install --index-url "$TORCH_INDEX" -r /opt/torch.txt
+
+COPY requirements/$VARIANT.txt /opt/requirements.txt
+RUN pip install --no-deps -r /opt/requirements.txt
+
+# Comma-separated Tesseract codes, such as eng,deu,chi_sim.
+ARG OCR_LANGUAGES=eng
+RUN [ "$VARIANT" = light ] || { \
+      apt-get update \
+      && apt-get install -y --no-install-recommends \
+           $(echo "$OCR_LANGUAGES" | tr ',_' '\n-' | sed 's/^/tesseract-ocr-/') \
+      && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb; }
+
+# Lambda runs this as an arbitrary user, and only /tmp can be written to.
+WORKDIR /var/task
+COPY layers/core/docflow docflow
+COPY functions/decoder/handler.py .
+RUN python -m compileall -q . && chmod -R a+rX .
+
+# bake, or skip where hi_res's layout model can't be downloaded.
+ARG LAYOUT_MODEL=bake
+ENV HF_HOME=/opt/models
+RUN [ "$VARIANT" = light ] || { \
+      python -c "from docflow.reading.hi_res import download_models as download; \
+                 download(layout='$LAYOUT_MODEL' != 'skip')" \
+      && chmod -R a+rX "$HF_HOME"; }
+
+ENV HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba MPLCONFIGDIR=/tmp/matplotlib
+ENTRYPOINT ["/opt/venv/bin/python", "-m", "awslambdaric"]
+CMD ["handler.handle"]

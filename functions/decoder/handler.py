@@ -1,0 +1,15 @@
+"""The decoder's entry point on Lambda."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from docflow.service.decoder import Decoder
+from docflow.service.reporting import logger
+
+decoder = Decoder.in_lambda()
+
+
+@logger.inject_lambda_context(log_event=False)  # An event can hold a whole document.
+def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    return decoder.handle(event, context)

@@ -1,0 +1,1 @@
+"""What the library and the publishers share: clients, and batch calls done whole."""

@@ -1,0 +1,59 @@
+"""AWS's batch calls, which can fail in part and still answer 200."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+CONCURRENT_CALLS = 32
+_ATTEMPTS = 6
+
+
+class Unfinished(Exception):
+    """A passing fault: the event is delivered again."""
+
+
+def pause(attempt: int) -> None:
+    time.sleep(random.uniform(0, min(0.05 * 2**attempt, 2)))
+
+
+def until_all_done(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence[T]) -> None:
+    """`call` sends entries and returns those that failed."""
+    for attempt in range(_ATTEMPTS):
+        if not (entries := call(entries)):
+            return
+        pause(attempt)
+    raise Unfinished(f"{len(entries)} entries of a batch were refused {_ATTEMPTS} times")
+
+
+def batches(
+    entries: Iterable[T], count: int, size: int = 0, size_of: Callable[[T], int] = lambda _: 0
+) -> Iterator[list[T]]:
+    """Runs of at most `count` entries and `size` in total; an oversized entry goes alone."""
+    batch: list[T] = []
+    total = 0
+    for entry in entries:
+        entry_size = size_of(entry)
+        if batch and (len(batch) == count or total + entry_size > size):
+            yield batch
+            batch, total = [], 0
+        batch.append(entry)
+        total += entry_size
+    if batch:
+        yield batch
+
+
+def concurrently(call: Callable[[T], object], entries: Iterable[T]) -> None:
+    """Draws on `entries` only as calls finish, and stops at the first error."""
+    with ThreadPoolExecutor(CONCURRENT_CALLS) as pool:
+        running: deque[Future[object]] = deque()
+        for entry in entries:
+            if len(running) == 2 * CONCURRENT_CALLS:
+                running.popleft().result()
+            running.append(pool.submit(call, entry))
+        for future in running:
+            future.result()

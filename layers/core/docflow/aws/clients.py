@@ -1,0 +1,61 @@
+"""The four services that docflow uses."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import ClientError
+
+from docflow.aws.batches import CONCURRENT_CALLS
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
+    from mypy_boto3_events import EventBridgeClient
+    from mypy_boto3_s3 import S3Client
+    from mypy_boto3_sqs import SQSClient
+
+_CONFIG = Config(
+    retries={"mode": "standard", "total_max_attempts": 6},
+    connect_timeout=5,
+    read_timeout=30,
+    max_pool_connections=CONCURRENT_CALLS,
+)
+
+
+@dataclass(frozen=True)
+class Clients:
+    s3: "S3Client"
+    dynamodb: "DynamoDBClient"
+    sqs: "SQSClient"
+    events: "EventBridgeClient"
+
+    @classmethod
+    def connect(
+        cls,
+        endpoint_url: str | None = None,
+        session: boto3.Session | None = None,
+        config: Config | None = None,
+    ) -> Self:
+        client = (session or boto3.Session()).client
+        config = _CONFIG.merge(config or Config())
+        return cls(
+            client("s3", endpoint_url=endpoint_url, config=config),
+            client("dynamodb", endpoint_url=endpoint_url, config=config),
+            client("sqs", endpoint_url=endpoint_url, config=config),
+            client("events", endpoint_url=endpoint_url, config=config),
+        )
+
+
+def error_code(error: ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+def is_missing(error: ClientError) -> bool:
+    return error_code(error) in ("404", "NoSuchKey", "NoSuchVersion")
+
+
+def is_conflict(error: ClientError) -> bool:
+    """A condition on an S3 request no longer holds."""
+    codes = ("412", "PreconditionFailed", "409", "ConditionalRequestConflict")
+    return error_code(error) in codes or is_missing(error)

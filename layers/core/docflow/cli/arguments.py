@@ -1,0 +1,76 @@
+"""Flags made from the options' one definition, and the files that the arguments name."""
+
+import argparse
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import get_args
+
+from docflow.model.options import Limits, Options, dashed
+
+_LABELS = ("title", "user", "collection")
+_LOCK_FILES = "~$"
+"""What Office puts beside a document that is open."""
+
+
+class UsageError(Exception):
+    pass
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    for title, model in (("options", Options), ("limits", Limits)):
+        group = parser.add_argument_group(f"decoding {title}")
+        for name, field in model.model_fields.items():
+            flag, about = f"--{dashed(name)}", field.description
+            if field.annotation is bool:
+                group.add_argument(flag, action=argparse.BooleanOptionalAction, help=about)
+                continue
+            if choices := [
+                choice for choice in get_args(field.annotation) if isinstance(choice, str)
+            ]:
+                about = f"{about}: {', '.join(choices)}"
+            default = f" (default: {field.default})" if field.default else ""
+            metavar = "N" if field.annotation is int else "NAME"
+            group.add_argument(flag, metavar=metavar, help=f"{about}{default}")
+
+
+def add_labels(parser: argparse.ArgumentParser) -> None:
+    for name in _LABELS:
+        default = "the file's name" if name == "title" else "default"
+        parser.add_argument(f"--{name}", help=f"the documents' {name} (default: {default})")
+
+
+def options_of(args: argparse.Namespace) -> dict[str, object]:
+    """Every option and limit, checked: from its flag, the environment, or its default."""
+    chosen: dict[str, object] = {}
+    for model in (Options, Limits):
+        values = model.from_environment(os.environ).overridden(model.among(vars(args)))
+        chosen |= values.model_dump(exclude_none=True)
+    return chosen
+
+
+def labels_of(args: argparse.Namespace) -> dict[str, str]:
+    return {name: getattr(args, name) for name in _LABELS if getattr(args, name)}
+
+
+def files_in(paths: Sequence[Path], skip: Path | None = None) -> list[Path]:
+    """Each file once. Within a folder, hidden files and the folder `skip` are passed over."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not (path.is_file() or path.is_dir()):
+            raise UsageError(f"{path} is not a file or a folder.")
+        for file in _walk(path, skip and skip.resolve()) if path.is_dir() else [path]:
+            files.setdefault(file.resolve(), file)
+    if not files:
+        raise UsageError(f"There are no files in {paths[0]}.")
+    return list(files.values())
+
+
+def _walk(folder: Path, skip: Path | None) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", _LOCK_FILES)):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink() and path.resolve() != skip:
+            yield from _walk(path, skip)

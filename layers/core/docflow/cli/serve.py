@@ -1,0 +1,70 @@
+"""`docflow serve`: a local stack that stays up, for the AWS command line and `sam local invoke`."""
+
+import argparse
+import json
+import signal
+import socket
+import time
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+
+import psutil
+
+from docflow.cli import display
+from docflow.cli.arguments import options_of
+from docflow.local.server import moto_server
+from docflow.local.stack import FUNCTION, LocalStack, local_stack
+from docflow.local.template import REGION, parameter_name
+from docflow.model import layout
+
+_SECONDS_BETWEEN_POLLS = 0.2
+
+
+def execute(args: argparse.Namespace) -> int:
+    chosen = options_of(args) | {"key-pattern": args.key_pattern}
+    parameters = {parameter_name(name): value for name, value in chosen.items()}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with local_stack(parameters, args.port) as stack, ExitStack() as more_servers:
+        if args.sam_env:
+            endpoint = more_servers.enter_context(_endpoint_for_containers(stack))
+            variables = stack.environment | {"DOCFLOW_ENDPOINT_URL": endpoint}
+            args.sam_env.write_text(json.dumps({FUNCTION: variables}, indent=2) + "\n")
+        _introduce(stack)
+        while True:
+            if args.sam_env or not stack.step():
+                time.sleep(_SECONDS_BETWEEN_POLLS)
+            _show_new_outcomes(stack)
+
+
+def _endpoint_for_containers(stack: LocalStack) -> AbstractContextManager[str]:
+    """Docker Desktop lets a container reach loopback. On Linux it reaches only Docker's bridge."""
+    port = int(stack.endpoint.rpartition(":")[2])
+    for address in psutil.net_if_addrs().get("docker0", []):
+        if address.family == socket.AF_INET:
+            return moto_server(port, address.address)
+    return nullcontext(f"http://host.docker.internal:{port}")
+
+
+def _introduce(stack: LocalStack) -> None:
+    names, aws = stack.settings.stack, f"aws --endpoint-url {stack.endpoint}"
+    display.out.print(
+        f"docflow is serving at {stack.endpoint}. Ctrl-C stops it, and nothing is kept.\n\n"
+        "  export AWS_ACCESS_KEY_ID=local AWS_SECRET_ACCESS_KEY=local "
+        f"AWS_DEFAULT_REGION={REGION}\n"
+        f"  {aws} s3 cp FILE s3://{stack.input_bucket}/\n"
+        f"  {aws} s3 ls --recursive s3://{names.library_bucket}/\n"
+        f"  {aws} dynamodb scan --table-name {names.library_table}\n"
+        f"  {aws} sqs receive-message --queue-url {names.text_queue}\n"
+    )
+
+
+def _show_new_outcomes(stack: LocalStack) -> None:
+    for event in stack.take(stack.lifecycle_queue):
+        detail = event["detail"]
+        record, manifest = stack.records.get(detail["id"]), stack.manifest(detail["id"])
+        if detail["revision"] == 0 or record is None:
+            display.out.print(f"refused  a Document message: {detail['error']['message']}")
+        elif manifest and manifest.revision == record.revision:
+            where = f"s3://{stack.objects.bucket}/{layout.manifest_key(record.id)}"
+            display.show_outcome(record.source.key, manifest, where)
+        else:
+            display.show_outcome(record.source.key, record)

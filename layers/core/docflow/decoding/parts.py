@@ -1,0 +1,43 @@
+"""Plan the page ranges of a long document, and save and load what was read from each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ConfigDict, TypeAdapter
+
+from docflow.model.elements import Element, Item
+from docflow.model.manifest import PageRange
+from docflow.model.text import storable
+
+MAX_RANGES = 2000
+"""All of a document's ranges are listed in its record, which holds 400 KB."""
+
+_ITEM: TypeAdapter[Item] = TypeAdapter(
+    Item, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+)
+
+
+def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[PageRange, ...]:
+    """Consecutive ranges that each take about `seconds_each` at most, or hold one page."""
+    seconds_each = max(seconds_each, 2 * sum(page_seconds) / (MAX_RANGES - 1))
+    ranges, first, seconds = [], 1, 0.0
+    for number, cost in enumerate(page_seconds, 1):
+        if number > first and seconds + cost > seconds_each:
+            ranges.append((first, number - 1))
+            first, seconds = number, 0.0
+        seconds += cost
+    return (*ranges, (first, len(page_seconds)))
+
+
+def save(items: Iterable[Item], part: Path) -> None:
+    with part.open("wb") as file:
+        for item in items:
+            clean = replace(item, text=storable(item.text)) if isinstance(item, Element) else item
+            file.write(_ITEM.dump_json(clean) + b"\n")
+
+
+def load(parts: Iterable[Path]) -> Iterator[Item]:
+    for part in parts:
+        with part.open("rb") as file:
+            yield from map(_ITEM.validate_json, file)

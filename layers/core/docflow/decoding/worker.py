@@ -1,0 +1,92 @@
+"""The process that opens documents: detect the format, read it, and write its children.
+
+`supervisor.py` starts it with no credentials, sends it one task a line, and kills it if need be.
+"""
+
+import errno
+import os
+import shutil
+import signal
+import tempfile
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from docflow.decoding import parts
+from docflow.decoding.tasks import ANSWER, TASK, Answer, Decode, ReadRange, Split, Task
+from docflow.grouping.tree import write_tree
+from docflow.model import layout
+from docflow.model.errors import Failed, Undecodable, out_of_memory
+from docflow.model.manifest import Manifest, Revision
+from docflow.reading import dispatch
+from docflow.reading.formats import Format
+from docflow.reading.source import Source
+
+
+def perform(task: Task, scratch: Path) -> Answer:
+    revision = task.revision
+    source = Source(
+        task.path, revision.file_name, scratch, revision.options, task.limits, revision.kind
+    )
+    try:
+        found = dispatch.identify(source)
+        encoding = source.encoding if found.storage == "text" else None
+        options = revision.options.model_copy(update={"encoding": encoding})
+        revision = revision.replace(kind=found.kind, options=options)
+        if isinstance(task, ReadRange):
+            pages = range(task.pages[0], task.pages[1] + 1)
+            parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
+            return None
+        return _split(task, source, found) or _decode(task, revision, source, found)
+    except Undecodable as error:
+        return Manifest.undecoded(revision, error)
+    except MemoryError:
+        return Manifest.undecoded(revision, out_of_memory())
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        message = "The disk filled up. Split the file, or give the decoder more storage."
+        return Manifest.undecoded(revision, Failed("out-of-space", message))
+
+
+def _split(task: Decode, source: Source, found: Format) -> Split | None:
+    if task.split_above is None:
+        return None
+    with dispatch.explained(found.name):
+        page_seconds = found.page_seconds(source)
+    ranges = parts.plan_ranges(page_seconds, task.split_above)
+    return Split(ranges=ranges) if len(ranges) > 1 else None
+
+
+def _decode(task: Decode, revision: Revision, source: Source, found: Format) -> Manifest:
+    items = parts.load(task.parts) if task.parts else dispatch.read(source, found)
+    manifest = write_tree(items, found.has_pages, revision, task.root)
+    if not revision.options.keep_source:
+        return manifest
+    source_key = layout.kept_source_key(revision.id, revision.revision)
+    shutil.copyfile(source.path, task.root / source_key)
+    return manifest.replace(source_key=source_key)
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    # Libraries and the programs they start may read and print. Keep both away from the pipes.
+    tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    for line in tasks:
+        with tempfile.TemporaryDirectory() as scratch:
+            answer = perform(TASK.validate_json(line), Path(scratch))
+        answers.write(ANSWER.dump_json(answer) + b"\n")
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""The library's bucket."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from botocore.exceptions import ClientError
+
+from docflow.aws.batches import batches, concurrently, until_all_done
+from docflow.aws.clients import is_conflict, is_missing
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_RANK = "docflow-rank"
+_LARGEST_SINGLE_PUT = 64 * 2**20
+
+
+class Objects:
+    def __init__(self, s3: "S3Client", bucket: str) -> None:
+        self._s3 = s3
+        self.bucket = bucket
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            return self._s3.get_object(Bucket=self.bucket, Key=key)["Body"].read()
+        except self._s3.exceptions.NoSuchKey:
+            return None
+
+    def download(self, key: str, path: Path) -> None:
+        body = self._s3.get_object(Bucket=self.bucket, Key=key)["Body"]
+        with path.open("wb") as file:
+            file.writelines(body.iter_chunks(2**20))
+
+    def put(self, key: str, body: bytes, kind: str) -> None:
+        self._s3.put_object(Bucket=self.bucket, Key=key, Body=body, ContentType=kind)
+
+    def put_file(self, key: str, path: Path, kind: str = "application/octet-stream") -> None:
+        if path.stat().st_size > _LARGEST_SINGLE_PUT:
+            self._s3.upload_file(str(path), self.bucket, key, {"ContentType": kind})
+        else:
+            with path.open("rb") as file:
+                self._s3.put_object(Bucket=self.bucket, Key=key, Body=file, ContentType=kind)
+
+    def put_unless_outranked(
+        self, key: str, body: bytes, kind: str, rank: int, metadata: Mapping[str, str] | None = None
+    ) -> None:
+        """Write an object that never goes back to a lower rank, whoever else is writing it."""
+        while True:
+            etag, current_rank = self._ranked(key)
+            if current_rank > rank:
+                return
+            condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+            with _unless_conflict():
+                self._s3.put_object(
+                    Bucket=self.bucket,
+                    Key=key,
+                    Body=body,
+                    ContentType=kind,
+                    Metadata={**(metadata or {}), _RANK: str(rank)},
+                    **condition,
+                )
+                return
+
+    def delete_unless_outranked(self, key: str, rank: int) -> None:
+        while True:
+            etag, current_rank = self._ranked(key)
+            if etag is None or current_rank > rank:
+                return
+            with _unless_conflict():
+                self._s3.delete_object(Bucket=self.bucket, Key=key, IfMatch=etag)
+                return
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        pages = self._s3.get_paginator("list_objects_v2")
+        for page in pages.paginate(Bucket=self.bucket, Prefix=prefix):
+            yield from (entry["Key"] for entry in page.get("Contents", []))
+
+    def delete(self, keys: Iterable[str]) -> None:
+        def send(batch: Sequence[str]) -> list[str]:
+            answer = self._s3.delete_objects(
+                Bucket=self.bucket, Delete={"Objects": [{"Key": k} for k in batch], "Quiet": True}
+            )
+            return [error["Key"] for error in answer.get("Errors", [])]
+
+        concurrently(partial(until_all_done, send), batches(keys, 1000))
+
+    def _ranked(self, key: str) -> tuple[str | None, int]:
+        try:
+            head = self._s3.head_object(Bucket=self.bucket, Key=key)
+        except ClientError as error:
+            if is_missing(error):
+                return None, 0
+            raise
+        return head["ETag"], int(head["Metadata"].get(_RANK, 0))
+
+
+@contextmanager
+def _unless_conflict() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        if not is_conflict(error):
+            raise

@@ -1,0 +1,81 @@
+"""Look at and fetch the objects that people upload."""
+
+import base64
+import hashlib
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from botocore.exceptions import ClientError
+
+from docflow.aws.clients import error_code, is_conflict, is_missing
+from docflow.model.errors import Failed
+from docflow.model.uploads import Location, Upload
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_ARCHIVED = "InvalidObjectState"
+_DENIED = ("403", "AccessDenied", "KMS.AccessDeniedException", "KMS.DisabledException")
+
+
+class Uploads:
+    def __init__(self, s3: "S3Client") -> None:
+        self._s3 = s3
+
+    def look(self, location: Location) -> Upload | None:
+        try:
+            head = self._s3.head_object(Bucket=location.bucket, Key=location.key)
+        except ClientError as error:
+            if is_missing(error):
+                return None
+            _raise_if_lasting(error)
+            raise
+        metadata = {name.lower(): _decoded(value) for name, value in head["Metadata"].items()}
+        content_type = head.get("ContentType", "")
+        size = head["ContentLength"]
+        return Upload(location, head["ETag"], head.get("VersionId"), size, content_type, metadata)
+
+    def fetch(self, upload: Upload, path: Path) -> str | None:
+        """Download just that version and return its SHA-256. None if it has been replaced."""
+        location = upload.location
+        try:
+            found = self._s3.get_object(
+                Bucket=location.bucket, Key=location.key, IfMatch=upload.etag
+            )
+        except ClientError as error:
+            if is_conflict(error):
+                return None
+            _raise_if_lasting(error)
+            raise
+        digest = hashlib.sha256()
+        with path.open("wb") as file:
+            for block in found["Body"].iter_chunks(2**20):
+                digest.update(block)
+                file.write(block)
+        return digest.hexdigest()
+
+
+def metadata_value(text: str) -> str:
+    """Metadata travels as ASCII headers, so S3 takes and gives anything else in RFC 2047 form."""
+    if text.isascii() and text.isprintable() and text == text.strip() and "=?" not in text:
+        return text
+    return f"=?UTF-8?B?{base64.b64encode(text.encode(errors='replace')).decode()}?="
+
+
+def _decoded(value: str) -> str:
+    try:
+        return str(make_header(decode_header(value)))
+    except (HeaderParseError, LookupError, UnicodeError):
+        return value
+
+
+def _raise_if_lasting(error: ClientError) -> None:
+    if error_code(error) == _ARCHIVED:
+        raise Failed("source-unreadable", "The upload is archived. Restore it, or upload it again.")
+    if error_code(error) in _DENIED:
+        raise Failed(
+            "source-unreadable",
+            "The decoder may not read the upload. Check the bucket's policy and its KMS key.",
+        )

@@ -1,0 +1,59 @@
+"""Lambda's part: poll the function's queues, invoke it, and delete what it handled."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mypy_boto3_sqs import SQSClient
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class LocalContext:
+    seconds: float
+    memory_limit_in_mb: int
+    started: float = field(default_factory=time.monotonic)
+
+    def get_remaining_time_in_millis(self) -> int:
+        return int((self.started + self.seconds - time.monotonic()) * 1000)
+
+
+@dataclass(frozen=True)
+class EventSource:
+    sqs: "SQSClient"
+    url: str
+    arn: str
+    batch_size: int
+
+    def receive(self) -> Event | None:
+        messages = self.sqs.receive_message(
+            QueueUrl=self.url,
+            MaxNumberOfMessages=self.batch_size,
+            MessageSystemAttributeNames=["All"],
+        ).get("Messages", [])
+        records = [
+            {
+                "messageId": message["MessageId"],
+                "receiptHandle": message["ReceiptHandle"],
+                "body": message["Body"],
+                "attributes": message["Attributes"],
+                "eventSource": "aws:sqs",
+                "eventSourceARN": self.arn,
+            }
+            for message in messages
+        ]
+        return {"Records": records} if records else None
+
+    def acknowledge(self, event: Event, response: Event | None) -> None:
+        """With no response, as from a killed function, all failed. None waits to come back."""
+        failures = {
+            failure["itemIdentifier"] for failure in (response or {}).get("batchItemFailures", [])
+        }
+        for record in event["Records"]:
+            message = {"QueueUrl": self.url, "ReceiptHandle": record["receiptHandle"]}
+            if response is None or record["messageId"] in failures:
+                self.sqs.change_message_visibility(**message, VisibilityTimeout=0)
+            else:
+                self.sqs.delete_message(**message)

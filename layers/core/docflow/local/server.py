@@ -1,0 +1,56 @@
+"""moto, serving in this process."""
+
+import ipaddress
+import logging
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from io import StringIO
+from typing import Any
+
+import boto3
+import botocore.session
+from botocore.config import Config
+from moto.server import ThreadedMotoServer
+
+from docflow.aws.clients import Clients
+from docflow.local.template import REGION
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def moto_server(port: int = 0, host: str = LOOPBACK) -> Iterator[str]:
+    """Yields the endpoint's URL. All servers in a process share one state."""
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    socket.create_server((host, port)).close()  # moto would wait for ever on a taken port.
+    server = ThreadedMotoServer(host, port, verbose=False)
+    with redirect_stdout(StringIO()):
+        server.start()
+    try:
+        yield f"http://{host}:{server.get_host_and_port()[1]}"
+    finally:
+        server.stop()
+
+
+def connect(endpoint: str | None, config: Config | None = None) -> Clients:
+    """With made-up credentials, and deaf to the user's profile and proxy."""
+    no_profile = botocore.session.Session({"profile": (None, None, None, None)})
+    session = boto3.Session("local", "local", region_name=REGION, botocore_session=no_profile)
+    return Clients.connect(endpoint, session, Config(proxies={}).merge(config or Config()))
+
+
+def refuse_other_hosts() -> None:
+    """From now on this process connects to nothing but loopback."""
+
+    def check(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "socket.connect" and isinstance(address := arguments[1], tuple):
+            with suppress(ValueError):
+                if ipaddress.ip_address(address[0]).is_loopback:
+                    return
+            raise PermissionError(f"Local mode does not connect to {address[0]}")
+
+    sys.addaudithook(check)

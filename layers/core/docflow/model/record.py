@@ -1,0 +1,149 @@
+"""The source's record: the authority on a document, and the rules by which it changes.
+
+Every method is pure. A change takes effect through one conditional write, in `library/records.py`.
+docs/reliability.md explains why these rules are enough.
+"""
+
+from typing import Literal, Self
+
+from docflow.model.manifest import Manifest, PageRange, Problem, Request, Revision, Value
+
+Status = Literal["processing", "decoded", "rejected", "failed", "removed"]
+
+
+class Hold(Value):
+    """The queue message whose deliveries will finish a revision, so its duplicates need not."""
+
+    message_id: str
+    until: int
+    """When its invocation ends at the latest, in seconds since the epoch."""
+
+
+class Record(Revision):
+    """The inherited fields describe the latest attempt, whatever its status."""
+
+    status: Status
+    error: Problem | None = None
+
+    readable_revision: int | None = None
+    """The last good revision."""
+    kept: bool = False
+    """That revision was decoded with `keep-source`."""
+    unpublished: bool = False
+    """Its manifest and events are still to go out."""
+    unannounced: bool = False
+    """The status's lifecycle event is still to go out."""
+
+    request_fingerprint: str = ""
+    rules_fingerprint: str = ""
+    """Of the limits and the version: when they change, a rejected file gets another try."""
+    etag: str | None = None
+    hold: Hold | None = None
+    ranges: tuple[PageRange, ...] = ()
+    ranges_done: tuple[int, ...] = ()
+    """First pages."""
+    writes: int = 0
+    """What every write is conditional on."""
+
+    @classmethod
+    def never_seen(cls, request: Request) -> Self:
+        return cls.made_from(request, revision=0, status="removed")
+
+    def claimed(self, request: Request, fingerprint: str, rules: str, hold: Hold | None) -> Self:
+        """A new revision. The last good one stays readable."""
+        return self.made_from(
+            request,
+            revision=self.revision + 1,
+            status="processing",
+            readable_revision=self.readable_revision,
+            kept=self.kept,
+            unpublished=self.unpublished,
+            request_fingerprint=fingerprint,
+            rules_fingerprint=rules,
+            hold=hold,
+        )
+
+    def covers(self, fingerprint: str, rules: str, hold: Hold | None) -> bool:
+        """Whether the latest attempt answers this request, so that it needs no new revision."""
+        if self.status == "removed" or self.request_fingerprint != fingerprint:
+            return False
+        if self.status == "failed":  # Never counts as done, but for the message that failed.
+            return self.is_held_by(hold)
+        return self.status != "rejected" or self.rules_fingerprint == rules
+
+    def is_processing(self, revision: int) -> bool:
+        return self.status == "processing" and self.revision == revision
+
+    def is_held_by(self, hold: Hold | None) -> bool:
+        return bool(self.hold and hold and self.hold.message_id == hold.message_id)
+
+    def is_busy_for(self, hold: Hold | None, now: float) -> bool:
+        """Whether another message is seeing to this revision right now."""
+        is_held = self.hold is not None and self.hold.until > now
+        return self.status == "processing" and is_held and not self.is_held_by(hold)
+
+    def with_range_done(self, pages: PageRange, hold: Hold | None, now: float) -> Self:
+        """Whoever finishes the last range takes the hold, and with it the joining."""
+        if pages[0] not in self.ranges_done:
+            done = self.replace(ranges_done=(*self.ranges_done, pages[0]))
+            return done if done.ranges_left else done.replace(hold=hold)
+        return self if self.ranges_left or self.is_busy_for(hold, now) else self.replace(hold=hold)
+
+    @property
+    def ranges_left(self) -> list[PageRange]:
+        done = set(self.ranges_done)
+        return [pages for pages in self.ranges if pages[0] not in done]
+
+    def committed(self, outcome: Manifest) -> Self:
+        """The first outcome of the revision in progress wins. Any other changes nothing."""
+        if not self.is_processing(outcome.revision):
+            return self
+        ended = self._ended(outcome.status, outcome.error)
+        ended = ended.replace(kind=outcome.kind, options=outcome.options)
+        if outcome.error:
+            return ended
+        kept = outcome.source_key is not None
+        return ended.replace(readable_revision=self.revision, kept=kept, unpublished=True)
+
+    def failed(self, error: Problem) -> Self:
+        return self._ended("failed", error)
+
+    def to_publish_again(self) -> Self:
+        return (
+            self.replace(unpublished=True, unannounced=True) if self.status == "decoded" else self
+        )
+
+    def without_upload(self) -> Self:
+        """A tombstone, which keeps the revision counter, unless the document was to be kept."""
+        if self.status == "removed" or (self.kept and self.status != "processing"):
+            return self
+        if self.kept:
+            message = "The upload was deleted before it could be decoded. Upload it again."
+            return self.failed(Problem(code="source-deleted", message=message))
+        return self._ended("removed", None).replace(
+            readable_revision=None, unpublished=False, title=self.file_name, etag=None
+        )
+
+    def _ended(self, status: Status, error: Problem | None) -> Self:
+        return self.replace(status=status, error=error, unannounced=True, ranges=(), ranges_done=())
+
+    @property
+    def must_publish(self) -> bool:
+        """After a failure the publishing waits for the next attempt: it may be what failed."""
+        return self.unpublished and self.status in ("decoded", "rejected")
+
+    def settled(self, seen: "Record") -> Self:
+        """With nothing owed, if it still is what `seen` was when its events went out."""
+        if not self.is_at(seen):
+            return self
+        return self.replace(
+            unannounced=False, unpublished=self.unpublished and not seen.must_publish
+        )
+
+    def is_at(self, other: "Record") -> bool:
+        return (self.revision, self.status) == (other.revision, other.status)
+
+    def is_dead(self, revision: int) -> bool:
+        """Whether a revision's content can never be read again. Once true, it stays true."""
+        is_live = revision == self.readable_revision or self.is_processing(revision)
+        return revision <= self.revision and not is_live

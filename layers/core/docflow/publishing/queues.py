@@ -1,0 +1,42 @@
+"""Send to SQS within its limits, and never leave out an entry that failed."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from docflow.aws.batches import batches, concurrently, until_all_done
+from docflow.publishing.messages import size_of
+
+if TYPE_CHECKING:
+    from mypy_boto3_sqs import SQSClient
+
+_BATCH_SIZE = 2**20
+
+
+class Queue:
+    def __init__(self, sqs: "SQSClient", url: str) -> None:
+        self._sqs = sqs
+        self._url = url
+
+    def is_named_by(self, arn: str) -> bool:
+        return arn.rpartition(":")[2] == self._url.rpartition("/")[2]
+
+    def send(self, bodies: Iterable[str]) -> None:
+        concurrently(partial(until_all_done, self._send), batches(bodies, 10, _BATCH_SIZE, size_of))
+
+    def redeliver_in(self, receipt_handle: str, seconds: int) -> None:
+        """If this fails, the message still comes back after the queue's own time-out."""
+        with suppress(BotoCoreError, ClientError):
+            self._sqs.change_message_visibility(
+                QueueUrl=self._url, ReceiptHandle=receipt_handle, VisibilityTimeout=seconds
+            )
+
+    def _send(self, bodies: Sequence[str]) -> list[str]:
+        answer = self._sqs.send_message_batch(
+            QueueUrl=self._url,
+            Entries=[{"Id": str(index), "MessageBody": body} for index, body in enumerate(bodies)],
+        )
+        return [bodies[int(failure["Id"])] for failure in answer.get("Failed", [])]

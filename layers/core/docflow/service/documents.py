@@ -1,0 +1,79 @@
+"""`Document` messages: bytes sent inline, or the id of a source in the library."""
+
+import base64
+
+from docflow.library.uploads import metadata_value
+from docflow.model import layout
+from docflow.model.errors import Rejected
+from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Revision
+from docflow.model.record import Record
+from docflow.model.uploads import Location
+from docflow.service import reporting
+from docflow.service.pipeline import process_upload
+from docflow.service.requests import INLINE_NAME
+from docflow.service.settlement import settle
+from docflow.service.triggers import ById, Inline
+from docflow.service.work import Work
+
+_LONGEST_NAMES = 1024
+"""S3 holds 2 KB of metadata, and encoding the names takes a third more."""
+
+
+def process_inline(work: Work, message: Inline) -> Record | Manifest:
+    """Store the bytes in the library, and go on as if they had been uploaded there."""
+    try:
+        data, names = _accepted(work, message)
+    except Rejected as refusal:
+        return _refuse(work, message.document_id, refusal)
+    key = layout.inline_key(message.document_id)
+    metadata = {name: metadata_value(value) for name, value in names.items()}
+    work.objects.put_unless_outranked(
+        key, data, "application/octet-stream", work.invocation.sent_at, metadata
+    )
+    return process_upload(work, Location(message.document_id, work.objects.bucket, key))
+
+
+def process_by_id(work: Work, message: ById) -> Record | Manifest:
+    """Decode the source if it is not up to date. If it is, send its events again."""
+    before = work.records.get(message.document_id)
+    if before is None or before.source.bucket is None or before.status == "removed":
+        advice = "The library has no source with this id. Use the id in a manifest or an event."
+        return _refuse(work, message.document_id, Rejected("not-found", advice))
+    record = process_upload(work, Location(before.id, before.source.bucket, before.source.key))
+    if record.is_at(before) and not before.unannounced:
+        return settle(work, work.records.update(record, Record.to_publish_again))
+    return record
+
+
+def _accepted(work: Work, message: Inline) -> tuple[bytes, dict[str, str]]:
+    if work.settings.stack.key_pattern:
+        advice = "Inline data is refused when a key-pattern is set. Upload the file to the bucket."
+        raise Rejected("bad-option", advice)
+    names = {
+        INLINE_NAME: message.name,
+        "user": message.user,
+        "collection": message.metadata.collection or DEFAULT_SCOPE,
+    }
+    if len("".join(names.values()).encode()) > _LONGEST_NAMES:
+        advice = f"Keep id, user and collection within {_LONGEST_NAMES} bytes in all."
+        raise Rejected("bad-option", advice)
+    try:
+        return base64.b64decode("".join(message.data.split()), validate=True), names
+    except ValueError:
+        raise Rejected("corrupt", "The message's data is not base64. Encode it so.") from None
+
+
+def _refuse(work: Work, document_id: str, refusal: Rejected) -> Manifest:
+    """Say so in an event, with revision 0. No record is touched: the sender may not own it."""
+    nothing = Revision(
+        id=document_id,
+        revision=0,
+        file_name="",
+        title="",
+        options=work.settings.options,
+        source=Origin(bucket=None, key="", size=0),
+    )
+    outcome = Manifest.undecoded(nothing, refusal)
+    work.publisher.announce(outcome)
+    reporting.outcome(outcome)
+    return outcome

@@ -1,0 +1,58 @@
+"""Logs and metrics. They carry ids, codes and counts, and never anything from a document."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from aws_lambda_powertools import Logger, Metrics
+from aws_lambda_powertools.metrics import MetricUnit
+
+from docflow.aws.batches import Unfinished
+from docflow.model.manifest import Manifest
+from docflow.model.record import Record
+
+logger = Logger()
+metrics = Metrics(namespace="docflow")
+
+
+def about(document_id: str) -> AbstractContextManager[None]:
+    return logger.append_context_keys(document_id=document_id)
+
+
+def outcome(ended: Manifest | Record) -> None:
+    counts = {f"Documents{ended.status.title()}": 1}
+    if isinstance(ended, Manifest) and not ended.error:
+        counts |= {"TextDocuments": len(ended.published), "Warnings": len(ended.warnings)}
+    for name, value in counts.items():
+        metrics.add_metric(name, MetricUnit.Count, value)
+    code = ended.error.code if ended.error else None
+    log = logger.warning if ended.status == "failed" else logger.info
+    log(f"Document {ended.status}", revision=ended.revision, code=code, counts=counts)
+
+
+@contextmanager
+def faults_logged() -> Iterator[None]:
+    """Log a fault and raise it as Unfinished. A foreign exception's text may quote a document."""
+    try:
+        yield
+    except Exception as error:
+        is_safe = type(error).__module__.startswith(("botocore", "boto3", "docflow"))
+        fault = f"{type(error).__name__}: {error}" if is_safe else type(error).__name__
+        frames = traceback.extract_tb(error.__traceback__)
+        stack = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
+        logger.error("The event will be delivered again", fault=fault, stack=stack)
+        metrics.add_metric("Retries", MetricUnit.Count, 1)
+        raise Unfinished(fault) from None
+
+
+def flush() -> None:
+    if metrics.metric_set:
+        metrics.flush_metrics()
+
+
+def log_only_faults(stream: TextIO) -> None:
+    """For a terminal, where outcomes are shown in other ways."""
+    logger.setLevel("ERROR")
+    logger.registered_handler.stream = stream  # type: ignore[attr-defined]

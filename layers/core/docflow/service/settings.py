@@ -1,0 +1,39 @@
+"""How one deployment is set up. The template passes all of it in the environment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field
+
+from docflow.model.options import Configuration, Limits, Options
+from docflow.service.key_pattern import checked_pattern
+
+
+class Stack(Configuration):
+    library_bucket: str
+    library_table: str
+    ingest_queue: str
+    range_queue: str
+    dead_letter_queue: str
+    text_queue: str
+    triples_queue: str
+    key_pattern: Annotated[str, AfterValidator(checked_pattern)] = ""
+    inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
+    endpoint_url: str | None = None
+    """Where a local stack answers in AWS's place."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    stack: Stack
+    options: Options
+    limits: Limits
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        return cls(
+            Stack.from_environment(environment),
+            Options.from_environment(environment),
+            Limits.from_environment(environment),
+        )

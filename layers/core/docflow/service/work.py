@@ -1,0 +1,90 @@
+"""What every step has to hand, and the steps that a whole file and a page range share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from docflow.aws.clients import Clients
+from docflow.decoding.supervisor import Supervisor
+from docflow.decoding.tasks import Decode, ReadRange, Split
+from docflow.library.contents import Contents
+from docflow.library.objects import Objects
+from docflow.library.records import Records
+from docflow.library.uploads import Uploads
+from docflow.model.manifest import Manifest, PageRange, Revision
+from docflow.model.record import Record
+from docflow.publishing.publisher import Publisher
+from docflow.publishing.queues import Queue
+from docflow.service.invocation import Invocation
+from docflow.service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    supervisor: Supervisor
+    uploads: Uploads
+    objects: Objects
+    records: Records
+    contents: Contents
+    publisher: Publisher
+    range_queue: Queue
+
+    @classmethod
+    def of(cls, settings: Settings, aws: Clients, supervisor: Supervisor) -> Self:
+        stack = settings.stack
+        objects = Objects(aws.s3, stack.library_bucket)
+        records = Records(aws.dynamodb, stack.library_table)
+        text, triples = Queue(aws.sqs, stack.text_queue), Queue(aws.sqs, stack.triples_queue)
+        publisher = Publisher(text, triples, aws.events, objects.bucket, stack.inline_text_size)
+        contents, ranges = Contents(objects, records), Queue(aws.sqs, stack.range_queue)
+        return cls(
+            settings, supervisor, Uploads(aws.s3), objects, records, contents, publisher, ranges
+        )
+
+
+@dataclass(frozen=True)
+class Work(Services):
+    """One invocation's work on one document, in a folder of its own."""
+
+    invocation: Invocation
+    folder: Path
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "upload"
+
+    def decode(self, record: Record, parts: tuple[Path, ...] = ()) -> Manifest | Split:
+        task = Decode(
+            path=self.file,
+            revision=Revision.made_from(record),
+            limits=self.settings.limits,
+            root=self.folder,
+            split_above=None if parts else self.invocation.range_seconds,
+            parts=parts,
+        )
+        answer = self.supervisor.run(task, self.invocation.allowance())
+        assert answer is not None
+        return answer
+
+    def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
+        """The file of what was read, or the manifest that says why nothing was."""
+        task = ReadRange(
+            path=self.file,
+            revision=Revision.made_from(record),
+            limits=self.settings.limits,
+            pages=pages,
+            part=self.folder / "part",
+        )
+        answer = self.supervisor.run(task, self.invocation.allowance())
+        return answer if isinstance(answer, Manifest) else task.part
+
+    def commit(self, record: Record, outcome: Manifest) -> Record:
+        if not outcome.error:
+            self.contents.store(outcome, self.folder)
+        return self.records.update(record, lambda current: current.committed(outcome))
+
+    def update(self, record: Record, revision: int, change: Callable[[Record], Record]) -> Record:
+        """Change the record, but only while that revision is being processed."""
+        return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
