@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 CONCURRENT_CALLS = 32
 _ATTEMPTS = 6
+_LONGEST_PAUSE = 2
 
 
 class Unfinished(Exception):
@@ -18,7 +19,7 @@ class Unfinished(Exception):
 
 
 def pause(attempt: int) -> None:
-    time.sleep(random.uniform(0, min(0.05 * 2**attempt, 2)))
+    time.sleep(random.uniform(0, min(0.05 * 2**attempt, _LONGEST_PAUSE)))
 
 
 def until_all_done(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence[T]) -> None:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 
 from docflow.aws.batches import batches, concurrently, pause, until_all_done
-from docflow.model.layout import derived_id
 from docflow.model.manifest import Child, Manifest, Value
 from docflow.model.record import Record, Status
 
@@ -89,7 +88,7 @@ class Records:
         return next((Child.model_validate(_plain(item)) for item in items), None)
 
     def in_collection(self, user: str, collection: str) -> Iterator[Record]:
-        return self._listed("collection", derived_id(user, collection))
+        return self._listed("collection", _collection_name(user, collection))
 
     def with_status(self, status: Status) -> Iterator[Record]:
         return self._listed("status", status)
@@ -125,11 +124,17 @@ def _child_prefix(revision: int) -> str:
     return f"child/{revision:09}/"
 
 
+def _collection_name(user: str, collection: str) -> str:
+    """Cut to what an index key holds, which only names made of slashes can pass."""
+    names = (name.replace("%", "%25").replace("/", "%2F") for name in (user, collection))
+    return "/".join(names).encode()[:2040].decode(errors="ignore")
+
+
 def _index_keys(record: Record) -> dict[str, str]:
     shard = record.id[0]
     keys = {"status_key": f"{record.status}/{shard}"} if record.revision else {}
     if record.status != "removed":
-        keys["collection_key"] = f"{derived_id(record.user, record.collection)}/{shard}"
+        keys["collection_key"] = f"{_collection_name(record.user, record.collection)}/{shard}"
     return keys
 
 

@@ -11,7 +11,6 @@ from io import StringIO
 from typing import Any
 
 import boto3
-import botocore.session
 from botocore.config import Config
 from moto.server import ThreadedMotoServer
 
@@ -38,8 +37,8 @@ def moto_server(port: int = 0, host: str = LOOPBACK) -> Iterator[str]:
 
 def connect(endpoint: str | None, config: Config | None = None) -> Clients:
     """With made-up credentials, and deaf to the user's profile and proxy."""
-    no_profile = botocore.session.Session({"profile": (None, None, None, None)})
-    session = boto3.Session("local", "local", region_name=REGION, botocore_session=no_profile)
+    os.environ.pop("AWS_PROFILE", None)  # moto would look it up too.
+    session = boto3.Session("local", "local", region_name=REGION)
     return Clients.connect(endpoint, session, Config(proxies={}).merge(config or Config()))
 
 

@@ -11,6 +11,7 @@ def derived_id(*parts: str | int) -> str:
 
 
 def upload_id(bucket: str, key: str) -> str:
+    """The id of the document that an object in S3 becomes."""
     return derived_id("s3", bucket, key)
 
 

@@ -5,10 +5,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from docflow.model.elements import Item
+from docflow.model.elements import Item, Notice
 from docflow.model.errors import Failed, Rejected, Undecodable, corrupt
 from docflow.reading.detect import detect
-from docflow.reading.formats import Format
+from docflow.reading.formats import Format, by_extension
 from docflow.reading.source import Source
 
 
@@ -28,6 +28,14 @@ def identify(source: Source) -> Format:
 
 
 def read(source: Source, found: Format) -> Iterator[Item]:
+    named = by_extension(source.name)
+    if named and not named.is_textual and found.is_textual:  # It may be a saved error page.
+        yield Notice(
+            "wrong-extension", f"The file is named as {named.name}, but it is {found.name}."
+        )
+    if found.storage == "text" and source.is_encoding_a_guess:
+        advice = "If letters look wrong, save the file as UTF-8 or set the encoding option."
+        yield Notice("encoding-guessed", f"The text was taken for {source.encoding}. {advice}")
     with explained(found.name):
         yield from found.read(source)
 

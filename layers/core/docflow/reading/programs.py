@@ -32,6 +32,6 @@ TESSERACT = Program("Tesseract", ("tesseract",), "tesseract-ocr", "tesseract")
 LIBREOFFICE = Program(
     "LibreOffice",
     ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice"),
-    "libreoffice-writer libreoffice-calc libreoffice-impress",
+    "libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-math",
     "--cask libreoffice",
 )

@@ -11,6 +11,13 @@ from docflow.model.errors import Rejected
 from docflow.model.options import Limits, Options
 
 _LONG_ASCII_OPENING = re.compile(rb"\A([\0-\x7f]{4096})(?:[^\x1b\x80-\xff]{1024})++")
+_SURE = 0.2
+# On a short file these outscore the code pages that people still use. The option can name them.
+_BYGONE = (
+    *("mac-greek", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "cp737", "cp775"),
+    *("cp855", "cp856", "cp857", "cp860", "cp861", "cp862", "cp863", "cp864", "cp865", "cp869"),
+    *("cp720", "cp1006", "cp1125", "koi8-t", "kz1048", "ptcp154", "mac-cyrillic"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,15 +37,23 @@ class Source:
     depth: int = 0
     """How many messages this file is attached within."""
 
-    @cached_property
+    @property
     def encoding(self) -> str:
-        if self.options.encoding:
-            return self.options.encoding
+        return self.options.encoding or (self._detected["encoding"] or "utf-8").lower()
+
+    @property
+    def is_encoding_a_guess(self) -> bool:
+        """No option, mark or declaration names it, and the bytes would fit other code pages too."""
+        return not self.options.encoding and self._detected["confidence"] < _SURE
+
+    @cached_property
+    def _detected(self) -> chardet.DetectionDict:
         # chardet weighs only the start of a file, so a long ASCII opening is cut short. The cut
         # spares the place for a declaration, and keeps UTF-16 and UTF-32 in step.
         data = _LONG_ASCII_OPENING.sub(rb"\1", self.path.read_bytes(), count=1)
-        found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
-        return (found["encoding"] or "utf-8").lower()
+        return chardet.detect(
+            data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_BYGONE
+        )
 
     def text(self) -> str:
         try:

@@ -2,7 +2,7 @@
 
 from email.utils import format_datetime
 
-import compressed_rtf  # type: ignore[import-untyped]
+import compressed_rtf
 from olefile import OleFileIO
 from oxmsg.properties import Properties
 from oxmsg.storage import Storage

@@ -1,0 +1,58 @@
+"""The real image. `SAM_PARAMETERS="Variant=light" make test-container` tests the other one."""
+
+import os
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.office import saved_as, word_file, workbook_file
+from tests.support.reading import CASES
+from tests.support.serving import ROOT, SAMPLE
+
+PARAMETERS = os.environ.get("SAM_PARAMETERS", "Variant=full")
+os.environ["SAM_CLI_TELEMETRY"] = "0"
+
+
+@pytest.fixture(scope="session")
+def built_template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build")
+    command = ["sam", "build", "--build-dir", folder, "--parameter-overrides", PARAMETERS]
+    subprocess.run(command, cwd=ROOT, check=True)
+    return folder / "template.yaml"
+
+
+@pytest.fixture(scope="session")
+def image(built_template):
+    resources = yaml.safe_load(built_template.read_text())["Resources"]
+    return resources["DecoderFunction"]["Properties"]["ImageUri"]
+
+
+@pytest.fixture(scope="session")
+def documents(tmp_path_factory):
+    """By name: a file's bytes, a passage of its text, and what the light image lacks for it."""
+    memo = tmp_path_factory.mktemp("documents") / "memo.docx"
+    memo.write_bytes(word_file("Pets are not allowed."))
+    scan = (CASES / "pdf-turned-scan-a.pdf").read_bytes()
+    return {
+        "report.pdf": (SAMPLE.read_bytes(), "<td>Apples</td><td>42</td>", None),
+        "scan.pdf": (scan, "The water meter is behind the kitchen door", "Tesseract"),
+        "memo.doc": (saved_as(memo, "doc").read_bytes(), "Pets are not allowed.", "LibreOffice"),
+        "memo.docx": (memo.read_bytes(), "Pets are not allowed.", None),
+        "stock.xlsx": (workbook_file(["Part", "Count"], ["Hinge", 7]), "<td>Hinge</td>", None),
+        "guide.rst": (b"Guide\n=====\n\nTurn the *key*.\n", "Turn the key.", None),
+    }
+
+
+@pytest.fixture
+def check(documents):
+    def check(name, manifest, read):
+        _, passage, needs = documents[name]
+        if needs and "Variant=light" in PARAMETERS:
+            assert (manifest.status, manifest.error.code) == ("failed", "missing-program")
+            assert needs in manifest.error.message
+        else:
+            assert (manifest.status, manifest.error) == ("decoded", None)
+            assert passage in "".join(read(child.key).decode() for child in manifest.published)
+
+    return check

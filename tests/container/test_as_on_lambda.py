@@ -1,0 +1,88 @@
+"""The image with a read-only root, an unknown user, no /dev/shm and no way out to the network."""
+
+import json
+import shutil
+import subprocess
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+from docflow.decoding.supervisor import Supervisor
+from docflow.local.server import connect, moto_server
+from docflow.local.stack import LocalStack
+from tests.container.test_sam_local_invoke import CREDENTIALS
+
+INVOKE = """
+import socket, sys, time, urllib.request
+for _ in range(100):
+    if socket.socket().connect_ex(("127.0.0.1", 8080)) == 0:
+        break
+    time.sleep(0.1)
+url = "http://127.0.0.1:8080/2015-03-31/functions/function/invocations"
+print(urllib.request.urlopen(url, sys.stdin.buffer.read()).read().decode())
+"""
+
+
+def docker(*arguments, **how):
+    return subprocess.check_output(["docker", *arguments], text=True, **how).strip()
+
+
+@pytest.fixture(scope="module")
+def confined(image, tmp_path_factory):
+    name = f"docflow-test-{uuid.uuid4().hex[:8]}"
+    emulator = next(Path(shutil.which("sam")).parents[1].rglob("aws-lambda-rie-x86_64"))
+    emulator = shutil.copy(emulator, tmp_path_factory.mktemp("emulator"))
+    Path(emulator).chmod(0o755)
+    with ExitStack() as cleanup:
+        bridge = "br-" + docker("network", "create", "--internal", name)[:12]
+        cleanup.callback(docker, "network", "rm", name)
+        if bridge not in psutil.net_if_addrs():
+            pytest.skip("Only on Linux can a closed network reach a server on this machine")
+        endpoint = cleanup.enter_context(moto_server())
+        inside = cleanup.enter_context(moto_server(0, psutil.net_if_addrs()[bridge][0].address))
+        stack = LocalStack(endpoint, connect(endpoint), {}, Supervisor(), Path())
+        variables = stack.environment | CREDENTIALS | {"DOCFLOW_ENDPOINT_URL": inside}
+        variables |= {"AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "3008"}
+        config = json.loads(docker("image", "inspect", image))[0]["Config"]
+        docker(
+            *("run", "--detach", "--name", name, "--network", name, "--cap-drop", "ALL"),
+            *("--read-only", "--tmpfs", "/tmp", "--user", "4242:4242", "--ipc", "none"),
+            *(f"--env={key}={value}" for key, value in variables.items()),
+            *("--volume", f"{emulator}:/emulator:ro", "--entrypoint", "/emulator"),
+            *(image, *config["Entrypoint"], *config["Cmd"]),
+        )
+        cleanup.callback(docker, "rm", "--force", name)
+        yield stack, name
+
+
+def test_the_container_is_confined(confined):
+    def shell(script):
+        return docker("exec", confined[1], "sh", "-c", script)
+
+    assert shell("getent passwd $(id -u) || echo unknown") == "unknown"
+    assert shell("touch /var/tmp/x 2>&- || echo read-only") == "read-only"
+    assert shell("touch /dev/shm/x 2>&- || echo absent") == "absent"
+    assert "00000000" not in shell("cut -f2 /proc/net/route").split()  # No default route.
+
+
+def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, documents, check):
+    stack, container = confined
+    uploads = stack.event_sources[0]
+    for name, (data, _, _) in documents.items():
+        stack.aws.s3.put_object(Bucket=stack.input_bucket, Key=name, Body=data)
+    while event := uploads.receive():
+        answer = docker("exec", "-i", container, "python", "-c", INVOKE, input=json.dumps(event))
+        assert json.loads(answer) == {"batchItemFailures": []}
+        uploads.acknowledge(event, json.loads(answer))
+
+    records = {r.file_name: r for r in stack.records.in_collection("default", "default")}
+    for name in documents:
+        check(name, stack.manifest(records[name].id), stack.objects.read)
+    assert docker("exec", container, "find", "/tmp", "-type", "f") == ""
+    logs = docker("logs", container, stderr=subprocess.STDOUT)
+    assert records["report.pdf"].id in logs
+    assert '"DocumentsDecoded"' in logs
+    assert "Pets" not in logs

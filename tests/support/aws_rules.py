@@ -1,0 +1,113 @@
+"""What real AWS enforces and moto does not: service limits, and the function's own policy."""
+
+import json
+import re
+from fnmatch import fnmatchcase
+
+from docflow.local.template import ACCOUNT, REGION
+
+_NOT_IN_SQS = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_S3_ACTIONS = {
+    "CompleteMultipartUpload": "PutObject",
+    "CreateMultipartUpload": "PutObject",
+    "DeleteObjects": "DeleteObject",
+    "HeadObject": "GetObject",
+    "ListObjectsV2": "ListBucket",
+    "UploadPart": "PutObject",
+}
+
+
+def broken_limits(operation, request):
+    rules = _LIMITS.get(operation, lambda request: {})(request)
+    return [name for name, holds in rules.items() if not holds]
+
+
+def _messages(request):
+    bodies = [entry["MessageBody"] for entry in request["Entries"]]
+    return {
+        "10 entries": 1 <= len(bodies) <= 10,
+        "1 MiB in all": len("".join(bodies).encode(errors="replace")) <= 2**20,
+        "allowed characters": not _NOT_IN_SQS.search("".join(bodies)),
+    }
+
+
+def _item(item):
+    keys = [item[name]["S"].encode() for name in item if name == "pk" or name.endswith("_key")]
+    return {
+        "400 KB an item": len(json.dumps(item, ensure_ascii=False).encode()) <= 400_000,
+        "key sizes": all(len(key) <= 2048 for key in keys if key) and len(item["sk"]["S"]) <= 1024,
+    }
+
+
+def _writes(request):
+    (writes,) = request["RequestItems"].values()
+    items = [
+        w["PutRequest"]["Item"] if "PutRequest" in w else w["DeleteRequest"]["Key"] for w in writes
+    ]
+    keys = {(item["pk"]["S"], item["sk"]["S"]) for item in items}
+    rules = {"25 writes": 1 <= len(items) <= 25, "no key twice": len(keys) == len(items)}
+    return rules | {
+        name: False for item in items for name, holds in _item(item).items() if not holds
+    }
+
+
+def _object(request):
+    metadata = "".join(name + value for name, value in request.get("Metadata", {}).items())
+    return {
+        "1,024 bytes a key": len(request["Key"].encode()) <= 1024,
+        "2 KB of metadata": len(metadata) <= 2048 and metadata.isascii(),
+    }
+
+
+_LIMITS = {
+    "BatchWriteItem": _writes,
+    "ChangeMessageVisibility": lambda r: {"12 hours": 0 <= r["VisibilityTimeout"] <= 43_200},
+    "DeleteObjects": lambda r: {"1,000 keys": 1 <= len(r["Delete"]["Objects"]) <= 1000},
+    "PutEvents": lambda r: {"256 KB": len(json.dumps(r["Entries"])) <= 256_000},
+    "PutItem": lambda r: _item(
+        {name: value for name, value in r["Item"].items() if "NULL" not in value}
+    ),
+    "PutObject": _object,
+    "SendMessageBatch": _messages,
+}
+
+
+def permissions_needed(service, operation, request):
+    """Pairs of an action and a resource."""
+    place = f"arn:aws:{service}:{REGION}:{ACCOUNT}"
+    if service == "s3":
+        bucket = f"arn:aws:s3:::{request['Bucket']}"
+        named = request.get("Delete", {}).get("Objects", [request])
+        resources = [f"{bucket}/{each['Key']}" if "Key" in each else bucket for each in named]
+        operation = _S3_ACTIONS.get(operation, operation)
+    elif service == "dynamodb":
+        index = f"/index/{request['IndexName']}" if "IndexName" in request else ""
+        tables = request.get("RequestItems") or [request["TableName"]]
+        resources = [f"{place}:table/{table}{index}" for table in tables]
+    elif service == "sqs":
+        resources = [f"{place}:{request['QueueUrl'].rpartition('/')[2]}"]
+        operation = operation.removesuffix("Batch")
+    else:
+        resources = [
+            f"{place}:event-bus/{e.get('EventBusName', 'default')}" for e in request["Entries"]
+        ]
+    return [(f"{service}:{operation}", resource) for resource in resources]
+
+
+def granted(template):
+    """Pairs of an action and a resource pattern."""
+    (policy,) = template.resources("AWS::IAM::Role")["DecoderRole"]["Policies"]
+    return [
+        (action, resource)
+        for statement in policy["PolicyDocument"]["Statement"]
+        for action in _listed(statement["Action"])
+        for resource in _listed(statement["Resource"])
+    ]
+
+
+def is_granted(grants, action, resource):
+    return any(action == allowed and fnmatchcase(resource, pattern) for allowed, pattern in grants)
+
+
+def _listed(value):
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,172 @@
+"""The template's stack in moto, with every call of the function watched.
+
+Each call is held against AWS's real limits and the template's policy. A test can also step in
+before or after any call, to fail it or to kill the function there.
+"""
+
+import json
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+
+from botocore.config import Config
+from moto import mock_aws
+
+from docflow.decoding.tasks import Decode
+from docflow.local.event_sources import LocalContext
+from docflow.local.server import connect
+from docflow.local.stack import LocalStack
+from docflow.model import layout
+from docflow.service.decoder import Decoder
+from tests.support import aws_rules
+
+
+class Killed(BaseException):
+    """As when Lambda ends a function: nothing catches it."""
+
+
+@dataclass
+class Call:
+    service: str
+    operation: str
+    request: dict
+
+
+@dataclass
+class Function:
+    """One warm Lambda sandbox. `around(call, proceed)` makes each AWS call."""
+
+    deployment: "Deployment"
+    around: object = lambda call, proceed: proceed(call.request)
+    calls: list = field(default_factory=list)
+    tasks: list = field(default_factory=list)
+
+    def __post_init__(self):
+        clients = _clients()
+        watched = type(clients)(
+            *(_watched(client, self._call) for client in vars(clients).values())
+        )
+        supervisor = SimpleNamespace(run=self._run)
+        self.decoder = Decoder(
+            self.deployment.settings, watched, supervisor, self.deployment.folder
+        )
+
+    def invoke(self, event, context=None):
+        return self.decoder.handle(event, context or self.deployment.context())
+
+    def _run(self, task, allowance):
+        self.tasks.append(task)
+        return self.deployment.supervisor.run(task, allowance)
+
+    def _call(self, call, proceed):
+        self.calls.append(call)
+        self.deployment.hold_against_the_rules(call)
+        return self.around(call, proceed)
+
+    @property
+    def decodings(self):
+        return sum(isinstance(task, Decode) for task in self.tasks)
+
+
+class Deployment(LocalStack):
+    def __init__(self, supervisor, folder, parameters, seconds=None):
+        super().__init__(
+            "https://sqs.us-east-1.amazonaws.com", _clients(), parameters, supervisor, folder
+        )
+        self.supervisor, self.folder, self.seconds = supervisor, folder, seconds
+        self.uploads, self.ranges, self.dead_letters = self.event_sources
+        self.grants = aws_rules.granted(self.template)
+        self.violations = []
+        self.function = Function(self)
+        self.decoder = self.function.decoder
+        self.take(self.uploads.url)  # S3's test events.
+
+    def context(self):
+        usual = super().context()
+        return LocalContext(self.seconds or usual.seconds, usual.memory_limit_in_mb)
+
+    def hold_against_the_rules(self, call):
+        needed = aws_rules.permissions_needed(call.service, call.operation, call.request)
+        self.violations += [pair for pair in needed if not aws_rules.is_granted(self.grants, *pair)]
+        self.violations += aws_rules.broken_limits(call.operation, call.request)
+
+    def put(self, key, body, content_type=None, **metadata):
+        """Upload, and return the document's id."""
+        declared = {"ContentType": content_type} if content_type else {}
+        metadata = {name.replace("_", "-"): value for name, value in metadata.items()}
+        self.aws.s3.put_object(
+            Bucket=self.input_bucket, Key=key, Body=body, Metadata=metadata, **declared
+        )
+        return layout.upload_id(self.input_bucket, key)
+
+    def decode(self, key, body, content_type=None, **metadata):
+        document_id = self.put(key, body, content_type, **metadata)
+        self.run_until_idle()
+        return self.manifest(document_id)
+
+    def delete(self, key):
+        self.aws.s3.delete_object(Bucket=self.input_bucket, Key=key)
+
+    def send(self, message):
+        self.aws.sqs.send_message(QueueUrl=self.uploads.url, MessageBody=json.dumps(message))
+
+    def notification(self, key):
+        """For a key that needs no encoding."""
+        return {
+            "Records": [{"s3": {"bucket": {"name": self.input_bucket}, "object": {"key": key}}}]
+        }
+
+    def text(self, document_id):
+        children = self.manifest(document_id).published
+        return "\n\n".join(self.objects.read(child.key).decode() for child in children)
+
+    def text_events(self):
+        events = self.take(self.settings.stack.text_queue)
+        return sorted(events, key=lambda event: (event["revision"], event["index"]))
+
+    def triples_events(self):
+        return self.take(self.settings.stack.triples_queue)
+
+    def lifecycle(self):
+        """Each event's detail, with its type as `type`."""
+        events = self.take(self.lifecycle_queue)
+        return [event["detail"] | {"type": event["detail-type"]} for event in events]
+
+    def announced(self):
+        return [(event["type"].split()[1], event["revision"]) for event in self.lifecycle()]
+
+    def items(self):
+        pages = self.aws.dynamodb.get_paginator("scan").paginate(
+            TableName=self.settings.stack.library_table
+        )
+        return [item for page in pages for item in page["Items"]]
+
+
+@contextmanager
+def deployed(supervisor, folder, seconds=None, **parameters):
+    with mock_aws(config={"core": {"reset_boto3_session": False}}):
+        deployment = Deployment(supervisor, folder, parameters, seconds)
+        yield deployment
+        assert deployment.violations == []
+
+
+_shared = []
+
+
+def _clients():
+    """Made once, since that takes longer than most tests. botocore's own retries are off."""
+    if not _shared:
+        _shared.append(connect(None, Config(retries={"mode": "standard", "total_max_attempts": 1})))
+    return _shared[0]
+
+
+def _watched(client, intercept):
+    def make_api_call(self, operation, request):
+        call = Call(self.meta.service_model.service_name, operation, request)
+        return intercept(call, lambda request: client._make_api_call(operation, request))
+
+    watched = object.__new__(
+        type(type(client).__name__, (type(client),), {"_make_api_call": make_api_call})
+    )
+    vars(watched).update(vars(client))
+    return watched

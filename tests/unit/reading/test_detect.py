@@ -1,0 +1,93 @@
+import random
+import zipfile
+from io import BytesIO
+
+import pytest
+
+from docflow.model.errors import Rejected
+from docflow.model.options import Limits
+from docflow.reading.formats import telling_type
+from tests.support.office import word_file, workbook_file
+from tests.support.reading import CASES, read
+
+PDF = (CASES / "pdf-table-a.pdf").read_bytes()
+NOISE = random.Random(1).randbytes(3000)
+PAGE = b"<html><body><table><tr><td>a</td></tr></table></body></html>"
+
+
+def archive(**members):
+    with zipfile.ZipFile(file := BytesIO(), "w", zipfile.ZIP_DEFLATED) as written:
+        for name, data in members.items():
+            written.writestr(name, data)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "declared", "expected"),
+    [
+        ("upload", PDF, "binary/octet-stream", "PDF"),
+        ("wrong.docx", PDF, "text/plain", "PDF"),
+        ("upload.zip", word_file("Text."), "application/zip", "DOCX"),
+        ("BOOK.XLS", workbook_file(["a"]), "application/vnd.ms-excel", "XLSX"),
+        ("export.csv", b"a;b\n1;2\n", "application/vnd.ms-excel", "CSV"),
+        ("export", b"a;b\n1;2\n", "application/vnd.ms-excel", "CSV"),
+        ("export.xls", b"a\tb\n1\t2\n", None, "CSV"),
+        ("export.xls", PAGE, "application/vnd.ms-excel", "HTML"),
+        ("export.xls", PAGE[12:-14], None, "HTML"),
+        ("export.csv", b"ID;Name\n1;Bolt\n", None, "CSV"),
+        ("export.csv", "a,b\n1,2\n3,4\n".encode("utf-16-le"), None, "CSV"),
+        ("page", PAGE, None, "HTML"),
+        ("page.txt", PAGE, None, "text"),
+        ("page.txt", PAGE, "text/html", "HTML"),
+        ("notes.MD", b"# Title\n", "text/plain", "Markdown"),
+        ("notes", b"# Title\n", "text/markdown", "Markdown"),
+        ("notes.md", b"A file starts with\n%PDF-1.4\nand goes on.\n", None, "Markdown"),
+        ("notes.txt", b"Just words.", "application/json", "text"),
+        ("notes.txt", b"Hello all,\nCome by, soon.\nBring gloves, please.\n", None, "text"),
+        ("script.py", b"import os\nprint(os.name)\n", None, "text"),
+        ("letter.doc", b"Just words.", "application/msword", "text"),
+    ],
+)
+def test_the_format_of_an_everyday_upload(name, data, declared, expected):
+    assert read(name, data, declared_type=declared).format == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "code", "advice"),
+    [
+        ("a.docx", archive(a="text"), "unsupported-format", "Unpack it"),
+        ("a.svg", b'<svg xmlns="http://www.w3.org/2000/svg"/>', "unsupported-format", "image/svg"),
+        ("a.bin", NOISE, "unsupported-format", "Save it as one of: PDF"),
+        ("a.pdf", NOISE, "corrupt", "named as PDF"),
+        ("a.txt", NOISE, "corrupt", "named as text"),
+        ("a.xlsx", workbook_file(["a"])[:-100], "corrupt", "cut short"),
+        ("a.doc", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600), "corrupt", "save a new copy"),
+        ("a.pdf", b"", "empty", "no bytes"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_told_why(name, data, code, advice):
+    with pytest.raises(Rejected, match=advice) as rejection:
+        read(name, data)
+
+    assert rejection.value.code == code
+
+
+def test_text_under_a_documents_name_is_read_with_a_warning():
+    reading = read("invoice.pdf", "Access denied.")
+
+    assert (reading.text, [n.code for n in reading.notices]) == (
+        "Access denied.",
+        ["wrong-extension"],
+    )
+
+
+def test_a_package_is_measured_before_it_is_unpacked():
+    bomb = archive(**{"[Content_Types].xml": "", "word/document.xml": " " * 100_000})
+
+    with pytest.raises(Rejected, match="100,000 against the max-unpacked-size limit of 99,999"):
+        read("a.docx", bomb, limits=Limits(max_unpacked_size=99_999))
+
+
+def test_a_declared_type_counts_only_where_it_can_change_the_format():
+    assert telling_type("application/pdf", "a") is telling_type("text/csv", "a.csv") is None
+    assert telling_type("text/x-markdown", "a.txt") == "text/markdown"

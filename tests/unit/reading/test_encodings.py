@@ -1,0 +1,23 @@
+import pytest
+
+from tests.support.reading import read
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Plat,Prix\nCrème brûlée,6 €\nPâté de campagne,8 €", "cp1252"),
+        ("Price,£5\nIt’s “fine” – ok", "cp1252"),
+        ("a,b\nniño,año", "cp1252"),
+        ("Imię;Miasto\nŁukasz;Łódź\nMałgorzata;Kraków", "cp1250"),
+        ("Имя;Город\nИван;Москва", "cp1251"),
+        ("名前,都市\n田中,東京", "cp932"),
+        ("Name;Ort\nMüller;Köln\nSchäfer;Düsseldorf", "cp850"),
+        ("Plat,Prix\nCrème brûlée,6\nPâté de campagne,8", "mac-roman"),
+    ],
+)
+def test_a_short_file_in_a_common_code_page_is_read_rightly_and_called_a_guess(text, encoding):
+    reading = read("a.txt", f"{text}\n".encode(encoding))
+
+    assert (reading.text, [n.code for n in reading.notices]) == (text, ["encoding-guessed"])
+    assert read("a.txt", text.encode(encoding), encoding=encoding).notices == []

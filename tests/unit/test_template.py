@@ -1,0 +1,116 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+import pytest
+from samtranslator.translator.transform import transform
+from samtranslator.yaml_helper import yaml_parse
+
+from docflow.local.template import Template, load, parameter_name
+from docflow.model.options import Limits, Options
+from docflow.service import key_pattern
+from docflow.service.settings import Settings
+from tests.support import aws_rules
+from tests.support.serving import ROOT
+
+SOURCE = load()
+RESOLVED = Template("http://127.0.0.1", {})
+FUNCTION = RESOLVED.resources("AWS::Serverless::Function")["DecoderFunction"]
+
+
+def lint(path):
+    command = [Path(sys.executable).with_name("cfn-lint"), "--region", "us-east-1", "-t", path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    return result.returncode, result.stdout
+
+
+def test_the_template_lints_as_written():
+    assert lint(ROOT / "template.yaml") == (0, "")
+
+
+def test_the_template_lints_as_translated(tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    template = yaml_parse((ROOT / "template.yaml").read_text())
+    function = template["Resources"]["DecoderFunction"]
+    function["Properties"]["ImageUri"] = "123456789012.dkr.ecr.us-east-1.amazonaws.com/docflow:1"
+
+    translated = transform(template, {}, None)
+
+    assert translated["Resources"]["DecoderFunction"]["Type"] == "AWS::Lambda::Function"
+    (path := tmp_path / "translated.json").write_text(json.dumps(translated))
+    assert lint(path) == (0, "")
+
+
+def test_it_fits_a_new_account_with_no_parameter_given():
+    concurrency = [
+        e["Properties"]["ScalingConfig"]["MaximumConcurrency"] for e in FUNCTION["Events"].values()
+    ]
+
+    assert all("Default" in parameter for parameter in SOURCE["Parameters"].values())
+    assert int(FUNCTION["MemorySize"]) == 3008
+    assert sum(map(int, concurrency)) <= 10
+    assert "ReservedConcurrentExecutions" not in FUNCTION
+    assert (ROOT / "template.yaml").stat().st_size < 51_200
+
+
+@pytest.mark.parametrize("name", [*Options.model_fields, *Limits.model_fields])
+def test_each_option_is_a_parameter_that_reaches_the_function(name):
+    field = (Options.model_fields | Limits.model_fields)[name]
+    parameter = SOURCE["Parameters"][parameter_name(name)]
+    variables = SOURCE["Resources"]["DecoderFunction"]["Properties"]["Environment"]["Variables"]
+
+    assert variables[Options.variable(name)] == {"!Ref": parameter_name(name)}
+    assert parameter["Description"] == field.description
+    if get_origin(field.annotation) is Literal:
+        assert parameter["AllowedValues"] == list(get_args(field.annotation))
+
+
+def test_the_parameters_default_to_the_options_own_defaults():
+    settings = Settings.from_environment(FUNCTION["Environment"]["Variables"])
+
+    assert (settings.options, settings.limits) == (Options(), Limits())
+    assert SOURCE["Parameters"]["KeyPattern"]["AllowedPattern"] == key_pattern.VALID
+
+
+def test_what_holds_documents_is_private_encrypted_and_outlives_the_stack():
+    buckets = RESOLVED.resources("AWS::S3::Bucket")
+
+    assert buckets.keys() == {"InputBucket", "LibraryBucket"}
+    for bucket in buckets.values():
+        assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
+        assert "BucketEncryption" in bucket
+    for name in (*buckets, "LibraryTable"):
+        assert SOURCE["Resources"][name]["DeletionPolicy"] == "Retain"
+    assert all(q["SqsManagedSseEnabled"] for q in RESOLVED.resources("AWS::SQS::Queue").values())
+
+
+def test_the_queue_policy_admits_the_input_bucket():
+    (policy,) = RESOLVED.resources("AWS::SQS::QueuePolicy").values()
+    (statement,) = policy["PolicyDocument"]["Statement"]
+
+    assert statement["Condition"]["ArnEquals"]["aws:SourceArn"] == RESOLVED.reference(
+        "InputBucket.Arn"
+    )
+
+
+def test_the_policy_has_no_wildcard_and_cannot_change_an_upload():
+    grants = aws_rules.granted(RESOLVED)
+    upload = RESOLVED.reference("InputBucket.Arn") + "/a.pdf"
+
+    assert not [pair for pair in grants if "*" in pair[0] or pair[1] == "*"]
+    assert {a for a, _ in grants if aws_rules.is_granted(grants, a, upload)} == {"s3:GetObject"}
+
+
+def test_the_tests_and_both_images_pin_the_same_readers():
+    def pins(name):
+        return dict(
+            re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / f"requirements/{name}.txt").read_text())
+        )
+
+    readers = ["chardet", "liteparse", "lxml", "pypdfium2", "selectolax", "unstructured", "xlfmt"]
+    assert len({tuple(pins(name)[r] for r in readers) for name in ("dev", "light", "full")}) == 1
+    assert not {"torch", "moto", "spacy"} & pins("light").keys()
+    assert "torch" not in pins("dev")
