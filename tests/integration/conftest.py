@@ -31,3 +31,9 @@ def deploy(supervisor, tmp_path):
 @pytest.fixture
 def stack(deploy):
     return deploy()
+
+
+@pytest.fixture
+def two_pages_a_range(monkeypatch):
+    """Two digital pages, or one scanned one."""
+    monkeypatch.setattr("docflow.service.invocation.Invocation.range_seconds", 0.04)

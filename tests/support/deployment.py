@@ -5,6 +5,7 @@ before or after any call, to fail it or to kill the function there.
 """
 
 import json
+import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -32,12 +33,16 @@ class Call:
     request: dict
 
 
+def _straight(call, proceed):
+    return proceed(call.request)
+
+
 @dataclass
 class Function:
     """One warm Lambda sandbox. `around(call, proceed)` makes each AWS call."""
 
     deployment: "Deployment"
-    around: object = lambda call, proceed: proceed(call.request)
+    around: object = _straight
     calls: list = field(default_factory=list)
     tasks: list = field(default_factory=list)
 
@@ -53,6 +58,18 @@ class Function:
 
     def invoke(self, event, context=None):
         return self.decoder.handle(event, context or self.deployment.context())
+
+    def before_first(self, operation, action):
+        """Hold the function up at its first such call, and do something else meanwhile."""
+        pending = [action]
+
+        def around(call, proceed):
+            with lock:
+                if call.operation == operation and pending:
+                    pending.pop()()
+            return proceed(call.request)
+
+        lock, self.around = threading.Lock(), around
 
     def _run(self, task, allowance):
         self.tasks.append(task)
@@ -78,12 +95,28 @@ class Deployment(LocalStack):
         self.grants = aws_rules.granted(self.template)
         self.violations = []
         self.function = Function(self)
-        self.decoder = self.function.decoder
+        self.after_a_kill = _straight
         self.take(self.uploads.url)  # S3's test events.
 
     def context(self):
         usual = super().context()
         return LocalContext(self.seconds or usual.seconds, usual.memory_limit_in_mb)
+
+    def another_function(self, around=_straight):
+        return Function(self, around)
+
+    def step(self):
+        """A killed function's message comes back, to a new sandbox."""
+        events = [(source, source.receive()) for source in self.event_sources]
+        for source, event in events:
+            if event:
+                answer = None
+                try:
+                    answer = self.function.invoke(event)
+                except Killed:
+                    self.function = self.another_function(self.after_a_kill)
+                source.acknowledge(event, answer)
+        return any(event for _, event in events)
 
     def hold_against_the_rules(self, call):
         needed = aws_rules.permissions_needed(call.service, call.operation, call.request)

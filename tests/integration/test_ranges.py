@@ -1,0 +1,143 @@
+"""Documents too slow for one invocation."""
+
+import itertools
+import json
+
+import pytest
+
+from docflow.decoding.parts import MAX_RANGES, plan_ranges
+from docflow.decoding.tasks import Decode, ReadRange
+from docflow.model.errors import Failed
+from docflow.model.manifest import Manifest
+from tests.support.deployment import deployed
+from tests.support.printing import pdf, picture, saved, scanned, together, typed
+
+BODY = ["The orchard lies on the southern slope of the hill, above the old road."] * 4
+
+
+def chapter(number):
+    logo = lambda canvas: canvas.drawInlineImage(picture(paper="grey"), 72, 100, 150, 50)  # noqa: E731
+    heading = typed(f"Chapter {'ABCDEFG'[number]}", top=150, size=24 if number == 0 else 16)
+    return together(heading, typed(*BODY), logo)
+
+
+BOOK = pdf(*map(chapter, range(5)), scanned(picture("The last page was scanned.")))
+FRAMES = saved(
+    picture("First frame here"), "TIFF", save_all=True, append_images=[picture("Second frame here")]
+)
+
+
+def result(stack, key, body):
+    manifest = stack.decode(key, body, section_strategy="heading", section_within_pages="true")
+    objects = {key: stack.objects.read(key) for key in stack.objects.keys(f"doc/{manifest.id}/1/")}
+    return manifest.replace(started_at=""), objects, stack.text_events(), stack.announced()
+
+
+def ranges_read(stack):
+    return [task.pages for task in stack.function.tasks if isinstance(task, ReadRange)]
+
+
+def joins(*functions):
+    return sum(
+        isinstance(t, Decode) and bool(t.parts) for function in functions for t in function.tasks
+    )
+
+
+@pytest.mark.parametrize(
+    ("key", "body", "ranges"),
+    [("a.pdf", BOOK, [(1, 2), (3, 4), (5, 5), (6, 6)]), ("a.tiff", FRAMES, [(1, 1), (2, 2)])],
+    ids=["pdf", "tiff"],
+)
+def test_a_split_document_equals_an_unsplit_one(supervisor, tmp_path, request, key, body, ranges):
+    with deployed(supervisor, tmp_path) as stack:
+        whole = result(stack, key, body)
+        assert (whole[0].status, ranges_read(stack)) == ("decoded", [])
+    request.getfixturevalue("two_pages_a_range")
+
+    with deployed(supervisor, tmp_path) as stack:
+        assert result(stack, key, body) == whole
+        assert (ranges_read(stack), joins(stack.function)) == (ranges, 1)
+
+
+def test_ranges_are_planned_by_work_and_not_by_pages():
+    assert plan_ranges([0.015] * 5000, 180) == ((1, 5000),)
+    assert plan_ranges([0.015] * 900 + [100, 100, 300, 1], 180) == (
+        (1, 901),
+        (902, 902),
+        (903, 903),
+        (904, 904),
+    )
+    assert len(plan_ranges([15] * 20_000, 1)) <= MAX_RANGES
+
+
+@pytest.fixture
+def fanned_out(stack, two_pages_a_range):
+    document_id = stack.put("a.pdf", pdf(*map(chapter, range(5))))
+    event = stack.uploads.receive()
+    stack.uploads.acknowledge(event, stack.function.invoke(event))
+    return document_id
+
+
+def test_all_ranges_go_out_at_once_and_a_small_document_does_not_wait_for_them(stack, fanned_out):
+    small = stack.put("b.txt", b"Small.")
+
+    stack.function.invoke(stack.uploads.receive())
+
+    assert (stack.manifest(small).status, stack.manifest(fanned_out)) == ("decoded", None)
+    assert [message["pages"] for message in stack.take(stack.ranges.url)] == [
+        [1, 2],
+        [3, 4],
+        [5, 5],
+    ]
+
+
+def test_duplicate_ranges_that_finish_together_join_once(stack, fanned_out):
+    for message in stack.take(stack.ranges.url) * 2:
+        stack.aws.sqs.send_message(QueueUrl=stack.ranges.url, MessageBody=json.dumps(message))
+    first, second, third, *duplicates = iter(stack.ranges.receive, None)
+    other = stack.another_function()
+    stack.function.invoke(first)
+    stack.function.invoke(second)
+
+    stack.function.before_first(
+        "BatchWriteItem", lambda: [other.invoke(event) for event in duplicates]
+    )
+    stack.function.invoke(third)
+
+    assert other.calls
+    assert (joins(stack.function, other), stack.announced()) == (1, [("Decoded", 1)])
+
+
+@pytest.mark.parametrize(("crashes", "status", "tries"), [(1, "decoded", 2), (9, "failed", 3)])
+def test_a_range_that_fails_is_retried_alone(
+    stack, fanned_out, monkeypatch, crashes, status, tries
+):
+    run, turns = stack.supervisor.run, itertools.count()
+
+    def crash(task, allowance):
+        if isinstance(task, ReadRange) and task.pages == (3, 4) and next(turns) < crashes:
+            return Manifest.undecoded(task.revision, Failed("crashed", "It crashed."))
+        return run(task, allowance)
+
+    monkeypatch.setattr(stack.supervisor, "run", crash)
+    stack.run_until_idle()
+
+    assert stack.manifest(fanned_out).status == status
+    assert [ranges_read(stack).count(pages) for pages in ((1, 2), (3, 4))] == [1, tries]
+    assert not [key for key in stack.objects.keys("") if "/work/" in key]
+
+
+def test_a_range_in_the_dead_letter_queue_fails_its_document(stack, fanned_out):
+    first = json.dumps(stack.take(stack.ranges.url)[0])
+
+    stack.aws.sqs.send_message(QueueUrl=stack.dead_letters.url, MessageBody=first)
+    stack.run_until_idle()
+
+    assert stack.manifest(fanned_out).error.code == "retries-exhausted"
+
+
+def test_an_overwrite_stops_the_ranges_of_the_old_revision(stack, fanned_out):
+    manifest = stack.decode("a.pdf", pdf(typed("Short now.")))
+
+    assert (stack.text(manifest.id), ranges_read(stack)) == ("Short now.", [])
+    assert {key.split("/")[2] for key in stack.objects.keys("")} == {"2", "manifest.json"}
