@@ -81,8 +81,10 @@ def main() -> None:
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    home = tempfile.gettempdir()
     for line in tasks:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            tempfile.tempdir = os.environ["TMPDIR"] = scratch  # For what libraries leave behind.
             answer = perform(TASK.validate_json(line), Path(scratch))
         answers.write(ANSWER.dump_json(answer) + b"\n")
         answers.flush()
