@@ -65,7 +65,9 @@ def test_the_container_is_confined(confined):
     assert shell("getent passwd $(id -u) || echo unknown") == "unknown"
     assert shell("touch /var/tmp/x 2>&- || echo read-only") == "read-only"
     assert shell("touch /dev/shm/x 2>&- || echo absent") == "absent"
-    assert "00000000" not in shell("cut -f2 /proc/net/route").split()  # No default route.
+    (details,) = json.loads(docker("container", "inspect", confined[1]))
+    (network,) = details["NetworkSettings"]["Networks"]
+    assert docker("network", "inspect", "--format", "{{.Internal}}", network) == "true"
 
 
 def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, documents, check):
