@@ -40,6 +40,13 @@ def inline_picture():
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", ["(1)/(2)"]),
         ("<iframe srcdoc='<p>Within</p>'></iframe>", ["Within"]),
         ("<svg><title>a</title><text>Q1</text><text>Q2</text></svg>", ["Q1", "Q2"]),
+        ("Pets are <div style='display:inline'>not</div> allowed", ["Pets are not allowed"]),
+        ("<p style='display:flex'><b>Room</b><b>4</b><b>2</b>", ["Room 4 2"]),
+        ("<b style='display:table-cell'>1</b><b style='display:table-cell'>2</b>", ["1 2"]),
+        ("<p style='display:none;display:block'>a<b style='visibility:hidden'>b</b>", ["a"]),
+        ("5 <font face=Symbol><b>m</b></font>g <i style='font-family:Wingdings'>J</i>", ["5 μg ☺"]),
+        ("<del><p>a<br>b</p><p><s>c</s></p></del>d", ["~~a~~\n~~b~~", "~~c~~", "d"]),
+        ("<p><template>a</template><template shadowrootmode=open>b</template>", ["b"]),
         ("<div>" * 3000 + "deep" + "</div>" * 3000 + "end", ["deep", "end"]),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -61,6 +68,56 @@ def test_hidden_text_is_left_out_with_a_notice():
     assert [notice.code for notice in reading.notices] == ["hidden-text"]
 
 
+def test_text_that_only_a_style_sheet_hides_is_kept_with_a_notice():
+    reading = page("<style>.tab {display: none}</style><p class=tab>Returns</p>")
+    assert (reading.texts, reading.notices[0].code) == (["Returns"], "hidden-text-kept")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "text"),
+    [
+        ("@import url(a.css); <!-- /* note */ i, .b {vertical-align: super} -->", "10⁶"),
+        (".b {vertical-align: super} .a {vertical-align: sub}", "10₆"),
+        ("span.b {vertical-align: super} .a {vertical-align: sub}", "10⁶"),
+        ("#c {text-decoration: underline line-through !important}", "10~~6~~"),
+        ("@media print {.a {vertical-align: super}} nav .a {vertical-align: super}", "106"),
+    ],
+)
+def test_a_style_sheet_can_raise_or_strike_text(sheet, text):
+    assert page(f"<style>{sheet}</style>10<span class='a b' id=c>6</span>").texts == [text]
+
+
+def test_lists_exported_by_google_docs_keep_their_numbers_and_depth():
+    body = """<style>ol.lst-kix_q-1{list-style-type:none}
+        .lst-kix_q-1>li:before{content:"" counter(lst-ctn-kix_q-1,lower-latin) ". "}</style>
+        <ol class="c1 lst-kix_q-0"><li>Dig</ol><ol class="c1 lst-kix_q-1" start=2><li>Deep</ol>"""
+    assert [(e.text, e.level) for e in page(body).elements] == [("1. Dig", 1), ("b. Deep", 2)]
+
+
+def test_lists_exported_by_word_are_lists():
+    item = """<p style='mso-list:l0 level{} lfo1'><![if !supportLists]><span
+        style='mso-list:Ignore'>{}<span>&nbsp; </span></span><![endif]>{}<o:p></o:p></p>""".format
+    reading = page(item(1, "a)", "Tea") + item(2, "o", "Milk"))
+    assert [(e.category, e.text, e.level) for e in reading.elements] == [
+        (Category.LIST_ITEM, "a) Tea", 1),
+        (Category.LIST_ITEM, "Milk", 2),
+    ]
+
+
+def test_a_struck_row_is_struck_in_every_cell():
+    body = "<table><tr style='text-decoration:line-through'><td>Tea<td>2<tr><td>Rye<td>3</table>"
+    assert page(body).rows == [["~~Tea~~", "~~2~~"], ["Rye", "3"]]
+
+
+def test_a_newsletter_is_text_around_its_true_tables():
+    reading = page("<table><tr><td>Dear Bo,<tr><td><table><tr><td>Tea<td>2</table></table>")
+    assert (reading.texts[0], reading.rows) == ("Dear Bo,", [["Tea", "2"]])
+
+
+def test_tables_left_open_lose_no_text():
+    assert page("<table><tr><td>word<td>" * 1000).text.count("word") == 1000
+
+
 def test_only_headings_are_titles():
     reading = page("<h2>Stone<br>walls</h2><p>Short Line</p><p>-5 degrees is too cold for it.</p>")
     assert [(e.category, e.level) for e in reading.elements] == [
@@ -74,6 +131,7 @@ def test_only_headings_are_titles():
     ("body", "texts"),
     [
         ("<ol start=4><li>a<li value=9><p>b</p><li>c</ol>", ["4. a", "9. b", "10. c"]),
+        ("<ol><div><li>a</li></div><div><li>b</li></div></ol>", ["1. a", "2. b"]),
         ("<ol reversed><li>a<li>b</ol>", ["2. a", "1. b"]),
         ("<ol type=I start=14><li>a</ol>", ["XIV. a"]),
         ("<ol style='list-style-type:lower-alpha' start=27><li>x</ol>", ["aa. x"]),

@@ -6,18 +6,25 @@ figures, forms and all outside `<main>`, and flattens tables.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from html import escape
 
 from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import Item
 from docflow.reading.paragraphs import categorized
 from docflow.reading.source import Source
+from docflow.reading.web.appearance import Looks
 from docflow.reading.web.flow import Flow
 from docflow.reading.web.resources import Enclosed, Resources
+from docflow.reading.web.styles import Sheets
 
-# XHTML may close these in place. Read as HTML, they would swallow the rest of the page.
-_SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|video|su[bp])(\s[^<>]*)?/>")
+# XHTML may close these in place. Read as HTML, they would swallow or recast the rest of the page.
+_SELF_CLOSED = re.compile(
+    r"<(title|script|style|textarea|iframe|video|audio|select|su[bp]|s|del|pre|h[1-6]|span|a)"
+    r"(\s[^<>]*+)?(?:/|(?<=[\"'\s]/))>"
+)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -25,9 +32,23 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def read_html(html: str, enclosed: Enclosed = lambda address: None) -> Iterator[Item]:
-    """`enclosed` finds the pictures that travel with the page, in a message or a book."""
-    page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
-    resources = Resources(enclosed)
-    if page.root:
-        yield from categorized(Flow(resources).blocks(page.root))
+    """`enclosed` finds the pictures and style sheets that travel with the page."""
+    return read_pages([(html, enclosed)])
+
+
+def read_pages(pages: Iterable[tuple[str, Enclosed]]) -> Iterator[Item]:
+    """Several pages as one document, with one notice for each kind of thing skipped."""
+    resources = Resources()
+    for html, enclosed in pages:
+        resources.enclosed = enclosed
+        page = LexborHTMLParser(_as_html(html))
+        looks = Looks(Sheets(resources.sheets(page)))
+        if page.root:
+            yield from categorized(Flow(resources, looks).blocks(page.root))
     yield from resources.notices()
+
+
+def _as_html(markup: str) -> str:
+    if markup.startswith("<?xml"):
+        markup = _CDATA.sub(lambda section: escape(section[1], quote=False), markup)
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", markup)

@@ -12,10 +12,10 @@ Block = Item | Table | str
 """A string is a paragraph that the markup says nothing about."""
 
 _BLANK_LINES = re.compile(r"\n{2,}")
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\ufeff"))
+_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")
 
 
-@dataclass
+@dataclass(slots=True)
 class Draft:
     blocks: list[Block] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
@@ -24,6 +24,8 @@ class Draft:
     """The category and level that the markup gives the block in hand."""
     marker: str = ""
     """A list number that waits for its item's first text."""
+    struck_from: int | None = None
+    """While text is being struck out, the first piece that is."""
     _anchored: list[Item] = field(default_factory=list)
 
     @property
@@ -38,11 +40,19 @@ class Draft:
     def end_block(self) -> None:
         if not self.pieces:
             return
+        if self.struck_from is not None:
+            self.end_strike()
+            self.struck_from = 0
         text, self.pieces = "".join(self.pieces), []
         if text.strip():
             self.blocks.extend(self._written(text))
         self.blocks += self._anchored
         self._anchored = []
+
+    def end_strike(self) -> None:
+        lines = "".join(self.pieces[self.struck_from :]).split("\n")
+        self.pieces[self.struck_from :] = ["\n".join(map(_struck, lines))]
+        self.struck_from = None
 
     def end_marker(self) -> None:
         """Write a number whose item has no text to put it before."""
@@ -53,8 +63,12 @@ class Draft:
     def pictures(self) -> list[Item]:
         return [b for b in self.blocks if not isinstance(b, Table | str) and not _text(b)]
 
-    def cell_content(self) -> Iterator[str | Table]:
+    def cell_content(self) -> str | list[str | Table]:
         """The blocks as a cell holds them: lines of text, and tables between them."""
+        lines = [block for block in self.blocks if isinstance(block, str)]
+        return "\n".join(lines) if len(lines) == len(self.blocks) else list(self._cell_parts())
+
+    def _cell_parts(self) -> Iterator[str | Table]:
         for has_text, blocks in groupby(self.blocks, lambda block: bool(_text(block))):
             if has_text:
                 yield "\n".join(map(_text, blocks))
@@ -66,8 +80,8 @@ class Draft:
             self.end_marker()
             yield Element(Category.CODE_SNIPPET, text.removesuffix("\n"))
             return
-        text = text if text.isascii() else text.translate(_INVISIBLE)
-        text = "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
+        text = text if text.isascii() else _INVISIBLE.sub("", text)
+        text = "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()
         if not text:
             return
         text, self.marker = self.marker + text, ""
@@ -76,6 +90,10 @@ class Draft:
         else:
             is_heading = self.role.category == Category.TITLE
             yield replace(self.role, text=" ".join(text.split()) if is_heading else text)
+
+
+def _struck(text: str) -> str:
+    return text.replace(core, f"~~{core}~~") if (core := text.strip()) else text
 
 
 def _text(block: Block) -> str:

@@ -4,7 +4,7 @@ An element that is not known is inline and its text is kept. Each visit is a gen
 the nodes to visit within it, so that a page of unclosed tags cannot exhaust the call stack.
 """
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
@@ -12,40 +12,39 @@ from selectolax.lexbor import LexborNode as Node
 from docflow.model.elements import Category, Element, Item
 from docflow.reading.tables import Cell, Row, Table, table_elements
 from docflow.reading.web import appearance, grid
-from docflow.reading.web.appearance import BLOCKS, NEVER_SHOWN, REWRITES, children, is_hidden
+from docflow.reading.web.appearance import NEVER_SHOWN, Look, Looks, Rewrite, children
 from docflow.reading.web.draft import Draft
+from docflow.reading.web.lists import OpenList
 from docflow.reading.web.mathml import formula
 from docflow.reading.web.resources import Resources
 
 Visit = Iterator[Node]
 
-_ROLES = {f"h{level}": Element(Category.TITLE, level=level) for level in range(1, 7)} | {
-    "pre": Element(Category.CODE_SNIPPET),
-    "caption": Element(Category.FIGURE_CAPTION),
-    "figcaption": Element(Category.FIGURE_CAPTION),
-    "address": Element(Category.ADDRESS),
-}
 _FRAMES = {"iframe", "frame", "embed", "object", "video", "audio"}
 _LEAVES = {"br", "img", "image", "input", "select", "math"}
+_DEEPEST_TABLE = 20
+"""Tables deeper than this come of tags left open, and are read as layout."""
 
 
 class Flow:
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, looks: Looks) -> None:
         self._resources = resources
+        self._looks = looks
         self._draft = Draft()
-        self._markers: dict[int, str] = {}
-        self._list_depth = 0
+        self._lists: list[OpenList] = []
+        self._table_depth = 0
         self._keeps_lines = False
+        self._symbol_font = ""
 
     def blocks(self, root: Node) -> Iterator[Item | str]:
-        visits = [self._block(root, iter([root]))]
+        visits = [self._block(None, iter([root]))]
         while visits:
             if (node := next(visits[-1], None)) is None:
                 visits.pop()
             elif node.is_text_node:
                 self._write(node.text_content or "")
-            elif node.tag not in NEVER_SHOWN:
-                visits.append(self._visit(node))
+            elif look := self._shown(node):
+                visits.append(self._visit(node, look))
         for block in self._draft.blocks:
             if isinstance(block, Table):
                 yield from table_elements(block.rows, block.header_rows)
@@ -53,43 +52,53 @@ class Flow:
                 yield block
 
     def _write(self, text: str) -> None:
-        is_exact = self._keeps_lines or self._draft.in_code
-        self._draft.pieces.append(text if is_exact else text.replace("\n", " "))
+        if self._symbol_font:
+            text = appearance.drawn(text, self._symbol_font)
+        if "\n" in text and not (self._keeps_lines or self._draft.in_code):
+            text = text.replace("\n", " ")
+        self._draft.pieces.append(text)
 
-    def _visit(self, node: Node) -> Visit:
+    def _shown(self, node: Node) -> Look | None:
+        if node.tag in NEVER_SHOWN:
+            return None
+        look = self._looks.of(node)
+        if look.may_be_hidden:
+            self._resources.note_hidden(node, is_kept=not look.is_hidden)
+        return None if look.is_hidden else look
+
+    def _visit(self, node: Node, look: Look) -> Visit:
+        visit = self._styled(self._content(node, look), look)
+        if node.tag == "li":
+            return self._item(node, look, visit)
+        return self._block(look.role, visit) if look.is_block else visit
+
+    def _styled(self, visit: Visit, look: Look) -> Visit:
+        lines = self._keeps_lines if look.keeps_lines is None else look.keeps_lines
+        font = self._symbol_font if look.symbol_font is None else look.symbol_font
+        if lines != self._keeps_lines or font != self._symbol_font:
+            visit = self._set_in(visit, lines, font)
+        if look.rewrite:
+            visit = self._rewritten(visit, look.rewrite)
+        return self._struck(visit) if look.is_struck else visit
+
+    def _content(self, node: Node, look: Look) -> Visit:
         tag = node.tag or ""
-        # KaTeX writes each formula twice: as MathML, and as positioned glyphs.
-        if not self._is_shown(node) or node.attrs.get("class") == "katex-html":
-            return iter(())
-        effects = appearance.effects(node.attrs.get("style") or "")
-        visit = self._content(node, tag)
-        if "lines" in effects or tag == "textarea":
-            visit = self._with_lines(visit)
-        for name in dict.fromkeys((tag, *effects)):
-            if name in REWRITES and not (tag in BLOCKS and name in ("sup", "sub")):
-                visit = self._rewritten(visit, REWRITES[name])
-        return self._block(node, visit) if tag in BLOCKS or "div" in effects else visit
-
-    def _is_shown(self, node: Node) -> bool:
-        if (hidden := is_hidden(node)) and node.text().strip():
-            self._resources.skip("hidden-text", f"<{node.tag}>")
-        return not hidden
-
-    def _content(self, node: Node, tag: str) -> Visit:
         if tag in _LEAVES:
             self._leaf(node, tag)
             return iter(())
         if tag in _FRAMES:
             return self._frame(node)
         if tag in ("ol", "ul", "menu"):
-            return self._list(node)
-        if tag == "table" and not grid.is_layout(node):
+            return self._list(node, look)
+        if tag == "table" and self._table_depth < _DEEPEST_TABLE and not grid.is_layout(node):
             return self._table(node)
+        if tag == "template":
+            return _shadow_tree(node)
         if tag in ("svg", "canvas"):
             self._resources.skip("drawing-skipped", f"<{tag}>")
-        return node.iter(include_text=True)
+        return self._parted(node) if look.parts_children else node.iter(include_text=True)
 
-    def _block(self, node: Node, visit: Visit) -> Visit:
+    def _block(self, role: Element | None, visit: Visit) -> Visit:
         draft = self._draft
         if draft.in_code:
             yield from visit
@@ -97,36 +106,52 @@ class Flow:
                 draft.pieces.append("\n")
             return
         draft.end_block()
-        outer = draft.role
-        if node.tag == "li":
-            draft.end_marker()
-            draft.marker = self._markers.pop(node.mem_id, "")
-            draft.role = Element(Category.LIST_ITEM, level=max(self._list_depth, 1))
-        else:
-            draft.role = _ROLES.get(node.tag or "", outer)
+        outer, draft.role = draft.role, role or draft.role
         yield from visit
         draft.end_block()
-        if node.tag == "li":
-            draft.end_marker()
         draft.role = outer
 
-    def _with_lines(self, visit: Visit) -> Visit:
-        outer, self._keeps_lines = self._keeps_lines, True
-        yield from visit
-        self._keeps_lines = outer
+    def _parted(self, node: Node) -> Visit:
+        for child in node.iter(include_text=True):
+            yield child
+            self._draft.pieces.append("" if self._draft.in_code else " ")
 
-    def _rewritten(self, visit: Visit, rewrite: Callable[[str], str]) -> Visit:
+    def _set_in(self, visit: Visit, keeps_lines: bool, symbol_font: str) -> Visit:
+        outer = self._keeps_lines, self._symbol_font
+        self._keeps_lines, self._symbol_font = keeps_lines, symbol_font
+        yield from visit
+        self._keeps_lines, self._symbol_font = outer
+
+    def _rewritten(self, visit: Visit, rewrite: Rewrite) -> Visit:
         pieces = self._draft.pieces
         start = len(pieces)
         yield from visit
         if pieces is self._draft.pieces:
             pieces[start:] = [rewrite("".join(pieces[start:]))]
 
-    def _list(self, node: Node) -> Visit:
-        self._markers |= {item.mem_id: marker for item, marker in appearance.list_markers(node)}
-        self._list_depth += 1
+    def _struck(self, visit: Visit) -> Visit:
+        draft = self._draft
+        if draft.struck_from is not None:
+            yield from visit
+            return
+        draft.struck_from = len(draft.pieces)
+        yield from visit
+        draft.end_strike()
+
+    def _list(self, node: Node, look: Look) -> Visit:
+        self._lists.append(OpenList(node, look.list_style, len(self._lists) + 1))
         yield from node.iter(include_text=True)
-        self._list_depth -= 1
+        self._lists.pop()
+
+    def _item(self, node: Node, look: Look, visit: Visit) -> Visit:
+        draft, depth = self._draft, 1
+        if self._lists and not draft.in_code:
+            draft.end_block()
+            draft.end_marker()
+            draft.marker = self._lists[-1].marker(node, look.list_style)
+            depth = self._lists[-1].depth
+        yield from self._block(Element(Category.LIST_ITEM, level=depth), visit)
+        draft.end_marker()
 
     def _leaf(self, node: Node, tag: str) -> None:
         if tag == "br":
@@ -164,28 +189,49 @@ class Flow:
         rows: list[Row] = []
         header_rows = 0
         pictures: list[Item] = []
-        for group in filter(self._is_shown, grid.row_groups(node)):
-            shown = list(filter(self._is_shown, children(group, "tr")))
-            for place, row in enumerate(shown):
-                cells = list(filter(self._is_shown, children(row, "td", "th")))
-                header_rows += header_rows == len(rows) and grid.is_header(group, cells)
-                written = []
-                for cell in cells:
-                    content = yield from self._cell(cell, pictures)
-                    written.append(Cell(content, *grid.spans(cell, len(shown) - place)))
+        self._table_depth += 1
+        for group, group_look in self._all_shown(grid.row_groups(node)):
+            shown = self._all_shown(children(group, "tr"))
+            for place, (row, row_look) in enumerate(shown):
+                cells = self._all_shown(children(row, "td", "th"))
+                if header_rows == len(rows):
+                    header_rows += grid.is_header(group, [cell for cell, _ in cells])
+                is_struck = group_look.is_struck or row_look.is_struck
+                written: list[str | Cell] = []
+                for cell, look in cells:
+                    content = yield from self._cell(cell, look, is_struck, pictures)
+                    spans = grid.spans(cell, len(shown) - place)
+                    is_plain = isinstance(content, str) and spans == (1, 1)
+                    written.append(str(content) if is_plain else Cell(content, *spans))
                 rows.append(written)
-        if any(isinstance(cell, Cell) and cell.content for row in rows for cell in row):
+        self._table_depth -= 1
+        if any(cell.content if isinstance(cell, Cell) else cell for row in rows for cell in row):
             self._draft.end_block()
             self._draft.end_marker()
             self._draft.blocks.append(Table(rows, header_rows))
         self._draft.blocks += pictures
 
-    def _cell(self, node: Node, pictures: list[Item]) -> Generator[Node, None, list[str | Table]]:
+    def _all_shown(self, nodes: list[Node]) -> list[tuple[Node, Look]]:
+        return [(node, look) for node in nodes if (look := self._shown(node))]
+
+    def _cell(
+        self, node: Node, look: Look, is_struck: bool, pictures: list[Item]
+    ) -> Generator[Node, None, str | list[str | Table]]:
         """A cell holds lines and tables. Its pictures are set aside, to follow the table."""
         if node.first_child is None:
-            return []
-        outer, self._draft = self._draft, Draft()
-        yield node
-        cell, self._draft = self._draft, outer
+            return ""
+        outer = self._draft
+        is_struck = is_struck or outer.struck_from is not None
+        cell = self._draft = Draft(struck_from=0 if is_struck else None)
+        yield from self._styled(self._content(node, look), look)
+        cell.end_block()
+        self._draft = outer
         pictures += cell.pictures()
-        return list(cell.cell_content())
+        return cell.cell_content()
+
+
+def _shadow_tree(template: Node) -> Visit:
+    """A browser shows no template but one that holds a saved web component."""
+    if "shadowrootmode" in template.attributes:
+        html = (template.html or "").partition(">")[2]
+        yield from filter(None, [LexborHTMLParser(html).body])

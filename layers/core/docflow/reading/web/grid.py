@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.reading.web.appearance import children, integer, is_hidden
+from docflow.reading.web.appearance import children, integer
 
 _WIDEST_SPAN = 1000
 
@@ -14,8 +14,11 @@ def row_groups(table: Node) -> list[Node]:
 
 def spans(cell: Node, rows_left: int) -> tuple[int, int]:
     """Rows and columns. A span ends with its group of rows, and 0 means just that."""
-    rowspan = integer(cell, "rowspan", 1) or rows_left
-    return min(rowspan, rows_left), min(integer(cell, "colspan", 1), _WIDEST_SPAN)
+    attributes = cell.attributes
+    if "rowspan" not in attributes and "colspan" not in attributes:
+        return 1, 1
+    rowspan = integer(attributes.get("rowspan"), 1) or rows_left
+    return min(rowspan, rows_left), min(integer(attributes.get("colspan"), 1), _WIDEST_SPAN)
 
 
 def is_header(group: Node, cells: list[Node]) -> bool:
@@ -30,11 +33,16 @@ def is_header(group: Node, cells: list[Node]) -> bool:
 def is_layout(table: Node) -> bool:
     """Whether it only places things on the page, as in most newsletters and old sites."""
     rows = [row for group in row_groups(table) for row in children(group, "tr")]
-    cells = [children(row, "td", "th") for row in rows if not is_hidden(row)]
+    cells = [children(row, "td", "th") for row in rows]
     is_column = all(len(row) <= 1 for row in cells)
     if table.attrs.get("role") in ("presentation", "none"):
         # Receipts are marked so too, and their rows matter.
         return is_column or any(row.css_first("table, h1, h2, h3") for row in rows)
     if is_column and len(cells) <= 1:
         return True
-    return bool(table.css_first("h1 ~ p, h2 ~ p, h3 ~ p")) and not table.css_first("th")
+    signs = "table, h1, h2, h3, p + p" if is_column else ":is(h1, h2, h3) + :is(p, div, ul, ol)"
+    return any(row.css_first(signs) for row in rows) and not _has_header(cells)
+
+
+def _has_header(rows: list[list[Node]]) -> bool:
+    return any(cell.tag == "th" for row in rows for cell in row)
