@@ -16,10 +16,12 @@ PACKAGE = """<package xmlns="http://www.idpf.org/2007/opf" version="3.0">
 <spine><itemref idref="a"/><itemref idref="b" linear="no"/></spine></package>"""
 
 
-def book(chapter, encryption=None):
+def book(chapter, encryption=None, package=PACKAGE):
     Image.new("RGB", (4, 3)).save(picture := BytesIO(), "PNG")
-    page = """<html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops">
-        <head><title>t</title></head><body>{}</body></html>"""
+    page = """<?xml version="1.0" encoding="utf-8"?>
+        <html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops">
+        <head><title>t</title><link rel="stylesheet" href="../a.css"/></head>
+        <body>{}</body></html>"""
     with ZipFile(file := BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/epub+zip")
         archive.writestr(
@@ -27,7 +29,8 @@ def book(chapter, encryption=None):
             '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>'
             '<rootfile full-path="OPS/book.opf"/></rootfiles></container>',
         )
-        archive.writestr("OPS/book.opf", PACKAGE)
+        archive.writestr("OPS/book.opf", package)
+        archive.writestr("OPS/a.css", ".up {vertical-align: super}")
         archive.writestr("OPS/text/a.xhtml", page.format(chapter))
         archive.writestr("OPS/text/b.xhtml", page.format("<p>Answers</p>"))
         archive.writestr("OPS/art/a gate.png", picture.getvalue())
@@ -42,6 +45,40 @@ def test_markdown_keeps_front_matter_and_footnotes():
         "a.md", "---\ntitle: Walls\n---\nDry[^1] [stone][s].\n\n[^1]: Ibid.\n\n[s]: /s\n"
     )
     assert reading.texts == ["title: Walls", "Dry[^1] stone.", "[^1]: Ibid."]
+
+
+@pytest.mark.parametrize(
+    ("text", "texts"),
+    [
+        ('+++\ntitle = "A"\n+++\nText', ['title = "A"', "Text"]),
+        ("---\n# draft\ntags:\n  - a\n--- \nText", ["# draft\ntags:\n  - a", "Text"]),
+        ("---\nJust a rule\n\n---\nText", ["Just a rule", "Text"]),
+        ("[^a]: One\n[^b]: Two", ["[^a]: One", "[^b]: Two"]),
+        ("- [x] Dig\n- [ ] Fill", ["[x] Dig", "[ ] Fill"]),
+        ("2*3*4 and $a*b*c$ cost $5, *not* $6", ["2*3*4 and $a*b*c$ cost $5, not $6"]),
+        ("Sum:\n$$\n\\{a\\}\n- b\n$$", ["Sum:", "\\{a\\}\n- b"]),
+        ("<your name>\nsigns here", ["<your name> signs here"]),
+        (
+            "Open <select> first.\n\nEnd with `</select>`.",
+            ["Open <select> first.", "End with </select>."],
+        ),
+        ("<details open>\nA List<String>\n\n<!-- gone -->", ["A List<String>"]),
+        ("<!-- never closed\n\nText", ["<!-- never closed Text"]),
+    ],
+)
+def test_markdown_swallows_nothing_that_was_typed(text, texts):
+    assert read("a.md", text).texts == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "> | Pets |\n> |---|\n> | are | *not* allowed |"),
+        ("a.org", "| Pets |\n|---|\n| are | not allowed |"),
+    ],
+)
+def test_a_row_keeps_cells_beyond_the_header(name, text):
+    assert read(name, text).rows[1] == ["are", "not allowed"]
 
 
 def test_a_deep_markdown_list_keeps_every_level():
@@ -59,6 +96,29 @@ def test_rst_keeps_its_title_fields_code_and_notes():
     assert reading.of(Category.TITLE) == ["Walls"]
     assert reading.of(Category.CODE_SNIPPET) == ["a  =  1"]
     assert all(words in reading.text for words in ("Ada", "Ibid.", "1. Dig"))
+
+
+def test_rst_keeps_unused_notes_captions_and_what_a_version_means():
+    text = ".. [9] Ibid.\n\n.. deprecated:: 2.0\n\n.. code-block:: c\n   :caption: a.c\n\n   go\n"
+    assert read("a.rst", text).texts == ["[9] Ibid.", "deprecated", "2.0", "a.c", "go"]
+
+
+def test_rst_names_raw_content_that_it_cannot_show():
+    (notice,) = read("a.rst", "Text\n\n.. raw:: latex\n\n   \\newpage\n").notices
+    assert notice.message == "Markup is not understood: \\newpage"
+
+
+def test_org_keeps_drawers_and_whatever_is_set_aside():
+    reading = read(
+        "a.org",
+        "#+OPTIONS: H:0 d:nil\n* Gate :ARCHIVE:\n:PROPERTIES:\n:OWNER: Ada\n:END:\nOld\n"
+        "* COMMENT Draft\n# not yet\n\n#+begin_src sh :exports none\nls\n#+end_src\n[fn:1] Ibid.\n",
+    )
+    assert reading.texts == [
+        *("Gate ARCHIVE", ":PROPERTIES:\n:OWNER: Ada", "Old"),
+        *("COMMENT Draft", "# not yet", "ls", "[fn:1] Ibid."),
+    ]
+    assert reading.notices == []
 
 
 def test_org_keeps_what_an_export_would_leave_out():
@@ -79,6 +139,17 @@ def test_a_book_keeps_a_note_that_nothing_in_its_chapter_points_to():
     assert (
         "Ibid." in book('<p>Text</p><aside epub:type="footnote" id="n"><p>Ibid.</p></aside>').text
     )
+
+
+def test_a_chapter_is_read_as_any_web_page():
+    chapter = """<p><a id="p1"/>10<span class="up">6</span> is <![CDATA[not <]]> 5</p>
+        <ol type="a" start="2"><li>Dig</li></ol><p hidden="">Key</p>"""
+    assert book(chapter).texts == ["10⁶ is not < 5", "b. Dig", "Answers"]
+
+
+def test_a_chapter_missing_from_a_book_is_a_notice():
+    reading = book("<p>Text</p>", package=PACKAGE.replace("b.xhtml", "lost.xhtml"))
+    assert (reading.texts, reading.notices[0].code) == (["Text"], "chapter-missing")
 
 
 def test_a_picture_missing_from_a_book_is_a_notice():

@@ -20,6 +20,12 @@ _BYGONE = (
 )
 
 
+def too_deep() -> Rejected:
+    return Rejected(
+        "too-large", "The file is nested hundreds of levels deep. Flatten it, or upload it as .txt."
+    )
+
+
 @dataclass(frozen=True)
 class Source:
     path: Path

@@ -1,53 +1,82 @@
-"""EPUB: every chapter of the spine, with its pictures."""
+"""EPUB: every chapter of the spine as a web page, with its pictures and style sheets."""
 
 import posixpath
-import re
 from collections.abc import Iterator
-from io import BytesIO
-from urllib.parse import unquote
-from xml.etree import ElementTree
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote, unquote
 from zipfile import ZipFile
 
-from docflow.model.elements import Item
-from docflow.model.errors import Rejected
-from docflow.reading.markup.pandoc import to_html
+from lxml import etree
+
+from docflow.model.elements import Item, Notice
+from docflow.model.errors import Rejected, corrupt
 from docflow.reading.source import Source
-from docflow.reading.web import read_html
+from docflow.reading.web import read_pages
 
 # Books without DRM use these two to keep their fonts from being copied.
 _FONT_OBFUSCATIONS = {"http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC"}
-_SKIPPED_BY_PANDOC = re.compile(rb"""\s(?:linear|epub:type|role)=(["'])[^"'<>]*\1(?=[^<>]*>)""")
+_XHTML = "application/xhtml+xml"
 
 
 def read_epub(source: Source) -> Iterator[Item]:
-    with ZipFile(source.path) as book:
+    with ZipFile(source.path) as book, TemporaryDirectory(dir=source.scratch) as folder:
         names = set(book.namelist())
         if "META-INF/encryption.xml" in names and _has_drm(book):
             raise Rejected("encrypted", "The book is protected by DRM. Upload a copy without it.")
-        container = ElementTree.fromstring(book.read("META-INF/container.xml"))
-        package = container.findall(".//{*}rootfile")[0].attrib["full-path"]
 
-        def enclosed(address: str) -> bytes | None:
-            name = posixpath.normpath(posixpath.join(posixpath.dirname(package), unquote(address)))
-            return book.read(name) if name in names else None
+        def enclosed(chapter: str, address: str) -> bytes | None:
+            return book.read(name) if (name := _resolved(chapter, address)) in names else None
 
-        html, notices = to_html(source, _repaired(book), "epub")
-        yield from read_html(html, enclosed)
-        yield from notices
+        def page(name: str, kind: str) -> str:
+            if kind.startswith("image/") and "svg" not in kind:
+                return f'<img src="{quote(posixpath.basename(name))}">'
+            chapter = replace(source, path=Path(folder, "chapter"))
+            chapter.path.write_bytes(book.read(name))
+            return chapter.text()
+
+        chapters = _chapters(book)
+        if names.isdisjoint(chapters):
+            raise corrupt("the book has no chapters")
+        yield from read_pages(
+            (page(name, kind), partial(enclosed, name))
+            for name, kind in chapters.items()
+            if name in names
+        )
+    if missing := [name for name in chapters if name not in names]:
+        yield Notice("chapter-missing", f"The book lacks chapters it lists: {', '.join(missing)}.")
+
+
+def _chapters(book: ZipFile) -> dict[str, str]:
+    """Each chapter's name and type: the spine, then pages that only a link reaches."""
+    rootfile = _xml(book, "META-INF/container.xml").findall(".//{*}rootfile")[0]
+    base = rootfile.get("full-path", "")
+    package = _xml(book, base)
+    items = {item.get("id"): item for item in package.iterfind("{*}manifest/{*}item")}
+    spine = [entry.get("idref") for entry in package.iterfind("{*}spine/{*}itemref")]
+    others = [
+        item
+        for item in items.values()
+        if item.get("media-type") == _XHTML and "nav" not in item.get("properties", "").split()
+    ]
+    return {
+        _resolved(base, item.get("href", "")): item.get("media-type", "")
+        for item in [*(items[key] for key in spine if key in items), *others]
+    }
+
+
+def _resolved(base: str, address: str) -> str:
+    path = unquote(address.partition("#")[0])
+    return posixpath.normpath(posixpath.join(posixpath.dirname(base), path)).lstrip("/")
 
 
 def _has_drm(book: ZipFile) -> bool:
-    methods = ElementTree.fromstring(book.read("META-INF/encryption.xml"))
-    used = {method.get("Algorithm") for method in methods.iterfind(".//{*}EncryptionMethod")}
-    return bool(used - _FONT_OBFUSCATIONS)
+    methods = _xml(book, "META-INF/encryption.xml").iterfind(".//{*}EncryptionMethod")
+    return bool({method.get("Algorithm") for method in methods} - _FONT_OBFUSCATIONS)
 
 
-def _repaired(book: ZipFile) -> bytes:
-    """pandoc skips title pages, most notes and chapters outside the reading order, if so marked."""
-    copy = BytesIO()
-    with ZipFile(copy, "w") as repaired:
-        for name in dict.fromkeys(book.namelist()):
-            data = book.read(name)
-            is_markup = name.lower().endswith((".opf", "html", ".htm", ".xml"))
-            repaired.writestr(name, _SKIPPED_BY_PANDOC.sub(b"", data) if is_markup else data)
-    return copy.getvalue()
+def _xml(book: ZipFile, name: str) -> etree._Element:
+    """Reading programs forgive a bare `&` in a book's title, so books have them."""
+    return etree.fromstring(book.read(name), etree.XMLParser(recover=True, resolve_entities=False))
