@@ -45,6 +45,10 @@ def archive(**members):
         ("notes.txt", b"Just words.", "application/json", "text"),
         ("notes.txt", b"Hello all,\nCome by, soon.\nBring gloves, please.\n", None, "text"),
         ("script.py", b"import os\nprint(os.name)\n", None, "text"),
+        ("message", b"MIME-Version: 1.0\nFrom: a@example.org\n\nHello\n", None, "EML"),
+        ("wiki.doc", b"Message-ID: <1>\nMIME-Version: 1.0\n\nHello\n", "application/msword", "EML"),
+        ("notes", b"Topic: mail\n\nMIME-Version: 1.0 is a header.\n", None, "text"),
+        ("old.txt", b"Saved under DOS.\r\n\x1a", None, "text"),
         ("letter.doc", b"Just words.", "application/msword", "text"),
     ],
 )

@@ -1,3 +1,4 @@
+import base64
 import struct
 from contextlib import nullcontext
 from email.message import EmailMessage
@@ -46,6 +47,29 @@ def test_encoded_headers_are_decoded():
     assert texts[:2] == [("Grüße " * 20).strip(), "From: Zoë <z@example.org>\nTo: a@example.org"]
 
 
+@pytest.mark.parametrize(
+    "header", ["Cc: Zoë O’Neil".encode("cp1252"), b"Cc: =?iso-8859-1?Q?Zo=EB_O=92Neil?="]
+)
+def test_a_header_from_an_old_windows_program_keeps_its_letters(header):
+    assert raw(header, b"Hello").texts[1].endswith("Cc: Zoë O’Neil")
+
+
+@pytest.mark.parametrize("opening", [b"\xef\xbb\xbf", b"\r\n"])
+def test_a_message_saved_by_an_editor_keeps_its_headers(opening):
+    assert read("a.eml", opening + message().as_bytes()).of(Category.TITLE) == ["Gate"]
+
+
+def test_a_body_in_no_declared_charset_is_called_a_guess():
+    reading = raw(b"To: b@example.org", "Müller, Köln".encode("cp1252"))
+    assert (reading.texts[-1], reading.notices[0].code) == ("Müller, Köln", "encoding-guessed")
+
+
+def test_a_forwarded_message_may_be_in_base64():
+    headers = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64"
+    reading = raw(headers, base64.encodebytes(message("Earlier").as_bytes()))
+    assert (reading.texts[-3], reading.texts[-1]) == ("Earlier", "It is fixed.")
+
+
 def test_the_html_alternative_is_read_once_with_its_pictures():
     mail = message(body="Plain")
     mail.add_alternative('<p>Above</p><img src="cid:p@x"><p>Below</p>', subtype="html")
@@ -55,9 +79,10 @@ def test_the_html_alternative_is_read_once_with_its_pictures():
     assert len(reading.pictures) == 1
 
 
-def test_an_empty_html_alternative_gives_way_to_the_text():
+@pytest.mark.parametrize("html", ["<body></body>", "<style>p {}</style><p>&nbsp;<img src=a.gif>"])
+def test_an_empty_html_alternative_gives_way_to_the_text(html):
     mail = message()
-    mail.add_alternative("<html><body></body></html>", subtype="html")
+    mail.add_alternative(html, subtype="html")
     assert read("a.eml", mail.as_bytes()).texts[-1] == "It is fixed."
 
 
@@ -129,11 +154,13 @@ def test_a_saved_web_page_is_its_text_and_pictures():
     mail = EmailMessage()
     mail["From"], mail["Subject"] = "<Saved by a browser>", "Tab"
     place = "Content-Location: https://example.org/a/{}".format
-    mail.add_related('<p>Text</p><img src="p.png">', subtype="html", headers=[place("index.html")])
+    html = '<link rel=stylesheet href=a.css><p>m<i>2</i></p><img src="p.png">'
+    mail.add_related(html, subtype="html", headers=[place("index.html")])
     mail.add_related(picture(), "image", "png", headers=[place("p.png")])
-    mail.add_related("p {}", subtype="css", headers=[place("a.css")])
+    mail.add_related("p {}", subtype="css", headers=[place("unused.css")])
+    mail.add_related("i {vertical-align: super}", subtype="css", headers=[place("a.css")])
     reading = read("a.mhtml", mail.as_bytes())
-    assert (reading.texts, len(reading.pictures), reading.notices) == (["Text"], 1, [])
+    assert (reading.texts, len(reading.pictures), reading.notices) == (["m²"], 1, [])
 
 
 def storage(name, header, properties, *within):

@@ -21,6 +21,16 @@ def test_text_keeps_its_lines_signs_and_indents():
     assert reading.texts[-1] == "7"
 
 
+def test_a_dash_that_wrapping_brought_to_a_lines_start_begins_no_list():
+    text = "The committee met on Tuesday and agreed that the north gate was\n- as ever - locked."
+    assert read("a.txt", text).texts == [text]
+
+
+def test_a_terminals_log_is_read_without_its_colours():
+    reading = read("a.log", "\x1b[1;31mERROR\x1b[0m disk full\n\x03")
+    assert reading.text.startswith("ERROR disk full")
+
+
 @given(st.text("ab1 .-*<&\n\f\t\0é"))
 def test_text_loses_no_character(text):
     assert "".join(e.text for e in read_text(text)).translate(dict.fromkeys(b" \n\f\t")) == "".join(
@@ -86,7 +96,30 @@ def test_xml_keeps_names_attributes_and_values():
 
 def test_mixed_content_reads_as_a_sentence():
     reading = read("a.xml", '<p>Take <dose unit="mg">5</dose>, then<br/>rest.</p>')
-    assert reading.texts == ['p\nTake 5, then rest.\ndose unit="mg": 5\nbr']
+    assert reading.texts == ['p\nTake 5, then rest.\ndose unit="mg"']
+
+
+def test_mixed_content_says_each_word_once():
+    reading = read("a.xml", "<p>Do <b>not <i>ever</i></b> pass 10<sup>6</sup> <del>g</del>.</p>")
+    assert reading.texts == ["p\nDo not ever pass 10⁶ ~~g~~."]
+
+
+def test_a_stray_word_leaves_a_record_its_names():
+    reading = read("a.xml", "<item>Bolt<price>5</price><count>3</count></item>")
+    assert reading.texts == ["item\nBolt\nprice: 5\ncount: 3"]
+
+
+def test_half_an_emoji_in_json_is_a_replacement_character():
+    assert read("a.json", '["\\ud83d\\ude00 \\ud83d"]').text == "[0]: 😀 \ufffd"
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "closing"),
+    [("a.json", "[", "]"), ("a.xml", "<a>", "</a>"), ("a.md", ">", "")],
+)
+def test_endless_nesting_is_refused_as_such(name, opening, closing):
+    with pytest.raises(Rejected, match="levels deep"):
+        read(name, opening * 20_000 + "1" + closing * 20_000)
 
 
 def test_xml_entities_declared_in_the_file_are_expanded():
@@ -106,7 +139,10 @@ def test_each_json_line_is_a_record():
     assert read("a.jsonl", '{"a": 1}\n\n{"a": 2}\n').texts == ["[0]\na: 1", "[1]\na: 2"]
 
 
-@pytest.mark.parametrize(("name", "text"), [("a.json", '{"a": 1,\n"b'), ("a.xml", "<a>\n<b></a>")])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.json", '{"a": 1,\n"b'), ("a.jsonl", '{}\n{"a":\n{}\n{}'), ("a.xml", "\n<a><b></a>")],
+)
 def test_broken_data_is_refused_with_its_line(name, text):
     with pytest.raises(Rejected, match="line 2") as refusal:
         read(name, text)

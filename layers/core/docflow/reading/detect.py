@@ -4,10 +4,10 @@ The bytes decide every binary format, whatever the file is called. Text formats 
 them the declared type decides if the bytes agree, then the extension, and only then libmagic.
 """
 
+import re
 import zipfile
 from pathlib import Path
 
-import chardet
 import olefile
 
 from docflow.model.errors import Rejected, corrupt, encrypted
@@ -26,6 +26,11 @@ _OLE_STREAMS = {
 }
 _OPENINGS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
 _BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+_MAIL_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++\r?(?:\n|[^\n]*\Z)")
+_MIME_VERSION = re.compile(rb"^mime-version: *1\.0", re.IGNORECASE | re.MULTILINE)
+_CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+_MOST_CONTROLS = 0.02
+"""Of the bytes of a text. In compressed or random data their share is 0.09."""
 _UNKNOWN = "application/octet-stream"
 
 
@@ -60,7 +65,15 @@ def _sniff(path: Path) -> tuple[str, bool]:
 
 def _is_text(path: Path) -> bool:
     with path.open("rb") as file:
-        return chardet.detect(file.read(2**16).replace(b"\0", b""))["encoding"] is not None
+        sample = file.read(2**16).replace(b"\0", b"")
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    return bool(sample) and controls <= max(1, _MOST_CONTROLS * len(sample))
+
+
+def _is_mime(opening: bytes) -> bool:
+    """libmagic knows mail only by its first header, and wikis export MHTML as `.doc`."""
+    headers = _MAIL_HEADERS.match(opening)
+    return bool(headers and _MIME_VERSION.search(headers[0]))
 
 
 def _zip_format(source: Source) -> Format | None:
@@ -94,10 +107,12 @@ def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) ->
         is_mention = claimed and is_text and not opening.startswith((b"%PDF-", b"{\\rtf"))
         return claimed if is_mention else by_bytes
     if not is_text and not by_bytes:
-        # libmagic takes UTF-16 without a mark, and text with a stray NUL, for binary.
+        # libmagic takes UTF-16 without a mark, and text with a stray control code, for binary.
         return claimed if sniffed == _UNKNOWN and claimed and _is_text(source.path) else None
     if claimed and claimed.name not in ("CSV", "TSV"):
         return claimed
+    if _is_mime(opening):
+        return BY_NAME["EML"]
     if by_bytes and by_bytes.name in ("HTML", "XML") and opening.startswith(b"<"):
         return by_bytes  # Web applications export these under a spreadsheet's name.
     if claimed or sniffed.startswith(("image/", "application/postscript")):

@@ -12,7 +12,9 @@ from docflow.reading.paragraphs import LIST_MARK, categorized
 from docflow.reading.source import Source
 
 _LINE = re.compile(r"([^\n\f]*)[\n\f]?")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _SENTENCE_ENDS = tuple(".!?。！？")
+_FULL_LINE = 60
 _LONG = 1000
 _TOO_LONG = 3000
 
@@ -22,7 +24,7 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def read_text(text: str) -> Iterator[Item]:
-    return categorized(_paragraphs(text))
+    return categorized(_paragraphs(_TERMINAL_COLOUR.sub("", text)))
 
 
 def _paragraphs(text: str) -> Iterator[str]:
@@ -31,12 +33,21 @@ def _paragraphs(text: str) -> Iterator[str]:
     # The pattern's last match is empty, which ends the last paragraph.
     for match in _LINE.finditer(text):
         line = match[1].rstrip()
-        if lines and (not line or LIST_MARK.match(line) or _is_full(size, lines[-1])):
+        if lines and (not line or _starts_item(line, lines) or _is_full(size, lines[-1])):
             yield lines[0].lstrip() if len(lines) == 1 else "\n".join(lines)
             lines, size = [], 0
         if line:
             lines.append(line)
             size += len(line)
+
+
+def _starts_item(line: str, before: list[str]) -> bool:
+    """Wrapping can bring a dash or a number to the start of a line, in the middle of a sentence."""
+    if not LIST_MARK.match(line):
+        return False
+    last = before[-1]
+    is_wrapped = len(last) >= _FULL_LINE and (last[-1].islower() or last[-1] == ",")
+    return not is_wrapped or bool(LIST_MARK.match(before[0]))
 
 
 def _is_full(size: int, last_line: str) -> bool:

@@ -11,6 +11,7 @@ from docflow.reading.data.records import Value, records
 from docflow.reading.source import Source
 
 _NEXT_VALUE = re.compile(r"\S")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 # An object arrives as a tuple of pairs, an array as a list.
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str, strict=False
@@ -18,12 +19,13 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(source: Source) -> Iterator[Item]:
-    documents = _documents(source.text())
+    return records(_all_values(_documents(source.text())))
+
+
+def _all_values(documents: Iterator[object]) -> Iterator[Value]:
     first = list(islice(documents, 2))
-    if len(first) == 1:
-        return records(_values(first[0], "", ""))
-    lines = enumerate(chain(first, documents))
-    return records(value for place, line in lines for value in _values(line, "", f"[{place}]"))
+    for place, document in enumerate(chain(first, documents)):
+        yield from _values(document, "", f"[{place}]" if len(first) > 1 else "")
 
 
 def _documents(text: str) -> Iterator[object]:
@@ -32,18 +34,26 @@ def _documents(text: str) -> Iterator[object]:
         try:
             document, end = _DECODER.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise corrupt(f"it is not JSON at line {error.lineno}, column {error.colno}") from None
+            where = f"line {error.lineno}, column {error.colno}"
+            if end:  # A line that is cut short is noticed only on a later one.
+                where += f", in the value from line {text.count(chr(10), 0, start.start()) + 1}"
+            raise corrupt(f"it is not JSON at {where}: {error.msg}") from None
         yield document
 
 
 def _values(value: object, path: str, name: str) -> Iterator[Value]:
     if not isinstance(value, tuple | list) or not value:
-        yield Value(path, name, _written(value))
+        yield Value(*map(_whole, (path, name, _written(value))))
         return
     within = f"{path}.{name}" if path and not name.startswith("[") else path + name
     members = value if isinstance(value, tuple) else ((f"[{i}]", v) for i, v in enumerate(value))
     for key, member in members:
         yield from _values(member, within, key)
+
+
+def _whole(text: str) -> str:
+    """Programs that shorten a string cut emoji in half, and half of one cannot be stored."""
+    return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
 
 
 def _written(value: object) -> str:

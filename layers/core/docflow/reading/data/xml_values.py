@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from html.entities import html5
+from itertools import islice, pairwise
 from xml.etree.ElementTree import Element as Node
 from xml.etree.ElementTree import TreeBuilder
 from xml.parsers import expat
@@ -11,9 +12,12 @@ from xml.parsers import expat
 from docflow.model.elements import Item, Notice
 from docflow.model.errors import corrupt
 from docflow.reading.data.records import Value, records
+from docflow.reading.scripts import lowered, raised
 from docflow.reading.source import Source
 
 _COMMENT = "#comment"
+_SHIFTS = {"sup": raised, "superscript": raised, "sub": lowered, "subscript": lowered}
+_STRUCK = ("del", "strike")
 _EDGE = "\0"
 """Stands where a tag was. XML cannot hold this character."""
 _EDGE_BETWEEN_WORDS = re.compile(rf"(?<=\w){_EDGE}+(?=\w)")
@@ -54,10 +58,12 @@ def _parsed(text: str) -> tuple[Node, list[str]]:
     parser.ExternalEntityRefHandler = external
     parser.SkippedEntityHandler = undeclared
     document = tree.start("", {})
+    markup = text.lstrip()
     try:
-        parser.Parse(text.lstrip(), True)
+        parser.Parse(markup, True)
     except expat.ExpatError as error:
-        raise corrupt(f"XML error: {error}") from None
+        line = error.lineno + text.count("\n", 0, len(text) - len(markup))
+        raise corrupt(f"it is not XML at line {line}: {expat.ErrorString(error.code)}") from None
     return document, list(unread)
 
 
@@ -67,16 +73,42 @@ def _children(parent: Node, path: str) -> Iterator[Value]:
     for node in parent:
         seen[node.tag] += 1
         name = f"{node.tag}[{seen[node.tag]}]" if totals[node.tag] > 1 else node.tag
-        attributes = "".join(f' {key}="{value}"' for key, value in node.items())
         if len(node) == 0:
-            yield Value(path, name + attributes, (node.text or "").strip())
-            continue
-        within = f"{path}/{name}" if path else name
-        if attributes:
-            yield Value(within, "", attributes.strip())
-        if any(text and text.strip() for text in (node.text, *(child.tail for child in node))):
-            yield Value(within, "", _sentence(node))
-        yield from _children(node, within)
+            yield Value(path, name + _attributes(node), (node.text or "").strip())
+        else:
+            yield from _content(node, f"{path}/{name}" if path else name)
+        if _has_words(node.tail):
+            yield Value(path, "", (node.tail or "").strip())
+
+
+def _content(node: Node, path: str) -> Iterator[Value]:
+    if node.attrib:
+        yield Value(path, "", _attributes(node).strip())
+    if not _is_sentence(node):
+        if _has_words(node.text):
+            yield Value(path, "", (node.text or "").strip())
+        yield from _children(node, path)
+        return
+    yield Value(path, "", _sentence(node))
+    for inner in islice(node.iter(), 1, None):
+        if inner.tag == _COMMENT:
+            yield Value(path, _COMMENT, (inner.text or "").strip())
+        elif inner.attrib:
+            yield Value(path, inner.tag + _attributes(inner), "")
+
+
+def _attributes(node: Node) -> str:
+    return "".join(f' {key}="{value}"' for key, value in node.items())
+
+
+def _has_words(text: str | None) -> bool:
+    return bool(text and not text.isspace())
+
+
+def _is_sentence(node: Node) -> bool:
+    """Most of its elements stand beside text. A stray word among records is not enough."""
+    gaps = [_has_words(text) for text in (node.text, *(child.tail for child in node))]
+    return 2 * sum(map(any, pairwise(gaps))) > len(node)
 
 
 def _sentence(node: Node) -> str:
@@ -87,5 +119,8 @@ def _sentence(node: Node) -> str:
 def _running_text(node: Node) -> str:
     if node.tag == _COMMENT:
         return ""
-    within = (f"{_EDGE}{_running_text(child)}{_EDGE}{child.tail or ''}" for child in node)
-    return (node.text or "") + "".join(within)
+    text = (node.text or "") + "".join(_running_text(child) + (child.tail or "") for child in node)
+    if node.tag in _STRUCK:
+        return f"~~{text}~~"
+    shift = _SHIFTS.get(node.tag)
+    return shift(text.replace(_EDGE, "")) if shift else f"{_EDGE}{text}{_EDGE}"

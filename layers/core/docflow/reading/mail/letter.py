@@ -33,6 +33,8 @@ class Part:
     location: str = ""
     is_body: bool = False
     is_inline: bool = False
+    is_furniture: bool = False
+    """A saved page's style sheet or font, which is no attachment."""
     soft_break: str | None = None
     """In `format=flowed` text, what a space before a line's end stands for."""
     letter: "Letter | None" = None
@@ -60,7 +62,7 @@ def read_letter(letter: Letter, source: Source) -> Iterator[Item]:
     for part in letter.parts:
         if part.is_body:
             yield from bodies[part]
-        elif part in pictures.shown:
+        elif part in pictures.shown or part.is_furniture:
             continue
         elif part.is_inline and part.kind.startswith("image/"):
             yield picture_element(part.data)
@@ -92,7 +94,10 @@ def _body(part: Part, source: Source, pictures: _Pictures) -> Iterator[Item]:
     with _as_file(part, source, source.options.encoding) as file:
         if part.kind == "application/rtf":
             yield from dispatch.read(file, BY_NAME["RTF"])
-        elif part.kind == "text/html":
+            return
+        if file.is_encoding_a_guess and not part.data.isascii():
+            yield Notice("encoding-guessed", f"The message's text was taken for {file.encoding}.")
+        if part.kind == "text/html":
             yield from read_html(file.text(), lambda address: pictures.find(address, part.location))
         elif part.soft_break is None:
             yield from read_text(file.text())
@@ -134,21 +139,22 @@ def _as_file(part: Part, source: Source, encoding: str | None = None) -> Iterato
     with TemporaryDirectory(dir=source.scratch) as folder:
         path = Path(folder, "part")
         path.write_bytes(part.data)
-        options = source.options.model_copy(update={"encoding": encoding or _true_charset(part)})
+        encoding = encoding or fitting_charset(part.data, part.charset)
+        options = source.options.model_copy(update={"encoding": encoding})
         yield Source(
             path, part.name, path.parent, options, source.limits, part.kind, depth=source.depth
         )
 
 
-def _true_charset(part: Part) -> str | None:
+def fitting_charset(data: bytes, charset: str | None) -> str | None:
     """The declared one as mail programs take it (Latin-1 is Windows-1252), if the bytes fit it."""
     # Senders that know no better say ASCII, so that tells nothing.
-    if not part.charset or "ascii" in part.charset:
+    if not charset or "ascii" in charset:
         return None
-    known = webencodings.lookup(part.charset)
-    name = known.codec_info.name if known and known.name != "replacement" else part.charset
+    known = webencodings.lookup(charset)
+    name = known.codec_info.name if known and known.name != "replacement" else charset
     try:
-        part.data.decode(name)
+        data.decode(name)
     except (LookupError, ValueError):
         return None
     return name

@@ -1,31 +1,39 @@
 """Open a MIME message: an email, or a web page saved as MHTML."""
 
 import re
+from binascii import a2b_base64
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from dataclasses import replace
 from email import errors, message_from_bytes, policy
 from email.headerregistry import HeaderRegistry
 from email.message import Message
 from typing import cast
 
+from selectolax.lexbor import LexborHTMLParser
+
 from docflow.model.elements import Notice
 from docflow.model.errors import encrypted
-from docflow.reading.mail.letter import Letter, Part
+from docflow.reading.mail.letter import Letter, Part, fitting_charset
 from docflow.reading.source import Source
 
-_FIELDS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date")
+_FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
 # Read as plain text, a field is shown as written: the address parser drops what it finds wrong.
 _AS_WRITTEN = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(refold_source="none")
+# As in a body, Latin-1 is Windows-1252.
+_WINDOWS_SIGNS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
 _LOSSES = (
     errors.CloseBoundaryNotFoundDefect,
     errors.StartBoundaryNotFoundDefect,
     errors.InvalidBase64LengthDefect,
 )
-_EMPTY_HTML = re.compile(rb"(?:\s|</?(?:html|head|body|div|p|br)\b[^<>]*>)*+", re.IGNORECASE)
 
 
 def opened(source: Source) -> Letter:
-    message = message_from_bytes(source.path.read_bytes(), policy=_POLICY)
+    # An editor may have put a mark or a blank line first, and either would end the headers.
+    data = source.path.read_bytes().removeprefix(BOM_UTF8).lstrip()
+    message = message_from_bytes(data, policy=_POLICY)
     if _is_encrypted(message):
         raise encrypted()
     parts = list(_parts(message))
@@ -33,9 +41,8 @@ def opened(source: Source) -> Letter:
     if any(isinstance(defect, _LOSSES) for part in message.walk() for defect in part.defects):
         notices.append(Notice("message-damaged", "The message is cut short or damaged."))
     if "To" not in message and any(part.is_body and part.location for part in parts):
-        # A saved page: its style sheets, fonts and backgrounds are no attachments.
-        kept = [part for part in parts if part.is_body or part.kind.startswith("image/")]
-        return Letter(parts=kept, notices=notices)
+        saved_page = [replace(part, is_furniture=part.kind[:6] != "image/") for part in parts]
+        return Letter(parts=saved_page, notices=notices)
     fields = {name: _field(message, name) for name in _FIELDS}
     return Letter(_field(message, "Subject"), fields, parts, notices)
 
@@ -48,7 +55,19 @@ def _is_encrypted(message: Message) -> bool:
 
 def _field(message: Message, name: str) -> str:
     written = (value for key, value in message.raw_items() if key.lower() == name.lower())
-    return ", ".join(" ".join(_AS_WRITTEN(name, re.sub("[\r\n]", "", v)).split()) for v in written)
+    unfolded = (re.sub("[\r\n]", "", _unescaped(value, message)) for value in written)
+    text = ", ".join(" ".join(_AS_WRITTEN(name, value).split()) for value in unfolded)
+    return text.translate(_WINDOWS_SIGNS)
+
+
+def _unescaped(value: str, message: Message) -> str:
+    """Bytes outside ASCII are UTF-8 by the standard, but older programs use the body's charset."""
+    if value.isascii():
+        return value
+    data = value.encode("utf-8", "surrogateescape")
+    charsets = ("utf-8", *message.get_charsets(), "cp1252")
+    fitting = filter(None, (fitting_charset(data, name) for name in charsets))
+    return data.decode(next(fitting, "latin-1"))
 
 
 def _parts(message: Message, is_related: bool = False) -> Iterator[Part]:
@@ -59,15 +78,24 @@ def _parts(message: Message, is_related: bool = False) -> Iterator[Part]:
     members = cast(list[Message], message.get_payload())
     groups = [list(_parts(member, kind == "multipart/related")) for member in members]
     # Alternatives say the same thing, but one may carry an invitation or a file of its own.
-    richest = max(reversed(groups), key=_richness, default=None)
+    is_choice = kind == "multipart/alternative"
+    richest = max(reversed(groups), key=_richness, default=None) if is_choice else None
     for group in groups:
-        is_passed_over = kind == "multipart/alternative" and group is not richest
+        is_passed_over = is_choice and group is not richest
         yield from (part for part in group if not (is_passed_over and part.is_body))
 
 
 def _richness(parts: list[Part]) -> tuple[bool, bool]:
-    kinds = {part.kind for part in parts if part.is_body and not _EMPTY_HTML.fullmatch(part.data)}
+    kinds = {part.kind for part in parts if part.is_body and not _is_blank(part)}
     return "text/html" in kinds, bool(kinds)
+
+
+def _is_blank(part: Part) -> bool:
+    if part.kind != "text/html":
+        return not part.data.strip()
+    page = LexborHTMLParser(part.data)
+    page.strip_tags(["head", "style", "script"])
+    return not (page.text().strip() or page.css_first('img[src^="cid:"], img[src^="data:"]'))
 
 
 def _part(message: Message, is_related: bool) -> Part:
@@ -76,6 +104,9 @@ def _part(message: Message, is_related: bool) -> Part:
     if message.is_multipart():
         enclosed = cast(list[Message], message.get_payload())
         data = b"".join(each.as_bytes(policy=_POLICY) for each in enclosed)
+        # The standard forbids encoding an attached message, so the parser does not decode one.
+        if _field(message, "Content-Transfer-Encoding").lower() == "base64" and b":" not in data:
+            data = a2b_base64(data + b"==")
     else:
         data = cast(bytes, message.get_payload(decode=True))
     # A multipart whose boundary is missing arrives here whole, and is shown as it stands.
