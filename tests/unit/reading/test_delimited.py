@@ -82,6 +82,10 @@ def test_stray_quotes_stay_as_text_and_spoil_no_other_row():
     assert "line 2." in notice.message
 
 
+def test_nul_padding_is_dropped():
+    assert read("a.csv", "Boat,Berth\nOtter\0\0,7\n").rows[1] == ["Otter", "7"]
+
+
 def test_a_huge_field_is_kept():
     assert read("a.csv", f'id,body\n1,"{"x" * 300_000}"\n').rows[1] == ["1", "x" * 300_000]
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xlfmt import format_value
 
-from docflow.reading.workbooks.display import NumberFormat
+from docflow.reading.ooxml.number_formats import NumberFormat
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,31 @@ def test_bullets_are_inherited_and_numbers_restart_under_each_item(deck):
     assert slides(deck).of(Category.LIST_ITEM) == ["Dig", "a) Spade", "b) Fork", "Sow", "a) Rake"]
 
 
+def test_a_bullet_that_says_no_is_kept(deck):
+    properties = add_text(add_slide(deck).shapes, "Parking").text_frame.paragraphs[0]._pPr
+    etree.SubElement(properties, A + "buFont", typeface="Wingdings")
+    etree.SubElement(properties, A + "buChar", char="û")
+    assert slides(deck).of(Category.LIST_ITEM) == ["✗ Parking"]
+
+
+def test_a_slide_number_field_shows_the_number_and_not_its_prompt(deck):
+    deck.element.set("firstSlideNum", "5")
+    shapes = add_slide(deck).shapes
+    for text in ("Slide ", ""):
+        paragraph = add_text(shapes, text).text_frame.paragraphs[0]._p
+        field = etree.SubElement(paragraph, A + "fld", type="slidenum")
+        etree.SubElement(field, A + "t").text = "<number>"
+    reading = slides(deck)
+    assert (reading.texts, reading.of(Category.PAGE_NUMBER)) == (["Slide 5", "5"], ["5"])
+
+
+def test_an_equation_alone_in_a_paragraph_is_a_formula(deck):
+    half = "<f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f>"
+    paragraph = add_text(add_slide(deck).shapes, "").text_frame.paragraphs[0]._p
+    paragraph.append(etree.fromstring(f"<m><oMathPara><oMath>{half}</oMath></oMathPara></m>"))
+    assert slides(deck).of(Category.FORMULA) == ["1/2"]
+
+
 def test_a_box_follows_the_scale_of_its_group(deck):
     group = add_slide(deck).shapes.add_group_shape()
     add_text(group.shapes, "Inside")
@@ -116,6 +141,22 @@ def test_table_cells_keep_merges_and_exponents(deck):
     run.font._element.set("baseline", "30000")
     html = '<table><tr><th colspan="2">Volume</th></tr><tr><td>10⁶</td><td></td></tr></table>'
     assert slides(deck).texts == [html]
+
+
+def test_text_under_a_merged_cell_is_named(deck):
+    table = add_slide(deck).shapes.add_table(1, 2, *PLACE).table
+    table.cell(0, 0).merge(table.cell(0, 1))
+    table.cell(0, 0).text, table.cell(0, 1).text = "Shown", "Covered"
+    reading = slides(deck)
+    assert (reading.rows, reading.notices[0].code) == ([["Shown"]], "hidden-content")
+
+
+def test_a_label_typed_on_a_chart_is_kept(deck):
+    data = XyChartData()
+    data.add_series("A").add_data_point(1, 2)
+    chart = add_slide(deck).shapes.add_chart(XL_CHART_TYPE.XY_SCATTER, *PLACE, data).chart
+    chart.series[0].points[0].data_label.text_frame.text = "Not audited"
+    assert slides(deck).of(Category.FIGURE_CAPTION) == ["Not audited"]
 
 
 def test_chart_values_are_formatted_and_gaps_keep_their_place(deck):

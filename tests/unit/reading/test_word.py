@@ -1,11 +1,17 @@
+import shutil
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from docx import Document
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
 from PIL import Image
 
 from docflow.model.elements import Category
-from tests.support.reading import read
+from tests.support.office import saved_as
+from tests.support.reading import CASES, read
 
 SCHEMAS = "http://schemas.openxmlformats.org"
 NAMESPACES = " ".join(
@@ -15,6 +21,7 @@ NAMESPACES = " ".join(
         "r": "officeDocument/2006/relationships",
         "m": "officeDocument/2006/math",
         "a": "drawingml/2006/main",
+        "w16se": "symex",
         "mc": "markup-compatibility/2006",
     }.items()
 )
@@ -134,6 +141,16 @@ SHOWN = {
     ),
     "Open door": p(r("Open ") + r("secret ", "<w:vanish/>") + r("door")),
     "Take (a+b)/2": p(r("Take ") + f"<m:oMath>{m('f', num='a+b', den='2')}</m:oMath>"),
+    "Once more": p("O", '<w:framePr w:dropCap="drop"/>') + p("nce more"),
+    "Fine 😊": p(
+        r("Fine ") + '<w:r><mc:AlternateContent><mc:Choice><w16se:symEx w16se:char="1F60A"/>'
+        "</mc:Choice><mc:Fallback><w:t>😊</w:t></mc:Fallback></mc:AlternateContent></w:r>"
+    ),
+    "Let x be": p(
+        r("Let x")
+        + f"<m:oMath>{m('d', dPr='<m:ctrlPr><w:del/></m:ctrlPr>', e=f'<w:del>{r(2)}</w:del>')}"
+        + f"</m:oMath>{r(' be')}"
+    ),
     "<td>Rice</td>": table([p("Crop")], [p("Rice")]),
 }
 
@@ -159,6 +176,10 @@ def test_a_picture_is_kept_wherever_it_stands(place):
         (r("secret", "<w:vanish/>"), "hidden-content"),
         (r("void", "<w:strike/>"), "struck-text"),
         ('<w:r><w:drawing><a:blip r:link="elsewhere"/></w:drawing></w:r>', "content-missing"),
+        ('<w:subDoc r:id="elsewhere"/>', "content-missing"),
+        ('<w:r><w:fldChar w:fldCharType="begin"/></w:r>' + r("Swallowed"), "content-missing"),
+        (field(code("LISTNUM")), "list-numbers"),
+        ("<w:r><w:object><w:control/></w:object></w:r>", "embedded-object"),
     ],
 )
 def test_what_is_left_out_or_doubtful_is_named_once(content, warning):
@@ -198,6 +219,26 @@ def test_legal_numbering_writes_outer_levels_in_digits():
     assert reading.texts == ["Article I A", "Article II B", "2.01 C"]
 
 
+@pytest.mark.parametrize(
+    ("level", "shown"),
+    [
+        (("none", "%1Warning:"), "Warning: Parking"),
+        (("bullet", "\uf0fb", '<w:rPr><w:rFonts w:ascii="Wingdings"/></w:rPr>'), "✗ Parking"),
+        (("bullet", "o"), "Parking"),
+    ],
+)
+def test_a_label_with_no_number_is_kept_if_it_says_something(level, shown):
+    assert word(item("Parking"), numbering=numbering(level)).texts == [shown]
+
+
+@pytest.mark.parametrize(("data", "shown"), [("Ada", "Dear Ada"), ("", "Dear Name")])
+def test_a_bound_control_shows_its_data(data, shown):
+    binding = '<w:dataBinding w:xpath="/to" w:storeItemID="{A}"/><w:text/>'
+    control = f"<w:sdt><w:sdtPr>{binding}</w:sdtPr><w:sdtContent>{r('Name')}</w:sdtContent></w:sdt>"
+    store = {"customXml": f"<to>{data}</to>".encode(), "customXmlProps": b'<item itemID="{a}"/>'}
+    assert word(p(r("Dear ") + control), **store).texts == [shown]
+
+
 def test_numbers_in_another_script_become_digits_with_a_warning():
     reading = word(item("A"), numbering=numbering(("hebrew1", "%1.")))
     assert (reading.texts, reading.notices[0].code) == (["1. A"], "list-numbers")
@@ -214,8 +255,8 @@ def test_a_heading_is_known_by_its_outline_level_and_keeps_its_number():
 
 
 def test_a_typed_bullet_is_dropped_and_a_minus_sign_is_not():
-    reading = word(p("• Oats") + p("-5 degrees") + p("*") + p("•"))
-    assert reading.texts == ["Oats", "-5 degrees", "*"]
+    reading = word(p("• Oats") + p("-5 degrees") + p("*") + p("○ Yes ● No"))
+    assert reading.texts == ["Oats", "-5 degrees", "*", "○ Yes ● No"]
     assert reading.of(Category.LIST_ITEM) == ["Oats"]
 
 
@@ -268,3 +309,17 @@ def test_macro_enabled_files_and_templates_are_read(name, kind):
 def test_strict_open_xml_is_read():
     strict = 'xmlns:w="http://purl.oclc.org/ooxml/wordprocessingml/main"'
     assert read("a.docx", docx(p("Hello"), namespaces=strict)).texts == ["Hello"]
+
+
+def test_a_doc_that_ends_in_a_table_keeps_its_cells(tmp_path):
+    original = Path(shutil.copy(CASES / "docx-merged-cells-a.docx", tmp_path))
+    assert read(saved_as(original, "doc")).texts == read(original).texts
+
+
+def test_a_doc_keeps_the_stored_results_of_its_fields(tmp_path):
+    lease = Document()
+    lease.add_paragraph("Filed as ")._p.append(
+        OxmlElement("w:fldSimple", {qn("w:instr"): "FILENAME"})
+    )
+    lease.save(tmp_path / "lease.docx")
+    assert read(saved_as(tmp_path / "lease.docx", "doc")).texts == ["Filed as lease.docx"]

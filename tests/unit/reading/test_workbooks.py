@@ -1,6 +1,5 @@
 import io
 import socket
-import subprocess
 import zipfile
 from datetime import date, datetime
 
@@ -12,7 +11,7 @@ from PIL import Image
 from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
-from docflow.reading.programs import LIBREOFFICE
+from tests.support.office import saved_as
 from tests.support.reading import read
 
 CROPS = [["Crop", "Crates"], ["Kale", 2], ["Leeks", 3]]
@@ -169,7 +168,7 @@ def test_what_is_hidden_is_kept_and_reported():
 def test_text_boxes_pictures_comments_and_margins_follow_the_cells():
     def draw(book, sheet):
         chart = book.add_chart({"type": "bar"})
-        chart.add_series({"values": "=Farm!$B$2:$B$3"})
+        chart.add_series({"categories": "=Farm!$A$2:$A$3", "values": "=Farm!$B$2:$B$3"})
         chart.set_title({"name": "Crates picked"})
         sheet.insert_chart("D20", chart)
         sheet.insert_textbox("D2", "Weighed wet.")
@@ -180,15 +179,54 @@ def test_text_boxes_pictures_comments_and_margins_follow_the_cells():
         sheet.set_footer("&RPage &P of &N")
 
     reading = read("a.xlsx", workbook(CROPS, draw))
-    assert reading.rows == CROPS_SHOWN
+    assert reading.rows[:3] == CROPS_SHOWN
     assert reading.texts[1:] == [
         "Weighed wet.",
         "Crates picked",
+        "<table><tr><th></th><th></th></tr>"
+        "<tr><td>Kale</td><td>2</td></tr><tr><td>Leeks</td><td>3</td></tr></table>",
         "Comment on B2: Recount",
         "Smith & Sons",
     ]
     assert [found.width for found in reading.pictures] == [40, 40]
-    assert codes(reading) == ["chart-skipped"]
+    assert codes(reading) == []
+
+
+def test_a_chart_of_uncalculated_formulas_is_not_read_as_zeros(no_libreoffice):
+    def draw(book, sheet):
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Farm!$B$2:$B$4"})
+        sheet.insert_chart("D2", chart)
+
+    reading = read("a.xlsx", workbook([*CROPS, ["Sum", "=B2+B3"]], draw))
+    assert len(reading.of(Category.TABLE)) == 1
+    assert "chart-unreadable" in codes(reading)
+
+
+def test_an_equation_in_a_text_box_keeps_its_fraction():
+    half = b"<m><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></m></a:p>"
+    data = workbook(draw=lambda _, sheet: sheet.insert_textbox("A1", "Take "))
+    assert read("a.xlsx", edited(data, lambda part: part.replace(b"</a:p>", half))).texts == [
+        "Take 1/2"
+    ]
+
+
+@pytest.mark.parametrize(("state", "mark"), [(b"", "☐"), (b"<x:Checked>1</x:Checked>", "☒")])
+def test_a_check_box_shows_its_state(state, mark):
+    def draw(_, sheet):
+        sheet.insert_button("A1", {"caption": "Approved"})
+        sheet.insert_button("A5", {"caption": "Paid"})
+
+    data = edited(workbook(draw=draw), lambda x: x.replace(b'"Button">', b'"Checkbox">' + state))
+    assert read("a.xlsx", data).texts == [f"{mark} Approved", f"{mark} Paid"]
+
+
+@pytest.mark.parametrize(
+    ("footer", "shown"),
+    [("&LDraft&R&P", ["Draft"]), ("&LR&&Partners&CPage &P of &N", ["R&Partners"]), ("- &P -", [])],
+)
+def test_a_footer_loses_only_its_page_numbers(footer, shown):
+    assert read("a.xlsx", workbook(draw=lambda _, sheet: sheet.set_footer(footer))).texts == shown
 
 
 def test_formulas_are_calculated_without_fetching_or_reading_anything(tmp_path):
@@ -233,13 +271,14 @@ def twins(tmp_path_factory):
         sheet.write_comment("B2", "Recount")
         sheet.insert_textbox("D2", "Weighed wet.")
         sheet.insert_image("D9", "a.png", picture())
+        sheet.write_rich_string("A6", book.add_format({"font_strikeout": True}), "not ", "sold")
+        sheet.write("B6", "ü", book.add_format({"font_name": "Wingdings"}))
+        sheet.set_header("&LSmith && Sons&RPage &P")
 
     folder = tmp_path_factory.mktemp("twins")
     (folder / "farm.xlsx").write_bytes(workbook(CROPS, draw))
     for extension in ("xls", "ods"):
-        command = [LIBREOFFICE.locate(), f"-env:UserInstallation={folder.as_uri()}/profile"]
-        command += ["--headless", "--convert-to", extension, "farm.xlsx"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        saved_as(folder / "farm.xlsx", extension)
     return folder
 
 
@@ -249,13 +288,22 @@ def test_xls_and_ods_read_like_xlsx(twins, name):
     assert reading.texts == read(twins / "farm.xlsx").texts
     assert reading.pages == [Page(1, "Farm")]
     assert len(reading.pictures) == 1
+    assert reading.rows[-1] == ["not sold", "✓"]
+    assert reading.of(Category.HEADER) == ["Smith & Sons"]
+    assert codes(reading) == ["struck-text"]
 
 
 def test_without_libreoffice_xls_lacks_only_its_drawings(twins, no_libreoffice):
     reading = read(twins / "farm.xls")
     assert reading.rows == read(twins / "farm.xlsx").rows
     assert reading.of(Category.FOOTNOTE) == ["Comment on B2: Recount"]
-    assert codes(reading) == ["drawings-skipped"]
+    assert codes(reading) == ["struck-text", "drawings-skipped"]
+
+
+def test_a_chart_sheet_of_an_xls_keeps_its_page(twins, no_libreoffice):
+    of_cells, of_a_chart = b"\x00\x00\x04\x00Farm", b"\x00\x02\x04\x00Farm"
+    reading = read("a.xls", (twins / "farm.xls").read_bytes().replace(of_cells, of_a_chart))
+    assert (reading.pages, codes(reading)) == ([Page(1, "Farm")], ["drawings-skipped"])
 
 
 def test_an_encrypted_xls_is_rejected(twins, no_libreoffice):

@@ -48,8 +48,9 @@ def _read(source: Source, expected: str) -> Iterator[Item]:
 def _lines(source: Source) -> Iterator[str]:
     try:
         with source.path.open(encoding=source.encoding, newline="") as file:
-            yield file.readline().removeprefix("\ufeff")
-            yield from file
+            first = file.readline().removeprefix("\ufeff")
+            # Fixed-width exports pad with NUL, which shows as nothing and which databases refuse.
+            yield from (line.replace("\0", "") for line in chain([first], file))
     except UnicodeError:
         raise Rejected(
             "bad-encoding",

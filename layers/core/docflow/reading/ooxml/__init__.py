@@ -1,1 +1,1 @@
-"""What Word and PowerPoint files share: the package, charts, diagrams, equations, symbols."""
+"""What Word, PowerPoint and Excel files share: the package, charts, equations, number formats."""

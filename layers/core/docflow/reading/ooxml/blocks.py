@@ -51,7 +51,7 @@ Block = Paragraph | Grid | Image | Element | Notice
 HIDDEN = Notice("hidden-content", "Text or shapes that are marked as hidden are left out.")
 STRUCK = Notice("struck-text", "Some text is struck through. It is kept, and reads as plain text.")
 EMBEDDED = Notice("embedded-object", "An embedded file, sound or video is not decoded.")
-ABSENT = Notice("content-missing", "A picture or chart is linked or missing, and is left out.")
+ABSENT = Notice("content-missing", "A picture, chart or file is linked or missing, and left out.")
 
 
 def image(part: Part, relationship_id: str | None) -> Block:
@@ -88,6 +88,13 @@ def items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]:
                     continue
                 noticed.add(item)
             yield item
+
+
+def notices_last(found: Iterable[Item]) -> list[Item]:
+    """A page's elements, and then each of its notices once."""
+    found = list(found)
+    notices = dict.fromkeys(item for item in found if isinstance(item, Notice))
+    return [*(item for item in found if not isinstance(item, Notice)), *notices]
 
 
 def _items(block: Block, bbox: Box | None) -> Iterator[Item]:

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from docflow.model.elements import Category, Notice
 from docflow.reading.ooxml.blocks import Block, Grid, Paragraph
+from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Node, Part, attribute, find, find_all, is_on
 from docflow.reading.ooxml.text import body_text
 
-if TYPE_CHECKING:
-    from docflow.reading.workbooks.display import NumberFormat
-
 Column = dict[int, str]
 
-_NO_VALUES = Notice("chart-unreadable", "A chart stores no copy of its values.")
+NO_VALUES = Notice("chart-unreadable", "A chart stores no copy of its values.")
+_number_format = lru_cache(NumberFormat)
 
 
 def chart(part: Part) -> Iterator[Block]:
@@ -23,7 +21,11 @@ def chart(part: Part) -> Iterator[Block]:
         if text := body_text(find(title, "tx")) or title.findtext(".//{*}v"):
             yield Paragraph(text, Category.FIGURE_CAPTION)
     tables: list[Block] = list(_tables(root))
-    yield from tables or [_NO_VALUES]
+    yield from tables or [NO_VALUES]
+    for label in root.iter("{*}dLbl", "{*}trendlineLbl"):
+        # A label with a field in it repeats the table; one without was typed by the author.
+        if find(label, ".//fld") is None and (text := body_text(find(label, "tx"))):
+            yield Paragraph(text, Category.FIGURE_CAPTION)
     if (shapes := part.first("chartUserShapes")) and (text := body_text(shapes.parse())):
         yield Paragraph(text, Category.FIGURE_CAPTION)
 
@@ -75,11 +77,3 @@ def _shown(value: str, code: str | None, from_1904: bool) -> str:
         return value if code is None else _number_format(code, from_1904).number(float(value))
     except ValueError:
         return value
-
-
-@lru_cache
-def _number_format(code: str, from_1904: bool) -> "NumberFormat":
-    # Imported here to spare every document without a chart the workbook readers.
-    from docflow.reading.workbooks.display import NumberFormat
-
-    return NumberFormat(code, from_1904)

@@ -14,6 +14,8 @@ def linear(node: Node | None) -> str:
         return ""
     if name == "t":
         return node.text or ""
+    if find(node, f"{name}Pr/ctrlPr/del") is not None:  # What is left of a deleted structure.
+        return "".join(map(linear, node))
     if name in ("oMathPara", "eqArr"):
         return "\n".join(filter(None, map(linear, node)))
     if name == "m":

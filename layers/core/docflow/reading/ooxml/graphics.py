@@ -1,4 +1,4 @@
-"""Pictures, charts and SmartArt, which Word and PowerPoint hold in the same way."""
+"""Pictures, charts and SmartArt, which all Office programs hold in the same way."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,8 +9,14 @@ from docflow.reading.ooxml.charts import chart
 from docflow.reading.ooxml.package import Node, Part, R, find, find_all, name_of
 from docflow.reading.ooxml.text import body_text
 
-_EMBEDDED = ("OLEObject", "oleObj", "videoFile", "audioFile")
+_EMBEDDED = ("OLEObject", "oleObj", "control", "videoFile", "audioFile")
 GRAPHICS = frozenset({"blip", "imagedata", "chart", "relIds", *_EMBEDDED})
+
+
+def graphics_in(shape: Node, part: Part) -> Iterator[Block]:
+    for node in shape.iter(*(f"{{*}}{name}" for name in GRAPHICS)):
+        if next(node.iterancestors("{*}buBlip"), None) is None:
+            yield from graphic(node, part)
 
 
 def graphic(node: Node, part: Part) -> Iterator[Block]:

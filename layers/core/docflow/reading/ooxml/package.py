@@ -75,11 +75,24 @@ class Part:
                     child.clear()
                     holder.remove(child)
 
+    def scan(self, *names: str) -> Iterator[Node]:
+        """The elements with these names in a part too big for memory, each dropped after use."""
+        tags = [f"{{*}}{name}" for name in names]
+        with self.package.archive.open(self.name) as file:
+            for _, node in etree.iterparse(file, tag=tags, resolve_entities=False):
+                yield node
+                node.clear()
+                if (parent := node.getparent()) is not None and node.getprevious() is not None:
+                    del parent[0]
+
     def target(self, relationship_id: str | None) -> "Part | None":
         return self._relationships.get(relationship_id or "", ("", None))[1]
 
     def first(self, kind: str) -> "Part | None":
-        return next((part for found, part in self._relationships.values() if found == kind), None)
+        return next(iter(self.related(kind)), None)
+
+    def related(self, kind: str) -> list["Part"]:
+        return [part for found, part in self._relationships.values() if part and found == kind]
 
     @cached_property
     def _relationships(self) -> dict[str, tuple[str, "Part | None"]]:

@@ -27,6 +27,7 @@ _FONTS = {
 }
 _PRIVATE_PAGE = 0xF0
 UNKNOWN_SYMBOL = "\ufffd"
+_VERDICTS = frozenset("☐☑☒✓✔✗✘")
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
@@ -53,6 +54,12 @@ def in_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
         table.get(ord(c) & 0xFF, UNKNOWN_SYMBOL) if (table := tables.get(ord(c) >> 8)) else c
         for c in text
     )
+
+
+def telling_bullet(character: str, font: str | None) -> str:
+    """A bullet is dropped unless it answers yes or no: `✗ Free parking`."""
+    shown = in_font(character, font)
+    return shown if shown in _VERDICTS else ""
 
 
 def numeral(number: int, style: str) -> str:

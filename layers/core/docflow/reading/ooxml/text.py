@@ -25,7 +25,7 @@ def _runs(parent: Node) -> Iterator[Run]:
                 yield text, (baseline > 0) - (baseline < 0)
             case "br":
                 yield "\n", 0
-            case "m":
-                yield linear(child), 0
+            case "m":  # Here it wraps an equation; inside one it is a matrix.
+                yield "".join(map(linear, child)), 0
             case "AlternateContent":
                 yield from _runs(chosen(child))

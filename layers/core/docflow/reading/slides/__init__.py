@@ -7,9 +7,9 @@ master or layout draws is given once, on the first slide that shows it.
 from collections.abc import Iterator
 from zipfile import ZipFile
 
-from docflow.model.elements import Item, Notice, Page
+from docflow.model.elements import Item, Page
 from docflow.reading.libreoffice import converted
-from docflow.reading.ooxml.blocks import items, unclassified
+from docflow.reading.ooxml.blocks import items, notices_last, unclassified
 from docflow.reading.ooxml.package import Package
 from docflow.reading.slides.deck import Deck
 from docflow.reading.slides.draft import partition
@@ -24,9 +24,7 @@ def read(source: Source) -> Iterator[Item]:
         partition(unclassified(b for s in slides for shape in s.shapes for b in shape.blocks))
         for slide in slides:
             yield Page(slide.number, slide.title)
-            found = [item for shape in slide.shapes for item in items(shape.blocks, shape.box)]
-            yield from (item for item in found if not isinstance(item, Notice))
-            yield from dict.fromkeys(item for item in found if isinstance(item, Notice))
+            yield from notices_last(i for s in slide.shapes for i in items(s.blocks, s.box))
 
 
 def read_converted(source: Source) -> Iterator[Item]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from docflow.model.elements import Box, Category, Notice
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
-from docflow.reading.ooxml.graphics import graphic
+from docflow.reading.ooxml.graphics import graphics_in
 from docflow.reading.ooxml.package import Node, Part, R, attribute, find, find_all, is_on
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.slides.geometry import UNITS_IN_A_POINT
@@ -37,27 +37,30 @@ class Deck:
             for part in filter(None, map(main.first, ("commentAuthors", "authors")))
             for author in part.parse()
         }
+        self._first_number = int(main.root.get("firstSlideNum", 1))
         self._templates_given: set[Part] = set()
         self._backgrounds_given: set[Block] = set()
 
     def slides(self) -> Iterator[Slide]:
-        for number, part in enumerate(self.parts, 1):
-            yield Slide(number, list(self._shapes(part)) if part else [Shape([_MISSING_SLIDE])])
+        for index, part in enumerate(self.parts):
+            number = self._first_number + index
+            shapes = self._shapes(part, number) if part else [Shape([_MISSING_SLIDE])]
+            yield Slide(index + 1, list(shapes))
 
-    def _shapes(self, part: Part) -> Iterator[Shape]:
+    def _shapes(self, part: Part, number: int) -> Iterator[Shape]:
         root = part.parse()
         layout = part.first("slideLayout")
         templates = list(filter(None, (layout, layout and layout.first("slideMaster"))))
-        shapes = Sheet(part, root, self._bounds, templates).shapes()
+        shapes = Sheet(part, root, number, self._bounds, templates).shapes()
         yield from sorted(shapes, key=lambda shape: shape.role != "title")
-        yield from self._template_shapes(root, templates)
+        yield from self._template_shapes(root, number, templates)
         yield from self._background([(part, root), *((t, t.root) for t in templates)])
-        yield from _notes(part)
+        yield from _notes(part, number)
         yield Shape(list(self._comments(part)))
         if not is_on(root.get("show", "1")):
             yield Shape([_HIDDEN_SLIDE])
 
-    def _template_shapes(self, root: Node, templates: list[Part]) -> Iterator[Shape]:
+    def _template_shapes(self, root: Node, number: int, templates: list[Part]) -> Iterator[Shape]:
         """A template's placeholders hold prompts, which no slide shows."""
         for template in templates:
             if not is_on(root.get("showMasterSp", "1")):
@@ -65,7 +68,7 @@ class Deck:
             root = template.root
             if template not in self._templates_given:
                 self._templates_given.add(template)
-                for shape in Sheet(template, root, self._bounds).shapes():
+                for shape in Sheet(template, root, number, self._bounds).shapes():
                     if shape.role is None and shape.box and self._bounds:
                         is_high = shape.box[1] + shape.box[3] < self._bounds[3]
                         classify_as(Category.HEADER if is_high else Category.FOOTER, shape.blocks)
@@ -74,7 +77,7 @@ class Deck:
     def _background(self, sheets: list[tuple[Part, Node]]) -> Iterator[Shape]:
         nearest = [(part, fill) for part, root in sheets for fill in find_all(root, "cSld/bg")][:1]
         for part, fill in nearest:
-            for block in (b for blip in find_all(fill, ".//blip") for b in graphic(blip, part)):
+            for block in graphics_in(fill, part):
                 if block not in self._backgrounds_given:
                     self._backgrounds_given.add(block)
                     yield Shape([block], self._bounds)
@@ -87,10 +90,10 @@ class Deck:
                 yield Paragraph(f"{label} {bodies}".strip(), Category.FOOTNOTE)
 
 
-def _notes(slide: Part) -> Iterator[Shape]:
+def _notes(slide: Part, number: int) -> Iterator[Shape]:
     """The notes page also repeats the slide's number, date and footer."""
     if part := slide.first("notesSlide"):
-        for shape in Sheet(part, part.parse(), bounds=None).shapes():
+        for shape in Sheet(part, part.parse(), number, bounds=None).shapes():
             if shape.role in (None, "body"):
                 classify_as(Category.FOOTNOTE, shape.blocks)
                 yield shape

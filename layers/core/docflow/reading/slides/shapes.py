@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from docflow.model.elements import Box, Category, Notice
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Paragraph, classify_as
-from docflow.reading.ooxml.graphics import GRAPHICS, graphic
+from docflow.reading.ooxml.graphics import graphics_in
 from docflow.reading.ooxml.package import (
     Node,
     Part,
@@ -19,8 +19,9 @@ from docflow.reading.ooxml.package import (
     is_on,
     name_of,
 )
+from docflow.reading.ooxml.paragraphs import paragraphs
 from docflow.reading.slides import geometry
-from docflow.reading.slides.paragraphs import grid, paragraphs
+from docflow.reading.slides.tables import grid
 
 _MARGINS = {
     "hdr": Category.HEADER,
@@ -45,11 +46,16 @@ class Shape:
 class Sheet:
     part: Part
     root: Node
+    number: int
+    """The slide's number as it is shown."""
     bounds: Box | None
     templates: Sequence[Part] = ()
     """The layout, then the master."""
 
     def shapes(self) -> list[Shape]:
+        # What these fields store is stale, or a prompt such as `<number>`.
+        for text in find_all(self.root, ".//fld[@type='slidenum']/t"):
+            text.text = str(self.number)
         tree = find(self.root, "cSld/spTree")
         return [] if tree is None else self._group(tree, ())
 
@@ -65,7 +71,8 @@ class Sheet:
         if name_of(node) == "grpSp":
             return self._group(node, [*find_all(node, "grpSpPr/xfrm"), *frames])
         lineage = [node, *self._ancestors(node)]
-        shape = Shape(list(self._content(node, lineage)), role=_role(node))
+        role = _role(node) or ("sldNum" if _is_slide_number(node) else None)
+        shape = Shape(list(self._content(node, lineage)), role=role)
         if not shape.blocks:
             return []
         placed = [f for n in lineage for f in find_all(n, "spPr/xfrm") + find_all(n, "xfrm")]
@@ -88,9 +95,7 @@ class Sheet:
         if _role(node) == "body" and self.templates:
             styles.append(find(self.templates[-1].root, "txStyles/bodyStyle"))
         yield from paragraphs(find(node, "txBody"), styles)
-        for found in node.iter(*(f"{{*}}{name}" for name in GRAPHICS)):
-            if next(found.iterancestors("{*}buBlip"), None) is None:
-                yield from graphic(found, self.part)
+        yield from graphics_in(node, self.part)
 
     def _ancestors(self, node: Node) -> Iterator[Node]:
         """A layout's placeholder is matched by its index, and a master's by its role."""
@@ -107,6 +112,12 @@ class Sheet:
 def _role(node: Node) -> str | None:
     placeholder = find(node, "*/nvPr/ph")
     return None if placeholder is None else _FAMILIES.get(placeholder.get("type", ""), "body")
+
+
+def _is_slide_number(node: Node) -> bool:
+    """In a PPT, the number is a field alone in an ordinary text box."""
+    texts = find_all(node, "txBody/p/r") + find_all(node, "txBody/p/fld")
+    return [text.get("type") for text in texts] == ["slidenum"]
 
 
 def _index(node: Node) -> str | None:

@@ -12,6 +12,7 @@ from docflow.reading.libreoffice import converted
 from docflow.reading.ooxml.blocks import items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
+from docflow.reading.word import legacy
 from docflow.reading.word.document import Document
 from docflow.reading.word.draft import partition
 
@@ -25,7 +26,11 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def read_converted(source: Source) -> Iterator[Item]:
+    return read(converted(legacy.repaired(source), "docx"))
+
+
+def read_odt(source: Source) -> Iterator[Item]:
     return read(converted(source, "docx"))
 
 
-read_odt = read_rtf = read_converted
+read_rtf = read_odt

@@ -15,6 +15,7 @@ from docflow.reading import dispatch
 from docflow.reading.ooxml.blocks import ABSENT, Block, classify_as
 from docflow.reading.ooxml.package import Node, Part, R, W, find, find_all, is_on
 from docflow.reading.source import Source
+from docflow.reading.word.bindings import Bindings
 from docflow.reading.word.lists import Lists
 from docflow.reading.word.notes import Notes
 from docflow.reading.word.story import Story
@@ -27,6 +28,7 @@ class Document:
         self._source = source
         self.styles = Styles(main.first("styles"))
         self.lists = Lists(main.first("numbering"))
+        self.bindings = Bindings(main)
         self.notes = Notes(main, lambda part, note: Story(self, part).blocks(note))
         self._settings = part.root if (part := main.first("settings")) else None
         self._margins: dict[tuple[Category, str], Part | None] = {}

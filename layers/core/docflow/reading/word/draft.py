@@ -10,12 +10,12 @@ from unstructured.partition.docx import partition_docx
 from docflow.reading.ooxml.blocks import Block, Paragraph, flattened, unclassified
 from docflow.reading.ooxml.package import R, W
 from docflow.reading.partition import NO_LANGUAGE_DETECTION, text_element
+from docflow.reading.prose import BULLET
 from docflow.reading.word.lists import Lists
 
 # Stands for a list item's text, which may be empty or begin with a minus sign: unstructured would
 # drop the one, and strip the other as a bullet.
 _ITEM = "\ue000"
-_TYPED_BULLETS = tuple("•◦‣⁃▪■●○·\uf0b7")
 _MARK_AFTER_SENTENCE = re.compile(r"(?<=[.!?])\[\w+\]$")
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006/"
 _WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml"
@@ -35,11 +35,17 @@ def partition(blocks: list[Block], lists: Lists) -> None:
     for paragraph, answer in zip(paragraphs, answers, strict=True):
         if paragraph.numbering:
             paragraph.text = (answer.text.removesuffix(_ITEM) + paragraph.text).strip()
-        elif paragraph.text.startswith(_TYPED_BULLETS):
-            paragraph.text = paragraph.text[1:].lstrip()
+        elif bullet := _typed_bullet(paragraph.text):
+            paragraph.text = paragraph.text.removeprefix(bullet)
         if paragraph.category is None:
             element = text_element(answer)
             paragraph.category, paragraph.level = element.category, element.level
+
+
+def _typed_bullet(text: str) -> str:
+    """One of several in a line is a choice and not a bullet: `○ Yes ● No`."""
+    found = BULLET.match(text)
+    return found[0] if found and not BULLET.search(text.partition("\n")[0], found.end()) else ""
 
 
 def _package(paragraphs: list[Paragraph], lists: Lists) -> BytesIO:
@@ -92,6 +98,6 @@ def _sample(paragraph: Paragraph) -> str:
     text = _MARK_AFTER_SENTENCE.sub("", paragraph.text)
     if paragraph.numbering:
         return _ITEM
-    if text.startswith(_TYPED_BULLETS) or text[:2] in ("- ", "-\t", "* ", "*\t"):
+    if _typed_bullet(text) or text[:2] in ("- ", "-\t", "* ", "*\t"):
         return f"• {_ITEM}"
     return text if text[:1].isalnum() else _ITEM + text

@@ -3,11 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from docflow.model.elements import Notice
 from docflow.reading.ooxml.package import Node, W, attribute, find, find_all, is_on
 from docflow.reading.ooxml.spelling import in_font
 
 _SYMBOL = re.compile(r'SYMBOL\s+(0x[\da-f]{2,4}|[1-9]\d{1,3})\b(?:.*\\f\s*"([^"]*)")?', re.I)
 _SHOWN_CODE = re.compile(r"(?:(?:MACRO|GOTO)BUTTON\s+\S+|EQ)\s(.*)", re.I)
+_COUNTER = re.compile(r"\s*(AUTONUM|LISTNUM)", re.I)
+_UNCOUNTED = Notice("list-numbers", "Numbers that AUTONUM or LISTNUM fields draw are left out.")
+_UNCLOSED = Notice("content-missing", "A field's code never ends. The text after it is left out.")
 
 
 @dataclass
@@ -24,6 +28,11 @@ class Fields:
     def __init__(self) -> None:
         self._open: list[_Field] = []
         self.in_code = False
+        self._notices: set[Notice] = set()
+
+    def notices(self) -> list[Notice]:
+        """At the end of the story."""
+        return [*self._notices, *[_UNCLOSED] * self.in_code]
 
     def add_code(self, text: str) -> None:
         if self._open:
@@ -41,16 +50,17 @@ class Fields:
         elif self._open and kind == "separate":
             self._open[-1].in_result = True
         elif self._open and not (field := self._open.pop()).has_result:
-            text = field.form_value or drawn(field.code)
+            text = field.form_value or self.drawn(field.code)
         self.in_code = not all(field.in_result for field in self._open)
         return text
 
-
-def drawn(code: str) -> str:
-    if symbol := _SYMBOL.match(code.strip()):
-        character = chr(int(symbol[1], 0))
-        return in_font(character, symbol[2]) if character.isprintable() else ""
-    return shown[1] if (shown := _SHOWN_CODE.match(code.strip())) else ""
+    def drawn(self, code: str) -> str:
+        if _COUNTER.match(code):
+            self._notices.add(_UNCOUNTED)
+        if symbol := _SYMBOL.match(code.strip()):
+            character = chr(int(symbol[1], 0))
+            return in_font(character, symbol[2]) if character.isprintable() else ""
+        return shown[1] if (shown := _SHOWN_CODE.match(code.strip())) else ""
 
 
 def _form_value(form: Node | None) -> str:

@@ -1,11 +1,13 @@
 """List definitions, repaired where unstructured would give a wrong number or none."""
 
+import re
 from copy import deepcopy
 
 from lxml import etree
 
 from docflow.model.elements import Notice
 from docflow.reading.ooxml.package import Node, Part, W, attribute, find, find_all, is_on
+from docflow.reading.ooxml.spelling import telling_bullet
 from docflow.reading.word.styles import Properties
 
 _SPELLED = {"decimal", "decimalZero", "decimalEnclosedCircle", "ordinal", "bullet", "none"}
@@ -21,6 +23,8 @@ class Lists:
         self._kinds = {n.get(W + "abstractNumId"): n for n in find_all(self.root, "abstractNum")}
         self._places: dict[tuple[str | None, ...], tuple[str, int] | None] = {}
         self._follow_list_styles()
+        for level in find_all(self.root, ".//lvl"):
+            _keep_wording(level)
 
     def place(self, paragraph: Properties) -> tuple[str, int] | None:
         """The list that a paragraph is in, and its depth there."""
@@ -79,3 +83,18 @@ class Lists:
                 if style.get(W + "val") != "decimalZero":
                     style.set(W + "val", "decimal")
         return name
+
+
+def _keep_wording(level: Node) -> None:
+    """unstructured gives no label to a level with no number, though it may say `Note:` or `✗`."""
+    style, label = find(level, "numFmt"), find(level, "lvlText")
+    if style is None or label is None or style.get(W + "val") not in ("none", "bullet"):
+        return
+    text = re.sub(rf"%{int(level.get(W + 'ilvl', 0)) + 1}", "", label.get(W + "val", ""))
+    if len(text) == 1:
+        text = telling_bullet(text, attribute(level, "rPr/rFonts", "ascii"))
+    elif not any(map(str.isalnum, text)):
+        text = ""
+    if text:
+        style.set(W + "val", "decimal")
+        label.set(W + "val", text)

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from docflow.model.elements import Category
-from docflow.reading.ooxml.blocks import HIDDEN, STRUCK, Block, Paragraph
+from docflow.reading.ooxml.blocks import ABSENT, HIDDEN, STRUCK, Block, Paragraph
 from docflow.reading.ooxml.equations import linear
 from docflow.reading.ooxml.graphics import GRAPHICS, graphic
 from docflow.reading.ooxml.package import Node, Part, R, W, attribute, chosen, find, is_on, name_of
 from docflow.reading.ooxml.spelling import Run, in_font, joined
 from docflow.reading.ooxml.text import body_text
-from docflow.reading.word.fields import Fields, drawn
+from docflow.reading.word.fields import Fields
 from docflow.reading.word.styles import Properties, role, shift
 from docflow.reading.word.tables import grid
 
@@ -29,7 +29,7 @@ _REFERENCES = {"footnoteReference", "endnoteReference", "commentReference"}
 
 @dataclass
 class _Line:
-    """A paragraph being read. It outlives its `w:p` when the paragraph mark was deleted."""
+    """A paragraph being read. It outlives a `w:p` whose mark was deleted, or a drop capital's."""
 
     runs: list[Run] = field(default_factory=list)
     equations: list[str] = field(default_factory=list)
@@ -45,24 +45,33 @@ class Story:
         self._style: Properties = {}
 
     def blocks(self, nodes: Iterable[Node]) -> Iterator[Block]:
+        """The whole story, or the last of it."""
+        yield from self._cell(nodes)
+        yield from self._fields.notices()
+
+    def _cell(self, nodes: Iterable[Node]) -> Iterator[Block]:
         yield from self.more(nodes)
         yield from self._end_line()
 
     def more(self, nodes: Iterable[Node]) -> Iterator[Block]:
-        """As `blocks`, where the story goes on after these nodes."""
+        """A part of the story, which goes on after these nodes."""
         for node in nodes:
             match name_of(node):
                 case "p":
                     yield from self._paragraph(node)
                 case "tbl":
                     yield from self._end_line()
-                    yield grid(node, self.blocks)
+                    yield grid(node, self._cell)
                 case "altChunk":
                     yield from self._document.included(self._part.target(node.get(R + "id")))
                 case "AlternateContent":
                     yield from self.more(chosen(node))
                 case "oMath" | "oMathPara" | "r":
                     self._inline([node])
+                    yield from self._end_line()
+                case "sdt" if (value := self._document.bindings.newer_value(node)) is not None:
+                    self._style = self._document.styles.of_paragraph(find(node, ".//p/pPr"))
+                    self._write(value)
                     yield from self._end_line()
                 case name if name not in _UNSHOWN:
                     yield from self.more(node)
@@ -73,7 +82,7 @@ class Story:
         self._style = styles.of_paragraph(properties)
         self._inline(node)
         mark = styles.of_run(find(properties, "rPr"), self._style)
-        if "del" in mark or "moveFrom" in mark:
+        if "del" in mark or "moveFrom" in mark or self._style.get("dropCap", "none") != "none":
             return
         is_shown = not (is_on(mark.get("vanish")) or self._fields.in_code)
         is_shown &= find(properties, "sectPr") is None
@@ -100,8 +109,12 @@ class Story:
                 case "AlternateContent":
                     self._inline(chosen(node))
                 case "fldSimple" if find(node, ".//t") is None:
-                    self._write(drawn(node.get(W + "instr", "")))
+                    self._write(self._fields.drawn(node.get(W + "instr", "")))
                     self._inline(node)
+                case "sdt" if (value := self._document.bindings.newer_value(node)) is not None:
+                    self._write(value)
+                case "subDoc":
+                    self._line.floating.append(ABSENT)
                 case name if name not in _UNSHOWN:
                     self._inline(node)
 
@@ -130,9 +143,12 @@ class Story:
                 self._line.floating.append(STRUCK)
         elif name in _CHARACTERS:
             self._write(_CHARACTERS[name])
-        elif name == "sym":
-            character = chr(max(int(node.get(W + "char", "20"), 16), 0x20))
-            self._write(in_font(character, node.get(W + "font")), shift(style))
+        elif name in ("sym", "symEx"):
+            character = chr(max(int(attribute(node, ".", "char") or "20", 16), 0x20))
+            self._write(in_font(character, attribute(node, ".", "font")), shift(style))
+        elif name == "AlternateContent":
+            for child in chosen(node):
+                self._content(child, name_of(child), style)
         elif name in _REFERENCES:
             self._write(self._document.notes.cite(node))
         elif name == "ruby":

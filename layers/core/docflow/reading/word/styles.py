@@ -65,6 +65,8 @@ def _own(node: Node | None) -> Properties:
             found[name] = child.get(W + "val", "1")
         elif child.tag == W + "numPr":
             found |= {name_of(value): value.get(W + "val", "0") for value in child}
+        elif child.tag == W + "framePr":
+            found["dropCap"] = child.get(W + "dropCap", "none")
         elif child.tag == W + "rFonts" and (font := child.get(W + "ascii")):
             found["font"] = font
     return found

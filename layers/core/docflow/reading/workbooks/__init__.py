@@ -8,12 +8,13 @@ import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 
 from docflow.model.elements import Item, Page
 from docflow.model.errors import Undecodable, encrypted
 from docflow.reading import libreoffice
+from docflow.reading.ooxml.blocks import notices_last
 from docflow.reading.source import Source
 from docflow.reading.workbooks.layout import laid_out
 from docflow.reading.workbooks.sheet import Line, Sheet, Workbook
@@ -59,14 +60,12 @@ def _pages(source: Source, book: Workbook) -> Iterator[Item]:
             yield Page(index + 1, name)
             sheet = book.sheet(index)
             if (sheet.lacks_results or sheet.lacks_drawings) and (twin := converted()):
-                # LibreOffice shortens long names, and xlrd passes over sheets that hold no cells.
-                _complete(
-                    sheet, twin.sheet(twin.names.index(name) if name in twin.names else index)
-                )
+                # LibreOffice shortens long names, and passes over modules of macros.
+                place = twin.names.index(name) if name in twin.names else index
+                if place < len(twin.names):
+                    _complete(sheet, twin.sheet(place))
             yield from laid_out(sheet.lines, sheet.merges, source.scratch)
-            yield from sheet.drawings
-            yield from sheet.notes
-            yield from sheet.notices()
+            yield from notices_last(chain(sheet.drawings, sheet.notes, sheet.notices()))
 
 
 def _complete(sheet: Sheet, twin: Sheet) -> None:

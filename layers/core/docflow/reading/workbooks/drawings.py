@@ -1,98 +1,101 @@
-"""What an XLSX sheet shows besides its cells: text boxes, pictures, comments and page margins."""
+"""What an XLSX sheet shows besides its cells: shapes, charts, pictures, controls and comments."""
 
 import re
 from collections.abc import Iterator
 
-from docflow.model.elements import Category, Element, Item, Notice
-from docflow.reading.pictures import picture_element
-from docflow.reading.scripts import lowered, raised
-from docflow.reading.workbooks.package import Link, Node, Package, attribute, local_name, rich_text
-from docflow.reading.workbooks.sheet import comment
+from lxml import etree
 
-_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|.)')
-_MARGIN_TEXT = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
+from docflow.model.elements import Category, Element, Item
+from docflow.reading.ooxml.blocks import (
+    EMBEDDED,
+    Block,
+    Grid,
+    Image,
+    Paragraph,
+    flattened,
+    items,
+    unclassified,
+)
+from docflow.reading.ooxml.charts import NO_VALUES
+from docflow.reading.ooxml.graphics import graphics_in
+from docflow.reading.ooxml.package import Node, Part, chosen, find, find_all, is_on, name_of
+from docflow.reading.ooxml.paragraphs import paragraphs
+from docflow.reading.workbooks.text import Font, comment, rich_text, spelled
+
+_EMBEDDED_PARTS = ("oleObject", "package", "control")
+_TICKED_CONTROLS = ("Checkbox", "Radio")
+_ZERO = re.compile(r"\W*0[\W0]*")
 
 
-def on_sheet(package: Package, sheet: str) -> Iterator[Item]:
+def on_sheet(sheet: Part, zero_is_unknown: bool) -> Iterator[Item]:
     """From the top of the sheet down, whatever order they were drawn in."""
-    for part in package.linked(sheet, "drawing"):
-        links = package.links(part)
-        drawing = package.tree(part)
-        # A fallback repeats its neighbour for older programs.
-        for fallback in drawing.findall(".//{*}Fallback"):
-            fallback.clear()
-        for anchor in sorted(drawing, key=_position):
-            yield from _drawn(package, anchor, links)
-    if any(link.kind in ("oleObject", "package") for link in package.links(sheet).values()):
-        yield Notice("object-skipped", "A file embedded in the sheet is not read.")
+    blocks = [
+        NO_VALUES if zero_is_unknown and _charts_a_zero(block) else block
+        for part in sheet.related("drawing")
+        for anchor in sorted(part.parse(), key=_position)
+        for block in _drawn(anchor, part)
+    ]
+    for part in sheet.related("vmlDrawing"):
+        blocks += _controls(part)
+        blocks += map(Image, part.related("image"))
+    blocks += (EMBEDDED for kind in _EMBEDDED_PARTS if sheet.first(kind))
+    for paragraph in unclassified(blocks):
+        paragraph.category = Category.NARRATIVE_TEXT
+    yield from items(blocks)
+
+
+def _charts_a_zero(block: Block) -> bool:
+    values = flattened([block]) if isinstance(block, Grid) else ()
+    return any(isinstance(value, Paragraph) and _ZERO.fullmatch(value.text) for value in values)
 
 
 def _position(anchor: Node) -> list[int]:
     return [int(anchor.findtext(f".//{{*}}from/{{*}}{axis}") or 0) for axis in ("row", "col")]
 
 
-def _drawn(package: Package, anchor: Node, links: dict[str, Link]) -> Iterator[Item]:
-    for node in anchor.iter("{*}txBody", "{*}blip", "{*}chart", "{*}relIds"):
-        name = local_name(node)
-        reference = attribute(node, {"blip": "embed", "relIds": "dm"}.get(name, "id"))
-        part = links[reference].part if reference in links else None
-        if name == "txBody":
-            yield from _paragraphs(node, Category.NARRATIVE_TEXT)
-        elif not part:
-            yield Notice("image-unreadable", "A picture or chart is not stored in the workbook.")
-        elif name == "blip":
-            yield picture_element(package.read(part))
-        elif name == "relIds":
-            yield from _paragraphs(package.tree(part), Category.UNCATEGORIZED_TEXT)
-        else:
-            yield from _paragraphs(package.tree(part), Category.FIGURE_CAPTION)
-            yield Notice("chart-skipped", "A chart is not drawn. Its titles are kept.")
+def _drawn(node: Node, part: Part) -> Iterator[Block]:
+    name = name_of(node)
+    if name not in ("sp", "pic", "graphicFrame"):
+        for child in chosen(node) if name == "AlternateContent" else node:
+            yield from _drawn(child, part)
+    elif find(node, ".//compatExt") is None:  # That marks a control's copy, which lacks its state.
+        yield from paragraphs(find(node, "txBody"))
+        yield from graphics_in(node, part)
 
 
-def _paragraphs(node: Node, category: Category) -> Iterator[Element]:
-    for paragraph in node.iter("{*}p"):
-        if text := "".join(map(_run, paragraph.iter("{*}t", "{*}br"))).strip():
-            yield Element(category, text)
+def _controls(part: Part) -> Iterator[Paragraph]:
+    """Check boxes and buttons. Excel's VML is not always well-formed, and HTML is lenient."""
+    root = etree.HTML(part.data(), etree.HTMLParser(encoding="utf-8"))
+    for shape in () if root is None else root.iter("v:shape"):
+        fields = {node.tag: node for node in shape.iter()}
+        kind = fields.get("x:clientdata", shape).get("objecttype")
+        words = "".join(fields["v:textbox"].itertext()).split() if "v:textbox" in fields else []
+        if kind in _TICKED_CONTROLS:
+            is_ticked = "x:checked" in fields and is_on(fields["x:checked"].text)
+            words.insert(0, "☒" if is_ticked else "☐")
+        if kind != "Note":
+            yield Paragraph(" ".join(words), Category.UNCATEGORIZED_TEXT)
 
 
-def _run(node: Node) -> str:
-    if local_name(node) == "br":
-        return "\n"
-    style = node.getprevious()
-    baseline = 0 if style is None else float(style.get("baseline", "0").rstrip("%"))
-    return (raised if baseline > 0 else lowered if baseline else str)(node.text or "")
-
-
-def cell_pictures(package: Package, workbook: str) -> Iterator[Item]:
+def cell_pictures(workbook: Part) -> Iterator[Item]:
     """Pictures placed in cells. They belong to the workbook, and such a cell stores `#VALUE!`."""
-    for part in package.linked(workbook, "richValueRel"):
-        for picture in package.linked(part, "image"):
-            yield picture_element(package.read(picture))
+    parts = workbook.related("richValueRel")
+    return items(Image(picture) for part in parts for picture in part.related("image"))
 
 
-def comments(package: Package, sheet: str) -> Iterator[Element]:
+def comments(sheet: Part) -> Iterator[Element]:
     threads = [
         (node.get("ref", ""), node.findtext("{*}text", ""))
-        for part in package.linked(sheet, "threadedComment")
-        for node in package.tree(part).iter("{*}threadedComment")
+        for part in sheet.related("threadedComment")
+        for node in find_all(part.parse(), "threadedComment")
     ]
     # Each thread is also stored as a note, behind a paragraph about old versions of Excel.
     threaded = dict(threads)
     notes = [
-        (node.get("ref", ""), rich_text(text))
-        for part in package.linked(sheet, "comments")
-        for node in package.tree(part).iter("{*}comment")
-        for text in node.iterfind("{*}text")
+        (node.get("ref", ""), spelled(rich_text(text), Font()))
+        for part in sheet.related("comments")
+        for node in find_all(part.parse(), "commentList/comment")
+        for text in find_all(node, "text")
         if node.get("ref") not in threaded
     ]
     return (comment(address, text) for address, text in notes + threads if text.strip())
-
-
-def margins(node: Node) -> Iterator[Element]:
-    """Printed headers and footers, less their codes for fonts, dates and page numbers."""
-    for margin in node:
-        words = _MARGIN_CODE.sub(lambda code: _MARGIN_TEXT.get(code[0], ""), margin.text or "")
-        text = " ".join(words.split())
-        if text and not ("&P" in (margin.text or "") and len(text) <= len("Page of")):
-            is_header = local_name(margin).endswith("Header")
-            yield Element(Category.HEADER if is_header else Category.FOOTER, text)

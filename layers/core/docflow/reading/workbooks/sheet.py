@@ -6,9 +6,12 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from docflow.model.elements import Category, Element, Item, Notice
+from docflow.model.elements import Item, Notice
+from docflow.reading.ooxml.blocks import STRUCK
+from docflow.reading.ooxml.number_formats import NumberFormat
+from docflow.reading.workbooks.text import Font, Runs, is_struck, spelled
 
 Line = tuple[int, dict[int, str]]
 """A row's number, and its filled cells by column. Empty rows and cells take no room."""
@@ -19,6 +22,11 @@ Merges = dict[int, dict[int, tuple[int, int]]]
 _CELLS_IN_MEMORY = 50_000
 
 
+class Style(NamedTuple):
+    format: NumberFormat
+    font: Font
+
+
 @dataclass
 class Sheet:
     lines: Iterable[Line] = ()
@@ -27,8 +35,17 @@ class Sheet:
     notes: list[Item] = field(default_factory=list)
     hidden: set[str] = field(default_factory=set)
     """Any of `sheet`, `rows` and `columns`."""
+    has_struck_text: bool = False
     lacks_results: bool = False
     lacks_drawings: bool = False
+
+    def shown(self, value: float | str | Runs, style: Style) -> str:
+        """A cell's value in its format and font."""
+        if isinstance(value, float):
+            self.has_struck_text |= style.font.is_struck
+            return style.format.number(value)
+        self.has_struck_text |= is_struck(value, style.font)
+        return style.format.text(spelled(value, style.font))
 
     def notices(self) -> Iterator[Notice]:
         if "sheet" in self.hidden:
@@ -36,6 +53,8 @@ class Sheet:
         elif self.hidden:
             what = " and ".join(sorted(self.hidden))
             yield Notice("hidden-content", f"The sheet has hidden {what}. They are included.")
+        if self.has_struck_text:
+            yield STRUCK
         if self.lacks_results:
             yield Notice(
                 "formulas-not-calculated",
@@ -55,10 +74,6 @@ class Workbook(Protocol):
 
     def sheet(self, index: int) -> Sheet: ...
     def close(self) -> None: ...
-
-
-def comment(address: str, text: str) -> Element:
-    return Element(Category.FOOTNOTE, f"Comment on {address}: {text.strip()}")
 
 
 class Spool:

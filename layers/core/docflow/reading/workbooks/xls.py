@@ -3,18 +3,22 @@
 import io
 import struct
 from collections.abc import Iterator
+from itertools import pairwise
 
 import xlrd
 
-from docflow.reading.scripts import lowered, raised
+from docflow.model.elements import Category
+from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
 from docflow.reading.source import Source
-from docflow.reading.workbooks.display import BUILT_IN, NumberFormat
-from docflow.reading.workbooks.sheet import Line, Sheet, comment
+from docflow.reading.workbooks.sheet import Line, Sheet, Style
+from docflow.reading.workbooks.text import Font, Runs, comment, margins
 
-_FORMULA, _END_OF_SHEET, _OBJECT = 0x06, 0x0A, 0x5D
+_FORMULA, _END, _OBJECT, _SHEET_ENTRY = 0x06, 0x0A, 0x5D, 0x85
+_MARGINS = {0x14: Category.HEADER, 0x15: Category.FOOTER}
 _EMPTY_RESULT = 3
 _DROP_DOWN, _COMMENT = 0x14, 0x19
-_SHIFTS = {1: raised, 2: lowered}
+_SHIFTS = {1: 1, 2: -1}
+_EXCEL_97 = 80
 
 
 class Locked(Exception):
@@ -31,72 +35,96 @@ class Xls:
             if "encrypted" in str(error):
                 raise Locked from error
             raise
-        self.names: list[str] = book.sheet_names()
+        # xlrd lists only the sheets that hold cells, and no chart that has a sheet to itself.
+        entries = (data for code, data in self._records(book.base) if code == _SHEET_ENTRY)
+        self.names = [self._string(data[6:], length_size=1) for data in entries]
         codes = {key: entry.format_str for key, entry in book.format_map.items()}
         # xlrd fills in the formats that the file names by number alone, with two-digit years.
         stock = xlrd.formatting.std_format_strings
         codes |= {key: code for key, code in BUILT_IN.items() if codes.get(key) == stock.get(key)}
         formats = {key: NumberFormat(code or "", book.datemode == 1) for key, code in codes.items()}
-        self._formats = [formats.get(style.format_key, formats[0]) for style in book.xf_list]
+        self._fonts = [
+            Font(font.name, _SHIFTS.get(font.escapement, 0), bool(font.struck_out))
+            for font in book.font_list
+        ]
+        self._styles = [
+            Style(formats.get(style.format_key, formats[0]), self._font(style.font_index))
+            for style in book.xf_list
+        ]
 
     def close(self) -> None:
         self._book.release_resources()
 
     def sheet(self, index: int) -> Sheet:
-        found = self._book.sheet_by_index(index)
-        self._book.unload_sheet(index)
-        sheet = Sheet(self._lines(found))
+        if (place := self._book._all_sheets_map[index]) < 0:
+            return Sheet(lacks_drawings=True)
+        found = self._book.sheet_by_index(place)
+        self._book.unload_sheet(place)
+        sheet = Sheet()
+        sheet.lines = self._lines(found, sheet)
         for top, bottom, left, right in found.merged_cells:
             sheet.merges.setdefault(top, {})[left] = bottom - 1, right - 1
-        for place, note in sorted(found.cell_note_map.items()):
-            sheet.notes.append(comment(xlrd.cellname(*place), note.text))
+        for cell, note in sorted(found.cell_note_map.items()):
+            sheet.notes.append(comment(xlrd.cellname(*cell), note.text))
         hidden = {
             "sheet": found.visibility,
             "rows": any(row.hidden for row in found.rowinfo_map.values()),
             "columns": any(column.hidden for column in found.colinfo_map.values()),
         }
         sheet.hidden = {what for what in hidden if hidden[what]}
+        self._add_passed_over(sheet, self._book._sh_abs_posn[place])
+        return sheet
+
+    def _add_passed_over(self, sheet: Sheet, start: int) -> None:
         results = set()
-        for code, data in self._records(index):
+        for code, data in self._records(start):
             if code == _OBJECT and data[4] not in (_DROP_DOWN, _COMMENT):
                 sheet.lacks_drawings = True
+            elif code in _MARGINS and data:
+                sheet.notes += margins([(_MARGINS[code], self._string(data, length_size=2))])
             elif code == _FORMULA:
                 results.add(data[6] == _EMPTY_RESULT and data[12:14] == b"\xff\xff")
         # Libraries that cannot calculate store an empty text for every result.
         sheet.lacks_results = results == {True}
-        return sheet
 
-    def _records(self, index: int) -> Iterator[tuple[int, bytes]]:
-        stream, at, code = self._book.mem, self._book._sh_abs_posn[index], None
-        while code != _END_OF_SHEET:
+    def _records(self, at: int) -> Iterator[tuple[int, bytes]]:
+        stream, code = self._book.mem, None
+        while code != _END:
             code, size = struct.unpack_from("<HH", stream, at)
             at += 4 + size
             yield code, stream[at - size : at]
 
-    def _lines(self, found: xlrd.sheet.Sheet) -> Iterator[Line]:
+    def _string(self, data: bytes, length_size: int) -> str:
+        if self._book.biff_version < _EXCEL_97:
+            return str(xlrd.biffh.unpack_string(data, 0, self._book.encoding))
+        return str(xlrd.biffh.unpack_unicode(data, 0, length_size))
+
+    def _font(self, index: int) -> Font:
+        return self._fonts[index] if index < len(self._fonts) else Font()
+
+    def _lines(self, found: xlrd.sheet.Sheet, sheet: Sheet) -> Iterator[Line]:
         for row in range(found.nrows):
-            filled = [at for at, value in enumerate(found.row_values(row)) if value != ""]
-            if cells := {
-                at: text for at in filled if (text := self._shown(found, row, at).strip())
-            }:
+            texts = (
+                (at, sheet.shown(self._value(found, row, at), self._styles[cell.xf_index]).strip())
+                for at, cell in enumerate(found.row(row))
+                if cell.value != ""
+            )
+            if cells := {at: text for at, text in texts if text}:
                 yield row, cells
 
-    def _shown(self, found: xlrd.sheet.Sheet, row: int, column: int) -> str:
-        cell = found.cell(row, column)
-        shown: NumberFormat = self._formats[cell.xf_index]
-        match cell.ctype:
+    def _value(self, found: xlrd.sheet.Sheet, row: int, column: int) -> float | str | Runs:
+        value = found.cell_value(row, column)
+        match found.cell_type(row, column):
             case xlrd.XL_CELL_TEXT:
-                runs = found.rich_text_runlist_map.get((row, column), [])
-                return shown.text(self._shifted(cell.value, runs))
+                starts = found.rich_text_runlist_map.get((row, column))
+                return self._runs(value, starts) if starts else str(value)
             case xlrd.XL_CELL_BOOLEAN:
-                return "TRUE" if cell.value else "FALSE"
+                return "TRUE" if value else "FALSE"
             case xlrd.XL_CELL_ERROR:
-                return str(xlrd.error_text_from_code.get(cell.value, "#N/A"))
-        return shown.number(cell.value)
+                return str(xlrd.error_text_from_code.get(value, "#N/A"))
+        return float(value)
 
-    def _shifted(self, text: str, runs: list[tuple[int, int]]) -> str:
-        shifted = ""
-        for start, font in reversed(runs):
-            shift = _SHIFTS.get(self._book.font_list[font].escapement, str)
-            text, shifted = text[:start], shift(text[start:]) + shifted
-        return text + shifted
+    def _runs(self, text: str, starts: list[tuple[int, int]]) -> Runs:
+        cuts = pairwise([0, *(start for start, _ in starts), len(text)])
+        fonts = [None, *(self._font(font) for _, font in starts)]
+        return tuple((text[a:b], font) for (a, b), font in zip(cuts, fonts, strict=True) if a < b)

@@ -5,99 +5,100 @@ ranges, and cannot tell a formula that has no result from an empty cell.
 """
 
 import re
+from collections.abc import Iterator
 from datetime import datetime, time
 from functools import cache
+from zipfile import ZipFile
 
+from docflow.model.elements import Category
 from docflow.model.errors import corrupt
-from docflow.reading.source import Source
-from docflow.reading.workbooks import drawings
-from docflow.reading.workbooks.display import BUILT_IN, NumberFormat
-from docflow.reading.workbooks.package import (
+from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
+from docflow.reading.ooxml.package import (
     Node,
     Package,
+    Part,
+    R,
     attribute,
-    is_set,
-    local_name,
-    rich_text,
-    unescaped,
+    find_all,
+    is_on,
+    name_of,
 )
-from docflow.reading.workbooks.sheet import Sheet, Spool
+from docflow.reading.source import Source
+from docflow.reading.workbooks import drawings
+from docflow.reading.workbooks.sheet import Sheet, Spool, Style
+from docflow.reading.workbooks.text import Font, Runs, margins, rich_text, unescaped
 
 _DIGITS = "0123456789"
 _RANGE = re.compile(r"([A-Z]+)(\d+):([A-Z]+)(\d+)")
+_MARGIN_SWITCHES = {"first": "differentFirst", "even": "differentOddEven"}
 
 
 class Xlsx:
     def __init__(self, source: Source) -> None:
         self._scratch = source.scratch
-        self._package = package = Package(source.path)
-        [self._part] = package.linked("", "officeDocument")
-        workbook = package.tree(self._part)
-        self._entries = workbook.findall("{*}sheets/{*}sheet")
-        self._links = package.links(self._part)
+        self._archive = ZipFile(source.path)
+        self._main = main = Package(self._archive).main_part()
+        self._entries = find_all(main.root, "sheets/sheet")
         self.names = [unescaped(entry.get("name", "")) for entry in self._entries]
-        self._date1904 = is_set(workbook.find("{*}workbookPr"), "date1904")
+        self._date1904 = is_on(attribute(main.root, "workbookPr", "date1904"))
         # Libraries that cannot calculate store 0 for each result, and ask Excel to do the work.
-        self._zero_is_unknown = is_set(workbook.find("{*}calcPr"), "fullCalcOnLoad")
-        self._general = NumberFormat("General", self._date1904)
-        self._formats = self._number_formats()
+        self._zero_is_unknown = is_on(attribute(main.root, "calcPr", "fullCalcOnLoad"))
+        self._plain = Style(NumberFormat("General", self._date1904), Font())
+        self._styles = {str(index): style for index, style in enumerate(self._read_styles())}
         self._strings = [
-            rich_text(node)
-            for part in package.linked(self._part, "sharedStrings")
-            for node in package.stream(part, "si")
+            rich_text(node) for part in main.related("sharedStrings") for node in part.scan("si")
         ]
-        self._cell_pictures = drawings.cell_pictures(package, self._part)
+        self._cell_pictures = drawings.cell_pictures(main)
 
     def close(self) -> None:
-        self._package.close()
+        self._archive.close()
 
-    def _number_formats(self) -> dict[str | None, NumberFormat]:
-        """By a cell's `s` attribute."""
-        formats: dict[str | None, NumberFormat] = {}
+    def _read_styles(self) -> Iterator[Style]:
+        root = part.parse() if (part := self._main.first("styles")) else None
         compiled = cache(NumberFormat)
-        for styles in map(self._package.tree, self._package.linked(self._part, "styles")):
-            codes = BUILT_IN | {
-                int(node.get("numFmtId", 0)): node.get("formatCode", "")
-                for node in styles.iterfind("{*}numFmts/{*}numFmt")
-            }
-            for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
-                code = codes.get(int(style.get("numFmtId", 0)), "General")
-                formats[str(index)] = compiled(code, self._date1904)
-        return formats | {None: formats.get("0", self._general)}
+        fonts = dict(enumerate(map(Font.of, find_all(root, "fonts//font"))))
+        codes = BUILT_IN | {
+            int(node.get("numFmtId", 0)): node.get("formatCode", "")
+            for node in find_all(root, "numFmts/numFmt")
+        }
+        for node in find_all(root, "cellXfs/xf"):
+            code = codes.get(int(node.get("numFmtId", 0)), "General")
+            font = fonts.get(int(node.get("fontId", 0)), Font())
+            yield Style(compiled(code, self._date1904), font)
 
     def sheet(self, index: int) -> Sheet:
         entry = self._entries[index]
         sheet = Sheet()
         if entry.get("state", "visible") != "visible":
             sheet.hidden.add("sheet")
-        if not (link := self._links.get(attribute(entry, "id"))):
+        if not (identifier := entry.get(R + "id")):
             return sheet  # A module of old macros is listed as a sheet, and has no part.
-        if not link.part:
+        if not (part := self._main.target(identifier)):
             raise corrupt("a sheet is missing")
-        sheet.drawings = drawings.on_sheet(self._package, link.part)
-        sheet.notes += drawings.comments(self._package, link.part)
-        self._fill(sheet, link.part)
+        sheet.drawings = drawings.on_sheet(part, self._zero_is_unknown)
+        sheet.notes += drawings.comments(part)
+        self._fill(sheet, part)
         return sheet
 
-    def _fill(self, sheet: Sheet, part: str) -> None:
+    def _fill(self, sheet: Sheet, part: Part) -> None:
         # Merged ranges come after the cells that they apply to, so the cells have to wait.
         sheet.lines = lines = Spool(self._scratch)
         number = -1
-        for node in self._package.stream(part, "row", "col", "mergeCell", "headerFooter"):
-            name = local_name(node)
+        for node in part.scan("row", "col", "mergeCell", "headerFooter"):
+            name = name_of(node)
             if name == "row":
                 number = int(node.get("r") or number + 2) - 1
                 if cells := self._cells(node, sheet):
                     lines.append((number, cells))
-                    if is_set(node, "hidden"):
+                    if is_on(node.get("hidden")):
                         sheet.hidden.add("rows")
-            elif name == "col" and is_set(node, "hidden"):
+            elif name == "col" and is_on(node.get("hidden")):
                 sheet.hidden.add("columns")
             elif name == "mergeCell" and (found := _RANGE.fullmatch(node.get("ref", ""))):
                 end = int(found[4]) - 1, _column(found[3])
                 sheet.merges.setdefault(int(found[2]) - 1, {})[_column(found[1])] = end
             elif name == "headerFooter":
-                sheet.notes += drawings.margins(node)
+                sheet.notes += margins(_printed_margins(node))
 
     def _cells(self, row: Node, sheet: Sheet) -> dict[int, str]:
         namespace = str(row.tag).removesuffix("row")
@@ -107,7 +108,8 @@ class Xlsx:
         for cell in row:
             address = cell.get("r")
             column = _column(address.rstrip(_DIGITS)) if address else column + 1
-            kind, value, is_formula = cell.get("t"), None, False
+            value: str | Runs | None = None
+            kind, is_formula = cell.get("t"), False
             for child in cell:
                 tag = child.tag
                 if tag == value_tag:
@@ -120,29 +122,39 @@ class Xlsx:
                 sheet.lacks_results = True
             elif kind == "e" and value == "#VALUE!" and cell.get("vm"):
                 sheet.notes += self._cell_pictures
-            elif value and (text := self._shown(value, kind, cell.get("s")).strip()):
-                cells[column] = text
+            elif value:
+                style = self._styles.get(cell.get("s", "0"), self._plain)
+                if text := sheet.shown(self._typed(value, kind), style).strip():
+                    cells[column] = text
         return cells
 
-    def _shown(self, value: str, kind: str | None, style: str | None) -> str:
-        shown = self._formats.get(style, self._general)
+    def _typed(self, value: str | Runs, kind: str | None) -> float | str | Runs:
+        if not isinstance(value, str):
+            return value
         match kind:
             case None | "n":
                 try:
-                    return shown.number(float(value))
+                    return float(value)
                 except ValueError:
                     return value
             case "s":
-                return shown.text(self._strings[int(value)])
+                return self._strings[int(value)]
             case "b":
-                return "FALSE" if value in ("0", "false") else "TRUE"
+                return "TRUE" if is_on(value) else "FALSE"
             case "d":
-                return shown.number(_serial(value, self._date1904))
+                return _serial(value, self._date1904)
             case "str":
-                return shown.text(unescaped(value))
-            case "inlineStr":
-                return shown.text(value)
+                return unescaped(value)
         return value
+
+
+def _printed_margins(node: Node) -> Iterator[tuple[Category, str]]:
+    for margin in node:
+        name = name_of(margin)
+        category = Category.HEADER if name.endswith("Header") else Category.FOOTER
+        switch = _MARGIN_SWITCHES.get(name.removesuffix(category))
+        if switch is None or is_on(node.get(switch)):
+            yield category, unescaped(margin.text or "")
 
 
 @cache

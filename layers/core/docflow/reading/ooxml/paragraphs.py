@@ -1,12 +1,11 @@
-"""A shape's paragraphs, with the bullets and numbers that they have or inherit, and its table."""
+"""A shape's paragraphs, with the bullets and numbers that they have or inherit."""
 
 from collections.abc import Iterator, Sequence
 
 from docflow.model.elements import Category
-from docflow.reading.ooxml.blocks import STRUCK, Block, Grid, GridCell, Paragraph
-from docflow.reading.ooxml.graphics import graphic
-from docflow.reading.ooxml.package import Node, Part, attribute, find, find_all, is_on, name_of
-from docflow.reading.ooxml.spelling import numeral
+from docflow.reading.ooxml.blocks import STRUCK, Block, Paragraph
+from docflow.reading.ooxml.package import Node, attribute, find, find_all, name_of
+from docflow.reading.ooxml.spelling import numeral, telling_bullet
 from docflow.reading.ooxml.text import paragraph_text
 
 _BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
@@ -21,7 +20,8 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
         if not (text := paragraph_text(node)):
             continue
         level = int(attribute(node, "pPr", "lvl") or 0) + 1
-        bullet = _bullet([find(node, "pPr"), *(find(style, f"lvl{level}pPr") for style in styles)])
+        layers = [find(node, "pPr"), *(find(style, f"lvl{level}pPr") for style in styles)]
+        bullet = _nearest(layers, *_BULLETS)
         # Any paragraph ends the numbering of deeper ones, and of its own level unless it continues.
         last_scheme, last_number = counts.get(level, (None, 0))
         counts = {outer: count for outer, count in counts.items() if outer < level}
@@ -30,6 +30,9 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
             counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
             form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
             text = f"{form.format(numeral(counts[level][1], style))} {text}"
+        elif bullet is not None and name_of(bullet) == "buChar":
+            font = attribute(_nearest(layers, "{*}buFont"), ".", "typeface")
+            text = f"{telling_bullet(bullet.get('char', ''), font)} {text}".lstrip()
         if bullet is not None and name_of(bullet) != "buNone":
             yield Paragraph(text, Category.LIST_ITEM, level)
         elif find(node, "m") is not None and find(node, "r") is None:
@@ -40,24 +43,6 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
         yield STRUCK
 
 
-def _bullet(layers: list[Node | None]) -> Node | None:
-    stated = (layer.iterchildren(*_BULLETS) for layer in layers if layer is not None)
-    return next((bullet for bullets in stated for bullet in bullets), None)
-
-
-def grid(table: Node, part: Part) -> Grid:
-    rows = [
-        [
-            _cell(cell, part)
-            for cell in find_all(row, "tc")
-            if not (is_on(cell.get("hMerge")) or is_on(cell.get("vMerge")))
-        ]
-        for row in find_all(table, "tr")
-    ]
-    return Grid(rows, header_rows=int(is_on(attribute(table, "tblPr", "firstRow"))))
-
-
-def _cell(cell: Node, part: Part) -> GridCell:
-    blocks = list(paragraphs(find(cell, "txBody")))
-    blocks += (block for blip in find_all(cell, "tcPr//blip") for block in graphic(blip, part))
-    return GridCell(blocks, int(cell.get("rowSpan", 1)), int(cell.get("gridSpan", 1)))
+def _nearest(layers: list[Node | None], *tags: str) -> Node | None:
+    stated = (layer.iterchildren(*tags) for layer in layers if layer is not None)
+    return next((node for nodes in stated for node in nodes), None)
