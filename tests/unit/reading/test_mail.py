@@ -64,6 +64,10 @@ def test_a_body_in_no_declared_charset_is_called_a_guess():
     assert (reading.texts[-1], reading.notices[0].code) == ("Müller, Köln", "encoding-guessed")
 
 
+def test_a_space_after_the_transfer_encoding_is_ignored():
+    assert raw(b"Content-Transfer-Encoding: Base64 ", b"SGVsbG8=").texts[-1] == "Hello"
+
+
 def test_a_forwarded_message_may_be_in_base64():
     headers = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64"
     reading = raw(headers, base64.encodebytes(message("Earlier").as_bytes()))

@@ -45,7 +45,9 @@ def test_text_without_blank_lines_is_cut_between_lines():
     assert max(map(len, texts)) < 4000
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1251"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1251"]
+)
 def test_the_encoding_is_detected(encoding):
     assert read("a.txt", RUSSIAN.encode(encoding)).text == RUSSIAN
 

@@ -63,11 +63,12 @@ def _sniff(path: Path) -> tuple[str, bool]:
     return kind, "binary" not in charset
 
 
-def _is_text(path: Path) -> bool:
-    with path.open("rb") as file:
+def _is_text(source: Source) -> bool:
+    with source.path.open("rb") as file:
         sample = file.read(2**16).replace(b"\0", b"")
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
-    return bool(sample) and controls <= max(1, _MOST_CONTROLS * len(sample))
+    is_plain = controls <= max(1, _MOST_CONTROLS * len(sample))
+    return bool(sample) and (is_plain or source.encoding.startswith("utf-16"))
 
 
 def _is_mime(opening: bytes) -> bool:
@@ -108,7 +109,7 @@ def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) ->
         return claimed if is_mention else by_bytes
     if not is_text and not by_bytes:
         # libmagic takes UTF-16 without a mark, and text with a stray control code, for binary.
-        return claimed if sniffed == _UNKNOWN and claimed and _is_text(source.path) else None
+        return claimed if sniffed == _UNKNOWN and claimed and _is_text(source) else None
     if claimed and claimed.name not in ("CSV", "TSV"):
         return claimed
     if _is_mime(opening):

@@ -18,6 +18,7 @@ from docflow.reading.mail.letter import Letter, Part, fitting_charset
 from docflow.reading.source import Source
 
 _FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
+_TRANSFER = "Content-Transfer-Encoding"
 # Read as plain text, a field is shown as written: the address parser drops what it finds wrong.
 _AS_WRITTEN = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(refold_source="none")
@@ -101,11 +102,13 @@ def _is_blank(part: Part) -> bool:
 def _part(message: Message, is_related: bool) -> Part:
     kind, name = message.get_content_type(), message.get_filename() or ""
     disposition = message.get_content_disposition()
+    if transfer := _field(message, _TRANSFER).lower():
+        message.replace_header(_TRANSFER, transfer)  # The parser does not know "base64 ".
     if message.is_multipart():
         enclosed = cast(list[Message], message.get_payload())
         data = b"".join(each.as_bytes(policy=_POLICY) for each in enclosed)
         # The standard forbids encoding an attached message, so the parser does not decode one.
-        if _field(message, "Content-Transfer-Encoding").lower() == "base64" and b":" not in data:
+        if transfer == "base64" and b":" not in data:
             data = a2b_base64(data + b"==")
     else:
         data = cast(bytes, message.get_payload(decode=True))

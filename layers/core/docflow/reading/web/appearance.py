@@ -43,6 +43,7 @@ _ROLES = {
 _STRUCK = ("del", "s", "strike")
 _BLOCK_DISPLAYS = ("block", "flex", "grid", "list-item", "table", "table-row")
 _SYMBOL_FONT = re.compile(r"""["']?(symbol|wingdings(?: [23])?|webdings)\b""")
+_PART_OF_A_LINE = re.compile(r"(-?)0?\.[2-9]\d*em")
 _WORD_LIST_LEVEL = re.compile(r"\blevel(\d)")
 _INTEGER = re.compile(r"\s*[-+]?\d{1,9}")
 
@@ -124,6 +125,10 @@ def _rewrite(style: Declarations) -> Rewrite | None:
         return _word_list_marker
     if style.get("display") == "table-cell" or style.get("float") == "right":
         return _SPACED
+    if style.get("position") == "relative" and "font-size" in style:
+        for side, upward in (("top", "-"), ("bottom", "")):
+            if offset := _PART_OF_A_LINE.fullmatch(style.get(side, "")):
+                return raised if offset[1] == upward else lowered
     return _SHIFTS.get(style.get("vertical-align", ""))
 
 

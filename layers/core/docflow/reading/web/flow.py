@@ -35,6 +35,8 @@ class Flow:
         self._table_depth = 0
         self._keeps_lines = False
         self._symbol_font = ""
+        self._rewriting: Rewrite | None = None
+        """Exports raise a note's mark twice over, and it is written raised once."""
 
     def blocks(self, root: Node) -> Iterator[Item | str]:
         visits = [self._block(None, iter([root]))]
@@ -77,7 +79,7 @@ class Flow:
         font = self._symbol_font if look.symbol_font is None else look.symbol_font
         if lines != self._keeps_lines or font != self._symbol_font:
             visit = self._set_in(visit, lines, font)
-        if look.rewrite:
+        if look.rewrite and look.rewrite is not self._rewriting:
             visit = self._rewritten(visit, look.rewrite)
         return self._struck(visit) if look.is_struck else visit
 
@@ -125,7 +127,9 @@ class Flow:
     def _rewritten(self, visit: Visit, rewrite: Rewrite) -> Visit:
         pieces = self._draft.pieces
         start = len(pieces)
+        outer, self._rewriting = self._rewriting, rewrite
         yield from visit
+        self._rewriting = outer
         if pieces is self._draft.pieces:
             pieces[start:] = [rewrite("".join(pieces[start:]))]
 
