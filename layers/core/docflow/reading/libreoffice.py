@@ -87,7 +87,7 @@ def _prepare(path: Path, copy: Path, extension: str) -> None:
         unlinking.copy_rtf(path, copy)
     elif start.startswith(olefile.MAGIC):
         _check_legacy(path, extension)
-        copy.symlink_to(path.resolve())
+        unlinking.copy_legacy(path, copy)
     elif start.startswith(_BARE_EXCEL) and extension == "xlsx":
         copy.symlink_to(path.resolve())
     else:

@@ -6,9 +6,13 @@ workbooks and RTF. So every link but those to the package's own members is cut b
 
 import re
 import shutil
+import struct
 import zipfile
+from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
+import olefile
 from lxml import etree
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
@@ -16,6 +20,14 @@ _INSIDE_PACKAGE = re.compile(r"(?!/|.*\.\./)[^:%\\]*")
 _BLANK = "unlinked"
 # Naming a field anew leaves its stored result. Those spared have none, and open nothing.
 _RTF_FIELD = re.compile(rb"\\fldinst(?![a-z])(?!(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ ))")
+
+# In DOC, PPT and XLS a shape has a table of properties, of which these four name a picture's file.
+_PROPERTY_TABLE = re.compile(rb"(?=(..)(?:\x0b\xf0|[\x21\x22]\xf1)(....))", re.DOTALL)
+_FILE_NAME_PROPERTIES = (0x105, 0x110, 0x187, 0x1C6)
+_UNUSED_PROPERTY = 0x3B5
+_PROPERTY_ID = 0x3FFF
+_STREAMS_WITH_SHAPES = ("0table", "1table", "data", "powerpoint document", "workbook")
+_EXCEL_SHAPE_RECORDS = (0xEB, 0xEC, 0x3C)
 
 
 def copy_rtf(original: Path, copy: Path) -> None:
@@ -35,6 +47,50 @@ def copy_package(original: Path, copy: Path) -> None:
             else:
                 with source.open(name) as member, target.open(name, "w") as written:
                     shutil.copyfileobj(member, written)
+
+
+def copy_legacy(original: Path, copy: Path) -> None:
+    shutil.copyfile(original, copy)
+    with olefile.OleFileIO(copy, write_mode=True) as storage:
+        for name in storage.listdir():
+            if name[-1].lower() in _STREAMS_WITH_SHAPES:
+                stream = storage.openstream(name).read()
+                is_excel = name[-1].lower() == "workbook"
+                cut = _workbook_unlinked(stream) if is_excel else _shapes_unlinked(stream)
+                if cut != stream:
+                    storage.write_stream(name, cut)
+
+
+def _shapes_unlinked(shapes: bytes) -> bytes:
+    cut = bytearray(shapes)
+    for table in _PROPERTY_TABLE.finditer(shapes):
+        count, version = divmod(int.from_bytes(table[1], "little"), 16)
+        start, size = table.start() + 8, int.from_bytes(table[2], "little")
+        if version == 3 and 6 * count <= size <= len(shapes) - start:
+            for place in range(start, start + 6 * count, 6):
+                (name,) = struct.unpack_from("<H", shapes, place)
+                if name & _PROPERTY_ID in _FILE_NAME_PROPERTIES:
+                    struct.pack_into("<H", cut, place, name & ~_PROPERTY_ID | _UNUSED_PROPERTY)
+    return bytes(cut)
+
+
+def _workbook_unlinked(workbook: bytes) -> bytes:
+    """Excel spreads its shapes over records, with a break at any byte."""
+    pieces = list(_shape_pieces(workbook))
+    shapes = BytesIO(_shapes_unlinked(b"".join(workbook[piece] for piece in pieces)))
+    cut = bytearray(workbook)
+    for piece in pieces:
+        cut[piece] = shapes.read(len(workbook[piece]))
+    return bytes(cut)
+
+
+def _shape_pieces(workbook: bytes) -> Iterator[slice]:
+    place = 0
+    while place + 4 <= len(workbook):
+        kind, size = struct.unpack_from("<HH", workbook, place)
+        place += 4 + size
+        if kind in _EXCEL_SHAPE_RECORDS:
+            yield slice(place - size, place)
 
 
 def _unlinked(xml: bytes) -> bytes:
