@@ -9,7 +9,8 @@ import pytest
 from botocore.exceptions import ClientError
 
 from docflow.local.event_sources import LocalContext
-from tests.support.deployment import Killed, deployed
+from tests.benchmarks.soak import soak
+from tests.support.deployment import BATCH_CALLS, Killed, deployed, first_entry_fails
 from tests.support.printing import pdf, typed
 
 MANY_SECTIONS = "".join(f"# Part {number}\n" for number in range(30)).encode()
@@ -105,29 +106,7 @@ def test_a_kill_at_any_call_ends_as_a_clean_run_does(supervisor, tmp_path, scena
         assert (fatal_call, was_killed, ending) == (fatal_call, True, clean)
 
 
-def first_entry_fails(call, proceed):
-    """Do a batch call without its first entry, and answer 200 with that one as failed."""
-    request = call.request
-    if call.operation == "SendMessageBatch":
-        first, *rest = request["Entries"]
-        answer = proceed(request | {"Entries": rest}) if rest else {}
-        return answer | {
-            "Failed": [{"Id": first["Id"], "SenderFault": False, "Code": "InternalError"}]
-        }
-    if call.operation == "BatchWriteItem":
-        ((table, (first, *rest)),) = request["RequestItems"].items()
-        answer = proceed({"RequestItems": {table: rest}}) if rest else {}
-        return answer | {"UnprocessedItems": {table: [first]}}
-    if call.operation == "DeleteObjects":
-        first, *rest = request["Delete"]["Objects"]
-        answer = proceed(request | {"Delete": {"Objects": rest}}) if rest else {}
-        return answer | {"Errors": [first | {"Code": "InternalError"}]}
-    return {"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]}
-
-
-@pytest.mark.parametrize(
-    "operation", ["SendMessageBatch", "BatchWriteItem", "DeleteObjects", "PutEvents"]
-)
+@pytest.mark.parametrize("operation", BATCH_CALLS)
 def test_entries_that_fail_inside_a_200_are_sent_again_in_the_same_invocation(
     supervisor, tmp_path, operation
 ):
@@ -239,3 +218,10 @@ def test_an_upload_that_may_not_be_read_fails_at_once(stack, operation, code):
 
     assert stack.decode("a.txt", b"Locked.").error.code == "source-unreadable"
     assert len(delays(stack)) == 1
+
+
+def test_a_short_soak_ends_with_nothing_lost_stuck_or_orphaned():
+    counts, problems = soak(uploads=30, kinds=("txt", "md", "csv", "empty"))
+
+    assert problems == []
+    assert min(counts["calls that failed"], counts["functions killed"], counts["decoded"]) > 0

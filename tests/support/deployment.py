@@ -21,6 +21,8 @@ from docflow.model import layout
 from docflow.service.decoder import Decoder
 from tests.support import aws_rules
 
+BATCH_CALLS = ("SendMessageBatch", "BatchWriteItem", "DeleteObjects", "PutEvents")
+
 
 class Killed(BaseException):
     """As when Lambda ends a function: nothing catches it."""
@@ -37,6 +39,26 @@ def _straight(call, proceed):
     return proceed(call.request)
 
 
+def first_entry_fails(call, proceed):
+    """Do a batch call without its first entry, and answer 200 with that one as failed."""
+    request = call.request
+    if call.operation == "SendMessageBatch":
+        first, *rest = request["Entries"]
+        answer = proceed(request | {"Entries": rest}) if rest else {}
+        return answer | {
+            "Failed": [{"Id": first["Id"], "SenderFault": False, "Code": "InternalError"}]
+        }
+    if call.operation == "BatchWriteItem":
+        ((table, (first, *rest)),) = request["RequestItems"].items()
+        answer = proceed({"RequestItems": {table: rest}}) if rest else {}
+        return answer | {"UnprocessedItems": {table: [first]}}
+    if call.operation == "DeleteObjects":
+        first, *rest = request["Delete"]["Objects"]
+        answer = proceed(request | {"Delete": {"Objects": rest}}) if rest else {}
+        return answer | {"Errors": [first | {"Code": "InternalError"}]}
+    return {"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]}
+
+
 @dataclass
 class Function:
     """One warm Lambda sandbox. `around(call, proceed)` makes each AWS call."""
@@ -45,9 +67,11 @@ class Function:
     around: object = _straight
     calls: list = field(default_factory=list)
     tasks: list = field(default_factory=list)
+    clients: object = None
+    supervisor: object = None
 
     def __post_init__(self):
-        clients = _clients()
+        clients = self.clients or _clients()
         watched = type(clients)(
             *(_watched(client, self._call) for client in vars(clients).values())
         )
@@ -73,7 +97,7 @@ class Function:
 
     def _run(self, task, allowance):
         self.tasks.append(task)
-        return self.deployment.supervisor.run(task, allowance)
+        return (self.supervisor or self.deployment.supervisor).run(task, allowance)
 
     def _call(self, call, proceed):
         self.calls.append(call)

@@ -1,4 +1,4 @@
-"""The real worker, with a text reader that does as a file tells it, like a faulty native library."""
+"""The real worker, with a text reader that misbehaves on request, as native libraries can."""
 
 import ctypes
 import json

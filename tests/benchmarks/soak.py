@@ -1,0 +1,227 @@
+"""Mixed uploads, overwrites and deletes, with AWS calls failing and functions killed at random.
+
+Two functions work at once. At the end, every key is held against a clean decoding of what it holds.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import threading
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+from botocore.exceptions import ClientError, EndpointConnectionError, ReadTimeoutError
+
+import docflow
+from docflow.decoding.supervisor import Supervisor
+from docflow.local.server import connect, refuse_other_hosts
+from docflow.service import reporting
+from tests.support.deployment import BATCH_CALLS, Function, Killed, deployed, first_entry_fails
+from tests.support.office import word_file, workbook_file
+from tests.support.printing import pdf, picture, scanned, typed
+
+FAILING = 0.05
+"""Of requests, half before they take effect and half after. Of batches, as many fail in part."""
+OUTLASTING = 0.002
+"""Of calls: the fault outlasts botocore's retries."""
+FATAL = 0.005
+"""Of calls: the function is killed just before or after."""
+WAVE = 10
+
+KINDS = {
+    "txt": lambda word: f"The {word} gate is not locked.".encode(),
+    "md": lambda word: "".join(f"# {word} {n}\n\nText.\n\n" for n in range(12)).encode(),
+    "csv": lambda word: f"Part;Count\n{word};7\n".encode(),
+    "html": lambda word: f"<h1>{word}</h1><p>Pets are not allowed.</p>".encode(),
+    "docx": lambda word: word_file(word, "Pets are not allowed."),
+    "xlsx": lambda word: workbook_file(["Part", "Count"], [word, 7]),
+    "pdf": lambda word: pdf(typed(f"The {word} gate.")),
+    "long.pdf": lambda word: pdf(*(typed(f"The {word} gate is {n}.") for n in "ABCDEFGHI")),
+    "scan.pdf": lambda word: pdf(scanned(picture(f"The {word} gate is open."))),
+    "cut.docx": lambda word: word_file(word)[:5000],
+    "empty": lambda word: b"",
+}
+WORDS = ("north", "south", "east", "west")
+
+
+class Weather:
+    """Decides which calls fail. moto's conditional writes are not atomic, so calls take turns."""
+
+    def __init__(self, seed):
+        self.random, self.turn, self.counts = random.Random(seed), threading.RLock(), Counter()
+        self.clients = connect(None)
+        for client in vars(self.clients).values():
+            client.meta.events.register_first("before-send", self._on_the_way_there)
+            client.meta.events.register_last("before-send", self._on_the_way_back)
+
+    def for_an_invocation(self):
+        dead = threading.Event()
+
+        def around(call, proceed):
+            with self.turn:
+                self.counts["calls"] += 1
+                self._may_kill(dead)
+                if self._happens(OUTLASTING, "faults that outlasted their retries"):
+                    raise ClientError({"Error": {"Code": "Throttling"}}, call.operation)
+                if call.operation in BATCH_CALLS and self._happens(FAILING, "partial batches"):
+                    return first_entry_fails(call, proceed)
+                answer = proceed(call.request)
+                self._may_kill(dead)
+                return answer
+
+        return around
+
+    def _may_kill(self, dead):
+        if dead.is_set() or self._happens(FATAL / 2, "functions killed"):
+            dead.set()
+            raise Killed
+
+    def _on_the_way_there(self, request, **_):
+        if self._happens(FAILING / 2, "calls that failed"):
+            raise EndpointConnectionError(endpoint_url=request.url)
+
+    def _on_the_way_back(self, request, **_):
+        if self._happens(FAILING / 2, "calls that failed"):
+            raise ReadTimeoutError(endpoint_url=request.url)
+
+    def _happens(self, chance, name):
+        happens = self.random.random() < chance
+        self.counts[name] += happens
+        return happens
+
+
+def work_until_idle(stack, weather, supervisor):
+    worked = True
+    while worked:
+        worked = False
+        for source in stack.event_sources:
+            with weather.turn:
+                event = source.receive()
+            if event:
+                around, answer, worked = weather.for_an_invocation(), None, True
+                function = Function(stack, around, clients=weather.clients, supervisor=supervisor)
+                try:
+                    answer = function.invoke(event)
+                except Killed:
+                    answer = None
+                with weather.turn:
+                    source.acknowledge(event, answer)
+
+
+class Consumer:
+    """Keeps what the events say, and drops what they void."""
+
+    def __init__(self, stack):
+        self.stack, self.floor, self.outcomes = stack, Counter(), set()
+        self.texts, self.described = defaultdict(set), set()
+
+    def catch_up(self):
+        for event in self.stack.text_events():
+            piece = event["revision"], event["document_id"], event["text"]
+            self.texts[event["metadata"]["root"]].add(piece)
+        for event in self.stack.triples_events():
+            self.described |= {triple["s"]["iri"] for triple in event["triples"]}
+        for event in self.stack.lifecycle():
+            status, revision = event["type"].split()[1].lower(), event["revision"]
+            self.outcomes.add((event["id"], revision, status))
+            floor = {"decoded": revision, "removed": revision + 1}.get(status, 0)
+            self.floor[event["id"]] = max(self.floor[event["id"]], floor)
+
+    def holds(self, document_id):
+        return {each[1:] for each in self.texts[document_id] if each[0] >= self.floor[document_id]}
+
+
+@cache
+def body_of(kind, word):
+    return KINDS[kind](word)
+
+
+@cache
+def cleanly_decoded(kind, word):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, f"a.{kind}")).write_bytes(body_of(kind, word))
+        document = docflow.decode(path, section_strategy="heading")
+        return document.status, None if document.error else document.text
+
+
+def problems_of(stack, consumer, holding):
+    """`holding` gives each key's kind and word, or None once it is deleted."""
+    named_keys, named_children = set(), set()
+    for key, content in holding.items():
+        document_id = docflow.document_id(stack.input_bucket, key)
+        record, manifest = stack.records.get(document_id), stack.manifest(document_id)
+        status, text = cleanly_decoded(*content) if content else ("removed", None)
+        children = manifest.children if manifest else ()
+        published = {(c.id, stack.objects.read(c.key).decode()) for c in children if c.published}
+        is_announced = (record.id, record.revision, status) in consumer.outcomes
+        checks = {
+            f"is {record.status}, not {status}": record.status == status,
+            "has other text": text is None or stack.text(document_id) == text,
+            "was not announced": is_announced or not record.revision,
+            "has the wrong manifest": (manifest is None) == (content is None),
+            "differs from its events": consumer.holds(document_id) == published,
+            "lacks provenance": {child.id for child in children} <= consumer.described,
+        }
+        yield from (f"{key} {problem}" for problem, holds in checks.items() if not holds)
+        if manifest:
+            named_keys |= {f"doc/{document_id}/manifest.json", manifest.elements_key} - {None}
+        named_keys |= {child.key for child in children}
+        named_children |= {child.id for child in children}
+    recorded = {item["child_id"]["S"] for item in stack.items() if "child_id" in item}
+    yield from (f"{key} is lost or orphaned" for key in named_keys ^ set(stack.objects.keys("")))
+    yield from (f"{child} is lost or orphaned" for child in named_children ^ recorded)
+    unhandled = stack.take(stack.template.reference("UnhandledQueue"))
+    yield from (f"unhandled: {message}" for message in unhandled)
+
+
+def change(stack, chance, holding, kinds):
+    """Upload a new file or one over a recent key. Some are sent twice, and some keys deleted."""
+    recent = list(holding)[-2 * WAVE :]
+    kind = chance.choice(kinds)
+    key = f"{len(holding)}.{kind}"
+    if recent and chance.random() < 0.3:
+        key = chance.choice(recent)
+        kind = key.partition(".")[2]
+    holding[key] = kind, chance.choice(WORDS)
+    stack.put(key, body_of(*holding[key]))
+    if chance.random() < 0.1:
+        stack.send(stack.notification(key))
+    if recent and chance.random() < 0.1:
+        stack.delete(deleted := chance.choice(recent))
+        holding[deleted] = None
+
+
+def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
+    with ExitStack() as context:
+        enter = context.enter_context
+        enter(patch("botocore.retries.standard.ExponentialBackoff.delay_amount", return_value=0))
+        enter(patch("docflow.service.invocation.Invocation.range_seconds", 0.07))
+        supervisors = Supervisor(), Supervisor()
+        for supervisor in supervisors:
+            context.callback(supervisor.close)
+        folder = Path(enter(tempfile.TemporaryDirectory()))
+        stack = enter(deployed(supervisors[0], folder, SectionStrategy="heading"))
+        functions = enter(ThreadPoolExecutor(len(supervisors)))
+        weather, consumer, chance, holding = Weather(seed), Consumer(stack), random.Random(seed), {}
+        for done in range(0, uploads, WAVE):
+            for _ in range(min(WAVE, uploads - done)):
+                change(stack, chance, holding, kinds)
+            list(functions.map(lambda each: work_until_idle(stack, weather, each), supervisors))
+            consumer.catch_up()
+        ends = Counter(item["status"]["S"] for item in stack.items() if "status" in item)
+        return weather.counts + ends, list(problems_of(stack, consumer, holding))
+
+
+if __name__ == "__main__":
+    refuse_other_hosts()
+    os.environ |= {"POWERTOOLS_METRICS_DISABLED": "true", "AWS_EC2_METADATA_DISABLED": "true"}
+    reporting.logger.setLevel("CRITICAL")
+    counts, problems = soak(*map(int, sys.argv[1:2]))
+    print(*(f"{count:7,} {name}" for name, count in counts.most_common()), *problems, sep="\n")
+    print(f"{len(problems):7,} lost, stuck or orphaned")
+    sys.exit(bool(problems))
