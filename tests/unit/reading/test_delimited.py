@@ -82,8 +82,14 @@ def test_stray_quotes_stay_as_text_and_spoil_no_other_row():
     assert "line 2." in notice.message
 
 
-def test_nul_padding_is_dropped():
-    assert read("a.csv", "Boat,Berth\nOtter\0\0,7\n").rows[1] == ["Otter", "7"]
+def test_padding_and_an_end_of_file_mark_are_dropped():
+    assert read("a.csv", "Boat,Berth\nOtter\0\0,7\n\x1a", encoding="utf-8").rows[1:] == [
+        ["Otter", "7"]
+    ]
+
+
+def test_a_code_guarded_from_excel_reads_as_excel_shows_it():
+    assert read("a.csv", 'A,B,C\n="007","=""010""",=A2\n').rows[1] == ["007", "010", "=A2"]
 
 
 def test_a_huge_field_is_kept():

@@ -277,6 +277,8 @@ def test_merges_become_spans_and_deleted_rows_go():
         (m("sSubSup", e="x", sub="i", sup="2"), "x_i²"),
         ("<m:r><m:t>1</m:t></m:r>" + m("f", num="1", den="2"), "1 1/2"),
         (m("func", fName="sin", e=m("d", e="x")), "sin(x)"),
+        (m("sSup", e=m("f", num="a", den="b"), sup="2"), "(a/b)²"),
+        (m("f", num="1", den="2") + m("d", e="x+y"), "1/2 (x+y)"),
     ],
 )
 def test_an_equation_on_its_own_line_is_a_formula(equation, typed):

@@ -14,6 +14,7 @@ from docflow.model.options import Limits
 from tests.support.office import saved_as
 from tests.support.reading import read
 
+TICK = b"<x:Checked>1</x:Checked>"
 CROPS = [["Crop", "Crates"], ["Kale", 2], ["Leeks", 3]]
 CROPS_SHOWN = [["Crop", "Crates"], ["Kale", "2"], ["Leeks", "3"]]
 
@@ -35,6 +36,11 @@ def edited(data, edit):
         for name in old.namelist():
             new.writestr(name, edit(old.read(name)))
     return file.getvalue()
+
+
+def with_check_boxes(data, state):
+    """xlsxwriter draws only buttons."""
+    return edited(data, lambda part: part.replace(b'"Button">', b'"Checkbox">' + state))
 
 
 def picture():
@@ -211,13 +217,13 @@ def test_an_equation_in_a_text_box_keeps_its_fraction():
     ]
 
 
-@pytest.mark.parametrize(("state", "mark"), [(b"", "☐"), (b"<x:Checked>1</x:Checked>", "☒")])
+@pytest.mark.parametrize(("state", "mark"), [(b"", "☐"), (TICK, "☒")])
 def test_a_check_box_shows_its_state(state, mark):
     def draw(_, sheet):
         sheet.insert_button("A1", {"caption": "Approved"})
         sheet.insert_button("A5", {"caption": "Paid"})
 
-    data = edited(workbook(draw=draw), lambda x: x.replace(b'"Button">', b'"Checkbox">' + state))
+    data = with_check_boxes(workbook(draw=draw), state)
     assert read("a.xlsx", data).texts == [f"{mark} Approved", f"{mark} Paid"]
 
 
@@ -274,9 +280,10 @@ def twins(tmp_path_factory):
         sheet.write_rich_string("A6", book.add_format({"font_strikeout": True}), "not ", "sold")
         sheet.write("B6", "ü", book.add_format({"font_name": "Wingdings"}))
         sheet.set_header("&LSmith && Sons&RPage &P")
+        sheet.insert_button("D20", {"caption": "Paid"})
 
     folder = tmp_path_factory.mktemp("twins")
-    (folder / "farm.xlsx").write_bytes(workbook(CROPS, draw))
+    (folder / "farm.xlsx").write_bytes(with_check_boxes(workbook(CROPS, draw), TICK))
     for extension in ("xls", "ods"):
         saved_as(folder / "farm.xlsx", extension)
     return folder
@@ -289,6 +296,7 @@ def test_xls_and_ods_read_like_xlsx(twins, name):
     assert reading.pages == [Page(1, "Farm")]
     assert len(reading.pictures) == 1
     assert reading.rows[-1] == ["not sold", "✓"]
+    assert "☒ Paid" in reading.texts
     assert reading.of(Category.HEADER) == ["Smith & Sons"]
     assert codes(reading) == ["struck-text"]
 

@@ -49,8 +49,8 @@ def _lines(source: Source) -> Iterator[str]:
     try:
         with source.path.open(encoding=source.encoding, newline="") as file:
             first = file.readline().removeprefix("\ufeff")
-            # Fixed-width exports pad with NUL, which shows as nothing and which databases refuse.
-            yield from (line.replace("\0", "") for line in chain([first], file))
+            # Old exports pad with NUL and end with Ctrl-Z. Neither shows, and databases refuse NUL.
+            yield from (line.replace("\0", "").rstrip("\x1a") for line in chain([first], file))
     except UnicodeError:
         raise Rejected(
             "bad-encoding",

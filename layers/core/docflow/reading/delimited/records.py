@@ -8,6 +8,9 @@ from itertools import chain
 # Far above the stock 128 KB, yet a bound on what a quote that never closes can hold in memory.
 csv.field_size_limit(2**25)
 
+# How exports stop Excel from dropping the zeros of a code: ="007".
+_KEPT_AS_TEXT = re.compile(r'\A="([^"]*)"\Z')
+
 
 class Records:
     def __init__(self, lines: Iterable[str], separator: str) -> None:
@@ -37,6 +40,8 @@ class Records:
                 for fields in csv.reader(
                     lines, delimiter=self._separator, skipinitialspace=True, strict=True
                 ):
+                    if '="' in record[0]:
+                        fields = [_KEPT_AS_TEXT.sub(r"\1", field) for field in fields]
                     lines_done += len(record)
                     record.clear()
                     yield fields

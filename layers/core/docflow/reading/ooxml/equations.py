@@ -31,13 +31,15 @@ def linear(node: Node | None) -> str:
 
 def _sequence(node: Node) -> str:
     """A space keeps a fraction or a root off its neighbours: 1 1/2, not 11/2."""
-    text, apart = "", False
+    text, apart, after_fraction = "", False, False
     for child in node:
         if term := linear(child):
             stacked = name_of(child) in ("f", "rad", "func", "nary")
-            touching = term[0].isalnum() and (text[-1:].isalnum() or text.endswith(")"))
+            begins = term[0].isalnum() or (term[0] == "(" and after_fraction)
+            touching = begins and (text[-1:].isalnum() or text.endswith(")"))
             text += " " * (touching and (stacked or apart)) + term
             apart = stacked or name_of(child).startswith("sS")
+            after_fraction = name_of(child) == "f"
     return text
 
 
@@ -47,6 +49,8 @@ def _structure(node: Node, name: str) -> str | None:
     parts = {name_of(child): linear(child) for child in node}
     base, limit = parts.get("e", ""), parts.get("lim", "")
     scripts = _script(parts.get("sub", ""), "_") + _script(parts.get("sup", ""), "^")
+    if name.startswith("sS") and find(node, "e/f") is not None:
+        base = _term(base)
     over = "¦" if _sign(node, "type", "") == "noBar" else "/"
     is_hidden = name == "phant" and not is_on(_sign(node, "show", "1"))
     return {
@@ -55,8 +59,8 @@ def _structure(node: Node, name: str) -> str | None:
         "nary": f"{_sign(node, 'chr', '∫')}{scripts} {base}",
         "func": f"{parts.get('fName', '')}{'' if base.startswith('(') else ' '}{base}",
         "sPre": scripts + base,
-        "limLow": base + _script(limit, "_"),
-        "limUpp": base + _script(limit, "^"),
+        "limLow": (base if base.isalpha() else _term(base)) + _script(limit, "_"),
+        "limUpp": (base if base.isalpha() else _term(base)) + _script(limit, "^"),
         "acc": _term(base) + _sign(node, "chr", "\u0302"),
         "bar": _term(base) + ("\u0305" if _sign(node, "pos", "") == "top" else "\u0332"),
     }.get(name, "" if is_hidden else base + scripts)

@@ -43,13 +43,11 @@ _PROBE_SHOWN = re.compile(r"(\D*)1(,?)234,?567(\.0{1,10})?(\D*)")
 class NumberFormat:
     def __init__(self, code: str, date1904: bool) -> None:
         # xlfmt takes a bare locale for a dollar sign, and a currency's letters for a date.
-        self._code = _CURRENCY.sub(r'"\1"', _LOCALE.sub("", code))
+        code = _CURRENCY.sub(r'"\1"', _LOCALE.sub("", code))
         self._date1904 = date1904
-        self._tick = _tick(self._code)
-        if self._tick:
-            # xlfmt drops the dots of dd.mm.yyyy unless they are marked as text.
-            self._code = re.sub(rf"({_LITERAL})|\.(?!0)", lambda m: m[1] or r"\.", self._code)
-        self._is_general = self._code.lower() in ("general", "@", "")
+        self._tick = _tick(code)
+        self._code = _as_date(code) if self._tick else _as_amount(code)
+        self._is_general = self._code.lower() in ("general", "standard", "@", "")
         self._shortcuts = {sign: self._shortcut(sign) for sign in (1, -1)}
         self.number: Callable[[float], str] = _general
         if not self._is_general:
@@ -99,6 +97,25 @@ class NumberFormat:
         probes = (1, 7.123456789, 98765432109.55)
         agrees = all(shown(_significant(n)) == self._interpreted(sign * n) for n in probes)
         return shown if agrees else None
+
+
+def _as_date(code: str) -> str:
+    # A slash stands for the region's separator, and only a dot is followed by a space.
+    code = _outside_literals(r"(?<=[dm])/(?=\\? )", ".", code)
+    # xlfmt has no imperial or Buddhist years, and drops the dots of dd.mm.yyyy.
+    code = _outside_literals(r"g*e+(?![a-z])|b{2,4}", "yyyy", code)
+    return _outside_literals(r"\.(?!0)", r"\.", code)
+
+
+def _as_amount(code: str) -> str:
+    """xlfmt takes a unit without quotation marks, as in `0.0 m²`, for a part of a date."""
+    return re.sub(
+        rf"(?i)({_LITERAL}|general)|[ymdhs]", lambda found: found[1] or f"\\{found[0]}", code
+    )
+
+
+def _outside_literals(pattern: str, replacement: str, code: str) -> str:
+    return re.sub(rf"({_LITERAL})|{pattern}", lambda found: found[1] or replacement, code)
 
 
 def _tick(code: str) -> int:

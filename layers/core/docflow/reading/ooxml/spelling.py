@@ -1,5 +1,6 @@
 """Runs of text, symbol fonts and automatic numbers, as the characters that a reader sees."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
@@ -26,6 +27,7 @@ _FONTS = {
     "webdings": dict(zip(b" acr", " ✓☐✗", strict=True)),
 }
 _PRIVATE_PAGE = 0xF0
+_IN_PRIVATE_PAGE = re.compile("[\uf000-\uf0ff]")
 UNKNOWN_SYMBOL = "\ufffd"
 _VERDICTS = frozenset("☐☑☒✓✔✗✘")
 
@@ -47,7 +49,7 @@ def joined(runs: Iterable[Run]) -> str:
 def in_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
     """A symbol font draws its own signs for U+0020 to U+00FF, and again from U+F020."""
     plain = _FONTS.get((font or "").lower())
-    if plain is None and text.isascii():
+    if plain is None and (text.isascii() or not _IN_PRIVATE_PAGE.search(text)):
         return text
     tables = {0: plain, _PRIVATE_PAGE: _FONTS.get((symbol_font or "").lower(), plain)}
     return "".join(

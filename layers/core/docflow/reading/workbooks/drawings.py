@@ -1,9 +1,7 @@
 """What an XLSX sheet shows besides its cells: shapes, charts, pictures, controls and comments."""
 
 import re
-from collections.abc import Iterator
-
-from lxml import etree
+from collections.abc import Container, Iterator
 
 from docflow.model.elements import Category, Element, Item
 from docflow.reading.ooxml.blocks import (
@@ -18,26 +16,28 @@ from docflow.reading.ooxml.blocks import (
 )
 from docflow.reading.ooxml.charts import NO_VALUES
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.package import Node, Part, chosen, find, find_all, is_on, name_of
+from docflow.reading.ooxml.package import Node, Part, chosen, find, find_all, name_of
 from docflow.reading.ooxml.paragraphs import paragraphs
+from docflow.reading.ooxml.text import body_text
+from docflow.reading.workbooks.controls import controls
 from docflow.reading.workbooks.text import Font, comment, rich_text, spelled
 
 _EMBEDDED_PARTS = ("oleObject", "package", "control")
-_TICKED_CONTROLS = ("Checkbox", "Radio")
 _ZERO = re.compile(r"\W*0[\W0]*")
 
 
 def on_sheet(sheet: Part, zero_is_unknown: bool) -> Iterator[Item]:
     """From the top of the sheet down, whatever order they were drawn in."""
+    form = list(controls(sheet))
+    captions = {control.caption for control in form if control.caption}
     blocks = [
         NO_VALUES if zero_is_unknown and _charts_a_zero(block) else block
         for part in sheet.related("drawing")
         for anchor in sorted(part.parse(), key=_position)
-        for block in _drawn(anchor, part)
+        for block in _drawn(anchor, part, captions)
     ]
-    for part in sheet.related("vmlDrawing"):
-        blocks += _controls(part)
-        blocks += map(Image, part.related("image"))
+    blocks += (Paragraph(" ".join(c).strip(), Category.UNCATEGORIZED_TEXT) for c in form)
+    blocks += (Image(p) for part in sheet.related("vmlDrawing") for p in part.related("image"))
     blocks += (EMBEDDED for kind in _EMBEDDED_PARTS if sheet.first(kind))
     for paragraph in unclassified(blocks):
         paragraph.category = Category.NARRATIVE_TEXT
@@ -53,28 +53,15 @@ def _position(anchor: Node) -> list[int]:
     return [int(anchor.findtext(f".//{{*}}from/{{*}}{axis}") or 0) for axis in ("row", "col")]
 
 
-def _drawn(node: Node, part: Part) -> Iterator[Block]:
+def _drawn(node: Node, part: Part, captions: Container[str]) -> Iterator[Block]:
+    """A control is stored here too, without its state, and is known by its caption."""
     name = name_of(node)
     if name not in ("sp", "pic", "graphicFrame"):
         for child in chosen(node) if name == "AlternateContent" else node:
-            yield from _drawn(child, part)
-    elif find(node, ".//compatExt") is None:  # That marks a control's copy, which lacks its state.
+            yield from _drawn(child, part, captions)
+    elif " ".join(body_text(node).split()) not in captions:
         yield from paragraphs(find(node, "txBody"))
         yield from graphics_in(node, part)
-
-
-def _controls(part: Part) -> Iterator[Paragraph]:
-    """Check boxes and buttons. Excel's VML is not always well-formed, and HTML is lenient."""
-    root = etree.HTML(part.data(), etree.HTMLParser(encoding="utf-8"))
-    for shape in () if root is None else root.iter("v:shape"):
-        fields = {node.tag: node for node in shape.iter()}
-        kind = fields.get("x:clientdata", shape).get("objecttype")
-        words = "".join(fields["v:textbox"].itertext()).split() if "v:textbox" in fields else []
-        if kind in _TICKED_CONTROLS:
-            is_ticked = "x:checked" in fields and is_on(fields["x:checked"].text)
-            words.insert(0, "☒" if is_ticked else "☐")
-        if kind != "Note":
-            yield Paragraph(" ".join(words), Category.UNCATEGORIZED_TEXT)
 
 
 def cell_pictures(workbook: Part) -> Iterator[Item]:

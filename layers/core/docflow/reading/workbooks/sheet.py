@@ -41,11 +41,10 @@ class Sheet:
 
     def shown(self, value: float | str | Runs, style: Style) -> str:
         """A cell's value in its format and font."""
-        if isinstance(value, float):
-            self.has_struck_text |= style.font.is_struck
-            return style.format.number(value)
-        self.has_struck_text |= is_struck(value, style.font)
-        return style.format.text(spelled(value, style.font))
+        shown, font = style
+        if is_struck(value, font) if isinstance(value, tuple) else font.is_struck:
+            self.has_struck_text = True
+        return shown.number(value) if isinstance(value, float) else shown.text(spelled(value, font))
 
     def notices(self) -> Iterator[Notice]:
         if "sheet" in self.hidden:

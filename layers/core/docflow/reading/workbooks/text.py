@@ -51,10 +51,8 @@ def spelled(text: str | Runs, font: Font) -> str:
     return joined((in_font(piece, own.name), own.shift) for piece, own in runs)
 
 
-def is_struck(text: str | Runs, font: Font) -> bool:
-    if isinstance(text, str):
-        return font.is_struck
-    return any((own or font).is_struck for _, own in text)
+def is_struck(runs: Runs, font: Font) -> bool:
+    return any((own or font).is_struck for _, own in runs)
 
 
 def unescaped(text: str) -> str:
