@@ -3,14 +3,16 @@
 The runs are the truth. A proposal's own text is Markdown, with gaps, and only helps to place runs.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from liteparse.types import LayoutBlock
+from liteparse.types import LayoutBlock, VectorGraphics, WordBox
 
 from docflow.model.elements import Box, Element, Notice
 from docflow.reading import boxes
 from docflow.reading.boxes import Size
+from docflow.reading.tables import Table
 
 
 @dataclass(eq=False, slots=True)
@@ -25,6 +27,7 @@ class Run:
     size: float
     angle: int = 0
     """Clockwise degrees."""
+    words: Sequence[WordBox] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -35,6 +38,7 @@ class Block:
     runs: list[Run] = field(default_factory=list)
     proposal: LayoutBlock | None = None
     picture: Element | Notice | None = None
+    table: Table | None = None
 
 
 @dataclass(slots=True)
@@ -50,6 +54,7 @@ class Layer:
     """Of its characters, those that their fonts give no meaning."""
     has_backdrop: bool
     """Whether one picture fills the page. liteparse leaves such pictures out."""
+    graphics: VectorGraphics | None = None
 
     def as_shown(self, box: Box) -> Box:
         return boxes.turned(box, self.turn, self.size)

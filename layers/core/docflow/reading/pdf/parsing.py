@@ -51,6 +51,8 @@ def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int
         extract_links=False,
         extract_annotations=True,
         extract_form_fields=True,
+        extract_vector_graphics=True,
+        emit_word_boxes=True,
         include_complexity=True,
         keep_headers_footers=True,
         preserve_very_small_text=True,
@@ -88,6 +90,7 @@ def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: in
         list(annotations.comments(page)),
         _garbled_share(page),
         bool(page.complexity and page.complexity.full_page_image),
+        graphics=page.vector_graphics,
     )
 
 
@@ -97,7 +100,7 @@ def _run(item: TextItem) -> Run:
     # Many files set every font at size 1 and scale it with the text matrix.
     size = item.font_size or 0
     size = size if height / 2 <= size <= height * 1.5 else height / 1.15
-    return Run(item.text, item.text.strip(), box_of(item), round(size * 2) / 2, angle)
+    return Run(item.text, item.text.strip(), box_of(item), round(size * 2) / 2, angle, item.words)
 
 
 def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
