@@ -1,10 +1,12 @@
 FILE ?= samples/report.pdf
-export FILE
+CORPUS ?= samples
+export FILE CORPUS
 
 UV := .tools/uv/bin/uv
 SAM_BIN := $(CURDIR)/.tools/sam/bin
+PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo test lint test-container setup system-packages lock
+.PHONY: demo test lint test-container bench setup system-packages lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
@@ -21,6 +23,9 @@ lint: .venv/installed ## Style, types and the direction of imports
 test-container: setup $(SAM_BIN)/sam ## Build the image with SAM and decode in it; needs Docker
 	PATH="$(SAM_BIN):$$PATH" .venv/bin/pytest tests/container
 
+bench: setup $(PEERS) ## Time docflow beside its peers on the files in the folder CORPUS
+	.venv/bin/python -m tests.benchmarks.compare "$$CORPUS"
+
 lock: $(UV) ## Rewrite requirements/ after a change to pyproject.toml
 	scripts/lock
 
@@ -36,10 +41,15 @@ $(UV): | system-packages
 
 .venv/installed: pyproject.toml requirements/dev.txt | $(UV)
 	test -x .venv/bin/python || $(UV) venv --quiet --seed .venv
-	$(UV) pip install --quiet --python .venv --no-deps -r requirements/dev.txt
+	$(UV) pip install --quiet --compile-bytecode --python .venv --no-deps -r requirements/dev.txt
 	$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
 	touch $@
 
 $(SAM_BIN)/sam: | $(UV)
 	$(UV) venv --quiet --allow-existing .tools/sam
 	$(UV) pip install --quiet --python .tools/sam aws-sam-cli
+
+.tools/peers/%/installed: tests/benchmarks/peers/%.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python .venv/bin/python $(@D)
+	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $<
+	touch $@

@@ -35,7 +35,7 @@ def digital_pdf(path, pages):
 
 
 def scan(path, pages):
-    """A4 at 200 dots an inch, with 40 lines a page."""
+    """A PDF or TIFF, by its name: A4 at 200 dots an inch, with 40 lines a page."""
     chance, font = random.Random(1), ImageFont.load_default(30)
 
     def page():
@@ -45,7 +45,7 @@ def scan(path, pages):
         return image.convert("1", dither=Image.Dither.NONE)
 
     first, *rest = (page() for _ in range(pages))
-    first.save(path, "PDF", resolution=200, save_all=True, append_images=rest)
+    first.save(path, dpi=(200, 200), save_all=True, append_images=rest)
 
 
 def orders(count):

@@ -7,14 +7,11 @@ import multiprocessing
 import os
 import sys
 import tempfile
-import threading
-import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
+from tests.benchmarks.meter import Meter
 
 CASES = {
     "500-page digital PDF": ("a.pdf", ("digital_pdf", 500), 900),
@@ -27,26 +24,6 @@ CASES = {
 }
 
 
-class Meter(threading.Thread):
-    """The peak of the memory of this process and its children together."""
-
-    peak = 0
-
-    def run(self):
-        while True:
-            with suppress(psutil.Error):
-                self.peak = max(self.peak, sum(p.memory_info().rss for p in _family()))
-            time.sleep(0.1)
-
-
-def _family():
-    return psutil.Process(), *psutil.Process().children(recursive=True)
-
-
-def _cpu_seconds():
-    return sum(sum(process.cpu_times()[:4]) for process in _family())
-
-
 def function(environment, sources, seconds):
     """One sandbox, which polls until the queues are empty. It imports only what Lambda would."""
     os.environ |= environment
@@ -54,14 +31,14 @@ def function(environment, sources, seconds):
     from docflow.local.event_sources import LocalContext
     from docflow.service.decoder import Decoder
 
-    (meter := Meter(daemon=True)).start()
+    meter = Meter()
     decoder, invocations = Decoder.in_lambda(), 0
     sqs = Clients.connect(environment["DOCFLOW_ENDPOINT_URL"]).sqs
     for source in (replace(source, sqs=sqs) for source in sources):
         while event := source.receive():
             source.acknowledge(event, decoder.handle(event, LocalContext(seconds, 3008)))
             invocations += 1
-    return invocations, _cpu_seconds(), meter.peak
+    return invocations, meter.cpu_seconds(), meter.peak_megabytes()
 
 
 def measure(name):
@@ -91,7 +68,7 @@ def measure(name):
         assert manifest.status == "decoded", manifest.error
         characters = sum(child.char_length for child in manifest.published)
         size = path.stat().st_size
-    cells = f"{size / 1e6:.1f}", f"{characters / 1e6:.2f}", invocations, f"{cpu:.0f}", peak // 2**20
+    cells = f"{size / 1e6:.1f}", f"{characters / 1e6:.2f}", invocations, f"{cpu:.0f}", f"{peak:.0f}"
     return f"| {name} | {' | '.join(map(str, cells))} |"
 
 
