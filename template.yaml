@@ -39,6 +39,12 @@ Parameters:
     Description: Encoding of text formats; detected when not given
     Type: String
     Default: ""
+    # A name that the decoder does not know would stop it from starting, so the stack refuses it.
+    AllowedValues:
+      ["", utf-8, utf-16, utf-16-le, utf-16-be, utf-32, iso-8859-1, iso-8859-2, iso-8859-5, iso-8859-7,
+       iso-8859-9, iso-8859-15, windows-1250, windows-1251, windows-1252, windows-1253, windows-1254,
+       windows-1255, windows-1256, windows-1257, windows-1258, cp437, cp850, cp866, cp874, cp932, cp949,
+       mac-roman, koi8-r, koi8-u, shift_jis, euc-jp, euc-kr, gbk, gb18030, big5]
   KeepSource:
     Description: Copy the original into the library, to outlive its upload
     Type: String
@@ -173,6 +179,7 @@ Resources:
           - {Event: "s3:ObjectCreated:*", Queue: !GetAtt IngestQueue.Arn}
           - {Event: "s3:ObjectRemoved:*", Queue: !GetAtt IngestQueue.Arn}
           - {Event: "s3:LifecycleExpiration:*", Queue: !GetAtt IngestQueue.Arn}
+          - {Event: "s3:ObjectRestore:Completed", Queue: !GetAtt IngestQueue.Arn}
 
   InputBucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -193,7 +200,7 @@ Resources:
     Properties:
       EventPattern:
         source: [aws.s3]
-        detail-type: [Object Created, Object Deleted]
+        detail-type: [Object Created, Object Deleted, Object Restore Completed]
         detail: {bucket: {name: [!Ref ExistingBucket]}}
       Targets:
         - {Id: ingest, Arn: !GetAtt IngestQueue.Arn}

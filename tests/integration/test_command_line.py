@@ -47,6 +47,7 @@ def test_decode_writes_a_manifest_for_every_file_and_exits_1_if_one_is_rejected(
     [
         (["--section-max-size", "0"], "section-max-size cannot be '0'"),
         (["--strategy", "best"], "strategy cannot be 'best': it should be 'auto', 'fast',"),
+        (["--timeout", "0"], "--timeout: give more than 0 seconds"),
         (["missing.pdf"], "missing.pdf is not a file or a folder."),
     ],
 )
@@ -81,7 +82,11 @@ def test_names_and_text_reach_the_terminal_as_text(tmp_path):
 
 def test_run_prints_one_json_object(folder):
     (folder / "guide.md").write_text("Another of that name.")
-    hostile = {"AWS_PROFILE": "absent", "HTTP_PROXY": "http://127.0.0.1:9"}
+    hostile = {
+        "AWS_PROFILE": "absent",
+        "AWS_DEFAULT_PROFILE": "absent",
+        "HTTP_PROXY": "http://127.0.0.1:9",
+    }
 
     result = docflow("run", folder, "--json", "--collection", "c", env=os.environ | hostile)
 
@@ -110,6 +115,12 @@ def test_serve_decodes_what_is_uploaded():
         assert json.loads(message["Body"])["text"] == "Served."
         taken = docflow("serve", "--port", endpoint.rpartition(":")[2])
         assert (taken.returncode, "already in use" in taken.stderr) == (2, True)
+
+
+def test_serve_refuses_a_port_that_cannot_be():
+    result = docflow("serve", "--port", "99999")
+
+    assert (result.returncode, "give a port up to 65535" in result.stderr) == (2, True)
 
 
 def test_the_wheel_carries_the_template_and_runs_outside_the_checkout(tmp_path):
@@ -155,3 +166,14 @@ def test_a_folder_counts_revisions_and_keeps_the_last_good_one(tmp_path):
     assert decoded(b"") == (3, ["2", "manifest.json"])
     assert next(out.glob("doc/*/2/source")).read_bytes() == b"One."
     assert decoded(b"Two.") == (4, ["4", "manifest.json"])
+    next(out.glob("doc/*/manifest.json")).write_text("{")
+    assert decoded(b"Two.") == (5, ["5", "manifest.json"])
+
+
+def test_text_read_in_another_encoding_is_another_revision(tmp_path):
+    (file := tmp_path / "a.txt").write_text("Crème brûlée is on the menu.", "utf-8")
+    wrong = library.decode(file, tmp_path, encoding="latin-1")
+
+    right = library.decode(file, tmp_path)
+
+    assert (wrong.revision, right.revision, right.text) == (1, 2, file.read_text("utf-8"))

@@ -126,6 +126,20 @@ def test_entries_that_fail_inside_a_200_are_sent_again_in_the_same_invocation(
     assert run(failures=3) == run(failures=0)
 
 
+def test_a_batch_that_gets_through_one_entry_at_a_time_ends_in_the_same_invocation(stack):
+    def one_at_a_time(call, proceed):
+        if call.operation != "BatchWriteItem":
+            return proceed(call.request)
+        ((table, (first, *rest)),) = call.request["RequestItems"].items()
+        return proceed({"RequestItems": {table: [first]}}) | {"UnprocessedItems": {table: rest}}
+
+    stack.function.around = one_at_a_time
+    stack.put("a.md", MANY_SECTIONS, section_strategy="heading")
+
+    assert stack.function.invoke(stack.uploads.receive()) == {"batchItemFailures": []}
+    assert len(stack.items()) == 31
+
+
 def test_listings_and_queries_are_read_to_their_last_page(stack):
     manifest = stack.decode("a.md", MANY_SECTIONS, section_strategy="heading")
     short = {"ListObjectsV2": {"MaxKeys": 7}, "Query": {"Limit": 7}}
@@ -172,19 +186,33 @@ def test_a_message_with_little_of_the_invocation_left_is_handed_back(stack, monk
     )
 
 
-@pytest.mark.parametrize("operation", ["GetObject", "BatchWriteItem", "SendMessageBatch"])
+@pytest.mark.parametrize(
+    ("operation", "code"),
+    [
+        ("HeadObject", "retries-exhausted"),
+        ("GetObject", "retries-exhausted"),
+        ("BatchWriteItem", "retries-exhausted"),
+        ("SendMessageBatch", "publish-failed"),
+    ],
+)
 def test_what_reaches_the_dead_letter_queue_is_marked_failed_and_can_be_tried_again(
-    stack, operation
+    stack, operation, code
 ):
-    stack.function.around = lambda call, proceed: (
-        throttle(call) if call.operation == operation else proceed(call.request)
-    )
+    def fail(call, proceed):
+        is_spared = operation == "HeadObject" and call.request.get("Bucket") != stack.input_bucket
+        return (
+            throttle(call)
+            if call.operation == operation and not is_spared
+            else proceed(call.request)
+        )
+
+    stack.function.around = fail
 
     document_id = stack.put("a.txt", b"Unlucky.")
     stack.run_until_idle()
 
     record = stack.records.get(document_id)
-    assert (record.status, record.error.code) == ("failed", "retries-exhausted")
+    assert (record.status, record.error.code) == ("failed", code)
     assert stack.announced() == [("Failed", 1)]
     stack.function.around = lambda call, proceed: proceed(call.request)
     assert stack.decode("a.txt", b"Unlucky.").revision == 2
@@ -206,7 +234,8 @@ def test_a_dead_letter_for_a_finished_document_leaves_it_alone(stack):
 
 
 @pytest.mark.parametrize(
-    ("operation", "code"), [("HeadObject", "403"), ("GetObject", "InvalidObjectState")]
+    ("operation", "code"),
+    [("HeadObject", "403"), ("HeadObject", "400"), ("GetObject", "InvalidObjectState")],
 )
 def test_an_upload_that_may_not_be_read_fails_at_once(stack, operation, code):
     def refuse(call, proceed):

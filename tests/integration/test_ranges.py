@@ -127,6 +127,23 @@ def test_a_range_that_fails_is_retried_alone(
     assert not [key for key in stack.objects.keys("") if "/work/" in key]
 
 
+def test_a_join_that_fails_is_retried_without_reading_the_ranges_again(
+    stack, fanned_out, monkeypatch
+):
+    run, turns = stack.supervisor.run, itertools.count()
+
+    def crash(task, allowance):
+        if isinstance(task, Decode) and next(turns) == 0:
+            return Manifest.undecoded(task.revision, Failed("timeout", "It took too long."))
+        return run(task, allowance)
+
+    monkeypatch.setattr(stack.supervisor, "run", crash)
+    stack.run_until_idle()
+
+    assert (len(ranges_read(stack)), joins(stack.function)) == (3, 2)
+    assert stack.announced() == [("Decoded", 1)]
+
+
 def test_a_range_in_the_dead_letter_queue_fails_its_document(stack, fanned_out):
     first = json.dumps(stack.take(stack.ranges.url)[0])
 

@@ -1,9 +1,15 @@
 """Duplicates, overwrites and deletes."""
 
 import threading
+from contextlib import suppress
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
+from docflow.model.errors import Failed
+from docflow.model.manifest import Manifest
+from tests.support.deployment import Killed
 from tests.support.reading import CASES
 
 
@@ -124,6 +130,47 @@ def test_the_slower_of_two_workers_never_wins(stack, overtaken_at, latest):
         assert stack.text(document_id) == latest.decode()
     kept = {manifest.revision} if latest else set()
     assert (stored(stack, document_id), manifest is None) == ((kept, kept), latest is None)
+
+
+def test_a_bad_file_over_a_good_one_leaves_it_with_its_owner(stack):
+    good = stack.decode("a.txt", b"Good.", user="ann", collection="deeds")
+    stack.decode("a.txt", b"")
+
+    def listed(*owner):
+        return [record.id for record in stack.records.in_collection(*owner)]
+
+    assert (listed("ann", "deeds"), listed("default", "default")) == ([good.id], [])
+    stack.delete("a.txt")
+    stack.run_until_idle()
+    removal = stack.lifecycle()[-1]
+    assert [removal[name] for name in ("type", "user", "collection")] == [
+        "Document Removed",
+        "ann",
+        "deeds",
+    ]
+
+
+def test_what_a_failed_reader_left_is_not_published_for_another_workers_revision(stack):
+    document_id = stack.put("a.txt", b"Pets are not allowed.")
+    other = stack.another_function()
+    other.before_first("SendMessageBatch", Mock(side_effect=Killed))
+    event = stack.uploads.receive()
+
+    def crash_while_overtaken(task, allowance):
+        (child,) = stack.supervisor.run(task, allowance).children
+        (task.root / child.key).write_text("Pets are")
+        with suppress(Killed):
+            other.invoke(event)
+        return Manifest.undecoded(task.revision, Failed("crashed", "It crashed."))
+
+    stack.function.supervisor = SimpleNamespace(run=crash_while_overtaken)
+    stack.function.invoke(event)
+
+    assert (
+        [e["text"] for e in stack.text_events()]
+        == [stack.text(document_id)]
+        == ["Pets are not allowed."]
+    )
 
 
 def test_a_bad_file_over_a_good_one_leaves_the_good_one_readable(stack):

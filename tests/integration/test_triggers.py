@@ -140,6 +140,17 @@ def test_a_message_by_id_sends_a_decoded_document_again(stack):
     assert stack.function.decodings == 1
 
 
+def test_a_message_by_id_sends_the_good_revision_under_a_rejected_one(stack):
+    manifest = stack.decode("a.txt", b"Still good.")
+    stack.decode("a.txt", b"")
+    first = stack.text_events(), stack.announced()
+
+    stack.send({"document_id": manifest.id})
+    stack.run_until_idle()
+
+    assert (stack.text_events(), stack.announced()) == first
+
+
 def test_a_message_by_id_decodes_a_source_that_is_out_of_date(stack):
     manifest = stack.decode("a.txt", b"Old.")
     stack.put("a.txt", b"New.")

@@ -11,7 +11,6 @@ _S3_ACTIONS = {
     "CompleteMultipartUpload": "PutObject",
     "CreateMultipartUpload": "PutObject",
     "DeleteObjects": "DeleteObject",
-    "HeadObject": "GetObject",
     "ListObjectsV2": "ListBucket",
     "UploadPart": "PutObject",
 }
@@ -79,6 +78,8 @@ def permissions_needed(service, operation, request):
         bucket = f"arn:aws:s3:::{request['Bucket']}"
         named = request.get("Delete", {}).get("Objects", [request])
         resources = [f"{bucket}/{each['Key']}" if "Key" in each else bucket for each in named]
+        if operation in ("HeadObject", "GetObject"):  # Or a missing key is a 403, not a 404.
+            return [("s3:GetObject", *resources), ("s3:ListBucket", bucket)]
         operation = _S3_ACTIONS.get(operation, operation)
     elif service == "dynamodb":
         index = f"/index/{request['IndexName']}" if "IndexName" in request else ""

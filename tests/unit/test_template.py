@@ -75,6 +75,14 @@ def test_the_parameters_default_to_the_options_own_defaults():
     assert SOURCE["Parameters"]["KeyPattern"]["AllowedPattern"] == key_pattern.VALID
 
 
+def test_the_stack_takes_only_encodings_that_the_decoder_knows():
+    names = SOURCE["Parameters"]["Encoding"]["AllowedValues"]
+
+    taken = [Options.from_environment({"DOCFLOW_ENCODING": name}).encoding for name in names]
+
+    assert taken == [None, *names[1:]]
+
+
 def test_what_holds_documents_is_private_encrypted_and_outlives_the_stack():
     buckets = RESOLVED.resources("AWS::S3::Bucket")
 

@@ -23,12 +23,14 @@ def pause(attempt: int) -> None:
 
 
 def until_all_done(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence[T]) -> None:
-    """`call` sends entries and returns those that failed."""
-    for attempt in range(_ATTEMPTS):
-        if not (entries := call(entries)):
-            return
-        pause(attempt)
-    raise Unfinished(f"{len(entries)} entries of a batch were refused {_ATTEMPTS} times")
+    """`call` sends entries and returns those that failed. It may go on while some get through."""
+    refusals = 0
+    while failed := call(entries):
+        refusals = refusals + 1 if len(failed) == len(entries) else 0
+        if refusals == _ATTEMPTS:
+            raise Unfinished(f"{len(failed)} entries of a batch were refused {_ATTEMPTS} times")
+        pause(refusals)
+        entries = failed
 
 
 def batches(
@@ -48,12 +50,13 @@ def batches(
         yield batch
 
 
-def concurrently(call: Callable[[T], object], entries: Iterable[T]) -> None:
+def concurrently(call: Callable[[T], object], entries: Iterable[T], most: int = 0) -> None:
     """Draws on `entries` only as calls finish, and stops at the first error."""
-    with ThreadPoolExecutor(CONCURRENT_CALLS) as pool:
+    threads = min(most or CONCURRENT_CALLS, CONCURRENT_CALLS)
+    with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[object]] = deque()
         for entry in entries:
-            if len(running) == 2 * CONCURRENT_CALLS:
+            if len(running) == 2 * threads:
                 running.popleft().result()
             running.append(pool.submit(call, entry))
         for future in running:

@@ -9,12 +9,25 @@ from typing import get_args
 from docflow.model.options import Limits, Options, dashed
 
 _LABELS = ("title", "user", "collection")
+_YEAR = 365 * 24 * 3600
 _LOCK_FILES = "~$"
 """What Office puts beside a document that is open."""
 
 
 class UsageError(Exception):
     pass
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < _YEAR:
+        raise argparse.ArgumentTypeError("give more than 0 seconds and less than a year")
+    return float(text)
+
+
+def port(text: str) -> int:
+    if not 0 <= int(text) < 2**16:
+        raise argparse.ArgumentTypeError("give a port up to 65535, or 0 for any free one")
+    return int(text)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from docflow.cli.arguments import UsageError, add_labels, add_options
+from docflow.cli.arguments import UsageError, add_labels, add_options, port, seconds
 from docflow.decoding.folder import DEFAULT_TIMEOUT
 from docflow.model.errors import Rejected
 from docflow.model.version import __version__
@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     decode.add_argument(
         "--timeout",
-        type=float,
+        type=seconds,
         default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
         help="for one file (default: %(default).0f)",
@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--json", action="store_true", help="print the manifests and events as JSON")
 
     serve = command("serve", "keep that stack running on loopback", takes_files=False)
-    serve.add_argument("--port", type=int, default=4577, help="default: %(default)s")
+    serve.add_argument("--port", type=port, default=4577, help="default: %(default)s")
     serve.add_argument("--key-pattern", default="", help="such as {user}/{collection}/")
     serve.add_argument(
         "--sam-env",

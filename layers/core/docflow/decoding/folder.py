@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 import psutil
-from pydantic import PrivateAttr
+from pydantic import PrivateAttr, ValidationError
 
 from docflow.decoding.supervisor import Allowance, Supervisor
 from docflow.decoding.tasks import Decode
@@ -92,19 +92,38 @@ def _decode_into(
     """Decoding an unchanged file again keeps its revision, and with it its children's ids."""
     current = root / layout.manifest_key(revision.id)
     current.parent.mkdir(parents=True, exist_ok=True)
-    previous = Manifest.model_validate_json(current.read_bytes()) if current.exists() else None
-    if previous and _is_unchanged(previous, revision):
-        revision = revision.replace(revision=previous.revision, started_at=previous.started_at)
-    elif previous:
-        revision = revision.replace(revision=previous.revision + 1)
+    previous = _manifest_at(current)
     with tempfile.TemporaryDirectory(prefix=".work-", dir=current.parent) as work:
         # A link with a plain name, since a file's own may hold bytes that JSON cannot.
         (link := Path(work, "upload")).symlink_to(file)
-        task = Decode(path=link, revision=revision, limits=limits, root=Path(work))
-        manifest = _supervisor().run(task, Allowance(timeout, _memory()))
-        assert isinstance(manifest, Manifest)
+
+        def decoded(**numbering: object) -> Manifest:
+            numbered = revision.replace(**numbering)
+            task = Decode(path=link, revision=numbered, limits=limits, root=Path(work))
+            answer = _supervisor().run(task, Allowance(timeout, _memory()))
+            assert isinstance(answer, Manifest)
+            return answer
+
+        if previous and _is_unchanged(previous, revision):
+            manifest = decoded(revision=previous.revision, started_at=previous.started_at)
+            if not manifest.error and manifest.options != previous.options:  # Another encoding.
+                manifest = decoded(revision=previous.revision + 1)
+        else:
+            last = previous.revision if previous else max(_revisions(current.parent), default=0)
+            manifest = decoded(revision=last + 1)
         _install(manifest, previous, Path(work), root)
     return manifest
+
+
+def _manifest_at(path: Path) -> Manifest | None:
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def _revisions(folder: Path) -> list[int]:
+    return [int(each.name) for each in folder.iterdir() if each.name.isdecimal()]
 
 
 def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
@@ -130,9 +149,8 @@ def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Pa
     (work / current.name).write_bytes(manifest.to_bytes())
     (work / current.name).replace(current)
     if not manifest.error:
-        for folder in current.parent.iterdir():
-            if folder.name.isdigit() and folder != root / prefix:
-                shutil.rmtree(folder)
+        for number in set(_revisions(current.parent)) - {manifest.revision}:
+            shutil.rmtree(root / layout.revision_prefix(manifest.id, number))
 
 
 def _memory() -> int:

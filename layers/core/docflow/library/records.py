@@ -21,6 +21,8 @@ Attributes = dict[str, Any]
 _SOURCE = "source"
 # Most documents share a status and a collection, so an id's first digit spreads those keys.
 _SHARDS = "0123456789abcdef"
+_CONCURRENT_BATCHES = 8
+"""A document's records share a partition, which takes 1,000 writes a second."""
 
 
 class Records:
@@ -117,7 +119,7 @@ class Records:
             answer = self._dynamodb.batch_write_item(RequestItems={self._table: batch})
             return answer["UnprocessedItems"].get(self._table, [])
 
-        concurrently(partial(until_all_done, send), batches(requests, 25))
+        concurrently(partial(until_all_done, send), batches(requests, 25), _CONCURRENT_BATCHES)
 
 
 def _child_prefix(revision: int) -> str:
@@ -134,7 +136,8 @@ def _index_keys(record: Record) -> dict[str, str]:
     shard = record.id[0]
     keys = {"status_key": f"{record.status}/{shard}"} if record.revision else {}
     if record.status != "removed":
-        keys["collection_key"] = f"{_collection_name(record.user, record.collection)}/{shard}"
+        collection = _collection_name(record.owner.user, record.owner.collection)
+        keys["collection_key"] = f"{collection}/{shard}"
     return keys
 
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _ARCHIVED = "InvalidObjectState"
 _DENIED = ("403", "AccessDenied", "KMS.AccessDeniedException", "KMS.DisabledException")
+_CUSTOMER_KEY = "400"
+"""A HEAD's answer has no body, so this is all that S3 says of an object under SSE-C."""
 
 
 class Uploads:
@@ -74,8 +76,9 @@ def _decoded(value: str) -> str:
 def _raise_if_lasting(error: ClientError) -> None:
     if error_code(error) == _ARCHIVED:
         raise Failed("source-unreadable", "The upload is archived. Restore it, or upload it again.")
-    if error_code(error) in _DENIED:
+    if error_code(error) in (*_DENIED, _CUSTOMER_KEY):
         raise Failed(
             "source-unreadable",
-            "The decoder may not read the upload. Check the bucket's policy and its KMS key.",
+            "The decoder may not read the upload. Check the bucket's policy and its KMS key, and "
+            "upload without a key of your own (SSE-C).",
         )

@@ -37,7 +37,8 @@ def moto_server(port: int = 0, host: str = LOOPBACK) -> Iterator[str]:
 
 def connect(endpoint: str | None, config: Config | None = None) -> Clients:
     """With made-up credentials, and deaf to the user's profile and proxy."""
-    os.environ.pop("AWS_PROFILE", None)  # moto would look it up too.
+    for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE"):
+        os.environ.pop(name, None)  # moto would look it up too.
     session = boto3.Session("local", "local", region_name=REGION)
     return Clients.connect(endpoint, session, Config(proxies={}).merge(config or Config()))
 

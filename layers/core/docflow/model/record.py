@@ -19,6 +19,11 @@ class Hold(Value):
     """When its invocation ends at the latest, in seconds since the epoch."""
 
 
+class Owner(Value):
+    user: str
+    collection: str
+
+
 class Record(Revision):
     """The inherited fields describe the latest attempt, whatever its status."""
 
@@ -27,6 +32,7 @@ class Record(Revision):
 
     readable_revision: int | None = None
     """The last good revision."""
+    readable_owner: Owner | None = None
     kept: bool = False
     """That revision was decoded with `keep-source`."""
     unpublished: bool = False
@@ -56,12 +62,18 @@ class Record(Revision):
             revision=self.revision + 1,
             status="processing",
             readable_revision=self.readable_revision,
+            readable_owner=self.readable_owner,
             kept=self.kept,
             unpublished=self.unpublished,
             request_fingerprint=fingerprint,
             rules_fingerprint=rules,
             hold=hold,
         )
+
+    @property
+    def owner(self) -> Owner:
+        """An attempt that gave nothing does not move what is readable to another collection."""
+        return self.readable_owner or Owner.made_from(self)
 
     def covers(self, fingerprint: str, rules: str, hold: Hold | None) -> bool:
         """Whether the latest attempt answers this request, so that it needs no new revision."""
@@ -102,16 +114,20 @@ class Record(Revision):
         ended = ended.replace(kind=outcome.kind, options=outcome.options)
         if outcome.error:
             return ended
-        kept = outcome.source_key is not None
-        return ended.replace(readable_revision=self.revision, kept=kept, unpublished=True)
+        return ended.replace(
+            readable_revision=self.revision,
+            readable_owner=Owner.made_from(self),
+            kept=outcome.source_key is not None,
+            unpublished=True,
+        )
 
     def failed(self, error: Problem) -> Self:
         return self._ended("failed", error)
 
     def to_publish_again(self) -> Self:
-        return (
-            self.replace(unpublished=True, unannounced=True) if self.status == "decoded" else self
-        )
+        if self.status not in ("decoded", "rejected"):
+            return self
+        return self.replace(unpublished=self.readable_revision is not None, unannounced=True)
 
     def without_upload(self) -> Self:
         """A tombstone, which keeps the revision counter, unless the document was to be kept."""
@@ -121,7 +137,12 @@ class Record(Revision):
             message = "The upload was deleted before it could be decoded. Upload it again."
             return self.failed(Problem(code="source-deleted", message=message))
         return self._ended("removed", None).replace(
-            readable_revision=None, unpublished=False, title=self.file_name, etag=None
+            **self.owner.model_dump(),
+            readable_revision=None,
+            readable_owner=None,
+            unpublished=False,
+            title=self.file_name,
+            etag=None,
         )
 
     def _ended(self, status: Status, error: Problem | None) -> Self:

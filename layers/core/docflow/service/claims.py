@@ -63,7 +63,7 @@ class _Look:
         bare = bare_request(location, self.work.settings)
         record = seen or Record.never_seen(bare)
         try:
-            upload = self.work.uploads.look(location)
+            upload = self._upload_at(location)
             return self._with_upload(record, upload) if upload else record.without_upload()
         except Failed as unreadable:
             return self._answering(record, bare, unreadable, etag=None)
@@ -71,6 +71,14 @@ class _Look:
     def is_to_decode(self, record: Record) -> bool:
         is_busy = record.is_busy_for(self.work.invocation.hold, self.now)
         return record.status == "processing" and not is_busy
+
+    def _upload_at(self, location: Location) -> Upload | None:
+        try:
+            return self.work.uploads.look(location)
+        except Exception as error:
+            if isinstance(error, Failed) or not self.work.invocation.is_dead_letter:
+                raise
+            raise retries_exhausted() from error
 
     def _with_upload(self, record: Record, upload: Upload) -> Record:
         request, refusal = request_of(upload, self.work.settings)

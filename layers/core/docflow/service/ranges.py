@@ -15,7 +15,7 @@ from docflow.service.settlement import settle
 from docflow.service.triggers import RangeToRead
 from docflow.service.work import Work
 
-_TRIES_FOR_A_RANGE = 3
+_TRIES_FOR_A_STEP = 3
 
 
 def fan_out(work: Work, record: Record, split: Split) -> Record:
@@ -55,9 +55,7 @@ def _read(work: Work, record: Record, pages: PageRange) -> Manifest | None:
     if not isinstance(result, Manifest):
         files.put_part(pages, result)
         return None
-    if result.status == "failed" and work.invocation.deliveries < _TRIES_FOR_A_RANGE:
-        raise Unfinished(f"pages {pages[0]} to {pages[1]} failed")
-    return result
+    return _final(work, result, f"reading pages {pages[0]} to {pages[1]}")
 
 
 def _join_if_due(work: Work, record: Record, revision: int) -> Record:
@@ -70,4 +68,11 @@ def _join_if_due(work: Work, record: Record, revision: int) -> Record:
     files.get_source(work.file)
     outcome = work.decode(record, files.get_parts(record.ranges, work.folder))
     assert isinstance(outcome, Manifest)
-    return work.commit(record, outcome)
+    return work.commit(record, _final(work, outcome, "joining the ranges"))
+
+
+def _final(work: Work, outcome: Manifest, step: str) -> Manifest:
+    """A failure would throw away every range's work, so the step first gets new invocations."""
+    if outcome.status == "failed" and work.invocation.deliveries < _TRIES_FOR_A_STEP:
+        raise Unfinished(f"{step} failed")
+    return outcome

@@ -5,11 +5,16 @@ Any worker may do it, any number of times, so it does not matter where one was k
 
 from functools import partial
 
-from docflow.model.errors import retries_exhausted
 from docflow.model.manifest import Child, Manifest, Problem
 from docflow.model.record import Record
 from docflow.service import reporting
 from docflow.service.work import Work
+
+_UNPUBLISHED = Problem(
+    code="publish-failed",
+    message="The document is stored, but some of its events could not be sent. Look up its id in "
+    "the decoder's log, mend the cause, and upload the file again.",
+)
 
 
 def settle(work: Work, record: Record) -> Record:
@@ -31,7 +36,7 @@ def settle(work: Work, record: Record) -> Record:
 
 def _given_up(record: Record, seen: Record) -> Record:
     is_stuck = record.is_at(seen) and record.must_publish
-    return record.failed(Problem.of(retries_exhausted())) if is_stuck else record
+    return record.failed(_UNPUBLISHED) if is_stuck else record
 
 
 def _send_what_is_owed(work: Work, record: Record) -> None:

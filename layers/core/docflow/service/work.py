@@ -1,5 +1,6 @@
 """What every step has to hand, and the steps that a whole file and a page range share."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from docflow.library.contents import Contents
 from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.library.uploads import Uploads
+from docflow.model import layout
 from docflow.model.manifest import Manifest, PageRange, Revision
 from docflow.model.record import Record
 from docflow.publishing.publisher import Publisher
@@ -81,7 +83,9 @@ class Work(Services):
         return answer if isinstance(answer, Manifest) else task.part
 
     def commit(self, record: Record, outcome: Manifest) -> Record:
-        if not outcome.error:
+        if outcome.error:  # Another worker may commit this revision: no half file must stand in.
+            shutil.rmtree(self.folder / layout.document_prefix(record.id), ignore_errors=True)
+        else:
             self.contents.store(outcome, self.folder)
         return self.records.update(record, lambda current: current.committed(outcome))
 
