@@ -4,6 +4,7 @@
 """
 
 import errno
+import gc
 import os
 import shutil
 import signal
@@ -22,6 +23,9 @@ from docflow.model.manifest import Manifest, Revision
 from docflow.reading import dispatch
 from docflow.reading.formats import Format
 from docflow.reading.source import Source
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Imports and readers make many lasting objects, which the default of 700 walks again and again."""
 
 
 def perform(task: Task, scratch: Path) -> Answer:
@@ -76,6 +80,7 @@ def _end_with(parent: int) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     # Libraries and the programs they start may read and print. Keep both away from the pipes.
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
