@@ -24,7 +24,7 @@ DEFAULT_SCOPE = "default"
 """The user and the collection of a document that names none."""
 
 Text = Annotated[str, BeforeValidator(storable)]
-DocumentType = Literal["page", "section", "image"]
+DocumentType = Literal["page", "section", "image", "chunk"]
 PageRange = tuple[int, int]
 """The first and the last page's number."""
 
@@ -91,6 +91,8 @@ class Child(SparseValue):
     bbox: Box | None = None
     width: int | None = None
     height: int | None = None
+    chunk_index: int | None = None
+    """From 0, within its page or section."""
 
 
 class Request(Value):
