@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import groupby
 
 from docflow.reading import boxes
-from docflow.reading.pdf import lines, tables
+from docflow.reading.pdf import lines
 from docflow.reading.pdf.layer import Block, Layer, Run
 from docflow.reading.prose import letters
 
@@ -46,8 +46,9 @@ def filled(page: Layer) -> list[Block]:
     """The page's blocks, each with its runs in reading order."""
     claims = [_Claim(block) for block in page.blocks if block.proposal]
     claims.sort(key=lambda claim: boxes.area(claim.block.box))
+    placed = {run for block in page.blocks for run in block.runs}
     # Longest first, or a short run could claim the same words inside a long one.
-    runs = sorted(page.runs, key=lambda run: -len(run.text))
+    runs = sorted((run for run in page.runs if run not in placed), key=lambda run: -len(run.text))
     strays = [run for run in runs if not any(c.take(run) for c in _around(run, claims))]
     left_over = [run for run in strays if not _place(run, claims)]
     for claim in claims:
@@ -60,8 +61,6 @@ def filled(page: Layer) -> list[Block]:
 
 
 def _proposed_text(block: Block) -> str:
-    if block.kind == "table":
-        return " ".join(cell.text for row in tables.cells(block) for cell in row)
     assert block.proposal
     return " ".join(
         [block.proposal.marker or "", block.proposal.text or "", *(block.proposal.lines or ())]

@@ -49,6 +49,7 @@ def draft(
 
 
 def _elements(page: Layer, headings: Headings, margins: Margins) -> Iterator[Element | Notice]:
+    tables.place(page)
     header, body, footer = margins.split(page, blocks.filled(page))
     yield from header
     for block in order.arranged(paragraphs.regrouped(body)):
