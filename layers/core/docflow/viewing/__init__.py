@@ -1,0 +1,1 @@
+"""A decoded document as one self-contained HTML page. `page.py` is the way in."""

@@ -1,0 +1,62 @@
+"""Write the page, a sheet at a time, so that a long document is never in memory whole.
+
+Nothing from the document can run. The template escapes all text, tables are rebuilt from an
+allow-list, pictures are drawn anew, and the page's policy admits only its own script and style.
+"""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from docflow.model.manifest import Child, Manifest
+from docflow.viewing.original import Original
+from docflow.viewing.sheets import Sheets
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__, "assets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_view(
+    manifest: Manifest,
+    root: Path,
+    chunks: Sequence[Child],
+    source: Path | None,
+    out: Path,
+    on_page: Callable[[], object] = lambda: None,
+) -> None:
+    """`root` holds the decoded tree, and `source` is the original file, unless that is gone."""
+    original = Original(manifest, source)
+    sheets = Sheets(manifest, root, chunks)
+    style, script = _asset("frame.css", "content.css"), _asset("reveal.js", "select.js")
+    page = _TEMPLATES.get_template("page.html").stream(
+        manifest=manifest,
+        chunks=chunks,
+        categories=sheets.categories,
+        notes=[note for note in (original.note, sheets.note) if note],
+        sheets=sheets.beside(original.pictures(), on_page),
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; "
+        f"script-src {_hash(script)}; base-uri 'none'; form-action 'none'",
+    )
+    with out.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(page)
+
+
+def _asset(*names: str) -> Markup:
+    folder = files(__package__) / "assets"
+    return Markup("".join((folder / name).read_text("utf-8") for name in names))
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
