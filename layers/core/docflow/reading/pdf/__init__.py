@@ -13,8 +13,9 @@ from pypdfium2 import PdfDocument
 from docflow.model.elements import Item, Notice
 from docflow.reading import hi_res, ocr
 from docflow.reading.pdf import document, drafting, parsing, triage
-from docflow.reading.pdf.headings import Headings
+from docflow.reading.pdf.levels import Levels
 from docflow.reading.pdf.margins import Margins
+from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.source import Source
 
 BATCH_PAGES = 32
@@ -48,21 +49,30 @@ def page_seconds(source: Source) -> list[float]:
 
 
 def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterator[ocr.Draft]:
-    sample = parsing.parse(source, pdf, _sample(len(pdf))) if len(pdf) > BATCH_PAGES else {}
+    bookmarks = Bookmarks(pdf)
+    sample = parsing.parse(source, pdf, _sample(len(pdf)))
+    margins = Margins.among(sample.values())
+    proofs = {n: drafting.laid_out(source, pdf, p, margins, bookmarks) for n, p in sample.items()}
+    levels = Levels.among({number: proof.blocks for number, proof in proofs.items()})
     for fresh, stretch in document.reopened(source, numbers):
         for index, wanted in groupby(stretch, lambda number: (number - 1) // BATCH_PAGES):
             whole = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]
-            batch = parsing.parse(source, fresh, whole)
-            headings = Headings.among((sample or batch).values())
-            margins = Margins.among((sample | batch).values(), headings.body_size)
+            # A short document is its own sample.
+            batch = parsing.parse(source, fresh, whole) if len(pdf) > BATCH_PAGES else {}
+            nearby = margins.including(page for n, page in batch.items() if n not in sample)
             for number in wanted:
                 if number in batch:
-                    yield drafting.draft(source, fresh, batch[number], headings, margins)
+                    proof = drafting.laid_out(source, fresh, batch[number], nearby, bookmarks)
+                    yield drafting.draft(fresh, proof, levels)
+                elif number in proofs:
+                    yield drafting.draft(fresh, proofs[number], levels)
                 else:
                     yield ocr.Draft(number, [_UNREADABLE])
 
 
 def _sample(count: int) -> list[int]:
     """Pairs of facing pages, since left and right pages have different running heads."""
+    if count <= BATCH_PAGES:
+        return list(range(1, count + 1))
     starts = (1 + index * (count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
     return [number for start in starts for number in (start, start + 1)]

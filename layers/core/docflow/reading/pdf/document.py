@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from ctypes import c_int
+from ctypes import c_double, c_int
 from io import BytesIO
 from itertools import groupby
 
@@ -109,6 +109,16 @@ def shown_at(page: PdfPage, bounds: Box) -> Box:
         raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, across, down)
         corners.append((across.value, down.value, across.value, down.value))
     return boxes.scaled(boxes.union(corners), 1 / _DEVICE_UNITS)
+
+
+def glyph_at(glyphs: PdfTextPage, x: float, y: float, reach: float) -> int | None:
+    """The index of the character at, or within reach of, a point on the page as shown."""
+    width, height = (round(side * _DEVICE_UNITS) for side in glyphs.page.get_size())
+    across, up = c_double(), c_double()
+    point = round(x * _DEVICE_UNITS), round(y * _DEVICE_UNITS)
+    raw.FPDF_DeviceToPage(glyphs.page, 0, 0, width, height, 0, *point, across, up)
+    index: int = raw.FPDFText_GetCharIndexAtPos(glyphs, across.value, up.value, reach, reach)
+    return index if index >= 0 else None
 
 
 def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:

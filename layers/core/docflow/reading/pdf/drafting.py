@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pypdfium2 import PdfDocument
 
 from docflow.model.elements import Element, Notice
-from docflow.reading import boxes, ocr
+from docflow.reading import boxes, ocr, prose
 from docflow.reading.pdf import (
-    blocks,
     document,
+    emphasis,
+    formulas,
+    headings,
+    layout,
     omissions,
-    order,
     paragraphs,
     spelling,
     tables,
     triage,
 )
-from docflow.reading.pdf.headings import Headings
-from docflow.reading.pdf.layer import Layer
+from docflow.reading.pdf.layer import Block, Layer
+from docflow.reading.pdf.levels import Levels
 from docflow.reading.pdf.margins import Margins
+from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.source import Source
 
 _GARBLED = Notice(
@@ -30,36 +33,61 @@ _GARBLED = Notice(
 )
 
 
-def draft(
-    source: Source, pdf: PdfDocument, page: Layer, headings: Headings, margins: Margins
-) -> ocr.Draft:
+@dataclass(frozen=True)
+class Proof:
+    """A page that lacks only the levels of its headings."""
+
+    page: Layer
+    header: list[Element]
+    blocks: list[Block]
+    footer: list[Element]
+    backdrops: list[Element | Notice]
+    scan: ocr.Scan | None
+
+
+def laid_out(
+    source: Source, pdf: PdfDocument, page: Layer, margins: Margins, bookmarks: Bookmarks
+) -> Proof:
     with closing(pdf[page.number - 1]) as drawn:
         glyphs = drawn.get_textpage()
         text = document.characters(glyphs)
+        letters = prose.letters(text)
+        formulas.restore(page, text)
         omissions.restore(page, glyphs, text)
         spelling.restore(page, glyphs, text)
+        emphasis.restore(page, glyphs)
         scan = triage.scan(source, page, drawn)
         backdrops = [] if scan else triage.backdrops(page, drawn)
-    items = [*_elements(page, headings, margins), *page.asides]
+    tables.place(page)
+    fixed = [block for block in page.blocks if block.table or block.picture]
+    taken = {run for block in fixed for run in block.runs}
+    header, body, footer = margins.split(page, [run for run in page.runs if run not in taken])
+    blocks = layout.blocks(body, fixed, letters)
+    blocks = headings.marked(blocks, page.number, margins.body_size, bookmarks)
+    return Proof(page, header, blocks, footer, backdrops, scan)
+
+
+def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.Draft:
+    page, scan = proof.page, proof.scan
+    items = [*proof.header, *_elements(proof.blocks, levels), *proof.footer, *page.asides]
     if page.garbled_share and not (scan and scan.replaces_text):
         items.append(_GARBLED)
     if page.turn:
         items = [_as_shown(item, page) for item in items]
-    return ocr.Draft(page.number, [*backdrops, *items, *document.notices(pdf, page.number)], scan)
+    notices = document.notices(pdf, page.number)
+    return ocr.Draft(page.number, [*proof.backdrops, *items, *notices], scan)
 
 
-def _elements(page: Layer, headings: Headings, margins: Margins) -> Iterator[Element | Notice]:
-    tables.place(page)
-    header, body, footer = margins.split(page, blocks.filled(page))
-    yield from header
-    for block in order.arranged(paragraphs.regrouped(body)):
+def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | Notice]:
+    for block in blocks:
         if block.picture:
             yield block.picture
         elif block.kind == "table":
             yield from tables.elements(block)
+        elif block.kind == "heading":
+            yield levels.title(block)
         else:
-            yield headings.title(block) or paragraphs.element(block)
-    yield from footer
+            yield paragraphs.element(block)
 
 
 def _as_shown(item: Element | Notice, page: Layer) -> Element | Notice:

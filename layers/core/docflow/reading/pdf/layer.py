@@ -1,7 +1,4 @@
-"""A page's text layer: runs of text, and liteparse's proposal of how they form blocks.
-
-The runs are the truth. A proposal's own text is Markdown, with gaps, and only helps to place runs.
-"""
+"""A page's text layer: its runs of text, and the blocks that they are gathered into."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,6 +9,7 @@ from liteparse.types import LayoutBlock, VectorGraphics, WordBox
 from docflow.model.elements import Box, Element, Notice
 from docflow.reading import boxes
 from docflow.reading.boxes import Size
+from docflow.reading.pdf.faces import PLAIN, Face
 from docflow.reading.tables import Table
 
 
@@ -20,7 +18,7 @@ class Run:
     """Text on one line, with no wide gap in it."""
 
     text: str
-    """As liteparse spells it, here and in its blocks."""
+    """As liteparse spells it."""
     shown: str
     """As the page spells it."""
     box: Box
@@ -28,17 +26,25 @@ class Run:
     angle: int = 0
     """Clockwise degrees."""
     words: Sequence[WordBox] = ()
+    face: Face = PLAIN
+    tagged_level: int | None = None
+    """Of the heading that the file's tags make it a part of."""
 
 
 @dataclass(eq=False, slots=True)
 class Block:
     kind: str
-    """heading, paragraph, list_item, code, grid_fallback, table or figure."""
+    """heading, paragraph, list_item, code, aside, table or figure."""
     box: Box
     runs: list[Run] = field(default_factory=list)
     proposal: LayoutBlock | None = None
     picture: Element | Notice | None = None
     table: Table | None = None
+    text: str = ""
+    size: float = 0
+    line_count: int = 0
+    level: int | None = None
+    """Of a list item, or of a heading whose level the file states."""
 
 
 @dataclass(slots=True)
@@ -49,6 +55,7 @@ class Layer:
     """Clockwise degrees by which the page as shown is turned from these upright coordinates."""
     runs: list[Run]
     blocks: list[Block]
+    """Its pictures, and what liteparse takes for tables."""
     asides: list[Element | Notice]
     garbled_share: float
     """Of its characters, those that their fonts give no meaning."""

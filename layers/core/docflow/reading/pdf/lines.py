@@ -1,38 +1,52 @@
 """Runs as lines of text."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
 from docflow.model.elements import Box
 from docflow.reading import boxes, prose
+from docflow.reading.pdf import faces
+from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.layer import Run
 
 Line = list[Run]
 
+_WORD = re.compile(r"[^\W\d_]{2}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def of(runs: Iterable[Run]) -> list[Line]:
     """Runs of one angle, in any order, from the top line to the bottom one."""
-    return [_in_reading_order(line) for line in in_sequence(sorted(runs, key=_middle))]
+    return [in_reading_order(line) for line in in_sequence(sorted(runs, key=_middle))]
 
 
 def in_sequence(runs: Iterable[Run]) -> list[Line]:
     """Runs that are in reading order already."""
     lines: list[Line] = []
     for run in runs:
-        if lines and abs(_middle(run) - _middle(lines[-1][-1])) < _leeway(run, lines[-1][-1]):
+        if lines and abs(_middle(run) - _middle(lines[-1][-1])) < leeway(run, lines[-1][-1]):
             lines[-1].append(run)
         else:
             lines.append([run])
     return lines
 
 
-def pieces(line: Line) -> list[Line]:
-    """The line, cut wherever a gap is wide enough to be a gutter."""
-    cuts = [i for i in range(1, len(line)) if _gap(line[i - 1], line[i]) > 0.8 * line[i].size]
+def in_reading_order(line: Line) -> Line:
+    if len(line) == 1:
+        return line
+    return sorted(line, key=lambda run: _upright(run)[0], reverse=is_leftward(line))
+
+
+def is_leftward(runs: Iterable[Run]) -> bool:
+    written = "".join([run.text for run in runs])
+    leftward = 0 if written.isascii() else len(_RIGHT_TO_LEFT.findall(written))
+    return leftward > 0 and leftward > len(prose.letters(written)) / 2
+
+
+def pieces(line: Line, ems: float) -> list[Line]:
+    """The line, cut at every gap that is wider than so many times the size of its type."""
+    cuts = [i for i in range(1, len(line)) if _gap(line[i - 1], line[i]) > ems * line[i].size]
     return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
 
 
@@ -53,10 +67,25 @@ def box(runs: Iterable[Run]) -> Box:
 
 
 def usual_size(runs: Iterable[Run]) -> float:
-    sizes: Counter[float] = Counter()
+    sizes: dict[float, int] = {}
     for run in runs:
-        sizes[run.size] += len(run.text)
+        sizes[run.size] = sizes.get(run.size, 0) + len(run.text)
     return max(sizes, key=sizes.__getitem__, default=0)
+
+
+def face(runs: Line) -> Face:
+    """What all the words have in common. Signs and numbers are often in a font of their own."""
+    found = {run.face for run in runs}
+    if len(found) > 1:
+        found = {run.face for run in runs if _WORD.search(run.text)} or found
+    return found.pop() if len(found) == 1 else faces.shared(found)
+
+
+def usual_face(runs: Iterable[Run]) -> Face:
+    counts: dict[Face, int] = {}
+    for run in runs:
+        counts[run.face] = counts.get(run.face, 0) + len(run.text)
+    return max(counts, key=counts.__getitem__, default=faces.PLAIN)
 
 
 def _upright(run: Run) -> Box:
@@ -68,17 +97,10 @@ def _gap(a: Run, b: Run) -> float:
 
 
 def _middle(run: Run) -> float:
-    return boxes.centre(_upright(run))[1]
+    _, top, _, bottom = _upright(run)
+    return (top + bottom) / 2
 
 
-def _leeway(a: Run, b: Run) -> float:
+def leeway(a: Run, b: Run) -> float:
     """Enough for raised and lowered text, and too little for a drop capital to join two lines."""
     return min(0.5 * max(a.size, b.size), 0.75 * min(a.size, b.size))
-
-
-def _in_reading_order(line: Line) -> Line:
-    if len(line) == 1:
-        return line
-    written = prose.letters("".join(run.text for run in line))
-    is_leftward = len(_RIGHT_TO_LEFT.findall(written)) > len(written) / 2
-    return sorted(line, key=lambda run: _upright(run)[0], reverse=is_leftward)

@@ -1,39 +1,61 @@
-"""Reading order: liteparse's, except where it goes back and forth between columns of prose."""
+"""Reading order: down the page, and column by column wherever one gutter runs unbroken."""
 
 from collections.abc import Iterator
 
+from docflow.reading.pdf import floats, lines
 from docflow.reading.pdf.layer import Block
 
-_NARROWEST_COLUMN = 100
-"""Points. Anything narrower is labels or numbers, which belong with what is beside them."""
+_ACROSS, _DOWN = 0, 1
+# Lengths are in points.
+_NARROWEST_COLUMN = 70
+"""Anything narrower is labels or numbers, which belong with what is beside them."""
+_OVERLAP = 3
+_WIDEST_BREAK = 100
+_MOST_ENTANGLED = 100
+_DEEPEST = 20
 
 
 def arranged(blocks: list[Block]) -> list[Block]:
-    places = {block: index for index, block in enumerate(blocks)}
-    result = list(blocks)
+    runs = [run for block in blocks for run in block.runs]
+    insets = floats.insets(blocks, size := lines.usual_size(runs))
+    texts = [block for block in blocks if block.runs and block not in insets]
+    ordered = [*_in_order(texts, lines.is_leftward(runs), size), *insets]
+    return floats.with_pictures(ordered, [block for block in blocks if block.picture])
+
+
+def _in_order(
+    blocks: list[Block], is_leftward: bool, size: float, depth: int = 0
+) -> Iterator[Block]:
     for region in _regions(blocks):
-        if len(columns := _columns(region)) > 1 and all(map(_is_prose, columns)):
-            ordered = [sorted(column, key=places.__getitem__) for column in columns]
-            ordered.sort(key=lambda column: places[column[0]])
-            in_turn = (block for column in ordered for block in column)
-            for place, block in zip(sorted(places[b] for b in region), in_turn, strict=True):
-                result[place] = block
-    return result
+        columns = _apart(region, _ACROSS)
+        if len(columns) == 1 or depth == _DEEPEST:
+            yield from _disentangled(region, is_leftward)
+            continue
+        columns = floats.heads_first(columns[::-1] if is_leftward else columns, size)
+        for column in columns:
+            yield from _in_order(column, is_leftward, size, depth + 1)
 
 
-def _regions(blocks: list[Block]) -> Iterator[list[Block]]:
-    """Stretches of the page, from the top, through which one gutter runs unbroken."""
-    region: list[Block] = []
-    for band in _apart(blocks, axis=1):
-        if region and (len(_columns(region)) == 1 or len(_columns(region + band)) == 1):
-            yield region
-            region = []
-        region += band
-    yield region
+def _regions(blocks: list[Block]) -> list[list[Block]]:
+    """Bands of the page from the top, joined where columns run on from one to the next."""
+    regions: list[list[Block]] = []
+    for band in _apart(blocks, _DOWN):
+        while regions and _runs_on(regions[-1], band):
+            band = regions.pop() + band
+        regions.append(band)
+    return regions
 
 
-def _columns(blocks: list[Block]) -> list[list[Block]]:
-    return _apart(blocks, axis=0)
+def _runs_on(upper: list[Block], lower: list[Block]) -> bool:
+    if min(b.box[1] for b in lower) - max(b.box[3] for b in upper) > _WIDEST_BREAK:
+        return False
+    if len(_apart(upper, _ACROSS)) == len(_apart(lower, _ACROSS)) == 1:
+        return False
+    return sum(map(_is_wide, _apart(upper + lower, _ACROSS))) > 1
+
+
+def _is_wide(column: list[Block]) -> bool:
+    return any(block.box[2] - block.box[0] >= _NARROWEST_COLUMN for block in column)
 
 
 def _apart(blocks: list[Block], axis: int) -> list[list[Block]]:
@@ -41,17 +63,23 @@ def _apart(blocks: list[Block], axis: int) -> list[list[Block]]:
     groups: list[list[Block]] = []
     edge = float("-inf")
     for block in sorted(blocks, key=lambda block: block.box[axis]):
-        if block.box[axis] >= edge:
+        if block.box[axis] >= edge - _OVERLAP:
             groups.append([])
         groups[-1].append(block)
         edge = max(edge, block.box[axis + 2])
     return groups
 
 
-def _is_prose(column: list[Block]) -> bool:
-    return any(
-        block.kind == "paragraph"
-        and block.box[2] - block.box[0] >= _NARROWEST_COLUMN
-        and block.box[3] - block.box[1] > 2 * block.runs[0].size
-        for block in column
-    )
+def _disentangled(blocks: list[Block], is_leftward: bool) -> Iterator[Block]:
+    """Where no straight cut helps: next is the leftmost block with nothing unread above it."""
+    waiting = sorted(blocks, key=lambda block: block.box[1])
+    while 1 < len(waiting) <= _MOST_ENTANGLED:
+        free = (b for i, b in enumerate(waiting) if not any(_is_over(a, b) for a in waiting[:i]))
+        first = min(free, key=lambda block: -block.box[2] if is_leftward else block.box[0])
+        waiting.remove(first)
+        yield first
+    yield from waiting
+
+
+def _is_over(a: Block, b: Block) -> bool:
+    return a.box[0] < b.box[2] - _OVERLAP and b.box[0] < a.box[2] - _OVERLAP

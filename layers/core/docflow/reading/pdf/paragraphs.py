@@ -1,67 +1,64 @@
-"""Text blocks as elements: paragraphs, list items and code."""
+"""Text blocks and their elements: paragraphs, list items and code."""
 
-import re
 from collections.abc import Iterator
 
 from docflow.model.elements import Category, Element
-from docflow.reading import prose
-from docflow.reading.pdf import lines
+from docflow.reading import boxes, prose
+from docflow.reading.pdf import breaks, lines
 from docflow.reading.pdf.layer import Block
-from docflow.reading.pdf.lines import Line
+from docflow.reading.pdf.stacks import Placed
 
-_CLAUSE_NUMBER = re.compile(r"\(?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)]|\d{1,3}(\.\d+)+")
+_MOST_INTERRUPTIONS = 8
+_SHORTEST_OPENING = 60
+"""Characters. Anything shorter that lacks a full stop is more likely a label."""
 
 
-def regrouped(blocks: list[Block]) -> list[Block]:
-    """Start an item at each number in the margin, and give it the lines that hang beneath."""
+def block(paragraph: list[Placed]) -> Block:
+    runs = [run for line in paragraph for run in line.runs]
+    text = prose.unwrapped(line.text for line in paragraph)
+    kind = "list_item" if breaks.is_item(text) else "paragraph"
+    if lines.face(runs).is_fixed_pitch:
+        kind = "code"
+    box = boxes.rounded(boxes.union([line.box for line in paragraph]))
+    return Block(kind, box, runs, text=text, size=lines.usual_size(runs), line_count=len(paragraph))
+
+
+def continued(blocks: list[Block]) -> list[Block]:
+    """Join a sentence that runs on in the next column, past any notes, pictures and tables."""
     result: list[Block] = []
     for block in blocks:
-        if block.kind != "paragraph":
+        recent = reversed(result[-_MOST_INTERRUPTIONS:])
+        start = next((other for other in recent if other.size >= block.size), None)
+        if start and _runs_on(start, block):
+            start.text = prose.unwrapped([start.text, block.text])
+            start.box = boxes.union([start.box, block.box])
+            start.runs += block.runs
+            start.line_count += block.line_count
+        else:
             result.append(block)
-            continue
-        rest = None
-        for line in lines.in_sequence(block.runs):
-            if _is_numbered(line):
-                rest = None
-                result.append(Block("clause", block.box, [*line]))
-            elif result and result[-1].kind == "clause" and _hangs_under(line, result[-1]):
-                result[-1].runs += line
-            elif rest:
-                rest.runs += line
-            else:
-                result.append(rest := Block("paragraph", block.box, [*line], block.proposal))
-    for block in result:
-        if block.runs and block.kind != "table":
-            block.box = lines.box(block.runs)
     return result
+
+
+def _runs_on(start: Block, rest: Block) -> bool:
+    return (
+        rest.kind == "paragraph"
+        and start.kind in ("paragraph", "list_item")
+        and start.size == rest.size
+        and start.runs[-1].box[1] > rest.box[1]
+        and len(start.text) > _SHORTEST_OPENING
+        and not breaks.SENTENCE_END.search(start.text[-8:])
+        and rest.text[0].islower()
+    )
 
 
 def element(block: Block) -> Element:
     if block.kind == "code":
         return Element(Category.CODE_SNIPPET, "\n".join(_indented(block)), bbox=block.box)
-    if block.kind == "grid_fallback":
-        text = "\n".join(map(lines.text, lines.in_sequence(block.runs)))
-        return Element(Category.UNCATEGORIZED_TEXT, text, bbox=block.box)
-    text = lines.running_text(block.runs)
-    if block.kind == "clause":
-        return Element(Category.LIST_ITEM, text, 1, block.box)
-    if block.kind == "list_item" and (item := block.proposal):
-        if not item.ordered and not text[:1].isalnum():
-            text = text[1:].lstrip() or text
-        return Element(Category.LIST_ITEM, text, (item.level or 0) + 1, block.box)
-    return prose.paragraph(text, block.box)
-
-
-def _is_numbered(line: Line) -> bool:
-    if len(line) < 2 or not _CLAUSE_NUMBER.fullmatch(line[0].shown):
-        return False
-    return line[1].box[0] - line[0].box[2] > line[0].size / 2 and line[1].shown[0].isalpha()
-
-
-def _hangs_under(line: Line, clause: Block) -> bool:
-    first, last = line[0], clause.runs[-1]
-    is_aligned = abs(first.box[0] - clause.runs[1].box[0]) < first.size / 2
-    return is_aligned and 0 < first.box[1] - last.box[1] < 1.7 * first.size
+    if block.kind == "list_item":
+        bullet = breaks.BULLET.match(block.text)
+        text = block.text[bullet.end() if bullet else 0 :]
+        return Element(Category.LIST_ITEM, text, block.level or 1, block.box)
+    return prose.paragraph(block.text or lines.running_text(block.runs), block.box)
 
 
 def _indented(block: Block) -> Iterator[str]:

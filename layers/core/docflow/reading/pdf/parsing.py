@@ -12,7 +12,7 @@ from liteparse.types import ExtractedImage, ParsedPage, TextItem
 from pypdfium2 import PdfDocument, PdfiumError
 
 from docflow.reading import boxes
-from docflow.reading.pdf import annotations, document
+from docflow.reading.pdf import annotations, document, faces, outline
 from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
@@ -53,6 +53,8 @@ def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int
         extract_form_fields=True,
         extract_vector_graphics=True,
         emit_word_boxes=True,
+        extract_text_metadata=True,
+        extract_structure_tree=pdf.is_tagged(),
         include_complexity=True,
         keep_headers_footers=True,
         preserve_very_small_text=True,
@@ -80,7 +82,8 @@ def _excerpt(
 
 
 def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: int) -> Layer:
-    runs = [_run(item) for item in page.text_items if item.text.strip()]
+    levels = outline.tagged_levels(page.structure_tree)
+    runs = [_run(item, levels.get(item.mcid)) for item in page.text_items if item.text.strip()]
     return Layer(
         number,
         (page.width, page.height),
@@ -94,28 +97,31 @@ def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: in
     )
 
 
-def _run(item: TextItem) -> Run:
+def _run(item: TextItem, tagged_level: int | None) -> Run:
     angle = nearest_angle(item.rotation)
     height = item.width if angle in (90, 270) else item.height
-    # Many files set every font at size 1 and scale it with the text matrix.
-    size = item.font_size or 0
-    size = size if height / 2 <= size <= height * 1.5 else height / 1.15
-    return Run(item.text, item.text.strip(), box_of(item), round(size * 2) / 2, angle, item.words)
+    # A font that draws its own glyphs may do so at any scale.
+    size = item.font_height or 0
+    size = size if height / 3 <= size <= height * 2 else height / 1.15
+    return Run(
+        item.text,
+        item.text.strip(),
+        box_of(item),
+        round(size * 2) / 2,
+        angle,
+        item.words,
+        faces.named(item.font_name or "", item.font_weight or 0),
+        tagged_level,
+    )
 
 
 def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
-    figures = {}
     for image in images:
         box = box_of(image.bbox)
-        figures[image.id] = Block(
-            "figure", box, picture=picture_element(image.bytes, boxes.rounded(box))
-        )
+        yield Block("figure", box, picture=picture_element(image.bytes, boxes.rounded(box)))
     for proposal in page.blocks or ():
-        if proposal.id in figures:
-            yield figures.pop(proposal.id)
-        elif proposal.bbox and proposal.kind not in ("rule", "figure"):
-            yield Block(proposal.kind, box_of(proposal.bbox), proposal=proposal)
-    yield from figures.values()
+        if proposal.bbox and proposal.kind == "table":
+            yield Block("table", box_of(proposal.bbox), proposal=proposal)
 
 
 def _garbled_share(page: ParsedPage) -> float:

@@ -1,0 +1,123 @@
+"""Where, in a stack of lines, one paragraph ends and the next begins."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from docflow.reading.pdf import lines
+from docflow.reading.pdf.columns import MARKER
+from docflow.reading.pdf.stacks import Placed
+
+BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])")
+"""Symbol fonts put their bullets in the private-use area."""
+SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’»)\]⁰¹²³⁴-⁹]*$")
+
+# Lengths are in ems.
+_ADDED_SPACE = 0.25
+_LOOSE_PITCH = 1.75
+_INDENT = 0.6
+_TAB = 2.5
+_NEIGHBOURS = 3
+_SIZE_STEP = 0.07
+
+
+def paragraphs(stack: list[Placed]) -> Iterator[list[Placed]]:
+    pitches = [below.middle - line.middle for line, below in pairwise(stack)]
+    paragraph = [stack[0]]
+    for index, line in enumerate(stack[1:]):
+        near = slice(max(0, index - _NEIGHBOURS), index + _NEIGHBOURS + 1)
+        if _is_spaced(paragraph[-1], line, pitches[near]) or _starts_anew(
+            paragraph, line, stack[near]
+        ):
+            yield paragraph
+            paragraph = []
+        paragraph.append(line)
+    yield paragraph
+
+
+def is_item(text: str) -> bool:
+    mark, _, rest = text.partition(" ")
+    return bool(BULLET.match(text) or (rest and MARKER.fullmatch(mark)))
+
+
+def is_tabbed(runs: lines.Line) -> bool:
+    """Like an entry of a table of contents or a form. The gap after a number does not count."""
+    worded = runs[1:] if len(runs[0].shown) < 9 and not runs[0].shown[-1].isalpha() else runs
+    return len(worded) > 1 and len(lines.pieces(worded, _TAB)) > 1
+
+
+def _is_spaced(last: Placed, line: Placed, pitches: list[float]) -> bool:
+    pitch = line.middle - last.middle
+    if line.text[0].islower() and not SENTENCE_END.search(last.text):
+        # A formula or a raised mark may push the lines of one sentence apart.
+        return pitch > min(pitches) + 3 * _ADDED_SPACE * line.size
+    usual = sorted(pitches)[len(pitches) // 4]
+    if pitch > usual + _ADDED_SPACE * line.size:
+        return True
+    return pitch > _LOOSE_PITCH * line.size and (
+        len(pitches) == 1 or bool(SENTENCE_END.search(last.text) and _is_alone(last, line))
+    )
+
+
+def _is_alone(last: Placed, line: Placed) -> bool:
+    return bool(SENTENCE_END.search(line.text))
+
+
+def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> bool:
+    last = paragraph[-1]
+    if last.runs[0].tagged_level != line.runs[0].tagged_level:
+        return True
+    is_short = _has_room(last, line, near)
+    has_ended = bool(SENTENCE_END.search(last.text))
+    if is_item(line.text) and _starts_item(paragraph, line, is_short or has_ended):
+        return True
+    is_code = [lines.face(each.runs).is_fixed_pitch for each in (last, line)]
+    if all(is_code) and not has_ended:
+        return False
+    if last.is_bold != line.is_bold or is_code[0] != is_code[1]:
+        if (
+            is_short
+            or has_ended
+            or (last.is_bold and last.text[0].isdigit() and len(paragraph) == 1)
+        ):
+            return True
+    if line.text[0].islower():
+        return False
+    if abs(last.size - line.size) > _SIZE_STEP * line.size or is_tabbed(last.runs):
+        return True
+    if last.is_bold and line.is_bold:
+        return False
+    return (is_short and (has_ended or not _is_centred(last, line))) or (
+        has_ended and _is_shifted(paragraph, line)
+    )
+
+
+def _starts_item(paragraph: list[Placed], line: Placed, may_end: bool) -> bool:
+    """A line of prose can start with a dash or a number too."""
+    if may_end or (BULLET.match(line.text) and line.text[0] not in "-–*"):
+        return True
+    first = paragraph[0]
+    if is_item(first.text) and abs(first.box[0] - line.box[0]) < _INDENT * line.size:
+        return True
+    return paragraph[-1].text.endswith((";", "; and", "; or"))
+
+
+def _has_room(last: Placed, line: Placed, near: list[Placed]) -> bool:
+    """Whether the line's first word would have fitted, with ease, on the line before."""
+    word = len(line.text.partition(" ")[0]) / len(line.text) * (line.box[2] - line.box[0])
+    if lines.is_leftward(last.runs):
+        room = last.box[0] - min(other.box[0] for other in near)
+    else:
+        room = max(other.box[2] for other in near) - last.box[2]
+    return room > word + 2 * line.size
+
+
+def _is_centred(last: Placed, line: Placed) -> bool:
+    left, right = last.box[0] - line.box[0], line.box[2] - last.box[2]
+    return abs(left) > line.size and abs(left - right) < line.size
+
+
+def _is_shifted(paragraph: list[Placed], line: Placed) -> bool:
+    """Indented, or back out from a hanging indent. A second line may start anywhere."""
+    shift = abs(line.box[0] - paragraph[-1].box[0])
+    return len(paragraph) > 1 and shift > _INDENT * line.size
