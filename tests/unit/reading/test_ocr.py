@@ -9,7 +9,8 @@ from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr, scans
-from docflow.reading.ocr import tesseract
+from docflow.reading.ocr import recognition
+from docflow.reading.ocr.pose import Pose
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
 from tests.support.reading import read
 
@@ -118,10 +119,10 @@ def test_pages_are_read_side_by_side_in_order_and_few_at_a_time(monkeypatch, tmp
 
     def recognise(image, languages):
         both_cores.wait()
-        return tesseract.Recognition([])
+        return recognition.Recognition([], Pose(image.size))
 
     monkeypatch.setattr(ocr, "_cores", lambda: 2)
-    monkeypatch.setattr(tesseract, "recognise", recognise)
+    monkeypatch.setattr(recognition, "recognise", recognise)
     scan = ocr.Scan(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
     drafts = (ocr.Draft(number, scan=scan) for number in range(1, 21))
     items = ocr.finished(drafts, source(tmp_path, b"").options, lambda: True)

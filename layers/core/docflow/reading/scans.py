@@ -10,7 +10,7 @@ from io import BytesIO
 from typing import cast
 
 import pi_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat, UnidentifiedImageError
 
 from docflow.model.elements import Element, Item, Notice
 from docflow.model.errors import corrupt
@@ -35,7 +35,7 @@ def read(source: Source) -> Iterator[Item]:
         numbers = [n for n in range(1, count + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
             for number in numbers:
-                image, size = read_frame(file, number)
+                image, size = _frame(file, number)
                 yield from hi_res.read_picture(source, number, image, size)
         else:
             drafts = (_draft(source, file, number, count) for number in numbers)
@@ -74,7 +74,7 @@ def _pixel_counts(file: Image.Image, source: Source) -> list[int]:
 
 
 def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Draft:
-    image, size = read_frame(file, number)
+    image, size = _frame(file, number)
     grey = image.convert("L")
     pictures = partial(_stored, source, number if count > 1 else None, size)
     notices = []
@@ -85,11 +85,11 @@ def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Dr
     return ocr.Draft(number, notices, ocr.Scan(lambda: grey, size[0], pictures))
 
 
-def read_frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
+def _frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
     """The frame at a resolution fit for reading, and its size in points."""
     file.seek(number - 1)
-    image = as_shown(file)
     across, down = _resolution(file)
+    image = _shown(file)
     size = image.width * 72 / across, image.height * 72 / down
     wanted = max(across, down) / 72 * (2 if max(image.size) < _SMALL_SIDE else 1)
     scale = ocr.fitting_scale(size, wanted)
@@ -100,10 +100,13 @@ def read_frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
 def _resolution(file: Image.Image) -> Size:
     """Dots an inch across and down, which differ in a fax. With none given, a dot is a point."""
     across, down = map(float, file.info.get("dpi", (0, 0)))
-    return (across, down) if 30 <= across <= 5000 and 30 <= down <= 5000 else (72, 72)
+    if not (30 <= across <= 5000 and 30 <= down <= 5000):
+        return 72, 72
+    is_on_its_side = file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (down, across) if is_on_its_side else (across, down)
 
 
-def as_shown(file: Image.Image) -> Image.Image:
+def _shown(file: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(file)
     if image.mode[0] in "IF":
         # Pillow clips deep samples to 8 bits, where a viewer scales them.
@@ -117,12 +120,16 @@ def as_shown(file: Image.Image) -> Image.Image:
 
 def _on_paper(image: Image.Image) -> Image.Image:
     """Lay the picture on white, or on black if it is drawn in white and would vanish."""
-    for colour in ("white", "black"):
-        paper = Image.new("RGB", image.size, colour)
-        paper.paste(image, mask=image)
-        if not ocr.is_blank(paper.convert("L")):
-            break
-    return paper
+    white, black = (Image.new("RGB", image.size, colour) for colour in ("white", "black"))
+    white.paste(image, mask=image)
+    black.paste(image, mask=image)
+    return black if _detail(black) > 1.5 * _detail(white) else white
+
+
+def _detail(image: Image.Image) -> float:
+    edges = image.convert("L").filter(ImageFilter.FIND_EDGES)
+    # The filter leaves the outermost pixels as they were.
+    return ImageStat.Stat(ImageOps.crop(edges, min(1, min(edges.size) // 3))).sum[0]
 
 
 def _stored(source: Source, frame: int | None, size: Size) -> list[Element | Notice]:
@@ -132,5 +139,5 @@ def _stored(source: Source, frame: int | None, size: Size) -> list[Element | Not
         return [picture_element(source.path.read_bytes(), bbox)]
     with _opened(source) as file:
         file.seek(frame - 1)
-        as_shown(file).save(png := BytesIO(), "PNG")
+        _shown(file).save(png := BytesIO(), "PNG")
     return [picture_element(png.getvalue(), bbox)]

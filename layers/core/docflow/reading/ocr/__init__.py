@@ -17,15 +17,13 @@ from docflow.model.elements import Element, Item, Notice, Page
 from docflow.model.errors import Failed
 from docflow.model.options import Options
 from docflow.reading import prose
-from docflow.reading.boxes import Size
-from docflow.reading.ocr import rules, tesseract
+from docflow.reading.ocr import recognition, tesseract
+from docflow.reading.ocr.recognition import fitting_scale as fitting_scale
 from docflow.reading.programs import TESSERACT
 
 PAGE_SECONDS = 2.5
 """A typical full page on one core."""
 
-_MOST_PIXELS = 36_000_000
-_LONGEST_SIDE = 32_000
 _MOST_PAGES_WAITING = 64
 
 _SKIPPED = Notice(
@@ -86,12 +84,6 @@ def finished(
         pool.shutdown(cancel_futures=True)
 
 
-def fitting_scale(size: Size, wanted: float) -> float:
-    """The scale nearest to `wanted` at which a page stays within what Tesseract handles well."""
-    width, height = size
-    return min(wanted, float((_MOST_PIXELS / (width * height)) ** 0.5), _LONGEST_SIDE / max(size))
-
-
 def is_blank(image: Image.Image) -> bool:
     """Whether a grey image is of one shade, but for the grain of paper."""
     small = image.reduce(max(1, min(image.size) // 600)).filter(ImageFilter.BoxBlur(1))
@@ -124,8 +116,8 @@ def _is_due(waiting: list[_Outcome], cores: int) -> bool:
 
 
 def _read(image: Image.Image, width: float, options: Options) -> tuple[list[Element], bool]:
-    recognition = tesseract.recognise(rules.erased(image), options.languages)
-    return recognition.elements(width / image.width), recognition.is_doubtful
+    recognised = recognition.recognise(image, options.languages)
+    return recognised.elements(width), recognised.is_doubtful
 
 
 def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
