@@ -29,7 +29,7 @@ _MOST_PAGES_WAITING = 64
 _SKIPPED = Notice(
     "ocr-skipped", "This page needs OCR, which the fast strategy leaves out. Use auto to read it."
 )
-_DOUBTFUL = Notice(
+DOUBTFUL = Notice(
     "ocr-doubtful",
     "Much of this page was hard to read, so its text may be wrong. "
     "Check the languages option, or upload a sharper scan.",
@@ -130,7 +130,7 @@ def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
         known = [item for item in known if isinstance(item, Notice) or not item.text]
     yield from _merged(known, found)
     if is_doubtful:
-        yield _DOUBTFUL
+        yield DOUBTFUL
     if draft.scan and (is_doubtful or not found):
         yield from draft.scan.pictures()
 

@@ -29,6 +29,12 @@ class Pose:
         sketch = image.reduce(max(1, round(max(image.size) / _SKETCH_SIDE)))
         return cls(image.size, turn + _lean(sketch.rotate(-turn, expand=True)))
 
+    @property
+    def upright_size(self) -> Size:
+        width, height = self.size
+        c, s = abs(cos(radians(self.degrees))), abs(sin(radians(self.degrees)))
+        return width * c + height * s, width * s + height * c
+
     def upright(self, image: Image.Image) -> Image.Image:
         paper = tuple(ImageStat.Stat(image.resize((64, 64), Image.Resampling.NEAREST)).median)
         return image.rotate(-self.degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
@@ -36,7 +42,7 @@ class Pose:
     def as_shown(self, box: Box) -> Box:
         width, height = self.size
         c, s = cos(radians(self.degrees)), sin(radians(self.degrees))
-        middle = (width * abs(c) + height * abs(s)) / 2, (width * abs(s) + height * abs(c)) / 2
+        middle = [side / 2 for side in self.upright_size]
         corners = [(x - middle[0], y - middle[1]) for x in box[::2] for y in box[1::2]]
         xs = [min(max(width / 2 + x * c + y * s, 0), width) for x, y in corners]
         ys = [min(max(height / 2 - x * s + y * c, 0), height) for x, y in corners]
