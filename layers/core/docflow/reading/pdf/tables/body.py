@@ -5,26 +5,36 @@ above it.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
-from docflow.reading.pdf.tables import wording
+from docflow.reading.pdf.tables import extent, wording
 from docflow.reading.pdf.tables.entries import Entry, Row
 from docflow.reading.pdf.tables.phrases import Phrase
 
 _FEWEST_RULED_ROWS = 3
 _FEWEST_LISTED = 3
-_OVERLAP = -0.3
 _BLANK = 0.7
-"""The space between two lines, as a share of their height."""
+_PADDING = 0.25
+"""Spaces between two lines, as a share of their height."""
+
+
+class _Measure(NamedTuple):
+    """What the whole body shows of how it is set."""
+
+    room: float
+    """How far right the first column's text may go."""
+    row_space: float
+    """The least space between two lines that are surely different rows."""
 
 
 def rows(entries: list[Entry], is_boxed: bool) -> list[Row]:
     starts = [index for index, entry in enumerate(entries) if entry.rules or not index]
     bands = [entries[start:end] for start, end in pairwise([*starts, len(entries)])]
     is_ruled = is_boxed or len(bands) >= _FEWEST_RULED_ROWS
-    room = _room(entries)
+    measure = _measure(entries)
     found = []
     for band in bands:
-        inner = _unruled(band, room)
+        inner = _unruled(band, measure)
         is_several = _has_stacked_figures(band) or _is_listing(inner, len(bands))
         found += inner if is_several or not is_ruled else [band]
     return found
@@ -52,42 +62,48 @@ def _is_listing(inner: list[Row], bands: int) -> bool:
     )
 
 
-def _room(entries: list[Entry]) -> float:
-    """How far right the first column's text may go."""
-    return min((p.left for e in entries for c, p in e.cells.items() if c), default=0)
+def _measure(entries: list[Entry]) -> _Measure:
+    starts = (phrase.left for e in entries for column, phrase in e.cells.items() if column)
+    spaces = (_space(a, b) for a, b in pairwise(entries) if a.figures & b.figures)
+    return _Measure(min(starts, default=0), min(spaces, default=-1))
 
 
-def _unruled(band: Row, room: float) -> list[Row]:
+def _space(above: Entry, below: Entry) -> float:
+    return (below.line.top - above.line.bottom) / min(above.line.height, below.line.height)
+
+
+def _unruled(band: Row, measure: _Measure) -> list[Row]:
     found: list[Row] = []
     for entry in band:
-        if found and _carries_on(found[-1], entry, room):
+        if found and _carries_on(found[-1], entry, measure):
             found[-1].append(entry)
         else:
             found.append([entry])
     return found
 
 
-def _carries_on(row: Row, entry: Entry, room: float) -> bool:
-    figures = {column for earlier in row for column in earlier.figures}
-    if not figures.isdisjoint(entry.cells):
+def _carries_on(row: Row, entry: Entry, measure: _Measure) -> bool:
+    if any(not earlier.figures.isdisjoint(entry.cells) for earlier in row):
         return False
-    last = row[-1]
-    space = (entry.line.top - last.line.bottom) / min(entry.line.height, last.line.height)
-    # A cell of one line is often centred beside one of two.
-    if space < _OVERLAP and entry.cells.keys().isdisjoint(last.cells):
+    space = _space(row[-1], entry)
+    if extent.overlap(row[-1].line, entry.line) and entry.cells.keys().isdisjoint(row[-1].cells):
         return True
     if space > _BLANK:
         return False
     labels = [earlier.cells[0] for earlier in row if 0 in earlier.cells]
+    if space < measure.row_space - _PADDING and not (labels and 0 in entry.cells):
+        return True
     is_label_only = all(earlier.cells.keys() == {0} for earlier in row)
     if 0 not in entry.cells:
-        return is_label_only or not entry.figures
+        is_spaced_as_row = space > _PADDING and measure.row_space > _PADDING
+        return (is_label_only or not entry.figures) and not is_spaced_as_row
     if not labels or labels[-1].text.endswith(":"):
         return False
     label = entry.cells[0]
     if wording.runs_on(label.text) and not labels[0].text[0].islower():
         return True
-    return (is_label_only or len(entry.cells) == 1) and _wraps(labels[-1], label, room)
+    is_wrapped = space < measure.row_space - _PADDING or _wraps(labels[-1], label, measure.room)
+    return (is_label_only or len(entry.cells) == 1) and is_wrapped
 
 
 def _wraps(above: Phrase, below: Phrase, room: float) -> bool:

@@ -1,4 +1,4 @@
-"""What the columns of a table with no frame hold, which may show it to be something else."""
+"""What the columns of a table with few rules hold, which may show it to be something else."""
 
 from itertools import pairwise
 
@@ -10,53 +10,59 @@ Column = list[str]
 _FEWEST_STEPS = 2
 
 
-def are_tabular(grid: Grid, *, is_headed: bool) -> bool:
-    """`is_headed` says that a rule sets off a header, which few other things have."""
+def are_tabular(grid: Grid) -> bool:
     every = [[e.cells[c].text for e in grid.entries if c in e.cells] for c in range(grid.width)]
     columns = [column for column in every if column]
-    if _is_axis(columns[0]) or _is_contents_page(grid, columns):
+    if _is_axis(columns[0]) or _is_contents_page(grid, columns) or _starts_in_prose(grid):
         return False
-    if not is_headed:
+    if not grid.is_headed:
         rows = len(grid.rows) - grid.header_rows
         columns = [own for own in columns if 2 * len(own) >= rows and not _are_markers(own)]
     return len(columns) > 1 and (any(map(_are_figures, columns[1:])) or not _is_prose(columns))
 
 
-def _mostly(verdicts: list[bool]) -> bool:
-    return 2 * sum(verdicts) > len(verdicts)
-
-
 def _are_figures(column: Column) -> bool:
-    return _mostly([bool(wording.FIGURE.fullmatch(text)) for text in column])
+    return wording.mostly(map(wording.FIGURE.fullmatch, column))
 
 
 def _are_markers(column: Column) -> bool:
     """Bullets and signs, or the numbers of items, lines or equations."""
     is_count = _steps(column) == {1} and not wording.YEAR.match(column[0])
-    return is_count or _mostly([bool(wording.MARKER.fullmatch(text)) for text in column])
+    return is_count or wording.mostly(map(wording.MARKER.fullmatch, column))
 
 
 def _is_axis(column: Column) -> bool:
     """Figures that fall by equal steps."""
-    steps = _steps(column)
-    is_even = len(column) > _FEWEST_STEPS and len(steps) == 1
-    return is_even and min(steps) < 0 and not wording.YEAR.match(column[0])
+    figures = list(filter(wording.FIGURE.fullmatch, column))
+    steps = _steps(figures)
+    is_even = len(figures) > max(_FEWEST_STEPS, len(column) / 2) and len(steps) == 1
+    return is_even and min(steps) < 0 and not wording.YEAR.match(figures[0])
 
 
 def _is_contents_page(grid: Grid, columns: list[Column]) -> bool:
     """Titles, then whole numbers that never fall, under no heading of their own."""
-    heading = [row[-1].text for row in grid.rows[: grid.header_rows] if row and row[-1].phrases]
-    pages = heading + columns[-1]
-    if len(columns) < 2 or _are_figures(columns[-2]) or not all(map(str.isdecimal, pages)):
+    ends = [line.text.split()[-1].strip(".") for line in grid.lines]
+    pages = list(filter(str.isdecimal, ends))
+    if (
+        not ends[0].isdecimal()
+        or wording.YEAR.match(ends[0])
+        or any(map(_are_figures, columns[1:-1]))
+    ):
         return False
-    return min(_steps(pages), default=0) >= 0 and not wording.YEAR.match(pages[0])
+    return 2 * len(pages) > len(ends) and min(_steps(pages), default=-1) >= 0
+
+
+def _starts_in_prose(grid: Grid) -> bool:
+    """Whether its first column is a paragraph that runs past it."""
+    labels = [row[0].phrases[0].text for row in grid.rows if row and row[0].phrases]
+    return wording.mostly(wording.runs_on(text) and wording.is_sentence(text) for text in labels)
 
 
 def _is_prose(columns: list[Column]) -> bool:
-    if _mostly([len(text) >= wording.LONG_LINE for text in columns[0]]):
+    if wording.mostly(len(text) >= wording.LONG_LINE for text in columns[0]):
         return True
     # In narrow columns only the flow of the text shows it.
-    return all(_mostly([wording.runs_on(t) and " " in t for t in own]) for own in columns)
+    return all(wording.mostly(wording.runs_on(t) and " " in t for t in own) for own in columns)
 
 
 def _steps(column: Column) -> set[float]:

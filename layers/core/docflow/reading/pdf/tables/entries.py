@@ -16,7 +16,7 @@ class Entry:
     cells: dict[int, Phrase]
     """The first phrase to start in each column."""
     figures: set[int]
-    """The columns after the first that hold a figure."""
+    """The columns after the first that hold only figures, or the sign for a missing one."""
     rules: list[Rule]
     """Those between it and the line above."""
 
@@ -44,8 +44,13 @@ def of(lines: list[Line], cuts: list[float], across: list[Rule]) -> list[Entry]:
 
 def entry(line: Line, cuts: list[float], rules: list[Rule]) -> Entry:
     spans = [columns.of(phrase, cuts) for phrase in line.phrases]
-    cells = {span.start: p for span, p in zip(spans[::-1], line.phrases[::-1], strict=True)}
-    figures = {column for column, phrase in cells.items() if column and phrase.is_figure}
+    cells: dict[int, Phrase] = {}
+    worded = {0}
+    for span, phrase in zip(spans, line.phrases, strict=True):
+        cells.setdefault(span.start, phrase)
+        if not (phrase.is_figure or wording.NO_VALUE.fullmatch(phrase.text)):
+            worded.add(span.start)
+    figures = cells.keys() - worded
     return Entry(line, spans, cells, figures, rules)
 
 

@@ -10,8 +10,10 @@ from docflow.reading.pdf.tables.rules import Rule
 
 _PROSE_WIDTH = 0.7
 """Of the table's width."""
-_GUTTER = 1.5
-"""A gap that prose never has, in heights of a line."""
+_PROSE_GAP = 0.9
+_JUSTIFIED_GAP = 1.5
+_BEFORE_TITLE = 2.0
+"""Heights of a line: the widest gaps in prose, and a space that the rows of a table never have."""
 
 
 def boxed(lines: list[Line], walls: list[Rule], box: Box) -> list[Line]:
@@ -26,23 +28,35 @@ def boxed(lines: list[Line], walls: list[Rule], box: Box) -> list[Line]:
 
 
 def open_parts(lines: list[Line], across: list[Rule], box: Box) -> Iterator[list[Line]]:
-    """The stretches between captions and prose, each without lone lines at its ends."""
-    for is_other, stretch in groupby(lines, lambda line: is_foreign(line, box)):
+    """The stretches between captions, titles and prose, each without lone lines at its ends."""
+    titles = {line for above, line in pairwise(lines) if _is_title(line, above)}
+    for is_other, stretch in groupby(lines, lambda line: line in titles or is_foreign(line, box)):
         part = list(stretch)
         parted = [index for index, line in enumerate(part) if len(line.phrases) > 1]
         if is_other or not parted:
             continue
         start, end = parted[0], parted[-1] + 1
         first_column = min(line.phrases[0].right for line in part[start:end])
-        while start and _heads(part[start - 1], first_column, across):
+        while start and _heads(part[start - 1], part[start], first_column, across):
             start -= 1
         while end < len(part) and _hangs(part[end], part[end - 1], across):
             end += 1
         yield part[start:end]
 
 
-def _heads(line: Line, first_column: float, across: list[Rule]) -> bool:
-    """Under the top rule, a lone line over the later columns is their heading."""
+def overlap(upper: Line, lower: Line) -> bool:
+    """As they do where a cell of one line is centred beside one of two."""
+    return lower.top < upper.middle + upper.height / 4
+
+
+def _is_title(line: Line, above: Line) -> bool:
+    return len(line.phrases) == 1 and line.top - above.bottom > _BEFORE_TITLE * line.height
+
+
+def _heads(line: Line, below: Line, first_column: float, across: list[Rule]) -> bool:
+    """Whether a lone line starts a cell below it, or heads later columns under the top rule."""
+    if overlap(line, below):
+        return True
     return line.phrases[0].left > first_column and any(rule.at < line.middle for rule in across)
 
 
@@ -64,5 +78,6 @@ def is_foreign(line: Line, box: Box) -> bool:
         return False
     if own[-1].right - own[0].left < _PROSE_WIDTH * (box[2] - box[0]):
         return False
-    is_unbroken = all(b.left - a.right < _GUTTER * line.height for a, b in pairwise(own))
-    return is_unbroken and wording.is_sentence(text)
+    is_justified = 2 * len(own) > text.count(" ")
+    widest = (_JUSTIFIED_GAP if is_justified else _PROSE_GAP) * line.height
+    return all(b.left - a.right < widest for a, b in pairwise(own)) and wording.is_sentence(text)

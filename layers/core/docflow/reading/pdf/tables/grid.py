@@ -29,6 +29,12 @@ class Grid:
         """How many cells of each row have text."""
         return [sum(bool(slot.phrases) for slot in row) for row in self.rows]
 
+    @property
+    def is_headed(self) -> bool:
+        """Whether a rule sets off headings for several columns, as little but a table has."""
+        headings = max(self.filled[: self.header_rows], default=0)
+        return headings > 1 and bool(self.entries[0].rules)
+
     def table(self) -> Table:
         cells = [[Cell(s.text, s.rowspan, len(s.columns)) for s in row] for row in self.rows]
         return Table(cells, self.header_rows)

@@ -1,5 +1,6 @@
 """Rows beyond where a table was first seen: above its first rule, below its last shaded band."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -41,12 +42,15 @@ class Surroundings:
             # Two rules are the end of one table and the start of another.
             if len(full) > 1:
                 return
-            if direction == _UP and not (full or labels) and self._heads_groups(entry, rules):
+            # Past a lone line, words are another table's header, unless a rule sets them off above.
+            is_next = not labels or (direction == _UP and bool(full))
+            is_heading = direction == _UP and self._heads_groups(entry, rules)
+            if not (full or labels) and (is_heading or extent.overlap(upper, lower)):
                 yield line
             elif len(line.phrases) == 1 and len(labels) < _MOST_LABELS and not full:
                 labels.append(line)
             elif self._fits(entry) and (
-                entry.has_values or (not labels and self._is_close(upper, lower, full))
+                entry.has_values or (is_next and _is_close(upper, lower, full))
             ):
                 yield from [*labels, line]
                 labels = []
@@ -66,8 +70,11 @@ class Surroundings:
         return found[::direction][0] if found else None
 
     def _fits(self, entry: Entry) -> bool:
-        is_clear = sum(map(len, entry.spans)) == len(entry.cells)
-        return is_clear and len(entry.cells) >= max(2, (len(self.cuts) + 1) / 2)
+        """Whether most columns get a phrase, and none two. A heading may outgrow its column."""
+        own = {bisect(self.cuts, phrase.centre) for phrase in entry.line.phrases}
+        widest = 1 if entry.has_values else 2
+        is_clear = len(own) == len(entry.spans) and max(map(len, entry.spans)) <= widest
+        return is_clear and len(own) >= max(2, (len(self.cuts) + 1) / 2)
 
     def _heads_groups(self, entry: Entry, rules: list[Rule]) -> bool:
         """Whether each of its phrases has a rule of its own beneath."""
@@ -79,6 +86,7 @@ class Surroundings:
             and rules[0].at - entry.line.bottom < entry.line.height / 2
         )
 
-    def _is_close(self, upper: Line, lower: Line, rules: list[Rule]) -> bool:
-        """A rule needs room on both sides."""
-        return lower.top - upper.bottom < (_NEXT_ROW + len(rules) / 2) * lower.height
+
+def _is_close(upper: Line, lower: Line, rules: list[Rule]) -> bool:
+    """A rule needs room on both sides."""
+    return lower.top - upper.bottom < (_NEXT_ROW + len(rules) / 2) * lower.height

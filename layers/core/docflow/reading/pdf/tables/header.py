@@ -1,5 +1,6 @@
 """Which of a table's first lines are its header, and what rows they make."""
 
+from docflow.reading.pdf.tables import extent, wording
 from docflow.reading.pdf.tables.entries import Entry, Row
 
 _MOST_LINES = 10
@@ -20,7 +21,7 @@ def rows(entries: list[Entry], cuts: list[float]) -> list[Row]:
 
 
 def _ruled_off(top: list[Entry], cuts: list[float], length: int) -> int:
-    """The lines above the first rule across the table, or a later one if that names more columns."""
+    """The lines above the first rule across the table, or a later one that names more columns."""
     ruled = [
         index
         for index, entry in enumerate(top)
@@ -44,6 +45,11 @@ def _ruled_off(top: list[Entry], cuts: list[float], length: int) -> int:
 
 def _before_records(top: list[Entry]) -> int:
     count = next((index for index, entry in enumerate(top) if entry.is_record), 1)
+    if count > 1 and _began_above(top[count], top[count - 1]):
+        # Its row starts after the widest space.
+        count = max(
+            range(count, 0, -1), key=lambda i: round(top[i].line.top - top[i - 1].line.bottom)
+        )
     while count > 1 and top[count - 1].cells.keys() == {0}:
         count -= 1
     # Lines that fill every column, one after another, are rows of words.
@@ -51,6 +57,10 @@ def _before_records(top: list[Entry]) -> int:
         index for index, e in enumerate(top[:count]) if e.cells.keys() == top[count].cells.keys()
     ]
     return full[0] + 1 if len(full) > 2 else count
+
+
+def _began_above(record: Entry, above: Entry) -> bool:
+    return wording.runs_on(record.cells[0].text) or extent.overlap(above.line, record.line)
 
 
 def _heads_several(row: Row, below: Entry) -> bool:

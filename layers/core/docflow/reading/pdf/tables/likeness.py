@@ -11,7 +11,7 @@ from docflow.reading.pdf.tables.grid import Grid
 _FEWEST_LINES = 3
 _SMALL = 5
 """Rows. So few line up by chance, and must be nearly full to count."""
-_NEARLY_FULL = 0.75
+_NEARLY_FULL = 0.7
 _LEAST_FILLED = 0.4
 _MOST_STRAYS = 0.15
 """Of a body's phrases, those that cross a gutter or share a cell's line with another."""
@@ -33,7 +33,7 @@ def is_running_text(runs: list[Run]) -> bool:
 
 
 def is_prose(runs: list[Run]) -> bool:
-    return is_running_text(runs) or 2 * sum(run.shown[:1].islower() for run in runs) > len(runs)
+    return is_running_text(runs) or wording.mostly(run.shown[:1].islower() for run in runs)
 
 
 def has_curves(box: Box, graphics: VectorGraphics) -> bool:
@@ -54,6 +54,7 @@ def is_boxed_table(grid: Grid) -> bool:
     return (
         2 * len(parted) > len(grid.rows) > 1
         and any(count > 1 for count in grid.filled)
+        and (any(entry.rules for entry in grid.entries) or contents.are_tabular(grid))
         and len(used) >= _NEARLY_FULL * grid.width
         and sum(len(slot.columns) > 1 for slot in body) <= _MOST_STAGGERED * len(body)
     )
@@ -63,14 +64,12 @@ def is_open_table(grid: Grid) -> bool:
     """Its lines keep to their columns, and those hold labels and values."""
     filled = [count for count in grid.filled if count > 1]
     parted = [entry for entry in grid.entries if len(entry.spans) > 1]
-    head = grid.filled[: grid.header_rows]
-    is_headed = bool(parted and grid.entries[0].rules and max(head, default=0) > 1)
-    is_telling = is_headed or (grid.width > 2 and any(entry.has_values for entry in parted))
+    is_telling = grid.is_headed or (grid.width > 2 and any(entry.has_values for entry in parted))
     if not parted or len(filled) < max(_FEWEST_LINES - is_telling, _LEAST_FILLED * len(grid.rows)):
         return False
-    least = _NEARLY_FULL if len(filled) < _SMALL and not is_headed else _LEAST_FILLED
+    least = _NEARLY_FULL if len(filled) < _SMALL else _LEAST_FILLED
     if sum(filled) < least * len(filled) * grid.width:
         return False
     spans = [span for entry in parted for span in entry.spans]
     strays = len(spans) - sum(len(e.cells) for e in parted) + sum(len(span) > 1 for span in spans)
-    return strays <= _MOST_STRAYS * len(spans) and contents.are_tabular(grid, is_headed=is_headed)
+    return strays <= _MOST_STRAYS * len(spans) and contents.are_tabular(grid)

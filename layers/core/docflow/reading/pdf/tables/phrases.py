@@ -67,7 +67,7 @@ class _Spacing:
             return not wording.PREFIX.fullmatch(before)
         if gap > self.narrow and all(map(wording.FIGURE.fullmatch, (before, after))):
             return True
-        return (before == "." or before.endswith("..")) and after[0] != "." and gap > 1
+        return (before == "." or before.endswith("..")) and not after.startswith(".") and gap > 1
 
 
 def lines_of(runs: Sequence[Run], walls: Sequence[Rule] = ()) -> list[Line]:
@@ -106,7 +106,7 @@ def _levels(runs: Sequence[Run], size: float) -> list[list[Run]]:
 
 def _pieces(run: Run, spacing: _Spacing) -> Iterator[Run]:
     """The run, cut where it passes from cell to cell, and without the dots that lead the eye."""
-    words = () if run.angle else run.words
+    words = [] if run.angle else [word for word in run.words if word.text]
     cuts = [
         index
         for index, (a, b) in enumerate(pairwise(words), 1)

@@ -25,9 +25,11 @@ from docflow.reading.pdf.tables.sheet import Sheet
 def find(page: Layer, sheet: Sheet) -> list[Block]:
     """Each table takes its runs from the sheet, so no later one can have them too."""
     search = _Search(page.graphics or VectorGraphics([], []), sheet)
-    found = [table for box in ruled.lattices(search.rules) for table in search.boxed(box)]
+    found: list[Block] = []
+    for box in ruled.lattices(search.rules):
+        found += search.boxed(unruled.with_labels(box, sheet))
     for box in ruled.stacks(search.rules, sheet):
-        found += search.open(box)
+        found += search.open(unruled.with_labels(box, sheet))
     for box in (block.box for block in page.blocks if block.kind == "table"):
         found += search.open(box)
     for box in unruled.around_figures(sheet):

@@ -1,37 +1,61 @@
-"""Where figures stand one under another, which suggests a table that has no rules."""
+"""Where figures stand one under another, which suggests a table that has few rules or none."""
 
 from collections.abc import Iterator
 from itertools import takewhile
+from math import inf
 
 from docflow.model.elements import Box
 from docflow.reading import boxes
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import wording
-from docflow.reading.pdf.tables.sheet import Sheet
+from docflow.reading.pdf.tables.sheet import Sheet, middle
 
 _FEWEST_FIGURES = 3
-_ROW_PITCH = 2.5
+_ROW_PITCH = 3.5
 """Of the size of the type."""
+
+Strip = list[Run]
 
 
 def around_figures(sheet: Sheet) -> Iterator[Box]:
-    """Each pile of figures with the columns beside it, as far as any prose. Tallest first."""
+    """Each pile of figures with the columns beside it, from the tallest."""
     tried: list[Box] = []
     for pile in sorted(_piles(sheet.runs), key=len, reverse=True):
-        _, top, _, bottom = box = boxes.union(run.box for run in pile)
+        box = boxes.union(run.box for run in pile)
         x, y = boxes.centre(box)
-        if len(pile) < _FEWEST_FIGURES or any(boxes.holds(other, x, y) for other in tried):
-            continue
-        strips = _strips(sheet.within((float("-inf"), top, float("inf"), bottom)))
-        before = [strip for strip in strips if strip[0].box[0] <= x]
-        near = [
-            *takewhile(_is_terse, reversed(before)),
-            *takewhile(_is_terse, strips[len(before) :]),
-        ]
-        if len(near) > 1:
-            left, _, right, _ = boxes.union(run.box for strip in near for run in strip)
-            tried.append((left, top, right, bottom))
-            yield tried[-1]
+        if len(pile) >= _FEWEST_FIGURES and not any(boxes.holds(other, x, y) for other in tried):
+            tried.append(wide := _spanning(box, _columns_through(box, sheet)))
+            yield wide
+
+
+def with_labels(box: Box, sheet: Sheet) -> Box:
+    """Accounts often rule only their figures, whose labels are then outside the box."""
+    if not sheet.within((-inf, box[1], box[0], box[3])):
+        return box
+    inside = _strips(sheet.within(box))
+    if not (inside and _are_figures(inside[0])):
+        return box
+    columns = _columns_through(box, sheet)
+    return box if not columns or _are_figures(columns[0]) else _spanning(box, columns)
+
+
+def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
+    """The strips in the box and beside it, as far as prose or text that is not on its lines."""
+    left, top, _, bottom = box
+    heights = {round(middle(run)) + slack for run in sheet.within(box) for slack in (-1, 0, 1)}
+
+    def belongs(strip: Strip) -> bool:
+        is_level = 3 * sum(round(middle(run)) in heights for run in strip) >= len(strip)
+        return is_level and not wording.mostly(_is_prose(run.shown) for run in strip)
+
+    strips = _strips(sheet.within((-inf, top, inf, bottom)))
+    before = [strip for strip in strips if max(run.box[2] for run in strip) <= left]
+    return [*takewhile(belongs, before[::-1])][::-1] + [*takewhile(belongs, strips[len(before) :])]
+
+
+def _spanning(box: Box, strips: list[Strip]) -> Box:
+    left, _, right, _ = boxes.union([box, *(run.box for strip in strips for run in strip)])
+    return left, box[1], right, box[3]
 
 
 def _piles(runs: list[Run]) -> list[list[Run]]:
@@ -50,9 +74,9 @@ def _piles(runs: list[Run]) -> list[list[Run]]:
     return piles
 
 
-def _strips(runs: list[Run]) -> list[list[Run]]:
+def _strips(runs: list[Run]) -> list[Strip]:
     """The groups that a straight cut down the page can part, from the left."""
-    strips: list[list[Run]] = []
+    strips: list[Strip] = []
     edge = float("-inf")
     for run in sorted(runs, key=lambda run: run.box[0]):
         if run.box[0] > edge:
@@ -62,5 +86,10 @@ def _strips(runs: list[Run]) -> list[list[Run]]:
     return strips
 
 
-def _is_terse(strip: list[Run]) -> bool:
-    return 2 * sum(wording.is_sentence(run.shown) for run in strip) < len(strip)
+def _are_figures(strip: Strip) -> bool:
+    return wording.mostly(wording.FIGURE.fullmatch(run.shown) for run in strip)
+
+
+def _is_prose(text: str) -> bool:
+    """A long label starts afresh, and most lines of a paragraph do not."""
+    return wording.is_sentence(text) and not text[0].isupper()

@@ -1,9 +1,11 @@
 """What a piece of text is, by its wording."""
 
 import re
+from collections.abc import Iterable
 
 FIGURE = re.compile(r"[^\w(]*\d[\d\W]*[a-zA-Z¹²³⁰-⁹]?\W*|\(\W*\d[\d\W]*")
 """A number or a range, with any signs and a note's letter."""
+NO_VALUE = re.compile(r"[-–—−†‡#*]|\.{2,3}|…|(?i:n[./]?a\.?)")
 YEAR = re.compile(r"(19|20)\d\d\b(?![.,]\d)")
 PREFIX = re.compile(r"[$€£¥•●○◦▪■□❖➢►·\ue000-\uf8ff]")
 """It belongs to what follows, however far away that is set."""
@@ -16,6 +18,11 @@ CAPTION = re.compile(
 
 LONG_LINE = 35
 """Characters."""
+
+
+def mostly(verdicts: Iterable[object]) -> bool:
+    found = list(map(bool, verdicts))
+    return 2 * sum(found) > len(found)
 
 
 def is_sentence(text: str) -> bool:
