@@ -59,7 +59,7 @@ class Run:
         return [*(block.id for block in self.blocks), *chunk_ids]
 
 
-class Folder:
+class Folding:
     """Leaves runs open, where a browser's search finds them, until they weigh `allowance`."""
 
     def __init__(self, allowance: int) -> None:

@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from docflow.model.manifest import Child, Manifest
+from docflow.reading.formats import BY_MIME_TYPE
 from docflow.viewing.original import Original
 from docflow.viewing.sheets import Sheets
 
@@ -40,6 +41,7 @@ def write_view(
     style, script = _asset("frame.css", "content.css"), _asset("reveal.js", "select.js")
     page = _TEMPLATES.get_template("page.html").stream(
         manifest=manifest,
+        found=BY_MIME_TYPE.get(manifest.kind or ""),
         chunks=chunks,
         categories=sheets.categories,
         notes=[note for note in (original.note, sheets.note) if note],

@@ -4,19 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from docflow.model.elements import Category
-from docflow.model.manifest import Child, Manifest
+from docflow.model.manifest import Child, Manifest, Problem
 from docflow.reading.boxes import area
 from docflow.viewing import tables
-from docflow.viewing.blocks import Block, Folder, Listed, Run
+from docflow.viewing.blocks import Block, Folding, Listed, Run
 from docflow.viewing.pictures import Picture, stored_image
 from docflow.viewing.pieces import Cutter, span_of
 
 MOST_CHARACTERS = 50_000_000
+MOST_IMAGES = 5000
 MOST_OPEN_TAGS = 60_000
 _LINE = TypeAdapter(Listed)
 
@@ -36,19 +38,24 @@ class Sheet:
     parts: Iterator[Part]
     picture: Picture | None = None
     boxes: Sequence[Block] = ()
+    warnings: Sequence[Problem] = ()
 
 
 class Sheets:
     def __init__(self, manifest: Manifest, root: Path, chunks: Sequence[Child]) -> None:
         self._root = root
         self._cutter = Cutter(chunks)
-        self._folder = Folder(MOST_OPEN_TAGS)
+        self._folding = Folding(MOST_OPEN_TAGS)
         self._stored_image = lru_cache(maxsize=64)(stored_image)
+        self._images_met = count(1)
         self._pages = [child for child in manifest.children if child.document_type == "page"]
         self._sections: dict[int | None, list[Child]] = defaultdict(list)
         for child in manifest.children:
             if child.document_type == "section":
                 self._sections[child.page_number].append(child)
+        self._warnings: dict[int | None, list[Problem]] = defaultdict(list)
+        for warning in manifest.warnings:
+            self._warnings[warning.page_number].append(warning)
         self._images = {child.element_id: child for child in manifest.children if child.element_id}
         self._elements = _elements_by_child(manifest, root)
         self.categories = Counter(e.category for each in self._elements.values() for e in each)
@@ -65,13 +72,14 @@ class Sheets:
             # Small boxes go on top, where they can be clicked.
             boxed.sort(key=lambda element: -area(element.bbox or (0, 0, 0, 0)))
             boxes = [Block(e, image=self._images.get(e.element_id)) for e in boxed]
-            yield Sheet(page, map(self._part, children), next(pictures, None), boxes)
+            parts, warnings = map(self._part, children), self._warnings[page.page_number]
+            yield Sheet(page, parts, next(pictures, None), boxes, warnings)
             on_page()
         if sections := self._sections[None]:
             yield Sheet(None, map(self._part, sections))
 
     def _part(self, child: Child) -> Part:
-        runs = self._folder.runs(self._blocks(child))
+        runs = self._folding.runs(self._blocks(child))
         return Part(child, runs, is_cut_short=span_of(child)[1] > MOST_CHARACTERS)
 
     def _blocks(self, child: Child) -> Iterator[Block]:
@@ -86,7 +94,8 @@ class Sheets:
 
     def _block(self, element: Listed, text: str, start: int) -> Block:
         if image := self._images.get(element.element_id):
-            picture = self._stored_image(self._root / image.key, image.kind)
+            has_room = next(self._images_met) <= MOST_IMAGES
+            picture = self._stored_image(self._root / image.key, image.kind) if has_room else None
             return Block(element, image=image, picture=picture)
         if element.category is Category.TABLE and (rows := tables.rows(text, start, self._cutter)):
             return Block(element, start, rows=rows)

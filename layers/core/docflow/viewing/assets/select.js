@@ -22,7 +22,7 @@ function select(target) {
   const boxes = all("rect", target.closest(".sheet"));
   const holders = isChunk ? pieces.map((piece) => piece.closest(".element")) : [target];
   const lit = boxes.filter((box) => {
-    const element = find(box.dataset.for);
+    const element = document.getElementById(box.dataset.for) ?? find(box.dataset.for);
     return holders.some((holder) => holder.contains(element));
   });
   lit.forEach((box) => box.classList.add("lit"));
@@ -36,7 +36,7 @@ function scrollTo(node, block) {
 }
 
 function show(id, block) {
-  const target = id && find(id);
+  const target = find(id);
   if (!target?.dataset.about) {
     clear();
     if (id) about.value = `${id} is not on this page. Ids change with each revision.`;
