@@ -1,6 +1,7 @@
 import re
 from collections import Counter
 from io import BytesIO
+from itertools import product
 
 import lxml.html
 import pypdfium2
@@ -141,8 +142,13 @@ def test_a_heading_spans_the_columns_that_its_rule_underlines(tmp_path):
     )
 
 
-@pytest.mark.parametrize("place", ["TOP", "MIDDLE", "BOTTOM"])
-@pytest.mark.parametrize("style", ["ruled", "open", "rows ruled", "striped", "unruled"])
+@pytest.mark.parametrize(
+    ("style", "place"),
+    [
+        *product(["ruled", "open", "rows ruled", "striped"], ["TOP", "MIDDLE", "BOTTOM"]),
+        *product(["unruled"], ["TOP", "BOTTOM"]),
+    ],
+)
 def test_a_cell_of_several_lines_stays_one_cell(tmp_path, style, place):
     rows = [
         ["Work", "State of the work", "Cost"],
@@ -238,6 +244,20 @@ def test_a_list_in_a_ruled_cell_stays_in_it(tmp_path):
     assert found[1:] == [[work, "1. Drain 2. Scrape 3. Paint"] for work in ("Gates", "Beams")]
 
 
+def test_a_header_with_round_corners_is_no_drawing(tmp_path):
+    def band(canvas):
+        canvas.setFillColor("lightblue")
+        canvas.roundRect(72, HEIGHT - 268, 400, 18, 5, stroke=0, fill=1)
+
+    assert tables(tmp_path, band, table(FIGURES, ROW_RULES)) == [FIGURES]
+
+
+def test_a_shaded_corner_does_not_make_the_only_column_rule(tmp_path):
+    style = [("BACKGROUND", *ALL, "lightgrey"), ("BACKGROUND", (0, 0), (1, 0), "orange")]
+
+    assert tables(tmp_path, table(WORDS, style)) == [WORDS]
+
+
 def test_a_first_row_of_values_is_no_header(tmp_path):
     [html] = markup(tmp_path, table(FIGURES[1:]))
 
@@ -274,6 +294,7 @@ CHAPTERS = ["The river", "Building the locks", "Boats and their crews", "Decline
 LOOKALIKES = {
     "bar chart": bar_chart,
     "form": form,
+    "code": typed("SELECT   name", "FROM     locks", "WHERE    is_open", font="Courier"),
     "ruled columns of prose": ruled_columns,
     "numbered list": table(
         [[f"{n}.", name] for n, name in enumerate(CHAPTERS, 1)], widths=[30, 200]

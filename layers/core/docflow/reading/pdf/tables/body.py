@@ -97,13 +97,18 @@ def _carries_on(row: Row, entry: Entry, measure: _Measure) -> bool:
     if 0 not in entry.cells:
         is_spaced_as_row = space > _PADDING and measure.row_space > _PADDING
         return (is_label_only or not entry.figures) and not is_spaced_as_row
-    if not labels or labels[-1].text.endswith(":"):
-        return False
     label = entry.cells[0]
+    if not labels or _is_heading_over(labels[-1], label):
+        return False
     if wording.runs_on(label.text) and not labels[0].text[0].islower():
         return True
     is_wrapped = space < measure.row_space - _PADDING or _wraps(labels[-1], label, measure.room)
     return (is_label_only or len(entry.cells) == 1) and is_wrapped
+
+
+def _is_heading_over(above: Phrase, below: Phrase) -> bool:
+    is_bolder = above.runs[-1].face.is_bold and not below.runs[0].face.is_bold
+    return is_bolder or above.text.endswith(":")
 
 
 def _wraps(above: Phrase, below: Phrase, room: float) -> bool:

@@ -101,7 +101,6 @@ def _parts_ruled_column(gutter: _Gutter, gaps: list[_Gap], lines: int) -> bool:
     """Where columns are ruled, a gap between words is more often loose justification."""
     if len(gaps) < _FEWEST_GAPS * max(gutter.crossings, 1):
         return False
-    return (
-        2 * sum(gap.is_before_figure for gap in gaps) >= len(gaps)
-        or len(gaps) > _MOST_LINES * lines
-    )
+    is_flush = max(gap.end for gap in gaps) - min(gap.end for gap in gaps) < _OVERHANG
+    is_common = len(gaps) > _MOST_LINES * lines
+    return is_flush or is_common or wording.mostly(gap.is_before_figure for gap in gaps)

@@ -18,7 +18,9 @@ def are_tabular(grid: Grid) -> bool:
     if not grid.is_headed:
         rows = len(grid.rows) - grid.header_rows
         columns = [own for own in columns if 2 * len(own) >= rows and not _are_markers(own)]
-    return len(columns) > 1 and (any(map(_are_figures, columns[1:])) or not _is_prose(columns))
+    if any(map(_are_figures, columns[1:])):
+        return True
+    return len(columns) > 1 and not _is_prose(columns) and not _is_code(grid)
 
 
 def _are_figures(column: Column) -> bool:
@@ -63,6 +65,11 @@ def _is_prose(columns: list[Column]) -> bool:
         return True
     # In narrow columns only the flow of the text shows it.
     return all(wording.mostly(wording.runs_on(t) and " " in t for t in own) for own in columns)
+
+
+def _is_code(grid: Grid) -> bool:
+    runs = (run for entry in grid.entries for run in entry.line.runs)
+    return not grid.is_headed and all(run.face.is_fixed_pitch for run in runs)
 
 
 def _steps(column: Column) -> set[float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from docflow.model.elements import Box
-from docflow.reading.pdf.tables import entries, extent, phrases
+from docflow.reading.pdf.tables import entries, extent, phrases, wording
 from docflow.reading.pdf.tables.columns import SLIVER
 from docflow.reading.pdf.tables.entries import Entry
 from docflow.reading.pdf.tables.phrases import Line
@@ -18,6 +18,7 @@ _NEXT_RECORD = 2.2
 """The most space before a line of words and one of figures, in heights of a line."""
 _MOST_LABELS = 2
 """Lone lines between two rows, such as the name of a group of rows."""
+_TALLEST_CELL = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class Surroundings:
             is_heading = direction == _UP and self._heads_groups(entry, rules)
             if not (full or labels) and (is_heading or extent.overlap(upper, lower)):
                 yield line
-            elif len(line.phrases) == 1 and len(labels) < _MOST_LABELS and not full:
+            elif len(line.phrases) == 1 and not full and _may_pass(labels):
                 labels.append(line)
             elif self._fits(entry) and (
                 entry.has_values or (is_next and _is_close(upper, lower, full))
@@ -85,6 +86,12 @@ class Surroundings:
             and 0 not in entry.cells
             and rules[0].at - entry.line.bottom < entry.line.height / 2
         )
+
+
+def _may_pass(labels: list[Line]) -> bool:
+    """The further lines of a tall cell do not count."""
+    starts = sum(not wording.runs_on(label.text) for label in labels)
+    return starts < _MOST_LABELS and len(labels) < _TALLEST_CELL
 
 
 def _is_close(upper: Line, lower: Line, rules: list[Rule]) -> bool:

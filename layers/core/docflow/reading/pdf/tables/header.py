@@ -31,8 +31,8 @@ def _ruled_off(top: list[Entry], cuts: list[float], length: int) -> int:
         return 0
     count = ruled[0]
     records = sum(entry.is_record for entry in top[:count])
-    # A lone rule low down sets off a total.
-    if records > 2 or (records == 2 and (top[0].is_record or length <= 2 * count)):
+    # Headings may be figures, but a rule under many, or low down, only parts two rows.
+    if records > 2 or (records == 2 and top[0].is_record) or (records and length < 2 * count):
         return 0
     for following in ruled[1:3]:
         named = {0, *(column for entry in top[:count] for column in entry.cells)}

@@ -1,6 +1,6 @@
 """Tell a table from what only resembles one: prose in columns, a list, a chart, a form's frame."""
 
-from liteparse.types import VectorGraphics
+from liteparse.types import VectorGraphics, VectorShape
 
 from docflow.model.elements import Box
 from docflow.reading import boxes
@@ -32,18 +32,19 @@ def is_running_text(runs: list[Run]) -> bool:
     return 2 * sum(bool(wording.FIGURE.fullmatch(run.shown)) for run in runs) < long
 
 
-def is_prose(runs: list[Run]) -> bool:
-    return is_running_text(runs) or wording.mostly(run.shown[:1].islower() for run in runs)
+def curves(graphics: VectorGraphics) -> list[VectorShape]:
+    return [s for s in graphics.shapes if s.has_curve and min(s.bbox[2:]) > _SMALLEST_CURVE]
 
 
-def has_curves(box: Box, graphics: VectorGraphics) -> bool:
-    """A curve as large as the box is only a frame with round corners."""
-    return any(
-        min(width, height) > _SMALLEST_CURVE
-        and width * height < boxes.area(box) / 2
-        and boxes.holds(box, x + width / 2, y + height / 2)
-        for x, y, width, height in (shape.bbox for shape in graphics.shapes if shape.has_curve)
-    )
+def is_drawing(box: Box, curves: list[VectorShape]) -> bool:
+    """A frame, or a shaded band across the box, may only have round corners."""
+    for curve in curves:
+        x, y, width, height = curve.bbox
+        is_band = curve.fill and width > _NEARLY_FULL * (box[2] - box[0])
+        is_frame = width * height > boxes.area(box) / 2
+        if boxes.holds(box, x + width / 2, y + height / 2) and not (is_band or is_frame):
+            return True
+    return False
 
 
 def is_boxed_table(grid: Grid) -> bool:

@@ -12,6 +12,8 @@ from docflow.reading.pdf.tables import shades
 
 SNAP = 3.0
 """Points. Lines nearer than this are one, and a filled shape thinner than this is a line."""
+_MOST_RULES = 1500
+"""A page with more is a map or a plan, and slow to search."""
 
 _Piece = tuple[float, float, float]
 
@@ -45,7 +47,8 @@ class Rules:
         for x0, y0, x1, y1 in shades.areas(graphics, shaded, SNAP):
             across += (y0, x0, x1), (y1, x0, x1)
             down += (x0, y0, y1), (x1, y0, y1)
-        return cls(_joined(across), _joined(down))
+        rules = cls(_joined(across), _joined(down))
+        return rules if len(rules.across) + len(rules.down) <= _MOST_RULES else cls([], [])
 
     def within(self, box: Box) -> "Rules":
         x0, y0, x1, y1 = box

@@ -22,8 +22,9 @@ from docflow.reading.pdf.tables.rules import Rules
 from docflow.reading.pdf.tables.sheet import Sheet
 
 
-def find(page: Layer, sheet: Sheet) -> list[Block]:
+def find(page: Layer) -> list[Block]:
     """Each table takes its runs from the sheet, so no later one can have them too."""
+    sheet = Sheet(page.runs)
     search = _Search(page.graphics or VectorGraphics([], []), sheet)
     found: list[Block] = []
     for box in ruled.lattices(search.rules):
@@ -39,12 +40,12 @@ def find(page: Layer, sheet: Sheet) -> list[Block]:
 
 class _Search:
     def __init__(self, graphics: VectorGraphics, sheet: Sheet) -> None:
-        self.graphics = graphics
+        self.curves = likeness.curves(graphics)
         self.rules = Rules.drawn(graphics)
         self.sheet = sheet
 
     def boxed(self, box: Box) -> Iterator[Block]:
-        if self.sheet.has_table(box) or likeness.has_curves(box, self.graphics):
+        if self.sheet.has_table(box) or likeness.is_drawing(box, self.curves):
             return
         walls = ruled.inner_walls(self.rules.within(box).down, box)
         lines = extent.boxed(phrases.lines_of(self.sheet.within(box), walls), walls, box)
@@ -54,7 +55,7 @@ class _Search:
 
     def open(self, box: Box) -> Iterator[Block]:
         runs = self.sheet.within(box)
-        if not runs or likeness.is_running_text(runs) or likeness.has_curves(box, self.graphics):
+        if not runs or likeness.is_running_text(runs) or likeness.is_drawing(box, self.curves):
             return
         rules = self.rules.within(box)
         for lines in extent.open_parts(phrases.lines_of(runs, rules.down), rules.across, box):

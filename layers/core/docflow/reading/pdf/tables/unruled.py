@@ -50,7 +50,8 @@ def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
 
     strips = _strips(sheet.within((-inf, top, inf, bottom)))
     before = [strip for strip in strips if max(run.box[2] for run in strip) <= left]
-    return [*takewhile(belongs, before[::-1])][::-1] + [*takewhile(belongs, strips[len(before) :])]
+    leftwards = list(takewhile(belongs, reversed(before)))
+    return [*reversed(leftwards), *takewhile(belongs, strips[len(before) :])]
 
 
 def _spanning(box: Box, strips: list[Strip]) -> Box:
