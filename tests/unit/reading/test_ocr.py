@@ -41,11 +41,11 @@ def test_a_turned_picture_is_read(degrees):
     assert codes(reading) == []
 
 
-def test_text_in_a_ruled_table_is_read():
+def test_text_in_ruled_boxes_is_read():
     image = picture("Harbour line", "Hill line")
     for box in [(40, 74, 400, 120), (40, 120, 400, 166), (400, 74, 800, 120), (400, 120, 800, 166)]:
         ImageDraw.Draw(image).rectangle(box, outline="black")
-    assert read("a.png", saved(image)).text.split() == ["Harbour", "line", "Hill", "line"]
+    assert read("a.png", saved(image)).rows == [["Harbour line", ""], ["Hill line", ""]]
 
 
 def test_a_stamp_on_a_scan_is_said_once():
@@ -119,7 +119,7 @@ def test_pages_are_read_side_by_side_in_order_and_few_at_a_time(monkeypatch, tmp
 
     def recognise(image, languages):
         both_cores.wait()
-        return recognition.Recognition([], Pose(image.size))
+        return recognition.Recognition(Pose(image.size))
 
     monkeypatch.setattr(ocr, "_cores", lambda: 2)
     monkeypatch.setattr(recognition, "recognise", recognise)

@@ -11,13 +11,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 
-from PIL import Image, ImageFilter
+from PIL import Image
 
 from docflow.model.elements import Element, Item, Notice, Page
 from docflow.model.errors import Failed
 from docflow.model.options import Options
 from docflow.reading import prose
 from docflow.reading.ocr import recognition, tesseract
+from docflow.reading.ocr.glance import is_blank as is_blank
+from docflow.reading.ocr.glance import looks_like_print as looks_like_print
 from docflow.reading.ocr.recognition import fitting_scale as fitting_scale
 from docflow.reading.programs import TESSERACT
 
@@ -82,13 +84,6 @@ def finished(
             yield from _finish(*waiting.popleft())
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def is_blank(image: Image.Image) -> bool:
-    """Whether a grey image is of one shade, but for the grain of paper."""
-    small = image.reduce(max(1, min(image.size) // 600)).filter(ImageFilter.BoxBlur(1))
-    shades = [shade for shade, count in enumerate(small.histogram()) if count]
-    return shades[-1] - shades[0] < 16
 
 
 def _cores() -> int:

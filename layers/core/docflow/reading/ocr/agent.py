@@ -7,12 +7,17 @@ from unstructured.partition.utils.constants import Source
 from unstructured.partition.utils.ocr_models.tesseract_ocr import OCRAgentTesseract
 from unstructured_inference.inference.elements import TextRegion, TextRegions
 
-from docflow.reading.ocr.recognition import upright_words
+from docflow.reading import boxes
+from docflow.reading.ocr.pose import Pose
+from docflow.reading.ocr.recognition import in_pose
 
 
 class Agent(OCRAgentTesseract):
     def get_layout_from_image(self, image: Image.Image) -> Any:
-        words = upright_words(image.convert("L"), self.language)
-        return TextRegions.from_list(
-            [TextRegion.from_coords(*w.box, w.text, Source.OCR_TESSERACT) for w in words]
-        )
+        recognised = in_pose(image.convert("L"), Pose(image.size), self.language)
+        scale = image.width / recognised.pose.size[0]
+        regions = [
+            TextRegion.from_coords(*boxes.scaled(word.box, scale), word.text, Source.OCR_TESSERACT)
+            for word in recognised.words
+        ]
+        return TextRegions.from_list(regions)

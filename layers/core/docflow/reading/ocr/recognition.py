@@ -3,18 +3,21 @@
 A page is read as it lies. Only when that reads badly are other turns tried, and the best is kept.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import median
 
 from PIL import Image
 
-from docflow.model.elements import Element
+from docflow.model.elements import Box, Element
 from docflow.reading import boxes, prose
 from docflow.reading.boxes import Size
-from docflow.reading.ocr import rules, shading, strays, tesseract
+from docflow.reading.ocr import ruled, shading, strays, tesseract
 from docflow.reading.ocr.pose import Pose
-from docflow.reading.ocr.tesseract import Word
+from docflow.reading.ocr.ruled import RuledTable
+from docflow.reading.ocr.rules import Rules
+from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
+from docflow.reading.tables import table_elements
 
 _MOST_PIXELS = 36_000_000
 _LONGEST_SIDE = 32_000
@@ -26,64 +29,68 @@ _EASY_PRINT = 26
 
 @dataclass(frozen=True, slots=True)
 class Recognition:
-    words: list[Word]
-    """Their boxes are on the upright page."""
+    """Boxes are on the upright page."""
+
     pose: Pose
+    running_text: list[Word] = field(default_factory=list)
+    tables: list[RuledTable] = field(default_factory=list)
 
     @property
-    def legible_letters(self) -> int:
-        return sum(len(prose.letters(word.text)) for word in self.words if word.is_legible)
+    def words(self) -> list[Word]:
+        return self.running_text + [word for table in self.tables for word in table.words]
 
     @property
     def is_doubtful(self) -> bool:
-        return self.legible_letters < 0.7 * sum(len(prose.letters(w.text)) for w in self.words)
+        return legible_share(self.words) < 0.7
 
     def elements(self, width: float) -> list[Element]:
-        """The paragraphs on a page so many points wide; none for the grain of a photograph."""
-        if self.legible_letters < (8 if self.is_doubtful else 2):
+        """What is on a page so many points wide; nothing for the grain of a photograph."""
+        if legible_letters(self.words) < (8 if self.is_doubtful else 2):
             return []
-        paragraphs = (list(words) for _, words in groupby(self.words, lambda w: w.paragraph))
-        return [self._paragraph(words, width / self.pose.size[0]) for words in paragraphs]
 
-    def _paragraph(self, words: list[Word], points_per_pixel: float) -> Element:
-        lines = (" ".join(w.text for w in line) for _, line in groupby(words, lambda w: w.line))
-        pixels = boxes.union(self.pose.as_shown(word.box) for word in words)
-        box = boxes.rounded(boxes.scaled(pixels, points_per_pixel))
-        return prose.paragraph(prose.unwrapped(lines), box)
+        def shown(*parts: Box) -> Box:
+            pixels = boxes.union(map(self.pose.as_shown, parts))
+            return boxes.rounded(boxes.scaled(pixels, width / self.pose.size[0]))
+
+        placed: list[tuple[Box, list[Element]]] = []
+        for _, group in groupby(self.running_text, lambda word: word.paragraph):
+            words = list(group)
+            parts = [word.box for word in words]
+            placed.append((boxes.union(parts), [prose.paragraph(as_text(words), shown(*parts))]))
+        for table in self.tables:
+            ends = (i + 1 for i, (box, _) in enumerate(placed) if _comes_before(box, table.box))
+            elements = list(table_elements(table.rows, bbox=shown(table.box)))
+            placed.insert(max(ends, default=0), (table.box, elements))
+        return [element for _, elements in placed for element in elements]
 
 
 def recognise(image: Image.Image, languages: str) -> Recognition:
-    best = _turned(image, 0, languages)
+    best = in_pose(image, Pose.of(image, 0), languages)
     if best.is_doubtful:
         for turn in _likely_turns(image, len(best.words)):
-            other = _turned(image, turn, languages)
-            if other.legible_letters > best.legible_letters:
+            other = in_pose(image, Pose.of(image, turn), languages)
+            if legible_letters(other.words) > legible_letters(best.words):
                 best = other
                 if not best.is_doubtful:
                     break
     return best
 
 
-def upright_words(image: Image.Image, languages: str) -> list[Word]:
-    """The words on an image whose lines run level."""
-    words = _words(image, languages)
-    height = median(word.height for word in words) if words else _EASY_PRINT
-    zoom = int(fitting_scale(image.size, min(3, _EASY_PRINT / max(height, 1))))
+def in_pose(image: Image.Image, pose: Pose, languages: str) -> Recognition:
+    """Small print is read again enlarged, and the result's pose then has that size."""
+    first = _read(image, pose, languages)
+    height = median([word.height for word in first.words if word.is_legible] or [_EASY_PRINT])
+    zoom = int(fitting_scale(image.size, min(3, _EASY_PRINT / height)))
     if height >= _SMALL_PRINT or zoom < 2:
-        return words
+        return first
     enlarged = image.resize((image.width * zoom, image.height * zoom), Image.Resampling.LANCZOS)
-    return [replace(w, box=boxes.scaled(w.box, 1 / zoom)) for w in _words(enlarged, languages)]
+    return _read(enlarged, Pose(enlarged.size, pose.degrees), languages)
 
 
 def fitting_scale(size: Size, wanted: float) -> float:
     """The scale nearest to `wanted` at which a page stays within what Tesseract handles well."""
     width, height = size
     return min(wanted, float((_MOST_PIXELS / (width * height)) ** 0.5), _LONGEST_SIDE / max(size))
-
-
-def _turned(image: Image.Image, turn: int, languages: str) -> Recognition:
-    pose = Pose.of(image, turn)
-    return Recognition(upright_words(pose.upright(image), languages), pose)
 
 
 def _likely_turns(image: Image.Image, word_count: int) -> list[int]:
@@ -94,6 +101,19 @@ def _likely_turns(image: Image.Image, word_count: int) -> list[int]:
     return [turn] if turn else []
 
 
-def _words(image: Image.Image, languages: str) -> list[Word]:
-    clean = rules.erased(shading.levelled(image))
-    return strays.restored(tesseract.words(clean, languages), clean, languages)
+def _read(image: Image.Image, pose: Pose, languages: str) -> Recognition:
+    upright = pose.upright(image)
+    clean = shading.levelled(upright).copy()
+    rules = Rules.on(clean)
+    clean.paste(255, mask=rules.both)
+    tables = ruled.tables(upright, clean, rules, languages)
+    for table in tables:
+        x0, y0, x1, y1 = map(round, table.box)
+        clean.paste(255, (x0, y0, x1, y1))
+    words = strays.restored(tesseract.words(clean, languages), clean, languages)
+    return Recognition(pose, words, tables)
+
+
+def _comes_before(box: Box, table: Box) -> bool:
+    """It begins higher up, and not in a column further right."""
+    return box[1] < table[1] and box[0] < table[2]

@@ -3,30 +3,16 @@
 import os
 import re
 import subprocess
-from dataclasses import dataclass
 from io import BytesIO
 
 from PIL import Image
 
-from docflow.model.elements import Box
 from docflow.model.errors import Failed
+from docflow.reading.ocr.words import Word
 from docflow.reading.programs import TESSERACT
 
 _SURE = 70
 """Confidence, of 100. Clean print scores above 90, and print upside down about 40."""
-
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    text: str
-    box: Box
-    is_legible: bool
-    paragraph: tuple[str, str]
-    line: str
-
-    @property
-    def height(self) -> float:
-        return self.box[3] - self.box[1]
 
 
 def require(languages: str) -> None:
