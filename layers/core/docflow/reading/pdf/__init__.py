@@ -53,7 +53,7 @@ def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterato
     sample = parsing.parse(source, pdf, _sample(len(pdf)))
     margins = Margins.among(sample.values())
     proofs = {n: drafting.laid_out(source, pdf, p, margins, bookmarks) for n, p in sample.items()}
-    levels = Levels.among({number: proof.blocks for number, proof in proofs.items()})
+    levels = Levels.among(proof.blocks for proof in proofs.values())
     for fresh, stretch in document.reopened(source, numbers):
         for index, wanted in groupby(stretch, lambda number: (number - 1) // BATCH_PAGES):
             whole = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]

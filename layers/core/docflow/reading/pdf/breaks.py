@@ -12,11 +12,14 @@ BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣
 """Symbol fonts put their bullets in the private-use area."""
 SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’»)\]⁰¹²³⁴-⁹]*$")
 
+LEADER = re.compile(r"(\. ?){4}")
+"""The dots that lead to a page number."""
+
 # Lengths are in ems.
 _ADDED_SPACE = 0.25
 _LOOSE_PITCH = 1.75
 _INDENT = 0.6
-_TAB = 2.5
+_TAB = 4
 _NEIGHBOURS = 3
 _SIZE_STEP = 0.07
 
@@ -54,13 +57,9 @@ def _is_spaced(last: Placed, line: Placed, pitches: list[float]) -> bool:
     usual = sorted(pitches)[len(pitches) // 4]
     if pitch > usual + _ADDED_SPACE * line.size:
         return True
-    return pitch > _LOOSE_PITCH * line.size and (
-        len(pitches) == 1 or bool(SENTENCE_END.search(last.text) and _is_alone(last, line))
-    )
-
-
-def _is_alone(last: Placed, line: Placed) -> bool:
-    return bool(SENTENCE_END.search(line.text))
+    # Double-spaced text and spaced paragraphs of one line differ only in where sentences end.
+    are_sentences = all(SENTENCE_END.search(each.text) for each in (last, line))
+    return pitch > _LOOSE_PITCH * line.size and (len(pitches) == 1 or are_sentences)
 
 
 def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> bool:
@@ -72,7 +71,9 @@ def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> b
     if is_item(line.text) and _starts_item(paragraph, line, is_short or has_ended):
         return True
     is_code = [lines.face(each.runs).is_fixed_pitch for each in (last, line)]
-    if all(is_code) and not has_ended:
+    if LEADER.search(last.text):
+        return True
+    if all(is_code) and not last.text.endswith("."):
         return False
     if last.is_bold != line.is_bold or is_code[0] != is_code[1]:
         if (

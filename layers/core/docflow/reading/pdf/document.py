@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from ctypes import c_double, c_int
+from ctypes import c_int
 from io import BytesIO
 from itertools import groupby
 
 from PIL import Image
-from pypdfium2 import PdfDocument, PdfImage, PdfiumError, PdfPage, PdfTextPage, raw
+from pypdfium2 import PdfDocument, PdfImage, PdfiumError, PdfPage, raw
 
 from docflow.model.elements import Box, Element, Notice
 from docflow.model.errors import corrupt, encrypted
@@ -59,14 +59,6 @@ def has_text(source: Source) -> bool:
     return any(page and page.get_textpage().get_text_range().strip() for page in pages(source))
 
 
-def characters(glyphs: PdfTextPage) -> str:
-    """The page's text, with one character for each of PDFium's indices."""
-    text: str = glyphs.get_text_range()
-    if len(text) == (count := glyphs.count_chars()):
-        return text
-    return "".join(chr(min(raw.FPDFText_GetUnicode(glyphs, i), 0x10FFFF)) for i in range(count))
-
-
 def notices(pdf: PdfDocument, number: int) -> Iterator[Notice]:
     """What the file holds beside its pages. It is reported once, on the first."""
     if number == 1 and (count := pdf.count_attachments()):
@@ -109,16 +101,6 @@ def shown_at(page: PdfPage, bounds: Box) -> Box:
         raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, across, down)
         corners.append((across.value, down.value, across.value, down.value))
     return boxes.scaled(boxes.union(corners), 1 / _DEVICE_UNITS)
-
-
-def glyph_at(glyphs: PdfTextPage, x: float, y: float, reach: float) -> int | None:
-    """The index of the character at, or within reach of, a point on the page as shown."""
-    width, height = (round(side * _DEVICE_UNITS) for side in glyphs.page.get_size())
-    across, up = c_double(), c_double()
-    point = round(x * _DEVICE_UNITS), round(y * _DEVICE_UNITS)
-    raw.FPDF_DeviceToPage(glyphs.page, 0, 0, width, height, 0, *point, across, up)
-    index: int = raw.FPDFText_GetCharIndexAtPos(glyphs, across.value, up.value, reach, reach)
-    return index if index >= 0 else None
 
 
 def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pypdfium2 import PdfDocument
 
 from docflow.model.elements import Element, Notice
-from docflow.reading import boxes, ocr, prose
+from docflow.reading import boxes, ocr
 from docflow.reading.pdf import (
     document,
     emphasis,
@@ -20,6 +20,7 @@ from docflow.reading.pdf import (
     tables,
     triage,
 )
+from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Block, Layer
 from docflow.reading.pdf.levels import Levels
 from docflow.reading.pdf.margins import Margins
@@ -49,20 +50,18 @@ def laid_out(
     source: Source, pdf: PdfDocument, page: Layer, margins: Margins, bookmarks: Bookmarks
 ) -> Proof:
     with closing(pdf[page.number - 1]) as drawn:
-        glyphs = drawn.get_textpage()
-        text = document.characters(glyphs)
-        letters = prose.letters(text)
-        formulas.restore(page, text)
-        omissions.restore(page, glyphs, text)
-        spelling.restore(page, glyphs, text)
-        emphasis.restore(page, glyphs)
+        glyphs = Glyphs(page, drawn)
+        formulas.restore(page, glyphs.text)
+        omissions.restore(page, glyphs)
+        spelling.restore(page, glyphs)
+        emphasis.correct(page, glyphs)
         scan = triage.scan(source, page, drawn)
         backdrops = [] if scan else triage.backdrops(page, drawn)
     tables.place(page)
     fixed = [block for block in page.blocks if block.table or block.picture]
     taken = {run for block in fixed for run in block.runs}
     header, body, footer = margins.split(page, [run for run in page.runs if run not in taken])
-    blocks = layout.blocks(body, fixed, letters)
+    blocks = layout.blocks(body, fixed, glyphs.text, page.lean)
     blocks = headings.marked(blocks, page.number, margins.body_size, bookmarks)
     return Proof(page, header, blocks, footer, backdrops, scan)
 

@@ -1,30 +1,36 @@
-"""Tell a run that is bold or italic throughout from one that only starts so.
-
-liteparse gives a run the font of its first letter. PDFium knows that of its last word.
-"""
-
-from ctypes import create_string_buffer
-
-from pypdfium2 import PdfTextPage, raw
+"""How far the fonts and sizes that liteparse reports can be believed."""
 
 from docflow.reading import boxes
-from docflow.reading.pdf import document, faces, lines
-from docflow.reading.pdf.faces import Face
+from docflow.reading.pdf import faces, lines
+from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Layer, box_of
 
-_LONGEST_FONT_NAME = 128
+_OCR_SIZE_ERROR = 0.3
+_PROBES = 5
 
 
-def restore(page: Layer, glyphs: PdfTextPage) -> None:
+def correct(page: Layer, glyphs: Glyphs) -> None:
+    probes = range(0, len(glyphs.text), len(glyphs.text) // _PROBES + 1)
+    if sum(map(glyphs.is_invisible, probes)) > len(probes) / 2:
+        _even_out(page)
+    else:
+        _check_last_words(page, glyphs)
+
+
+def _even_out(page: Layer) -> None:
+    """Invisible text was laid over a scan by OCR software, which guessed its fonts and sizes."""
+    usual = lines.usual_size(page.runs)
+    for run in page.runs:
+        run.face = faces.PLAIN
+        if abs(run.size - usual) <= _OCR_SIZE_ERROR * usual:
+            run.size = usual
+
+
+def _check_last_words(page: Layer, glyphs: Glyphs) -> None:
+    """A run has the font of its first letter, also when only its first words are bold."""
     usual = lines.usual_face(page.runs)
     for run in page.runs:
         if run.face != usual and len(run.words) > 1:
-            x, y = boxes.centre(page.as_shown(box_of(run.words[-1])))
-            if (index := document.glyph_at(glyphs, x, y, run.size / 2)) is not None:
-                run.face = faces.shared([run.face, _face(glyphs, index)])
-
-
-def _face(glyphs: PdfTextPage, index: int) -> Face:
-    name = create_string_buffer(_LONGEST_FONT_NAME)
-    raw.FPDFText_GetFontInfo(glyphs, index, name, len(name), None)
-    return faces.named(name.value.decode("latin-1"), raw.FPDFText_GetFontWeight(glyphs, index))
+            index = glyphs.at(*boxes.centre(box_of(run.words[-1])), run.size / 2)
+            if index is not None:
+                run.face = faces.shared([run.face, glyphs.face(index)])

@@ -7,7 +7,7 @@ from docflow.reading.pdf.layer import Block
 
 CAPTION = re.compile(
     r"(?i:fig(ure|ura|\.)?|tab(le|la|elle|leau|\.)|abb(ildung|\.)|algorithm|listing|exhibit|chart)"
-    r" ?[A-Z]?[\dIVX]+([.-]\d+)*($|[.:]|\s+[^a-z])"
+    r" ?([A-Z]{1,2}[.-]?)?[\dIVX]+[a-z]?([.-]\d+)*($|[.:]|\s+[^a-z])|(?i:sources?|table)[.:] "
 )
 
 _SHORTEST_PROSE = 60

@@ -18,7 +18,7 @@ _LARGER = 1.12
 _SMALLER = 0.88
 _SMALL_PRINT = 0.75
 
-_WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]{2}")
+_WORD = re.compile(r"[^\W\d_]{2}\w|[\u3040-\ud7a3]{2}")
 _NOT_IN_HEADINGS = re.compile(r"(\. ?){4}|[@=]|://|www\.|[,;]$")
 
 
@@ -64,9 +64,15 @@ def _heads(block: Block, before: Block | None, after: Block | None, body_size: f
     words = block.text[number.end() if number else 0 :]
     if block.size < _SMALLER * text_size:
         return False
-    if size < _DISPLAY and (words[:1].islower() or block.line_count > (3 if number else 2)):
+    if size < _DISPLAY and block.line_count > (3 if number else 2):
         return False
-    if size < _DISPLAY and words.endswith(".") and not (number and "." in number[0].strip(". ")):
+    if size < _DISPLAY and words[:1].islower() and not (is_bold and (is_large or number)):
+        return False
+    if (
+        size < _DISPLAY
+        and words.rstrip('"”’').endswith(".")
+        and not (number and "." in number[0].strip(". "))
+    ):
         return False
     if number and (is_bold or is_large):
         return True
@@ -81,10 +87,12 @@ def _heads(block: Block, before: Block | None, after: Block | None, body_size: f
         return (is_bold and is_large) or ((is_bold or is_large) and _is_content(after, body_size))
     if is_bold or is_large:
         return True
+    if face.is_fixed_pitch or text.text[0].islower() or text.text.isupper():
+        return False
     is_apart = (
         before is None or before.kind != "paragraph" or breaks.SENTENCE_END.search(before.text)
     )
-    is_other = face.name not in ("", text_face.name) and not face.is_fixed_pitch
+    is_other = face.name not in ("", text_face.name)
     if number and "." in number[0]:
         return is_other or words.isupper()
     is_short = block.line_count == 1 and len(words) < _SHORTEST_PROSE and not words.endswith(":")

@@ -62,6 +62,8 @@ class Layer:
     has_backdrop: bool
     """Whether one picture fills the page. liteparse leaves such pictures out."""
     graphics: VectorGraphics | None = None
+    lean: float = 0
+    """Clockwise degrees by which its lines are off level, as those of a scan may be."""
 
     def as_shown(self, box: Box) -> Box:
         return boxes.turned(box, self.turn, self.size)
@@ -85,3 +87,10 @@ def box_of(place: _Rectangle) -> Box:
 def nearest_angle(degrees: float) -> int:
     """The text layer of a scan leans by a few degrees, and is level all the same."""
     return round(degrees / 15) * 15 % 360
+
+
+def type_size(stated: float, box: Box, angle: int) -> float:
+    """To half a point. A font that draws its own glyphs may state a size at any scale."""
+    height = box[2] - box[0] if angle in (90, 270) else box[3] - box[1]
+    is_credible = height / 3 <= stated <= height * 2 or (angle % 90 and stated)
+    return max(round((stated if is_credible else height / 1.15) * 2) / 2, 0.5)

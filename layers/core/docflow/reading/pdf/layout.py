@@ -1,9 +1,11 @@
 """A page's runs as blocks in reading order. Every run goes to exactly one block."""
 
+import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 
-from docflow.reading import boxes
+from docflow.reading import boxes, prose
 from docflow.reading.pdf import breaks, columns, lines, order, ornaments, paragraphs, stacks
 from docflow.reading.pdf.layer import Block, Run
 
@@ -11,20 +13,38 @@ _SLANTED_PITCH = 1.7
 """Ems from line to line within a paragraph."""
 
 
-def blocks(runs: list[Run], fixed: list[Block], drawn: str) -> list[Block]:
-    """`fixed` are the tables and pictures; `drawn` is the letters in the file's own order."""
+def blocks(runs: list[Run], fixed: list[Block], drawn: str, lean: float) -> list[Block]:
+    """`fixed` are the tables and pictures; `drawn` is the text in the file's own order."""
     level, numbers = ornaments.without_line_numbers([run for run in runs if not run.angle])
-    ornaments.seat_initials(level)
-    texts = [
-        paragraphs.block(paragraph)
-        for stack in stacks.of(columns.lines_of(level, drawn))
-        for paragraph in breaks.paragraphs(stack)
-    ]
+    with _levelled(level, lean):
+        ornaments.seat_initials(level)
+        texts = [
+            paragraphs.block(paragraph, drawn)
+            for stack in stacks.of(columns.lines_of(level, prose.letters(drawn)))
+            for paragraph in breaks.paragraphs(stack)
+        ]
+        flow = paragraphs.continued(order.arranged(texts + fixed))
+        paragraphs.nest(flow)
+    for block in texts:
+        block.box = lines.box(block.runs)
     asides = [*_slanted([run for run in runs if run.angle]), *numbers]
-    return [
-        *paragraphs.continued(order.arranged(texts + fixed)),
-        *(Block("aside", lines.box(aside), aside) for aside in asides),
-    ]
+    return [*flow, *(Block("aside", lines.box(aside), aside) for aside in asides)]
+
+
+@contextmanager
+def _levelled(runs: list[Run], lean: float) -> Iterator[None]:
+    """Move the runs, for the time being, to where they would be had the page lain straight."""
+    places = [run.box for run in runs]
+    if lean:
+        slope = math.tan(math.radians(lean))
+        for run in runs:
+            x0, _, x1, _ = run.box
+            x, y = boxes.centre(run.box)
+            shift, middle = y * slope, y - x * slope
+            run.box = x0 + shift, middle - run.size / 2, x1 + shift, middle + run.size / 2
+    yield
+    for run, box in zip(runs, places, strict=True):
+        run.box = box
 
 
 def _slanted(runs: list[Run]) -> Iterator[list[Run]]:

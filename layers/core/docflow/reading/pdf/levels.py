@@ -1,7 +1,7 @@
 """How deep a heading is. It is learnt from the document's sample, so it is alike on every page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -27,21 +27,23 @@ class Levels:
     known: Mapping[_Style, int]
 
     @classmethod
-    def among(cls, pages: Mapping[int, list[Block]]) -> Self:
+    def among(cls, pages: Iterable[list[Block]]) -> Self:
         stated: dict[_Style, Counter[int]] = defaultdict(Counter)
-        inside = set()
-        for number, blocks in pages.items():
-            for block in (block for block in blocks if block.kind == "heading"):
-                stated[_style(block)].update([block.level] if block.level else [])
-                if number > 1:
-                    inside.add(_style(block))
+        regular: Counter[_Style] = Counter()
+        for blocks in pages:
+            headings = [block for block in blocks if block.kind == "heading"]
+            for heading in headings:
+                stated[_style(heading)].update([heading.level] if heading.level else [])
+            regular.update({_style(heading) for heading in headings})
+            regular.update({_style(h) for h in headings if h.level or NUMBER.match(h.text)})
+        styles = sorted(stated)
+        if len(styles) >= _DEEPEST:
+            # Covers have many styles of their own, which would push every other heading down.
+            styles[1:] = [style for style in styles[1:] if regular[style] > 1]
         known, level = {}, 0
-        for style in sorted(stated):
-            if stated[style]:
-                known[style] = level = stated[style].most_common(1)[0][0]
-            # A cover has many sizes, which would push every other heading down.
-            elif style in inside or not (inside and known):
-                known[style] = level = level + 1
+        for style in styles:
+            level = stated[style].most_common(1)[0][0] if stated[style] else level + 1
+            known[style] = level
         return cls(known)
 
     def title(self, block: Block) -> Element:

@@ -54,7 +54,7 @@ def _is_beside_prose(column: list[Run], runs: list[Run]) -> bool:
     within = 0
     for number in column:
         middle = (number.box[1] + number.box[3]) / 2
-        level = [run for run in others if run.box[1] < middle < run.box[3]]
+        level = [r for r in others if r.box[1] < middle < r.box[3] and not r.shown.isdecimal()]
         after = [run for run in level if run.box[0] > left] or level
         first = min(after, key=lambda run: run.box[0], default=None)
         within += bool(first and first.shown[0].islower() and not first.face.is_fixed_pitch)

@@ -1,26 +1,45 @@
 """Text blocks and their elements: paragraphs, list items and code."""
 
+import re
 from collections.abc import Iterator
 
 from docflow.model.elements import Category, Element
 from docflow.reading import boxes, prose
-from docflow.reading.pdf import breaks, lines
+from docflow.reading.pdf import breaks, floats, lines
 from docflow.reading.pdf.layer import Block
 from docflow.reading.pdf.stacks import Placed
 
+_LETTERS = re.compile(r"[^\W\d_]+")
+_PLAIN_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
+_PLAIN_SHARE = 0.85
 _MOST_INTERRUPTIONS = 8
 _SHORTEST_OPENING = 60
 """Characters. Anything shorter that lacks a full stop is more likely a label."""
 
 
-def block(paragraph: list[Placed]) -> Block:
+def block(paragraph: list[Placed], page_text: str) -> Block:
     runs = [run for line in paragraph for run in line.runs]
-    text = prose.unwrapped(line.text for line in paragraph)
+    text = _unwrapped([line.text for line in paragraph], page_text)
     kind = "list_item" if breaks.is_item(text) else "paragraph"
-    if lines.face(runs).is_fixed_pitch:
+    if lines.face(runs).is_fixed_pitch and not _is_typewritten(text):
         kind = "code"
-    box = boxes.rounded(boxes.union([line.box for line in paragraph]))
+    box = boxes.union([line.box for line in paragraph])
     return Block(kind, box, runs, text=text, size=lines.usual_size(runs), line_count=len(paragraph))
+
+
+def nest(blocks: list[Block]) -> None:
+    """Give each list item its level: one deeper than the last item that starts further left."""
+    margins: list[float] = []
+    last: Block | None = None
+    for block in blocks:
+        if block.kind != "list_item":
+            margins = [left for left in margins if left < block.box[0] - block.size]
+            continue
+        if last and block.box[1] < last.box[1]:
+            margins = []
+        # Numbers of several digits are flush right, so they start a little further left.
+        margins = [left for left in margins if left < block.box[0] - block.size] + [block.box[0]]
+        block.level, last = len(margins), block
 
 
 def continued(blocks: list[Block]) -> list[Block]:
@@ -31,12 +50,29 @@ def continued(blocks: list[Block]) -> list[Block]:
         start = next((other for other in recent if other.size >= block.size), None)
         if start and _runs_on(start, block):
             start.text = prose.unwrapped([start.text, block.text])
-            start.box = boxes.union([start.box, block.box])
             start.runs += block.runs
             start.line_count += block.line_count
         else:
             result.append(block)
     return result
+
+
+def _unwrapped(texts: list[str], page_text: str) -> str:
+    """A hyphen at the end of a line stays if the page has the same compound within a line."""
+    joined = texts[:1]
+    for text in texts[1:]:
+        end = joined[-1].rpartition(" ")[2]
+        if end.endswith("-") and (rest := _LETTERS.match(text)) and end + rest[0] in page_text:
+            joined[-1] += text
+        else:
+            joined.append(text)
+    return prose.unwrapped(joined)
+
+
+def _is_typewritten(text: str) -> bool:
+    words = text.split()
+    plain = sum(bool(_PLAIN_WORD.fullmatch(word)) for word in words)
+    return len(text) > _SHORTEST_OPENING and plain > _PLAIN_SHARE * len(words)
 
 
 def _runs_on(start: Block, rest: Block) -> bool:
@@ -58,6 +94,8 @@ def element(block: Block) -> Element:
         bullet = breaks.BULLET.match(block.text)
         text = block.text[bullet.end() if bullet else 0 :]
         return Element(Category.LIST_ITEM, text, block.level or 1, block.box)
+    if floats.CAPTION.match(block.text):
+        return Element(Category.FIGURE_CAPTION, block.text, bbox=block.box)
     return prose.paragraph(block.text or lines.running_text(block.runs), block.box)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from tempfile import mkdtemp
 
 from liteparse import LiteParse
@@ -13,7 +14,7 @@ from pypdfium2 import PdfDocument, PdfiumError
 
 from docflow.reading import boxes
 from docflow.reading.pdf import annotations, document, faces, outline
-from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle
+from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle, type_size
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
@@ -94,20 +95,17 @@ def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: in
         _garbled_share(page),
         bool(page.complexity and page.complexity.full_page_image),
         graphics=page.vector_graphics,
+        lean=_lean(page),
     )
 
 
 def _run(item: TextItem, tagged_level: int | None) -> Run:
     angle = nearest_angle(item.rotation)
-    height = item.width if angle in (90, 270) else item.height
-    # A font that draws its own glyphs may do so at any scale.
-    size = item.font_height or 0
-    size = size if height / 3 <= size <= height * 2 else height / 1.15
     return Run(
         item.text,
         item.text.strip(),
         box_of(item),
-        round(size * 2) / 2,
+        type_size(item.font_height or 0, box_of(item), angle),
         angle,
         item.words,
         faces.named(item.font_name or "", item.font_weight or 0),
@@ -122,6 +120,11 @@ def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
     for proposal in page.blocks or ():
         if proposal.bbox and proposal.kind == "table":
             yield Block("table", box_of(proposal.bbox), proposal=proposal)
+
+
+def _lean(page: ParsedPage) -> float:
+    angles = [(item.rotation + 180) % 360 - 180 for item in page.text_items]
+    return median([angle for angle in angles if not nearest_angle(angle)] or [0])
 
 
 def _garbled_share(page: ParsedPage) -> float:

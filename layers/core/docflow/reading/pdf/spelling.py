@@ -5,12 +5,9 @@ PDFium's own text has them. Each run that lies over such a character is looked u
 
 import re
 from collections.abc import Iterator
-from ctypes import c_double
-
-from pypdfium2 import PdfTextPage, raw
 
 from docflow.reading import boxes, scripts
-from docflow.reading.pdf import document
+from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Layer, Run
 
 _TYPOGRAPHIC = "‘’‚‛′“”„‟″‐‑‒–—―−"
@@ -19,22 +16,25 @@ _FLATTENED = str.maketrans(_TYPOGRAPHIC + "\x02\ufffe", "'''''\"\"\"\"\"--------
 _LOST = re.compile(f"[{_TYPOGRAPHIC}]")
 _INK = re.compile(r"\S+")
 _NUMBER = re.compile(r"[-−+]?[0-9]+")
+_UNNAMED = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"})
 
 
-def restore(page: Layer, glyphs: PdfTextPage, text: str) -> None:
+def restore(page: Layer, glyphs: Glyphs) -> None:
+    text = glyphs.text
     marks = {found.start(): found[0] for found in _LOST.finditer(text)}
-    marks.update(_shifted_digits(glyphs, text))
+    marks.update(_shifted_digits(glyphs))
     flat = text.translate(_FLATTENED)
     waiting = list(page.runs)
     for index in marks:
-        x, y = boxes.centre(page.upright(document.shown_at(glyphs.page, glyphs.get_charbox(index))))
+        x, y = glyphs.centre(index)
         for run in waiting:
             if boxes.holds(run.box, x, y) and _respell(run, flat, index, marks):
                 waiting.remove(run)
                 break
     for run in page.runs:
-        run.shown = run.shown.translate(_LIGATURES)
+        if not (run.shown.isascii() and run.shown.isprintable()):
+            run.shown = _UNNAMED.sub("\ufffd", run.shown.translate(_LIGATURES))
 
 
 def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
@@ -54,42 +54,31 @@ def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     return True
 
 
-def _shifted_digits(glyphs: PdfTextPage, text: str) -> Iterator[tuple[int, str]]:
+def _shifted_digits(glyphs: Glyphs) -> Iterator[tuple[int, str]]:
+    text = glyphs.text
     for number in _NUMBER.finditer(text):
         start, end = number.span()
         # PDFium may break the line before a raised character.
         base = start - 3 if text.endswith("\r\n", 0, start) else start - 1
         if base < 0 or text[base].isspace() or not _is_beside(glyphs, base, start):
             base = start
-        if base == end - 1 or _baseline(glyphs, base) == _baseline(glyphs, end - 1):
+        if base == end - 1 or glyphs.baseline(base) == glyphs.baseline(end - 1):
             continue
         for index in range(start, end):
             if shift := _shift(glyphs, base, index):
                 yield index, (scripts.raised if shift > 0 else scripts.lowered)(text[index])
 
 
-def _is_beside(glyphs: PdfTextPage, base: int, index: int) -> bool:
-    _, bottom, right, top = glyphs.get_charbox(base, loose=True)
-    return bool(abs(glyphs.get_charbox(index, loose=True)[0] - right) < (top - bottom) / 3)
+def _is_beside(glyphs: Glyphs, base: int, index: int) -> bool:
+    _, top, right, bottom = glyphs.box(base)
+    return abs(glyphs.box(index)[0] - right) < (bottom - top) / 3
 
 
-def _shift(glyphs: PdfTextPage, base: int, index: int) -> int:
+def _shift(glyphs: Glyphs, base: int, index: int) -> int:
     """1 if the character is smaller than the one at `base` and raised, -1 if lowered, else 0."""
-    height, own = _height(glyphs, base), _height(glyphs, index)
-    rise = _baseline(glyphs, index) - _baseline(glyphs, base)
-    is_level = raw.FPDFText_GetCharAngle(glyphs, index) == 0
-    if is_level and own < 0.85 * height and 0.08 * height < abs(rise) < 0.7 * height:
+    size, own = glyphs.size(base), glyphs.size(index)
+    rise = glyphs.baseline(base) - glyphs.baseline(index)
+    is_level = glyphs.angle(index) % 360 == 0
+    if is_level and own < 0.85 * size and 0.08 * size < abs(rise) < 0.7 * size:
         return 1 if rise > 0 else -1
     return 0
-
-
-def _height(glyphs: PdfTextPage, index: int) -> float:
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(glyphs, index, matrix)
-    return float(abs(raw.FPDFText_GetFontSize(glyphs, index) * matrix.d))
-
-
-def _baseline(glyphs: PdfTextPage, index: int) -> float:
-    x, y = c_double(), c_double()
-    raw.FPDFText_GetCharOrigin(glyphs, index, x, y)
-    return y.value
