@@ -1,9 +1,11 @@
 """Scanned pages and uploaded pictures, through the real tesseract."""
 
+import struct
 import threading
 
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFont
+from reportlab.lib.utils import ImageReader
 
 from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
@@ -11,11 +13,13 @@ from docflow.model.options import Limits
 from docflow.reading import ocr, scans
 from docflow.reading.ocr import recognition
 from docflow.reading.ocr.pose import Pose
+from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
 from tests.support.reading import read
 
 TEXT = "The timber arrived on the morning train."
 SCAN = scanned(picture(TEXT))
+ROWS = [["Route", "Stops", "Spare"], ["Harbour", "7", "0"], ["Hill", "1", "4"]]
 
 
 @pytest.fixture
@@ -25,6 +29,21 @@ def no_tesseract(monkeypatch):
 
 def codes(reading):
     return [notice.code for notice in reading.notices]
+
+
+def timetable(band, ink, rules="black"):
+    image = Image.new("L", (900, 300), "white")
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(28)
+    for y, row in zip((40, 100, 160), ROWS, strict=True):
+        paper, colour = (band, ink) if y == 40 else (255, 0)
+        for x, text in zip((60, 320, 580), row, strict=True):
+            draw.rectangle((x, y, x + 260, y + 60), paper, rules)
+            draw.text((x + 20, y + 12), text, colour, font)
+    return image
+
+
+def pasted(image):
+    return lambda canvas: canvas.drawImage(ImageReader(image), 72, 200, 450, 150)
 
 
 def test_recognised_text_has_a_box_in_points():
@@ -41,11 +60,59 @@ def test_a_turned_picture_is_read(degrees):
     assert codes(reading) == []
 
 
-def test_text_in_ruled_boxes_is_read():
-    image = picture("Harbour line", "Hill line")
-    for box in [(40, 74, 400, 120), (40, 120, 400, 166), (400, 74, 800, 120), (400, 120, 800, 166)]:
-        ImageDraw.Draw(image).rectangle(box, outline="black")
-    assert read("a.png", saved(image)).rows == [["Harbour line", ""], ["Hill line", ""]]
+def test_a_skewed_scan_is_read_with_boxes_on_the_page_as_shown():
+    image = picture(TEXT).rotate(6, Image.Resampling.BICUBIC, fillcolor="white")
+    [element] = read("a.png", saved(image)).elements
+    assert element.text == TEXT
+    assert element.bbox == pytest.approx(ImageChops.invert(image).getbbox(), abs=8)
+
+
+@pytest.mark.parametrize(("band", "ink"), [(40, 255), (140, 255), (170, 0)])
+def test_a_ruled_table_keeps_its_shaded_heading_and_lone_digits(band, ink):
+    assert read("a.png", saved(timetable(band, ink))).rows == ROWS
+
+
+def test_a_cell_spans_where_a_rule_is_missing():
+    image = timetable(255, 0)
+    ImageDraw.Draw(image).rectangle((62, 155, 318, 210), "white")
+    ImageDraw.Draw(image).rectangle((500, 162, 800, 218), "white")
+    ImageDraw.Draw(image).rectangle((500, 42, 800, 98), "white")
+    [table] = read("a.png", saved(image)).texts
+    assert '<th colspan="2">Stops</th>' in table
+    assert '<td rowspan="2">Harbour</td>' in table
+
+
+def test_lone_digits_are_read_where_there_are_no_rules():
+    words = read("a.png", saved(timetable(255, 0, rules=None))).text.split()
+    assert sorted(words) == sorted(text for row in ROWS for text in row)
+
+
+def test_text_in_a_shadow_is_read():
+    light = Image.linear_gradient("L").rotate(90).resize((900, 300)).point(lambda v: 80 + v * 0.68)
+    assert read("a.png", saved(ImageChops.multiply(picture(TEXT), light))).texts == [TEXT]
+
+
+def test_small_print_on_a_large_screenshot_is_read():
+    image = Image.new("L", (1500, 100), "white")
+    ImageDraw.Draw(image).text((20, 20), TEXT, "black", ImageFont.load_default(11))
+    [element] = read("a.png", saved(image)).elements
+    assert element.text == TEXT
+    assert element.bbox[:2] == pytest.approx((20, 22), abs=2)
+
+
+def test_a_large_picture_of_text_is_read_on_a_page_that_says_little():
+    reading = read("a.pdf", pdf(together(typed("As received:"), pasted(picture(TEXT, TEXT)))))
+    assert (" ".join(reading.texts), len(reading.pictures)) == (f"As received: {TEXT} {TEXT}", 1)
+
+
+@pytest.mark.parametrize(
+    ("image", "lines", "expected"),
+    [(picture(TEXT, TEXT), 10, ["picture-unread"]), (Image.radial_gradient("L"), 1, [])],
+    ids=["print", "photograph"],
+)
+def test_other_pictures_get_no_ocr_and_only_print_gets_a_warning(image, lines, expected):
+    data = pdf(together(typed(*[f"{TEXT} {TEXT}"] * lines), pasted(image)))
+    assert codes(read("a.pdf", data, strategy="fast")) == expected
 
 
 def test_a_stamp_on_a_scan_is_said_once():
@@ -149,6 +216,39 @@ def test_exif_orientation_is_applied(kind):
 def test_text_on_a_transparent_ground_is_read(ink):
     image = picture(TEXT, mode="RGBA", paper=(0, 0, 0, 0), ink=ink)
     assert read("a.png", saved(image)).texts == [TEXT]
+
+
+def test_white_text_beside_a_dark_logo_on_a_transparent_ground_is_read():
+    image = picture(TEXT, mode="RGBA", paper=(0, 0, 0, 0), ink="white")
+    ImageDraw.Draw(image).ellipse((780, 180, 860, 260), "navy")
+    assert read("a.png", saved(image)).texts == [TEXT]
+
+
+def test_a_fax_on_its_side_keeps_its_proportions():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image = picture(TEXT).resize((900, 150)).rotate(90, expand=True)
+    [element] = read("a.tif", saved(image, "TIFF", exif=exif, dpi=(72, 144))).elements
+    assert element.text == TEXT
+    assert element.bbox[:2] == pytest.approx((30, 43), abs=3)
+
+
+def test_a_cmyk_jpeg_is_read():
+    assert read("a.jpg", saved(picture(TEXT).convert("CMYK"), "JPEG")).texts == [TEXT]
+
+
+def test_a_photograph_with_a_preview_is_one_page_and_one_jpeg():
+    image = Image.new("RGB", (64, 64), "white")
+    reading = read("a.jpg", saved(image, "MPO", save_all=True, append_images=[image]))
+    assert (reading.pages, [stored.kind for stored in reading.pictures]) == (
+        [Page(1)],
+        ["image/jpeg"],
+    )
+
+
+def test_an_emf_picture_keeps_its_type():
+    header = struct.pack("<10i4s", 1, 88, 0, 0, 99, 49, 0, 0, 2646, 1323, b" EMF").ljust(88, b"\0")
+    assert picture_element(header).picture.kind == "image/emf"
 
 
 def test_sixteen_bit_samples_are_scaled():

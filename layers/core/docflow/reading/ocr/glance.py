@@ -21,10 +21,8 @@ def is_blank(image: Image.Image) -> bool:
 def looks_like_print(image: Image.Image) -> bool:
     """Whether it has a plain ground, and on it bands that are as busy as lines of text."""
     paper = ImageStat.Stat(image).median[0]
-    if (
-        sum(image.histogram()[max(0, paper - 20) : paper + 20])
-        < _PLAIN_GROUND * image.width * image.height
-    ):
+    plain = sum(image.histogram()[max(0, paper - 20) : paper + 20])
+    if plain <= _PLAIN_GROUND * image.width * image.height:
         return False
     ink = image.point(lambda shade: 255 * (abs(shade - paper) > 50))
     edges = ImageChops.difference(ink, ImageChops.offset(ink, 1, 0)).tobytes()

@@ -1,8 +1,8 @@
 """Which pages need OCR.
 
 A page does when its text layer is garbled, or when it shows much and says little: a scan, with or
-without a stamp, or lettering drawn as outlines. A blank page does not, nor does a scan that was
-given an invisible text layer.
+without a stamp, a large picture of print, or lettering drawn as outlines. A blank page does not,
+nor does a scan that was given an invisible text layer.
 """
 
 from contextlib import closing
@@ -20,12 +20,20 @@ from docflow.reading.source import Source
 _GARBLED = 0.5
 """The share of its characters past which a layer is given up."""
 _SPARSE_TEXT = 0.05
+_SHORT_TEXT = 0.15
+_LARGE_PICTURE = 0.1
 _SCANNED = 0.5
 _BACKDROP = 0.9
 """Shares of the page's area."""
 _STAMP_CHARACTERS = 100
 _OUTLINED_LETTERS = 200
 _DOTS_PER_INCH = 300
+_GLANCE_DOTS_PER_INCH = 100
+
+_PICTURE_UNREAD = Notice(
+    "picture-unread",
+    "A large picture on this page seems to hold text. The ocr_only strategy reads it.",
+)
 
 
 def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
@@ -45,8 +53,13 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
 
 
 def backdrops(page: Layer, drawn: PdfPage) -> list[Element | Notice]:
-    """A picture that fills the page behind its text, unless it is the scan of that text."""
-    return _backdrops(drawn) if page.has_backdrop and not _has_invisible_text(drawn) else []
+    """A picture that fills the page behind its text, unless it is the scan of that text.
+
+    The page gets no OCR, so print in a large picture gets a warning.
+    """
+    found = _backdrops(drawn) if page.has_backdrop and not _has_invisible_text(drawn) else []
+    is_unread = _text_share(page) < _SHORT_TEXT and _has_pictured_print(drawn)
+    return [*found, _PICTURE_UNREAD] if is_unread else found
 
 
 def looks_scanned(drawn: PdfPage | None) -> bool:
@@ -66,12 +79,33 @@ def looks_scanned(drawn: PdfPage | None) -> bool:
 def _says_little(page: Layer, drawn: PdfPage) -> bool:
     if not page.runs:
         return bool(raw.FPDFPage_CountObjects(drawn) or raw.FPDFPage_GetAnnotCount(drawn))
-    if sum(boxes.area(run.box) for run in page.runs) > _SPARSE_TEXT * page.size[0] * page.size[1]:
+    if _text_share(page) > _SPARSE_TEXT:
         return False
     if _pictured_share(drawn) > _SCANNED:
         return not _has_invisible_text(drawn)
+    if _has_pictured_print(drawn):
+        return True
     is_stamp = sum(len(run.text) for run in page.runs) < _STAMP_CHARACTERS
     return is_stamp and raw.FPDFPage_CountObjects(drawn) > _OUTLINED_LETTERS
+
+
+def _text_share(page: Layer) -> float:
+    return sum(boxes.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
+
+
+def _has_pictured_print(drawn: PdfPage) -> bool:
+    width, height = drawn.get_size()
+    places = (
+        (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
+        for _, (x0, y0, x1, y1) in document.images(drawn)
+        if boxes.meet((x0, y0, x1, y1), (0, 0, width, height))
+    )
+    large = [box for box in places if boxes.area(box) > _LARGE_PICTURE * width * height]
+    if not large or _has_invisible_text(drawn):
+        return False
+    shown = document.rendered(drawn, _GLANCE_DOTS_PER_INCH, with_text=False)
+    crops = (shown.crop(boxes.scaled(box, shown.width / width)) for box in large)
+    return any(map(ocr.looks_like_print, crops))
 
 
 def _pictured_share(drawn: PdfPage) -> float:
