@@ -21,7 +21,8 @@ lint: .venv/installed ## Style, types and the direction of imports
 	.venv/bin/lint-imports
 
 test-container: setup $(SAM_BIN)/sam ## Build the image with SAM and decode in it; needs Docker
-	PATH="$(SAM_BIN):$$PATH" .venv/bin/pytest tests/container
+	PATH="$(SAM_BIN):$$PATH" PIP_NO_INDEX=1 PIP_FIND_LINKS="$(CURDIR)/.tools/wheels" \
+	  .venv/bin/pytest tests/container
 
 bench: setup $(PEERS) ## Time docflow beside its peers on the files in the folder CORPUS
 	.venv/bin/python -m tests.benchmarks.compare "$$CORPUS"
@@ -45,9 +46,13 @@ $(UV): | system-packages
 	$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
 	touch $@
 
-$(SAM_BIN)/sam: | $(UV)
+# The layer's wheels come with it, so that the container's tests can run with no network.
+$(SAM_BIN)/sam: layers/core/requirements.txt | $(UV)
+	.tools/uv/bin/pip download --quiet --no-deps --only-binary=:all: --python-version 3.13 \
+	  --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 --dest .tools/wheels -r $<
 	$(UV) venv --quiet --allow-existing .tools/sam
 	$(UV) pip install --quiet --python .tools/sam aws-sam-cli
+	touch $@
 
 .tools/peers/%/installed: tests/benchmarks/peers/%.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python .venv/bin/python $(@D)

@@ -70,6 +70,22 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
+  Flow:
+    Description: Which stages run
+    Type: String
+    Default: decode
+    AllowedValues: [decode, chunk]
+  ChunkSize:
+    Description: Characters in a chunk
+    Type: Number
+    Default: 2000
+    MinValue: 1
+    MaxValue: 1000000000
+  ChunkOverlap:
+    Description: Characters that a chunk of prose may share with the one before
+    Type: Number
+    Default: 100
+    MinValue: 0
 
   # Limits.
   MaxFileSize:
@@ -99,6 +115,11 @@ Parameters:
     MinValue: 1
 
   # The stack.
+  Chunker:
+    Description: Deploy the chunker even though Flow is decode, for uploads that ask for it
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
   KeyPattern:
     Description: Folders at the start of a key that name its owner, such as {user}/{collection}/
     Type: String
@@ -148,6 +169,7 @@ Parameters:
     Default: ""
 
 Conditions:
+  HasChunker: !Or [!Equals [!Ref Chunker, "true"], !Not [!Equals [!Ref Flow, decode]]]
   HasExistingBucket: !Not [!Equals [!Ref ExistingBucket, ""]]
   HasExistingBucketKey: !Not [!Equals [!Ref ExistingBucketKeyArn, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
@@ -390,6 +412,7 @@ Resources:
           DOCFLOW_DEAD_LETTER_QUEUE: !Ref DeadLetterQueue
           DOCFLOW_TEXT_QUEUE: !Ref TextQueue
           DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueue
+          DOCFLOW_CHUNKER_QUEUE: !If [HasChunker, !Ref ChunkerQueue, ""]
           DOCFLOW_KEY_PATTERN: !Ref KeyPattern
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
           DOCFLOW_STRATEGY: !Ref Strategy
@@ -400,6 +423,9 @@ Resources:
           DOCFLOW_SECTION_ELEMENT_COUNT: !Ref SectionElementCount
           DOCFLOW_SECTION_MAX_SIZE: !Ref SectionMaxSize
           DOCFLOW_SECTION_WITHIN_PAGES: !Ref SectionWithinPages
+          DOCFLOW_FLOW: !Ref Flow
+          DOCFLOW_CHUNK_SIZE: !Ref ChunkSize
+          DOCFLOW_CHUNK_OVERLAP: !Ref ChunkOverlap
           DOCFLOW_MAX_FILE_SIZE: !Ref MaxFileSize
           DOCFLOW_MAX_PAGES: !Ref MaxPages
           DOCFLOW_MAX_UNPACKED_SIZE: !Ref MaxUnpackedSize
@@ -476,6 +502,7 @@ Resources:
                   - !GetAtt TriplesQueue.Arn
                   - !GetAtt RangeQueue.Arn
                   - !GetAtt DeadLetterQueue.Arn
+                  - !If [HasChunker, !GetAtt ChunkerQueue.Arn, !Ref AWS::NoValue]
               - Effect: Allow
                 Action: events:PutEvents
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
@@ -495,6 +522,120 @@ Resources:
                 - HasExistingBucketKey
                 - {Effect: Allow, Action: "kms:Decrypt", Resource: !Ref ExistingBucketKeyArn}
                 - !Ref AWS::NoValue
+
+  # The package without its readers: for the chunker, and for your functions that use the client.
+
+  CoreLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: x86_64}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-core
+      ContentUri: layers/core
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [x86_64]
+
+  # The chunker. ChunkerQueue is its own, and ChunkQueue is yours.
+
+  ChunkerQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasChunker
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 5400
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ChunkerDeadLetterQueue.Arn, maxReceiveCount: 8}
+
+  ChunkerDeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasChunker
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  ChunkQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasChunker
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 900
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ChunkDeadLetterQueue.Arn, maxReceiveCount: 10}
+
+  ChunkDeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasChunker
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  ChunkerFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasChunker
+    Metadata: {SkipBuild: true}
+    Properties:
+      CodeUri: functions/chunker
+      Handler: handler.handle
+      Runtime: python3.13
+      Architectures: [x86_64]
+      Layers: [!Ref CoreLayer]
+      MemorySize: 1769
+      EphemeralStorage: {Size: 10240}
+      Timeout: 900
+      Role: !GetAtt ChunkerRole.Arn
+      LoggingConfig: {LogGroup: !Ref DecoderLogs}
+      Environment:
+        Variables:
+          POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
+          DOCFLOW_ENDPOINT_URL: ""
+          DOCFLOW_LIBRARY_BUCKET: !Ref LibraryBucket
+          DOCFLOW_LIBRARY_TABLE: !Ref LibraryTable
+          DOCFLOW_CHUNKER_QUEUE: !Ref ChunkerQueue
+          DOCFLOW_CHUNK_QUEUE: !Ref ChunkQueue
+          DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueue
+          DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
+      Events:
+        Texts:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ChunkerQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref UploadConcurrency}
+
+  ChunkerRole:
+    Type: AWS::IAM::Role
+    Condition: HasChunker
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}
+      Policies:
+        - PolicyName: chunker
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: "s3:ListBucket", Resource: !GetAtt LibraryBucket.Arn}
+              - {Effect: Allow, Action: "s3:GetObject", Resource: !Sub "${LibraryBucket.Arn}/doc/*"}
+              - Effect: Allow
+                Action: [s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${LibraryBucket.Arn}/doc/*-chunk-*
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:Query, dynamodb:BatchWriteItem]
+                Resource: !GetAtt LibraryTable.Arn
+              - Effect: Allow
+                Action:
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage
+                  - sqs:GetQueueAttributes
+                  - sqs:ChangeMessageVisibility
+                Resource: !GetAtt ChunkerQueue.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt ChunkerQueue.Arn, !GetAtt ChunkQueue.Arn, !GetAtt TriplesQueue.Arn]
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DecoderLogs.Arn
 
   # Alarms. docs/operating.md says what to do about each.
 
@@ -535,6 +676,22 @@ Resources:
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt UnhandledQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  ChunkerDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasChunker
+    Properties:
+      AlarmDescription: A page or section could not be chunked.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ChunkerDeadLetterQueue.QueueName}]
       Statistic: Maximum
       Period: 300
       EvaluationPeriods: 1
@@ -589,6 +746,10 @@ Outputs:
   TriplesQueueUrl:
     Description: Provenance, as Triples
     Value: !Ref TriplesQueue
+  ChunkQueueUrl:
+    Condition: HasChunker
+    Description: One Chunk for each chunk
+    Value: !Ref ChunkQueue
   IngestQueueUrl:
     Description: Send Document messages here
     Value: !Ref IngestQueue
@@ -599,5 +760,17 @@ Outputs:
     Description: The decoder
     Value: !GetAtt DecoderFunction.Arn
   DecoderLogGroup:
-    Description: The decoder's logs
+    Description: The functions' logs
     Value: !Ref DecoderLogs
+  LayerArn:
+    Description: The client, for a Python 3.13 function of yours
+    Value: !Ref CoreLayer
+  Redrives:
+    Description: For docflow redrive, each dead-letter queue and then where its messages go
+    Value: !Join
+      - " "
+      - - !Sub ${UnhandledQueue} ${IngestQueue}
+        - !Sub ${TextDeadLetterQueue} ${TextQueue}
+        - !Sub ${TriplesDeadLetterQueue} ${TriplesQueue}
+        - !If [HasChunker, !Sub "${ChunkerDeadLetterQueue} ${ChunkerQueue}", !Ref AWS::NoValue]
+        - !If [HasChunker, !Sub "${ChunkDeadLetterQueue} ${ChunkQueue}", !Ref AWS::NoValue]

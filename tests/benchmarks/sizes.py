@@ -42,15 +42,16 @@ def function(environment, sources, seconds):
 
 
 def measure(name):
+    from docflow.aws.clients import Clients
     from docflow.decoding.supervisor import Supervisor
-    from docflow.local.server import connect, moto_server
+    from docflow.local.server import moto_server
     from docflow.local.stack import LocalStack
     from tests.benchmarks import documents
 
     file_name, (maker, *amounts), seconds = CASES[name]
     with tempfile.TemporaryDirectory() as folder, moto_server() as endpoint:
         getattr(documents, maker)(path := Path(folder, file_name), *amounts)
-        stack = LocalStack(endpoint, connect(endpoint), {}, Supervisor(), Path(folder))
+        stack = LocalStack(endpoint, Clients.local(endpoint), {}, Supervisor(), Path(folder))
         stack.take(stack.event_sources[0].url)
         document_id = stack.upload(path, file_name, {})
         environment = stack.environment | {

@@ -18,8 +18,9 @@ from unittest.mock import patch
 from botocore.exceptions import ClientError, EndpointConnectionError, ReadTimeoutError
 
 import docflow
+from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
-from docflow.local.server import connect, refuse_other_hosts
+from docflow.local.server import refuse_other_hosts
 from docflow.service import reporting
 from tests.support.deployment import BATCH_CALLS, Function, Killed, deployed, first_entry_fails
 from tests.support.office import word_file, workbook_file
@@ -54,7 +55,7 @@ class Weather:
 
     def __init__(self, seed):
         self.random, self.turn, self.counts = random.Random(seed), threading.RLock(), Counter()
-        self.clients = connect(None)
+        self.clients = Clients.local(None)
         for client in vars(self.clients).values():
             client.meta.events.register_first("before-send", self._on_the_way_there)
             client.meta.events.register_last("before-send", self._on_the_way_back)

@@ -19,8 +19,9 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from docflow.aws.batches import CONCURRENT_CALLS
+from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
-from docflow.local.server import LOOPBACK, connect, moto_server, refuse_other_hosts
+from docflow.local.server import LOOPBACK, moto_server, refuse_other_hosts
 from docflow.local.stack import LocalStack
 from docflow.service import reporting
 from docflow.service.decoder import Decoder
@@ -91,7 +92,7 @@ def billed(operation, body):
 
 def invocation(stack, supervisor, port, path, key):
     """Seconds after the file was read, seconds in all, pages, and each call with its body."""
-    aws, calls, read = connect(stack.endpoint), [], SimpleNamespace()
+    aws, calls, read = Clients.local(stack.endpoint), [], SimpleNamespace()
 
     def on_the_way(request, event_name, **_):
         operation, url = event_name.rpartition(".")[2], urlsplit(request.url)
@@ -123,7 +124,7 @@ def main(path):
     multiprocessing.Process(target=say_yes, args=(theirs,), daemon=True).start()
     port, supervisor = ours.recv(), Supervisor()
     with moto_server() as endpoint:
-        stack = LocalStack(endpoint, connect(endpoint), {}, supervisor, Path())
+        stack = LocalStack(endpoint, Clients.local(endpoint), {}, supervisor, Path())
         stack.take(stack.event_sources[0].url)
         with patch("docflow.aws.batches.CONCURRENT_CALLS", 1):
             singly, *_ = invocation(stack, supervisor, port, path, f"singly/{path.name}")

@@ -10,10 +10,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
-from docflow.local.server import connect, moto_server
+from docflow.local.server import moto_server
 from docflow.local.stack import LocalStack
 from tests.container.test_sam_local_invoke import CREDENTIALS
+from tests.support.serving import ROOT
 
 INVOKE = """
 import socket, sys, time, urllib.request
@@ -24,6 +26,16 @@ for _ in range(100):
 url = "http://127.0.0.1:8080/2015-03-31/functions/function/invocations"
 print(urllib.request.urlopen(url, sys.stdin.buffer.read()).read().decode())
 """
+CHUNK = """
+import json, sys, types
+sys.path[:0] = "/chunker", "/layer"
+from handler import handle
+context = types.SimpleNamespace(
+    function_name="", invoked_function_arn="", aws_request_id="", memory_limit_in_mb=1769,
+    get_remaining_time_in_millis=lambda: 900_000,
+)
+print(json.dumps(handle(json.load(sys.stdin), context)))
+"""
 
 
 def docker(*arguments, **how):
@@ -31,7 +43,7 @@ def docker(*arguments, **how):
 
 
 @pytest.fixture(scope="module")
-def confined(image, tmp_path_factory):
+def confined(image, built_template, tmp_path_factory):
     name = f"docflow-test-{uuid.uuid4().hex[:8]}"
     emulator = next(Path(shutil.which("sam")).parents[1].rglob("aws-lambda-rie-x86_64"))
     emulator = shutil.copy(emulator, tmp_path_factory.mktemp("emulator"))
@@ -43,7 +55,9 @@ def confined(image, tmp_path_factory):
             pytest.skip("Only on Linux can a closed network reach a server on this machine")
         endpoint = cleanup.enter_context(moto_server())
         inside = cleanup.enter_context(moto_server(0, psutil.net_if_addrs()[bridge][0].address))
-        stack = LocalStack(endpoint, connect(endpoint), {}, Supervisor(), Path())
+        stack = LocalStack(
+            endpoint, Clients.local(endpoint), {"Chunker": "true"}, Supervisor(), Path()
+        )
         variables = stack.environment | CREDENTIALS | {"DOCFLOW_ENDPOINT_URL": inside}
         variables |= {"AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "3008"}
         config = json.loads(docker("image", "inspect", image))[0]["Config"]
@@ -51,6 +65,8 @@ def confined(image, tmp_path_factory):
             *("run", "--detach", "--name", name, "--network", name, "--cap-drop", "ALL"),
             *("--read-only", "--tmpfs", "/tmp", "--user", "4242:4242", "--ipc", "none"),
             *(f"--env={key}={value}" for key, value in variables.items()),
+            *("--volume", f"{built_template.parent}/CoreLayer/python:/layer:ro"),
+            *("--volume", f"{ROOT}/functions/chunker:/chunker:ro"),
             *("--volume", f"{emulator}:/emulator:ro", "--entrypoint", "/emulator"),
             *(image, *config["Entrypoint"], *config["Cmd"]),
         )
@@ -88,3 +104,21 @@ def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, document
     assert records["report.pdf"].id in logs
     assert '"DocumentsDecoded"' in logs
     assert "Pets" not in logs
+
+
+def test_the_chunker_runs_on_python_3_13_with_nothing_but_the_built_layer(confined):
+    stack, container = confined
+    stack.aws.s3.put_object(
+        Bucket=stack.input_bucket, Key="a.txt", Body=b"Chunked.", Metadata={"flow": "chunk"}
+    )
+    event = json.dumps(stack.event_sources[0].receive())
+    docker("exec", "-i", container, "python", "-c", INVOKE, input=event)
+    queue = stack.template.reference("ChunkQueue")
+
+    docker(
+        *("exec", "-i", f"--env=DOCFLOW_CHUNK_QUEUE={queue}", container),
+        *("/usr/bin/python3.13", "-I", "-S", "-c", CHUNK),
+        input=json.dumps(stack.consumers[-1][0].receive()),
+    )
+
+    assert [event["chunk"] for event in stack.take(queue)] == ["Chunked."]

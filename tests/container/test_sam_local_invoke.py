@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
+from docflow.aws.clients import Clients
 from docflow.library.objects import Objects
-from docflow.local.server import connect
 from docflow.model import layout
 from docflow.model.manifest import Manifest
 from tests.support.serving import ROOT, serving
@@ -33,7 +33,7 @@ def served(built_template, tmp_path_factory):
         return json.loads(result.stdout.splitlines()[-1])
 
     with serving("--sam-env", variables) as (endpoint, _):
-        yield connect(endpoint), invoke
+        yield Clients.local(endpoint), invoke
 
 
 @pytest.mark.parametrize("name", ["report.pdf", "scan.pdf", "memo.doc", "stock.xlsx"])

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import docflow as library
-from docflow.local.server import connect
+from docflow.aws.clients import Clients
 from tests.support.serving import ROOT, SAMPLE, docflow, serving
 
 
@@ -106,7 +106,7 @@ def test_run_prints_one_json_object(folder):
 
 def test_serve_decodes_what_is_uploaded():
     with serving() as (endpoint, process):
-        aws = connect(endpoint)
+        aws = Clients.local(endpoint)
         aws.s3.put_object(Bucket="docflow-input-local", Key="a.txt", Body=b"Served.")
 
         assert next(line for line in process.stdout if "a.txt" in line).startswith("decoded")

@@ -30,11 +30,17 @@ def outcome(stack):
         key: timeless(stack.objects.read(key).decode("latin-1")) for key in stack.objects.keys("")
     }
     records = [
-        {k: v for k, v in item.items() if k not in ("writes", "hold", "started_at")}
+        {k: v for k, v in item.items() if k not in ("writes", "hold", "started_at", "stamp")}
         for item in stack.items()
     ]
     events = {
-        json.dumps(e) for e in (*stack.text_events(), *stack.triples_events(), *stack.lifecycle())
+        json.dumps(e)
+        for e in (
+            *stack.text_events(),
+            *stack.triples_events(),
+            *stack.chunk_events(),
+            *stack.lifecycle(),
+        )
     }
     assert len(set(map(timeless, events))) == len(events), "an event came again with another time"
     return objects, sorted(records, key=lambda item: item["sk"]["S"]), set(map(timeless, events))
@@ -71,14 +77,18 @@ def split(stack):
     stack.put("a.pdf", pdf(*(typed(f"This is sheet {n}.") for n in "ABC"), invariant=True))
 
 
+def chunked(stack):
+    stack.put("a.md", b"# One\n# Two", flow="chunk")
+
+
 @pytest.mark.usefixtures("two_pages_a_range")
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize(
-    "scenario", [upload, overwrite, bad_over_good, failure, delete, inline, split]
+    "scenario", [upload, overwrite, bad_over_good, failure, delete, inline, split, chunked]
 )
 def test_a_kill_at_any_call_ends_as_a_clean_run_does(supervisor, tmp_path, scenario, moment):
     def run(fatal_call):
-        with deployed(supervisor, tmp_path) as stack:
+        with deployed(supervisor, tmp_path, Chunker=str(scenario is chunked).lower()) as stack:
             scenario(stack)
             calls, dead = itertools.count(), threading.Event()
 

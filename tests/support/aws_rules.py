@@ -95,9 +95,9 @@ def permissions_needed(service, operation, request):
     return [(f"{service}:{operation}", resource) for resource in resources]
 
 
-def granted(template):
+def granted(template, role="DecoderRole"):
     """Pairs of an action and a resource pattern."""
-    (policy,) = template.resources("AWS::IAM::Role")["DecoderRole"]["Policies"]
+    (policy,) = template.resources("AWS::IAM::Role")[role]["Policies"]
     return [
         (action, resource)
         for statement in policy["PolicyDocument"]["Statement"]

@@ -13,11 +13,14 @@ from types import SimpleNamespace
 from botocore.config import Config
 from moto import mock_aws
 
+from docflow import Client
+from docflow.aws.clients import Clients
+from docflow.client.stack import Stack
 from docflow.decoding.tasks import Decode
 from docflow.local.event_sources import LocalContext
-from docflow.local.server import connect
 from docflow.local.stack import LocalStack
 from docflow.model import layout
+from docflow.service.chunker import Chunker
 from docflow.service.decoder import Decoder
 from tests.support import aws_rules
 
@@ -76,12 +79,18 @@ class Function:
             *(_watched(client, self._call) for client in vars(clients).values())
         )
         supervisor = SimpleNamespace(run=self._run)
+        self.chunker = self.deployment.chunker_settings and Chunker(
+            self.deployment.chunker_settings, watched, self.deployment.folder
+        )
         self.decoder = Decoder(
             self.deployment.settings, watched, supervisor, self.deployment.folder
         )
 
     def invoke(self, event, context=None):
-        return self.decoder.handle(event, context or self.deployment.context())
+        is_chunkers = "chunker-queue" in event.get("Records", [{}])[0].get("eventSourceARN", "")
+        self.role = "ChunkerRole" if is_chunkers else "DecoderRole"
+        function = self.chunker if is_chunkers else self.decoder
+        return function.handle(event, context or self.deployment.context())
 
     def before_first(self, operation, action):
         """Hold the function up at its first such call, and do something else meanwhile."""
@@ -101,7 +110,7 @@ class Function:
 
     def _call(self, call, proceed):
         self.calls.append(call)
-        self.deployment.hold_against_the_rules(call)
+        self.deployment.hold_against_the_rules(call, self.role)
         return self.around(call, proceed)
 
     @property
@@ -116,7 +125,14 @@ class Deployment(LocalStack):
         )
         self.supervisor, self.folder, self.seconds = supervisor, folder, seconds
         self.uploads, self.ranges, self.dead_letters = self.event_sources
-        self.grants = aws_rules.granted(self.template)
+        self.to_chunk = self.consumers[-1][0]
+        self.client = Client(endpoint=self.endpoint)
+        self.client._aws, self.client._stack = (
+            self.aws,
+            Stack(self.aws, self.template.description()),
+        )
+        roles = self.template.resources("AWS::IAM::Role")
+        self.grants = {role: aws_rules.granted(self.template, role) for role in roles}
         self.violations = []
         self.function = Function(self)
         self.after_a_kill = _straight
@@ -131,7 +147,7 @@ class Deployment(LocalStack):
 
     def step(self):
         """A killed function's message comes back, to a new sandbox."""
-        events = [(source, source.receive()) for source in self.event_sources]
+        events = [(source, source.receive()) for source, _ in self.consumers]
         for source, event in events:
             if event:
                 answer = None
@@ -142,9 +158,11 @@ class Deployment(LocalStack):
                 source.acknowledge(event, answer)
         return any(event for _, event in events)
 
-    def hold_against_the_rules(self, call):
+    def hold_against_the_rules(self, call, role):
         needed = aws_rules.permissions_needed(call.service, call.operation, call.request)
-        self.violations += [pair for pair in needed if not aws_rules.is_granted(self.grants, *pair)]
+        self.violations += [
+            pair for pair in needed if not aws_rules.is_granted(self.grants[role], *pair)
+        ]
         self.violations += aws_rules.broken_limits(call.operation, call.request)
 
     def put(self, key, body, content_type=None, **metadata):
@@ -184,6 +202,12 @@ class Deployment(LocalStack):
     def triples_events(self):
         return self.take(self.settings.stack.triples_queue)
 
+    def chunk_events(self):
+        url = self.template.description().get("ChunkQueueUrl")
+        return sorted(
+            self.take(url) if url else [], key=lambda e: (e["revision"], e["char_offset"])
+        )
+
     def lifecycle(self):
         """Each event's detail, with its type as `type`."""
         events = self.take(self.lifecycle_queue)
@@ -213,7 +237,9 @@ _shared = []
 def _clients():
     """Made once, since that takes longer than most tests. botocore's own retries are off."""
     if not _shared:
-        _shared.append(connect(None, Config(retries={"mode": "standard", "total_max_attempts": 1})))
+        _shared.append(
+            Clients.local(None, Config(retries={"mode": "standard", "total_max_attempts": 1}))
+        )
     return _shared[0]
 
 

@@ -10,8 +10,8 @@ from samtranslator.translator.transform import transform
 from samtranslator.yaml_helper import yaml_parse
 
 from docflow.local.template import Template, load, parameter_name
+from docflow.model import key_pattern
 from docflow.model.options import Limits, Options
-from docflow.service import key_pattern
 from docflow.service.settings import Settings
 from tests.support import aws_rules
 from tests.support.serving import ROOT
@@ -36,6 +36,8 @@ def test_the_template_lints_as_translated(tmp_path, monkeypatch):
     template = yaml_parse((ROOT / "template.yaml").read_text())
     function = template["Resources"]["DecoderFunction"]
     function["Properties"]["ImageUri"] = "123456789012.dkr.ecr.us-east-1.amazonaws.com/docflow:1"
+    template["Resources"]["ChunkerFunction"]["Properties"]["CodeUri"] = "s3://built/chunker.zip"
+    template["Resources"]["CoreLayer"]["Properties"]["ContentUri"] = "s3://built/layer.zip"
 
     translated = transform(template, {}, None)
 
@@ -120,5 +122,6 @@ def test_the_tests_and_both_images_pin_the_same_readers():
 
     readers = ["chardet", "liteparse", "lxml", "pypdfium2", "selectolax", "unstructured", "xlfmt"]
     assert len({tuple(pins(name)[r] for r in readers) for name in ("dev", "light", "full")}) == 1
+    assert pins("../layers/core/requirements").items() <= pins("light").items()
     assert not {"torch", "moto", "spacy"} & pins("light").keys()
     assert "torch" not in pins("dev")

@@ -3,8 +3,29 @@
 What is exported here is the Python interface. The subpackages are internal.
 """
 
-from docflow.decoding.folder import Document, decode
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from docflow.model.layout import upload_id as document_id
 from docflow.model.version import __version__
 
-__all__ = ["Document", "__version__", "decode", "document_id"]
+if TYPE_CHECKING:
+    from docflow.client.client import Client
+    from docflow.client.stack import LibraryError
+    from docflow.decoding.folder import Document, decode
+
+__all__ = ["Client", "Document", "LibraryError", "__version__", "decode", "document_id"]
+
+# Loaded on first use: the layer lacks what decoding needs, and decoding has no use for boto3.
+_HOMES = {
+    "Client": "client.client",
+    "LibraryError": "client.stack",
+    "Document": "decoding.folder",
+    "decode": "decoding.folder",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'docflow' has no attribute {name!r}")
+    return getattr(import_module(f"docflow.{_HOMES[name]}"), name)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
     from mypy_boto3_sqs import SQSClient
 
+LOCAL_REGION = "us-east-1"
 _CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 6},
     connect_timeout=5,
@@ -45,6 +47,13 @@ class Clients:
             client("sqs", endpoint_url=endpoint_url, config=config),
             client("events", endpoint_url=endpoint_url, config=config),
         )
+
+    @classmethod
+    def local(cls, endpoint_url: str | None, config: Config | None = None) -> Self:
+        """With made-up credentials, and deaf to the user's profile and proxy."""
+        no_profile = botocore.session.Session({"profile": (None, None, None, None)})
+        session = boto3.Session("local", "local", None, LOCAL_REGION, no_profile)
+        return cls.connect(endpoint_url, session, Config(proxies={}).merge(config or Config()))
 
 
 def error_code(error: ClientError) -> str:

@@ -2,11 +2,14 @@
 
 import argparse
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
 from docflow.model.options import Limits, Options, dashed
+
+AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
+"""Takes a name, its handler as `module:function`, and a summary."""
 
 _LABELS = ("title", "user", "collection")
 _YEAR = 365 * 24 * 3600
@@ -30,9 +33,9 @@ def port(text: str) -> int:
     return int(text)
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    for title, model in (("options", Options), ("limits", Limits)):
-        group = parser.add_argument_group(f"decoding {title}")
+def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
+    for model in (Options, Limits) if limits else (Options,):
+        group = parser.add_argument_group(f"decoding {model.__name__.lower()}")
         for name, field in model.model_fields.items():
             flag, about = f"--{dashed(name)}", field.description
             if field.annotation is bool:
@@ -47,7 +50,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
             group.add_argument(flag, metavar=metavar, help=f"{about}{default}")
 
 
-def add_labels(parser: argparse.ArgumentParser) -> None:
+def add_files(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     for name in _LABELS:
         default = "the file's name" if name == "title" else "default"
         parser.add_argument(f"--{name}", help=f"the documents' {name} (default: {default})")

@@ -1,10 +1,14 @@
 """What a person sees. Users' text is shown as text: never as markup or a control sequence."""
 
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
-from docflow.model.manifest import Manifest
+from docflow.model.manifest import Child, Manifest, Problem
 from docflow.model.record import Record
 from docflow.model.text import storable
 
@@ -12,34 +16,64 @@ _COLOURS = {"decoded": "green", "rejected": "yellow", "failed": "red"}
 _WARNINGS_SHOWN = 5
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+aside = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def one_line(text: str) -> str:
     return " ".join(storable(text).split())
 
 
-def progress() -> Progress:
-    """On a terminal, a bar under the lines that are printed."""
+def progress(beside_data: bool = False) -> Progress:
+    """On a terminal, a bar under the lines that are printed. It never enters a pipe or a file."""
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    return Progress(*columns, console=out, transient=True, disable=not out.is_terminal)
+    console = out if out.is_terminal else aside
+    is_shown = console.is_terminal and not (beside_data and out.is_terminal)
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not is_shown
+    )
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value), flush=True)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def kinds_counted(children: Iterable[Child]) -> str:
+    kinds = Counter(child.document_type for child in children)
+    return ", ".join(counted(number, kind) for kind, number in kinds.items())
+
+
 def show_outcome(name: str, outcome: Manifest | Record, where: str = "") -> None:
-    children = outcome.children if isinstance(outcome, Manifest) else ()
-    types = [child.document_type for child in children]
-    counts = ", ".join(counted(types.count(kind), kind) for kind in dict.fromkeys(types))
-    status = (f"{outcome.status:8}", f"bold {_COLOURS.get(outcome.status, '')}")
-    details = "  ".join(filter(None, (counts, where)))
-    out.print(Text.assemble(status, " ", one_line(name), (f"  {details}".rstrip(), "dim")))
-    if outcome.error:
-        out.print(f"         {outcome.error.code}: {one_line(outcome.error.message)}")
-    warnings = outcome.warnings if isinstance(outcome, Manifest) else ()
-    for warning in warnings[:_WARNINGS_SHOWN]:
+    children, warnings = (
+        (outcome.children, outcome.warnings) if isinstance(outcome, Manifest) else ((), ())
+    )
+    details = "  ".join(filter(None, (kinds_counted(children), where)))
+    show_status(outcome.status, name, details, outcome.error)
+    show_warnings(warnings)
+
+
+def show_status(status: str, name: str, details: str, error: Problem | None = None) -> None:
+    marked = (f"{status:8}", f"bold {_COLOURS.get(status, '')}")
+    out.print(
+        Text.assemble(marked, " ", one_line(name), (f"  {storable(details)}".rstrip(), "dim"))
+    )
+    if error:
+        out.print(f"         {error.code}: {one_line(error.message)}")
+
+
+def show_warnings(warnings: Sequence[Problem], most: int = _WARNINGS_SHOWN) -> None:
+    for warning in warnings[:most]:
         page = f" on page {warning.page_number}" if warning.page_number else ""
         out.print(f"         {warning.code}{page}: {one_line(warning.message)}", style="yellow")
-    if len(warnings) > _WARNINGS_SHOWN:
-        out.print(f"         and {len(warnings) - _WARNINGS_SHOWN} more in the manifest")
+    if len(warnings) > most:
+        out.print(f"         and {len(warnings) - most} more in the manifest")
+
+
+def show_facts(**facts: object) -> None:
+    """Those that have a value."""
+    for name, value in facts.items():
+        if value:
+            out.print(f"  {name:10}  {one_line(str(value))}")

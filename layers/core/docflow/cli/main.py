@@ -1,28 +1,36 @@
-"""The commands and their flags. Each command's module is imported only when it runs."""
+"""`docflow`. A command's module is imported only when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
-from docflow.cli.arguments import UsageError, add_labels, add_options, port, seconds
-from docflow.decoding.folder import DEFAULT_TIMEOUT
+from docflow.cli import flags
+from docflow.cli.arguments import UsageError
+from docflow.cli.library import flags as library_flags
 from docflow.model.errors import Rejected
+from docflow.model.text import storable
 from docflow.model.version import __version__
 
-_INTERRUPTED = 130
+_INTERRUPTED, _READER_LEFT = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
+    module, _, function = args.handler.partition(":")
     try:
-        return int(import_module(f"docflow.cli.{args.command}").execute(args))
+        code = int(getattr(import_module(f"docflow.cli.{module}"), function)(args))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit.
+        return _READER_LEFT
     except (UsageError, Rejected, OSError) as error:
-        print(f"docflow: {error}", file=sys.stderr)
+        print(f"docflow: {storable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
+    return code
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,38 +38,13 @@ def _parser() -> argparse.ArgumentParser:
         prog="docflow", description="Decode documents into pages, sections and images."
     )
     parser.add_argument("--version", action="version", version=f"docflow {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, takes_files: bool = True) -> argparse.ArgumentParser:
+    def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if takes_files:
-            added.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
-            add_labels(added)
-        add_options(added)
+        added.set_defaults(handler=handler)
         return added
 
-    decode = command("decode", "decode files into a folder, with no AWS")
-    decode.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="where doc/ is written"
-    )
-    decode.add_argument(
-        "--timeout",
-        type=seconds,
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="for one file (default: %(default).0f)",
-    )
-
-    run = command("run", "put files through the whole stack, imitated in this process")
-    run.add_argument("--json", action="store_true", help="print the manifests and events as JSON")
-
-    serve = command("serve", "keep that stack running on loopback", takes_files=False)
-    serve.add_argument("--port", type=port, default=4577, help="default: %(default)s")
-    serve.add_argument("--key-pattern", default="", help="such as {user}/{collection}/")
-    serve.add_argument(
-        "--sam-env",
-        type=Path,
-        metavar="FILE",
-        help="leave the decoding to `sam local invoke`, and write the file for its --env-vars",
-    )
+    flags.add_commands(command)
+    library_flags.add_commands(command)
     return parser

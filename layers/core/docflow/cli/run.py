@@ -1,7 +1,6 @@
 """`docflow run`: upload files to a local stack, and show what it stored and published."""
 
 import argparse
-import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,7 @@ from docflow.model.text import storable
 
 Events = dict[str, list[dict[str, Any]]]
 
+_QUEUES = {"text": "TextQueueUrl", "triples": "TriplesQueueUrl", "chunks": "ChunkQueueUrl"}
 _CHILDREN_SHOWN = 12
 _SAMPLE_LENGTH = 160
 
@@ -26,7 +26,9 @@ def execute(args: argparse.Namespace) -> int:
     parameters = {parameter_name(name): value for name, value in options_of(args).items()}
     files = files_in(args.paths)
     with local_stack(parameters) as stack:
-        events: Events = {"text": [], "triples": []}
+        outputs = stack.template.description()
+        queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
+        events: Events = {name: [] for name in queues}
         manifests = []
         for file, key in _keyed(files):
             document_id = stack.upload(file, key, labels_of(args))
@@ -34,16 +36,19 @@ def execute(args: argparse.Namespace) -> int:
             manifest = stack.manifest(document_id)
             assert manifest  # Every upload ends with one, whatever its status.
             manifests.append(manifest)
-            text = sorted(stack.take(stack.settings.stack.text_queue), key=lambda e: e["index"])
-            own: Events = {"text": text, "triples": stack.take(stack.settings.stack.triples_queue)}
+            own = {name: sorted(stack.take(url), key=_place) for name, url in queues.items()}
             for name, bodies in own.items():
                 events[name] += bodies
             if not args.json:
                 _show(stack, manifest, own)
     if args.json:
         documents = [manifest.model_dump(mode="json") for manifest in manifests]
-        print(json.dumps({"documents": documents, "events": events}))
+        display.print_json({"documents": documents, "events": events})
     return int(any(manifest.error for manifest in manifests))
+
+
+def _place(event: dict[str, Any]) -> int:
+    return int(event.get("index", event.get("char_offset", 0)))
 
 
 def _keyed(files: list[Path]) -> Iterator[tuple[Path, str]]:
@@ -66,11 +71,13 @@ def _show(stack: LocalStack, manifest: Manifest, events: Events) -> None:
         out.print(_children(stack, manifest), soft_wrap=False)
     if record := stack.records.get(manifest.id):
         out.print(f"\nRecord in {stack.settings.stack.library_table}", style="bold")
-        for name in ("id", "revision", "status", "kind", "title", "user", "collection"):
-            out.print(f"  {name:10}  {display.one_line(str(getattr(record, name) or '-'))}")
+        names = ("id", "revision", "status", "kind", "title", "user", "collection")
+        display.show_facts(**{name: getattr(record, name) for name in names})
     out.print("\nEvents", style="bold")
     statements = sum(len(body["triples"]) for body in events["triples"])
     out.print(f"  text queue     {display.counted(len(events['text']), 'TextDocument')}")
+    if "chunks" in events:
+        out.print(f"  chunk queue    {display.counted(len(events['chunks']), 'Chunk')}")
     out.print(f"  triples queue  {display.counted(statements, 'provenance triple')}")
     for event in stack.take(stack.lifecycle_queue):
         out.print(f"  EventBridge    {event['detail-type']}")

@@ -11,6 +11,7 @@ import psutil
 
 from docflow.cli import display
 from docflow.cli.arguments import options_of
+from docflow.client.stack import LOCAL_ENDPOINT
 from docflow.local.server import moto_server
 from docflow.local.stack import FUNCTION, LocalStack, local_stack
 from docflow.local.template import REGION, parameter_name
@@ -20,7 +21,7 @@ _SECONDS_BETWEEN_POLLS = 0.2
 
 
 def execute(args: argparse.Namespace) -> int:
-    chosen = options_of(args) | {"key-pattern": args.key_pattern}
+    chosen = options_of(args) | {"key-pattern": args.key_pattern, "chunker": "true"}
     parameters = {parameter_name(name): value for name, value in chosen.items()}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with local_stack(parameters, args.port) as stack, ExitStack() as more_servers:
@@ -46,8 +47,11 @@ def _endpoint_for_containers(stack: LocalStack) -> AbstractContextManager[str]:
 
 def _introduce(stack: LocalStack) -> None:
     names, aws = stack.settings.stack, f"aws --endpoint-url {stack.endpoint}"
+    elsewhere = "" if stack.endpoint == LOCAL_ENDPOINT else f" --endpoint {stack.endpoint}"
     display.out.print(
         f"docflow is serving at {stack.endpoint}. Ctrl-C stops it, and nothing is kept.\n\n"
+        f"  docflow upload FILE --wait{elsewhere}\n"
+        f"  docflow ls{elsewhere}\n\n"
         "  export AWS_ACCESS_KEY_ID=local AWS_SECRET_ACCESS_KEY=local "
         f"AWS_DEFAULT_REGION={REGION}\n"
         f"  {aws} s3 cp FILE s3://{stack.input_bucket}/\n"

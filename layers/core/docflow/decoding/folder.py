@@ -10,15 +10,16 @@ from pathlib import Path
 import psutil
 from pydantic import PrivateAttr, ValidationError
 
+from docflow.chunking.folder import write_chunks
+from docflow.chunking.listing import listed_chunks
 from docflow.decoding.supervisor import Allowance, Supervisor
 from docflow.decoding.tasks import Decode
 from docflow.model import layout
 from docflow.model.errors import Rejected
 from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest, Origin, Revision
-from docflow.model.options import Limits, Options
+from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options
 from docflow.model.text import SEPARATOR, label, storable
 
-DEFAULT_TIMEOUT = 3600.0
 _per_thread = threading.local()
 
 
@@ -35,8 +36,13 @@ class Document(Manifest):
             raise ValueError(f"{self.file_name} was not decoded: {self.error.message}")
         return SEPARATOR.join(self.read(child).decode() for child in self.published)
 
+    @property
+    def chunks(self) -> list[Child]:
+        """In reading order. There are none unless the flow makes them."""
+        return listed_chunks(self, self._root)
+
     def read(self, child: Child) -> bytes:
-        """A page's or section's UTF-8 text, or an image's bytes."""
+        """A page's, section's or chunk's UTF-8 text, or an image's bytes."""
         return (self._root / child.key).read_bytes()
 
 
@@ -111,6 +117,8 @@ def _decode_into(
         else:
             last = previous.revision if previous else max(_revisions(current.parent), default=0)
             manifest = decoded(revision=last + 1)
+        if manifest.options.makes_chunks and not manifest.error:
+            write_chunks(manifest, Path(work))
         _install(manifest, previous, Path(work), root)
     return manifest
 

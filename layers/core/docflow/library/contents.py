@@ -35,11 +35,6 @@ class Contents:
                 return manifest
         raise Unfinished(f"revision {revision} was replaced while it was being published")
 
-    def read(self, child: Child) -> bytes:
-        if (body := self._objects.read(child.key)) is None:
-            raise Unfinished("the revision was replaced while it was being published")
-        return body
-
     def make_current(self, manifest: Manifest) -> None:
         key = layout.manifest_key(manifest.id)
         self._objects.put_unless_outranked(key, manifest.to_bytes(), _JSON, manifest.revision)

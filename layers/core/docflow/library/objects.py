@@ -1,7 +1,7 @@
 """The library's bucket."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,8 +29,14 @@ class Objects:
         except self._s3.exceptions.NoSuchKey:
             return None
 
-    def download(self, key: str, path: Path) -> None:
-        body = self._s3.get_object(Bucket=self.bucket, Key=key)["Body"]
+    def lines(self, key: str) -> Iterator[bytes]:
+        with closing(self._s3.get_object(Bucket=self.bucket, Key=key)["Body"]) as body:
+            yield from body.iter_lines(2**16)
+
+    def download(self, key: str, path: Path, part: range | None = None) -> None:
+        only: dict[str, Any] = {"Range": f"bytes={part[0]}-{part[-1]}"} if part else {}
+        body = self._s3.get_object(Bucket=self.bucket, Key=key, **only)["Body"]
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             file.writelines(body.iter_chunks(2**20))
 

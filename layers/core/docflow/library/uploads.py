@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from botocore.exceptions import ClientError
 
 from docflow.aws.clients import error_code, is_conflict, is_missing
+from docflow.model import layout
 from docflow.model.errors import Failed
 from docflow.model.uploads import Location, Upload
 
@@ -36,8 +38,10 @@ class Uploads:
             raise
         metadata = {name.lower(): _decoded(value) for name, value in head["Metadata"].items()}
         content_type = head.get("ContentType", "")
-        size = head["ContentLength"]
-        return Upload(location, head["ETag"], head.get("VersionId"), size, content_type, metadata)
+        etag, version, size = head["ETag"], head.get("VersionId"), head["ContentLength"]
+        marks = (version or "", int(head["LastModified"].timestamp()), content_type)
+        stamp = layout.derived_id(etag, *marks, json.dumps(metadata, sort_keys=True))
+        return Upload(location, etag, version, size, content_type, metadata, stamp)
 
     def fetch(self, upload: Upload, path: Path) -> str | None:
         """Download just that version and return its SHA-256. None if it has been replaced."""

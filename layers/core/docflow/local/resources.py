@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 from docflow.aws.clients import Clients
+from docflow.client.stack import LOCAL_DESCRIPTION
 from docflow.local.template import ACCOUNT, REGION, Template
 from docflow.publishing.publisher import EVENT_SOURCE
 
@@ -18,13 +19,16 @@ _TABLE_PROPERTIES = ("AttributeDefinitions", "BillingMode", "GlobalSecondaryInde
 
 def create(template: Template, aws: Clients) -> None:
     _create_queues(template, aws)
-    for logical_id, bucket in template.resources("AWS::S3::Bucket").items():
-        _create_bucket(template.name(logical_id), bucket, aws)
+    for logical_id, wanted in template.resources("AWS::S3::Bucket").items():
+        _create_bucket(template.name(logical_id), wanted, aws)
     for logical_id, table in template.resources("AWS::DynamoDB::Table").items():
         properties = {name: table[name] for name in _TABLE_PROPERTIES}
         aws.dynamodb.create_table(TableName=template.name(logical_id), **properties)
     for logical_id, rule in template.resources("AWS::Events::Rule").items():
         _create_rule(template.name(logical_id), rule["EventPattern"], rule["Targets"], aws)
+    bucket, key = LOCAL_DESCRIPTION
+    aws.s3.create_bucket(Bucket=bucket)
+    aws.s3.put_object(Bucket=bucket, Key=key, Body=json.dumps(template.description()))
     aws.sqs.create_queue(QueueName=LIFECYCLE_QUEUE)
     target = {"Id": "queue", "Arn": f"arn:aws:sqs:{REGION}:{ACCOUNT}:{LIFECYCLE_QUEUE}"}
     _create_rule(LIFECYCLE_QUEUE, {"source": [EVENT_SOURCE]}, [target], aws)

@@ -10,12 +10,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
 from typing import Any
 
-import boto3
-from botocore.config import Config
 from moto.server import ThreadedMotoServer
-
-from docflow.aws.clients import Clients
-from docflow.local.template import REGION
 
 LOOPBACK = "127.0.0.1"
 
@@ -24,6 +19,8 @@ LOOPBACK = "127.0.0.1"
 def moto_server(port: int = 0, host: str = LOOPBACK) -> Iterator[str]:
     """Yields the endpoint's URL. All servers in a process share one state."""
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE"):
+        os.environ.pop(name, None)  # moto would look it up.
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     socket.create_server((host, port)).close()  # moto would wait for ever on a taken port.
     server = ThreadedMotoServer(host, port, verbose=False)
@@ -33,14 +30,6 @@ def moto_server(port: int = 0, host: str = LOOPBACK) -> Iterator[str]:
         yield f"http://{host}:{server.get_host_and_port()[1]}"
     finally:
         server.stop()
-
-
-def connect(endpoint: str | None, config: Config | None = None) -> Clients:
-    """With made-up credentials, and deaf to the user's profile and proxy."""
-    for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE"):
-        os.environ.pop(name, None)  # moto would look it up too.
-    session = boto3.Session("local", "local", region_name=REGION)
-    return Clients.connect(endpoint, session, Config(proxies={}).merge(config or Config()))
 
 
 def refuse_other_hosts() -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,19 @@ from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.library.uploads import metadata_value
 from docflow.local import resources, server
-from docflow.local.event_sources import EventSource, LocalContext
+from docflow.local.event_sources import Event, EventSource, LocalContext
 from docflow.local.template import Template
 from docflow.model import layout
 from docflow.model.manifest import Manifest
+from docflow.publishing.queues import Queue
 from docflow.service import reporting
+from docflow.service.chunker import Chunker
 from docflow.service.decoder import Decoder
-from docflow.service.settings import Settings
+from docflow.service.settings import ChunkerSettings, Settings
 
 FUNCTION = "DecoderFunction"
+
+Handler = Callable[[Event, LocalContext], Event]
 
 
 class LocalStack:
@@ -37,7 +41,8 @@ class LocalStack:
     ) -> None:
         self.endpoint, self.aws = endpoint, aws
         self.template = template = Template(endpoint, parameters)
-        self._function = template.resources("AWS::Serverless::Function")[FUNCTION]
+        functions = template.resources("AWS::Serverless::Function")
+        self._function = functions[FUNCTION]
         self.environment: dict[str, str] = self._function["Environment"]["Variables"]
         self.settings = Settings.from_environment(self.environment)
         resources.create(template, aws)
@@ -49,6 +54,15 @@ class LocalStack:
         self.event_sources = [
             self._source(e["Properties"]) for e in self._function["Events"].values()
         ]
+        self.consumers: list[tuple[EventSource, Handler]] = [
+            (source, self.decoder.handle) for source in self.event_sources
+        ]
+        self.chunker_settings = None
+        if chunker := functions.get("ChunkerFunction"):
+            settings = ChunkerSettings.from_environment(chunker["Environment"]["Variables"])
+            self.chunker_settings = settings
+            source = self._source(chunker["Events"]["Texts"]["Properties"])
+            self.consumers.append((source, Chunker(settings, aws, workspace).handle))
 
     def upload(self, path: Path, key: str, metadata: Mapping[str, str]) -> str:
         """Returns the document's id."""
@@ -61,11 +75,11 @@ class LocalStack:
         return LocalContext(self._function["Timeout"], int(self._function["MemorySize"]))
 
     def step(self) -> bool:
-        """Invoke the decoder once for each queue that has a message. False if none has."""
+        """Invoke a function once for each queue that has a message. False if none has."""
         worked = False
-        for source in self.event_sources:
+        for source, handle in self.consumers:
             if event := source.receive():
-                source.acknowledge(event, self.decoder.handle(event, self.context()))
+                source.acknowledge(event, handle(event, self.context()))
                 worked = True
         return worked
 
@@ -79,16 +93,8 @@ class LocalStack:
 
     def take(self, queue_url: str) -> list[dict[str, Any]]:
         """Empty a queue, and return its messages' bodies."""
-        sqs, bodies = self.aws.sqs, []
-        while got := sqs.receive_message(QueueUrl=queue_url, MaxNumberOfMessages=10).get(
-            "Messages"
-        ):
-            bodies += [json.loads(message["Body"]) for message in got]
-            handles: Any = [
-                {"Id": m["MessageId"], "ReceiptHandle": m["ReceiptHandle"]} for m in got
-            ]
-            sqs.delete_message_batch(QueueUrl=queue_url, Entries=handles)
-        return bodies
+        batches = Queue(self.aws.sqs, queue_url).taken()
+        return [json.loads(body) for bodies in batches for body in bodies]
 
     def _source(self, mapping: dict[str, Any]) -> EventSource:
         url = self.template.queue_url(mapping["Queue"].rpartition(":")[2])
@@ -106,7 +112,7 @@ def local_stack(parameters: Mapping[str, object], port: int = 0) -> Iterator[Loc
         supervisor.warm_up()
         try:
             with server.moto_server(port) as endpoint:
-                aws = server.connect(endpoint)
+                aws = Clients.local(endpoint)
                 yield LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
         finally:
             supervisor.close()

@@ -7,7 +7,9 @@ from typing import Any
 
 import yaml
 
-REGION = "us-east-1"
+from docflow.aws.clients import LOCAL_REGION
+
+REGION = LOCAL_REGION
 ACCOUNT = "123456789012"
 """The one that moto gives to any credentials."""
 
@@ -26,6 +28,7 @@ _ARNS = {
     "AWS::IAM::Role": f"arn:aws:iam::{ACCOUNT}:role/{{name}}",
     "AWS::Logs::LogGroup": "arn:aws:logs:{place}:log-group:{name}:*",
     "AWS::S3::Bucket": "arn:aws:s3:::{name}",
+    "AWS::Serverless::Function": "arn:aws:lambda:{place}:function:{name}",
     "AWS::SQS::Queue": "arn:aws:sqs:{place}:{name}",
 }
 
@@ -69,6 +72,15 @@ class Template:
             for logical_id, resource in self._source["Resources"].items()
             if resource["Type"] == kind and self._holds(resource.get("Condition"))
         }
+
+    def description(self) -> dict[str, str]:
+        """What `describe-stacks` tells of a stack: its parameters and its outputs."""
+        outputs = {
+            name: self._resolve(output["Value"])
+            for name, output in self._source["Outputs"].items()
+            if self._holds(output.get("Condition"))
+        }
+        return {name: self.reference(name) for name in self._source["Parameters"]} | outputs
 
     def name(self, logical_id: str) -> str:
         made_up = "docflow" + re.sub("([A-Z])", r"-\1", logical_id).lower()
@@ -118,6 +130,10 @@ class Template:
                 return text.split(separator)
             case "!Equals", [left, right]:
                 return left == right
+            case "!Join", [separator, texts]:
+                return separator.join(texts)
+            case "!Or", values:
+                return any(values)
             case "!Not", [value]:
                 return not value
         raise NotImplementedError(f"The local stack does not know {function}")

@@ -1,6 +1,7 @@
 """Ids, and the keys under which a document is stored. Stored documents depend on all of this."""
 
 import json
+import re
 from uuid import UUID, uuid5
 
 _NAMESPACE = UUID("6f0c5a52-3f0b-4d5e-9b57-0d1f6c1e8a47")
@@ -8,6 +9,10 @@ _NAMESPACE = UUID("6f0c5a52-3f0b-4d5e-9b57-0d1f6c1e8a47")
 
 def derived_id(*parts: str | int) -> str:
     return str(uuid5(_NAMESPACE, json.dumps(parts)))
+
+
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
 
 
 def upload_id(bucket: str, key: str) -> str:
@@ -25,6 +30,10 @@ def inline_id(user: str, name: str) -> str:
 
 def child_id(document_id: str, revision: int, document_type: str, number: int) -> str:
     return f"urn:{document_type}:{derived_id(document_id, revision, document_type, number)}"
+
+
+def chunk_id(parent_id: str, index: int) -> str:
+    return f"urn:chunk:{derived_id(parent_id, 'chunk', index)}"
 
 
 def document_prefix(document_id: str) -> str:
@@ -49,6 +58,19 @@ def kept_source_key(document_id: str, revision: int) -> str:
 
 def child_key(document_id: str, revision: int, document_type: str, number: int, suffix: str) -> str:
     return f"{revision_prefix(document_id, revision)}{document_type}-{number:04}{suffix}"
+
+
+def chunk_prefix(parent_key: str) -> str:
+    return f"{parent_key.removesuffix('.txt')}-chunk-"
+
+
+def chunk_key(parent_key: str, index: int) -> str:
+    return f"{chunk_prefix(parent_key)}{index + 1:04}.txt"
+
+
+def chunks_key(document_id: str, revision: int) -> str:
+    """Only in a folder. In the library, the table lists the chunks."""
+    return f"{revision_prefix(document_id, revision)}chunks.jsonl"
 
 
 def work_prefix(document_id: str, revision: int) -> str:

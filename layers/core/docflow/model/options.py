@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveInt,
     ValidationError,
 )
@@ -17,6 +18,8 @@ from pydantic import (
 from docflow.model.errors import Rejected
 
 ENVIRONMENT_PREFIX = "DOCFLOW_"
+DEFAULT_TIMEOUT = 3600.0
+"""Seconds for one file, away from Lambda."""
 
 
 def dashed(name: str) -> str:
@@ -45,6 +48,7 @@ def _text_encoding(value: str) -> str:
 
 Strategy = Literal["auto", "fast", "hi_res", "ocr_only"]
 SectionStrategy = Literal["whole-document", "heading", "element-type", "count", "size"]
+Flow = Literal["decode", "chunk"]
 
 
 class Configuration(BaseModel):
@@ -125,6 +129,24 @@ class Options(Configuration):
     section_within_pages: bool = Field(
         default=False, description="Also cut each page into sections"
     )
+    flow: Annotated[Flow, _spelled_with("-")] = Field(
+        default="decode", description="Which stages run"
+    )
+    chunk_size: PositiveInt = Field(default=2000, le=10**9, description="Characters in a chunk")
+    chunk_overlap: NonNegativeInt = Field(
+        default=100, description="Characters that a chunk of prose may share with the one before"
+    )
+
+    @property
+    def makes_chunks(self) -> bool:
+        return self.flow != "decode"
+
+
+class Handling(Configuration):
+    """What an upload's metadata may say besides options and labels."""
+
+    process: bool = True
+    """If false, the upload is only recorded, until it is reprocessed."""
 
 
 class Limits(Configuration):

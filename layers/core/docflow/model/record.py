@@ -4,11 +4,19 @@ Every method is pure. A change takes effect through one conditional write, in `l
 docs/reliability.md explains why these rules are enough.
 """
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from docflow.model.manifest import Manifest, PageRange, Problem, Request, Revision, Value
 
-Status = Literal["processing", "decoded", "rejected", "failed", "removed"]
+Status = Literal["stored", "processing", "decoded", "rejected", "failed", "removed"]
+
+KEPT_COPY = "kept"
+"""The stamp of the copy that `keep-source` made."""
+_OUTLASTING_AN_ATTEMPT = (
+    *("readable_revision", "readable_owner", "kept", "unpublished"),
+    *("publication", "stamp", "overrides"),
+)
 
 
 class Hold(Value):
@@ -17,6 +25,13 @@ class Hold(Value):
     message_id: str
     until: int
     """When its invocation ends at the latest, in seconds since the epoch."""
+
+
+class Chunked(Value):
+    """The mark that one page or section has been through the chunker."""
+
+    publication: int
+    chunk_count: int
 
 
 class Owner(Value):
@@ -40,6 +55,15 @@ class Record(Revision):
     unannounced: bool = False
     """The status's lifecycle event is still to go out."""
 
+    publication: int = 0
+    """Counts the requests to publish again, which a stage must not take for duplicates."""
+
+    stamp: str | None = None
+    """Of the upload last seen. A reprocess or a removal holds for as long as that is there."""
+    overrides: Mapping[str, str] = {}
+    """What a reprocess laid over that upload's metadata."""
+    is_to_reprocess: bool = False
+
     request_fingerprint: str = ""
     rules_fingerprint: str = ""
     """Of the limits and the version: when they change, a rejected file gets another try."""
@@ -61,14 +85,34 @@ class Record(Revision):
             request,
             revision=self.revision + 1,
             status="processing",
-            readable_revision=self.readable_revision,
-            readable_owner=self.readable_owner,
-            kept=self.kept,
-            unpublished=self.unpublished,
             request_fingerprint=fingerprint,
             rules_fingerprint=rules,
             hold=hold,
+            **{name: getattr(self, name) for name in _OUTLASTING_AN_ATTEMPT},
         )
+
+    def stored(self, request: Request) -> Self:
+        """Recorded, and left for a reprocess to decode."""
+        if self.status == "stored" and self.request_fingerprint == self.stamp:
+            return self
+        return self.claimed(request, self.stamp or "", "", None).replace(status="stored")
+
+    def seeing(self, stamp: str) -> Self:
+        still_hold = stamp == self.stamp or self.is_to_reprocess
+        return self.replace(stamp=stamp, overrides=self.overrides if still_hold else {})
+
+    def to_reprocess(self, changes: Mapping[str, str]) -> Self:
+        overrides = {**self.overrides, **changes, "process": "true"}
+        return self.replace(overrides=overrides, is_to_reprocess=True)
+
+    def was_removed_at(self, stamp: str) -> bool:
+        return self.status == "removed" and stamp == self.stamp and not self.is_to_reprocess
+
+    @property
+    def needs_kept_copy(self) -> bool:
+        """Given that the upload is gone."""
+        is_under_way = self.status == "processing" and self.stamp == KEPT_COPY
+        return self.kept and (self.is_to_reprocess or is_under_way)
 
     @property
     def owner(self) -> Owner:
@@ -77,7 +121,11 @@ class Record(Revision):
 
     def covers(self, fingerprint: str, rules: str, hold: Hold | None) -> bool:
         """Whether the latest attempt answers this request, so that it needs no new revision."""
-        if self.status == "removed" or self.request_fingerprint != fingerprint:
+        if (
+            self.status == "removed"
+            or self.is_to_reprocess
+            or self.request_fingerprint != fingerprint
+        ):
             return False
         if self.status == "failed":  # Never counts as done, but for the message that failed.
             return self.is_held_by(hold)
@@ -127,22 +175,35 @@ class Record(Revision):
     def to_publish_again(self) -> Self:
         if self.status not in ("decoded", "rejected"):
             return self
-        return self.replace(unpublished=self.readable_revision is not None, unannounced=True)
+        return self.replace(
+            unpublished=self.readable_revision is not None,
+            unannounced=True,
+            publication=self.publication + 1,
+        )
 
     def without_upload(self) -> Self:
-        """A tombstone, which keeps the revision counter, unless the document was to be kept."""
-        if self.status == "removed" or (self.kept and self.status != "processing"):
-            return self
-        if self.kept:
+        """Removed, unless the document was to be kept."""
+        if not self.kept:
+            return self.removed(stamp=None)
+        if self.status in ("stored", "processing"):
             message = "The upload was deleted before it could be decoded. Upload it again."
             return self.failed(Problem(code="source-deleted", message=message))
-        return self._ended("removed", None).replace(
+        return self
+
+    def removed(self, stamp: str | None) -> Self:
+        """A tombstone, which keeps the revision counter. `stamp` is of an upload that stays."""
+        ended = self if self.status == "removed" else self._ended("removed", None)
+        return ended.replace(
             **self.owner.model_dump(),
             readable_revision=None,
             readable_owner=None,
+            kept=False,
             unpublished=False,
             title=self.file_name,
             etag=None,
+            stamp=stamp,
+            overrides={},
+            is_to_reprocess=False,
         )
 
     def _ended(self, status: Status, error: Problem | None) -> Self:
@@ -155,7 +216,7 @@ class Record(Revision):
 
     def settled(self, seen: "Record") -> Self:
         """With nothing owed, if it still is what `seen` was when its events went out."""
-        if not self.is_at(seen):
+        if not self.is_at(seen) or self.publication != seen.publication:
             return self
         return self.replace(
             unannounced=False, unpublished=self.unpublished and not seen.must_publish

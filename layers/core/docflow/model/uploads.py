@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from docflow.model import layout
+from docflow.model.manifest import Origin, Value
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,10 @@ class Location:
     @classmethod
     def of_upload(cls, bucket: str, key: str) -> Self:
         return cls(layout.upload_id(bucket, key), bucket, key)
+
+    @classmethod
+    def of_source(cls, document_id: str, source: Origin) -> Self:
+        return cls(document_id, source.bucket or "", source.key)
 
     @property
     def is_inline(self) -> bool:
@@ -32,3 +37,18 @@ class Upload:
     size: int
     content_type: str
     metadata: Mapping[str, str]
+    stamp: str
+    """Tells this upload from every other of the key, in a bucket with or without versions."""
+
+
+class Errand(Value):
+    """A message from a client that has changed a record: do what it now calls for.
+
+    It carries no authority, so it does not matter who sends it, or how often.
+    """
+
+    attend_to: str
+
+    @property
+    def document_id(self) -> str:
+        return self.attend_to

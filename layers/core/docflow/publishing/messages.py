@@ -1,10 +1,12 @@
 """The bodies of events. All come from a manifest or a record, so sending again sends the same."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from docflow.aws.batches import batches
+from docflow.chunking.tasks import ToChunk
 from docflow.model import layout
 from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import Record
@@ -27,31 +29,34 @@ def size_of(body: str) -> int:
 
 
 def text_documents(
-    manifest: Manifest, bucket: str, read: Callable[[Child], bytes], inline_size: int
+    manifest: Manifest, bucket: str, file_of: Callable[[str], Path], inline_size: int
 ) -> Iterator[str]:
-    published = manifest.published
-    for index, child in enumerate(published):
-        message = {
-            "metadata": _metadata(child.id, manifest),
-            "document_id": child.id,
-            "text": "",
-            "revision": manifest.revision,
-            "index": index,
-            "count": len(published),
-            "location": {"bucket": bucket, "key": child.key},
-        }
+    for child, message in zip(manifest.published, _text_documents(manifest, bucket), strict=True):
         may_fit = (child.char_length or 0) <= inline_size
-        body = encoded(message | {"text": read(child).decode()}) if may_fit else None
-        yield body if body and size_of(body) <= inline_size else encoded(message)
+        text = file_of(child.key).read_bytes().decode() if may_fit else ""
+        yield _inline(message, "text", text, inline_size)
+
+
+def to_chunk(
+    manifest: Manifest, bucket: str, tasks: Iterable[ToChunk], publication: int
+) -> Iterator[str]:
+    """TextDocuments for the chunker, which say more and never carry the text."""
+    for message, task in zip(_text_documents(manifest, bucket), tasks, strict=True):
+        yield encoded(message | task.model_dump(mode="json") | {"publication": publication})
+
+
+def chunk(of: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
+    fields = {"parent_id", "chunk_index", "page_number", "char_offset", "char_length"}
+    place = child.model_dump(mode="json", include={*fields, "heading_path"})
+    return _inline(_naming(child, of, bucket) | {"chunk": ""} | place, "chunk", text, inline_size)
 
 
 def triples(manifest: Manifest) -> Iterator[str]:
-    statements = provenance.statements(manifest)
-    groups = batches(statements, 1000, _TRIPLES_SIZE, lambda triple: size_of(encoded(triple)))
-    for index, group in enumerate(groups):
-        name = layout.child_id(manifest.id, manifest.revision, "provenance", index)
-        metadata = _metadata(name, manifest)
-        yield encoded({"metadata": metadata, "revision": manifest.revision, "triples": group})
+    return _triples(provenance.statements(manifest), manifest, "provenance")
+
+
+def chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
+    return _triples(provenance.chunk_statements(of, chunks), of, chunks[0].id)
 
 
 def lifecycle_detail(outcome: Manifest | Record, bucket: str) -> Message:
@@ -60,6 +65,37 @@ def lifecycle_detail(outcome: Manifest | Record, bucket: str) -> Message:
     manifest = {"bucket": bucket, "key": layout.manifest_key(outcome.id)} if has_manifest else None
     fields = {"id", "revision", "user", "collection", "source", "error"}
     return outcome.model_dump(mode="json", include=fields) | {"manifest": manifest}
+
+
+def _text_documents(manifest: Manifest, bucket: str) -> Iterator[Message]:
+    published = manifest.published
+    for index, child in enumerate(published):
+        yield _naming(child, manifest, bucket) | {
+            "text": "",
+            "index": index,
+            "count": len(published),
+        }
+
+
+def _naming(child: Child, of: Revision, bucket: str) -> Message:
+    return {
+        "metadata": _metadata(child.id, of),
+        "document_id": child.id,
+        "revision": of.revision,
+        "location": {"bucket": bucket, "key": child.key},
+    }
+
+
+def _inline(message: Message, field: str, text: str, inline_size: int) -> str:
+    body = encoded(message | {field: text})
+    return body if size_of(body) <= inline_size else encoded(message)
+
+
+def _triples(statements: Iterable[Message], of: Revision, series: str) -> Iterator[str]:
+    groups = batches(statements, 1000, _TRIPLES_SIZE, lambda triple: size_of(encoded(triple)))
+    for index, group in enumerate(groups):
+        name = f"urn:provenance:{layout.derived_id(of.id, of.revision, series, index)}"
+        yield encoded({"metadata": _metadata(name, of), "revision": of.revision, "triples": group})
 
 
 def _metadata(name: str, revision: Revision) -> Message:

@@ -1,14 +1,14 @@
 """Where each child came from, as W3C PROV-O statements in TrustGraph's shape."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from docflow.model import layout
-from docflow.model.manifest import Child, Manifest
+from docflow.model.manifest import Child, Manifest, Revision
 
 GRAPH = "urn:graph:source"
-AGENT = "urn:docflow:agent:decoder"
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
@@ -24,10 +24,30 @@ class Iri(str):
 
 
 Description = dict[str, object]
+Subject = tuple[Iri, list[str], Description]
+"""Its name, its types, and what else is said of it."""
 
 
 def statements(manifest: Manifest) -> Iterator[dict[str, Any]]:
-    for subject, types, description in _subjects(manifest):
+    return _statements(_subjects(manifest))
+
+
+def chunk_statements(of: Revision, chunks: Sequence[Child]) -> Iterator[dict[str, Any]]:
+    """For chunks of one parent."""
+    return _statements(_chunk_subjects(of, chunks))
+
+
+def as_nquad(statement: dict[str, Any]) -> str:
+    """JSON's escapes are all among those of N-Quads."""
+    terms = (
+        f"<{term['iri']}>" if term["type"] == "i" else json.dumps(term["value"], ensure_ascii=False)
+        for term in (statement["s"], statement["p"], statement["o"])
+    )
+    return f"{' '.join(terms)} <{statement['g']}> ."
+
+
+def _statements(subjects: Iterable[Subject]) -> Iterator[dict[str, Any]]:
+    for subject, types, description in subjects:
         pairs = [*(("rdf:type", _named(name)) for name in types), *description.items()]
         for predicate, value in pairs:
             if value is not None:
@@ -39,22 +59,34 @@ def statements(manifest: Manifest) -> Iterator[dict[str, Any]]:
                 }
 
 
-def _subjects(manifest: Manifest) -> Iterator[tuple[Iri, list[str], Description]]:
+def _subjects(manifest: Manifest) -> Iterator[Subject]:
     document = Iri(f"urn:uuid:{manifest.id}")
     activity = Iri(layout.child_id(manifest.id, manifest.revision, "activity", 1))
     yield document, ["prov:Entity", "tg:Document"], _document(manifest)
-    yield Iri(AGENT), ["prov:Agent"], {"rdfs:label": "docflow decoder"}
-    yield activity, ["prov:Activity"], _activity(manifest, document)
+    yield from _activity(activity, "decoder", "Decoding", manifest, {"prov:used": document})
     for child in manifest.children:
         parent = document if child.parent_id == manifest.id else Iri(child.parent_id)
-        lineage: Description = {
-            "rdfs:label": child.title,
-            "prov:wasDerivedFrom": parent,
-            "prov:wasGeneratedBy": activity,
-            "tg:pageNumber": child.page_number,
-        }
         details = _image(child) if child.document_type == "image" else _text(child, manifest)
-        yield Iri(child.id), ["prov:Entity", f"tg:{child.document_type.title()}"], lineage | details
+        yield _child(child, parent, activity, details)
+
+
+def _chunk_subjects(of: Revision, chunks: Sequence[Child]) -> Iterator[Subject]:
+    parent = Iri(chunks[0].parent_id)
+    activity = Iri(f"urn:activity:{layout.derived_id(parent, 'chunking')}")
+    settings = {"tg:chunkSize": of.options.chunk_size, "tg:chunkOverlap": of.options.chunk_overlap}
+    yield from _activity(activity, "chunker", "Chunking", of, {"prov:used": parent, **settings})
+    for chunk in chunks:
+        yield _child(chunk, parent, activity, {"tg:chunkIndex": chunk.chunk_index, **_span(chunk)})
+
+
+def _child(child: Child, parent: Iri, activity: Iri, details: Description) -> Subject:
+    lineage: Description = {
+        "rdfs:label": child.title,
+        "prov:wasDerivedFrom": parent,
+        "prov:wasGeneratedBy": activity,
+        "tg:pageNumber": child.page_number,
+    }
+    return Iri(child.id), ["prov:Entity", f"tg:{child.document_type.title()}"], lineage | details
 
 
 def _document(manifest: Manifest) -> Description:
@@ -68,20 +100,27 @@ def _document(manifest: Manifest) -> Description:
     }
 
 
-def _activity(manifest: Manifest, document: Iri) -> Description:
-    return {
-        "rdfs:label": f"Decoding, revision {manifest.revision}",
-        "prov:used": document,
-        "prov:startedAtTime": manifest.started_at,
-        "prov:wasAssociatedWith": Iri(AGENT),
-        "tg:componentVersion": manifest.component_version,
+def _activity(
+    name: Iri, stage: str, doing: str, of: Revision, details: Description
+) -> Iterator[Subject]:
+    agent = Iri(f"urn:docflow:agent:{stage}")
+    description: Description = {
+        "rdfs:label": f"{doing}, revision {of.revision}",
+        "prov:startedAtTime": of.started_at,
+        "prov:wasAssociatedWith": agent,
+        "tg:componentVersion": of.component_version,
     }
+    yield agent, ["prov:Agent"], {"rdfs:label": f"docflow {stage}"}
+    yield name, ["prov:Activity"], description | details
+
+
+def _span(child: Child) -> Description:
+    return {"tg:charOffset": child.char_offset, "tg:charLength": child.char_length}
 
 
 def _text(child: Child, manifest: Manifest) -> Description:
     return {
-        "tg:charOffset": child.char_offset,
-        "tg:charLength": child.char_length,
+        **_span(child),
         "tg:mimeType": manifest.kind,
         "tg:elementTypes": ",".join(child.element_types or ()) or None,
         "tg:tableCount": child.table_count,

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from docflow.aws.batches import until_all_done
-from docflow.model.manifest import Child, Manifest
+from docflow.chunking.tasks import tasks_of
+from docflow.model.manifest import Manifest
 from docflow.model.record import Record
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
@@ -16,25 +18,36 @@ if TYPE_CHECKING:
 EVENT_SOURCE = "docflow"
 
 
+def library_arn(events: "EventBridgeClient", bucket: str) -> str:
+    """As an event's resource, it tells apart the stacks that share an account's bus."""
+    return f"arn:{events.meta.partition}:s3:::{bucket}"
+
+
 @dataclass(frozen=True)
 class Publisher:
     text_queue: Queue
     triples_queue: Queue
+    chunker_queue: Queue | None
     events: "EventBridgeClient"
     bucket: str
     inline_size: int
 
-    def publish(self, manifest: Manifest, read: Callable[[Child], bytes]) -> None:
-        self.text_queue.send(messages.text_documents(manifest, self.bucket, read, self.inline_size))
+    def publish(self, manifest: Manifest, file_of: Callable[[str], Path], publication: int) -> None:
+        """`file_of` gives the file that holds a key."""
+        self.text_queue.send(
+            messages.text_documents(manifest, self.bucket, file_of, self.inline_size)
+        )
         self.triples_queue.send(messages.triples(manifest))
+        if manifest.options.makes_chunks and self.chunker_queue:
+            tasks = tasks_of(manifest, file_of)
+            self.chunker_queue.send(messages.to_chunk(manifest, self.bucket, tasks, publication))
 
     def announce(self, outcome: Manifest | Record) -> None:
         entry = {
             "Source": EVENT_SOURCE,
             "DetailType": f"Document {outcome.status.title()}",
             "Detail": messages.encoded(messages.lifecycle_detail(outcome, self.bucket)),
-            # Tells the stacks that share an account's bus apart.
-            "Resources": [f"arn:{self.events.meta.partition}:s3:::{self.bucket}"],
+            "Resources": [library_arn(self.events, self.bucket)],
         }
         until_all_done(self._put, [entry])
 

@@ -1,9 +1,9 @@
 """Send to SQS within its limits, and never leave out an entry that failed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Final
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
 _BATCH_SIZE = 2**20
+_DEPTH: Final = "ApproximateNumberOfMessages"
 
 
 class Queue:
@@ -26,6 +27,21 @@ class Queue:
 
     def send(self, bodies: Iterable[str]) -> None:
         concurrently(partial(until_all_done, self._send), batches(bodies, 10, _BATCH_SIZE, size_of))
+
+    def taken(self, seconds_to_wait: int = 0) -> Iterator[list[str]]:
+        """Batches of bodies until none comes. Each is deleted when the next is asked for."""
+        while messages := self._sqs.receive_message(
+            QueueUrl=self._url, MaxNumberOfMessages=10, WaitTimeSeconds=seconds_to_wait
+        ).get("Messages"):
+            yield [message["Body"] for message in messages]
+            handles: Any = [
+                {"Id": m["MessageId"], "ReceiptHandle": m["ReceiptHandle"]} for m in messages
+            ]
+            self._sqs.delete_message_batch(QueueUrl=self._url, Entries=handles)
+
+    def depth(self) -> int:
+        answer = self._sqs.get_queue_attributes(QueueUrl=self._url, AttributeNames=[_DEPTH])
+        return int(answer["Attributes"][_DEPTH])
 
     def redeliver_in(self, receipt_handle: str, seconds: int) -> None:
         """If this fails, the message still comes back after the queue's own time-out."""

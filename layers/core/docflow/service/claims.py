@@ -8,15 +8,15 @@ even one that changes nothing.
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from docflow.model.errors import Failed, Undecodable, retries_exhausted
 from docflow.model.layout import derived_id
 from docflow.model.manifest import Manifest, Request
-from docflow.model.record import Record
+from docflow.model.record import KEPT_COPY, Record
 from docflow.model.uploads import Location, Upload
 from docflow.model.version import __version__
-from docflow.service.requests import bare_request, request_of
+from docflow.service.requests import bare_request, is_deferred, request_of, request_of_copy
 from docflow.service.settlement import settle
 from docflow.service.work import Work
 
@@ -63,8 +63,9 @@ class _Look:
         bare = bare_request(location, self.work.settings)
         record = seen or Record.never_seen(bare)
         try:
-            upload = self._upload_at(location)
-            return self._with_upload(record, upload) if upload else record.without_upload()
+            if upload := self._upload_at(location):
+                return self._with_upload(record, upload)
+            return self._with_copy(record) if record.needs_kept_copy else record.without_upload()
         except Failed as unreadable:
             return self._answering(record, bare, unreadable, etag=None)
 
@@ -81,7 +82,13 @@ class _Look:
             raise retries_exhausted() from error
 
     def _with_upload(self, record: Record, upload: Upload) -> Record:
+        if record.was_removed_at(upload.stamp):
+            return record
+        record = record.seeing(upload.stamp)
+        upload = replace(upload, metadata={**upload.metadata, **record.overrides})
         request, refusal = request_of(upload, self.work.settings)
+        if not refusal and is_deferred(upload):
+            return record.stored(request)
         sha256 = record.source.sha256 if record.etag == upload.etag else None
         if not (sha256 or refusal or self.work.invocation.is_dead_letter):
             sha256 = self.download.of(upload)
@@ -89,6 +96,15 @@ class _Look:
         record = self._answering(record, request, refusal, upload.etag)
         if self.is_to_decode(record) and not record.ranges:
             self.download.of(upload)
+        return record
+
+    def _with_copy(self, record: Record) -> Record:
+        kept = self.work.contents.manifest(record.id, record.readable_revision or 0)
+        request, refusal = request_of_copy(kept, record.overrides, self.work.settings)
+        record = self._answering(record.replace(stamp=KEPT_COPY), request, refusal, etag=None)
+        if self.is_to_decode(record) and not record.ranges:
+            self.work.objects.download(kept.source_key or "", self.work.file)
+            self.download.etag = None  # The file no longer holds an upload.
         return record
 
     def _answering(

@@ -1,4 +1,4 @@
-"""`Document` messages: bytes sent inline, or the id of a source in the library."""
+"""`Document` messages: bytes sent inline, or the id of a source in the library. And errands."""
 
 import base64
 
@@ -7,7 +7,7 @@ from docflow.model import layout
 from docflow.model.errors import Rejected
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Revision
 from docflow.model.record import Record
-from docflow.model.uploads import Location
+from docflow.model.uploads import Errand, Location
 from docflow.service import reporting
 from docflow.service.pipeline import process_upload
 from docflow.service.requests import INLINE_NAME
@@ -39,10 +39,19 @@ def process_by_id(work: Work, message: ById) -> Record | Manifest:
     if before is None or before.source.bucket is None or before.status == "removed":
         advice = "The library has no source with this id. Use the id in a manifest or an event."
         return _refuse(work, message.document_id, Rejected("not-found", advice))
-    record = process_upload(work, Location(before.id, before.source.bucket, before.source.key))
+    if before.status == "stored":
+        work.records.update(before, lambda r: r.to_reprocess({}) if r.is_at(before) else r)
+    record = process_upload(work, Location.of_source(before.id, before.source))
     if record.is_at(before) and not before.unannounced:
         return settle(work, work.records.update(record, Record.to_publish_again))
     return record
+
+
+def process_errand(work: Work, errand: Errand) -> Record | None:
+    record = work.records.get(errand.document_id)
+    if record and (record.is_to_reprocess or record.status == "processing"):
+        return process_upload(work, Location.of_source(record.id, record.source))
+    return record and settle(work, record)
 
 
 def _accepted(work: Work, message: Inline) -> tuple[bytes, dict[str, str]]:

@@ -1,19 +1,34 @@
 """One delivery of one event, and the time and memory that it has."""
 
 import math
+import shutil
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self
 
-import psutil
-
-from docflow.decoding.supervisor import Allowance
 from docflow.model.record import Hold
 
-_READING_SHARE = 0.8
-"""Of the time left. The rest is for storing and publishing."""
 _RANGE_SHARE = 0.2
 """Of the whole time, for one page range: an estimate may be four times too low."""
-_SPARE_MEMORY = 256 * 2**20
+
+
+def clean_workspace() -> Path:
+    """/tmp outlives an invocation that was killed, and a function starts again after each such."""
+    workspace = Path(tempfile.gettempdir(), "docflow")
+    shutil.rmtree(workspace, ignore_errors=True)
+    workspace.mkdir()
+    return workspace
+
+
+class Context(Protocol):
+    """The part of Lambda's context that is used."""
+
+    @property
+    def memory_limit_in_mb(self) -> int | str: ...
+
+    def get_remaining_time_in_millis(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,12 @@ class Invocation:
     """In milliseconds since the epoch."""
     deliveries: int = 1
     is_dead_letter: bool = False
+
+    @classmethod
+    def of(cls, context: Context) -> Self:
+        seconds, now = context.get_remaining_time_in_millis() / 1000, time.time()
+        memory = int(context.memory_limit_in_mb) * 2**20
+        return cls(seconds, now + seconds, memory, sent_at=int(now * 1000))
 
     @property
     def seconds_left(self) -> float:
@@ -47,7 +68,3 @@ class Invocation:
         if self.message_id is None:
             return None
         return Hold(message_id=self.message_id, until=math.ceil(self.deadline))
-
-    def allowance(self) -> Allowance:
-        free = self.memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
-        return Allowance(self.seconds_left * _READING_SHARE, max(free, self.memory // 2))

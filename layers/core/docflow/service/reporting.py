@@ -21,12 +21,16 @@ def about(document_id: str) -> AbstractContextManager[None]:
     return logger.append_context_keys(document_id=document_id)
 
 
+def count(name: str, value: int) -> None:
+    metrics.add_metric(name, MetricUnit.Count, value)
+
+
 def outcome(ended: Manifest | Record) -> None:
     counts = {f"Documents{ended.status.title()}": 1}
     if isinstance(ended, Manifest) and not ended.error:
         counts |= {"TextDocuments": len(ended.published), "Warnings": len(ended.warnings)}
     for name, value in counts.items():
-        metrics.add_metric(name, MetricUnit.Count, value)
+        count(name, value)
     code = ended.error.code if ended.error else None
     log = logger.warning if ended.status == "failed" else logger.info
     log(f"Document {ended.status}", revision=ended.revision, code=code, counts=counts)
@@ -43,7 +47,7 @@ def faults_logged() -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         stack = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
         logger.error("The event will be delivered again", fault=fault, stack=stack)
-        metrics.add_metric("Retries", MetricUnit.Count, 1)
+        count("Retries", 1)
         raise Unfinished(fault) from None
 
 

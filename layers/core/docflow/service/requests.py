@@ -5,12 +5,12 @@ from contextlib import suppress
 from email.message import Message
 
 from docflow.model.errors import Rejected, Undecodable
-from docflow.model.manifest import DEFAULT_SCOPE, Origin, Request
-from docflow.model.options import Options
+from docflow.model.key_pattern import names_in
+from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Request
+from docflow.model.options import Handling, Options
 from docflow.model.text import label
 from docflow.model.uploads import Location, Upload
 from docflow.reading.formats import telling_type
-from docflow.service.key_pattern import names_in
 from docflow.service.settings import Settings
 
 INLINE_NAME = "file-name"
@@ -31,11 +31,28 @@ def request_of(upload: Upload, settings: Settings) -> tuple[Request, Undecodable
     )
     try:
         request = Request.made_from(request, **_owner(location, metadata, settings))
-        request = request.replace(options=_options(header, metadata, settings.options))
+        request = request.replace(options=_options(header, metadata, settings))
+        is_deferred(upload)  # Refuses a bad value.
         settings.limits.enforce(max_file_size=upload.size)
     except Rejected as refusal:
         return request, refusal
     return request, None
+
+
+def request_of_copy(
+    kept: Manifest, overrides: Mapping[str, str], settings: Settings
+) -> tuple[Request, Undecodable | None]:
+    """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
+    request = Request.made_from(kept, collection=overrides.get("collection", kept.collection))
+    try:
+        options = _offered(kept.options, {**overrides, "keep-source": "true"}, settings)
+    except Rejected as refusal:
+        return request, refusal
+    return request.replace(options=options), None
+
+
+def is_deferred(upload: Upload) -> bool:
+    return not Handling().overridden(Handling.among(upload.metadata)).process
 
 
 def bare_request(location: Location, settings: Settings, name: str | None = None) -> Request:
@@ -61,7 +78,16 @@ def _owner(location: Location, metadata: Mapping[str, str], settings: Settings) 
     return names | {"user": DEFAULT_SCOPE} | names_in(location.key, settings.stack.key_pattern)
 
 
-def _options(header: Message, metadata: Mapping[str, str], options: Options) -> Options:
+def _options(header: Message, metadata: Mapping[str, str], settings: Settings) -> Options:
+    options = settings.options
     with suppress(Rejected):  # Such as `charset=binary`.
         options = options.overridden(Options.among({"encoding": header.get_content_charset()}))
-    return options.overridden(Options.among(metadata))
+    return _offered(options, metadata, settings)
+
+
+def _offered(options: Options, metadata: Mapping[str, str], settings: Settings) -> Options:
+    options = options.overridden(Options.among(metadata))
+    if options.makes_chunks and not settings.stack.chunker_queue:
+        advice = f"flow cannot be {options.flow!r}: deploy the stack with Chunker=true first."
+        raise Rejected("bad-option", advice)
+    return options

@@ -6,22 +6,31 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field
 
+from docflow.model.key_pattern import checked_pattern
 from docflow.model.options import Configuration, Limits, Options
-from docflow.service.key_pattern import checked_pattern
 
 
-class Stack(Configuration):
+class _Shared(Configuration):
     library_bucket: str
     library_table: str
+    triples_queue: str
+    inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
+    endpoint_url: str | None = None
+    """Where a local stack answers in AWS's place."""
+
+
+class ChunkerSettings(_Shared):
+    chunker_queue: str
+    chunk_queue: str
+
+
+class Stack(_Shared):
     ingest_queue: str
     range_queue: str
     dead_letter_queue: str
     text_queue: str
-    triples_queue: str
+    chunker_queue: str | None = None
     key_pattern: Annotated[str, AfterValidator(checked_pattern)] = ""
-    inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
-    endpoint_url: str | None = None
-    """Where a local stack answers in AWS's place."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ Any worker may do it, any number of times, so it does not matter where one was k
 
 from functools import partial
 
-from docflow.model.manifest import Child, Manifest, Problem
+from docflow.model.manifest import Manifest, Problem
 from docflow.model.record import Record
 from docflow.service import reporting
 from docflow.service.work import Work
@@ -53,11 +53,7 @@ def _send_what_is_owed(work: Work, record: Record) -> None:
 
 
 def _publish(work: Work, record: Record) -> Manifest:
-    def read(child: Child) -> bytes:
-        at_hand = work.folder / child.key
-        return at_hand.read_bytes() if at_hand.exists() else work.contents.read(child)
-
     manifest = work.contents.manifest(record.id, record.readable_revision or 0)
     work.contents.make_current(manifest)
-    work.publisher.publish(manifest, read)
+    work.publisher.publish(manifest, work.file_of, record.publication)
     return manifest

@@ -1,4 +1,4 @@
-"""Every event that the decoder accepts, reduced to four things that can be asked of it."""
+"""Every event that the decoder accepts, reduced to five things that can be asked of it."""
 
 import json
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 from docflow.model import layout
 from docflow.model.manifest import DEFAULT_SCOPE, PageRange, Text, Value
 from docflow.model.text import label
-from docflow.model.uploads import Location
+from docflow.model.uploads import Errand, Location
 
 
 class UnknownEvent(Exception):
@@ -73,7 +73,7 @@ class RangeToRead(Value):
         return self.range_of
 
 
-Trigger = Changed | Inline | ById | RangeToRead
+Trigger = Changed | Inline | ById | RangeToRead | Errand
 
 
 def parse(body: str) -> list[Trigger]:
@@ -92,6 +92,8 @@ def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
         yield from _changed(event["detail"]["bucket"]["name"], event["detail"]["object"]["key"])
     elif "range_of" in event:
         yield RangeToRead.model_validate(event)
+    elif "attend_to" in event:
+        yield Errand.model_validate(event)
     elif event.get("document_id") and not event.get("data"):
         yield ById.model_validate(event)
     elif event.get("Event") != "s3:TestEvent":

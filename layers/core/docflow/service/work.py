@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from docflow.aws.clients import Clients
-from docflow.decoding.supervisor import Supervisor
+from docflow.decoding.supervisor import Allowance, Supervisor
 from docflow.decoding.tasks import Decode, ReadRange, Split
 from docflow.library.contents import Contents
 from docflow.library.objects import Objects
@@ -20,6 +22,10 @@ from docflow.publishing.publisher import Publisher
 from docflow.publishing.queues import Queue
 from docflow.service.invocation import Invocation
 from docflow.service.settings import Settings
+
+_READING_SHARE = 0.8
+"""Of the time left. The rest is for storing and publishing."""
+_SPARE_MEMORY = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,10 @@ class Services:
         objects = Objects(aws.s3, stack.library_bucket)
         records = Records(aws.dynamodb, stack.library_table)
         text, triples = Queue(aws.sqs, stack.text_queue), Queue(aws.sqs, stack.triples_queue)
-        publisher = Publisher(text, triples, aws.events, objects.bucket, stack.inline_text_size)
+        chunker = Queue(aws.sqs, stack.chunker_queue) if stack.chunker_queue else None
+        publisher = Publisher(
+            text, triples, chunker, aws.events, objects.bucket, stack.inline_text_size
+        )
         contents, ranges = Contents(objects, records), Queue(aws.sqs, stack.range_queue)
         return cls(
             settings, supervisor, Uploads(aws.s3), objects, records, contents, publisher, ranges
@@ -57,6 +66,12 @@ class Work(Services):
     def file(self) -> Path:
         return self.folder / "upload"
 
+    def file_of(self, key: str) -> Path:
+        """An object of the library, fetched unless this invocation made it."""
+        if not (path := self.folder / key).exists():
+            self.objects.download(key, path)
+        return path
+
     def decode(self, record: Record, parts: tuple[Path, ...] = ()) -> Manifest | Split:
         task = Decode(
             path=self.file,
@@ -66,7 +81,7 @@ class Work(Services):
             split_above=None if parts else self.invocation.range_seconds,
             parts=parts,
         )
-        answer = self.supervisor.run(task, self.invocation.allowance())
+        answer = self.supervisor.run(task, self._allowance())
         assert answer is not None
         return answer
 
@@ -79,7 +94,7 @@ class Work(Services):
             pages=pages,
             part=self.folder / "part",
         )
-        answer = self.supervisor.run(task, self.invocation.allowance())
+        answer = self.supervisor.run(task, self._allowance())
         return answer if isinstance(answer, Manifest) else task.part
 
     def commit(self, record: Record, outcome: Manifest) -> Record:
@@ -92,3 +107,8 @@ class Work(Services):
     def update(self, record: Record, revision: int, change: Callable[[Record], Record]) -> Record:
         """Change the record, but only while that revision is being processed."""
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
+
+    def _allowance(self) -> Allowance:
+        seconds, memory = self.invocation.seconds_left, self.invocation.memory
+        free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
+        return Allowance(seconds * _READING_SHARE, max(free, memory // 2))

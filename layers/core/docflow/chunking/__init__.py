@@ -1,0 +1,1 @@
+"""Cut a page or section into chunks. Nothing here knows of AWS."""

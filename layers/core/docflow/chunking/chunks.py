@@ -1,0 +1,86 @@
+"""A page's or section's chunks, read as a stream.
+
+A heading starts a new chunk, so that a chunk's heading path is true of all its text.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, groupby, islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from docflow.chunking import pieces
+from docflow.chunking.pieces import Piece
+from docflow.chunking.tasks import Outline, Parent, ToChunk, under
+from docflow.model import layout
+from docflow.model.elements import Category
+from docflow.model.manifest import Child, Value
+from docflow.model.options import Options
+
+_DEEPEST_OUTLINE = 10
+
+
+class Chunk(Value):
+    child: Child
+    text: str
+
+
+class _Element(NamedTuple):
+    piece: Piece
+    is_table: bool
+    outline: Outline
+    passage: int
+    """Counts up at each heading, but for one that comes straight after its parent."""
+
+
+def chunks_of(task: ToChunk, text_file: Path, lines: Iterable[bytes]) -> Iterator[Chunk]:
+    """`lines` are the parent's own, from `elements.jsonl`."""
+    indexes, options = count(), task.parent.of.options
+    with text_file.open(encoding="utf-8", newline="") as text:
+        for _, passage in groupby(_elements(text, lines, task.outline), lambda e: e.passage):
+            opening = list(islice(passage, _DEEPEST_OUTLINE))
+            cut = _pieces(chain(opening, passage), options)  # noqa: B031
+            for piece in pieces.packed(cut, options.chunk_size):
+                child = _child(task.parent, next(indexes), piece, opening[-1].outline)
+                yield Chunk(child=child, text=piece.text)
+
+
+def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterator[_Element]:
+    read, passage, follows_heading = 0, 0, False
+    for element in map(json.loads, lines):
+        if length := element["char_length"]:
+            text.read(element["char_offset"] - read)
+            piece = Piece.verbatim(element["char_offset"], text.read(length))
+            read = piece.offset + length
+            if is_heading := element["category"] == Category.TITLE:
+                before, outline = outline, under(outline, element.get("level"), piece.text)
+                passage += not (follows_heading and outline[:-1] == before)
+            follows_heading = is_heading
+            yield _Element(piece, element["category"] == Category.TABLE, outline, passage)
+
+
+def _pieces(passage: Iterable[_Element], options: Options) -> Iterator[Piece]:
+    for is_table, elements in groupby(passage, lambda element: element.is_table):
+        whole = (element.piece for element in elements)
+        if is_table:
+            for table in whole:
+                yield from pieces.of_table(table, options.chunk_size)
+        else:
+            yield from pieces.of_prose(whole, options.chunk_size, options.chunk_overlap)
+
+
+def _child(parent: Parent, index: int, piece: Piece, outline: Outline) -> Child:
+    return Child(
+        id=layout.chunk_id(parent.child.id, index),
+        document_type="chunk",
+        parent_id=parent.child.id,
+        key=layout.chunk_key(parent.child.key, index),
+        kind="text/plain",
+        title=f"Chunk {index + 1}",
+        published=True,
+        page_number=parent.child.page_number,
+        char_offset=(parent.child.char_offset or 0) + piece.offset,
+        char_length=piece.length,
+        heading_path=tuple(title for _, title in outline),
+        chunk_index=index,
+    )

@@ -1,0 +1,98 @@
+"""Prose is cut by a recursive splitter, and a table between its rows."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from semantic_text_splitter import TextSplitter
+
+from docflow.model.text import SEPARATOR
+
+_CHUNKS_IN_A_WINDOW = 16
+"""The splitter's time is quadratic in a text with no sentences, so it sees a window at a time."""
+_TABLE = "<table>{}</table>"
+# Cell text is escaped, so every bracket in a table is markup.
+_ROW_MARKUP = re.compile(r'<(/?)table>|(</tr>)|<t[dh] rowspan="(\d+)"')
+
+
+class Piece(NamedTuple):
+    offset: int
+    length: int
+    """Of the text that it stands for, which for part of a table is the rows that it holds."""
+    text: str
+
+    @classmethod
+    def verbatim(cls, offset: int, text: str) -> "Piece":
+        return cls(offset, len(text), text)
+
+
+def of_prose(paragraphs: Iterable[Piece], size: int, overlap: int) -> Iterator[Piece]:
+    splitter, window = TextSplitter(size, min(overlap, size // 2)), size * _CHUNKS_IN_A_WINDOW
+    start, held = 0, ""
+    for number, paragraph in enumerate(paragraphs):
+        start, held = (start, held + SEPARATOR) if number else (paragraph.offset, "")
+        for at in range(0, paragraph.length, window):
+            held += paragraph.text[at : at + window]
+            if len(held) >= window:
+                cut = splitter.chunk_indices(held)
+                may_go_on = cut and len(held) - cut[-1][0] < 2 * size
+                rest = cut.pop()[0] if may_go_on else len(held)
+                yield from (Piece.verbatim(start + offset, text) for offset, text in cut)
+                start, held = start + rest, held[rest:]
+    for offset, text in splitter.chunk_indices(held):
+        yield Piece.verbatim(start + offset, text)
+
+
+def of_table(table: Piece, size: int) -> Iterator[Piece]:
+    """Each piece is a table with the header. A row that is too long stands alone."""
+    html = table.text
+    rows = list(_rows(html)) if table.length > size else []
+    body = next((at for at, row in enumerate(rows) if not html.startswith("<tr><th", row[0])), None)
+    if body is None:
+        yield table
+        return
+    covered = rows[0][0]
+    start = end = rows[body][0]
+    header = html[covered:start]
+    frame = len(_TABLE.format(header))
+    room = max(size - frame, frame // 4)  # Or a huge header would be repeated for every row.
+    for _, row_end in [*rows[body:], (0, None)]:
+        if row_end is None or (end > start and row_end - start > room):
+            text = _TABLE.format(header + html[start:end])
+            yield Piece(table.offset + covered, end - covered, text)
+            covered = start = end
+        end = row_end or end
+
+
+def _rows(html: str) -> Iterator[tuple[int, int]]:
+    """Where each row starts and ends. Rows that a cell spans count as one."""
+    depth, start, rows_to_go = 0, len("<table>"), 1
+    for found in _ROW_MARKUP.finditer(html):
+        closes, row_end, span = found.groups()
+        if closes is not None:
+            depth += -1 if closes else 1
+        elif depth == 1 and span:
+            rows_to_go = max(rows_to_go, int(span))
+        elif depth == 1 and row_end:
+            rows_to_go -= 1
+            if not rows_to_go or found.end() == len(html) - len("</table>"):
+                yield start, found.end()
+                start, rows_to_go = found.end(), 1
+
+
+def packed(pieces: Iterable[Piece], size: int) -> Iterator[Piece]:
+    """Neighbours that fit together are one, so a small table stays with its caption."""
+    held = None
+    for piece in pieces:
+        if held and _follows(held, piece) and held.length + len(SEPARATOR) + piece.length <= size:
+            piece = Piece.verbatim(held.offset, held.text + SEPARATOR + piece.text)
+        elif held:
+            yield held
+        held = piece
+    if held:
+        yield held
+
+
+def _follows(first: Piece, second: Piece) -> bool:
+    """Never true of part of a table, whose rows have the table's own tags around them."""
+    return first.offset + first.length + len(SEPARATOR) == second.offset

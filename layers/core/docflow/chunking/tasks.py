@@ -1,0 +1,58 @@
+"""What the chunker must know of one page or section, to be spared the whole document."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from docflow.model.elements import Category
+from docflow.model.manifest import Child, Manifest, Revision, Value
+from docflow.model.text import label
+
+Outline = tuple[tuple[int, str], ...]
+"""The level and the title of each heading that is open, outermost first."""
+
+
+class Parent(Value):
+    """A published child, whose chunks are its children."""
+
+    of: Revision
+    child: Child
+    position: int
+    """Among the manifest's children."""
+
+
+class ToChunk(Value):
+    parent: Parent
+    elements: tuple[int, int]
+    """The first byte of its lines in `elements.jsonl`, and the byte after them."""
+    outline: Outline
+    """As earlier pages or sections left it."""
+
+
+def under(outline: Outline, level: int | None, heading: str) -> Outline:
+    level = level or 1
+    return (*(each for each in outline if each[0] < level), (level, label(heading)))
+
+
+def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ToChunk]:
+    """One for each published child. `file_of` gives the file that holds a key."""
+    revision, published = Revision.made_from(manifest), manifest.published
+    positions = {child.id: position for position, child in enumerate(manifest.children)}
+    outline: Outline = ()
+    end = 0
+    with file_of(manifest.elements_key or "").open("rb") as file:
+        lines = ((len(line), json.loads(line)) for line in file)
+        for child_id, own in groupby(lines, lambda line: line[1]["child_id"]):
+            child, start, headings = manifest.children[positions[child_id]], end, []
+            for size, element in own:
+                end += size
+                if element["category"] == Category.TITLE:
+                    headings.append(element)
+            parent = Parent(of=revision, child=child, position=positions[child_id])
+            yield ToChunk(parent=parent, elements=(start, end), outline=outline)
+            if headings and child is not published[-1]:
+                text = file_of(child.key).read_bytes().decode()
+                for each in headings:
+                    at, length = each["char_offset"], each["char_length"]
+                    outline = under(outline, each.get("level"), text[at : at + length])

@@ -1,0 +1,103 @@
+"""The library's commands, and their flags."""
+
+import argparse
+from pathlib import Path
+from typing import get_args
+
+from docflow.cli.arguments import AddCommand, add_files, add_options, seconds
+from docflow.model.record import Status
+
+_DOCUMENT = "a document's id, its key, or its s3:// address"
+
+
+def add_commands(add: AddCommand) -> None:
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        parser = add(name, f"library.{module}:{name}", summary)
+        parser.add_argument("--json", action="store_true", help="print JSON")
+        _add_stack(parser)
+        return parser
+
+    upload = command("upload", "changing", "upload files to a stack")
+    add_files(upload)
+    upload.add_argument("--prefix", default="", help="a folder for the keys, such as 2026/")
+    upload.add_argument("--no-process", action="store_true", help="leave it to a later reprocess")
+    _add_wait(upload)
+    add_options(upload, limits=False)
+
+    ls = command("ls", "listing", "list the library's documents")
+    ls.add_argument("--status", choices=get_args(Status), help="default: all but removed")
+    _add_owner(ls)
+
+    status = command("status", "listing", "show what became of a document")
+    status.add_argument("name", metavar="DOCUMENT", help=_DOCUMENT)
+    status.add_argument("--children", action="store_true", help="list them, with their ids")
+
+    cat = command("cat", "content", "print a document, a page or any child")
+    cat.add_argument("name", metavar="DOCUMENT_OR_ID", help=f"{_DOCUMENT}; or a child's id")
+    cat.add_argument("--page", type=int, metavar="N")
+
+    get = command("get", "content", "download documents' whole trees")
+    _add_selection(get)
+    get.add_argument("--out", type=Path, default=Path("out"), metavar="DIR", help="default: out")
+
+    trace = command("trace", "content", "show where a chunk, page, section or image came from")
+    trace.add_argument("id", metavar="ID")
+
+    view = command("view", "viewing", "write one HTML page that shows a document as decoded")
+    view.add_argument("name", metavar="FILE_OR_ID", help=f"a file; {_DOCUMENT}; or a child's id")
+    view.add_argument("--out", type=Path, metavar="FILE", help="default: out/<name>.html")
+    add_options(view)
+
+    _add_selection(command("export", "content", "print provenance as N-Quads"))
+
+    reprocess = command("reprocess", "changing", "make a new revision, with no new upload")
+    _add_selection(reprocess)
+    reprocess.add_argument("--to-collection", metavar="NAME", help="move to this collection")
+    _add_wait(reprocess)
+    add_options(reprocess, limits=False)
+
+    republish = command("republish", "changing", "send documents' events again")
+    _add_selection(republish)
+    _add_wait(republish)
+
+    rm = command("rm", "changing", "remove documents and all their content from the library")
+    rm.add_argument("names", nargs="+", metavar="DOCUMENT", help=_DOCUMENT)
+    rm.add_argument("--delete-upload", action="store_true", help="delete the uploaded file too")
+    _add_wait(rm, default=True)
+
+    backfill = command("backfill", "operating", "decode objects that were there before the stack")
+    backfill.add_argument("address", metavar="s3://BUCKET/PREFIX")
+    command("redrive", "operating", "try dead letters again")
+    command("tail", "operating", "show lifecycle events as they come")
+
+
+def _add_stack(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the stack (default: $DOCFLOW_STACK, or `docflow serve`)")
+    where = group.add_mutually_exclusive_group()
+    where.add_argument("--stack", metavar="NAME", help="a deployed stack")
+    where.add_argument("--endpoint", metavar="URL", help="`docflow serve` on another port")
+    group.add_argument("--profile", metavar="NAME", help="the AWS profile")
+    group.add_argument("--region", metavar="NAME", help="the AWS region")
+
+
+def _add_owner(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--collection", metavar="NAME", help="the documents in this collection")
+    parser.add_argument("--user", metavar="NAME", help="this user's documents")
+
+
+def _add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="DOCUMENT", help=_DOCUMENT)
+    _add_owner(parser)
+    parser.add_argument("--status", choices=get_args(Status), help="the documents in this state")
+    parser.add_argument(
+        "--failed", dest="status", action="store_const", const="failed", help="--status failed"
+    )
+
+
+def _add_wait(parser: argparse.ArgumentParser, default: bool = False) -> None:
+    about = f"wait for each outcome (default: {'yes' if default else 'no'})"
+    parser.add_argument(
+        "--wait", action=argparse.BooleanOptionalAction, default=default, help=about
+    )
+    about = "the longest wait for one (default: %(default)s)"
+    parser.add_argument("--timeout", type=seconds, default=3600, metavar="SECONDS", help=about)

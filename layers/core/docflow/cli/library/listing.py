@@ -1,0 +1,60 @@
+"""`ls` and `status`."""
+
+import argparse
+from collections.abc import Sequence
+
+from docflow.cli import display
+from docflow.cli.library.connecting import listed, with_client
+from docflow.client.client import Client
+from docflow.client.finding import Entry
+from docflow.model.manifest import Child, Problem
+
+
+@with_client
+def ls(client: Client, args: argparse.Namespace) -> int:
+    entries = listed(client, args)
+    if args.json:
+        display.print_json([entry.model_dump(mode="json") for entry in entries])
+        return 0
+    for entry in entries:
+        details = f"{entry.user}/{entry.collection}  {entry.id}"
+        display.show_status(entry.status, entry.source.key, details, entry.error)
+    display.out.print(f"{display.counted(len(entries), 'document')}.")
+    return 0
+
+
+@with_client
+def status(client: Client, args: argparse.Namespace) -> int:
+    entry, children = client.status(args.name), client.children(args.name)
+    warnings = client.manifest(args.name).warnings if entry.readable_revision else ()
+    is_done = client.is_done(args.name)
+    if args.json:
+        parts = {"warnings": warnings, "children": children}
+        more = {name: [v.model_dump(mode="json") for v in values] for name, values in parts.items()}
+        display.print_json(entry.model_dump(mode="json") | more | {"done": is_done})
+        return 0
+    _show(entry, children, warnings)
+    if not is_done:
+        display.show_facts(unfinished="Work on it is queued. If this lasts, run `docflow redrive`.")
+    for child in children if args.children else ():
+        indent = "  " * (1 + (child.document_type in ("chunk", "image")))
+        display.out.print(f"{indent}{child.id}  {display.one_line(child.title)}")
+    return 0
+
+
+def _show(entry: Entry, children: Sequence[Child], warnings: Sequence[Problem]) -> None:
+    display.show_status(entry.status, entry.source.key, "", entry.error)
+    display.show_warnings(warnings, most=len(warnings))
+    is_behind = entry.readable_revision not in (None, entry.revision)
+    options = entry.options.model_dump(exclude_defaults=True)
+    display.show_facts(
+        id=entry.id,
+        revision=f"{entry.revision}" + f"; {entry.readable_revision} is readable" * is_behind,
+        source=f"s3://{entry.source.bucket}/{entry.source.key}, {entry.source.size:,} bytes",
+        kind=entry.kind,
+        title=entry.title,
+        owner=f"user {entry.user}, collection {entry.collection}",
+        options=", ".join(f"{name}={value}" for name, value in options.items()),
+        started=entry.started_at,
+        children=display.kinds_counted(children),
+    )

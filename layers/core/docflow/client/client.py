@@ -1,0 +1,154 @@
+"""`docflow.Client`: one stack's library."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import boto3
+
+from docflow.aws.clients import Clients
+from docflow.client import changing, fetching, finding, tailing, tracing, uploading
+from docflow.client.finding import Entry
+from docflow.client.stack import LibraryError, Stack
+from docflow.library.objects import Objects
+from docflow.model.manifest import Child, Manifest
+from docflow.model.record import Record, Status
+from docflow.model.text import storable
+
+_LONGEST_PAUSE = 2
+
+
+class Client:
+    """A `name` is a document's id, its upload's s3:// address, or its key in the input bucket."""
+
+    def __init__(
+        self,
+        stack: str = "docflow",
+        *,
+        session: boto3.Session | None = None,
+        endpoint: str | None = None,
+    ) -> None:
+        """For the stack of that name on AWS or, given its `endpoint`, for `docflow serve`."""
+        self._name, self._session, self._endpoint = stack, session, endpoint
+        self._aws = Clients.local(endpoint) if endpoint else Clients.connect(None, session)
+
+    @cached_property
+    def _stack(self) -> Stack:
+        """Found on first use, so that `text_of` needs no right but to read the bucket."""
+        if self._endpoint:
+            return Stack.served(self._endpoint, self._aws)
+        return Stack.deployed(self._name, self._session or boto3.Session(), self._aws)
+
+    def text_of(self, message: Mapping[str, Any]) -> str | None:
+        """A TextDocument's or a Chunk's text. None if it was not inline, and is now void."""
+        if inline := message.get("text") or message.get("chunk"):
+            return str(inline)
+        location = message["location"]
+        body = Objects(self._aws.s3, location["bucket"]).read(location["key"])
+        return None if body is None else body.decode()
+
+    def upload(
+        self,
+        path: str | os.PathLike[str],
+        name: str | None = None,
+        *,
+        title: str | None = None,
+        user: str | None = None,
+        collection: str | None = None,
+        process: bool = True,
+        **options: object,
+    ) -> str:
+        """Returns the upload's s3:// address. Its key is `name` within its owner's folder."""
+        key = uploading.key_for(self._stack, storable(name or Path(path).name), user, collection)
+        labels = {"title": title, "user": user, "collection": collection}
+        metadata = {label: value for label, value in labels.items() if value}
+        metadata |= uploading.checked_options(self._stack, options)
+        metadata |= {} if process else {"process": "false"}
+        return uploading.put(self._stack, Path(path), key, metadata)
+
+    def wait(self, name: str, timeout: float = 3600) -> Entry:
+        """Until its latest upload, and whatever else was asked for it, has been seen to."""
+        deadline, pause = time.monotonic() + timeout, 0.05
+        while not (record := finding.at_rest(self._stack, name)):
+            if time.monotonic() > deadline:
+                advice = "`docflow status` shows how far it is."
+                raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
+            time.sleep(pause := min(pause * 1.5, _LONGEST_PAUSE))
+        return Entry.made_from(record)
+
+    def is_done(self, name: str) -> bool:
+        return finding.at_rest(self._stack, name) is not None
+
+    def documents(
+        self, status: Status | None = None, user: str | None = None, collection: str | None = None
+    ) -> Iterator[Entry]:
+        """In no order. Removed ones are listed only when asked for."""
+        return map(Entry.made_from, finding.listed(self._stack, status, user, collection))
+
+    def status(self, name: str) -> Entry:
+        return Entry.made_from(self._record(name))
+
+    def manifest(self, name: str) -> Manifest:
+        """Of the last good revision."""
+        return finding.manifest_of(self._stack, self._record(name))
+
+    def children(self, name: str) -> list[Child]:
+        """In reading order, chunks included."""
+        return self._stack.records.children(self._record(name))
+
+    def read(self, name: str, page: int | None = None) -> Iterator[bytes]:
+        """Piece by piece: a document's or one page's text, or any child's bytes by its id."""
+        return fetching.content(self._stack, name, page)
+
+    def text(self, name: str, page: int | None = None) -> str:
+        return b"".join(self.read(name, page)).decode()
+
+    def download(self, name: str, out: str | os.PathLike[str]) -> Path:
+        """Write the tree that `docflow.decode` would, and return its folder, `out/doc/<id>`."""
+        return fetching.tree(self._stack, self._record(name), Path(out))
+
+    def download_source(self, name: str, path: str | os.PathLike[str]) -> bool:
+        """The file that the last good revision was decoded from. False if that is gone."""
+        return fetching.source(self._stack, self.manifest(name), Path(path))
+
+    def trace(self, child_id: str) -> tracing.Trace:
+        child, record = finding.child_of(self._stack, child_id)
+        manifest, objects = finding.manifest_of(self._stack, record), self._stack.objects
+        text = "" if child.document_type == "image" else self.text(child_id)
+        return tracing.traced(child, manifest, text, objects.lines(manifest.elements_key or ""))
+
+    def provenance(self, name: str) -> Iterator[dict[str, Any]]:
+        """The triples of its `Triples` events, its chunks' included."""
+        return fetching.statements(self.manifest(name), self.children(name))
+
+    def reprocess(self, name: str, *, collection: str | None = None, **options: object) -> None:
+        """Make a new revision. What is given holds until the file is uploaded again."""
+        changes = uploading.checked_options(self._stack, options)
+        changes |= {"collection": collection} if collection else {}
+        changing.reprocess(self._stack, self._record(name), changes)
+
+    def republish(self, name: str) -> None:
+        changing.republish(self._stack, self._record(name))
+
+    def remove(self, name: str, *, delete_upload: bool = False) -> None:
+        changing.remove(self._stack, self._record(name), delete_upload)
+
+    def backfill(self, address: str, on_key: Callable[[str], object] = lambda _: None) -> int:
+        """Have every object under `s3://bucket/prefix` looked at, and return how many."""
+        return sum(1 for _ in map(on_key, uploading.backfill(self._stack, address)))
+
+    def redrive(self) -> dict[str, int]:
+        """Try dead letters again. Returns how many went back to each queue."""
+        return dict(Counter(changing.redrive(self._stack)))
+
+    def tail(self) -> AbstractContextManager[Iterator[tailing.Event]]:
+        """`with client.tail() as events:` gives lifecycle events as EventBridge delivers them."""
+        return tailing.tail(self._stack)
+
+    def _record(self, name: str) -> Record:
+        return finding.record_of(self._stack, name)

@@ -1,0 +1,83 @@
+"""A document's content, out of the library."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from docflow.aws.batches import concurrently
+from docflow.chunking.listing import list_chunks
+from docflow.client import finding
+from docflow.client.stack import LibraryError, Stack
+from docflow.model import layout
+from docflow.model.errors import Failed
+from docflow.model.manifest import Child, Manifest
+from docflow.model.record import Record
+from docflow.model.text import SEPARATOR
+from docflow.model.uploads import Location
+from docflow.publishing import provenance
+
+
+def content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
+    for index, child in enumerate(_children_named(stack, name, page)):
+        if (body := stack.objects.read(child.key)) is None:
+            raise LibraryError(f"{name} was replaced or removed while it was read. Try again.")
+        yield SEPARATOR.encode() + body if index else body
+
+
+def _children_named(stack: Stack, name: str, page: int | None) -> list[Child]:
+    if finding.is_child(name):
+        if page is not None:
+            raise LibraryError("Give a page with a document, and not with a part of one.")
+        return [finding.child_of(stack, name)[0]]
+    manifest = finding.manifest_of(stack, finding.record_of(stack, name))
+    if page is None:
+        return manifest.published
+    pages = [child for child in manifest.children if child.document_type == "page"]
+    if not 1 <= page <= len(pages):
+        has = f"pages 1 to {len(pages)}" if pages else "sections, and no pages"
+        raise LibraryError(f"There is no page {page}: {manifest.file_name} has {has}.")
+    return [pages[page - 1]]
+
+
+def tree(stack: Stack, record: Record, out: Path) -> Path:
+    """An earlier download is replaced only once this one is whole."""
+    manifest = finding.manifest_of(stack, record)
+    chunks = _chunks(stack.records.children(record))
+    keys = {child.key for child in (*manifest.children, *chunks)}
+    keys |= set(filter(None, (manifest.elements_key, manifest.source_key)))
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".docflow-", dir=out) as folder:
+        work, prefix = Path(folder), layout.document_prefix(manifest.id)
+        concurrently(lambda key: stack.objects.download(key, work / key), keys)
+        if manifest.options.makes_chunks:
+            list_chunks(manifest, work, chunks)
+        (work / layout.manifest_key(manifest.id)).write_bytes(manifest.to_bytes())
+        shutil.rmtree(out / prefix, ignore_errors=True)
+        (out / prefix).parent.mkdir(exist_ok=True)
+        return (work / prefix).rename(out / prefix)
+
+
+def source(stack: Stack, manifest: Manifest, path: Path) -> bool:
+    if manifest.source_key:
+        stack.objects.download(manifest.source_key, path)
+        return True
+    with suppress(Failed):
+        upload = stack.uploads.look(Location.of_source(manifest.id, manifest.source))
+        if upload and stack.uploads.fetch(upload, path) == manifest.source.sha256:
+            return True
+    path.unlink(missing_ok=True)
+    return False
+
+
+def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[dict[str, Any]]:
+    yield from provenance.statements(manifest)
+    for _, siblings in groupby(_chunks(children), lambda chunk: chunk.parent_id):
+        yield from provenance.chunk_statements(manifest, list(siblings))
+
+
+def _chunks(children: Sequence[Child]) -> list[Child]:
+    return [child for child in children if child.document_type == "chunk"]

@@ -1,0 +1,119 @@
+"""From what a person types to a document or a child, and how far that document has come."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import get_args
+
+from docflow.client.stack import LibraryError, Stack
+from docflow.model import layout
+from docflow.model.errors import Failed
+from docflow.model.manifest import Child, Manifest, Problem, Revision
+from docflow.model.record import Record, Status
+from docflow.model.uploads import Location
+
+_CHILD = tuple(f"urn:{kind}:" for kind in ("page", "section", "image", "chunk"))
+_ADVICE = {
+    "stored": "`docflow reprocess` decodes it.",
+    "processing": "Try again in a moment.",
+    "removed": "Upload it again.",
+}
+
+
+class Entry(Revision):
+    """A document in the library. The inherited fields describe its latest attempt."""
+
+    status: Status
+    error: Problem | None = None
+    readable_revision: int | None = None
+    """The last good revision."""
+
+
+def is_child(name: str) -> bool:
+    return name.startswith(_CHILD)
+
+
+def in_s3(address: str) -> tuple[str, str]:
+    bucket, _, key = address.removeprefix("s3://").partition("/")
+    return bucket, key
+
+
+def record_of(stack: Stack, name: str) -> Record:
+    if record := _record_if_any(stack, name):
+        return record
+    raise LibraryError(f"The library has no {name}. `docflow ls` gives each document's id and key.")
+
+
+def _record_if_any(stack: Stack, name: str) -> Record | None:
+    if is_child(name):
+        raise LibraryError(f"{name} is a part of a document. `docflow trace` gives the whole.")
+    as_an_id = name.removeprefix("urn:uuid:")
+    record = stack.records.get(as_an_id) if layout.is_id(as_an_id) else None
+    record = record or stack.records.get(_location(stack, name).document_id)
+    return record if record and record.revision else None
+
+
+def _location(stack: Stack, name: str) -> Location:
+    bucket, key = in_s3(name) if name.startswith("s3://") else (stack.input_bucket, name)
+    return Location.of_upload(bucket, key)
+
+
+def child_of(stack: Stack, child_id: str) -> tuple[Child, Record]:
+    found = stack.records.child(child_id)
+    record = found and stack.records.get(found.document_id)
+    if not (found and record and record.readable_revision == found.revision):
+        raise LibraryError(
+            f"The library has no {child_id}. Each revision has ids of its own, and "
+            "`docflow status DOCUMENT --children` lists the current ones."
+        )
+    return found.child, record
+
+
+def manifest_of(stack: Stack, record: Record) -> Manifest:
+    """Of the readable revision."""
+    if record.readable_revision is None:
+        why = f": {record.error.message}" if record.error else f". {_ADVICE[record.status]}"
+        raise LibraryError(f"{record.source.key} is {record.status}, and has no content{why}")
+    return stack.contents.manifest(record.id, record.readable_revision)
+
+
+def listed(
+    stack: Stack, status: Status | None, user: str | None, collection: str | None
+) -> Iterator[Record]:
+    if user and collection and status != "removed":
+        records = stack.records.in_collection(user, collection)
+    else:
+        statuses = [status] if status else [s for s in get_args(Status) if s != "removed"]
+        records = (record for each in statuses for record in stack.records.with_status(each))
+    for record in records:
+        owner = record.owner
+        is_theirs = user in (None, owner.user) and collection in (None, owner.collection)
+        if is_theirs and status in (None, record.status):
+            yield record
+
+
+def at_rest(stack: Stack, name: str) -> Record | None:
+    """The record, once the decoder and every stage of its flow are done with the document."""
+    record = _record_if_any(stack, name)
+    location = Location.of_source(record.id, record.source) if record else _location(stack, name)
+    stamp = record.stamp if record else None
+    with suppress(Failed):
+        upload = stack.uploads.look(location)
+        stamp = upload.stamp if upload else None
+    if record is None:
+        return None if stamp else record_of(stack, name)
+    is_unseen = stamp and stamp != record.stamp and not _is_unreadable(record)
+    if is_unseen or record.is_to_reprocess or record.unannounced or record.status == "processing":
+        return None
+    is_to_chunk = record.status == "decoded" and record.options.makes_chunks
+    return None if is_to_chunk and not _is_chunked(stack, record) else record
+
+
+def _is_unreadable(record: Record) -> bool:
+    """The decoder could not even look at the upload, so it has no stamp to show."""
+    return record.status == "failed" and not record.source.size and record.etag is None
+
+
+def _is_chunked(stack: Stack, record: Record) -> bool:
+    marks = [m for m in stack.records.marks(record) if m.publication >= record.publication]
+    published = [child for child in stack.records.children(record) if child.published]
+    return len(published) == len(marks) + sum(mark.chunk_count for mark in marks)
