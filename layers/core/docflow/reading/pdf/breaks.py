@@ -98,7 +98,8 @@ def _starts_item(paragraph: list[Placed], line: Placed, may_end: bool) -> bool:
     if may_end or (BULLET.match(line.text) and line.text[0] not in "-–*"):
         return True
     first = paragraph[0]
-    if is_item(first.text) and abs(first.box[0] - line.box[0]) < _INDENT * line.size:
+    is_alike = is_item(first.text) and first.text[0].isalpha() == line.text[0].isalpha()
+    if is_alike and abs(first.box[0] - line.box[0]) < _INDENT * line.size:
         return True
     return paragraph[-1].text.endswith((";", "; and", "; or"))
 

@@ -64,7 +64,7 @@ def _heads(block: Block, before: Block | None, after: Block | None, body_size: f
     words = block.text[number.end() if number else 0 :]
     if block.size < _SMALLER * text_size:
         return False
-    if size < _DISPLAY and block.line_count > (3 if number else 2):
+    if size < _DISPLAY and block.line_count > (3 if number or is_large else 2):
         return False
     if size < _DISPLAY and words[:1].islower() and not (is_bold and (is_large or number)):
         return False
@@ -84,7 +84,9 @@ def _heads(block: Block, before: Block | None, after: Block | None, body_size: f
             bool(is_marked or is_bold or size >= _DISPLAY) and block.size >= _SMALLER * after.size
         )
     if text is None:
-        return (is_bold and is_large) or ((is_bold or is_large) and _is_content(after, body_size))
+        return (is_bold and (is_large or words.isupper())) or (
+            (is_bold or is_large) and _is_content(after, body_size)
+        )
     if is_bold or is_large:
         return True
     if face.is_fixed_pitch or text.text[0].islower() or text.text.isupper():

@@ -23,11 +23,15 @@ _SLANT = (15, 345)
 def restore(page: Layer, glyphs: Glyphs) -> None:
     if any(run.angle for run in page.runs):
         _replace_slanted(page, glyphs)
-    have = Counter(_WORD.findall(" ".join([run.text for run in page.runs])))
-    if lacking := Counter(_WORD.findall(glyphs.text)) - have:
-        for ink in _INK.finditer(glyphs.text):
-            if not lacking.keys().isdisjoint(_WORD.findall(ink[0])):
-                page.runs += _uncovered(page, glyphs, *ink.span())
+    spans: list[tuple[int, int]] = []
+    for start, end in _suspects(page, glyphs.text):
+        head, tail = (_holder(page, glyphs, index) for index in (start, end - 1))
+        if not (head or tail):
+            is_next = spans and spans[-1][1] == start - 1 and _is_spaced_from(glyphs, start)
+            spans.append((spans.pop()[0] if is_next else start, end))
+        elif not (head and tail):
+            _complete(glyphs.text[start:end], head, tail)
+    page.runs += [run for span in spans for run in _run(page, glyphs, *span)]
 
 
 def _replace_slanted(page: Layer, glyphs: Glyphs) -> None:
@@ -56,37 +60,58 @@ def _slanted(page: Layer, glyphs: Glyphs) -> Iterator[Run]:
                     yield from _run(page, glyphs, places[0], places[-1] + 1)
 
 
-def _uncovered(page: Layer, glyphs: Glyphs, start: int, end: int) -> list[Run]:
-    """The word between these indices, or the end of it, that no run holds."""
-    word = glyphs.text[start:end]
-    head, tail = (_holder(page, glyphs, index) for index in (start, end - 1))
-    if head and tail:
-        return []
-    if tail:
-        # Boxes cannot tell how much is missing: the letters of a ligature share one.
-        end = start + next(n for n in range(len(word) + 1) if tail.shown.startswith(word[n:]))
-    elif head:
-        start += next(n for n in range(len(word), -1, -1) if head.shown.endswith(word[:n]))
-    if (head or tail) and end - start == len(word):
-        return []
-    return list(_run(page, glyphs, start, end)) if _WORD.search(glyphs.text, start, end) else []
+def _suspects(page: Layer, text: str) -> Iterator[tuple[int, int]]:
+    """The places of the words that the text has more often than the runs."""
+    have = Counter(_WORD.findall(" ".join([run.text for run in page.runs])))
+    if lacking := (Counter(_WORD.findall(text)) - have).keys():
+        for ink in _INK.finditer(text):
+            if ink[0] in lacking or not (
+                ink[0].isalnum() or lacking.isdisjoint(_WORD.findall(ink[0]))
+            ):
+                yield ink.span()
 
 
 def _holder(page: Layer, glyphs: Glyphs, index: int) -> Run | None:
+    """The run over a character. The box of far larger type may cover it by chance."""
     x, y = glyphs.centre(index)
     for run in page.runs:
         if run.box[1] - 1 <= y <= run.box[3] + 1 and run.box[0] <= x <= run.box[2]:
-            return run
+            if glyphs.text[index] in run.text or run.size < 2 * glyphs.size(index):
+                return run
     return None
+
+
+def _is_spaced_from(glyphs: Glyphs, start: int) -> bool:
+    """Whether just an ordinary space parts this word from the one before."""
+    before, own = glyphs.box(start - 2), glyphs.box(start)
+    return abs(own[0] - before[2]) < glyphs.size(start) / 2 > abs(own[3] - before[3])
+
+
+def _complete(word: str, head: Run | None, tail: Run | None) -> None:
+    """Give the rest of the word to the run that has one end of it."""
+    for cut in range(1, len(word) - 1):
+        if tail and tail.shown.startswith(word[cut:]) and word[:cut].isalpha():
+            tail.text = tail.shown = word[:cut] + tail.shown
+            tail.words = ()
+            return
+        if head and head.shown.endswith(word[:-cut]) and word[-cut:].isalpha():
+            head.text = head.shown = head.shown + word[-cut:]
+            head.words = ()
+            return
 
 
 def _run(page: Layer, glyphs: Glyphs, start: int, end: int) -> Iterator[Run]:
     """Nothing, if it is off the page."""
     ink = [index for index in range(start, end) if not glyphs.text[index].isspace()]
     box = boxes.union(map(glyphs.box, ink))
+    # The first letter may be a drop capital.
+    middle = ink[len(ink) // 2]
+    if not (angle := nearest_angle(glyphs.angle(middle))):
+        _, top, _, bottom = glyphs.box(middle)
+        box = box[0], top, box[2], bottom
     if boxes.holds((0, 0, *page.size), *boxes.centre(box)):
         # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
         text = re.sub("[ \t\xa0]+", " ", re.sub("[\x02\ufffe]", "-", glyphs.text[start:end]))
-        angle = nearest_angle(glyphs.angle(start))
-        size = type_size(glyphs.size(start), box, angle)
-        yield Run(text, text, box, size, angle, face=glyphs.face(start))
+        size = type_size(glyphs.size(middle), box, angle)
+        spaced = text + " " if glyphs.text[end : end + 1] == " " else text
+        yield Run(spaced, text, box, size, angle, face=glyphs.face(middle))
