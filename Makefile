@@ -54,7 +54,7 @@ $(SAM_BIN)/sam: layers/core/requirements.txt | $(UV)
 	$(UV) pip install --quiet --python .tools/sam aws-sam-cli
 	touch $@
 
-.tools/peers/%/installed: tests/benchmarks/peers/%.txt | $(UV)
-	$(UV) venv --quiet --allow-existing --python .venv/bin/python $(@D)
-	$(UV) pip install --quiet --compile-bytecode --python $(@D) -r $<
+.tools/peers/%/installed: tests/benchmarks/peers/%.txt | .venv/installed
+	.venv/bin/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
 	touch $@

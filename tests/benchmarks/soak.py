@@ -47,6 +47,7 @@ KINDS = {
     "cut.docx": lambda word: word_file(word)[:5000],
     "empty": lambda word: b"",
 }
+CHUNKED = ("txt", "csv", "html", "pdf")
 WORDS = ("north", "south", "east", "west")
 
 
@@ -100,7 +101,7 @@ def work_until_idle(stack, weather, supervisor):
     worked = True
     while worked:
         worked = False
-        for source in stack.event_sources:
+        for source, _ in stack.consumers:
             with weather.turn:
                 event = source.receive()
             if event:
@@ -122,8 +123,8 @@ class Consumer:
         self.texts, self.described = defaultdict(set), set()
 
     def catch_up(self):
-        for event in self.stack.text_events():
-            piece = event["revision"], event["document_id"], event["text"]
+        for event in (*self.stack.text_events(), *self.stack.chunk_events()):
+            piece = event["revision"], event["document_id"], self.stack.client.text_of(event)
             self.texts[event["metadata"]["root"]].add(piece)
         for event in self.stack.triples_events():
             self.described |= {triple["s"]["iri"] for triple in event["triples"]}
@@ -157,7 +158,10 @@ def problems_of(stack, consumer, holding):
         document_id = docflow.document_id(stack.input_bucket, key)
         record, manifest = stack.records.get(document_id), stack.manifest(document_id)
         status, text = cleanly_decoded(*content) if content else ("removed", None)
-        children = manifest.children if manifest else ()
+        chunks = [
+            child for child in stack.records.children(record) if child.chunk_index is not None
+        ]
+        children = (*(manifest.children if manifest else ()), *chunks)
         published = {(c.id, stack.objects.read(c.key).decode()) for c in children if c.published}
         is_announced = (record.id, record.revision, status) in consumer.outcomes
         checks = {
@@ -166,6 +170,7 @@ def problems_of(stack, consumer, holding):
             "was not announced": is_announced or not record.revision,
             "has the wrong manifest": (manifest is None) == (content is None),
             "differs from its events": consumer.holds(document_id) == published,
+            "has the wrong chunks": len(chunks) == (content is not None and content[0] in CHUNKED),
             "lacks provenance": {child.id for child in children} <= consumer.described,
         }
         yield from (f"{key} {problem}" for problem, holds in checks.items() if not holds)
@@ -181,7 +186,7 @@ def problems_of(stack, consumer, holding):
 
 
 def change(stack, chance, holding, kinds):
-    """Upload a new file or one over a recent key. Some are sent twice, and some keys deleted."""
+    """Upload a file, perhaps over a recent key. Some are sent twice or reprocessed, some deleted."""
     recent = list(holding)[-2 * WAVE :]
     kind = chance.choice(kinds)
     key = f"{len(holding)}.{kind}"
@@ -189,7 +194,11 @@ def change(stack, chance, holding, kinds):
         key = chance.choice(recent)
         kind = key.partition(".")[2]
     holding[key] = kind, chance.choice(WORDS)
-    stack.put(key, body_of(*holding[key]))
+    document_id = stack.put(
+        key, body_of(*holding[key]), flow="chunk" if kind in CHUNKED else "decode"
+    )
+    if chance.random() < 0.1 and (record := stack.records.get(document_id)) and record.revision:
+        stack.client.reprocess(document_id)
     if chance.random() < 0.1:
         stack.send(stack.notification(key))
     if recent and chance.random() < 0.1:
@@ -206,7 +215,7 @@ def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
         for supervisor in supervisors:
             context.callback(supervisor.close)
         folder = Path(enter(tempfile.TemporaryDirectory()))
-        stack = enter(deployed(supervisors[0], folder, SectionStrategy="heading"))
+        stack = enter(deployed(supervisors[0], folder, SectionStrategy="heading", Chunker="true"))
         functions = enter(ThreadPoolExecutor(len(supervisors)))
         weather, consumer, chance, holding = Weather(seed), Consumer(stack), random.Random(seed), {}
         for done in range(0, uploads, WAVE):
