@@ -186,7 +186,7 @@ def problems_of(stack, consumer, holding):
 
 
 def change(stack, chance, holding, kinds):
-    """Upload a file, perhaps over a recent key. Some are sent twice or reprocessed, some deleted."""
+    """Upload a file, perhaps over a recent key. Some are repeated, reprocessed or deleted."""
     recent = list(holding)[-2 * WAVE :]
     kind = chance.choice(kinds)
     key = f"{len(holding)}.{kind}"
