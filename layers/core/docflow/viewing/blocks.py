@@ -49,6 +49,7 @@ class Block:
 @dataclass(frozen=True, slots=True)
 class Run:
     blocks: Sequence[Block]
+    is_tall: bool
     is_folded: bool
     """Kept as inert text until it is scrolled to or asked for."""
 
@@ -78,4 +79,4 @@ class Folding:
 
     def _run(self, blocks: list[Block], weight: int) -> Run:
         self._allowance -= weight
-        return Run(blocks, is_folded=self._allowance < 0)
+        return Run(blocks, is_tall=weight >= _RUN_WEIGHT, is_folded=self._allowance < 0)

@@ -27,7 +27,7 @@ class Original:
     def __init__(self, manifest: Manifest, path: Path | None) -> None:
         self._path = path
         self._count = sum(child.document_type == "page" for child in manifest.children)
-        self._draw: Callable[[Path, range, int], Iterator[_Drawn]] | None = None
+        self.draw: Callable[[Path, range, int], Iterator[_Drawn]] | None = None
         self.note: str | None = None
         """Why pictures are missing, if any are."""
         kind = manifest.kind or ""
@@ -39,17 +39,17 @@ class Original:
             if _sha256(path) != manifest.source.sha256:
                 self.note = "The original file has changed, so the decoded text is shown alone."
                 return
-            self._draw = _pdf_pages if kind == "application/pdf" else _frames
+            self.draw = _pdf_pages if kind == "application/pdf" else _frames
             if self._count > MOST_PICTURED_PAGES:
                 self.note = f"Pictures of the pages after {MOST_PICTURED_PAGES:,} are left out."
 
     def pictures(self) -> Iterator[Picture | None]:
         """From the first page on, as far as there are any. None for a damaged page."""
-        if not (self._path and self._draw):
+        if not (self._path and self.draw):
             return
         is_short = self._count <= _MOST_FINE_PAGES
         side, encode = (_FINE_SIDE, as_photo) if is_short else (_COMPACT_SIDE, as_print)
-        pages = self._draw(self._path, range(min(self._count, MOST_PICTURED_PAGES)), side)
+        pages = self.draw(self._path, range(min(self._count, MOST_PICTURED_PAGES)), side)
         # PDFium is not thread-safe, so only the compressing is shared out.
         with ThreadPoolExecutor() as pool:
             while batch := list(islice(pages, _PAGES_AT_ONCE)):

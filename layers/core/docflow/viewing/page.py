@@ -45,6 +45,7 @@ def write_view(
         chunks=chunks,
         categories=sheets.categories,
         notes=[note for note in (original.note, sheets.note) if note],
+        has_pictures=original.draw is not None,
         sheets=sheets.beside(original.pictures(), on_page),
         style=style,
         script=script,

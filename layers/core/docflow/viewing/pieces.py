@@ -29,6 +29,10 @@ class Piece:
     opens: Sequence[Chunk]
     closes: Sequence[Chunk]
 
+    @property
+    def numbers(self) -> str:
+        return " ".join(str(chunk.number) for chunk in self.chunks)
+
 
 class Cutter:
     """Takes the document's elements in order, and opens each chunk on the first piece it covers."""

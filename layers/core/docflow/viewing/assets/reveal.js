@@ -25,5 +25,6 @@ function find(id) {
   return document.getElementById(id);
 }
 
+document.body.classList.remove("loading");
 all(".picture, .run").forEach((part) => nearby.observe(part));
 document.getElementById("folded").hidden = !document.querySelector("[data-holds]");

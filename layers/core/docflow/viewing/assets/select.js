@@ -108,7 +108,17 @@ document.addEventListener("keydown", (event) => {
 jump?.addEventListener("submit", (event) => {
   event.preventDefault();
   go(pages[jump.page.valueAsNumber - 1].id);
+  jump.reset();
 });
+
+const beingRead = new IntersectionObserver(
+  (entries) => {
+    const page = entries.find((entry) => entry.isIntersecting)?.target;
+    if (page) jump.page.placeholder = pages.indexOf(page) + 1;
+  },
+  { rootMargin: "-25% 0px -75%" },
+);
+if (jump) pages.forEach((page) => beingRead.observe(page));
 
 const follow = () => show(location.hash.slice(1).replace(/%3A/gi, ":"));
 addEventListener("hashchange", follow);
