@@ -55,8 +55,8 @@ def test_characters_that_sqs_refuses_never_fail_a_send(stack):
     stack.decode("a.json", body, **labels)
 
     (event,) = stack.text_events()
-    assert "ab[31mcd\ufffde\ufffd\ufffd!" in event["text"]
-    assert event["metadata"]["user"] == "ab[31mcd\ufffde\ufffd"
+    assert "abcd\ufffde\ufffd\ufffd!" in event["text"]
+    assert event["metadata"]["user"] == "abcd\ufffde\ufffd"
     assert stack.announced() == [("Decoded", 1)]
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from docflow.model.elements import Category
 from docflow.model.errors import Rejected
+from docflow.model.text import storable
 from docflow.reading.plain import read_text
 from tests.support.reading import read
 
@@ -26,9 +27,10 @@ def test_a_dash_that_wrapping_brought_to_a_lines_start_begins_no_list():
     assert read("a.txt", text).texts == [text]
 
 
-def test_a_terminals_log_is_read_without_its_colours():
-    reading = read("a.log", "\x1b[1;31mERROR\x1b[0m disk full\n\x03")
-    assert reading.text.startswith("ERROR disk full")
+@pytest.mark.parametrize("name", ["a.log", "a.md", "a.csv", "a.html"])
+def test_a_terminals_output_is_stored_without_its_colours(name):
+    reading = read(name, "\x1b[1;31mERROR\x1b[0m disk full\n\x03")
+    assert "ERROR disk full" in storable(reading.text)
 
 
 @given(st.text("ab1 .-*<&\n\f\t\0é"))
@@ -135,6 +137,15 @@ def test_json_keeps_numbers_as_written_and_repeated_keys():
         'b.c\n[0]: null\n[1]: true\n[2]: ""\n[3]: {}\n[4]: []',
         "b\nd: é",
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ['// Not for use.\n{"a": 1}', '{"a": [1, 2,]}', '{"a": 1,\n}', "```json\n{}\n```"]
+)
+def test_json_as_people_type_it_is_kept_as_text(text):
+    reading = read("a.json", text)
+
+    assert (reading.text, [notice.code for notice in reading.notices]) == (text, ["read-as-text"])
 
 
 def test_each_json_line_is_a_record():

@@ -6,7 +6,8 @@ SEPARATOR = "\n\n"
 """Joins the elements of a child, and the published children of a document."""
 
 _LINE_END = re.compile("\r\n?|[\v\f\x85]")
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
+_TERMINAL_COLOUR = r"\x1b\[[\d;]*[mK]"
+_CONTROL = re.compile(_TERMINAL_COLOUR + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
 _NOT_A_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _LABEL_LENGTH = 256
 

@@ -12,7 +12,6 @@ from docflow.reading.paragraphs import LIST_MARK, categorized
 from docflow.reading.source import Source
 
 _LINE = re.compile(r"([^\n\f]*)[\n\f]?")
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _SENTENCE_ENDS = tuple(".!?。！？")
 _FULL_LINE = 60
 _LONG = 1000
@@ -24,7 +23,7 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def read_text(text: str) -> Iterator[Item]:
-    return categorized(_paragraphs(_TERMINAL_COLOUR.sub("", text)))
+    return categorized(_paragraphs(text))
 
 
 def _paragraphs(text: str) -> Iterator[str]:

@@ -5,12 +5,16 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from docflow.model.elements import Item
-from docflow.model.errors import corrupt
+from docflow.model.elements import Item, Notice
+from docflow.model.errors import Rejected, corrupt
 from docflow.reading.data.records import Value, records
+from docflow.reading.plain import read_text
 from docflow.reading.source import Source
 
 _NEXT_VALUE = re.compile(r"\S")
+_TYPED_BY_HAND = re.compile(r"/[/*]|#|```|(,\s*)?[]}]")
+"""A comment, a Markdown fence, or a comma with nothing after it."""
+_AS_TEXT = Notice("read-as-text", "This is not strict JSON, so it is kept as it was typed.")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 # An object arrives as a tuple of pairs, an array as a list.
 _DECODER = json.JSONDecoder(
@@ -19,12 +23,19 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(source: Source) -> Iterator[Item]:
-    return records(_all_values(_documents(source.text())))
+    documents = _documents(text := source.text())
+    try:
+        first = list(islice(documents, 2))
+    except Rejected as refusal:
+        error = refusal.__cause__
+        if isinstance(error, json.JSONDecodeError) and _TYPED_BY_HAND.match(text, error.pos):
+            return chain([_AS_TEXT], read_text(text))
+        raise
+    return records(_all_values(first, documents))
 
 
-def _all_values(documents: Iterator[object]) -> Iterator[Value]:
-    first = list(islice(documents, 2))
-    for place, document in enumerate(chain(first, documents)):
+def _all_values(first: list[object], rest: Iterator[object]) -> Iterator[Value]:
+    for place, document in enumerate(chain(first, rest)):
         yield from _values(document, "", f"[{place}]" if len(first) > 1 else "")
 
 
@@ -37,7 +48,7 @@ def _documents(text: str) -> Iterator[object]:
             where = f"line {error.lineno}, column {error.colno}"
             if end:  # A line that is cut short is noticed only on a later one.
                 where += f", in the value from line {text.count(chr(10), 0, start.start()) + 1}"
-            raise corrupt(f"it is not JSON at {where}: {error.msg}") from None
+            raise corrupt(f"it is not JSON at {where}: {error.msg}") from error
         yield document
 
 
