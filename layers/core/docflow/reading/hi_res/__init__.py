@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from io import BytesIO
-from math import degrees
+from math import degrees, prod
 
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfPage, raw
@@ -38,9 +38,9 @@ def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterat
 
     scale = ocr.fitting_scale(size, _DOTS_PER_INCH / 72)
     with closing(PdfDocument(pdf)) as document, closing(document[0]) as page:
-        pictures = [image.get_px_size() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
-        source.limits.enforce(max_pixels=max((w * h for w, h in pictures), default=0))
-        if page.get_textpage().count_chars() < (_STAMP_CHARACTERS if pictures else 1):
+        for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+            source.limits.enforce(max_pixels=prod(image.get_px_size()))
+        if _is_scan(page):
             yield from read_picture(source, number, page.render(scale).to_pil(), size)
             return
         pose = Pose(size, _set_upright(page))
@@ -72,6 +72,15 @@ def read_picture(source: Source, number: int, image: Image.Image, size: Size) ->
     )
     if recognised.is_doubtful:
         yield ocr.DOUBTFUL
+
+
+def _is_scan(page: PdfPage) -> bool:
+    """It has no text, or no more than a stamp on pictures that cover most of it."""
+    pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
+    is_covered = (
+        sum(boxes.area(image.get_bounds()) for image in pictures) > prod(page.get_size()) / 2
+    )
+    return bool(page.get_textpage().count_chars() < (_STAMP_CHARACTERS if is_covered else 1))
 
 
 def _set_upright(page: PdfPage) -> int:

@@ -1,8 +1,8 @@
 """The cells that ruling lines enclose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product, takewhile
+from itertools import pairwise, product
 
 from PIL import Image, ImageStat
 
@@ -31,35 +31,48 @@ def found(rules: Rules, shown: Image.Image, ink: Image.Image) -> Iterator[Grid]:
     """`shown` is the page with its shading, and `ink` a mask of its print."""
     for box in cuttings.pieces(rules.both, (0, 0, *ink.size), _NEAR):
         x0, y0, x1, y1 = box
-        xs = _lines(rules.down.crop(box).getprojection()[0], x0, x1)
-        ys = _lines(rules.across.crop(box).getprojection()[1], y0, y1)
-        head = _band_above(shown, (x0, ys[0], x1, y1))
-        if len(xs) > 2 and len(ys) + len(head) > 2:
-            yield _Lattice(xs, head + ys, rules, ink, ys[0]).grid()
+        xs = _lines([x0, x1 - 1, *_marked(rules.down.crop(box).getprojection()[0], x0)])
+        if len(xs) > 2:
+            edges = _edges_of_bands(shown, box)
+            ys = _lines(
+                [y0, y1 - 1, *edges, *_marked(rules.across.crop(box).getprojection()[1], y0)]
+            )
+            if len(ys) > 2:
+                yield _Lattice(xs, ys, edges, rules, ink).grid()
 
 
-def _lines(marks: list[int], start: int, end: int) -> list[int]:
-    """The middles of the lines. An open side counts as one."""
-    lines = cuttings.stretches([1, *marks[1:-1], 1], _NEAR)
-    return [min(end, start + (first + last) // 2) for first, last in lines]
+def _marked(marks: Sequence[int], start: int) -> Iterator[int]:
+    return (place for place, mark in enumerate(marks, start) if mark)
 
 
-def _band_above(shown: Image.Image, box: Piece) -> list[int]:
-    """The top of a dark heading row, in which rules do not show."""
+def _lines(places: list[int]) -> list[int]:
+    """The middle of each cluster of places."""
+    wanted = set(places)
+    marks = [place in wanted for place in range(max(places) + 1)]
+    return [(first + last) // 2 for first, last in cuttings.stretches(marks, _NEAR)]
+
+
+def _edges_of_bands(shown: Image.Image, box: Piece) -> list[int]:
+    """Rules do not show in a dark row, so its edges stand for them."""
     x0, y0, x1, y1 = box
-    dark = _DARK * ImageStat.Stat(shown.crop(box)).median[0]
-    shades = shown.crop((x0, 0, x1, y0 + 1)).reduce((x1 - x0, 1)).tobytes()
-    height = len(list(takewhile(lambda shade: shade < dark, reversed(shades[: -_NEAR // 2]))))
-    return [y0 - _NEAR // 2 - height] if _NEAR < height < min(y0 - _NEAR, y1 - y0) else []
+    limit = _DARK * ImageStat.Stat(shown.crop(box)).median[0]
+    dark = shown.crop((x0, 0, x1, shown.height)).point(lambda shade: 255 * (shade < limit))
+    rows = [share > 0.55 * 255 for share in dark.reduce((dark.width, 1)).tobytes()]
+    return [
+        edge
+        for top, bottom in cuttings.stretches(rows, _NEAR // 2)
+        if 2 * _NEAR < bottom - top < y1 - y0 and top < y1 + _NEAR and bottom > y0 - _NEAR
+        for edge in (top, bottom)
+    ]
 
 
 @dataclass(frozen=True)
 class _Lattice:
     xs: list[int]
     ys: list[int]
+    edges_of_bands: list[int]
     rules: Rules
     ink: Image.Image
-    ruled_from: int
 
     def grid(self) -> Grid:
         rows, columns = len(self.ys) - 1, len(self.xs) - 1
@@ -93,7 +106,8 @@ class _Lattice:
             self.rules.across.crop((x0, y - _NEAR, x1, y + _NEAR)).getprojection()[0]
             for x0, x1 in pairwise(self.xs[left : right + 1])
         )
-        return y != self.ruled_from and not any(map(_is_drawn, tops))
+        is_at_a_band = any(abs(edge - y) <= _NEAR for edge in self.edges_of_bands)
+        return not is_at_a_band and not any(map(_is_drawn, tops))
 
 
 def _is_drawn(marks: list[int]) -> bool:

@@ -18,6 +18,8 @@ _MOST_LINES = 10
 _LEAST_FILLED = 0.25
 _LEAST_LEGIBLE = 0.6
 """Below these shares, the lines are those of a chart or a drawing."""
+_RULE = "|"
+"""What is left of one."""
 _SPECK = 3
 """Pixels."""
 
@@ -45,7 +47,10 @@ def _table(grid: Grid, clean: Image.Image, ink: Image.Image, languages: str) -> 
     if max(map(len, lines.values())) > _MOST_LINES:
         return None
     readings = cuttings.read(clean, [line for own in lines.values() for line in own], languages)
-    read = {slot: [word for _ in own for word in next(readings)] for slot, own in lines.items()}
+    read = {
+        slot: [word for _ in own for word in next(readings) if word.text != _RULE]
+        for slot, own in lines.items()
+    }
     words = [word for own in read.values() for word in own]
     filled = sum(map(bool, read.values())) / len(read)
     if filled < _LEAST_FILLED or legible_share(words) < _LEAST_LEGIBLE:

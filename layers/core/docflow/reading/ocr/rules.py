@@ -50,4 +50,7 @@ def _running(ink: Image.Image, way: Reach) -> Image.Image:
     if not rules.getbbox():
         return Image.new("L", ink.size)
     extent = 0, 0, ink.width / stride[0], ink.height / stride[1]
-    return lightest(rules, (1, 1)).resize(ink.size, Image.Resampling.NEAREST, extent)
+    fringe = shortest // 32
+    return lightest(rules, (x or fringe, y or fringe)).resize(
+        ink.size, Image.Resampling.NEAREST, extent
+    )

@@ -18,7 +18,7 @@ _NARROWEST_BAND = 1 / 5
 """As a share of the page's width."""
 _LINE_REACHES = (3, 5, 8, 12, 20, 32, 56)
 """Half the heights, on the sketch, at which a line of light print is looked for."""
-_LEAST_GROUND = 0.4
+_LEAST_GROUND = 0.5
 """The share of a line that its ground shows through, however bold the print."""
 _GRAIN = 24
 """Shades that differ by less are the same paper."""
@@ -65,7 +65,7 @@ def _behind_light_print(sketch: Image.Image, ground: Image.Image, reach: int) ->
     around = ImageFilter.BoxBlur((sketch.width * _NARROWEST_BAND / 2, reach))
     needed = gap.filter(around).point(lambda share: share * _LEAST_GROUND)
     borne_out = ImageChops.darker(fits, gap).filter(around)
-    carried = ImageChops.subtract(borne_out, needed).point(lambda surplus: 255 * (surplus > 0))
+    carried = ImageChops.subtract(needed, borne_out).point(lambda lack: 255 * (lack <= 2))
     return Image.composite(closed, ground, carried)
 
 

@@ -19,7 +19,7 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
     heights = [word.height for word in words if word.is_legible]
     if not heights or legible_share(words) < 0.5:
         return words
-    guesses = {w for w in words if not w.is_legible and w.height > w.box[2] - w.box[0]}
+    guesses = {w for w in words if _is_guess(w)}
     pieces = _unread(image, [w for w in words if w not in guesses], round(median(heights)))
     strays = [
         Word(" ".join(word.text for word in found), piece, True, ("stray", str(piece)), "")
@@ -31,6 +31,12 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
     for stray in strays:
         _insert(stray, words)
     return words
+
+
+def _is_guess(word: Word) -> bool:
+    """A lone character that was read badly, or a column of them taken for a word on its side."""
+    is_narrow = word.height > word.box[2] - word.box[0]
+    return is_narrow and (not word.is_legible or word.text == "O")
 
 
 def _unread(image: Image.Image, words: list[Word], height: int) -> list[Piece]:

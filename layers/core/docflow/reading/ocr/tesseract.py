@@ -13,6 +13,8 @@ from docflow.reading.programs import TESSERACT
 
 _SURE = 70
 """Confidence, of 100. Clean print scores above 90, and print upside down about 40."""
+_MINUS = re.compile(r"^[—–]-?(?=\.?\d)")
+"""Tesseract has no minus sign, and reads one as a dash."""
 
 
 def require(languages: str) -> None:
@@ -36,7 +38,7 @@ def words(image: Image.Image, languages: str, *, as_one_block: bool = False) -> 
     found = []
     for row in result.stdout.decode(errors="replace").split("\n")[1:-1]:
         _, _, block, paragraph, line, _, *place, confidence, text = row.split("\t", 11)
-        if text := text.strip():
+        if text := _MINUS.sub("-", text.strip()):
             x, y, width, height = map(int, place)
             # Tesseract reads some sideways words well, but then puts their lines out of order.
             is_sideways = len(text) > 3 and height > width
