@@ -55,7 +55,7 @@ def of(lines: list[Line], cuts: list[float], rules: Rules, is_boxed: bool) -> Gr
         stretches = slots.walled(row, cuts, rules.down) if is_boxed else []
         if are_groups:
             stretches += slots.underlined(rows[index + 1][0].rules, centres)
-        if len(own) == 1 and own[0].columns.start and len(own[0].columns) > 1 and not is_boxed:
+        if not is_boxed and _is_banner(own):
             stretches.append(range(1, len(centres)))
         for stretch in stretches:
             slots.spread(own, stretch, centres, are_groups=are_groups)
@@ -64,6 +64,11 @@ def of(lines: list[Line], cuts: list[float], rules: Rules, is_boxed: bool) -> Gr
     if is_boxed:
         _join_downwards(cells[len(head) :], rows[len(head) :], centres, is_header=False)
     return Grid(lines, cells, len(head), len(centres), rest)
+
+
+def _is_banner(row: list[Slot]) -> bool:
+    """A lone line across columns of values, such as their unit, speaks for them all."""
+    return len(row) == 1 and row[0].columns.start > 0 and len(row[0].columns) > 1
 
 
 def _join_downwards(

@@ -61,9 +61,8 @@ class Surroundings:
 
     def _next(self, last: Line, direction: int) -> Line | None:
         left, _, right, _ = self.box
-        top, bottom = sorted(
-            (last.middle, last.middle + direction * (1 + _NEXT_RECORD) * last.height)
-        )
+        reach = direction * (1 + _NEXT_RECORD) * last.height
+        top, bottom = sorted((last.middle, last.middle + reach))
         own = [middle(run) for run in last.runs]
         near = self.sheet.within((left - SNAP, top, right + SNAP, bottom))
         beyond = [run for run in near if not min(own) <= middle(run) <= max(own)]

@@ -1,11 +1,12 @@
 """Which of a table's first lines are its header, and what rows they make."""
 
+from itertools import pairwise
+
 from docflow.reading.pdf.tables import extent, wording
+from docflow.reading.pdf.tables.columns import SLIVER
 from docflow.reading.pdf.tables.entries import Entry, Row
 
 _MOST_LINES = 10
-_INTO_FIRST_COLUMN = 10
-"""Points. A rule that reaches no further underlines the columns beside it."""
 
 
 def rows(entries: list[Entry], cuts: list[float]) -> list[Row]:
@@ -25,7 +26,7 @@ def _ruled_off(top: list[Entry], cuts: list[float], length: int) -> int:
     ruled = [
         index
         for index, entry in enumerate(top)
-        if any(r.start < cuts[0] - _INTO_FIRST_COLUMN and cuts[-1] < r.end for r in entry.rules)
+        if any(r.start < cuts[0] - SLIVER and cuts[-1] < r.end for r in entry.rules)
     ]
     if not ruled:
         return 0
@@ -46,20 +47,17 @@ def _ruled_off(top: list[Entry], cuts: list[float], length: int) -> int:
 def _before_records(top: list[Entry]) -> int:
     count = next((index for index, entry in enumerate(top) if entry.is_record), 1)
     if count > 1 and _began_above(top[count], top[count - 1]):
-        # Its row starts after the widest space.
-        count = max(
-            range(count, 0, -1), key=lambda i: round(top[i].line.top - top[i - 1].line.bottom)
-        )
+        spaces = [round(b.line.top - a.line.bottom) for a, b in pairwise(top[: count + 1])]
+        count -= spaces[::-1].index(max(spaces))
     while count > 1 and top[count - 1].cells.keys() == {0}:
         count -= 1
     # Lines that fill every column, one after another, are rows of words.
-    full = [
-        index for index, e in enumerate(top[:count]) if e.cells.keys() == top[count].cells.keys()
-    ]
+    full = [i for i in range(count) if top[i].cells.keys() == top[count].cells.keys()]
     return full[0] + 1 if len(full) > 2 else count
 
 
 def _began_above(record: Entry, above: Entry) -> bool:
+    """Then its row starts after the widest space above it."""
     return wording.runs_on(record.cells[0].text) or extent.overlap(above.line, record.line)
 
 
