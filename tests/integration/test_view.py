@@ -262,9 +262,13 @@ def test_the_policy_stops_a_script_that_got_into_the_page(tab, made, tmp_path):
 
 def test_images_are_shown_or_named_even_on_a_page_with_no_text(view, made):
     tiff = saved(Image.new("CMYK", (40, 30)), "TIFF")
-    manifest = made(Page(1), image(tiff, "image/tiff"), image(b"\1\0\0\0", "image/emf"))
+    svg = image(
+        b'<svg xmlns="http://www.w3.org/2000/svg" width="90" height="20"/>', "image/svg+xml"
+    )
+    manifest = made(Page(1), image(tiff, "image/tiff"), image(b"\1\0\0\0", "image/emf"), svg)
     tab = view(manifest, at=manifest.children[1])
     expect(tab.locator(".selected img")).to_have_js_property("naturalWidth", 40)
+    expect(tab.get_by_alt_text("Image 3")).to_have_js_property("height", 20)
     expect(tab.get_by_text("(image/emf) can't be shown")).to_contain_text("image-0002.emf")
     expect(tab.get_by_text("This page has no text.")).to_be_visible()
 

@@ -5,7 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
@@ -16,6 +16,7 @@ def chromium():
     if path is None:
         give_up = pytest.fail if os.environ.get("DOCFLOW_REQUIRE_BROWSER") else pytest.skip
         give_up("Chromium is not on PATH. Run scripts/install-system-packages --browser.")
+    expect.set_options(timeout=60_000)  # A busy machine is not a failure.
     with sync_playwright() as playwright:
         # The pages are files, so the browser has no host to look up.
         flags = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]

@@ -1,5 +1,6 @@
 """Pictures as small `data:` addresses that every browser shows and none can run."""
 
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
@@ -14,7 +15,8 @@ _MOST_PIXELS = 100_000_000
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "HEIF", "AVIF", "JPEG2000", "ICO")
 """Named, because for some others Pillow starts an outside program."""
 _FOUR_SHADES = [round(shade / 85) * 85 for shade in range(256)]
-_SVG_SIZE = 480, 320
+_SVG_SIDE = rb"""<svg[^<>]{0,4096}?\s%b=["']([1-9]\d{0,5})(?:\.\d*)?(?:px|pt|mm)?["']"""
+_USUAL_SVG_SIZE = 480, 320
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,18 @@ def _is_print(image: Image.Image, grey: Image.Image) -> bool:
 
 def _sealed_svg(data: bytes) -> Picture:
     """An SVG's scripts run if it is opened in a tab of its own, but never as another's image."""
-    width, height = _SVG_SIZE
+    width, height = _svg_size(data)
     seal = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">'
         f'<image width="100%" height="100%" href="{_address("image/svg+xml", data)}"/></svg>'
     )
     return Picture(_address("image/svg+xml", seal.encode()), width, height)
+
+
+def _svg_size(data: bytes) -> tuple[int, int]:
+    """Without a viewBox, an SVG is stretched to the shape of whatever holds it."""
+    width, height = (re.search(_SVG_SIDE % side, data) for side in (b"width", b"height"))
+    return (int(width[1]), int(height[1])) if width and height else _USUAL_SVG_SIZE
 
 
 def _address(kind: str, data: bytes) -> str:
