@@ -158,6 +158,12 @@ Parameters:
     Default: 4
     MinValue: 2
     MaxValue: 1000
+  ChunkerConcurrency:
+    Description: Pages or sections chunked at once
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
   LogRetentionDays:
     Description: Days that logs are kept
     Type: Number
@@ -542,7 +548,7 @@ Resources:
     Properties:
       SqsManagedSseEnabled: true
       MessageRetentionPeriod: 1209600
-      VisibilityTimeout: 5400
+      VisibilityTimeout: 960 # It may be throttled in a new account, and must then come back soon.
       RedrivePolicy: {deadLetterTargetArn: !GetAtt ChunkerDeadLetterQueue.Arn, maxReceiveCount: 8}
 
   ChunkerDeadLetterQueue:
@@ -600,7 +606,7 @@ Resources:
             Queue: !GetAtt ChunkerQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref UploadConcurrency}
+            ScalingConfig: {MaximumConcurrency: !Ref ChunkerConcurrency}
 
   ChunkerRole:
     Type: AWS::IAM::Role

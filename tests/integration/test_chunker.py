@@ -134,3 +134,13 @@ def test_a_row_too_long_for_a_message_is_stored_and_read_by_its_location(stack, 
     (event,) = stack.chunk_events()
 
     assert (event["chunk"], stack.client.text_of(event).count("é")) == ("", 600_000)
+
+
+def test_a_slow_worker_does_not_undo_a_later_publication(stack):
+    _, event = decoded_but_not_chunked(stack)
+    slow = stack.another_function()
+    slow.before_first("PutItem", lambda: (stack.client.republish("a.md"), stack.run_until_idle()))
+
+    slow.invoke(event)
+
+    assert stack.client.is_done("a.md")

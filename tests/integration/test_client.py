@@ -11,6 +11,7 @@ from rdflib import Dataset, URIRef
 import docflow
 from docflow import Client, LibraryError
 from docflow.publishing.provenance import as_nquad
+from docflow.publishing.queues import Queue
 from tests.integration.test_consumers import parsed
 from tests.integration.test_faults import throttle
 from tests.support.serving import SAMPLE
@@ -146,14 +147,41 @@ def test_a_removal_leaves_no_content_until_the_file_is_uploaded_again(stack, gui
     assert settled(stack, stack.client.upload(guide)).revision == 2
 
 
-def test_removing_an_inline_document_removes_its_bytes(stack):
+def test_a_duplicate_inline_message_undoes_neither_a_reprocess_nor_a_removal(stack):
     stack.send({"metadata": {"id": "a.txt"}, "data": "VGV4dC4="})
-    stack.run_until_idle()
+    stack.function.invoke(message := stack.uploads.receive())
     (entry,) = stack.client.documents()
+    stack.client.reprocess(entry.id, collection="deeds")
+    stack.run_until_idle()
+    stack.function.calls.clear()
 
+    stack.function.invoke(message)
+    assert "PutObject" not in [call.operation for call in stack.function.calls]
     stack.client.remove(entry.id)
+    stack.function.invoke(message)
 
-    assert (settled(stack, entry.id).status, list(stack.objects.keys(""))) == ("removed", [])
+    assert settled(stack, entry.id).status == "removed"
+    assert [stack.objects.read(key) for key in stack.objects.keys("")] == [b""]
+
+
+def test_a_queued_reprocess_does_not_touch_a_later_upload(stack):
+    stack.decode("a.md", GUIDE)
+    stack.client.reprocess("a.md", collection="deeds")
+
+    stack.put("a.md", b"# New")
+
+    assert settled(stack, "a.md").collection == "default"
+
+
+def test_a_removal_is_finished_although_the_client_stops_after_its_write(stack, monkeypatch):
+    stack.decode("a.md", GUIDE)
+    send = Queue.send
+
+    with monkeypatch.context() as patch:  # What was delayed has come due, and the rest is lost.
+        patch.setattr(Queue, "send", lambda queue, bodies, delay=0: delay and send(queue, bodies))
+        stack.client.remove("a.md")
+
+    assert (settled(stack, "a.md").status, list(stack.objects.keys(""))) == ("removed", [])
 
 
 def test_a_removal_during_the_decoding_wins(stack):

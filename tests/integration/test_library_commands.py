@@ -65,6 +65,7 @@ def test_a_folder_is_uploaded_looked_into_reprocessed_traced_and_removed(docflow
     ("arguments", "advice"),
     [
         (["status", "absent.pdf"], "`docflow ls` gives each document's id and key"),
+        (["trace", "a.pdf"], "Give a child's id"),
         (["reprocess"], "Either name documents, or pick them"),
         (["reprocess", "a", "--collection", "c"], "--to-collection moves one"),
         (["upload", SAMPLE, "--strategy", "best"], "strategy cannot be 'best'"),
@@ -77,7 +78,7 @@ def test_an_error_names_the_fix(docflow, arguments, advice):
 
 
 def test_with_no_stack_running_the_error_says_how_to_get_one(capfd):
-    assert main(["ls", "--endpoint", "http://127.0.0.1:9"]) == 2
+    assert main(["upload", str(SAMPLE), "--endpoint", "http://127.0.0.1:9"]) == 2
     assert "Start `docflow serve`, or name a deployed stack" in capfd.readouterr().err
 
 

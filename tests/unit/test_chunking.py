@@ -70,6 +70,12 @@ def test_by_default_prose_is_cut_between_sentences_with_an_overlap(chunked):
         assert 0 < first.char_offset + first.char_length - second.char_offset <= 100
 
 
+def test_headings_stay_with_the_start_of_a_long_paragraph(chunked):
+    chunks = chunked(heading("Lease"), heading("Pets", 2), prose("None are allowed. " * 200))
+
+    assert (len(chunks), chunks[0][0][:20]) == (2, "Lease\n\nPets\n\nNone ar")
+
+
 def test_a_table_is_cut_between_rows_and_each_piece_has_the_header(chunked):
     rows = [[f"<tr> {n}", "x" * (n % 40)] for n in range(1500)]
 

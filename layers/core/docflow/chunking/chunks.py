@@ -27,7 +27,7 @@ class Chunk(Value):
 
 class _Element(NamedTuple):
     piece: Piece
-    is_table: bool
+    category: str
     outline: Outline
     passage: int
     """Counts up at each heading, but for one that comes straight after its parent."""
@@ -39,7 +39,8 @@ def chunks_of(task: ToChunk, text_file: Path, lines: Iterable[bytes]) -> Iterato
     with text_file.open(encoding="utf-8", newline="") as text:
         for _, passage in groupby(_elements(text, lines, task.outline), lambda e: e.passage):
             opening = list(islice(passage, _DEEPEST_OUTLINE))
-            cut = _pieces(chain(opening, passage), options)  # noqa: B031
+            body = next((e.piece.offset for e in opening if e.category != Category.TITLE), 0)
+            cut = _pieces(chain(opening, passage), options, body)  # noqa: B031
             for piece in pieces.packed(cut, options.chunk_size):
                 child = _child(task.parent, next(indexes), piece, opening[-1].outline)
                 yield Chunk(child=child, text=piece.text)
@@ -56,17 +57,17 @@ def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterato
                 before, outline = outline, under(outline, element.get("level"), piece.text)
                 passage += not (follows_heading and outline[:-1] == before)
             follows_heading = is_heading
-            yield _Element(piece, element["category"] == Category.TABLE, outline, passage)
+            yield _Element(piece, element["category"], outline, passage)
 
 
-def _pieces(passage: Iterable[_Element], options: Options) -> Iterator[Piece]:
-    for is_table, elements in groupby(passage, lambda element: element.is_table):
+def _pieces(passage: Iterable[_Element], options: Options, body: int) -> Iterator[Piece]:
+    for is_table, elements in groupby(passage, lambda e: e.category == Category.TABLE):
         whole = (element.piece for element in elements)
         if is_table:
             for table in whole:
                 yield from pieces.of_table(table, options.chunk_size)
         else:
-            yield from pieces.of_prose(whole, options.chunk_size, options.chunk_overlap)
+            yield from pieces.of_prose(whole, options.chunk_size, options.chunk_overlap, body)
 
 
 def _child(parent: Parent, index: int, piece: Piece, outline: Outline) -> Child:

@@ -26,21 +26,29 @@ class Piece(NamedTuple):
         return cls(offset, len(text), text)
 
 
-def of_prose(paragraphs: Iterable[Piece], size: int, overlap: int) -> Iterator[Piece]:
-    splitter, window = TextSplitter(size, min(overlap, size // 2)), size * _CHUNKS_IN_A_WINDOW
-    start, held = 0, ""
+def of_prose(paragraphs: Iterable[Piece], size: int, overlap: int, body: int) -> Iterator[Piece]:
+    """What lies before the offset `body` is headings, which stay with the first sentence."""
+    splitter = TextSplitter(size, min(overlap, size // 2))
+
+    def cut(start: int, text: str) -> list[Piece]:
+        headings = text[: max(body - start, 0)]
+        found = splitter.chunk_indices(headings.replace("\n", " ") + text[len(headings) :])
+        return [Piece.verbatim(start + at, text[at : at + len(own)]) for at, own in found]
+
+    window, start, end, held = size * _CHUNKS_IN_A_WINDOW, 0, 0, list[str]()
     for number, paragraph in enumerate(paragraphs):
-        start, held = (start, held + SEPARATOR) if number else (paragraph.offset, "")
+        start = start if number else paragraph.offset
+        held += [SEPARATOR] if number else []
         for at in range(0, paragraph.length, window):
-            held += paragraph.text[at : at + window]
-            if len(held) >= window:
-                cut = splitter.chunk_indices(held)
-                may_go_on = cut and len(held) - cut[-1][0] < 2 * size
-                rest = cut.pop()[0] if may_go_on else len(held)
-                yield from (Piece.verbatim(start + offset, text) for offset, text in cut)
-                start, held = start + rest, held[rest:]
-    for offset, text in splitter.chunk_indices(held):
-        yield Piece.verbatim(start + offset, text)
+            held.append(paragraph.text[at : at + window])
+            end = paragraph.offset + at + len(held[-1])
+            if end - start >= window:
+                whole = cut(start, text := "".join(held))
+                may_go_on = whole and end - whole[-1].offset < 2 * size
+                rest = whole.pop().offset if may_go_on else end
+                yield from whole
+                start, held = rest, [text[rest - start :]]
+    yield from cut(start, "".join(held))
 
 
 def of_table(table: Piece, size: int) -> Iterator[Piece]:

@@ -4,15 +4,15 @@ The client changes the record and sends the decoder on an errand. So it takes th
 the table to do any of this, and no message can.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 
 from docflow.client.stack import LibraryError, Stack
 from docflow.model.errors import Failed
 from docflow.model.record import Record
-from docflow.model.uploads import Location, Upload
+from docflow.model.uploads import Errand, Location
 from docflow.publishing.queues import Queue
 
+_SPARE_ERRAND_SECONDS = 120
 _DEAD_LETTER_CODES = ("retries-exhausted", "publish-failed")
 
 
@@ -21,11 +21,15 @@ def reprocess(stack: Stack, record: Record, changes: Mapping[str, str]) -> None:
         raise LibraryError(
             "Here a document's key names its collection. Upload it to the other one."
         )
-    with suppress(Failed):  # The decoder may be allowed what this user is not.
-        if not (record.kept or _upload_of(stack, record)):
+
+    def ordered(current: Record) -> Record:
+        stamp = _stamp_now(stack, current)
+        if stamp is None and not current.kept and not current.was_unreadable:
             raise LibraryError(f"The upload {record.source.key} is gone. Upload it again.")
-    stack.records.update(record, lambda current: current.to_reprocess(changes))
-    stack.send_errand(record.id)
+        seen = current.seeing(stamp) if stamp else current
+        return seen.to_reprocess(changes)
+
+    _change(stack, record, ordered)
 
 
 def republish(stack: Stack, record: Record) -> None:
@@ -34,18 +38,16 @@ def republish(stack: Stack, record: Record) -> None:
         raise LibraryError(
             f"{record.source.key} is {record.status}, with no events to send. {advice}"
         )
-    stack.records.update(record, Record.to_publish_again)
-    stack.send_errand(record.id)
+    _change(stack, record, Record.to_publish_again)
 
 
 def remove(stack: Stack, record: Record, delete_upload: bool) -> None:
-    location, stamp = Location.of_source(record.id, record.source), record.stamp
-    if delete_upload or location.is_inline:  # Inline data lies in the library.
+    location = Location.of_source(record.id, record.source)
+    if location.is_inline:  # Its rank stays, to hold off a duplicate of its message.
+        stack.objects.empty(location.key)
+    elif delete_upload:
         stack.aws.s3.delete_object(Bucket=location.bucket, Key=location.key)
-    with suppress(Failed):
-        stamp = upload.stamp if (upload := _upload_of(stack, record)) else None
-    stack.records.update(record, lambda current: current.removed(stamp))
-    stack.send_errand(record.id)
+    _change(stack, record, lambda current: current.removed(_stamp_now(stack, current)))
 
 
 def redrive(stack: Stack) -> Iterator[str]:
@@ -53,8 +55,7 @@ def redrive(stack: Stack) -> Iterator[str]:
     ingest = stack.described["IngestQueueUrl"].rpartition("/")[2]
     for record in stack.records.with_status("failed"):
         if record.error and record.error.code in _DEAD_LETTER_CODES:
-            stack.records.update(record, _again_if_failed)
-            stack.send_errand(record.id)
+            _change(stack, record, _again_if_failed)
             yield ingest
     urls = stack.described["Redrives"].split()
     for dead_letters, origin in zip(urls[::2], urls[1::2], strict=True):
@@ -77,5 +78,16 @@ def _again_if_failed(record: Record) -> Record:
     return record.to_reprocess({}) if record.status == "failed" else record
 
 
-def _upload_of(stack: Stack, record: Record) -> Upload | None:
-    return stack.uploads.look(Location.of_source(record.id, record.source))
+def _change(stack: Stack, record: Record, change: Callable[[Record], Record]) -> None:
+    errand = Errand(attend_to=record.id).model_dump_json()
+    stack.ingest_queue.send([errand], _SPARE_ERRAND_SECONDS)  # In case this stops after the write.
+    stack.records.update(record, change)
+    stack.ingest_queue.send([errand])
+
+
+def _stamp_now(stack: Stack, record: Record) -> str | None:
+    try:
+        upload = stack.uploads.look(Location.of_source(record.id, record.source))
+    except Failed:  # The decoder may be allowed what this user is not.
+        return record.stamp
+    return upload.stamp if upload else None

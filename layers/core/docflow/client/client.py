@@ -44,6 +44,10 @@ class Client:
             return Stack.served(self._endpoint, self._aws)
         return Stack.deployed(self._name, self._session or boto3.Session(), self._aws)
 
+    @property
+    def input_bucket(self) -> str:
+        return self._stack.input_bucket
+
     def text_of(self, message: Mapping[str, Any]) -> str | None:
         """A TextDocument's or a Chunk's text. None if it was not inline, and is now void."""
         if inline := message.get("text") or message.get("chunk"):

@@ -1,7 +1,7 @@
 """From what a person types to a document or a child, and how far that document has come."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from datetime import datetime
 from typing import get_args
 
 from docflow.client.stack import LibraryError, Stack
@@ -9,13 +9,13 @@ from docflow.model import layout
 from docflow.model.errors import Failed
 from docflow.model.manifest import Child, Manifest, Problem, Revision
 from docflow.model.record import Record, Status
-from docflow.model.uploads import Location
+from docflow.model.uploads import Location, Upload
 
 _CHILD = tuple(f"urn:{kind}:" for kind in ("page", "section", "image", "chunk"))
 _ADVICE = {
     "stored": "`docflow reprocess` decodes it.",
     "processing": "Try again in a moment.",
-    "removed": "Upload it again.",
+    "removed": "Reprocess it if its upload is still there, or upload it again.",
 }
 
 
@@ -40,6 +40,9 @@ def in_s3(address: str) -> tuple[str, str]:
 def record_of(stack: Stack, name: str) -> Record:
     if record := _record_if_any(stack, name):
         return record
+    if _upload_at(stack, _location(stack, name)):
+        advice = "Try again in a moment. If it is older than the stack, run `docflow backfill`."
+        raise LibraryError(f"{name} is uploaded, but the decoder has not come to it yet. {advice}")
     raise LibraryError(f"The library has no {name}. `docflow ls` gives each document's id and key.")
 
 
@@ -58,6 +61,8 @@ def _location(stack: Stack, name: str) -> Location:
 
 
 def child_of(stack: Stack, child_id: str) -> tuple[Child, Record]:
+    if not is_child(child_id):
+        raise LibraryError("Give a child's id. `docflow status DOCUMENT --children` lists them.")
     found = stack.records.child(child_id)
     record = found and stack.records.get(found.document_id)
     if not (found and record and record.readable_revision == found.revision):
@@ -95,25 +100,35 @@ def at_rest(stack: Stack, name: str) -> Record | None:
     """The record, once the decoder and every stage of its flow are done with the document."""
     record = _record_if_any(stack, name)
     location = Location.of_source(record.id, record.source) if record else _location(stack, name)
-    stamp = record.stamp if record else None
-    with suppress(Failed):
-        upload = stack.uploads.look(location)
-        stamp = upload.stamp if upload else None
+    upload = _upload_at(stack, location)
     if record is None:
-        return None if stamp else record_of(stack, name)
-    is_unseen = stamp and stamp != record.stamp and not _is_unreadable(record)
-    if is_unseen or record.is_to_reprocess or record.unannounced or record.status == "processing":
+        return None if upload else record_of(stack, name)
+    if record.is_to_reprocess or record.unannounced or record.status == "processing":
+        return None
+    if upload and not _has_seen(record, upload):
         return None
     is_to_chunk = record.status == "decoded" and record.options.makes_chunks
     return None if is_to_chunk and not _is_chunked(stack, record) else record
 
 
-def _is_unreadable(record: Record) -> bool:
-    """The decoder could not even look at the upload, so it has no stamp to show."""
-    return record.status == "failed" and not record.source.size and record.etag is None
+def _upload_at(stack: Stack, location: Location) -> Upload | None:
+    try:
+        return stack.uploads.look(location)
+    except Failed:
+        return None
+
+
+def _has_seen(record: Record, upload: Upload) -> bool:
+    if record.was_unreadable:
+        return datetime.fromisoformat(record.started_at) >= upload.modified
+    return record.stamp == upload.stamp
 
 
 def _is_chunked(stack: Stack, record: Record) -> bool:
-    marks = [m for m in stack.records.marks(record) if m.publication >= record.publication]
-    published = [child for child in stack.records.children(record) if child.published]
-    return len(published) == len(marks) + sum(mark.chunk_count for mark in marks)
+    marks = [mark for mark in stack.records.marks(record) if mark.publication >= record.publication]
+    if not marks:
+        return not manifest_of(stack, record).published
+    if len(marks) < marks[0].parent_count:
+        return False
+    chunks = sum(child.document_type == "chunk" for child in stack.records.children(record))
+    return chunks == sum(mark.chunk_count for mark in marks)  # Some may have been shared out.

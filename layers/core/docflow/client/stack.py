@@ -14,7 +14,6 @@ from docflow.library.contents import Contents
 from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.library.uploads import Uploads
-from docflow.model.uploads import Errand
 from docflow.publishing.queues import Queue
 
 LOCAL_ENDPOINT = "http://127.0.0.1:4577"
@@ -84,6 +83,3 @@ class Stack:
     @property
     def ingest_queue(self) -> Queue:
         return Queue(self.aws.sqs, self.described["IngestQueueUrl"])
-
-    def send_errand(self, document_id: str) -> None:
-        self.ingest_queue.send([Errand(attend_to=document_id).model_dump_json()])

@@ -23,8 +23,7 @@ class StoredChunks:
         concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), _TEXT), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
-    def mark_done(self, parent: Parent, publication: int, count: int) -> None:
-        mark = Chunked(publication=publication, chunk_count=count)
+    def mark_done(self, parent: Parent, mark: Chunked) -> None:
         self.records.put_mark(parent.of, parent.position, mark)
 
     def is_done(self, parent: Parent, publication: int) -> bool:

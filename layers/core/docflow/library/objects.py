@@ -1,5 +1,6 @@
 """The library's bucket."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -56,7 +57,7 @@ class Objects:
         """Write an object that never goes back to a lower rank, whoever else is writing it."""
         while True:
             etag, current_rank = self._ranked(key)
-            if current_rank > rank:
+            if current_rank > rank or (current_rank, etag) == (rank, _etag_of(body)):
                 return
             condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
             with _unless_conflict():
@@ -69,6 +70,9 @@ class Objects:
                     **condition,
                 )
                 return
+
+    def empty(self, key: str) -> None:
+        self.put_unless_outranked(key, b"", "application/octet-stream", self._ranked(key)[1] + 1)
 
     def delete_unless_outranked(self, key: str, rank: int) -> None:
         while True:
@@ -101,6 +105,10 @@ class Objects:
                 return None, 0
             raise
         return head["ETag"], int(head["Metadata"].get(_RANK, 0))
+
+
+def _etag_of(body: bytes) -> str:
+    return f'"{hashlib.md5(body, usedforsecurity=False).hexdigest()}"'
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from itertools import chain, count
@@ -74,7 +75,13 @@ class Records:
         self._put(of, ((f"{_place(of, position)}/{c.chunk_index:09}", c) for c in chunks))
 
     def put_mark(self, of: Revision, position: int, mark: Chunked) -> None:
-        self._dynamodb.put_item(TableName=self._table, Item=_item(mark, _mark_key(of, position)))
+        with suppress(self._dynamodb.exceptions.ConditionalCheckFailedException):
+            self._dynamodb.put_item(
+                TableName=self._table,
+                Item=_item(mark, _mark_key(of, position)),
+                ConditionExpression="attribute_not_exists(pk) OR publication < :own",
+                ExpressionAttributeValues=_stored({":own": mark.publication}),
+            )
 
     def mark(self, of: Revision, position: int) -> Chunked | None:
         found = self._get(_mark_key(of, position))

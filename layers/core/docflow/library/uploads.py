@@ -39,9 +39,10 @@ class Uploads:
         metadata = {name.lower(): _decoded(value) for name, value in head["Metadata"].items()}
         content_type = head.get("ContentType", "")
         etag, version, size = head["ETag"], head.get("VersionId"), head["ContentLength"]
-        marks = (version or "", int(head["LastModified"].timestamp()), content_type)
+        modified = head["LastModified"]
+        marks = (version or "", int(modified.timestamp()), content_type)
         stamp = layout.derived_id(etag, *marks, json.dumps(metadata, sort_keys=True))
-        return Upload(location, etag, version, size, content_type, metadata, stamp)
+        return Upload(location, etag, version, size, content_type, metadata, modified, stamp)
 
     def fetch(self, upload: Upload, path: Path) -> str | None:
         """Download just that version and return its SHA-256. None if it has been replaced."""

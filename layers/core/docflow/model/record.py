@@ -32,6 +32,8 @@ class Chunked(Value):
 
     publication: int
     chunk_count: int
+    parent_count: int
+    """How many such marks the revision has once it is all chunked."""
 
 
 class Owner(Value):
@@ -98,7 +100,7 @@ class Record(Revision):
         return self.claimed(request, self.stamp or "", "", None).replace(status="stored")
 
     def seeing(self, stamp: str) -> Self:
-        still_hold = stamp == self.stamp or self.is_to_reprocess
+        still_hold = self.stamp in (stamp, None)
         return self.replace(stamp=stamp, overrides=self.overrides if still_hold else {})
 
     def to_reprocess(self, changes: Mapping[str, str]) -> Self:
@@ -130,6 +132,11 @@ class Record(Revision):
         if self.status == "failed":  # Never counts as done, but for the message that failed.
             return self.is_held_by(hold)
         return self.status != "rejected" or self.rules_fingerprint == rules
+
+    @property
+    def was_unreadable(self) -> bool:
+        """The decoder could not even look at the upload, so `stamp` is not that upload's."""
+        return self.status == "failed" and self.etag is None and not self.source.size
 
     def is_processing(self, revision: int) -> bool:
         return self.status == "processing" and self.revision == revision

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 from docflow.model import layout
@@ -37,6 +38,7 @@ class Upload:
     size: int
     content_type: str
     metadata: Mapping[str, str]
+    modified: datetime
     stamp: str
     """Tells this upload from every other of the key, in a bucket with or without versions."""
 

@@ -25,8 +25,9 @@ class Queue:
     def is_named_by(self, arn: str) -> bool:
         return arn.rpartition(":")[2] == self._url.rpartition("/")[2]
 
-    def send(self, bodies: Iterable[str]) -> None:
-        concurrently(partial(until_all_done, self._send), batches(bodies, 10, _BATCH_SIZE, size_of))
+    def send(self, bodies: Iterable[str], delay: int = 0) -> None:
+        send = partial(until_all_done, partial(self._send, delay))
+        concurrently(send, batches(bodies, 10, _BATCH_SIZE, size_of))
 
     def taken(self, seconds_to_wait: int = 0) -> Iterator[list[str]]:
         """Batches of bodies until none comes. Each is deleted when the next is asked for."""
@@ -50,9 +51,10 @@ class Queue:
                 QueueUrl=self._url, ReceiptHandle=receipt_handle, VisibilityTimeout=seconds
             )
 
-    def _send(self, bodies: Sequence[str]) -> list[str]:
-        answer = self._sqs.send_message_batch(
-            QueueUrl=self._url,
-            Entries=[{"Id": str(index), "MessageBody": body} for index, body in enumerate(bodies)],
-        )
+    def _send(self, delay: int, bodies: Sequence[str]) -> list[str]:
+        entries: Any = [
+            {"Id": str(index), "MessageBody": body, "DelaySeconds": delay}
+            for index, body in enumerate(bodies)
+        ]
+        answer = self._sqs.send_message_batch(QueueUrl=self._url, Entries=entries)
         return [bodies[int(failure["Id"])] for failure in answer.get("Failed", [])]

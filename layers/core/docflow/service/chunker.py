@@ -20,6 +20,7 @@ from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.model import layout
 from docflow.model.manifest import Value
+from docflow.model.record import Chunked
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 from docflow.service import reporting
@@ -34,7 +35,8 @@ _SIZE_AT_ONCE = 900_000
 
 
 class _TextDocument(ToChunk):
-    publication: int = 0
+    count: int
+    publication: int
 
 
 class _Share(Value):
@@ -77,7 +79,7 @@ class Chunker:
                 if isinstance(asked, _Share):
                     self._store_and_publish(asked.parent, asked.chunks)
                 elif not self._stored.is_done(asked.parent, asked.publication):
-                    self._stored.mark_done(asked.parent, asked.publication, self._chunk(asked))
+                    self._stored.mark_done(asked.parent, self._chunk(asked))
             if not self._is_readable(asked.parent):
                 self._stored.discard(asked.parent)
 
@@ -85,7 +87,7 @@ class Chunker:
         record = self._records.get(parent.of.id)
         return record is not None and record.readable_revision == parent.of.revision
 
-    def _chunk(self, task: ToChunk) -> int:
+    def _chunk(self, task: _TextDocument) -> Chunked:
         parent, revision = task.parent, task.parent.of
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
@@ -93,7 +95,8 @@ class Chunker:
             key = layout.elements_key(revision.id, revision.revision)
             self._objects.download(key, elements, range(*task.elements))
             with elements.open("rb") as lines:
-                return self._share_out(parent, chunks_of(task, text, lines))
+                count = self._share_out(parent, chunks_of(task, text, lines))
+        return Chunked(publication=task.publication, chunk_count=count, parent_count=task.count)
 
     def _share_out(self, parent: Parent, chunks: Iterable[Chunk]) -> int:
         """Cutting is quick and storing is not, so other invocations store a long section's rest."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from docflow.cli import display
 from docflow.cli.arguments import UsageError, files_in, labels_of
 from docflow.cli.library.asking import ask_each
 from docflow.cli.library.connecting import selected, with_client
@@ -16,6 +17,8 @@ from docflow.model.options import Options
 @with_client
 def upload(client: Client, args: argparse.Namespace) -> int:
     files, chosen = _named(args.paths, args.prefix), _options(args) | labels_of(args)
+
+    display.aside.print(f"Uploading to s3://{client.input_bucket}/", style="dim")
 
     def put(name: str) -> str:
         return client.upload(files[name], name, process=not args.no_process, **chosen)

@@ -55,6 +55,10 @@ def _readable(client: Client, args: argparse.Namespace) -> list[Entry]:
     entries = [entry for entry in selected(client, args) if args.names or entry.readable_revision]
     if not entries:
         raise UsageError("No such document has content. `docflow ls` shows what there is.")
+    for entry in entries:
+        if entry.options.makes_chunks and not client.is_done(entry.id):
+            name = display.one_line(entry.source.key)
+            display.aside.print(f"{name} is still being worked on, and may lack some chunks.")
     return entries
 
 
