@@ -1,4 +1,4 @@
-"""PDF: the text layer through liteparse, and OCR for just the pages that need it.
+"""PDF: the text layer through liteparse, laid out here, and OCR for just the pages that need it.
 
 Any range of pages reads exactly as it does within the whole, at a cost of its own size. So pages
 are parsed in fixed batches, and a page is judged only by its batch and by a fixed sample of the

@@ -11,7 +11,6 @@ from docflow.reading.pdf.stacks import Placed
 BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])")
 """Symbol fonts put their bullets in the private-use area."""
 SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’»)\]⁰¹²³⁴-⁹]*$")
-
 LEADER = re.compile(r"(\. ?){4}")
 """The dots that lead to a page number."""
 
@@ -20,8 +19,10 @@ _ADDED_SPACE = 0.25
 _LOOSE_PITCH = 1.75
 _INDENT = 0.6
 _TAB = 4
-_NEIGHBOURS = 3
 _SIZE_STEP = 0.07
+
+_NEIGHBOURS = 3
+_LONGEST_NUMBER = 8
 
 
 def paragraphs(stack: list[Placed]) -> Iterator[list[Placed]]:
@@ -29,9 +30,8 @@ def paragraphs(stack: list[Placed]) -> Iterator[list[Placed]]:
     paragraph = [stack[0]]
     for index, line in enumerate(stack[1:]):
         near = slice(max(0, index - _NEIGHBOURS), index + _NEIGHBOURS + 1)
-        if _is_spaced(paragraph[-1], line, pitches[near]) or _starts_anew(
-            paragraph, line, stack[near]
-        ):
+        is_spaced = _is_spaced(paragraph[-1], line, pitches[near])
+        if is_spaced or _starts_anew(paragraph, line, stack[near]):
             yield paragraph
             paragraph = []
         paragraph.append(line)
@@ -45,7 +45,8 @@ def is_item(text: str) -> bool:
 
 def is_tabbed(runs: lines.Line) -> bool:
     """Like an entry of a table of contents or a form. The gap after a number does not count."""
-    worded = runs[1:] if len(runs[0].shown) < 9 and not runs[0].shown[-1].isalpha() else runs
+    first = runs[0].shown
+    worded = runs[1:] if len(first) <= _LONGEST_NUMBER and not first[-1].isalpha() else runs
     return len(worded) > 1 and len(lines.pieces(worded, _TAB)) > 1
 
 
@@ -64,33 +65,31 @@ def _is_spaced(last: Placed, line: Placed, pitches: list[float]) -> bool:
 
 def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> bool:
     last = paragraph[-1]
-    if last.runs[0].tagged_level != line.runs[0].tagged_level:
+    if last.runs[0].tagged_level != line.runs[0].tagged_level or LEADER.search(last.text):
         return True
     is_short = _has_room(last, line, near)
     has_ended = bool(SENTENCE_END.search(last.text))
     if is_item(line.text) and _starts_item(paragraph, line, is_short or has_ended):
         return True
-    is_code = [lines.face(each.runs).is_fixed_pitch for each in (last, line)]
-    if LEADER.search(last.text):
-        return True
-    if all(is_code) and not last.text.endswith("."):
+    if last.face.is_fixed_pitch and line.face.is_fixed_pitch and not last.text.endswith("."):
         return False
-    if last.is_bold != line.is_bold or is_code[0] != is_code[1]:
-        if (
-            is_short
-            or has_ended
-            or (last.is_bold and last.text[0].isdigit() and len(paragraph) == 1)
-        ):
-            return True
+    is_numbered_heading = last.face.is_bold and last.text[0].isdigit() and len(paragraph) == 1
+    if _changes_face(last, line) and (is_short or has_ended or is_numbered_heading):
+        return True
     if line.text[0].islower():
         return False
     if abs(last.size - line.size) > _SIZE_STEP * line.size or is_tabbed(last.runs):
         return True
-    if last.is_bold and line.is_bold:
+    if last.face.is_bold and line.face.is_bold:
         return False
-    return (is_short and (has_ended or not _is_centred(last, line))) or (
-        has_ended and _is_shifted(paragraph, line)
-    )
+    if has_ended:
+        return is_short or _is_shifted(paragraph, line)
+    return is_short and not _is_centred(last, line)
+
+
+def _changes_face(last: Placed, line: Placed) -> bool:
+    old, new = last.face, line.face
+    return old.is_bold != new.is_bold or old.is_fixed_pitch != new.is_fixed_pitch
 
 
 def _starts_item(paragraph: list[Placed], line: Placed, may_end: bool) -> bool:

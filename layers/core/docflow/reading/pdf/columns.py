@@ -21,6 +21,8 @@ MARKER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(
 _SPACE = 0.6
 _STRETCHED_SPACE = 1.0
 _WIDEST_TAB = 8
+_SCRIPT_SIZE = 0.85
+_SIZE_LEEWAY = 0.25
 
 _TELLING_LETTERS = 12
 _LONGEST_LABEL = 30
@@ -58,7 +60,7 @@ def _rows(runs: list[Run]) -> list[Line]:
             continue
         end = max(level, key=lambda end: rows[end[1]][-1].box[2])
         rows[end[1]].append(run)
-        is_script = run.size < 0.85 * end[2].size and run.box[0] - end[2].box[2] < run.size
+        is_script = run.size < _SCRIPT_SIZE * end[2].size and run.box[0] - end[2].box[2] < run.size
         if not is_script:
             del ends[bisect_left(ends, end[:2])]
             insort(ends, (middle, end[1], run))
@@ -90,7 +92,7 @@ def _is_one_line(gap: Gap, drawn: str) -> bool:
     if before + after in drawn:
         return max(last.size, first.size) < 2 * min(last.size, first.size)
     if before not in drawn or after not in drawn:
-        return abs(last.size - first.size) < 0.25 * first.size
+        return abs(last.size - first.size) < _SIZE_LEEWAY * first.size
     is_level = last.size == first.size and abs(last.box[3] - first.box[3]) < first.size / 4
     is_value = after.isdigit() or (last.shown.endswith(":") and len(last.shown) < _LONGEST_LABEL)
     return is_level and (is_value or gap.width < _STRETCHED_SPACE * first.size)

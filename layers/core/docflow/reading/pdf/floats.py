@@ -10,7 +10,6 @@ CAPTION = re.compile(
     r" ?([A-Z]{1,2}[.-]?)?[\dIVX]+[a-z]?([.-]\d+)*($|[.:]|\s+[^a-z])|(?i:sources?|table)[.:] "
 )
 
-_SHORTEST_PROSE = 60
 _INTRUSION = 6
 """Points."""
 
@@ -68,9 +67,8 @@ def _float_depth(column: list[Block], body_size: float) -> int:
     """How many blocks there are down to the last caption above the column's prose."""
     depth = 0
     for index, block in enumerate(column, 1):
-        is_long = len(block.text) > _SHORTEST_PROSE
-        if CAPTION.match(block.text) or (is_long and block.size < body_size):
+        if CAPTION.match(block.text) or (block.is_long and block.size < body_size):
             depth = index
-        elif is_long:
+        elif block.is_long:
             break
     return depth

@@ -11,7 +11,9 @@ from docflow.reading.pdf.lines import Line
 _NARROWEST_COLUMN = 8
 _REACH = 6
 _LEEWAY = 0.4
+
 _FEWEST_ROWS = 3
+_NARROWER = 0.8
 
 
 class Gap(NamedTuple):
@@ -52,9 +54,9 @@ def _between_columns(row: list[Line]) -> Iterator[Gap]:
     for index, gap in enumerate(gaps):
         # Justified lines have wide spaces too, but narrower ones.
         first, last = index, index + 1
-        while first > 0 and widths[first - 1] < 0.8 * widths[index]:
+        while first > 0 and widths[first - 1] < _NARROWER * widths[index]:
             first -= 1
-        while last < len(gaps) and widths[last] < 0.8 * widths[index]:
+        while last < len(gaps) and widths[last] < _NARROWER * widths[index]:
             last += 1
         before = gap.left[-1].box[2] - row[first][0].box[0]
         after = row[last][-1].box[2] - gap.right[0].box[0]

@@ -12,6 +12,9 @@ from docflow.reading.boxes import Size
 from docflow.reading.pdf.faces import PLAIN, Face
 from docflow.reading.tables import Table
 
+LONGEST_LABEL = 60
+"""Characters."""
+
 
 @dataclass(eq=False, slots=True)
 class Run:
@@ -46,6 +49,11 @@ class Block:
     level: int | None = None
     """Of a list item, or of a heading whose level the file states."""
 
+    @property
+    def is_long(self) -> bool:
+        """Longer than a label tends to be."""
+        return len(self.text) > LONGEST_LABEL
+
 
 @dataclass(slots=True)
 class Layer:
@@ -57,10 +65,8 @@ class Layer:
     blocks: list[Block]
     """Its pictures, and what liteparse takes for tables."""
     asides: list[Element | Notice]
-    garbled_share: float
+    garbled_share: float = 0
     """Of its characters, those that their fonts give no meaning."""
-    has_backdrop: bool
-    """Whether one picture fills the page. liteparse leaves such pictures out."""
     graphics: VectorGraphics | None = None
     lean: float = 0
     """Clockwise degrees by which its lines are off level, as those of a scan may be."""

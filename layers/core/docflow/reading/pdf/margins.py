@@ -1,7 +1,7 @@
 """Running headers and footers.
 
 A line is one when it stands apart at the top or bottom of the page, is not set large, and either
-is a page number or recurs at that height on another page, with at most its numbers changed.
+has a page number or recurs at that height on another page, with at most its numbers changed.
 """
 
 import re

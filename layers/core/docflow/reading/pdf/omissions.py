@@ -75,9 +75,9 @@ def _holder(page: Layer, glyphs: Glyphs, index: int) -> Run | None:
     """The run over a character. The box of far larger type may cover it by chance."""
     x, y = glyphs.centre(index)
     for run in page.runs:
-        if run.box[1] - 1 <= y <= run.box[3] + 1 and run.box[0] <= x <= run.box[2]:
-            if glyphs.text[index] in run.text or run.size < 2 * glyphs.size(index):
-                return run
+        is_over = run.box[1] - 1 <= y <= run.box[3] + 1 and run.box[0] <= x <= run.box[2]
+        if is_over and (glyphs.text[index] in run.text or run.size < 2 * glyphs.size(index)):
+            return run
     return None
 
 

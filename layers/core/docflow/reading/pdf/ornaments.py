@@ -6,6 +6,7 @@ from docflow.reading.pdf.layer import Run
 
 _FEWEST_NUMBERS = 4
 _STEPS = (1, 5, 10)
+_IN_STEP = 0.75
 _INITIAL_SIZE = 1.8
 """Times that of the text."""
 
@@ -40,7 +41,7 @@ def _counts(column: list[Run]) -> bool:
     if len(column) < _FEWEST_NUMBERS:
         return False
     steps = [int(below.shown) - int(run.shown) for run, below in pairwise(column)]
-    return max(map(steps.count, _STEPS)) >= 0.75 * len(steps)
+    return max(map(steps.count, _STEPS)) >= _IN_STEP * len(steps)
 
 
 def _is_beside_prose(column: list[Run], runs: list[Run]) -> bool:

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from docflow.model.elements import Category, Element
 from docflow.reading import boxes, prose
 from docflow.reading.pdf import breaks, floats, lines
-from docflow.reading.pdf.layer import Block
+from docflow.reading.pdf.layer import LONGEST_LABEL, Block
 from docflow.reading.pdf.stacks import Placed
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
 _PLAIN_SHARE = 0.85
 _MOST_INTERRUPTIONS = 8
-_SHORTEST_OPENING = 60
-"""Characters. Anything shorter that lacks a full stop is more likely a label."""
 
 
 def block(paragraph: list[Placed], page_text: str) -> Block:
@@ -72,7 +70,7 @@ def _unwrapped(texts: list[str], page_text: str) -> str:
 def _is_typewritten(text: str) -> bool:
     words = text.split()
     plain = sum(bool(_PLAIN_WORD.fullmatch(word)) for word in words)
-    return len(text) > _SHORTEST_OPENING and plain > _PLAIN_SHARE * len(words)
+    return len(text) > LONGEST_LABEL and plain > _PLAIN_SHARE * len(words)
 
 
 def _runs_on(start: Block, rest: Block) -> bool:
@@ -81,7 +79,7 @@ def _runs_on(start: Block, rest: Block) -> bool:
         and start.kind in ("paragraph", "list_item")
         and start.size == rest.size
         and start.runs[-1].box[1] > rest.box[1]
-        and len(start.text) > _SHORTEST_OPENING
+        and start.is_long
         and not breaks.SENTENCE_END.search(start.text[-8:])
         and rest.text[0].islower()
     )

@@ -1,6 +1,5 @@
 """Pages' text layers, as liteparse finds them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,12 +12,11 @@ from liteparse.types import ExtractedImage, ParsedPage, TextItem
 from pypdfium2 import PdfDocument, PdfiumError
 
 from docflow.reading import boxes
-from docflow.reading.pdf import annotations, document, faces, outline
+from docflow.reading.pdf import annotations, document, faces, garbling, outline
 from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle, type_size
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
-_NOT_LATIN = re.compile("[^A-Za-z]+")
 _LONG_DOCUMENT = 500
 """Pages. liteparse walks the whole outline and page tree on every call."""
 
@@ -56,15 +54,16 @@ def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int
         emit_word_boxes=True,
         extract_text_metadata=True,
         extract_structure_tree=pdf.is_tagged(),
-        include_complexity=True,
         keep_headers_footers=True,
         preserve_very_small_text=True,
     ).parse(file)
+    garbled = garbling.shares(file, result.pages)
     layers = {}
     for page in result.pages:
         number = numbers[page.page_num]
         images = [image for image in result.images if image.page == page.page_num]
         layers[number] = _layer(page, images, number, turns[number])
+        layers[number].garbled_share = garbled.get(page.page_num, 0)
     return layers
 
 
@@ -92,8 +91,6 @@ def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: in
         annotations.with_entries(page, runs),
         list(_blocks(page, images)),
         list(annotations.comments(page)),
-        _garbled_share(page),
-        bool(page.complexity and page.complexity.full_page_image),
         graphics=page.vector_graphics,
         lean=_lean(page),
     )
@@ -125,14 +122,3 @@ def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
 def _lean(page: ParsedPage) -> float:
     angles = [(item.rotation + 180) % 360 - 180 for item in page.text_items]
     return median([angle for angle in angles if not nearest_angle(angle)] or [0])
-
-
-def _garbled_share(page: ParsedPage) -> float:
-    # Glyph numbers taken for characters often give a shifted alphabet, which has few vowels.
-    text = "".join(item.text for item in page.text_items)
-    latin = _NOT_LATIN.sub("", text).lower()
-    if len(latin) > max(200, len(text) / 2) and sum(map(latin.count, "aeiouy")) < len(latin) / 5:
-        return 1
-    if not (page.complexity and page.complexity.is_garbled):
-        return 0
-    return 1 - page.complexity.text_length / max(len(text.encode()), 1)

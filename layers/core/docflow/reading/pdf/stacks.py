@@ -7,6 +7,7 @@ from typing import Self
 from docflow.model.elements import Box
 from docflow.reading import boxes
 from docflow.reading.pdf import lines
+from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.lines import Line
 
 _WIDEST_PITCH = 2.6
@@ -23,7 +24,7 @@ class Placed:
     box: Box
     size: float
     middle: float
-    is_bold: bool
+    face: Face
 
     @classmethod
     def of(cls, runs: Line) -> Self:
@@ -31,7 +32,7 @@ class Placed:
         box = boxes.union([run.box for run in runs]) if len(runs) > 1 else main.box
         middle = (main.box[1] + main.box[3]) / 2
         size = lines.usual_size(runs)
-        return cls(runs, lines.text(runs), box, size, middle, lines.face(runs).is_bold)
+        return cls(runs, lines.text(runs), box, size, middle, lines.face(runs))
 
 
 def of(found: list[Line]) -> list[list[Placed]]:

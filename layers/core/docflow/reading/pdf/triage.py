@@ -5,13 +5,14 @@ without a stamp, a large picture of print, or lettering drawn as outlines. A bla
 nor does a scan that was given an invisible text layer.
 """
 
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 
 from PIL import Image
-from pypdfium2 import PdfPage, raw
+from pypdfium2 import PdfImage, PdfPage, raw
 
-from docflow.model.elements import Element, Notice
+from docflow.model.elements import Box, Element, Notice
 from docflow.reading import boxes, ocr
 from docflow.reading.pdf import document
 from docflow.reading.pdf.layer import Layer
@@ -25,6 +26,7 @@ _LARGE_PICTURE = 0.1
 _SCANNED = 0.5
 _BACKDROP = 0.9
 """Shares of the page's area."""
+_BACKDROP_DEPTH = 12
 _STAMP_CHARACTERS = 100
 _OUTLINED_LETTERS = 200
 _DOTS_PER_INCH = 300
@@ -52,14 +54,13 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
     )
 
 
-def backdrops(page: Layer, drawn: PdfPage) -> list[Element | Notice]:
+def backdrops(drawn: PdfPage) -> list[Element | Notice]:
     """A picture that fills the page behind its text, unless it is the scan of that text.
 
-    The page gets no OCR, so print in a large picture gets a warning.
+    liteparse leaves such pictures out.
     """
-    found = _backdrops(drawn) if page.has_backdrop and not _has_invisible_text(drawn) else []
-    is_unread = _text_share(page) < _SHORT_TEXT and _has_pictured_print(drawn)
-    return [*found, _PICTURE_UNREAD] if is_unread else found
+    fills = _has_picture_at_an_end(drawn) and any(_page_filling(drawn))
+    return _backdrops(drawn) if fills and not _has_invisible_text(drawn) else []
 
 
 def looks_scanned(drawn: PdfPage | None) -> bool:
@@ -108,6 +109,14 @@ def _has_pictured_print(drawn: PdfPage) -> bool:
     return any(map(ocr.looks_like_print, crops))
 
 
+def _has_picture_at_an_end(drawn: PdfPage) -> bool:
+    """Of what the page draws. Looking through all of it would be slow."""
+    count = raw.FPDFPage_CountObjects(drawn)
+    ends = {*range(min(count, _BACKDROP_DEPTH)), *range(max(0, count - _BACKDROP_DEPTH), count)}
+    kinds = {raw.FPDFPageObj_GetType(raw.FPDFPage_GetObject(drawn, index)) for index in ends}
+    return not kinds.isdisjoint((raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM))
+
+
 def _pictured_share(drawn: PdfPage) -> float:
     width, height = drawn.get_size()
     return sum(boxes.area(box) for _, box in document.images(drawn)) / float(width * height)
@@ -118,13 +127,15 @@ def _has_invisible_text(drawn: PdfPage) -> bool:
     return raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes
 
 
-def _backdrops(drawn: PdfPage) -> list[Element | Notice]:
+def _page_filling(drawn: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
     width, height = drawn.get_size()
-    return [
-        document.picture(image, box)
-        for image, box in document.images(drawn)
-        if box[2] - box[0] > _BACKDROP * width and box[3] - box[1] > _BACKDROP * height
-    ]
+    for image, box in document.images(drawn):
+        if box[2] - box[0] > _BACKDROP * width and box[3] - box[1] > _BACKDROP * height:
+            yield image, box
+
+
+def _backdrops(drawn: PdfPage) -> list[Element | Notice]:
+    return [document.picture(image, box) for image, box in _page_filling(drawn)]
 
 
 def _rendered(source: Source, number: int, with_text: bool) -> Image.Image:

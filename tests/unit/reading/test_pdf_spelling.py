@@ -1,0 +1,60 @@
+"""What liteparse rewrites or drops, and the reader puts back."""
+
+import pytest
+
+from docflow.reading.pdf import faces, formulas, parsing
+from docflow.reading.pdf.layer import Layer, Run
+from tests.support.printing import pdf, together, typed
+from tests.support.reading import read
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        (r"so $\beta _{1}\leq x^{2}$ holds", "so β₁≤ x² holds"),
+        (r"$\frac{a+b}{2}\cdot \sqrt{n}$", "(a+b)/2·√n"),
+        (r"$\mathcal{L}\in \{0,1\}$", "L∈{0,1}"),
+        (r"$x_{i$", "x_i"),
+    ],
+)
+def test_formulas_are_plain_text(written, plain):
+    page = Layer(1, (600, 800), 0, [Run(written, written, (0, 0, 90, 10), 10)], [], [])
+    formulas.restore(page, "")
+    assert page.runs[0].shown.replace(" ", "") == plain.replace(" ", "")
+
+
+def test_the_pages_own_dollar_signs_are_kept():
+    text = r"Tolls are $4 to $9, and TeX writes $\alpha_1$."
+    assert read("a.pdf", pdf(typed(text))).texts == [text]
+
+
+@pytest.mark.parametrize("kept", ["", "ficient keepers oil the gates."])
+def test_words_that_liteparse_drops_are_put_back_once(kept, monkeypatch):
+    make = parsing._layer
+
+    def lossy(*arguments):
+        page = make(*arguments)
+        last = page.runs.pop()
+        x0, y0, x1, y1 = last.box
+        page.runs += [Run(kept, kept, (x0 + 10, y0, x1, y1), last.size)] if kept else []
+        return page
+
+    monkeypatch.setattr(parsing, "_layer", lossy)
+    lines = ["The gates are oak.", "Efficient keepers oil the gates."]
+    page = together(typed(lines[0]), typed(lines[1], top=300))
+    assert read("a.pdf", pdf(page)).texts == lines
+
+
+@pytest.mark.parametrize(
+    ("font", "weight", "is_bold"),
+    [
+        ("ABCDEF+Arial-BoldMT", 0, True),
+        ("CMBX12", 545, True),
+        ("NimbusRomNo9L-Medi", 0, True),
+        ("F7", 700, True),
+        ("Roboto-Medium", 500, False),
+        ("Minion-Regular", 700, False),
+    ],
+)
+def test_a_font_is_bold_by_its_name_or_else_its_weight(font, weight, is_bold):
+    assert faces.named(font, weight).is_bold == is_bold
