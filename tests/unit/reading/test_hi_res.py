@@ -22,7 +22,7 @@ ROWS = [
     ["Route", "Stops", "Minutes"],
     ["Harbour", "12", "35"],
     ["Hill", "18", "27"],
-    ["Park", "14", "41"],
+    ["Park", "14", "48"],
 ]
 REGIONS = {
     "Title": (60, 80, 300, 110),
