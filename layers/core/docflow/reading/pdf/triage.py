@@ -21,12 +21,12 @@ from docflow.reading.source import Source
 _GARBLED = 0.5
 """The share of its characters past which a layer is given up."""
 _SPARSE_TEXT = 0.05
-_SHORT_TEXT = 0.15
 _LARGE_PICTURE = 0.1
 _SCANNED = 0.5
 _BACKDROP = 0.9
 """Shares of the page's area."""
 _BACKDROP_DEPTH = 12
+_FEW_OBJECTS = 100
 _STAMP_CHARACTERS = 100
 _OUTLINED_LETTERS = 200
 _DOTS_PER_INCH = 300
@@ -57,10 +57,12 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
 def backdrops(drawn: PdfPage) -> list[Element | Notice]:
     """A picture that fills the page behind its text, unless it is the scan of that text.
 
-    liteparse leaves such pictures out.
+    liteparse leaves such pictures out. Print in a large picture on a simple page gets a warning.
     """
     fills = _has_picture_at_an_end(drawn) and any(_page_filling(drawn))
-    return _backdrops(drawn) if fills and not _has_invisible_text(drawn) else []
+    found = _backdrops(drawn) if fills and not _has_invisible_text(drawn) else []
+    is_unread = raw.FPDFPage_CountObjects(drawn) < _FEW_OBJECTS and _has_pictured_print(drawn)
+    return [*found, _PICTURE_UNREAD] if is_unread else found
 
 
 def looks_scanned(drawn: PdfPage | None) -> bool:
