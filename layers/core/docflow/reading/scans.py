@@ -35,7 +35,7 @@ def read(source: Source) -> Iterator[Item]:
         numbers = [n for n in range(1, count + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
             for number in numbers:
-                image, size = _frame(file, number)
+                image, size = shown_frame(file, number)
                 yield from hi_res.read_picture(source, number, image, size)
         else:
             drafts = (_draft(source, file, number, count) for number in numbers)
@@ -74,7 +74,7 @@ def _pixel_counts(file: Image.Image, source: Source) -> list[int]:
 
 
 def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Draft:
-    image, size = _frame(file, number)
+    image, size = shown_frame(file, number)
     grey = image.convert("L")
     pictures = partial(_stored, source, number if count > 1 else None, size)
     notices = []
@@ -85,11 +85,11 @@ def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Dr
     return ocr.Draft(number, notices, ocr.Scan(lambda: grey, size[0], pictures))
 
 
-def _frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
+def shown_frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
     """The frame at a resolution fit for reading, and its size in points."""
     file.seek(number - 1)
     across, down = _resolution(file)
-    image = _shown(file)
+    image = as_shown(file)
     size = image.width * 72 / across, image.height * 72 / down
     wanted = max(across, down) / 72 * (2 if max(image.size) < _SMALL_SIDE else 1)
     scale = ocr.fitting_scale(size, wanted)
@@ -106,7 +106,7 @@ def _resolution(file: Image.Image) -> Size:
     return (down, across) if is_on_its_side else (across, down)
 
 
-def _shown(file: Image.Image) -> Image.Image:
+def as_shown(file: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(file)
     if image.mode[0] in "IF":
         # Pillow clips deep samples to 8 bits, where a viewer scales them.
@@ -139,5 +139,5 @@ def _stored(source: Source, frame: int | None, size: Size) -> list[Element | Not
         return [picture_element(source.path.read_bytes(), bbox)]
     with _opened(source) as file:
         file.seek(frame - 1)
-        _shown(file).save(png := BytesIO(), "PNG")
+        as_shown(file).save(png := BytesIO(), "PNG")
     return [picture_element(png.getvalue(), bbox)]
