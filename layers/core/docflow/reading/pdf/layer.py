@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from liteparse.types import LayoutBlock, VectorGraphics, WordBox
+from liteparse.types import VectorGraphics, WordBox
 
 from docflow.model.elements import Box, Element, Notice
 from docflow.reading import boxes
@@ -40,7 +40,6 @@ class Block:
     """heading, paragraph, list_item, code, aside, table or figure."""
     box: Box
     runs: list[Run] = field(default_factory=list)
-    proposal: LayoutBlock | None = None
     picture: Element | Notice | None = None
     table: Table | None = None
     text: str = ""

@@ -5,7 +5,7 @@ letters from text that is not level.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -16,6 +16,7 @@ from docflow.reading.pdf.layer import Layer, Run, nearest_angle, type_size
 _LINE = re.compile(r"[^\r\n]+")
 _INK = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 _WORD = re.compile(r"[^\W_]+")
+_STRIP_HEIGHT = 20
 _SLANT = (15, 345)
 """The angles that liteparse gives to level text in an upright font that is sheared into italics."""
 
@@ -24,8 +25,10 @@ def restore(page: Layer, glyphs: Glyphs) -> None:
     if any(run.angle for run in page.runs):
         _replace_slanted(page, glyphs)
     spans: list[tuple[int, int]] = []
-    for start, end in _suspects(page, glyphs.text):
-        head, tail = (_holder(page, glyphs, index) for index in (start, end - 1))
+    suspects = list(_suspects(page, glyphs.text))
+    strips = _strips(page) if suspects else {}
+    for start, end in suspects:
+        head, tail = (_holder(strips, glyphs, index) for index in (start, end - 1))
         if not (head or tail):
             is_next = spans and spans[-1][1] == start - 1 and _is_spaced_from(glyphs, start)
             spans.append((spans.pop()[0] if is_next else start, end))
@@ -71,10 +74,24 @@ def _suspects(page: Layer, text: str) -> Iterator[tuple[int, int]]:
                 yield ink.span()
 
 
-def _holder(page: Layer, glyphs: Glyphs, index: int) -> Run | None:
+def _strips(page: Layer) -> dict[int, list[Run]]:
+    """The runs that reach into each strip across the page. A map has thousands."""
+    strips = defaultdict(list)
+    for run in page.runs:
+        top, bottom = _strip(run.box[1] - 1), _strip(run.box[3] + 1)
+        for strip in range(max(top, -1), min(bottom, _strip(page.size[1])) + 1):
+            strips[strip].append(run)
+    return strips
+
+
+def _strip(y: float) -> int:
+    return int(y // _STRIP_HEIGHT)
+
+
+def _holder(strips: dict[int, list[Run]], glyphs: Glyphs, index: int) -> Run | None:
     """The run over a character. The box of far larger type may cover it by chance."""
     x, y = glyphs.centre(index)
-    for run in page.runs:
+    for run in strips.get(_strip(y), ()):
         is_over = run.box[1] - 1 <= y <= run.box[3] + 1 and run.box[0] <= x <= run.box[2]
         if is_over and (glyphs.text[index] in run.text or run.size < 2 * glyphs.size(index)):
             return run

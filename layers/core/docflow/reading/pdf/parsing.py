@@ -116,7 +116,7 @@ def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
         yield Block("figure", box, picture=picture_element(image.bytes, boxes.rounded(box)))
     for proposal in page.blocks or ():
         if proposal.bbox and proposal.kind == "table":
-            yield Block("table", box_of(proposal.bbox), proposal=proposal)
+            yield Block("table", box_of(proposal.bbox))
 
 
 def _lean(page: ParsedPage) -> float:
