@@ -126,7 +126,7 @@ def test_the_table_answers_without_a_scan(stack):
     record = records.get(docflow.document_id(stack.input_bucket, "report.pdf"))
     assert (record.status, record.revision, record.kind) == ("decoded", 1, "application/pdf")
     assert records.children(record) == list(manifest.children)
-    assert records.child(manifest.children[1].id) == manifest.children[1]
+    assert records.child(manifest.children[1].id).child == manifest.children[1]
     assert {r.file_name for r in records.in_collection("default", "farm")} == {
         "report.pdf",
         "empty.txt",

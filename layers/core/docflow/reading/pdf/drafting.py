@@ -69,7 +69,8 @@ def laid_out(
 def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.Draft:
     page, scan = proof.page, proof.scan
     items = [*proof.header, *_elements(proof.blocks, levels), *proof.footer, *page.asides]
-    if page.garbled_share and not (scan and scan.replaces_text):
+    is_garbled = page.garbled_share or any("\ufffd" in run.shown for run in page.runs)
+    if is_garbled and not (scan and scan.replaces_text):
         items.append(_GARBLED)
     if page.turn:
         items = [_as_shown(item, page) for item in items]

@@ -33,6 +33,10 @@ class Glyphs:
         box: Box = self._to_layer.on_rect(*self._found.get_charbox(index, loose=True))
         return box
 
+    def ink(self, index: int) -> Box:
+        box: Box = self._to_layer.on_rect(*self._found.get_charbox(index))
+        return box
+
     def centre(self, index: int) -> tuple[float, float]:
         x, y = self._to_layer.on_point(*boxes.centre(self._found.get_charbox(index)))
         return x, y

@@ -24,6 +24,8 @@ def restore(page: Layer, glyphs: Glyphs) -> None:
     text = glyphs.text
     marks = {found.start(): found[0] for found in _LOST.finditer(text)}
     marks.update(_shifted_digits(glyphs))
+    unnamed = (found.start() for found in _UNNAMED.finditer(text) if found[0] != "\x02")
+    marks.update((index, "−") for index in unnamed if _is_a_bar(glyphs, index))
     flat = text.translate(_FLATTENED)
     waiting = list(page.runs)
     for index in marks:
@@ -52,6 +54,12 @@ def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     own = iter(places[found:])
     run.shown = "".join([c if c.isspace() else marks.get(next(own), c) for c in run.shown])
     return True
+
+
+def _is_a_bar(glyphs: Glyphs, index: int) -> bool:
+    """Journals' mathematical fonts often do not name their minus sign."""
+    left, top, right, bottom = glyphs.ink(index)
+    return right - left > 4 * (bottom - top) > 0 and bottom < glyphs.baseline(index)
 
 
 def _shifted_digits(glyphs: Glyphs) -> Iterator[tuple[int, str]]:
