@@ -1,8 +1,10 @@
+import gc
 import os
 
 from hypothesis import settings
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+gc.set_threshold(100_000)  # With every library loaded, each full collection is slow.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

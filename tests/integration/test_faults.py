@@ -82,9 +82,14 @@ def chunked(stack):
 
 
 @pytest.mark.usefixtures("two_pages_a_range")
-@pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize(
-    "scenario", [upload, overwrite, bad_over_good, failure, delete, inline, split, chunked]
+    ("scenario", "moment"),
+    [
+        # Just before a call is just after the last one, so one scenario is enough to try both.
+        (upload, "before"),
+        *((each, "after") for each in (upload, overwrite, bad_over_good, failure, delete)),
+        *((each, "after") for each in (inline, split, chunked)),
+    ],
 )
 def test_a_kill_at_any_call_ends_as_a_clean_run_does(supervisor, tmp_path, scenario, moment):
     def run(fatal_call):

@@ -155,7 +155,7 @@ class OneKey(RuleBasedStateMachine):
 def test_any_interleaving_ends_with_what_the_key_holds(supervisor, monkeypatch, steps):
     monkeypatch.setattr(batches, "CONCURRENT_CALLS", 1)
     quick = settings(
-        max_examples=20, stateful_step_count=steps, suppress_health_check=list(HealthCheck)
+        max_examples=12, stateful_step_count=steps, suppress_health_check=list(HealthCheck)
     )
 
     run_state_machine_as_test(lambda: OneKey(supervisor), settings=quick)

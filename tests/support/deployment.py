@@ -8,6 +8,7 @@ import json
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import SimpleNamespace
 
 from botocore.config import Config
@@ -126,17 +127,18 @@ class Deployment(LocalStack):
         self.supervisor, self.folder, self.seconds = supervisor, folder, seconds
         self.uploads, self.ranges, self.dead_letters = self.event_sources
         self.to_chunk = self.consumers[-1][0]
-        self.client = Client(endpoint=self.endpoint)
-        self.client._aws, self.client._stack = (
-            self.aws,
-            Stack(self.aws, self.template.description()),
-        )
         roles = self.template.resources("AWS::IAM::Role")
         self.grants = {role: aws_rules.granted(self.template, role) for role in roles}
         self.violations = []
         self.function = Function(self)
         self.after_a_kill = _straight
         self.take(self.uploads.url)  # S3's test events.
+
+    @cached_property
+    def client(self):
+        client = Client.__new__(Client)  # Its own boto3 clients would take longer than most tests.
+        client._aws, client._stack = self.aws, Stack(self.aws, self.template.description())
+        return client
 
     def context(self):
         usual = super().context()

@@ -1,12 +1,17 @@
 """Small office files for tests that go through the whole decoder."""
 
 import subprocess
+import tempfile
 from io import BytesIO
+from pathlib import Path
 
 import docx
 import openpyxl
 
 from docflow.reading.programs import LIBREOFFICE
+
+_PROFILE = tempfile.TemporaryDirectory(prefix="docflow-tests-")
+"""One for the process, since LibreOffice starts twice when its profile is new."""
 
 
 def word_file(*paragraphs):
@@ -27,7 +32,7 @@ def workbook_file(*rows):
 
 def saved_as(path, extension):
     """What LibreOffice saves the file as, beside it."""
-    profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"
+    profile = f"-env:UserInstallation={Path(_PROFILE.name).as_uri()}"
     command = [LIBREOFFICE.locate(), profile, "--headless", "--convert-to", extension]
     subprocess.run([*command, "--outdir", path.parent, path], check=True, capture_output=True)
     return path.with_suffix(f".{extension}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -45,6 +46,7 @@ def _tagged(loader: _Loader, name: str, node: Any) -> dict[str, Any]:
 _Loader.add_multi_constructor("!", _tagged)
 
 
+@cache
 def load() -> dict[str, Any]:
     # The file beside this module is a link to the project's template, and a copy in a wheel.
     source = files("docflow.local").joinpath("template.yaml").read_text("utf-8")
