@@ -1,27 +1,20 @@
-import subprocess
+import shutil
+from pathlib import Path
 
 import olefile
 import pytest
 
 from docflow.model.errors import Rejected
 from docflow.reading.libreoffice import converted
-from docflow.reading.programs import LIBREOFFICE
 from docflow.reading.source import Source
+from tests.support.office import saved_as
 from tests.support.open_document import open_document
 from tests.support.reading import CASES, read
 
 
-@pytest.fixture(scope="module")
-def save_as(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("twins")
-
-    def save(original, extension):
-        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        command = [LIBREOFFICE.locate(), profile, "--headless", "--convert-to", extension]
-        subprocess.run([*command, "--outdir", folder, original], check=True, capture_output=True)
-        return folder / f"{original.stem}.{extension}"
-
-    return save
+@pytest.fixture
+def save_as(tmp_path):
+    return lambda original, extension: saved_as(Path(shutil.copy(original, tmp_path)), extension)
 
 
 @pytest.mark.parametrize(
