@@ -1,6 +1,7 @@
 """Very large files through the whole function, with its default memory.
 
-moto runs in a process of its own, and is not counted. Each file gets a new function.
+moto runs in a process of its own, and is not counted. Since it slows as a queue deepens, it drops
+what is published. Each file gets a new function.
 """
 
 import multiprocessing
@@ -42,12 +43,18 @@ def function(environment, sources, seconds):
 
 
 def measure(name):
+    from moto.sqs.models import SQSBackend
+
     from docflow.aws.clients import Clients
     from docflow.decoding.supervisor import Supervisor
     from docflow.local.server import moto_server
     from docflow.local.stack import LocalStack
     from tests.benchmarks import documents
 
+    send = SQSBackend.send_message_batch
+    SQSBackend.send_message_batch = lambda backend, queue, entries: (
+        send(backend, queue, entries) if "range" in queue else ([], [])
+    )
     file_name, (maker, *amounts), seconds = CASES[name]
     with tempfile.TemporaryDirectory() as folder, moto_server() as endpoint:
         getattr(documents, maker)(path := Path(folder, file_name), *amounts)

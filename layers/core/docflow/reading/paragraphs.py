@@ -21,32 +21,33 @@ LIST_MARK = re.compile(rf"\s*(?:(?P<bullet>{_BULLET})|(?:[-*+–]|\d{{1,3}}[.)])
 
 _LEADING_SIGNS = re.compile(r"^\W+")
 _BATCH = 1000
-_TELLING_CHARACTERS = 300
+_TELLING_CHARACTERS = 160
 
 
 def categorized(blocks: Iterable[Item | str]) -> Iterator[Item]:
     """Turn each string into an element, and pass on whatever is one already."""
     remaining = iter(blocks)
     while batch := list(islice(remaining, _BATCH)):
-        categories = _categories(batch)
-        for place, block in enumerate(batch):
+        categories = categories_of(block for block in batch if isinstance(block, str))
+        for block in batch:
             if not isinstance(block, str):
                 yield block
             elif mark := LIST_MARK.match(block):
                 yield Element(Category.LIST_ITEM, block[mark.end() if mark["bullet"] else 0 :], 1)
             else:
-                yield Element(categories.get(place, Category.UNCATEGORIZED_TEXT), block)
+                yield Element(categories[block], block)
 
 
-def _categories(blocks: list[Item | str]) -> dict[int | None, Category]:
+def categories_of(paragraphs: Iterable[str]) -> dict[str, Category]:
+    categories = dict.fromkeys(paragraphs, Category.UNCATEGORIZED_TEXT)
+    texts = list(categories)
     # The page number is the one attribute that unstructured carries through to its elements.
-    page = "".join(
-        f'<p data-page-number="{place}">{_sample(block)}</p>'
-        for place, block in enumerate(blocks)
-        if isinstance(block, str)
-    )
-    found = partition_html(text=page, languages=NO_LANGUAGE_DETECTION)
-    return {element.metadata.page_number: text_element(element).category for element in found}
+    page = "".join(f'<p data-page-number="{n}">{_sample(text)}</p>' for n, text in enumerate(texts))
+    for found in partition_html(
+        text=page, languages=NO_LANGUAGE_DETECTION, unique_element_ids=True
+    ):
+        categories[texts[found.metadata.page_number or 0]] = text_element(found).category
+    return categories
 
 
 def _sample(text: str) -> str:

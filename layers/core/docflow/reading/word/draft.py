@@ -1,14 +1,15 @@
-"""The repaired document that unstructured partitions, to type paragraphs and number lists."""
+"""Have unstructured type a document's paragraphs, and number its lists from a repaired copy."""
 
 import re
 from io import BytesIO
 from zipfile import ZipFile
 
 from lxml import etree
-from unstructured.partition.docx import partition_docx
 
+from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Block, Paragraph, flattened, unclassified
 from docflow.reading.ooxml.package import R, W
+from docflow.reading.paragraphs import categories_of
 from docflow.reading.partition import NO_LANGUAGE_DETECTION, text_element
 from docflow.reading.prose import BULLET
 from docflow.reading.word.lists import Lists
@@ -23,23 +24,35 @@ _WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml"
 
 def partition(blocks: list[Block], lists: Lists) -> None:
     """Give each paragraph its category and its number. Lists count on through tables and notes."""
-    untyped = {id(paragraph) for paragraph in unclassified(blocks)}
-    paragraphs = [
-        block
-        for block in flattened(blocks)
-        if isinstance(block, Paragraph) and (block.numbering or id(block) in untyped)
-    ]
+    paragraphs = (block for block in flattened(blocks) if isinstance(block, Paragraph))
+    if numbered := [paragraph for paragraph in paragraphs if paragraph.numbering]:
+        _number(numbered, lists)
+    _type(unclassified(blocks))
+
+
+def _number(paragraphs: list[Paragraph], lists: Lists) -> None:
+    from unstructured.partition.docx import partition_docx
+
     answers = partition_docx(
         file=_package(paragraphs, lists), languages=NO_LANGUAGE_DETECTION, unique_element_ids=True
     )
     for paragraph, answer in zip(paragraphs, answers, strict=True):
-        if paragraph.numbering:
-            paragraph.text = (answer.text.removesuffix(_ITEM) + paragraph.text).strip()
-        elif bullet := _typed_bullet(paragraph.text):
-            paragraph.text = paragraph.text.removeprefix(bullet)
+        paragraph.text = (answer.text.removesuffix(_ITEM) + paragraph.text).strip()
         if paragraph.category is None:
             element = text_element(answer)
             paragraph.category, paragraph.level = element.category, element.level
+
+
+def _type(paragraphs: list[Paragraph]) -> None:
+    """By the HTML partitioner, which is much quicker than the DOCX one."""
+    texts = [_MARK_AFTER_SENTENCE.sub("", paragraph.text) for paragraph in paragraphs]
+    categories = categories_of(texts)
+    for paragraph, text in zip(paragraphs, texts, strict=True):
+        if (bullet := _typed_bullet(text)) or text[:2] in ("- ", "-\t", "* ", "*\t"):
+            paragraph.text = paragraph.text.removeprefix(bullet)
+            paragraph.category, paragraph.level = Category.LIST_ITEM, 1
+        else:
+            paragraph.category = categories[text]
 
 
 def _typed_bullet(text: str) -> str:
@@ -85,19 +98,8 @@ def _document(paragraphs: list[Paragraph]) -> bytes:
     body = etree.SubElement(root, W + "body")
     for paragraph in paragraphs:
         node = etree.SubElement(body, W + "p")
-        if paragraph.numbering:
-            numbering = etree.SubElement(etree.SubElement(node, W + "pPr"), W + "numPr")
-            for tag, value in zip(("numId", "ilvl"), paragraph.numbering, strict=True):
-                etree.SubElement(numbering, W + tag, {W + "val": str(value)})
-        etree.SubElement(etree.SubElement(node, W + "r"), W + "t").text = _sample(paragraph)
+        numbering = etree.SubElement(etree.SubElement(node, W + "pPr"), W + "numPr")
+        for tag, value in zip(("numId", "ilvl"), paragraph.numbering or (), strict=True):
+            etree.SubElement(numbering, W + tag, {W + "val": str(value)})
+        etree.SubElement(etree.SubElement(node, W + "r"), W + "t").text = _ITEM
     return etree.tostring(root, encoding="utf-8")
-
-
-def _sample(paragraph: Paragraph) -> str:
-    """Text that is sure to come back as exactly one element."""
-    text = _MARK_AFTER_SENTENCE.sub("", paragraph.text)
-    if paragraph.numbering:
-        return _ITEM
-    if _typed_bullet(text) or text[:2] in ("- ", "-\t", "* ", "*\t"):
-        return f"• {_ITEM}"
-    return text if text[:1].isalnum() else _ITEM + text
