@@ -56,7 +56,7 @@ def laid_out(
         spelling.restore(page, glyphs)
         emphasis.correct(page, glyphs)
         scan = triage.scan(source, page, drawn)
-        backdrops = [] if scan else triage.backdrops(drawn)
+        backdrops = [] if scan else triage.backdrops(page, drawn)
     tables.place(page)
     fixed = [block for block in page.blocks if block.table or block.picture]
     taken = {run for block in fixed for run in block.runs}

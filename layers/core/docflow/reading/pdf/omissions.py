@@ -65,8 +65,11 @@ def _slanted(page: Layer, glyphs: Glyphs) -> Iterator[Run]:
 
 def _suspects(page: Layer, text: str) -> Iterator[tuple[int, int]]:
     """The places of the words that the text has more often than the runs."""
-    have = Counter(_WORD.findall(" ".join([run.text for run in page.runs])))
-    if lacking := (Counter(_WORD.findall(text)) - have).keys():
+    # What is alike from space to space is set aside first, which is far quicker than finding words.
+    surplus = Counter(text.split())
+    surplus.subtract(Counter(" ".join([run.text for run in page.runs]).split()))
+    drawn, have = (Counter(_WORD.findall(" ".join(s.elements()))) for s in (+surplus, -surplus))
+    if lacking := (drawn - have).keys():
         for ink in _INK.finditer(text):
             if ink[0] in lacking or not (
                 ink[0].isalnum() or lacking.isdisjoint(_WORD.findall(ink[0]))

@@ -12,7 +12,8 @@ from docflow.reading.pdf.layer import Layer, Run
 
 _TYPOGRAPHIC = "‘’‚‛′“”„‟″‐‑‒–—―−"
 # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
-_FLATTENED = str.maketrans(_TYPOGRAPHIC + "\x02\ufffe", "'''''\"\"\"\"\"---------")
+_FLATTENED = dict(zip(_TYPOGRAPHIC + "\x02\ufffe", "'''''\"\"\"\"\"---------", strict=True))
+_TO_FLATTEN = re.compile(f"[{''.join(_FLATTENED)}]")
 _LOST = re.compile(f"[{_TYPOGRAPHIC}]")
 _INK = re.compile(r"\S+")
 _NUMBER = re.compile(r"[-−+]?[0-9]+")
@@ -26,7 +27,7 @@ def restore(page: Layer, glyphs: Glyphs) -> None:
     marks.update(_shifted_digits(glyphs))
     unnamed = (found.start() for found in _UNNAMED.finditer(text) if found[0] != "\x02")
     marks.update((index, "−") for index in unnamed if _is_a_bar(glyphs, index))
-    flat = text.translate(_FLATTENED)
+    flat = _flattened(text)
     waiting = list(page.runs)
     for index in marks:
         x, y = glyphs.centre(index)
@@ -39,13 +40,17 @@ def restore(page: Layer, glyphs: Glyphs) -> None:
             run.shown = _UNNAMED.sub("\ufffd", run.shown.translate(_LIGATURES))
 
 
+def _flattened(text: str) -> str:
+    return _TO_FLATTEN.sub(lambda sign: _FLATTENED[sign[0]], text)
+
+
 def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     """Find the run in the text around `index`, however spaced, and copy the marks into it."""
     reach = 2 * len(run.shown)
     start = max(0, index - reach)
     window = _INK.finditer(flat, start, index + reach)
     places = [place for word in window for place in range(*word.span())]
-    wanted = "".join(run.shown.translate(_FLATTENED).split())
+    wanted = "".join(_flattened(run.shown).split())
     at = places.index(index)
     ink = "".join(flat[start : index + reach].split())
     found = ink.find(wanted, max(0, at - len(wanted) + 1), at + len(wanted))

@@ -54,12 +54,14 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
     )
 
 
-def backdrops(drawn: PdfPage) -> list[Element | Notice]:
+def backdrops(page: Layer, drawn: PdfPage) -> list[Element | Notice]:
     """A picture that fills the page behind its text, unless it is the scan of that text.
 
     liteparse leaves such pictures out. Print in a large picture on a simple page gets a warning.
     """
-    fills = _has_picture_at_an_end(drawn) and any(_page_filling(drawn))
+    if not (_has_picture_at_an_end(drawn) or any(block.picture for block in page.blocks)):
+        return []
+    fills = any(_page_filling(drawn))
     found = _backdrops(drawn) if fills and not _has_invisible_text(drawn) else []
     is_unread = raw.FPDFPage_CountObjects(drawn) < _FEW_OBJECTS and _has_pictured_print(drawn)
     return [*found, _PICTURE_UNREAD] if is_unread else found
