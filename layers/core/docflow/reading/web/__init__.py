@@ -1,8 +1,8 @@
 """HTML, and whatever is turned into HTML to be read.
 
 What a browser shows, with scripts off and no network, is the document. The page is parsed as a
-browser parses it and flattened into blocks before unstructured sees it, since unstructured skips
-figures, forms and all outside `<main>`, and flattens tables.
+browser parses it and flattened into blocks, whose paragraphs unstructured then types. Its own HTML
+partitioner skips figures, forms and all outside `<main>`, and flattens tables.
 """
 
 import re

@@ -9,7 +9,7 @@ from lxml import etree
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Block, Paragraph, flattened, unclassified
 from docflow.reading.ooxml.package import R, W
-from docflow.reading.paragraphs import categories_of
+from docflow.reading.paragraphs import category_of
 from docflow.reading.partition import NO_LANGUAGE_DETECTION, text_element
 from docflow.reading.prose import BULLET
 from docflow.reading.word.lists import Lists
@@ -27,11 +27,12 @@ def partition(blocks: list[Block], lists: Lists) -> None:
     paragraphs = (block for block in flattened(blocks) if isinstance(block, Paragraph))
     if numbered := [paragraph for paragraph in paragraphs if paragraph.numbering]:
         _number(numbered, lists)
-    _type(unclassified(blocks))
+    for paragraph in unclassified(blocks):
+        _type(paragraph)
 
 
 def _number(paragraphs: list[Paragraph], lists: Lists) -> None:
-    from unstructured.partition.docx import partition_docx
+    from unstructured.partition.docx import partition_docx  # A third of a cold start.
 
     answers = partition_docx(
         file=_package(paragraphs, lists), languages=NO_LANGUAGE_DETECTION, unique_element_ids=True
@@ -43,16 +44,13 @@ def _number(paragraphs: list[Paragraph], lists: Lists) -> None:
             paragraph.category, paragraph.level = element.category, element.level
 
 
-def _type(paragraphs: list[Paragraph]) -> None:
-    """By the HTML partitioner, which is much quicker than the DOCX one."""
-    texts = [_MARK_AFTER_SENTENCE.sub("", paragraph.text) for paragraph in paragraphs]
-    categories = categories_of(texts)
-    for paragraph, text in zip(paragraphs, texts, strict=True):
-        if (bullet := _typed_bullet(text)) or text[:2] in ("- ", "-\t", "* ", "*\t"):
-            paragraph.text = paragraph.text.removeprefix(bullet)
-            paragraph.category, paragraph.level = Category.LIST_ITEM, 1
-        else:
-            paragraph.category = categories[text]
+def _type(paragraph: Paragraph) -> None:
+    text = _MARK_AFTER_SENTENCE.sub("", paragraph.text)
+    if (bullet := _typed_bullet(text)) or text[:2] in ("- ", "-\t", "* ", "*\t"):
+        paragraph.text = paragraph.text.removeprefix(bullet)
+        paragraph.category, paragraph.level = Category.LIST_ITEM, 1
+    else:
+        paragraph.category = category_of(text)
 
 
 def _typed_bullet(text: str) -> str:
