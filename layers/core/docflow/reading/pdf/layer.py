@@ -62,7 +62,7 @@ class Layer:
     """Clockwise degrees by which the page as shown is turned from these upright coordinates."""
     runs: list[Run]
     blocks: list[Block]
-    """Its pictures, and what liteparse takes for tables."""
+    """Its pictures, and its tables once they are found."""
     asides: list[Element | Notice]
     garbled_share: float = 0
     """Of its characters, those that their fonts give no meaning."""

@@ -44,8 +44,6 @@ def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int
         continue_on_page_error=True,
         ocr_enabled=False,
         quiet=True,
-        output_format="markdown",
-        extract_blocks=True,
         extract_images=True,
         extract_links=False,
         extract_annotations=True,
@@ -89,7 +87,7 @@ def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: in
         (page.width, page.height),
         turn,
         annotations.with_entries(page, runs),
-        list(_blocks(page, images)),
+        list(_figures(images)),
         list(annotations.comments(page)),
         graphics=page.vector_graphics,
         lean=_lean(page),
@@ -110,13 +108,10 @@ def _run(item: TextItem, tagged_level: int | None) -> Run:
     )
 
 
-def _blocks(page: ParsedPage, images: list[ExtractedImage]) -> Iterator[Block]:
+def _figures(images: list[ExtractedImage]) -> Iterator[Block]:
     for image in images:
         box = box_of(image.bbox)
         yield Block("figure", box, picture=picture_element(image.bytes, boxes.rounded(box)))
-    for proposal in page.blocks or ():
-        if proposal.bbox and proposal.kind == "table":
-            yield Block("table", box_of(proposal.bbox))
 
 
 def _lean(page: ParsedPage) -> float:

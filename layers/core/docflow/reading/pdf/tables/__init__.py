@@ -1,4 +1,4 @@
-"""Tables, from a page's rules, shades and alignment. liteparse only says where else to look.
+"""Tables, from a page's rules, shades and alignment.
 
 `search` tries the places that `ruled` and `unruled` suggest. For each, `grid` makes cells of the
 lines there, and `likeness` says whether those are a table.
@@ -14,8 +14,8 @@ from docflow.reading.tables import table_elements
 
 
 def place(page: Layer) -> None:
-    """Put the page's tables among its blocks, each with its runs, in place of liteparse's."""
-    page.blocks = [block for block in page.blocks if block.kind != "table"] + search.find(page)
+    """Put the page's tables among its blocks, each with its runs."""
+    page.blocks += search.find(page)
 
 
 def elements(block: Block) -> Iterator[Element]:

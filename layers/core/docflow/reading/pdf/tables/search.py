@@ -31,9 +31,7 @@ def find(page: Layer) -> list[Block]:
         found += search.boxed(unruled.with_labels(box, sheet))
     for box in ruled.stacks(search.rules, sheet):
         found += search.open(unruled.with_labels(box, sheet))
-    for box in (block.box for block in page.blocks if block.kind == "table"):
-        found += search.open(box)
-    for box in unruled.around_figures(sheet):
+    for box in unruled.around_piles(sheet):
         found += search.open(box)
     return found
 

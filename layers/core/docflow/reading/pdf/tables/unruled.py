@@ -1,5 +1,6 @@
-"""Where figures stand one under another, which suggests a table that has few rules or none."""
+"""Where figures or labels stand one under another, as in a table with few rules or none."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 from math import inf
@@ -10,22 +11,37 @@ from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import wording
 from docflow.reading.pdf.tables.sheet import Sheet, middle
 
-_FEWEST_FIGURES = 3
+_LOWEST_PILE = 3
 _ROW_PITCH = 3.5
+_WRAPPED_ROW_PITCH = 5
 """Of the size of the type."""
 
 Strip = list[Run]
 
 
-def around_figures(sheet: Sheet) -> Iterator[Box]:
-    """Each pile of figures with the columns beside it, from the tallest."""
+def around_piles(sheet: Sheet) -> Iterator[Box]:
+    """Each pile with the columns beside it, from the tallest."""
+    figures = _piles(sheet.runs, wording.FIGURE, _ROW_PITCH)
+    labels = _piles(sheet.runs, wording.LABEL, _WRAPPED_ROW_PITCH)
+    columns = [pile for pile in labels if _is_a_column(pile, sheet)]
     tried: list[Box] = []
-    for pile in sorted(_piles(sheet.runs), key=len, reverse=True):
+    for pile in sorted(figures + columns, key=len, reverse=True):
         box = boxes.union(run.box for run in pile)
         x, y = boxes.centre(box)
-        if len(pile) >= _FEWEST_FIGURES and not any(boxes.holds(other, x, y) for other in tried):
+        if not any(boxes.holds(other, x, y) for other in tried):
             tried.append(wide := _spanning(box, _columns_through(box, sheet)))
             yield wide
+
+
+def _is_a_column(pile: Strip, sheet: Sheet) -> bool:
+    """Short lines of prose pile up too, but not flush, unbroken and each level with another."""
+    left, top, right, bottom = boxes.union(run.box for run in pile)
+    if any(run.box[0] > left + 1 for run in pile):
+        return False
+    level, em = sheet.within((-inf, top, inf, bottom)), pile[0].size
+    beside = [run.box[3] for run in level if run.box[0] > right + em or run.box[2] < left - em]
+    is_unbroken = sum(run.box[0] < right and left < run.box[2] for run in level) == len(pile)
+    return is_unbroken and all(any(abs(run.box[3] - y) < 1 for y in beside) for run in pile)
 
 
 def with_labels(box: Box, sheet: Sheet) -> Box:
@@ -59,20 +75,20 @@ def _spanning(box: Box, strips: list[Strip]) -> Box:
     return left, box[1], right, box[3]
 
 
-def _piles(runs: list[Run]) -> list[list[Run]]:
+def _piles(runs: list[Run], kind: re.Pattern[str], pitch: float) -> list[list[Run]]:
     piles: list[list[Run]] = []
     growing: list[list[Run]] = []
     for run in runs:
-        if run.angle or not wording.FIGURE.fullmatch(run.shown):
+        if run.angle or not kind.fullmatch(run.shown):
             continue
         left, top, right, _ = run.box
-        growing = [pile for pile in growing if top - pile[-1].box[1] < _ROW_PITCH * run.size]
+        growing = [pile for pile in growing if top - pile[-1].box[1] < pitch * run.size]
         if over := [pile for pile in growing if pile[-1].box[0] < right and left < pile[-1].box[2]]:
             over[0].append(run)
         else:
             piles.append([run])
             growing.append(piles[-1])
-    return piles
+    return [pile for pile in piles if len(pile) >= _LOWEST_PILE]
 
 
 def _strips(runs: list[Run]) -> list[Strip]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 FIGURE = re.compile(r"[^\w(]*\d[\d\W]*[a-zA-Z¹²³⁰-⁹]?\W*|\(\W*\d[\d\W]*")
 """A number or a range, with any signs and a note's letter."""
+LABEL = re.compile(r"\w\S+( \S+){0,3}(?<![,;-])")
 NO_VALUE = re.compile(r"[-–—−†‡#*]|\.{2,3}|…|(?i:n[./]?a\.?)")
 YEAR = re.compile(r"(19|20)\d\d\b(?![.,]\d)")
 PREFIX = re.compile(r"[$€£¥•●○◦▪■□❖➢►·\ue000-\uf8ff]")
