@@ -8,8 +8,12 @@ Size = tuple[float, float]
 
 
 def union(boxes: Iterable[Box]) -> Box:
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    return min(x0), min(y0), max(x1), max(y1)
+    """Most unions are of a few boxes, for which this is several times quicker than min and max."""
+    (left, top, right, bottom), *others = boxes
+    for x0, y0, x1, y1 in others:
+        left, top = x0 if x0 < left else left, y0 if y0 < top else top
+        right, bottom = x1 if x1 > right else right, y1 if y1 > bottom else bottom
+    return left, top, right, bottom
 
 
 def area(box: Box) -> float:

@@ -10,13 +10,16 @@ from docflow.reading.tagger import pos_tag
 BULLET = re.compile(r"[•◦▪▫●○■‣⁃∙\uf0a7\uf0b7\uf0d8]\s*(?=\S)")
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]{2}")
 _CAPTION = re.compile(r"(Figure|Fig\.|Table|Exhibit|Chart) ?[A-Z]?\d+([.-]\d+)*([.:](?!\d)| [–—-])")
 
 
 def letters(text: str) -> str:
     """What is left to compare once spacing, punctuation and marks are set aside."""
-    return _NOT_A_LETTER.sub("", text)
+    # Most of what goes is ASCII, which bytes lose many times quicker than a pattern finds it.
+    rest = text.encode(errors="ignore").translate(None, _ASCII_SIGNS).decode()
+    return rest if rest.isalnum() else _NOT_A_LETTER.sub("", rest)
 
 
 def unwrapped(lines: Iterable[str]) -> str:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from string import ascii_letters
 
 from liteparse import LiteParse
 from liteparse.types import ParsedPage
 
-_LATIN = re.compile("[A-Za-z]+")
 _UNNAMED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
-_SIGN = re.compile(r"[!-+/;-@\[-^`{-~]")
+_SIGNS = b"!\"#$%&'()*+/;<=>?@[\\]^`{|}~"
 _FEWEST_LETTERS = 200
 _FEWEST_VOWELS = 0.2
 _MOST_ODD = 0.01
@@ -39,11 +39,15 @@ def shares(file: Path | bytes, pages: Iterable[ParsedPage]) -> dict[int, float]:
 
 def _lacks_vowels(text: str) -> bool:
     """Glyph numbers taken for characters often give a shifted alphabet."""
-    latin = "".join(_LATIN.findall(text)).lower()
-    vowels = sum(map(latin.count, "aeiouy"))
-    return len(latin) > max(_FEWEST_LETTERS, len(text) / 2) and vowels < _FEWEST_VOWELS * len(latin)
+    latin, vowels = _count(ascii_letters.encode(), text), _count(b"aeiouyAEIOUY", text)
+    return latin > max(_FEWEST_LETTERS, len(text) / 2) and vowels < _FEWEST_VOWELS * latin
 
 
 def _is_odd(text: str) -> bool:
-    unnamed, signs = len(_UNNAMED.findall(text)), len(_SIGN.findall(text))
+    unnamed, signs = len(_UNNAMED.findall(text)), _count(_SIGNS, text)
     return unnamed > _MOST_ODD * len(text) or signs > _MOST_SIGNS * len(text)
+
+
+def _count(characters: bytes, text: str) -> int:
+    plain = text.encode("ascii", errors="ignore")
+    return len(plain) - len(plain.translate(None, characters))

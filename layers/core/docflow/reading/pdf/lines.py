@@ -46,6 +46,8 @@ def is_leftward(runs: Iterable[Run]) -> bool:
 
 def pieces(line: Line, ems: float) -> list[Line]:
     """The line, cut at every gap that is wider than so many times the size of its type."""
+    if len(line) == 1:
+        return [line]
     cuts = [i for i in range(1, len(line)) if _gap(line[i - 1], line[i]) > ems * line[i].size]
     return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
 
@@ -70,7 +72,7 @@ def usual_size(runs: Iterable[Run]) -> float:
     sizes: dict[float, int] = {}
     for run in runs:
         sizes[run.size] = sizes.get(run.size, 0) + len(run.text)
-    return max(sizes, key=sizes.__getitem__, default=0)
+    return max(sizes, key=sizes.__getitem__) if sizes else 0
 
 
 def face(runs: Line) -> Face:

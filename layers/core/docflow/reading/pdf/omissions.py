@@ -65,9 +65,9 @@ def _slanted(page: Layer, glyphs: Glyphs) -> Iterator[Run]:
 
 def _suspects(page: Layer, text: str) -> Iterator[tuple[int, int]]:
     """The places of the words that the text has more often than the runs."""
-    # What is alike from space to space is set aside first, which is far quicker than finding words.
-    surplus = Counter(text.split())
-    surplus.subtract(Counter(" ".join([run.text for run in page.runs]).split()))
+    # Lines that are alike are set aside first, which is far quicker than finding their words.
+    surplus = Counter(map(str.strip, text.splitlines()))
+    surplus.subtract([run.text.strip() for run in page.runs])
     drawn, have = (Counter(_WORD.findall(" ".join(s.elements()))) for s in (+surplus, -surplus))
     if lacking := (drawn - have).keys():
         for ink in _INK.finditer(text):

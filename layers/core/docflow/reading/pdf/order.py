@@ -47,6 +47,8 @@ def _regions(blocks: list[Block]) -> list[list[Block]]:
 
 
 def _runs_on(upper: list[Block], lower: list[Block]) -> bool:
+    if len(upper) == len(lower) == 1:
+        return False
     if min(b.box[1] for b in lower) - max(b.box[3] for b in upper) > _WIDEST_BREAK:
         return False
     if len(_apart(upper, _ACROSS)) == len(_apart(lower, _ACROSS)) == 1:

@@ -16,7 +16,7 @@ _FLATTENED = dict(zip(_TYPOGRAPHIC + "\x02\ufffe", "'''''\"\"\"\"\"---------", s
 _TO_FLATTEN = re.compile(f"[{''.join(_FLATTENED)}]")
 _LOST = re.compile(f"[{_TYPOGRAPHIC}]")
 _INK = re.compile(r"\S+")
-_NUMBER = re.compile(r"[-−+]?[0-9]+")
+_NUMBER = re.compile(r"[-−+0-9][0-9]*(?<=[0-9])")
 _UNNAMED = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"})
 
@@ -46,11 +46,15 @@ def _flattened(text: str) -> str:
 
 def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     """Find the run in the text around `index`, however spaced, and copy the marks into it."""
-    reach = 2 * len(run.shown)
+    size, alike = len(run.shown), _flattened(run.shown)
+    if (found := flat.find(alike, max(0, index - size + 1), index + size)) >= 0:
+        run.shown = "".join(map(marks.get, range(found, found + size), run.shown))
+        return True
+    reach = 2 * size
     start = max(0, index - reach)
     window = _INK.finditer(flat, start, index + reach)
     places = [place for word in window for place in range(*word.span())]
-    wanted = "".join(_flattened(run.shown).split())
+    wanted = "".join(alike.split())
     at = places.index(index)
     ink = "".join(flat[start : index + reach].split())
     found = ink.find(wanted, max(0, at - len(wanted) + 1), at + len(wanted))

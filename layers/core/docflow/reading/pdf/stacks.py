@@ -28,11 +28,12 @@ class Placed:
 
     @classmethod
     def of(cls, runs: Line) -> Self:
-        main = max(runs, key=lambda run: len(run.text))
-        box = boxes.union([run.box for run in runs]) if len(runs) > 1 else main.box
+        main = max(runs, key=lambda run: len(run.text)) if len(runs) > 1 else runs[0]
         middle = (main.box[1] + main.box[3]) / 2
-        size = lines.usual_size(runs)
-        return cls(runs, lines.text(runs), box, size, middle, lines.face(runs))
+        if len(runs) == 1:
+            return cls(runs, main.shown, main.box, main.size, middle, main.face)
+        box = boxes.union([run.box for run in runs])
+        return cls(runs, lines.text(runs), box, lines.usual_size(runs), middle, lines.face(runs))
 
 
 def of(found: list[Line]) -> list[list[Placed]]:

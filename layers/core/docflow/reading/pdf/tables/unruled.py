@@ -21,8 +21,9 @@ Strip = list[Run]
 
 def around_piles(sheet: Sheet) -> Iterator[Box]:
     """Each pile with the columns beside it, from the tallest."""
-    figures = _piles(sheet.runs, wording.FIGURE, _ROW_PITCH)
-    labels = _piles(sheet.runs, wording.LABEL, _WRAPPED_ROW_PITCH)
+    short = [run for run in sheet.runs if len(run.shown) < wording.LONG_LINE and not run.angle]
+    figures = _piles(short, wording.FIGURE, _ROW_PITCH)
+    labels = _piles(short, wording.LABEL, _WRAPPED_ROW_PITCH)
     columns = [pile for pile in labels if _is_a_column(pile, sheet)]
     tried: list[Box] = []
     for pile in sorted(figures + columns, key=len, reverse=True):
@@ -79,7 +80,7 @@ def _piles(runs: list[Run], kind: re.Pattern[str], pitch: float) -> list[list[Ru
     piles: list[list[Run]] = []
     growing: list[list[Run]] = []
     for run in runs:
-        if run.angle or not kind.fullmatch(run.shown):
+        if not kind.fullmatch(run.shown):
             continue
         left, top, right, _ = run.box
         growing = [pile for pile in growing if top - pile[-1].box[1] < pitch * run.size]
