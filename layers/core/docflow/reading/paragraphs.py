@@ -5,7 +5,7 @@ stays ours: they would take the sign off "-5 degrees", join lines, and drop a lo
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from unstructured.partition import text_type
 
@@ -17,8 +17,10 @@ LIST_MARK = re.compile(rf"\s*(?:(?P<bullet>{_BULLET})|(?:[-*+–]|\d{{1,3}}[.)])
 
 _LEADING_SIGNS = re.compile(r"^\W+")
 _TELLING_CHARACTERS = 160
-_TESTS = {
-    Category.ADDRESS: text_type.is_us_city_state_zip,
+_ZIP_CODE = re.compile(r"[0-9][0-9]{4}")
+_TESTS: dict[Category, Callable[[str], object]] = {
+    # The address pattern is slow to fail.
+    Category.ADDRESS: lambda text: _ZIP_CODE.search(text) and text_type.is_us_city_state_zip(text),
     Category.EMAIL_ADDRESS: text_type.is_email_address,
     Category.NARRATIVE_TEXT: text_type.is_possible_narrative_text,
 }

@@ -1,8 +1,8 @@
 """The one argument that every reader takes."""
 
-import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import dropwhile
 from pathlib import Path
 
 import chardet
@@ -10,7 +10,7 @@ import chardet
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits, Options
 
-_LONG_ASCII_OPENING = re.compile(rb"\A([\0-\x7f]{4096})(?:[^\x1b\x80-\xff]{1024})++")
+_BLOCK = 4096
 _SURE = 0.2
 # On a short file these outscore the code pages that people still use. The option can name them.
 _BYGONE = (
@@ -56,7 +56,9 @@ class Source:
     def _detected(self) -> chardet.DetectionDict:
         # chardet weighs only the start of a file, so a long ASCII opening is cut short. The cut
         # spares the place for a declaration, and keeps UTF-16 and UTF-32 in step.
-        data = _LONG_ASCII_OPENING.sub(rb"\1", self.path.read_bytes(), count=1)
+        with self.path.open("rb") as file:
+            data, rest = file.read(_BLOCK), iter(partial(file.read, _BLOCK), b"")
+            data += b"".join(dropwhile(_says_nothing, rest) if data.isascii() else rest)
         return chardet.detect(
             data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_BYGONE
         )
@@ -69,3 +71,8 @@ class Source:
                 "bad-encoding",
                 f"The file is not {self.encoding} text. Set the encoding option to its encoding.",
             ) from None
+
+
+def _says_nothing(block: bytes) -> bool:
+    """Of the encoding. Some Japanese ones are ASCII but for their escapes."""
+    return block.isascii() and b"\x1b" not in block

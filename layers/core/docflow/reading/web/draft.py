@@ -11,8 +11,7 @@ from docflow.reading.tables import Table
 Block = Item | Table | str
 """A string is a paragraph that the markup says nothing about."""
 
-_BLANK_LINES = re.compile(r"\n{2,}")
-_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")
+_BLANK_LINES = re.compile(r"\n\n+")
 
 
 @dataclass(slots=True)
@@ -45,9 +44,10 @@ class Draft:
             self.struck_from = 0
         text, self.pieces = "".join(self.pieces), []
         if text.strip():
-            self.blocks.extend(self._written(text))
-        self.blocks += self._anchored
-        self._anchored = []
+            self.blocks += self._written(text)
+        if self._anchored:
+            self.blocks += self._anchored
+            self._anchored = []
 
     def end_strike(self) -> None:
         lines = "".join(self.pieces[self.struck_from :]).split("\n")
@@ -61,7 +61,7 @@ class Draft:
             self.marker = ""
 
     def pictures(self) -> list[Item]:
-        return [b for b in self.blocks if not isinstance(b, Table | str) and not _text(b)]
+        return [b for b in self.blocks if not isinstance(b, (str, Table)) and not _text(b)]
 
     def cell_content(self) -> str | list[str | Table]:
         """The blocks as a cell holds them: lines of text, and tables between them."""
@@ -80,7 +80,7 @@ class Draft:
             self.end_marker()
             yield Element(Category.CODE_SNIPPET, text.removesuffix("\n"))
             return
-        text = text if text.isascii() else _INVISIBLE.sub("", text)
+        text = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
         text = "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()
         if not text:
             return

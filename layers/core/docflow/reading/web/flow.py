@@ -41,12 +41,14 @@ class Flow:
     def blocks(self, root: Node) -> Iterator[Item | str]:
         visits = [self._block(None, iter([root]))]
         while visits:
-            if (node := next(visits[-1], None)) is None:
+            for node in visits[-1]:
+                if node.is_text_node:
+                    self._write(node.text_content or "")
+                elif look := self._shown(node):
+                    visits.append(self._visit(node, look))
+                    break
+            else:
                 visits.pop()
-            elif node.is_text_node:
-                self._write(node.text_content or "")
-            elif look := self._shown(node):
-                visits.append(self._visit(node, look))
         for block in self._draft.blocks:
             if isinstance(block, Table):
                 yield from table_elements(block.rows, block.header_rows)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([^{}]*)([{}]|\Z)")
 _SIMPLE_SELECTOR = re.compile(r"([\w-]*)([.#][\w-]+)?(\s*>\s*li::?before)?")
-_DECLARATION = re.compile(r"(?:^|;)\s*([\w-]+)\s*:\s*([^;!]*)")
+_DECLARATION = re.compile(r";\s*([\w-]+)\s*:\s*([^;!]*)")
 _COUNTER = re.compile(r"counter\([^,()]*,\s*([a-z-]+)")
 _SHORTHANDS = {"list-style-type": "list-style", "text-decoration-line": "text-decoration"}
 
@@ -18,7 +18,7 @@ Declarations = dict[str, str]
 
 
 def declarations(style: str) -> Declarations:
-    found = _DECLARATION.findall(style.lower())
+    found = _DECLARATION.findall(f";{style.lower()}")
     return {_SHORTHANDS.get(name, name): value.strip() for name, value in found}
 
 
