@@ -13,6 +13,7 @@ import sys
 SEAM = "unstructured.nlp.tokenize"
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])(?=.)")
+_STOP = re.compile("[.!?。！？]")
 _WORD = re.compile(r"\w+|[^\w\s]")
 _SENTENCE_END = re.compile(r"[.!?:;…。！？][\"'”’)\]]*$")
 _LONGEST_TITLE_IN_WORDS = 12
@@ -26,7 +27,9 @@ def install() -> None:
 
 
 def sent_tokenize(text: str) -> list[str]:
-    return _BETWEEN_SENTENCES.split(text.strip())
+    text = text.strip()
+    # The search is several times quicker than the split.
+    return _BETWEEN_SENTENCES.split(text) if _STOP.search(text[:-1]) else [text]
 
 
 def word_tokenize(text: str) -> list[str]:

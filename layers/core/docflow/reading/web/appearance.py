@@ -71,6 +71,7 @@ class Looks:
     def __init__(self, sheets: Sheets) -> None:
         self._sheets = sheets
         self._dressed = cache(self._dressed_anew)
+        self._declared = cache(sheets.declared)
 
     def of(self, node: Node) -> Look:
         attributes = node.attributes
@@ -93,7 +94,7 @@ class Looks:
         own |= declarations(style)
         if classes == "katex-html":  # KaTeX writes a formula twice: as MathML, and as glyphs.
             return _look(tag, {"display": "none"}, {})
-        return _look(tag, own, self._sheets.declared(tag, classes, identifier) | own)
+        return _look(tag, own, self._declared(tag, classes, identifier) | own)
 
 
 def _look(tag: str, own: Declarations, style: Declarations) -> Look:

@@ -14,7 +14,7 @@ def row_groups(table: Node) -> list[Node]:
 
 def spans(cell: Node, rows_left: int) -> tuple[int, int]:
     """Rows and columns. A span ends with its group of rows, and 0 means just that."""
-    attributes = cell.attrs
+    attributes = cell.attributes
     if "rowspan" not in attributes and "colspan" not in attributes:
         return 1, 1
     rowspan = integer(attributes.get("rowspan"), 1) or rows_left
@@ -33,16 +33,13 @@ def is_header(group: Node, cells: list[Node]) -> bool:
 def is_layout(table: Node) -> bool:
     """Whether it only places things on the page, as in most newsletters and old sites."""
     groups = row_groups(table)
-    cells = [children(row, "td", "th") for group in groups for row in children(group, "tr")]
-    is_column = all(len(row) <= 1 for row in cells)
+    rows = [row for group in groups for row in children(group, "tr")]
+    is_column = all(len(children(row, "td", "th")) <= 1 for row in rows)
     if table.attrs.get("role") in ("presentation", "none"):
         # Receipts are marked so too, and their rows matter.
         return is_column or any(group.css_first("table, h1, h2, h3") for group in groups)
-    if is_column and len(cells) <= 1:
+    if is_column and len(rows) <= 1:
         return True
     signs = "table, h1, h2, h3, p + p" if is_column else ":is(h1, h2, h3) + :is(p, div, ul, ol)"
-    return any(group.css_first(signs) for group in groups) and not _has_header(cells)
-
-
-def _has_header(rows: list[list[Node]]) -> bool:
-    return any(cell.tag == "th" for row in rows for cell in row)
+    has_signs = any(group.css_first(signs) for group in groups)
+    return has_signs and not any(children(row, "th") for row in rows)
