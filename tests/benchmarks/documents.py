@@ -35,17 +35,18 @@ def digital_pdf(path, pages):
 
 
 def scan(path, pages):
-    """A PDF or TIFF, by its name: A4 at 200 dots an inch, with 40 lines a page."""
+    """A PDF or TIFF, by its name: A4 at 200 dots an inch, with 40 lines a page. Returns its text."""
     chance, font = random.Random(1), ImageFont.load_default(30)
+    texts = ["\n".join(sentence(chance) for _ in range(40)) for _ in range(pages)]
 
-    def page():
+    def page(text):
         image = Image.new("L", (1654, 2339), "white")
-        text = "\n".join(sentence(chance) for _ in range(40))
         ImageDraw.Draw(image).multiline_text((150, 200), text, "black", font, spacing=18)
         return image.convert("1", dither=Image.Dither.NONE)
 
-    first, *rest = (page() for _ in range(pages))
+    first, *rest = map(page, texts)
     first.save(path, dpi=(200, 200), save_all=True, append_images=rest)
+    return "\n".join(texts)
 
 
 def orders(count):

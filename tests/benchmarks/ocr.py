@@ -1,38 +1,59 @@
-"""docflow's pages a second on a scanned TIFF, beside one tesseract process on the same file."""
+"""docflow's pages a second on a scanned TIFF, beside bare tesseract processes on the same file.
+
+One process on each core is the most that the machine can do. The readers take turns, and each
+figure is the median of the rounds.
+"""
 
 import os
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
+
+from rapidfuzz.distance import Levenshtein
 
 import docflow
 from docflow.reading.programs import TESSERACT
 from tests.benchmarks import documents
 
-PAGES = 24
+PAGES, ROUNDS, CORES = 8, 3, os.cpu_count()
+ALONE = "one tesseract process"
 
 
-def tesseract(path, **settings):
+def tesseract(path):
     command = [TESSERACT.locate(), path, "stdout"]
-    environment = os.environ | settings
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
     return subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL, text=True)
 
 
+def on_every_core(path):
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(tesseract, [path] * CORES))
+
+
 READERS = {
-    "docflow": lambda path: docflow.decode(path).text,
-    "tesseract, one thread": lambda path: tesseract(path, OMP_THREAD_LIMIT="1"),
-    "tesseract, its own threads": tesseract,
+    ALONE: lambda path: [tesseract(path)],
+    "docflow": lambda path: [docflow.decode(path).text],
+    "one tesseract process on each core": on_every_core,
 }
 
-if __name__ == "__main__":
-    print("| Reader | Pages a second | docflow is faster by | Same words |\n|---|--:|--:|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        documents.scan(path := Path(folder, "scan.tiff"), PAGES)
-        results = {}
+
+def main(path):
+    printed = documents.scan(path, PAGES).split()
+    rates, wrong = {name: [] for name in READERS}, {}
+    for _ in range(ROUNDS):
         for name, read in READERS.items():
-            started = time.perf_counter()
-            words, seconds = results[name] = read(path).split(), time.perf_counter() - started
-            our_words, our_seconds = results["docflow"]
-            same = "yes" if words == our_words else "no"
-            print(f"| {name} | {PAGES / seconds:.2f} | {seconds / our_seconds:.2f} | {same} |")
+            started, texts = time.perf_counter(), read(path)
+            rates[name].append(PAGES * len(texts) / (time.perf_counter() - started))
+            wrong[name] = Levenshtein.distance(texts[0].split(), printed)
+    print(f"| Reader | Pages a second | One process = 1 | Wrong words of {len(printed):,} |")
+    for name, own in rates.items():
+        ratio = median(a / b for a, b in zip(own, rates[ALONE], strict=True))
+        print(f"| {name} | {median(own):.2f} | {ratio:.2f} | {wrong[name]} |")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder, "scan.tiff"))

@@ -7,6 +7,7 @@ import boto3
 import botocore.session
 from botocore.config import Config
 from botocore.exceptions import ClientError
+from botocore.handlers import add_expect_header
 
 from docflow.aws.batches import CONCURRENT_CALLS
 
@@ -41,8 +42,11 @@ class Clients:
     ) -> Self:
         client = (session or boto3.Session()).client
         config = _CONFIG.merge(config or Config())
+        s3 = client("s3", endpoint_url=endpoint_url, config=config)
+        # Asking leave to send each body doubles the round trips, and most bodies are tiny.
+        s3.meta.events.unregister("before-call.s3", add_expect_header)
         return cls(
-            client("s3", endpoint_url=endpoint_url, config=config),
+            s3,
             client("dynamodb", endpoint_url=endpoint_url, config=config),
             client("sqs", endpoint_url=endpoint_url, config=config),
             client("events", endpoint_url=endpoint_url, config=config),

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
 
 from docflow.aws.batches import batches, concurrently, until_all_done
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
 _RANK = "docflow-rank"
-_LARGEST_SINGLE_PUT = 64 * 2**20
+_LARGEST_PUT_FROM_MEMORY = 4 * 2**20
+_PARTS = TransferConfig(multipart_threshold=64 * 2**20)
 
 
 class Objects:
@@ -45,11 +47,10 @@ class Objects:
         self._s3.put_object(Bucket=self.bucket, Key=key, Body=body, ContentType=kind)
 
     def put_file(self, key: str, path: Path, kind: str = "application/octet-stream") -> None:
-        if path.stat().st_size > _LARGEST_SINGLE_PUT:
-            self._s3.upload_file(str(path), self.bucket, key, {"ContentType": kind})
+        if path.stat().st_size > _LARGEST_PUT_FROM_MEMORY:
+            self._s3.upload_file(str(path), self.bucket, key, {"ContentType": kind}, None, _PARTS)
         else:
-            with path.open("rb") as file:
-                self._s3.put_object(Bucket=self.bucket, Key=key, Body=file, ContentType=kind)
+            self.put(key, path.read_bytes(), kind)
 
     def put_unless_outranked(
         self, key: str, body: bytes, kind: str, rank: int, metadata: Mapping[str, str] | None = None
