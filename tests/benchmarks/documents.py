@@ -35,7 +35,7 @@ def digital_pdf(path, pages):
 
 
 def scan(path, pages):
-    """A PDF or TIFF, by its name: A4 at 200 dots an inch, with 40 lines a page. Returns its text."""
+    """A PDF or TIFF, by its name: A4 at 200 dots an inch, 40 lines a page. Returns its text."""
     chance, font = random.Random(1), ImageFont.load_default(30)
     texts = ["\n".join(sentence(chance) for _ in range(40)) for _ in range(pages)]
 
