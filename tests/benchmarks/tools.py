@@ -23,10 +23,15 @@ def unstructured():
 
 
 def markitdown():
-    from markitdown import MarkItDown
+    from markitdown import ArchiveLimits, MarkItDown, PdfLimits
 
+    # Its defaults refuse a PDF of 600 pages, and a large workbook.
+    limits = {
+        "pdf_limits": PdfLimits(max_total_chars=10**9),
+        "archive_limits": ArchiveLimits(max_member_bytes=2**30, max_total_bytes=2**32),
+    }
     converter = MarkItDown()
-    return lambda path: converter.convert(path).text_content
+    return lambda path: converter.convert(path, **limits).text_content
 
 
 def kreuzberg():
