@@ -46,10 +46,10 @@ $(UV): | system-packages
 	$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
 	touch $@
 
-# The layer's wheels come with it, so that the container's tests can run with no network.
-$(SAM_BIN)/sam: layers/core/requirements.txt | $(UV)
+# The zip functions' wheels come with it, so that the container's tests can run with no network.
+$(SAM_BIN)/sam: layers/core/requirements.txt functions/indexer/requirements.txt | $(UV)
 	.tools/uv/bin/pip download --quiet --no-deps --only-binary=:all: --python-version 3.13 \
-	  --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 --dest .tools/wheels -r $<
+	  --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 --dest .tools/wheels $(addprefix -r ,$^)
 	$(UV) venv --quiet --allow-existing .tools/sam
 	$(UV) pip install --quiet --python .tools/sam aws-sam-cli
 	touch $@

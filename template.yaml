@@ -71,10 +71,10 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
   Flow:
-    Description: Which stages run
+    Description: Which stages run after the decoder
     Type: String
     Default: decode
-    AllowedValues: [decode, chunk]
+    AllowedValues: [decode, chunk, document-rag, graph-rag, ontology, agent, rows]
   ChunkSize:
     Description: Characters in a chunk
     Type: Number
@@ -174,8 +174,47 @@ Parameters:
     Type: String
     Default: ""
 
+  # Extraction.
+  Extraction:
+    Description: Deploy the extractor, the indexer and the stores, even though Flow needs none
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  Model:
+    Description: The language model of any flow that names none
+    Type: String
+    Default: global.amazon.nova-2-lite-v1:0
+    MinLength: 1
+  ModelUrl:
+    Description: An OpenAI-compatible endpoint, such as https://example.com/v1, in place of Bedrock
+    Type: String
+    Default: ""
+    AllowedPattern: ^(https?://.+)?$
+  ModelKeyArn:
+    Description: The Secrets Manager secret that holds that endpoint's key
+    Type: String
+    Default: ""
+  QdrantUrl:
+    Description: A Qdrant server, such as https://example.com:6333, in place of S3 Vectors
+    Type: String
+    Default: ""
+    AllowedPattern: ^(https?://.+)?$
+  QdrantKeyArn:
+    Description: The Secrets Manager secret that holds that server's key
+    Type: String
+    Default: ""
+  ExtractionConcurrency:
+    Description: Chunks read by the model at once, and as many messages indexed
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+
 Conditions:
-  HasChunker: !Or [!Equals [!Ref Chunker, "true"], !Not [!Equals [!Ref Flow, decode]]]
+  HasExtraction: !Or
+    - !Equals [!Ref Extraction, "true"]
+    - !Not [!Or [!Equals [!Ref Flow, decode], !Equals [!Ref Flow, chunk]]]
+  HasChunker: !Or [!Equals [!Ref Chunker, "true"], !Equals [!Ref Flow, chunk], !Condition HasExtraction]
   HasExistingBucket: !Not [!Equals [!Ref ExistingBucket, ""]]
   HasExistingBucketKey: !Not [!Equals [!Ref ExistingBucketKeyArn, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
@@ -419,6 +458,7 @@ Resources:
           DOCFLOW_TEXT_QUEUE: !Ref TextQueue
           DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueue
           DOCFLOW_CHUNKER_QUEUE: !If [HasChunker, !Ref ChunkerQueue, ""]
+          DOCFLOW_INDEXER_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueUrl, ""]
           DOCFLOW_KEY_PATTERN: !Ref KeyPattern
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
           DOCFLOW_STRATEGY: !Ref Strategy
@@ -484,7 +524,7 @@ Resources:
                 Resource: [!GetAtt InputBucket.Arn, !GetAtt LibraryBucket.Arn]
               - Effect: Allow
                 Action: s3:GetObject
-                Resource: !Sub ${InputBucket.Arn}/*
+                Resource: [!Sub "${InputBucket.Arn}/*", !Sub "${LibraryBucket.Arn}/flows/*"]
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
                 Resource: !Sub ${LibraryBucket.Arn}/doc/*
@@ -509,6 +549,7 @@ Resources:
                   - !GetAtt RangeQueue.Arn
                   - !GetAtt DeadLetterQueue.Arn
                   - !If [HasChunker, !GetAtt ChunkerQueue.Arn, !Ref AWS::NoValue]
+                  - !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueArn, !Ref AWS::NoValue]
               - Effect: Allow
                 Action: events:PutEvents
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
@@ -597,6 +638,8 @@ Resources:
           DOCFLOW_LIBRARY_TABLE: !Ref LibraryTable
           DOCFLOW_CHUNKER_QUEUE: !Ref ChunkerQueue
           DOCFLOW_CHUNK_QUEUE: !Ref ChunkQueue
+          DOCFLOW_EXTRACTOR_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.ExtractorQueueUrl, ""]
+          DOCFLOW_INDEXER_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueUrl, ""]
           DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueue
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
       Events:
@@ -622,7 +665,9 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: "s3:ListBucket", Resource: !GetAtt LibraryBucket.Arn}
-              - {Effect: Allow, Action: "s3:GetObject", Resource: !Sub "${LibraryBucket.Arn}/doc/*"}
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: [!Sub "${LibraryBucket.Arn}/doc/*", !Sub "${LibraryBucket.Arn}/flows/*"]
               - Effect: Allow
                 Action: [s3:PutObject, s3:DeleteObject]
                 Resource: !Sub ${LibraryBucket.Arn}/doc/*-chunk-*
@@ -638,10 +683,38 @@ Resources:
                 Resource: !GetAtt ChunkerQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt ChunkerQueue.Arn, !GetAtt ChunkQueue.Arn, !GetAtt TriplesQueue.Arn]
+                Resource:
+                  - !GetAtt ChunkerQueue.Arn
+                  - !GetAtt ChunkQueue.Arn
+                  - !GetAtt TriplesQueue.Arn
+                  - !If [HasExtraction, !GetAtt Stages.Outputs.ExtractorQueueArn, !Ref AWS::NoValue]
+                  - !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueArn, !Ref AWS::NoValue]
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt DecoderLogs.Arn
+
+  # The stages after the chunker, and their stores.
+
+  Stages:
+    Type: AWS::Serverless::Application
+    Condition: HasExtraction
+    Properties:
+      Location: stacks/extraction.yaml
+      Parameters:
+        Service: !Ref AWS::StackName
+        LibraryBucket: !Ref LibraryBucket
+        LibraryTable: !Ref LibraryTable
+        TriplesQueueUrl: !Ref TriplesQueue
+        TriplesQueueArn: !GetAtt TriplesQueue.Arn
+        Layer: !Ref CoreLayer
+        LogGroup: !Ref DecoderLogs
+        AlarmTopicArn: !Ref AlarmTopicArn
+        Model: !Ref Model
+        ModelUrl: !Ref ModelUrl
+        ModelKeyArn: !Ref ModelKeyArn
+        QdrantUrl: !Ref QdrantUrl
+        QdrantKeyArn: !Ref QdrantKeyArn
+        Concurrency: !Ref ExtractionConcurrency
 
   # Alarms. docs/operating.md says what to do about each.
 
@@ -756,6 +829,18 @@ Outputs:
     Condition: HasChunker
     Description: One Chunk for each chunk
     Value: !Ref ChunkQueue
+  KnowledgeQueueUrl:
+    Condition: HasExtraction
+    Description: EntityContexts, Rows and embeddings
+    Value: !GetAtt Stages.Outputs.KnowledgeQueueUrl
+  KnowledgeTable:
+    Condition: HasExtraction
+    Description: The triple store and the row store
+    Value: !GetAtt Stages.Outputs.KnowledgeTableName
+  IndexerFunctionArn:
+    Condition: HasExtraction
+    Description: What docflow search invokes
+    Value: !GetAtt Stages.Outputs.IndexerFunctionArn
   IngestQueueUrl:
     Description: Send Document messages here
     Value: !Ref IngestQueue
@@ -780,3 +865,4 @@ Outputs:
         - !Sub ${TriplesDeadLetterQueue} ${TriplesQueue}
         - !If [HasChunker, !Sub "${ChunkerDeadLetterQueue} ${ChunkerQueue}", !Ref AWS::NoValue]
         - !If [HasChunker, !Sub "${ChunkDeadLetterQueue} ${ChunkQueue}", !Ref AWS::NoValue]
+        - !If [HasExtraction, !GetAtt Stages.Outputs.Redrives, !Ref AWS::NoValue]

@@ -59,7 +59,7 @@ def measure(name):
     with tempfile.TemporaryDirectory() as folder, moto_server() as endpoint:
         getattr(documents, maker)(path := Path(folder, file_name), *amounts)
         stack = LocalStack(endpoint, Clients.local(endpoint), {}, Supervisor(), Path(folder))
-        stack.take(stack.event_sources[0].url)
+        stack.take(stack.sources["DecoderFunction"][0].url)
         document_id = stack.upload(path, file_name, {})
         environment = stack.environment | {
             "DOCFLOW_ENDPOINT_URL": endpoint,
@@ -70,7 +70,7 @@ def measure(name):
             "POWERTOOLS_METRICS_DISABLED": "true",
             "POWERTOOLS_LOG_LEVEL": "ERROR",
         }
-        sources = [replace(source, sqs=None) for source in stack.event_sources]
+        sources = [replace(source, sqs=None) for source in stack.sources["DecoderFunction"]]
         invocations, cpu, peak = in_a_new_process(function, environment, sources, seconds)
         manifest = stack.manifest(document_id)
         assert manifest.status == "decoded", manifest.error

@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from unittest.mock import patch
 
@@ -101,7 +102,7 @@ def work_until_idle(stack, weather, supervisor):
     worked = True
     while worked:
         worked = False
-        for source, _ in stack.consumers:
+        for source in chain(*stack.sources.values()):
             with weather.turn:
                 event = source.receive()
             if event:

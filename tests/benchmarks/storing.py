@@ -111,10 +111,10 @@ def invocation(stack, supervisor, port, path, key):
         client.meta.events.register("before-send", on_the_way)
     decoder = Decoder(stack.settings, aws, SimpleNamespace(run=run), Path(tempfile.gettempdir()))
     stack.upload(path, key, {})
-    event, started = stack.event_sources[0].receive(), time.perf_counter()
+    event, started = stack.sources["DecoderFunction"][0].receive(), time.perf_counter()
     answer, ended = decoder.handle(event, stack.context()), time.perf_counter()
     assert (answer, read.manifest.status) == ({"batchItemFailures": []}, "decoded")
-    stack.event_sources[0].acknowledge(event, answer)
+    stack.sources["DecoderFunction"][0].acknowledge(event, answer)
     pages = sum(child.document_type == "page" for child in read.manifest.children)
     return ended - read.at, ended - started, pages, calls
 
@@ -125,13 +125,20 @@ def main(path):
     port, supervisor = ours.recv(), Supervisor()
     with moto_server() as endpoint:
         stack = LocalStack(endpoint, Clients.local(endpoint), {}, supervisor, Path())
-        stack.take(stack.event_sources[0].url)
-        with patch("docflow.aws.batches.CONCURRENT_CALLS", 1):
+        stack.take(stack.sources["DecoderFunction"][0].url)
+        with (
+            patch("docflow.aws.batches.CONCURRENT_CALLS", 1),
+            patch("docflow.library.head_start.PAGES_AT_ONCE", 10**9),
+        ):
             singly, *_ = invocation(stack, supervisor, port, path, f"singly/{path.name}")
+        with patch("docflow.library.head_start.PAGES_AT_ONCE", 10**9):
+            afterwards, *_ = invocation(stack, supervisor, port, path, f"afterwards/{path.name}")
         storing, whole, pages, calls = invocation(stack, supervisor, port, path, path.name)
     print(f"{pages} pages, {len(calls)} calls:", dict(Counter(name for name, _ in calls)))
-    print(f"Stored and published in {storing:.2f} s, and in {singly:.2f} s one call at a time:")
-    print(f"{singly / storing:.1f} times faster. The whole invocation took {whole:.2f} s.\n")
+    print(f"Once the file is read, one call at a time takes {singly:.2f} s.")
+    for how, seconds in (("Concurrent calls take", afterwards), ("With the head start,", storing)):
+        print(f"{how} {seconds:.2f} s: {singly / seconds:.1f} times faster.")
+    print(f"The whole invocation took {whole:.2f} s.\n")
     used = sum(
         (Counter(billed(*call)) for call in calls), Counter({"GB-seconds": whole * GIGABYTES})
     )

@@ -88,7 +88,7 @@ def test_the_container_is_confined(confined):
 
 def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, documents, check):
     stack, container = confined
-    uploads = stack.event_sources[0]
+    uploads = stack.sources["DecoderFunction"][0]
     for name, (data, _, _) in documents.items():
         stack.aws.s3.put_object(Bucket=stack.input_bucket, Key=name, Body=data)
     while event := uploads.receive():
@@ -111,14 +111,14 @@ def test_the_chunker_runs_on_python_3_13_with_nothing_but_the_built_layer(confin
     stack.aws.s3.put_object(
         Bucket=stack.input_bucket, Key="a.txt", Body=b"Chunked.", Metadata={"flow": "chunk"}
     )
-    event = json.dumps(stack.event_sources[0].receive())
+    event = json.dumps(stack.sources["DecoderFunction"][0].receive())
     docker("exec", "-i", container, "python", "-c", INVOKE, input=event)
     queue = stack.template.reference("ChunkQueue")
 
     docker(
         *("exec", "-i", f"--env=DOCFLOW_CHUNK_QUEUE={queue}", container),
         *("/usr/bin/python3.13", "-I", "-S", "-c", CHUNK),
-        input=json.dumps(stack.consumers[-1][0].receive()),
+        input=json.dumps(stack.sources["ChunkerFunction"][0].receive()),
     )
 
     assert [event["chunk"] for event in stack.take(queue)] == ["Chunked."]

@@ -23,7 +23,7 @@ def decoded_but_not_chunked(stack, body=LEASE):
     document_id = stack.put("a.md", body)
     event = stack.uploads.receive()
     stack.uploads.acknowledge(event, stack.function.invoke(event))
-    return document_id, stack.to_chunk.receive()
+    return document_id, stack.source("Chunker").receive()
 
 
 def chunks_in(stack):
@@ -117,7 +117,7 @@ def test_a_long_section_is_shared_out_and_ends_as_a_short_one_would(deploy, monk
     monkeypatch.setattr(chunker, "_CHUNKS_AT_ONCE", 5)
     _, event = decoded_but_not_chunked(stack, body)
 
-    stack.to_chunk.acknowledge(event, stack.function.invoke(event))
+    stack.source("Chunker").acknowledge(event, stack.function.invoke(event))
 
     assert len(chunks_in(stack)[0]) == 5
     assert not stack.client.is_done("a.md")

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -158,3 +160,31 @@ def test_an_overwrite_stops_the_ranges_of_the_old_revision(stack, fanned_out):
 
     assert (stack.text(manifest.id), ranges_read(stack)) == ("Short now.", [])
     assert {key.split("/")[2] for key in stack.objects.keys("")} == {"2", "manifest.json"}
+
+
+@pytest.mark.parametrize("ends_well", [True, False])
+def test_pages_are_stored_once_while_later_ones_are_read(stack, monkeypatch, ends_well):
+    monkeypatch.setattr("docflow.library.head_start.PAGES_AT_ONCE", 2)
+    early, seen = threading.Semaphore(0), []
+
+    def around(call, proceed):
+        answer = proceed(call.request)
+        if "page-" in call.request.get("Key", ""):
+            early.release()
+        return answer
+
+    def run(task, allowance):
+        manifest = stack.supervisor.run(task, allowance)
+        assert all(early.acquire(timeout=60) for _ in range(4))
+        seen.extend(key.rpartition("/")[2] for key in stack.objects.keys("doc/"))
+        return manifest if ends_well else Manifest.undecoded(task.revision, Failed("crashed", ""))
+
+    stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
+    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(1, 7))))
+
+    puts = [c.request["Key"] for c in stack.function.calls if c.operation == "PutObject"]
+    assert seen == [f"page-000{number}.txt" for number in (1, 2, 3, 4)]
+    assert len([key for key in puts if "page-" in key]) == (6 if ends_well else 4)
+    assert [key for key in stack.objects.keys("") if "page-" in key] == [
+        child.key for child in manifest.children
+    ]

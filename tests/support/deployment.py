@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import StringIO
 from types import SimpleNamespace
 
 from botocore.config import Config
@@ -20,10 +21,10 @@ from docflow.client.stack import Stack
 from docflow.decoding.tasks import Decode
 from docflow.local.event_sources import LocalContext
 from docflow.local.stack import LocalStack
+from docflow.local.stages import Parts
 from docflow.model import layout
-from docflow.service.chunker import Chunker
-from docflow.service.decoder import Decoder
 from tests.support import aws_rules
+from tests.support.models import EmbeddedOnFirstUse, ScriptedModel, word_counts
 
 BATCH_CALLS = ("SendMessageBatch", "BatchWriteItem", "DeleteObjects", "PutEvents")
 
@@ -80,18 +81,15 @@ class Function:
             *(_watched(client, self._call) for client in vars(clients).values())
         )
         supervisor = SimpleNamespace(run=self._run)
-        self.chunker = self.deployment.chunker_settings and Chunker(
-            self.deployment.chunker_settings, watched, self.deployment.folder
-        )
-        self.decoder = Decoder(
-            self.deployment.settings, watched, supervisor, self.deployment.folder
-        )
+        self.handlers = self.deployment.handlers(watched, supervisor)
 
     def invoke(self, event, context=None):
-        is_chunkers = "chunker-queue" in event.get("Records", [{}])[0].get("eventSourceARN", "")
-        self.role = "ChunkerRole" if is_chunkers else "DecoderRole"
-        function = self.chunker if is_chunkers else self.decoder
-        return function.handle(event, context or self.deployment.context())
+        arn = event.get("Records", [{}])[0].get("eventSourceARN", "")
+        sources = self.deployment.sources.items()
+        name = next((n for n, own in sources if arn in [s.arn for s in own]), "DecoderFunction")
+        name = "IndexerFunction" if "search" in event else name
+        self.role = name.replace("Function", "Role")
+        return self.handlers[name](event, context or self.deployment.context())
 
     def before_first(self, operation, action):
         """Hold the function up at its first such call, and do something else meanwhile."""
@@ -121,12 +119,12 @@ class Function:
 
 class Deployment(LocalStack):
     def __init__(self, supervisor, folder, parameters, seconds=None):
-        super().__init__(
-            "https://sqs.us-east-1.amazonaws.com", _clients(), parameters, supervisor, folder
-        )
+        self.model = ScriptedModel()
+        parts = Parts(self.model, word_counts, EmbeddedOnFirstUse())
+        endpoint = "https://sqs.us-east-1.amazonaws.com"
+        super().__init__(endpoint, _clients(), parameters, supervisor, folder, parts)
         self.supervisor, self.folder, self.seconds = supervisor, folder, seconds
-        self.uploads, self.ranges, self.dead_letters = self.event_sources
-        self.to_chunk = self.consumers[-1][0]
+        self.uploads, self.ranges, self.dead_letters = self.sources["DecoderFunction"]
         roles = self.template.resources("AWS::IAM::Role")
         self.grants = {role: aws_rules.granted(self.template, role) for role in roles}
         self.violations = []
@@ -137,8 +135,17 @@ class Deployment(LocalStack):
     @cached_property
     def client(self):
         client = Client.__new__(Client)  # Its own boto3 clients would take longer than most tests.
-        client._aws, client._stack = self.aws, Stack(self.aws, self.template.description())
+        functions = SimpleNamespace(invoke=self._invoked)
+        client._aws = self.aws
+        client._stack = Stack(self.aws, self.template.description(), lambda: functions)
         return client
+
+    def _invoked(self, FunctionName, Payload):
+        assert FunctionName.endswith("indexer-function")
+        return {"Payload": StringIO(json.dumps(self.function.invoke(json.loads(Payload))))}
+
+    def source(self, stage):
+        return self.sources[f"{stage}Function"][0]
 
     def context(self):
         usual = super().context()
@@ -149,7 +156,7 @@ class Deployment(LocalStack):
 
     def step(self):
         """A killed function's message comes back, to a new sandbox."""
-        events = [(source, source.receive()) for source, _ in self.consumers]
+        events = [(source, source.receive()) for own in self.sources.values() for source in own]
         for source, event in events:
             if event:
                 answer = None
@@ -218,9 +225,13 @@ class Deployment(LocalStack):
     def announced(self):
         return [(event["type"].split()[1], event["revision"]) for event in self.lifecycle()]
 
-    def items(self):
+    def knowledge_events(self):
+        url = self.template.description().get("KnowledgeQueueUrl")
+        return sorted(self.take(url) if url else [], key=lambda e: e["metadata"]["id"])
+
+    def items(self, table="LibraryTable"):
         pages = self.aws.dynamodb.get_paginator("scan").paginate(
-            TableName=self.settings.stack.library_table
+            TableName=self.template.name(table)
         )
         return [item for page in pages for item in page["Items"]]
 

@@ -1,7 +1,7 @@
-"""The four services that docflow uses."""
+"""The four services that every function uses."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import boto3
 import botocore.session
@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
 LOCAL_REGION = "us-east-1"
-_CONFIG = Config(
+CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 6},
     connect_timeout=5,
     read_timeout=30,
     max_pool_connections=CONCURRENT_CALLS,
 )
+_NO_PROXY = Config(proxies={})
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Clients:
         config: Config | None = None,
     ) -> Self:
         client = (session or boto3.Session()).client
-        config = _CONFIG.merge(config or Config())
+        config = CONFIG.merge(config or Config())
         s3 = client("s3", endpoint_url=endpoint_url, config=config)
         # Asking leave to send each body doubles the round trips, and most bodies are tiny.
         s3.meta.events.unregister("before-call.s3", add_expect_header)
@@ -54,10 +55,24 @@ class Clients:
 
     @classmethod
     def local(cls, endpoint_url: str | None, config: Config | None = None) -> Self:
-        """With made-up credentials, and deaf to the user's profile and proxy."""
-        no_profile = botocore.session.Session({"profile": (None, None, None, None)})
-        session = boto3.Session("local", "local", None, LOCAL_REGION, no_profile)
-        return cls.connect(endpoint_url, session, Config(proxies={}).merge(config or Config()))
+        return cls.connect(endpoint_url, _local_session(), _NO_PROXY.merge(config or Config()))
+
+
+def local_client(service: Any, endpoint_url: str) -> Any:
+    return _local_session().client(service, endpoint_url=endpoint_url, config=_NO_PROXY)
+
+
+def _local_session() -> boto3.Session:
+    """With made-up credentials, and deaf to the user's profile."""
+    no_profile = botocore.session.Session({"profile": (None, None, None, None)})
+    return boto3.Session("local", "local", None, LOCAL_REGION, no_profile)
+
+
+def secret(arn: str | None) -> str | None:
+    if not arn:
+        return None
+    client: Any = boto3.client("secretsmanager", config=CONFIG)
+    return str(client.get_secret_value(SecretId=arn)["SecretString"]).strip()
 
 
 def error_code(error: ClientError) -> str:

@@ -3,7 +3,6 @@
 A heading starts a new chunk, so that a chunk's heading path is true of all its text.
 """
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, groupby, islice
 from pathlib import Path
@@ -13,7 +12,7 @@ from docflow.chunking import pieces
 from docflow.chunking.pieces import Piece
 from docflow.chunking.tasks import Outline, Parent, ToChunk, under
 from docflow.model import layout
-from docflow.model.elements import Category
+from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Value
 from docflow.model.options import Options
 
@@ -48,16 +47,16 @@ def chunks_of(task: ToChunk, text_file: Path, lines: Iterable[bytes]) -> Iterato
 
 def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterator[_Element]:
     read, passage, follows_heading = 0, 0, False
-    for element in map(json.loads, lines):
-        if length := element["char_length"]:
-            text.read(element["char_offset"] - read)
-            piece = Piece.verbatim(element["char_offset"], text.read(length))
+    for element in map(Listed.parse, lines):
+        if length := element.char_length:
+            text.read(element.char_offset - read)
+            piece = Piece.verbatim(element.char_offset, text.read(length))
             read = piece.offset + length
-            if is_heading := element["category"] == Category.TITLE:
-                before, outline = outline, under(outline, element.get("level"), piece.text)
+            if is_heading := element.category == Category.TITLE:
+                before, outline = outline, under(outline, element.level, piece.text)
                 passage += not (follows_heading and outline[:-1] == before)
             follows_heading = is_heading
-            yield _Element(piece, element["category"], outline, passage)
+            yield _Element(piece, element.category, outline, passage)
 
 
 def _pieces(passage: Iterable[_Element], options: Options, body: int) -> Iterator[Piece]:

@@ -1,11 +1,10 @@
 """What the chunker must know of one page or section, to be spared the whole document."""
 
-import json
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from docflow.model.elements import Category
+from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Manifest, Revision, Value
 from docflow.model.text import label
 
@@ -42,17 +41,16 @@ def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ToC
     outline: Outline = ()
     end = 0
     with file_of(manifest.elements_key or "").open("rb") as file:
-        lines = ((len(line), json.loads(line)) for line in file)
-        for child_id, own in groupby(lines, lambda line: line[1]["child_id"]):
+        lines = ((len(line), Listed.parse(line)) for line in file)
+        for child_id, own in groupby(lines, lambda line: line[1].child_id):
             child, start, headings = manifest.children[positions[child_id]], end, []
             for size, element in own:
                 end += size
-                if element["category"] == Category.TITLE:
+                if element.category == Category.TITLE:
                     headings.append(element)
             parent = Parent(of=revision, child=child, position=positions[child_id])
             yield ToChunk(parent=parent, elements=(start, end), outline=outline)
             if headings and child is not published[-1]:
                 text = file_of(child.key).read_bytes().decode()
                 for each in headings:
-                    at, length = each["char_offset"], each["char_length"]
-                    outline = under(outline, each.get("level"), text[at : at + length])
+                    outline = under(outline, each.level, each.within(text))

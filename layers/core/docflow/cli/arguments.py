@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
+from docflow.model.flows import SHIPPED, Flow
+from docflow.model.knowledge import Kind
 from docflow.model.options import Limits, Options, dashed
 
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
@@ -41,9 +43,8 @@ def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
             if field.annotation is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=about)
                 continue
-            if choices := [
-                choice for choice in get_args(field.annotation) if isinstance(choice, str)
-            ]:
+            allowed = SHIPPED if name == "flow" else get_args(field.annotation)
+            if choices := [choice for choice in allowed if isinstance(choice, str)]:
                 about = f"{about}: {', '.join(choices)}"
             default = f" (default: {field.default})" if field.default else ""
             metavar = "N" if field.annotation is int else "NAME"
@@ -55,6 +56,18 @@ def add_files(parser: argparse.ArgumentParser) -> None:
     for name in _LABELS:
         default = "the file's name" if name == "title" else "default"
         parser.add_argument(f"--{name}", help=f"the documents' {name} (default: {default})")
+
+
+def add_extraction(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ontology", type=Path, metavar="FILE", help="OWL, as Turtle or RDF/XML")
+    parser.add_argument("--row-schema", type=Path, metavar="FILE", help="YAML or JSON")
+    about = f"for one document (default: {Flow.model_fields['token_cap'].default})"
+    parser.add_argument("--token-cap", metavar="N", help=about)
+
+
+def add_search(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--kind", choices=get_args(Kind), help="find only these (default: all)")
+    parser.add_argument("--limit", type=int, default=5, metavar="N", help="hits (default: 5)")
 
 
 def options_of(args: argparse.Namespace) -> dict[str, object]:

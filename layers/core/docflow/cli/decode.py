@@ -5,12 +5,13 @@ from typing import Any
 
 from docflow.cli import display
 from docflow.cli.arguments import files_in, labels_of, options_of
-from docflow.decoding.folder import decode
+from docflow.decoding.folder import check_flow, decode
 from docflow.model import layout
 
 
 def execute(args: argparse.Namespace) -> int:
     chosen: dict[str, Any] = options_of(args) | labels_of(args)
+    check_flow(chosen["flow"])
     files = files_in(args.paths, skip=args.out / "doc")
     args.out.mkdir(parents=True, exist_ok=True)
     decoded = 0

@@ -1,50 +1,96 @@
-"""`docflow run`: upload files to a local stack, and show what it stored and published."""
+"""`docflow run`: put files through a local stack, show what came of them, and perhaps search it."""
 
 import argparse
+import socket
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from rich.table import Table
+from rich.markup import escape
 
-from docflow.cli import display
-from docflow.cli.arguments import files_in, labels_of, options_of
+from docflow.cli import display, found, outcomes
+from docflow.cli.arguments import UsageError, files_in, labels_of
+from docflow.cli.library.connecting import explained
+from docflow.cli.local import parameters_of
+from docflow.cli.outcomes import Outcome
+from docflow.client.client import Client
+from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
-from docflow.local.template import parameter_name
-from docflow.model.manifest import Manifest
+from docflow.model.flows import SHIPPED
+from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.text import storable
 
-Events = dict[str, list[dict[str, Any]]]
-
-_QUEUES = {"text": "TextQueueUrl", "triples": "TriplesQueueUrl", "chunks": "ChunkQueueUrl"}
-_CHILDREN_SHOWN = 12
-_SAMPLE_LENGTH = 160
+_QUEUES = {
+    "text": "TextQueueUrl",
+    "triples": "TriplesQueueUrl",
+    "chunks": "ChunkQueueUrl",
+    "knowledge": "KnowledgeQueueUrl",
+}
 
 
 def execute(args: argparse.Namespace) -> int:
-    parameters = {parameter_name(name): value for name, value in options_of(args).items()}
-    files = files_in(args.paths)
-    with local_stack(parameters) as stack:
-        outputs = stack.template.description()
-        queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
-        events: Events = {name: [] for name in queues}
-        manifests = []
-        for file, key in _keyed(files):
-            document_id = stack.upload(file, key, labels_of(args))
-            stack.run_until_idle()
-            manifest = stack.manifest(document_id)
-            assert manifest  # Every upload ends with one, whatever its status.
-            manifests.append(manifest)
-            own = {name: sorted(stack.take(url), key=_place) for name, url in queues.items()}
-            for name, bodies in own.items():
-                events[name] += bodies
-            if not args.json:
-                _show(stack, manifest, own)
+    parameters, files = parameters_of(args), files_in(args.paths)
+    flow = str(parameters["Flow"])
+    given = {name: getattr(args, name) for name in ("ontology", "row_schema", "token_cap")}
+    _check_needs(args, flow)
+    with local_stack(parameters) as stack, explained():
+        client = Client(endpoint=stack.endpoint)
+        if SHIPPED[flow].patterns:
+            client.define_flow(flow, **given)
+        ended = [_put_through(stack, client, file, key, args) for file, key in _keyed(files)]
+        owner = {name: getattr(args, name) or DEFAULT_SCOPE for name in ("user", "collection")}
+        hits = None
+        if args.search is not None:
+            hits = client.search(args.search, kind=args.kind, limit=args.limit, **owner)
     if args.json:
-        documents = [manifest.model_dump(mode="json") for manifest in manifests]
-        display.print_json({"documents": documents, "events": events})
-    return int(any(manifest.error for manifest in manifests))
+        display.print_json(outcomes.as_json(ended, hits))
+    elif hits is not None:
+        display.out.print()
+        found.show_hits(hits)
+    return int(not all(outcome.is_whole for outcome in ended))
+
+
+def _check_needs(args: argparse.Namespace, name: str) -> None:
+    """Before any file is read."""
+    if not (flow := SHIPPED.get(name)):
+        raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(SHIPPED)}.")
+    if args.search is not None and not flow.embeds:
+        raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
+    for stage, flag, file in (
+        ("ontology", "--ontology", args.ontology),
+        ("rows", "--row-schema", args.row_schema),
+    ):
+        if bool(file) != (stage in flow.stages):
+            raise UsageError(f"--flow {stage} and {flag} FILE go together.")
+    if flow.patterns:
+        address = urlsplit(args.model_url)
+        try:
+            socket.create_connection((address.hostname, address.port or 80), 5).close()
+        except (OSError, ValueError):
+            advice = "Run `make model` in another terminal, or give --model-url and --model."
+            raise UsageError(f"No language model answers at {args.model_url}. {advice}") from None
+    if flow.embeds:
+        minilm.fetched()
+
+
+def _put_through(
+    stack: LocalStack, client: Client, file: Path, key: str, args: argparse.Namespace
+) -> Outcome:
+    document_id = stack.upload(file, key, labels_of(args))
+    outputs = stack.template.description()
+    queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
+    with display.progress(beside_data=args.json) as progress:
+        progress.add_task(escape(display.one_line(file.name)), total=None)
+        stack.run_until_idle()
+    manifest = stack.manifest(document_id)
+    assert manifest  # Every upload ends with one, whatever its status.
+    events = {name: sorted(stack.take(url), key=_place) for name, url in queues.items()}
+    outcome = Outcome(manifest, events, client.extraction(document_id), client.is_done(document_id))
+    if not args.json:
+        outcomes.show(stack, outcome, is_brief=args.search is not None)
+    return outcome
 
 
 def _place(event: dict[str, Any]) -> int:
@@ -58,51 +104,3 @@ def _keyed(files: list[Path]) -> Iterator[tuple[Path, str]]:
         name = storable(file.name)
         seen[name] += 1
         yield file, name if seen[name] == 1 else f"{seen[name]}/{name}"
-
-
-def _show(stack: LocalStack, manifest: Manifest, events: Events) -> None:
-    out = display.out
-    display.show_outcome(manifest.file_name, manifest)
-    if manifest.children:
-        out.print(
-            f"\nChildren in s3://{stack.objects.bucket}/{manifest.children[0].key.rpartition('/')[0]}/",
-            style="bold",
-        )
-        out.print(_children(stack, manifest), soft_wrap=False)
-    if record := stack.records.get(manifest.id):
-        out.print(f"\nRecord in {stack.settings.stack.library_table}", style="bold")
-        names = ("id", "revision", "status", "kind", "title", "user", "collection")
-        display.show_facts(**{name: getattr(record, name) for name in names})
-    out.print("\nEvents", style="bold")
-    statements = sum(len(body["triples"]) for body in events["triples"])
-    out.print(f"  text queue     {display.counted(len(events['text']), 'TextDocument')}")
-    if "chunks" in events:
-        out.print(f"  chunk queue    {display.counted(len(events['chunks']), 'Chunk')}")
-    out.print(f"  triples queue  {display.counted(statements, 'provenance triple')}")
-    for event in stack.take(stack.lifecycle_queue):
-        out.print(f"  EventBridge    {event['detail-type']}")
-    for first in events["text"][:1]:
-        text = first["text"][:_SAMPLE_LENGTH] + "…" * (len(first["text"]) > _SAMPLE_LENGTH)
-        out.print("\nThe first TextDocument", style="bold")
-        out.print_json(data=first | {"text": text})
-    out.print()
-
-
-def _children(stack: LocalStack, manifest: Manifest) -> Table:
-    table = Table(box=None, show_header=False, padding=(0, 0, 0, 2), expand=True)
-    table.add_column(no_wrap=True)
-    table.add_column(no_wrap=True, justify="right", style="dim")
-    table.add_column(no_wrap=True, ratio=1)
-    for child in manifest.children[:_CHILDREN_SHOWN]:
-        if child.document_type == "image":
-            size, about = f"{child.width or '?'} × {child.height or '?'} px", child.kind
-        else:
-            start = (stack.objects.read(child.key) or b"")[:1000].decode(errors="ignore")
-            size, about = (
-                display.counted(child.char_length or 0, "character"),
-                display.one_line(start),
-            )
-        table.add_row(child.key.rpartition("/")[2], size, about)
-    if (more := len(manifest.children) - _CHILDREN_SHOWN) > 0:
-        table.add_row(f"and {more:,} more")
-    return table

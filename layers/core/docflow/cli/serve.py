@@ -10,19 +10,18 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 import psutil
 
 from docflow.cli import display
-from docflow.cli.arguments import options_of
+from docflow.cli.local import parameters_of
 from docflow.client.stack import LOCAL_ENDPOINT
 from docflow.local.server import moto_server
 from docflow.local.stack import FUNCTION, LocalStack, local_stack
-from docflow.local.template import REGION, parameter_name
+from docflow.local.template import REGION
 from docflow.model import layout
 
 _SECONDS_BETWEEN_POLLS = 0.2
 
 
 def execute(args: argparse.Namespace) -> int:
-    chosen = options_of(args) | {"key-pattern": args.key_pattern, "chunker": "true"}
-    parameters = {parameter_name(name): value for name, value in chosen.items()}
+    parameters = parameters_of(args, key_pattern=args.key_pattern, extraction="true")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with local_stack(parameters, args.port) as stack, ExitStack() as more_servers:
         if args.sam_env:

@@ -12,12 +12,16 @@ from typing import Any
 import boto3
 
 from docflow.aws.clients import Clients
-from docflow.client import changing, fetching, finding, tailing, tracing, uploading
+from docflow.client import asking, changing, fetching, finding, resting, tailing, tracing, uploading
 from docflow.client.finding import Entry
 from docflow.client.stack import LibraryError, Stack
 from docflow.library.objects import Objects
-from docflow.model.manifest import Child, Manifest
-from docflow.model.record import Record, Status
+from docflow.model import rdf
+from docflow.model.flows import Flow
+from docflow.model.knowledge import Hit, Kind, KnownFact, KnownRow, Search
+from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest
+from docflow.model.options import DEFAULT_TIMEOUT
+from docflow.model.record import Owner, Record, Status
 from docflow.model.text import storable
 
 _LONGEST_PAUSE = 2
@@ -75,10 +79,10 @@ class Client:
         metadata |= {} if process else {"process": "false"}
         return uploading.put(self._stack, Path(path), key, metadata)
 
-    def wait(self, name: str, timeout: float = 3600) -> Entry:
+    def wait(self, name: str, timeout: float = DEFAULT_TIMEOUT) -> Entry:
         """Until its latest upload, and whatever else was asked for it, has been seen to."""
         deadline, pause = time.monotonic() + timeout, 0.05
-        while not (record := finding.at_rest(self._stack, name)):
+        while not (record := resting.at_rest(self._stack, name)):
             if time.monotonic() > deadline:
                 advice = "`docflow status` shows how far it is."
                 raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
@@ -86,7 +90,7 @@ class Client:
         return Entry.made_from(record)
 
     def is_done(self, name: str) -> bool:
-        return finding.at_rest(self._stack, name) is not None
+        return resting.at_rest(self._stack, name) is not None
 
     def documents(
         self, status: Status | None = None, user: str | None = None, collection: str | None = None
@@ -121,14 +125,54 @@ class Client:
         return fetching.source(self._stack, self.manifest(name), Path(path))
 
     def trace(self, child_id: str) -> tracing.Trace:
-        child, record = finding.child_of(self._stack, child_id)
-        manifest, objects = finding.manifest_of(self._stack, record), self._stack.objects
-        text = "" if child.document_type == "image" else self.text(child_id)
-        return tracing.traced(child, manifest, text, objects.lines(manifest.elements_key or ""))
+        """It takes a fact's or a subgraph's id too."""
+        return tracing.traced(self._stack, child_id)
 
-    def provenance(self, name: str) -> Iterator[dict[str, Any]]:
-        """The triples of its `Triples` events, its chunks' included."""
-        return fetching.statements(self.manifest(name), self.children(name))
+    def provenance(self, name: str) -> Iterator[rdf.Triple]:
+        """The triples of the decoder's and the chunker's `Triples` events."""
+        return map(rdf.triple, fetching.statements(self.manifest(name), self.children(name)))
+
+    def graph(self, name: str) -> Iterator[rdf.Triple]:
+        """The triples of the extractor's: the facts, and the subgraphs that hold them."""
+        return map(
+            rdf.triple, fetching.graph(self._stack, self.manifest(name), self.children(name))
+        )
+
+    def extraction(self, name: str) -> asking.Extraction | None:
+        """None if its flow ends at the chunker."""
+        return asking.extraction(self._stack, self._record(name))
+
+    def search(
+        self,
+        question: str,
+        *,
+        kind: Kind | None = None,
+        limit: int = 5,
+        user: str = DEFAULT_SCOPE,
+        collection: str = DEFAULT_SCOPE,
+    ) -> list[Hit]:
+        asked = Search(question=question, kind=kind, limit=limit, user=user, collection=collection)
+        return asking.search(self._stack, asked)
+
+    def facts(
+        self, entity: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
+    ) -> Iterator[KnownFact]:
+        """By a name or an IRI. A fact comes once for each chunk that states it."""
+        return asking.facts(self._stack, entity, Owner(user=user, collection=collection))
+
+    def rows(
+        self, schema: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
+    ) -> Iterator[KnownRow]:
+        return asking.rows(self._stack, schema, Owner(user=user, collection=collection))
+
+    def flows(self) -> dict[str, Flow]:
+        return self._stack.flows.all()
+
+    def define_flow(self, name: str, *, like: str | None = None, **parameters: object) -> str:
+        """Make or change one. `ontology` and `row_schema` are paths. Returns its name as stored."""
+        from docflow.client.defining import define  # The layer lacks what reads those files.
+
+        return define(self._stack, name, like, parameters)
 
     def reprocess(self, name: str, *, collection: str | None = None, **options: object) -> None:
         """Make a new revision. What is given holds until the file is uploaded again."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from docflow.aws.batches import concurrently
 from docflow.chunking.listing import list_chunks
@@ -14,6 +13,7 @@ from docflow.client import finding
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import layout
 from docflow.model.errors import Failed
+from docflow.model.knowledge import Fact
 from docflow.model.manifest import Child, Manifest
 from docflow.model.record import Record
 from docflow.model.text import SEPARATOR
@@ -23,9 +23,17 @@ from docflow.publishing import provenance
 
 def content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
     for index, child in enumerate(_children_named(stack, name, page)):
-        if (body := stack.objects.read(child.key)) is None:
-            raise LibraryError(f"{name} was replaced or removed while it was read. Try again.")
-        yield SEPARATOR.encode() + body if index else body
+        yield SEPARATOR.encode() * bool(index) + _body(stack, child)
+
+
+def text(stack: Stack, child: Child) -> str:
+    return _body(stack, child).decode()
+
+
+def _body(stack: Stack, child: Child) -> bytes:
+    if (body := stack.objects.read(child.key)) is None:
+        raise LibraryError("The document was replaced or removed while it was read. Try again.")
+    return body
 
 
 def _children_named(stack: Stack, name: str, page: int | None) -> list[Child]:
@@ -73,10 +81,17 @@ def source(stack: Stack, manifest: Manifest, path: Path) -> bool:
     return False
 
 
-def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[dict[str, Any]]:
+def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
     yield from provenance.statements(manifest)
     for _, siblings in groupby(_chunks(children), lambda chunk: chunk.parent_id):
         yield from provenance.chunk_statements(manifest, list(siblings))
+
+
+def graph(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+    for chunk in _chunks(children) if stack.flows.of(manifest).patterns else ():
+        if found := stack.findings.of(chunk):
+            yield from found.graph
+            yield from provenance.subgraph_statements(manifest, chunk, found)
 
 
 def _chunks(children: Sequence[Child]) -> list[Child]:

@@ -1,7 +1,6 @@
-"""From what a person types to a document or a child, and how far that document has come."""
+"""From what a person types to a document or a child."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import get_args
 
 from docflow.client.stack import LibraryError, Stack
@@ -38,24 +37,24 @@ def in_s3(address: str) -> tuple[str, str]:
 
 
 def record_of(stack: Stack, name: str) -> Record:
-    if record := _record_if_any(stack, name):
+    if record := record_if_any(stack, name):
         return record
-    if _upload_at(stack, _location(stack, name)):
+    if upload_at(stack, location_of(stack, name)):
         advice = "Try again in a moment. If it is older than the stack, run `docflow backfill`."
         raise LibraryError(f"{name} is uploaded, but the decoder has not come to it yet. {advice}")
     raise LibraryError(f"The library has no {name}. `docflow ls` gives each document's id and key.")
 
 
-def _record_if_any(stack: Stack, name: str) -> Record | None:
+def record_if_any(stack: Stack, name: str) -> Record | None:
     if is_child(name):
         raise LibraryError(f"{name} is a part of a document. `docflow trace` gives the whole.")
     as_an_id = name.removeprefix("urn:uuid:")
     record = stack.records.get(as_an_id) if layout.is_id(as_an_id) else None
-    record = record or stack.records.get(_location(stack, name).document_id)
+    record = record or stack.records.get(location_of(stack, name).document_id)
     return record if record and record.revision else None
 
 
-def _location(stack: Stack, name: str) -> Location:
+def location_of(stack: Stack, name: str) -> Location:
     bucket, key = in_s3(name) if name.startswith("s3://") else (stack.input_bucket, name)
     return Location.of_upload(bucket, key)
 
@@ -96,39 +95,9 @@ def listed(
             yield record
 
 
-def at_rest(stack: Stack, name: str) -> Record | None:
-    """The record, once the decoder and every stage of its flow are done with the document."""
-    record = _record_if_any(stack, name)
-    location = Location.of_source(record.id, record.source) if record else _location(stack, name)
-    upload = _upload_at(stack, location)
-    if record is None:
-        return None if upload else record_of(stack, name)
-    if record.is_to_reprocess or record.unannounced or record.status == "processing":
-        return None
-    if upload and not _has_seen(record, upload):
-        return None
-    is_to_chunk = record.status == "decoded" and record.options.makes_chunks
-    return None if is_to_chunk and not _is_chunked(stack, record) else record
-
-
-def _upload_at(stack: Stack, location: Location) -> Upload | None:
+def upload_at(stack: Stack, location: Location) -> Upload | None:
+    """None too if this user may not look at it."""
     try:
         return stack.uploads.look(location)
     except Failed:
         return None
-
-
-def _has_seen(record: Record, upload: Upload) -> bool:
-    if record.was_unreadable:
-        return datetime.fromisoformat(record.started_at) >= upload.modified
-    return record.stamp == upload.stamp
-
-
-def _is_chunked(stack: Stack, record: Record) -> bool:
-    marks = [mark for mark in stack.records.marks(record) if mark.publication >= record.publication]
-    if not marks:
-        return not manifest_of(stack, record).published
-    if len(marks) < marks[0].parent_count:
-        return False
-    chunks = sum(child.document_type == "chunk" for child in stack.records.children(record))
-    return chunks == sum(mark.chunk_count for mark in marks)  # Some may have been shared out.

@@ -1,28 +1,45 @@
 """Find a stack's parts, on AWS or in `docflow serve`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from docflow.aws.clients import Clients, error_code
+from docflow.aws.clients import CONFIG, Clients, error_code, local_client
 from docflow.library.contents import Contents
+from docflow.library.findings import StoredFindings
+from docflow.library.flows import Flows
 from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.library.uploads import Uploads
+from docflow.model.errors import Rejected
+from docflow.model.flows import Flow
+from docflow.model.options import LOCAL_PORT
 from docflow.publishing.queues import Queue
+from docflow.stores.knowledge import Knowledge
 
-LOCAL_ENDPOINT = "http://127.0.0.1:4577"
+LOCAL_ENDPOINT = f"http://127.0.0.1:{LOCAL_PORT}"
 LOCAL_DESCRIPTION = "docflow-local", "stack.json"
 """The bucket and the key that stand in for CloudFormation."""
+LOCAL_FUNCTIONS = "LambdaEndpoint"
+"""In that description."""
 
 
 class LibraryError(Exception):
     """What was asked cannot be done. The message says what to do instead."""
+
+
+@contextmanager
+def refusals_explained() -> Iterator[None]:
+    try:
+        yield
+    except Rejected as refusal:
+        raise LibraryError(refusal.message) from None
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,8 @@ class Stack:
     aws: Clients
     described: Mapping[str, str]
     """Its parameters and its outputs."""
+    functions: Callable[[], Any]
+    """Makes a client of Lambda."""
 
     @classmethod
     def deployed(cls, name: str, session: boto3.Session, aws: Clients) -> Self:
@@ -44,17 +63,31 @@ class Stack:
         described |= {each["OutputKey"]: each["OutputValue"] for each in found.get("Outputs", [])}
         if "LibraryTable" not in described:
             raise LibraryError(f"{name} is not a docflow stack, or is not deployed yet.")
-        return cls(aws, described)
+        return cls(aws, described, lambda: session.client("lambda", config=CONFIG))
 
     @classmethod
     def served(cls, endpoint: str, aws: Clients) -> Self:
         bucket, key = LOCAL_DESCRIPTION
         once = Clients.local(endpoint, Config(retries={"total_max_attempts": 1}))
         try:
-            return cls(aws, json.loads(Objects(once.s3, bucket).read(key) or b""))
+            described = json.loads(Objects(once.s3, bucket).read(key) or b"")
         except (BotoCoreError, ClientError, ValueError):
             advice = "Start `docflow serve`, or name a deployed stack with --stack."
             raise LibraryError(f"docflow is not serving at {endpoint}. {advice}") from None
+        return cls(aws, described, lambda: local_client("lambda", described[LOCAL_FUNCTIONS]))
+
+    def check(self, name: str, flow: Flow) -> None:
+        has_chunker = "ChunkQueueUrl" in self.described
+        flow.check(name, has_chunker=has_chunker, has_extraction=self.has_extraction)
+
+    @property
+    def has_extraction(self) -> bool:
+        return "KnowledgeTable" in self.described
+
+    def of_extraction(self, output: str) -> str:
+        if not self.has_extraction:
+            raise LibraryError("This stack has no stores to ask. Deploy it with Extraction=true.")
+        return self.described[output]
 
     @property
     def input_bucket(self) -> str:
@@ -83,3 +116,15 @@ class Stack:
     @property
     def ingest_queue(self) -> Queue:
         return Queue(self.aws.sqs, self.described["IngestQueueUrl"])
+
+    @property
+    def flows(self) -> Flows:
+        return Flows(self.objects)
+
+    @property
+    def findings(self) -> StoredFindings:
+        return StoredFindings(self.objects)
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.aws.dynamodb, self.of_extraction("KnowledgeTable"))

@@ -1,9 +1,13 @@
-"""Where a child's text came from."""
+"""Where a child's text, or a fact, came from."""
 
-import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 
-from docflow.model.elements import Box
+from docflow.client import fetching, finding
+from docflow.client.stack import LibraryError, Stack
+from docflow.model import layout
+from docflow.model.elements import Box, Listed
+from docflow.model.knowledge import Fact
 from docflow.model.manifest import Child, Manifest, Origin, Value
 
 
@@ -18,45 +22,76 @@ class Trace(Value):
     revision: int
     file_name: str
     source: Origin
+    facts: tuple[Fact, ...] = ()
+    """The one that was traced, or all of a subgraph's."""
+    subgraph_id: str | None = None
     path: tuple[Child, ...]
-    """The child, then its parent, and so on up to the document."""
+    """The child, or a fact's chunk; then its parent, and so on up to the document."""
     page_number: int | None
     char_offset: int | None
     char_length: int | None
     boxes: tuple[Place, ...]
-    """Of the elements that it touches."""
+    """Of the elements that it touches. For a fact, of those that say most of it."""
     text: str
 
 
-def traced(child: Child, manifest: Manifest, text: str, element_lines: Iterable[bytes]) -> Trace:
-    by_id = {each.id: each for each in manifest.children}
-    path = [child]
+def traced(stack: Stack, name: str) -> Trace:
+    child_id, index = layout.extracted_from(name) or (name, None)
+    child, record = finding.child_of(stack, child_id)
+    manifest = finding.manifest_of(stack, record)
+    by_id, path = {each.id: each for each in manifest.children}, [child]
     while parent := by_id.get(path[-1].parent_id):
         path.append(parent)
-    return Trace(
+    facts = _facts(stack, child, index) if child_id != name else ()
+    touched = list(_touched(stack, manifest, child))
+    if index is not None:
+        touched = _saying(facts[0], touched, fetching.text(stack, path[1]))
+    boxed = [Place.model_validate(each, from_attributes=True) for each in touched if each.bbox]
+    if child.bbox:
+        boxed = [Place(page_number=child.page_number, bbox=child.bbox, category="Image")]
+    return Trace.made_from(
+        child,
         document_id=manifest.id,
         revision=manifest.revision,
         file_name=manifest.file_name,
         source=manifest.source,
-        path=tuple(path),
-        page_number=child.page_number,
-        char_offset=child.char_offset,
-        char_length=child.char_length,
-        boxes=tuple(_boxes(child, by_id, element_lines)),
-        text=text,
+        facts=facts,
+        subgraph_id=layout.subgraph_id(child.id) if facts else None,
+        path=path,
+        boxes=boxed,
+        text="" if child.document_type == "image" else fetching.text(stack, child),
     )
 
 
-def _boxes(child: Child, by_id: dict[str, Child], lines: Iterable[bytes]) -> Iterator[Place]:
-    if child.bbox:
-        yield Place(page_number=child.page_number, bbox=child.bbox, category="Image")
+def _facts(stack: Stack, chunk: Child, index: int | None) -> tuple[Fact, ...]:
+    found = stack.findings.of(chunk)
+    facts = found.facts if found else ()
+    if wanted := facts if index is None else facts[index : index + 1]:
+        return wanted
+    raise LibraryError(f"{chunk.id} has no such facts. `docflow facts` gives each fact's id.")
+
+
+def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[Listed]:
     if child.char_offset is None:
         return
+    starts = {each.id: each.char_offset or 0 for each in manifest.children}
     end = child.char_offset + (child.char_length or 0)
-    for element in map(json.loads, lines):
-        start = (by_id[element["child_id"]].char_offset or 0) + element["char_offset"]
+    for element in map(Listed.parse, stack.objects.lines(manifest.elements_key or "")):
+        start = starts[element.child_id] + element.char_offset
         if start >= end:
             return
-        is_touched = element["char_length"] and start + element["char_length"] > child.char_offset
-        if is_touched and "bbox" in element:
-            yield Place.model_validate({"page_number": None} | element)
+        if element.char_length and start + element.char_length > child.char_offset:
+            yield element
+
+
+def _saying(fact: Fact, elements: list[Listed], parent_text: str) -> list[Listed]:
+    """A model may reword a fact, so this goes by the words that each element shares with it."""
+    words = _words(str(fact))
+    shared = [len(words & _words(element.within(parent_text))) for element in elements]
+    return [
+        element for element, count in zip(elements, shared, strict=True) if count == max(shared)
+    ]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

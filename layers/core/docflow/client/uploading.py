@@ -7,10 +7,9 @@ from uuid import uuid4
 
 from docflow.aws.batches import batches
 from docflow.client.finding import in_s3
-from docflow.client.stack import LibraryError, Stack
+from docflow.client.stack import LibraryError, Stack, refusals_explained
 from docflow.library.objects import Objects
 from docflow.library.uploads import metadata_value
-from docflow.model.errors import Rejected
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, dashed
 
@@ -38,12 +37,9 @@ def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -
 def checked_options(stack: Stack, options: Mapping[str, object]) -> dict[str, str]:
     """As metadata. Only those that were given, so that the rest stay the stack's own."""
     given = {dashed(name): value for name, value in options.items() if value is not None}
-    try:
+    with refusals_explained():
         chosen = Options().overridden(given)
-    except Rejected as refusal:
-        raise LibraryError(refusal.message) from None
-    if chosen.makes_chunks and "ChunkQueueUrl" not in stack.described:
-        raise LibraryError("This stack has no chunker. Deploy it with Chunker=true.")
+        stack.check(chosen.flow, stack.flows.named(chosen.flow))
     return {
         name: str(value).lower() for name, value in chosen.model_dump().items() if name in given
     }

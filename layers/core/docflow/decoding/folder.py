@@ -64,6 +64,7 @@ def decode(
     try:
         limits = Limits.from_environment(os.environ).overridden(Limits.among(options))
         chosen = Options.from_environment(os.environ).overridden(Limits.others(options))
+        check_flow(chosen.flow)
     except Rejected as error:
         raise ValueError(error.message) from None
     file = Path(path).resolve()
@@ -82,6 +83,12 @@ def decode(
     document = Document.made_from(_decode_into(root, file, revision, limits, timeout))
     document._root, document._keep_alive = root, temporary
     return document
+
+
+def check_flow(name: object) -> None:
+    if name not in ("decode", "chunk"):
+        advice = "a folder takes decode or chunk, and `docflow run` has the other flows"
+        raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
 
 
 def _origin(file: Path, limits: Limits) -> Origin:

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from docflow.aws.batches import concurrently
 from docflow.chunking.chunks import Chunk
 from docflow.chunking.tasks import Parent
-from docflow.library.objects import Objects
+from docflow.library.objects import TEXT, Objects
 from docflow.library.records import Records
 from docflow.model import layout
 from docflow.model.record import Chunked
-
-_TEXT = "text/plain; charset=utf-8"
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class StoredChunks:
     records: Records
 
     def put(self, parent: Parent, chunks: Sequence[Chunk]) -> None:
-        concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), _TEXT), chunks)
+        concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
     def mark_done(self, parent: Parent, mark: Chunked) -> None:

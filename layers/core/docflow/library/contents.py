@@ -1,15 +1,14 @@
 """A revision's content in the library: stored, made current, and swept away when dead."""
 
+from collections.abc import Set
 from pathlib import Path
 
 from docflow.aws.batches import Unfinished, concurrently
-from docflow.library.objects import Objects
+from docflow.library.objects import JSON, TEXT, Objects
 from docflow.library.records import Records
 from docflow.model import layout
-from docflow.model.manifest import Child, Manifest, PageRange, Revision
+from docflow.model.manifest import Manifest, PageRange, Revision
 from docflow.model.record import Record
-
-_JSON = "application/json"
 
 
 class Contents:
@@ -17,16 +16,17 @@ class Contents:
         self._objects = objects
         self._records = records
 
-    def store(self, manifest: Manifest, root: Path) -> None:
-        """Store all that the manifest names. It waits among the work files for the commit."""
-        kinds = {child.key: _content_type(child) for child in manifest.children}
+    def store(self, manifest: Manifest, root: Path, stored: Set[str]) -> None:
+        """Store what is missing of it. The manifest waits among the work files for the commit."""
+        kinds = {c.key: c.kind if c.document_type == "image" else TEXT for c in manifest.children}
         if manifest.elements_key:
             kinds[manifest.elements_key] = "application/x-ndjson"
         if manifest.source_key and manifest.kind:
             kinds[manifest.source_key] = manifest.kind
-        concurrently(lambda key: self._objects.put_file(key, root / key, kinds[key]), kinds)
+        keys = [key for key in kinds if key not in stored]
+        concurrently(lambda key: self._objects.put_file(key, root / key, kinds[key]), keys)
         self._records.put_children(manifest)
-        self._objects.put(_staged_key(manifest.id, manifest.revision), manifest.to_bytes(), _JSON)
+        self._objects.put(_staged_key(manifest.id, manifest.revision), manifest.to_bytes(), JSON)
 
     def manifest(self, document_id: str, revision: int) -> Manifest:
         for key in (_staged_key(document_id, revision), layout.manifest_key(document_id)):
@@ -37,7 +37,7 @@ class Contents:
 
     def make_current(self, manifest: Manifest) -> None:
         key = layout.manifest_key(manifest.id)
-        self._objects.put_unless_outranked(key, manifest.to_bytes(), _JSON, manifest.revision)
+        self._objects.put_unless_outranked(key, manifest.to_bytes(), JSON, manifest.revision)
 
     def sweep(self, record: Record) -> None:
         """Delete dead revisions, and the work files of the readable one, which must be current.
@@ -87,7 +87,3 @@ def _part_name(pages: PageRange) -> str:
 
 def _staged_key(document_id: str, revision: int) -> str:
     return layout.work_prefix(document_id, revision) + "manifest.json"
-
-
-def _content_type(child: Child) -> str:
-    return child.kind if child.document_type == "image" else f"{child.kind}; charset=utf-8"

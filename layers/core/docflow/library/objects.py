@@ -16,6 +16,9 @@ from docflow.aws.clients import is_conflict, is_missing
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
+TEXT = "text/plain; charset=utf-8"
+JSON = "application/json"
+
 _RANK = "docflow-rank"
 _LARGEST_PUT_FROM_MEMORY = 4 * 2**20
 _PARTS = TransferConfig(multipart_threshold=64 * 2**20)
@@ -51,6 +54,14 @@ class Objects:
             self._s3.upload_file(str(path), self.bucket, key, {"ContentType": kind}, None, _PARTS)
         else:
             self.put(key, path.read_bytes(), kind)
+
+    def put_if_absent(self, key: str, body: bytes, kind: str) -> bool:
+        with _unless_conflict():
+            self._s3.put_object(
+                Bucket=self.bucket, Key=key, Body=body, ContentType=kind, IfNoneMatch="*"
+            )
+            return True
+        return False
 
     def put_unless_outranked(
         self, key: str, body: bytes, kind: str, rank: int, metadata: Mapping[str, str] | None = None

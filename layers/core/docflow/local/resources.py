@@ -4,6 +4,7 @@ moto's own CloudFormation silently drops bucket notifications, so each is made b
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from docflow.aws.clients import Clients
@@ -26,12 +27,16 @@ def create(template: Template, aws: Clients) -> None:
         aws.dynamodb.create_table(TableName=template.name(logical_id), **properties)
     for logical_id, rule in template.resources("AWS::Events::Rule").items():
         _create_rule(template.name(logical_id), rule["EventPattern"], rule["Targets"], aws)
-    bucket, key = LOCAL_DESCRIPTION
-    aws.s3.create_bucket(Bucket=bucket)
-    aws.s3.put_object(Bucket=bucket, Key=key, Body=json.dumps(template.description()))
     aws.sqs.create_queue(QueueName=LIFECYCLE_QUEUE)
     target = {"Id": "queue", "Arn": f"arn:aws:sqs:{REGION}:{ACCOUNT}:{LIFECYCLE_QUEUE}"}
     _create_rule(LIFECYCLE_QUEUE, {"source": [EVENT_SOURCE]}, [target], aws)
+
+
+def describe(description: Mapping[str, str], aws: Clients) -> None:
+    """For clients, in CloudFormation's place."""
+    bucket, key = LOCAL_DESCRIPTION
+    aws.s3.create_bucket(Bucket=bucket)
+    aws.s3.put_object(Bucket=bucket, Key=key, Body=json.dumps(description))
 
 
 def _create_queues(template: Template, aws: Clients) -> None:
@@ -40,7 +45,8 @@ def _create_queues(template: Template, aws: Clients) -> None:
         aws.sqs.create_queue(QueueName=template.name(logical_id))
     for logical_id, queue in queues.items():
         attributes: Any = {name: json.dumps(value) for name, value in queue.items()}
-        aws.sqs.set_queue_attributes(QueueUrl=template.reference(logical_id), Attributes=attributes)
+        url = template.queue_url(template.name(logical_id))
+        aws.sqs.set_queue_attributes(QueueUrl=url, Attributes=attributes)
 
 
 def _create_bucket(name: str, bucket: dict[str, Any], aws: Clients) -> None:

@@ -32,14 +32,18 @@ def moto_server(port: int = 0, host: str = LOOPBACK) -> Iterator[str]:
         server.stop()
 
 
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
 def refuse_other_hosts() -> None:
     """From now on this process connects to nothing but loopback."""
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "socket.connect" and isinstance(address := arguments[1], tuple):
-            with suppress(ValueError):
-                if ipaddress.ip_address(address[0]).is_loopback:
-                    return
+        address = arguments[1] if event == "socket.connect" else None
+        if isinstance(address, tuple) and not is_loopback(address[0]):
             raise PermissionError(f"Local mode does not connect to {address[0]}")
 
     sys.addaudithook(check)

@@ -4,26 +4,30 @@ import json
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from docflow.aws.clients import Clients
+from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
 from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.library.uploads import metadata_value
-from docflow.local import resources, server
+from docflow.local import resources, server, stages
 from docflow.local.event_sources import Event, EventSource, LocalContext
+from docflow.local.invoking import invocable
+from docflow.local.stages import Parts
 from docflow.local.template import Template
 from docflow.model import layout
 from docflow.model.manifest import Manifest
 from docflow.publishing.queues import Queue
 from docflow.service import reporting
-from docflow.service.chunker import Chunker
 from docflow.service.decoder import Decoder
-from docflow.service.settings import ChunkerSettings, Settings
+from docflow.service.settings import Settings
 
 FUNCTION = "DecoderFunction"
 
@@ -38,31 +42,41 @@ class LocalStack:
         parameters: Mapping[str, object],
         supervisor: Supervisor,
         workspace: Path,
+        parts: Parts | None = None,
     ) -> None:
-        self.endpoint, self.aws = endpoint, aws
+        self.endpoint, self.aws, self._workspace = endpoint, aws, workspace
         self.template = template = Template(endpoint, parameters)
-        functions = template.resources("AWS::Serverless::Function")
-        self._function = functions[FUNCTION]
-        self.environment: dict[str, str] = self._function["Environment"]["Variables"]
+        self._functions = template.resources("AWS::Serverless::Function")
+        self.environment = self._environment(FUNCTION)
         self.settings = Settings.from_environment(self.environment)
         resources.create(template, aws)
         self.input_bucket = template.name("InputBucket")
         self.objects = Objects(aws.s3, self.settings.stack.library_bucket)
         self.records = Records(aws.dynamodb, self.settings.stack.library_table)
         self.lifecycle_queue = template.queue_url(resources.LIFECYCLE_QUEUE)
-        self.decoder = Decoder(self.settings, aws, supervisor, workspace)
-        self.event_sources = [
-            self._source(e["Properties"]) for e in self._function["Events"].values()
-        ]
-        self.consumers: list[tuple[EventSource, Handler]] = [
-            (source, self.decoder.handle) for source in self.event_sources
-        ]
-        self.chunker_settings = None
-        if chunker := functions.get("ChunkerFunction"):
-            settings = ChunkerSettings.from_environment(chunker["Environment"]["Variables"])
-            self.chunker_settings = settings
-            source = self._source(chunker["Events"]["Texts"]["Properties"])
-            self.consumers.append((source, Chunker(settings, aws, workspace).handle))
+        self.parts = cache(lambda: parts or Parts.local(template.reference("ModelUrl")))
+        self.sources = {
+            name: [self._source(event["Properties"]) for event in function["Events"].values()]
+            for name, function in self._functions.items()
+        }
+        self._handlers = self.handlers(aws, supervisor)
+        self._turns = {name: threading.Lock() for name in self._functions}
+
+    def handlers(self, aws: Clients, supervisor: Supervisor) -> dict[str, Handler]:
+        """Each function's, by its logical id."""
+        decoder = Decoder(self.settings, aws, supervisor, self._workspace)
+        return {FUNCTION: decoder.handle} | {
+            name: stages.built(
+                name, self._environment(name), aws, self._workspace, self.parts
+            ).handle
+            for name in self._functions
+            if name != FUNCTION
+        }
+
+    def invoke(self, name: str, event: Event) -> Event:
+        """As on Lambda, a function has one event at a time."""
+        with self._turns[name]:
+            return self._handlers[name](event, self.context())
 
     def upload(self, path: Path, key: str, metadata: Mapping[str, str]) -> str:
         """Returns the document's id."""
@@ -72,15 +86,17 @@ class LocalStack:
         return layout.upload_id(self.input_bucket, key)
 
     def context(self) -> LocalContext:
-        return LocalContext(self._function["Timeout"], int(self._function["MemorySize"]))
+        decoder = self._functions[FUNCTION]
+        return LocalContext(decoder["Timeout"], int(decoder["MemorySize"]))
 
     def step(self) -> bool:
         """Invoke a function once for each queue that has a message. False if none has."""
         worked = False
-        for source, handle in self.consumers:
-            if event := source.receive():
-                source.acknowledge(event, handle(event, self.context()))
-                worked = True
+        for name, sources in self.sources.items():
+            for source in sources:
+                if event := source.receive():
+                    source.acknowledge(event, self.invoke(name, event))
+                    worked = True
         return worked
 
     def run_until_idle(self) -> None:
@@ -95,6 +111,9 @@ class LocalStack:
         """Empty a queue, and return its messages' bodies."""
         batches = Queue(self.aws.sqs, queue_url).taken()
         return [json.loads(body) for bodies in batches for body in bodies]
+
+    def _environment(self, function: str) -> dict[str, str]:
+        return dict(self._functions[function]["Environment"]["Variables"])
 
     def _source(self, mapping: dict[str, Any]) -> EventSource:
         url = self.template.queue_url(mapping["Queue"].rpartition(":")[2])
@@ -113,6 +132,11 @@ def local_stack(parameters: Mapping[str, object], port: int = 0) -> Iterator[Loc
         try:
             with server.moto_server(port) as endpoint:
                 aws = Clients.local(endpoint)
-                yield LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
+                stack = LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
+                with invocable(partial(stack.invoke, stages.INDEXER)) as functions:
+                    resources.describe(
+                        stack.template.description() | {LOCAL_FUNCTIONS: functions}, aws
+                    )
+                    yield stack
         finally:
             supervisor.close()

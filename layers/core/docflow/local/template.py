@@ -1,7 +1,8 @@
 """Read `template.yaml`, and resolve it as CloudFormation would for a stack on loopback."""
 
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -29,8 +30,18 @@ _ARNS = {
     "AWS::IAM::Role": f"arn:aws:iam::{ACCOUNT}:role/{{name}}",
     "AWS::Logs::LogGroup": "arn:aws:logs:{place}:log-group:{name}:*",
     "AWS::S3::Bucket": "arn:aws:s3:::{name}",
+    "AWS::S3Vectors::Index": "arn:aws:s3vectors:{place}:bucket/docflow/index/{name}",
+    "AWS::S3Vectors::VectorBucket": "arn:aws:s3vectors:{place}:bucket/docflow",
     "AWS::Serverless::Function": "arn:aws:lambda:{place}:function:{name}",
     "AWS::SQS::Queue": "arn:aws:sqs:{place}:{name}",
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "!Equals": operator.eq,
+    "!Join": str.join,
+    "!Not": operator.not_,
+    "!Or": lambda *values: any(values),
+    "!Select": lambda index, values: values[index],
+    "!Split": lambda separator, text: text.split(separator),
 }
 
 
@@ -47,9 +58,9 @@ _Loader.add_multi_constructor("!", _tagged)
 
 
 @cache
-def load() -> dict[str, Any]:
-    # The file beside this module is a link to the project's template, and a copy in a wheel.
-    source = files("docflow.local").joinpath("template.yaml").read_text("utf-8")
+def load(name: str = "template.yaml") -> dict[str, Any]:
+    # The files beside this module are links to the project's templates, and copies in a wheel.
+    source = files("docflow.local").joinpath(name).read_text("utf-8")
     return dict(yaml.load(source, _Loader))
 
 
@@ -58,22 +69,25 @@ def parameter_name(option: str) -> str:
 
 
 class Template:
-    def __init__(self, endpoint: str, parameters: Mapping[str, object]) -> None:
+    def __init__(
+        self, endpoint: str, parameters: Mapping[str, object], file: str = "template.yaml"
+    ) -> None:
         self._endpoint = endpoint
-        self._source = load()
-        defaults = {name: spec["Default"] for name, spec in self._source["Parameters"].items()}
+        self._source = load(file)
+        defaults = {name: spec.get("Default") for name, spec in self._source["Parameters"].items()}
         if unknown := parameters.keys() - defaults.keys():
             raise KeyError(f"The template has no parameter {min(unknown)}")
         given = defaults | dict(parameters)
         self._values = {name: str(value) for name, value in given.items()} | _PSEUDO_PARAMETERS
+        self._nested = {
+            logical_id: Template(endpoint, own["Parameters"], own["Location"].rpartition("/")[2])
+            for logical_id, own in self._own("AWS::Serverless::Application").items()
+        }
 
     def resources(self, kind: str) -> dict[str, dict[str, Any]]:
-        """The resolved properties of each resource of that type, by its logical id."""
-        return {
-            logical_id: self._resolve(resource["Properties"])
-            for logical_id, resource in self._source["Resources"].items()
-            if resource["Type"] == kind and self._holds(resource.get("Condition"))
-        }
+        """The resolved properties of each such resource, nested stacks' too, by logical id."""
+        nested = (template.resources(kind) for template in self._nested.values())
+        return self._own(kind) | {name: each for own in nested for name, each in own.items()}
 
     def description(self) -> dict[str, str]:
         """What `describe-stacks` tells of a stack: its parameters and its outputs."""
@@ -86,7 +100,7 @@ class Template:
 
     def name(self, logical_id: str) -> str:
         made_up = "docflow" + re.sub("([A-Z])", r"-\1", logical_id).lower()
-        properties = self._source["Resources"][logical_id]["Properties"]
+        properties = self._source["Resources"].get(logical_id, {}).get("Properties", {})
         return str(self._resolve(properties.get("BucketName", made_up)))
 
     def queue_url(self, name: str) -> str:
@@ -97,10 +111,19 @@ class Template:
         if name in self._values:
             return self._values[name]
         logical_id, _, attribute = name.partition(".")
+        if attribute.startswith("Outputs."):
+            return self._nested[logical_id].description()[attribute.removeprefix("Outputs.")]
         kind, own_name = self._source["Resources"][logical_id]["Type"], self.name(logical_id)
-        if attribute == "Arn":
+        if attribute.endswith("Arn"):
             return _ARNS[kind].format(place=f"{REGION}:{ACCOUNT}", name=own_name)
         return self.queue_url(own_name) if kind == "AWS::SQS::Queue" and not attribute else own_name
+
+    def _own(self, kind: str) -> dict[str, dict[str, Any]]:
+        return {
+            logical_id: self._resolve(resource["Properties"])
+            for logical_id, resource in self._source["Resources"].items()
+            if resource["Type"] == kind and self._holds(resource.get("Condition"))
+        }
 
     def _holds(self, condition: str | None) -> bool:
         return condition is None or bool(self._resolve(self._source["Conditions"][condition]))
@@ -126,16 +149,6 @@ class Template:
                 return self._call(function, [text, {}])
             case "!Sub", [text, own]:
                 return re.sub(r"\$\{(.+?)}", lambda m: own.get(m[1]) or self.reference(m[1]), text)
-            case "!Select", [index, values]:
-                return values[index]
-            case "!Split", [separator, text]:
-                return text.split(separator)
-            case "!Equals", [left, right]:
-                return left == right
-            case "!Join", [separator, texts]:
-                return separator.join(texts)
-            case "!Or", values:
-                return any(values)
-            case "!Not", [value]:
-                return not value
-        raise NotImplementedError(f"The local stack does not know {function}")
+            case "!Condition", name:
+                return self._holds(name)
+        return _FUNCTIONS[function](*argument)

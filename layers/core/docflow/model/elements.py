@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
+
+from pydantic import TypeAdapter
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in points, from the top left of the page as shown."""
@@ -64,3 +67,29 @@ class Notice:
 
 
 Item = Element | Page | Notice
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A line of `elements.jsonl`."""
+
+    child_id: str
+    element_id: str
+    category: Category
+    char_offset: int = 0
+    char_length: int = 0
+    level: int | None = None
+    page_number: int | None = None
+    bbox: Box | None = None
+
+    @classmethod
+    def parse(cls, line: bytes) -> "Listed":
+        return _listed().validate_json(line)
+
+    def within(self, child_text: str) -> str:
+        return child_text[self.char_offset : self.char_offset + self.char_length]
+
+
+@cache
+def _listed() -> TypeAdapter[Listed]:
+    return TypeAdapter(Listed)

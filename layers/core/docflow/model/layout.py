@@ -36,6 +36,21 @@ def chunk_id(parent_id: str, index: int) -> str:
     return f"urn:chunk:{derived_id(parent_id, 'chunk', index)}"
 
 
+def subgraph_id(chunk_id: str) -> str:
+    return chunk_id.replace("urn:chunk:", "urn:subgraph:")
+
+
+def fact_id(chunk_id: str, index: int) -> str:
+    """Of one chunk's statement of a fact."""
+    return f"{chunk_id.replace('urn:chunk:', 'urn:fact:')}:{index}"
+
+
+def extracted_from(name: str) -> tuple[str, int | None] | None:
+    """For a subgraph's or a fact's id: its chunk's, and the fact's index."""
+    found = re.fullmatch("urn:subgraph:([^:]+)|urn:fact:([^:]+):([0-9]{1,9})", name)
+    return found and (f"urn:chunk:{found[1] or found[2]}", int(found[3]) if found[3] else None)
+
+
 def document_prefix(document_id: str) -> str:
     return f"doc/{document_id}/"
 
@@ -66,6 +81,10 @@ def chunk_prefix(parent_key: str) -> str:
 
 def chunk_key(parent_key: str, index: int) -> str:
     return f"{chunk_prefix(parent_key)}{index + 1:04}.txt"
+
+
+def findings_key(chunk_key: str) -> str:
+    return f"{chunk_key.removesuffix('.txt')}.json"
 
 
 def chunks_key(document_id: str, revision: int) -> str:

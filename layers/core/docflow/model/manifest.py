@@ -106,12 +106,20 @@ class Request(Value):
     kind: Text | None = None
     """The MIME type: as declared in a request, as found in a manifest."""
     options: Options
+    flow_id: str | None = None
+    """Of the flow's definition, unless that is the shipped one."""
     source: Origin
 
     def fingerprint(self) -> str:
         """Changes with anything that shapes the result. An option added later leaves it alone."""
         options = self.options.model_dump_json(exclude_defaults=True)
-        labels = (self.file_name, self.title, self.user, self.collection)
+        labels = (
+            self.file_name,
+            self.title,
+            self.user,
+            self.collection,
+            *filter(None, [self.flow_id]),
+        )
         return derived_id(self.source.sha256 or "", self.kind or "", options, *labels)
 
 

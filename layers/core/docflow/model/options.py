@@ -20,6 +20,7 @@ from docflow.model.errors import Rejected
 ENVIRONMENT_PREFIX = "DOCFLOW_"
 DEFAULT_TIMEOUT = 3600.0
 """Seconds for one file, away from Lambda."""
+LOCAL_PORT = 4577
 
 
 def dashed(name: str) -> str:
@@ -46,9 +47,14 @@ def _text_encoding(value: str) -> str:
     return value.lower()
 
 
+def _flow_name(value: str) -> str:
+    if not re.fullmatch("[a-z0-9][a-z0-9-]{0,62}", value):
+        raise ValueError("use a flow's name, of letters, digits and dashes, such as document-rag")
+    return value
+
+
 Strategy = Literal["auto", "fast", "hi_res", "ocr_only"]
 SectionStrategy = Literal["whole-document", "heading", "element-type", "count", "size"]
-Flow = Literal["decode", "chunk"]
 
 
 class Configuration(BaseModel):
@@ -129,8 +135,8 @@ class Options(Configuration):
     section_within_pages: bool = Field(
         default=False, description="Also cut each page into sections"
     )
-    flow: Annotated[Flow, _spelled_with("-")] = Field(
-        default="decode", description="Which stages run"
+    flow: Annotated[str, _spelled_with("-"), AfterValidator(_flow_name)] = Field(
+        default="decode", description="Which stages run after the decoder"
     )
     chunk_size: PositiveInt = Field(default=2000, le=10**9, description="Characters in a chunk")
     chunk_overlap: NonNegativeInt = Field(

@@ -234,5 +234,10 @@ class Record(Revision):
 
     def is_dead(self, revision: int) -> bool:
         """Whether a revision's content can never be read again. Once true, it stays true."""
-        is_live = revision == self.readable_revision or self.is_processing(revision)
-        return revision <= self.revision and not is_live
+        return any(revision in dead for dead in self.dead_revisions)
+
+    @property
+    def dead_revisions(self) -> list[range]:
+        """All but the readable one and the one in progress."""
+        readable, end = self.readable_revision or 0, self.revision + (self.status != "processing")
+        return [dead for dead in (range(1, readable), range(readable + 1, end)) if dead]

@@ -7,14 +7,15 @@ from typing import Any
 
 from docflow.aws.batches import batches
 from docflow.chunking.tasks import ToChunk
-from docflow.model import layout
+from docflow.model import layout, rdf
+from docflow.model.knowledge import Fact, Findings
 from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import Record
 from docflow.publishing import provenance
 
 Message = dict[str, Any]
 
-_TRIPLES_SIZE = 56_000
+_SERIES_SIZE = 56_000
 """SQS bills each 64 KB of a message as a request."""
 
 
@@ -59,6 +60,11 @@ def chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
     return _triples(provenance.chunk_statements(of, chunks), of, chunks[0].id)
 
 
+def extracted_triples(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
+    facts = [*found.graph, *provenance.subgraph_statements(of, chunk, found)]
+    return _triples(facts, of, layout.subgraph_id(chunk.id))
+
+
 def lifecycle_detail(outcome: Manifest | Record, bucket: str) -> Message:
     """A removed document has no manifest, nor has a refused message, whose revision is 0."""
     has_manifest = outcome.status != "removed" and outcome.revision > 0
@@ -91,11 +97,20 @@ def _inline(message: Message, field: str, text: str, inline_size: int) -> str:
     return body if size_of(body) <= inline_size else encoded(message)
 
 
-def _triples(statements: Iterable[Message], of: Revision, series: str) -> Iterator[str]:
-    groups = batches(statements, 1000, _TRIPLES_SIZE, lambda triple: size_of(encoded(triple)))
+def series(
+    of: Revision, name: str, field: str, entries: Iterable[Message], shared: Message
+) -> Iterator[str]:
+    """As many messages as the entries need, each with some of them under `field`."""
+    groups = batches(entries, 1000, _SERIES_SIZE, lambda entry: size_of(encoded(entry)))
     for index, group in enumerate(groups):
-        name = f"urn:provenance:{layout.derived_id(of.id, of.revision, series, index)}"
-        yield encoded({"metadata": _metadata(name, of), "revision": of.revision, "triples": group})
+        metadata = _metadata(
+            f"urn:message:{layout.derived_id(of.id, of.revision, name, index)}", of
+        )
+        yield encoded({"metadata": metadata, "revision": of.revision, field: group} | shared)
+
+
+def _triples(facts: Iterable[Fact], of: Revision, name: str) -> Iterator[str]:
+    return series(of, name, "triples", map(rdf.triple, facts), {})
 
 
 def _metadata(name: str, revision: Revision) -> Message:

@@ -1,11 +1,10 @@
-"""Where each child came from, as W3C PROV-O statements in TrustGraph's shape."""
+"""Where each child and each fact came from, as W3C PROV-O statements."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 from urllib.parse import quote
 
 from docflow.model import layout
+from docflow.model.knowledge import Fact, Findings, Node
 from docflow.model.manifest import Child, Manifest, Revision
 
 GRAPH = "urn:graph:source"
@@ -28,35 +27,48 @@ Subject = tuple[Iri, list[str], Description]
 """Its name, its types, and what else is said of it."""
 
 
-def statements(manifest: Manifest) -> Iterator[dict[str, Any]]:
+def statements(manifest: Manifest) -> Iterator[Fact]:
     return _statements(_subjects(manifest))
 
 
-def chunk_statements(of: Revision, chunks: Sequence[Child]) -> Iterator[dict[str, Any]]:
+def chunk_statements(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
     """For chunks of one parent."""
     return _statements(_chunk_subjects(of, chunks))
 
 
-def as_nquad(statement: dict[str, Any]) -> str:
-    """JSON's escapes are all among those of N-Quads."""
-    terms = (
-        f"<{term['iri']}>" if term["type"] == "i" else json.dumps(term["value"], ensure_ascii=False)
-        for term in (statement["s"], statement["p"], statement["o"])
-    )
-    return f"{' '.join(terms)} <{statement['g']}> ."
+def subgraph_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
+    """A chunk with no facts has no subgraph."""
+    if not found.facts:
+        return
+    name, parent = Iri(layout.subgraph_id(chunk.id)), Iri(chunk.id)
+    activity = Iri(f"urn:activity:{layout.derived_id(parent, 'extraction')}")
+    ontology = found.ontology and Iri(found.ontology)
+    settings: Description = {
+        "prov:used": parent,
+        "tg:llmModel": found.model,
+        "tg:ontology": ontology,
+    }
+    yield from _statements(_activity(activity, "extractor", "Extraction", of, settings))
+    lineage: Description = {
+        "rdfs:label": f"Facts of {chunk.title.lower()}",
+        "prov:wasDerivedFrom": parent,
+        "prov:wasGeneratedBy": activity,
+    }
+    yield from _statements([(name, ["prov:Entity", "tg:Subgraph"], lineage)])
+    yield from _statements((name, [], {"tg:contains": fact}) for fact in found.graph)
 
 
-def _statements(subjects: Iterable[Subject]) -> Iterator[dict[str, Any]]:
+def _statements(subjects: Iterable[Subject]) -> Iterator[Fact]:
     for subject, types, description in subjects:
         pairs = [*(("rdf:type", _named(name)) for name in types), *description.items()]
         for predicate, value in pairs:
             if value is not None:
-                yield {
-                    "s": _term(subject),
-                    "p": _term(_named(predicate)),
-                    "o": _term(value),
-                    "g": GRAPH,
-                }
+                yield Fact(
+                    subject=_node(subject),
+                    predicate=Node(label=predicate, iri=_named(predicate)),
+                    object=value if isinstance(value, Fact) else _node(value),
+                    graph=GRAPH,
+                )
 
 
 def _subjects(manifest: Manifest) -> Iterator[Subject]:
@@ -143,7 +155,5 @@ def _named(short_name: str) -> Iri:
     return Iri(_NAMESPACES[prefix] + name)
 
 
-def _term(value: object) -> dict[str, str]:
-    if isinstance(value, Iri):
-        return {"type": "i", "iri": value}
-    return {"type": "l", "value": str(value)}
+def _node(value: object) -> Node:
+    return Node(label=str(value), iri=value if isinstance(value, Iri) else None)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from docflow.aws.batches import until_all_done
 from docflow.chunking.tasks import tasks_of
-from docflow.model.manifest import Manifest
+from docflow.model.handovers import Announced
+from docflow.model.manifest import Manifest, Revision
 from docflow.model.record import Record
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
@@ -28,6 +29,7 @@ class Publisher:
     text_queue: Queue
     triples_queue: Queue
     chunker_queue: Queue | None
+    indexer_queue: Queue | None
     events: "EventBridgeClient"
     bucket: str
     inline_size: int
@@ -42,7 +44,10 @@ class Publisher:
             tasks = tasks_of(manifest, file_of)
             self.chunker_queue.send(messages.to_chunk(manifest, self.bucket, tasks, publication))
 
-    def announce(self, outcome: Manifest | Record) -> None:
+    def announce(self, outcome: Manifest | Record, publication: int) -> None:
+        if self.indexer_queue:
+            news = Announced(of=Revision.made_from(outcome), publication=publication)
+            self.indexer_queue.send([news.model_dump_json()])
         entry = {
             "Source": EVENT_SOURCE,
             "DetailType": f"Document {outcome.status.title()}",

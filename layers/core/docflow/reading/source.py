@@ -58,7 +58,8 @@ class Source:
         # spares the place for a declaration, and keeps UTF-16 and UTF-32 in step.
         with self.path.open("rb") as file:
             data, rest = file.read(_BLOCK), iter(partial(file.read, _BLOCK), b"")
-            data += b"".join(dropwhile(_says_nothing, rest) if data.isascii() else rest)
+            telling = dropwhile(_says_nothing, rest) if data.isascii() else rest
+            data += b"".join(telling)
         return chardet.detect(
             data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_BYGONE
         )

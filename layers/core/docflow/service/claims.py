@@ -16,7 +16,7 @@ from docflow.model.manifest import Manifest, Request
 from docflow.model.record import KEPT_COPY, Record
 from docflow.model.uploads import Location, Upload
 from docflow.model.version import __version__
-from docflow.service.requests import bare_request, is_deferred, request_of, request_of_copy
+from docflow.service.requests import bare_request, request_of, request_of_copy
 from docflow.service.settlement import settle
 from docflow.service.work import Work
 
@@ -86,8 +86,8 @@ class _Look:
             return record
         record = record.seeing(upload.stamp)
         upload = replace(upload, metadata={**upload.metadata, **record.overrides})
-        request, refusal = request_of(upload, self.work.settings)
-        if not refusal and is_deferred(upload):
+        request, refusal, is_deferred = request_of(upload, self.work.settings, self.work.flows)
+        if is_deferred:
             return record.stored(request)
         sha256 = record.source.sha256 if record.etag == upload.etag else None
         if not (sha256 or refusal or self.work.invocation.is_dead_letter):
@@ -100,7 +100,9 @@ class _Look:
 
     def _with_copy(self, record: Record) -> Record:
         kept = self.work.contents.manifest(record.id, record.readable_revision or 0)
-        request, refusal = request_of_copy(kept, record.overrides, self.work.settings)
+        request, refusal, _ = request_of_copy(
+            kept, record.overrides, self.work.settings, self.work.flows
+        )
         record = self._answering(record.replace(stamp=KEPT_COPY), request, refusal, etag=None)
         if self.is_to_decode(record) and not record.ranges:
             self.work.objects.download(kept.source_key or "", self.work.file)

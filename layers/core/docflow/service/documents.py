@@ -83,6 +83,6 @@ def _refuse(work: Work, document_id: str, refusal: Rejected) -> Manifest:
         source=Origin(bucket=None, key="", size=0),
     )
     outcome = Manifest.undecoded(nothing, refusal)
-    work.publisher.announce(outcome)
+    work.publisher.announce(outcome, publication=0)
     reporting.outcome(outcome)
     return outcome

@@ -10,6 +10,7 @@ from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 
 from docflow.aws.batches import Unfinished
+from docflow.model.knowledge import Findings
 from docflow.model.manifest import Manifest
 from docflow.model.record import Record
 
@@ -34,6 +35,14 @@ def outcome(ended: Manifest | Record) -> None:
     code = ended.error.code if ended.error else None
     log = logger.warning if ended.status == "failed" else logger.info
     log(f"Document {ended.status}", revision=ended.revision, code=code, counts=counts)
+
+
+def findings(found: Findings) -> None:
+    counts = {"Facts": len(found.facts), "Rows": len(found.rows), "Discarded": found.discarded}
+    for name, value in (counts | {"ChunksUnanswered": int(bool(found.problems))}).items():
+        count(name, value)
+    for problem in found.problems:
+        logger.warning("A chunk got no answer", code=problem.code, reason=problem.message)
 
 
 @contextmanager

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from email.message import Message
+from typing import NamedTuple
 
+from docflow.library.flows import Flows
 from docflow.model.errors import Rejected, Undecodable
+from docflow.model.flows import SHIPPED
 from docflow.model.key_pattern import names_in
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Request
 from docflow.model.options import Handling, Options
@@ -16,8 +19,14 @@ from docflow.service.settings import Settings
 INLINE_NAME = "file-name"
 
 
-def request_of(upload: Upload, settings: Settings) -> tuple[Request, Undecodable | None]:
-    """The request, and the reason to refuse it unread if there is one."""
+class Asked(NamedTuple):
+    request: Request
+    refusal: Undecodable | None = None
+    """The reason to refuse it unread."""
+    is_deferred: bool = False
+
+
+def request_of(upload: Upload, settings: Settings, flows: Flows) -> Asked:
     location, metadata = upload.location, upload.metadata
     name = metadata.get(INLINE_NAME) if location.is_inline else None
     request = bare_request(location, settings, name)
@@ -31,28 +40,24 @@ def request_of(upload: Upload, settings: Settings) -> tuple[Request, Undecodable
     )
     try:
         request = Request.made_from(request, **_owner(location, metadata, settings))
-        request = request.replace(options=_options(header, metadata, settings))
-        is_deferred(upload)  # Refuses a bad value.
+        request = _with_options(request, _declared(header, settings), metadata, settings, flows)
+        handling = Handling().overridden(Handling.among(metadata))
         settings.limits.enforce(max_file_size=upload.size)
     except Rejected as refusal:
-        return request, refusal
-    return request, None
+        return Asked(request, refusal)
+    return Asked(request, is_deferred=not handling.process)
 
 
 def request_of_copy(
-    kept: Manifest, overrides: Mapping[str, str], settings: Settings
-) -> tuple[Request, Undecodable | None]:
+    kept: Manifest, overrides: Mapping[str, str], settings: Settings, flows: Flows
+) -> Asked:
     """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
     request = Request.made_from(kept, collection=overrides.get("collection", kept.collection))
+    metadata = {**overrides, "keep-source": "true"}
     try:
-        options = _offered(kept.options, {**overrides, "keep-source": "true"}, settings)
+        return Asked(_with_options(request, kept.options, metadata, settings, flows))
     except Rejected as refusal:
-        return request, refusal
-    return request.replace(options=options), None
-
-
-def is_deferred(upload: Upload) -> bool:
-    return not Handling().overridden(Handling.among(upload.metadata)).process
+        return Asked(request, refusal)
 
 
 def bare_request(location: Location, settings: Settings, name: str | None = None) -> Request:
@@ -78,16 +83,22 @@ def _owner(location: Location, metadata: Mapping[str, str], settings: Settings) 
     return names | {"user": DEFAULT_SCOPE} | names_in(location.key, settings.stack.key_pattern)
 
 
-def _options(header: Message, metadata: Mapping[str, str], settings: Settings) -> Options:
-    options = settings.options
+def _declared(header: Message, settings: Settings) -> Options:
     with suppress(Rejected):  # Such as `charset=binary`.
-        options = options.overridden(Options.among({"encoding": header.get_content_charset()}))
-    return _offered(options, metadata, settings)
+        return settings.options.overridden(
+            Options.among({"encoding": header.get_content_charset()})
+        )
+    return settings.options
 
 
-def _offered(options: Options, metadata: Mapping[str, str], settings: Settings) -> Options:
-    options = options.overridden(Options.among(metadata))
-    if options.makes_chunks and not settings.stack.chunker_queue:
-        advice = f"flow cannot be {options.flow!r}: deploy the stack with Chunker=true first."
-        raise Rejected("bad-option", advice)
-    return options
+def _with_options(
+    request: Request, usual: Options, metadata: Mapping[str, str], settings: Settings, flows: Flows
+) -> Request:
+    """The flow's go before the usual ones, and the metadata's before both."""
+    given, stack = Options.among(metadata), settings.stack
+    flow = flows.named(name := usual.overridden(given).flow)
+    flow.check(
+        name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
+    )
+    options = usual.overridden(Options.among(dict(flow)) | given)
+    return request.replace(options=options, flow_id=None if flow is SHIPPED.get(name) else flow.id)

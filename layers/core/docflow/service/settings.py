@@ -10,21 +10,47 @@ from docflow.model.key_pattern import checked_pattern
 from docflow.model.options import Configuration, Limits, Options
 
 
-class _Shared(Configuration):
+class FunctionSettings(Configuration):
     library_bucket: str
     library_table: str
-    triples_queue: str
-    inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
     endpoint_url: str | None = None
     """Where a local stack answers in AWS's place."""
 
 
-class ChunkerSettings(_Shared):
+class _Publishing(FunctionSettings):
+    triples_queue: str
+    indexer_queue: str | None = None
+    inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
+
+
+class ChunkerSettings(_Publishing):
     chunker_queue: str
     chunk_queue: str
+    extractor_queue: str | None = None
 
 
-class Stack(_Shared):
+class _Extraction(FunctionSettings):
+    indexer_queue: str
+    knowledge_queue: str
+    knowledge_table: str
+
+
+class ExtractorSettings(_Extraction):
+    extractor_queue: str
+    triples_queue: str
+    model: str
+    model_url: str | None = None
+    model_key: str | None = None
+    """Here and for Qdrant, the ARN of the secret that holds it."""
+
+
+class IndexerSettings(_Extraction):
+    vector_index: str = ""
+    qdrant_url: str | None = None
+    qdrant_key: str | None = None
+
+
+class Stack(_Publishing):
     ingest_queue: str
     range_queue: str
     dead_letter_queue: str

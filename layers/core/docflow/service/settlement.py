@@ -48,7 +48,7 @@ def _send_what_is_owed(work: Work, record: Record) -> None:
     if record.must_publish or not record.unpublished:
         work.contents.sweep(record)
     for outcome in outcomes:
-        work.publisher.announce(outcome)
+        work.publisher.announce(outcome, record.publication)
         reporting.outcome(outcome)
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +12,8 @@ from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Allowance, Supervisor
 from docflow.decoding.tasks import Decode, ReadRange, Split
 from docflow.library.contents import Contents
+from docflow.library.flows import Flows
+from docflow.library.head_start import storing_pages
 from docflow.library.objects import Objects
 from docflow.library.records import Records
 from docflow.library.uploads import Uploads
@@ -45,9 +47,12 @@ class Services:
         objects = Objects(aws.s3, stack.library_bucket)
         records = Records(aws.dynamodb, stack.library_table)
         text, triples = Queue(aws.sqs, stack.text_queue), Queue(aws.sqs, stack.triples_queue)
-        chunker = Queue(aws.sqs, stack.chunker_queue) if stack.chunker_queue else None
+        chunker, indexer = (
+            Queue(aws.sqs, url) if url else None
+            for url in (stack.chunker_queue, stack.indexer_queue)
+        )
         publisher = Publisher(
-            text, triples, chunker, aws.events, objects.bucket, stack.inline_text_size
+            text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
         )
         contents, ranges = Contents(objects, records), Queue(aws.sqs, stack.range_queue)
         return cls(
@@ -61,10 +66,16 @@ class Work(Services):
 
     invocation: Invocation
     folder: Path
+    stored: set[str] = field(default_factory=set)
+    """The keys in the folder that are in the library already."""
 
     @property
     def file(self) -> Path:
         return self.folder / "upload"
+
+    @property
+    def flows(self) -> Flows:
+        return Flows(self.objects)
 
     def file_of(self, key: str) -> Path:
         """An object of the library, fetched unless this invocation made it."""
@@ -81,7 +92,8 @@ class Work(Services):
             split_above=None if parts else self.invocation.range_seconds,
             parts=parts,
         )
-        answer = self.supervisor.run(task, self._allowance())
+        with storing_pages(self.objects, task.revision, self.folder, self.stored):
+            answer = self.supervisor.run(task, self._allowance())
         assert answer is not None
         return answer
 
@@ -101,7 +113,7 @@ class Work(Services):
         if outcome.error:  # Another worker may commit this revision: no half file must stand in.
             shutil.rmtree(self.folder / layout.document_prefix(record.id), ignore_errors=True)
         else:
-            self.contents.store(outcome, self.folder)
+            self.contents.store(outcome, self.folder, self.stored)
         return self.records.update(record, lambda current: current.committed(outcome))
 
     def update(self, record: Record, revision: int, change: Callable[[Record], Record]) -> Record:

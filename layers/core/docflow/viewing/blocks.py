@@ -3,26 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from docflow.model.elements import Box, Category
+from docflow.model.elements import Listed
 from docflow.model.manifest import Child
 from docflow.viewing.pictures import Picture
 from docflow.viewing.pieces import Piece
 
 _RUN_WEIGHT = 200
 _CHARACTERS_TO_A_TAG = 200
-
-
-@dataclass(frozen=True, slots=True)
-class Listed:
-    """A line of `elements.jsonl`."""
-
-    child_id: str
-    element_id: str
-    category: Category
-    char_offset: int = 0
-    char_length: int = 0
-    level: int | None = None
-    bbox: Box | None = None
 
 
 @dataclass(frozen=True, slots=True)

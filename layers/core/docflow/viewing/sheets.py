@@ -7,20 +7,17 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from docflow.model.elements import Category
+from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Manifest, Problem
 from docflow.reading.boxes import area
 from docflow.viewing import tables
-from docflow.viewing.blocks import Block, Folding, Listed, Run
+from docflow.viewing.blocks import Block, Folding, Run
 from docflow.viewing.pictures import Picture, stored_image
 from docflow.viewing.pieces import Cutter, span_of
 
 MOST_CHARACTERS = 50_000_000
 MOST_IMAGES = 5000
 MOST_OPEN_TAGS = 60_000
-_LINE = TypeAdapter(Listed)
 
 
 @dataclass(frozen=True)
@@ -106,7 +103,7 @@ def _elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[Listed]
     elements = defaultdict(list)
     if manifest.elements_key:
         with (root / manifest.elements_key).open("rb") as lines:
-            for element in map(_LINE.validate_json, lines):
+            for element in map(Listed.parse, lines):
                 elements[element.child_id].append(element)
     # A page or section with no text has no lines, though it may have images.
     listed = set(elements)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from docflow.cli import display
+from docflow.cli import display, found
 from docflow.client.client import Client
 from docflow.client.finding import Entry
 from docflow.client.stack import LibraryError
@@ -34,6 +34,7 @@ def ask_each(
 ) -> int:
     """`labels` says how each name is shown, and `status` what it is once it has been asked for."""
     outcomes: list[_Asked | Entry] = []
+    is_incomplete = False
     with display.progress() as progress, ExitStack() as on_interrupt:
         pool = ThreadPoolExecutor(_AT_ONCE)
         on_interrupt.callback(pool.shutdown, cancel_futures=True)
@@ -42,14 +43,17 @@ def ask_each(
         waiting = progress.track(answers, description="Waiting")
         for label, asked in zip(labels.values(), waiting, strict=True):
             outcomes.append(_awaited(client, asked, args.timeout) if args.wait else asked)
+            made = client.extraction(asked.name) if isinstance(outcomes[-1], Entry) else None
+            is_incomplete |= bool(made and made.problems)
             if not args.json:
                 _show(label, outcomes[-1])
+                found.show_extraction(made)
     if args.json:
         display.print_json([outcome.model_dump(mode="json") for outcome in outcomes])
     elif len(outcomes) != 1:
         counts = Counter(outcome.status for outcome in outcomes).items()
         display.out.print(", ".join(f"{n:,} {name}" for name, n in counts) or "No documents.")
-    return int(any(outcome.error for outcome in outcomes))
+    return int(is_incomplete or any(outcome.error for outcome in outcomes))
 
 
 def _ask(action: Action, status: str, name: str) -> _Asked:

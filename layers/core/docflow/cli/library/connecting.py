@@ -22,7 +22,7 @@ def with_client(
 ) -> Callable[[argparse.Namespace], int]:
     @wraps(command)
     def connected(args: argparse.Namespace) -> int:
-        with _explained():
+        with explained():
             return command(_client(args), args)
 
     return connected
@@ -42,7 +42,7 @@ def _client(args: argparse.Namespace) -> Client:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except LibraryError as error:

@@ -4,13 +4,14 @@ import argparse
 import base64
 import json
 import sys
+from itertools import chain
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError
 from docflow.cli.library.connecting import selected, with_client
 from docflow.client.client import Client
 from docflow.client.finding import Entry
-from docflow.publishing.provenance import as_nquad
+from docflow.model.rdf import as_nquad
 
 
 @with_client
@@ -45,7 +46,8 @@ def get(client: Client, args: argparse.Namespace) -> int:
 def export(client: Client, args: argparse.Namespace) -> int:
     with display.progress(beside_data=True) as progress:
         for entry in progress.track(_readable(client, args), description="Exporting"):
-            lines = map(json.dumps if args.json else as_nquad, client.provenance(entry.id))
+            triples = chain(client.provenance(entry.id), client.graph(entry.id))
+            lines = map(json.dumps if args.json else as_nquad, triples)
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     return 0
 
@@ -58,7 +60,7 @@ def _readable(client: Client, args: argparse.Namespace) -> list[Entry]:
     for entry in entries:
         if entry.options.makes_chunks and not client.is_done(entry.id):
             name = display.one_line(entry.source.key)
-            display.aside.print(f"{name} is still being worked on, and may lack some chunks.")
+            display.aside.print(f"{name} is still being worked on, and may lack some parts.")
     return entries
 
 
@@ -68,7 +70,11 @@ def trace(client: Client, args: argparse.Namespace) -> int:
     if args.json:
         display.print_json(found.model_dump(mode="json"))
         return 0
-    for depth, child in enumerate(found.path):
+    for fact in found.facts:
+        display.out.print(display.one_line(str(fact)), style="bold")
+    if found.subgraph_id:
+        display.out.print(f"← Subgraph  {found.subgraph_id}")
+    for depth, child in enumerate(found.path, len(found.facts)):
         display.out.print(f"{'← ' * bool(depth)}{display.one_line(child.title)}  {child.id}")
     display.out.print(f"← {display.one_line(found.file_name)}  {found.document_id}\n")
     start, length = found.char_offset, found.char_length or 0

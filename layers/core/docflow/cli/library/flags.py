@@ -4,7 +4,17 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
-from docflow.cli.arguments import AddCommand, add_files, add_options, seconds
+from docflow.cli.arguments import (
+    AddCommand,
+    add_extraction,
+    add_files,
+    add_options,
+    add_search,
+    seconds,
+)
+from docflow.model.flows import Stage
+from docflow.model.manifest import DEFAULT_SCOPE
+from docflow.model.options import DEFAULT_TIMEOUT
 from docflow.model.record import Status
 
 _DOCUMENT = "a document's id, its key, or its s3:// address"
@@ -40,7 +50,7 @@ def add_commands(add: AddCommand) -> None:
     _add_selection(get)
     get.add_argument("--out", type=Path, default=Path("out"), metavar="DIR", help="default: out")
 
-    trace = command("trace", "content", "show where a chunk, page, section or image came from")
+    trace = command("trace", "content", "show where a fact, chunk, page or image came from")
     trace.add_argument("id", metavar="ID")
 
     view = command("view", "viewing", "write one HTML page that shows a document as decoded")
@@ -48,7 +58,8 @@ def add_commands(add: AddCommand) -> None:
     view.add_argument("--out", type=Path, metavar="FILE", help="default: out/<name>.html")
     add_options(view)
 
-    _add_selection(command("export", "content", "print provenance as N-Quads"))
+    _add_selection(command("export", "content", "print provenance and the graph as N-Quads"))
+    _add_knowledge(command)
 
     reprocess = command("reprocess", "changing", "make a new revision, with no new upload")
     _add_selection(reprocess)
@@ -69,6 +80,35 @@ def add_commands(add: AddCommand) -> None:
     backfill.add_argument("address", metavar="s3://BUCKET/PREFIX")
     command("redrive", "operating", "try dead letters again")
     command("tail", "operating", "show lifecycle events as they come")
+
+
+def _add_knowledge(command: AddCommand) -> None:
+    search = command("search", "knowledge", "find the chunks, entities or rows nearest a question")
+    search.add_argument("question")
+    add_search(search)
+
+    facts = command("facts", "knowledge", "list what is known of an entity")
+    facts.add_argument("entity", help="its name or its IRI")
+
+    rows = command("rows", "knowledge", "print a schema's rows as CSV")
+    rows.add_argument("schema", help="the name within a flow's row schema")
+
+    for parser in (search, facts, rows):
+        for name in ("--user", "--collection"):
+            parser.add_argument(
+                name, default=DEFAULT_SCOPE, metavar="NAME", help="default: default"
+            )
+
+    command("flows", "flows", "list the stack's flows")
+    flow = command("flow", "flows", "define a flow, or change one")
+    flow.add_argument("name")
+    flow.add_argument("--like", metavar="FLOW", help="start from this one")
+    about = f"comma-separated, from {', '.join(get_args(Stage))}"
+    flow.add_argument("--stages", type=lambda text: text.replace(",", " ").split(), help=about)
+    flow.add_argument("--model", metavar="NAME", help="default: the stack's")
+    for name in ("--chunk-size", "--chunk-overlap"):
+        flow.add_argument(name, metavar="N", help="default: the stack's")
+    add_extraction(flow)
 
 
 def _add_stack(parser: argparse.ArgumentParser) -> None:
@@ -99,5 +139,7 @@ def _add_wait(parser: argparse.ArgumentParser, default: bool = False) -> None:
     parser.add_argument(
         "--wait", action=argparse.BooleanOptionalAction, default=default, help=about
     )
-    about = "the longest wait for one (default: %(default)s)"
-    parser.add_argument("--timeout", type=seconds, default=3600, metavar="SECONDS", help=about)
+    about = "the longest wait for one (default: %(default).0f)"
+    parser.add_argument(
+        "--timeout", type=seconds, default=DEFAULT_TIMEOUT, metavar="SECONDS", help=about
+    )

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from docflow.cli import display
+from docflow.cli import display, found
 from docflow.cli.library.connecting import listed, with_client
 from docflow.client.client import Client
 from docflow.client.finding import Entry
@@ -27,18 +27,21 @@ def ls(client: Client, args: argparse.Namespace) -> int:
 def status(client: Client, args: argparse.Namespace) -> int:
     entry, children = client.status(args.name), client.children(args.name)
     warnings = client.manifest(args.name).warnings if entry.readable_revision else ()
-    is_done = client.is_done(args.name)
+    is_done, made = client.is_done(args.name), client.extraction(args.name)
     if args.json:
         parts = {"warnings": warnings, "children": children}
         more = {name: [v.model_dump(mode="json") for v in values] for name, values in parts.items()}
-        display.print_json(entry.model_dump(mode="json") | more | {"done": is_done})
+        stages = {"done": is_done, "extraction": made and made.model_dump(mode="json")}
+        display.print_json(entry.model_dump(mode="json") | more | stages)
         return 0
     _show(entry, children, warnings)
+    found.show_extraction(made)
     if not is_done:
         display.show_facts(unfinished="Work on it is queued. If this lasts, run `docflow redrive`.")
     for child in children if args.children else ():
         indent = "  " * (1 + (child.document_type in ("chunk", "image")))
-        display.out.print(f"{indent}{child.id}  {display.one_line(child.title)}")
+        codes = "".join(f"  {p.code}" for p in made.problems.get(child.id, ())) if made else ""
+        display.out.print(f"{indent}{child.id}  {display.one_line(child.title)}{codes}")
     return 0
 
 

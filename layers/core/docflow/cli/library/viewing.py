@@ -11,7 +11,7 @@ from docflow.cli.arguments import UsageError, options_of
 from docflow.cli.library.connecting import with_client
 from docflow.client.client import Client
 from docflow.client.finding import is_child
-from docflow.decoding.folder import decode
+from docflow.decoding.folder import check_flow, decode
 from docflow.model.manifest import Manifest
 from docflow.model.options import Options
 from docflow.viewing.page import write_view
@@ -27,6 +27,7 @@ def view(args: argparse.Namespace) -> int:
                 error if is_meant_for_a_stack else f"{args.name} is not a file. {error}"
             ) from None
     chosen: dict[str, Any] = options_of(args)
+    check_flow(chosen["flow"])
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
         with display.progress() as progress:
             progress.add_task("Decoding", total=None)

@@ -1,0 +1,15 @@
+"""The extractor's entry point on Lambda. The package comes from the layer."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from docflow.service.extractor import Extractor
+from docflow.service.reporting import logger
+
+extractor = Extractor.in_lambda()
+
+
+@logger.inject_lambda_context(log_event=False)  # An event can hold a document's text.
+def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    return extractor.handle(event, context)

@@ -1,0 +1,15 @@
+"""The indexer's entry point on Lambda. The package comes from the layer."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from docflow.service.indexer import Indexer
+from docflow.service.reporting import logger
+
+indexer = Indexer.in_lambda()
+
+
+@logger.inject_lambda_context(log_event=False)  # An event can hold a document's text.
+def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    return indexer.handle(event, context)

@@ -1,0 +1,41 @@
+"""How what was extracted, or searched for, is shown."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from docflow.cli import display
+from docflow.client.asking import Extraction
+from docflow.model.knowledge import Hit, Sourced
+from docflow.model.text import storable
+
+
+def place(found: Sourced) -> str:
+    page = f", page {found.page_number}" if found.page_number else ""
+    return display.one_line(found.file_name) + page
+
+
+def show_hits(hits: Sequence[Hit]) -> None:
+    for hit in hits:
+        about = f"  {hit.kind}  {hit.score:.2f}  {hit.chunk_id}"
+        display.out.print(Text.assemble((place(hit), "bold"), (about, "dim")))
+        values = ", ".join(f"{k}: {v}" for k, v in (hit.values or {}).items() if v is not None)
+        text = display.one_line(values or hit.excerpt)
+        display.out.print(textwrap.indent(textwrap.fill(text, 96), "  "), end="\n\n")
+    if not hits:
+        display.out.print("Nothing is embedded for this user and collection. See `docflow flows`.")
+
+
+def show_extraction(made: Extraction | None) -> None:
+    if made is None:
+        return
+    if made.tokens:
+        counts = display.counted(made.facts, "fact"), display.counted(made.rows, "row")
+        spent = display.counted(made.tokens, "token")
+        display.show_facts(extracted=f"{', '.join(counts)}, {made.discarded:,} discarded; {spent}")
+    problems = Counter(problem for own in made.problems.values() for problem in own)
+    for problem, count in problems.items():
+        line = f"  {problem.code} in {display.counted(count, 'chunk')}: {problem.message}"
+        display.out.print(storable(line), style="yellow")

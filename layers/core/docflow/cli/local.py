@@ -1,0 +1,16 @@
+"""What `run` and `serve` share: a local stack's parameters, from their flags."""
+
+import argparse
+from urllib.parse import urlsplit
+
+from docflow.cli.arguments import UsageError, options_of
+from docflow.local.server import is_loopback
+from docflow.local.template import parameter_name
+
+
+def parameters_of(args: argparse.Namespace, **more: str) -> dict[str, object]:
+    address = urlsplit(args.model_url)
+    if address.scheme not in ("http", "https") or not is_loopback(address.hostname or ""):
+        raise UsageError("Local mode talks to this machine alone. Give a --model-url on loopback.")
+    chosen = options_of(args) | {"model": args.model, "model-url": args.model_url} | more
+    return {parameter_name(name): value for name, value in chosen.items()}

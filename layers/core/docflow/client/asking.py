@@ -1,0 +1,60 @@
+"""Ask the stores: by meaning, by entity, or for a schema's rows."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from docflow.client.stack import LibraryError, Stack
+from docflow.model.knowledge import Hit, KnownFact, KnownRow, Node, Search
+from docflow.model.manifest import Problem, Value
+from docflow.model.record import Owner, Record
+from docflow.stores.vectors import NEAREST
+
+_IRI_SCHEMES = ("http://", "https://", "urn:")
+
+
+class Extraction(Value):
+    """What the stages after the chunker have made of a document so far."""
+
+    facts: int
+    rows: int
+    discarded: int
+    tokens: int
+    problems: Mapping[str, Sequence[Problem]]
+    """By chunk."""
+
+
+def search(stack: Stack, asked: Search) -> list[Hit]:
+    if not asked.question.strip():
+        raise LibraryError("Give a question to search for.")
+    if not 1 <= asked.limit <= NEAREST:
+        raise LibraryError(f"Give a limit from 1 to {NEAREST}.")
+    indexer, event = stack.of_extraction("IndexerFunctionArn"), {"search": asked.model_dump()}
+    answer = stack.functions().invoke(FunctionName=indexer, Payload=json.dumps(event))
+    body = json.load(answer["Payload"])
+    if "FunctionError" in answer:
+        raise LibraryError(f"The search failed: {body.get('errorMessage')}")
+    return [Hit.model_validate(hit) for hit in body["hits"]]
+
+
+def facts(stack: Stack, entity: str, owner: Owner) -> Iterator[KnownFact]:
+    iri = entity if entity.startswith(_IRI_SCHEMES) else Node.entity(entity).iri
+    return stack.records.current(stack.knowledge.facts(owner, iri or ""))
+
+
+def rows(stack: Stack, schema: str, owner: Owner) -> Iterator[KnownRow]:
+    return stack.records.current(stack.knowledge.rows(owner, schema))
+
+
+def extraction(stack: Stack, record: Record) -> Extraction | None:
+    if not (stack.has_extraction and (marks := stack.knowledge.marks(record))):
+        return None
+    problems: dict[str, list[Problem]] = {}
+    for chunk_id, own in (pair for mark in marks for pair in mark.problems.items()):
+        problems.setdefault(chunk_id, []).extend(own)
+    return Extraction(
+        facts=sum(mark.facts for mark in marks),
+        rows=sum(mark.rows for mark in marks),
+        discarded=sum(mark.discarded for mark in marks),
+        tokens=stack.knowledge.spent(record.id, record.readable_revision or 0),
+        problems=problems,
+    )

@@ -1,0 +1,89 @@
+"""An ontology's named classes and properties, from OWL or RDFS. What it imports is not fetched."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from xml.sax import SAXException
+
+from rdflib import OWL, RDF, RDFS, XSD, Graph, Literal, URIRef
+from rdflib.exceptions import Error
+from rdflib.term import Node
+
+from docflow.client.stack import LibraryError
+from docflow.model.text import label
+from docflow.model.vocabulary import Class, Ontology, Property, name_key
+
+_CLASSES = (OWL.Class, RDFS.Class)
+_PROPERTIES = (OWL.ObjectProperty, OWL.DatatypeProperty, RDF.Property)
+_BASE = "urn:docflow:ontology"
+"""For a file that gives no base. Otherwise its path would become part of its names."""
+
+
+def read(path: Path) -> Ontology:
+    graph = _parsed(path)
+    classes, properties = _named(graph, _CLASSES), _named(graph, _PROPERTIES)
+    classes.pop(OWL.Thing, None)
+    if not classes:
+        raise LibraryError(f"{path} declares no owl:Class or rdfs:Class. Save it as Turtle.")
+    own = sorted(iri for iri in graph.subjects(RDF.type, OWL.Ontology) if isinstance(iri, URIRef))
+    return Ontology(
+        iri=str(own[0]) if own else _BASE,
+        classes=tuple(_class(graph, iri, name) for iri, name in classes.items()),
+        properties=tuple(_property(graph, iri, name, classes) for iri, name in properties.items()),
+    )
+
+
+def _parsed(path: Path) -> Graph:
+    """`.owl` may be either syntax, so the content decides."""
+    data = path.read_bytes()
+    syntax = "xml" if b"<rdf:RDF" in data.replace(b"\0", b"") else "turtle"
+    try:
+        return Graph().parse(data=data.removeprefix(b"\xef\xbb\xbf"), format=syntax, publicID=_BASE)
+    except (Error, SAXException, SyntaxError, ValueError, IndexError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise LibraryError(f"{path} is not UTF-8 Turtle, nor RDF/XML: {reason}") from None
+
+
+def _named(graph: Graph, types: Collection[URIRef]) -> dict[URIRef, str]:
+    """Each by its label, or else by the end of its IRI. Two of one name are told apart."""
+    found = {iri for kind in types for iri in graph.subjects(RDF.type, kind)}
+    names, seen = {}, Counter[str]()
+    for iri in sorted(iri for iri in found if isinstance(iri, URIRef)):
+        name = _text(graph, iri, RDFS.label) or iri.replace("#", "/").rstrip("/").rpartition("/")[2]
+        seen[key := name_key(name)] += 1
+        names[iri] = name if seen[key] == 1 else f"{name} ({seen[key]})"
+    return names
+
+
+def _text(graph: Graph, iri: URIRef, predicate: URIRef) -> str:
+    texts = [text for text in graph.objects(iri, predicate) if isinstance(text, Literal)]
+    best = min(texts, key=lambda t: (not (t.language or "en").startswith("en"), str(t)), default="")
+    return label(str(best))
+
+
+def _class(graph: Graph, iri: URIRef, name: str) -> Class:
+    above = graph.transitive_objects(iri, RDFS.subClassOf)
+    ancestors = sorted(str(each) for each in above if isinstance(each, URIRef) and each != iri)
+    about = _text(graph, iri, RDFS.comment)
+    return Class(iri=str(iri), name=name, about=about, ancestors=tuple(ancestors))
+
+
+def _property(graph: Graph, iri: URIRef, name: str, classes: Collection[URIRef]) -> Property:
+    domain, range_ = (set(_ends(graph, iri, end)) for end in (RDFS.domain, RDFS.range))
+    is_value = any(each == RDFS.Literal or str(each).startswith(str(XSD)) for each in range_)
+    is_value = is_value or (iri, RDF.type, OWL.DatatypeProperty) in graph
+    is_entity = (iri, RDF.type, OWL.ObjectProperty) in graph or not range_.isdisjoint(classes)
+    return Property(
+        iri=str(iri),
+        name=name,
+        about=_text(graph, iri, RDFS.comment),
+        takes="value" if is_value else "entity" if is_entity else "either",
+        domain=tuple(sorted(map(str, domain.intersection(classes)))),
+        range=tuple(sorted(map(str, range_.intersection(classes)))),
+    )
+
+
+def _ends(graph: Graph, iri: URIRef, end: URIRef) -> Iterator[Node]:
+    for each in graph.objects(iri, end):
+        union = graph.value(each, OWL.unionOf)
+        yield from graph.items(union) if union else [each]

@@ -1,0 +1,34 @@
+"""A chunk's text becomes facts and rows. Each pattern is one module, and asks through `asking`."""
+
+from collections.abc import Callable
+
+from docflow.extraction import agent, definitions, ontology, relationships, rows
+from docflow.extraction.asking import NoAnswer
+from docflow.extraction.assignment import Assignment
+from docflow.model.flows import Pattern
+from docflow.model.knowledge import Findings
+from docflow.model.manifest import Problem
+
+_PATTERNS: dict[Pattern, Callable[[Assignment], Findings]] = {
+    "definitions": definitions.extract,
+    "relationships": relationships.extract,
+    "ontology": ontology.extract,
+    "agent": agent.extract,
+    "rows": rows.extract,
+}
+
+
+def extract(task: Assignment, can_wait: bool) -> Findings:
+    """A pattern that gets no answer leaves a problem, unless waiting may help and is allowed."""
+    found = Findings()
+    for pattern in task.flow.patterns:
+        try:
+            found += _PATTERNS[pattern](task)
+        except NoAnswer as fault:
+            if fault.is_passing and can_wait:
+                raise
+            found += Findings(problems=(Problem(code=fault.code, message=f"{pattern}: {fault}"),))
+    terms = task.flow.ontology
+    return found.replace(
+        model=task.model.name, ontology=terms and terms.iri, tokens=task.model.tokens
+    )

@@ -1,0 +1,55 @@
+"""Records that fit the user's schema."""
+
+from datetime import date
+from typing import Any
+
+from pydantic import BaseModel, Field, FiniteFloat, create_model
+
+from docflow.extraction.assignment import Assignment
+from docflow.extraction.schemas import Words
+from docflow.model.knowledge import Findings
+from docflow.model.vocabulary import FieldType, RowSchema
+
+_TYPES: dict[FieldType, Any] = {
+    "string": Words,
+    "integer": int,
+    "float": FiniteFloat,
+    "boolean": bool,
+    "date": date,
+}
+
+
+def extract(task: Assignment) -> Findings:
+    schema = task.flow.row_schema
+    assert schema
+    given = task.ask(_task(schema), _shape(schema)).model_dump(mode="json", by_alias=True)["rows"]
+    rows = [{name: None if value == "" else value for name, value in r.items()} for r in given]
+    required = [field.name for field in schema.fields if field.required]
+    whole = [
+        row
+        for row in rows
+        if set(row.values()) != {None} and all(row[name] is not None for name in required)
+    ]
+    return Findings(rows=tuple(whole), discarded=len(rows) - len(whole))
+
+
+def _task(schema: RowSchema) -> str:
+    fields = (f"- {field.name} ({field.type}): {field.description}" for field in schema.fields)
+    return "\n".join(
+        [
+            f"As `rows`, list each record of this kind that the text holds: {schema.name}. "
+            f"{schema.description}",
+            "Give these fields, null where the text does not say, and dates as YYYY-MM-DD:",
+            *fields,
+        ]
+    )
+
+
+def _shape(schema: RowSchema) -> type[BaseModel]:
+    """Even a required field may be null here. Otherwise a model would have to make one up."""
+    fields: dict[str, Any] = {
+        f"field_{index}": (_TYPES[field.type] | None, Field(None, alias=field.name))
+        for index, field in enumerate(schema.fields)
+    }
+    row: Any = create_model("Row", **fields)
+    return create_model("Rows", rows=(list[row], ...))

@@ -1,0 +1,34 @@
+"""An answer's shape, as the plainest JSON Schema: several models refuse references and titles."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator
+
+from docflow.model.text import storable
+
+Words = Annotated[
+    str,
+    BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value),
+    AfterValidator(lambda text: " ".join(storable(text).split())),
+]
+"""On one line. It may be empty, and what it belongs to is then discarded."""
+
+
+def json_schema(shape: type[BaseModel], most_items: int) -> dict[str, Any]:
+    """`most_items` steers a server that enforces the schema. A longer answer is still taken."""
+    whole = shape.model_json_schema()
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        if reference := node.get("$ref"):
+            return plain(whole["$defs"][reference.rpartition("/")[2]])
+        own = {key: node[key] for key in node.keys() - {"$defs", "title", "default"}}
+        if "items" in own:
+            own |= {"items": plain(own["items"]), "maxItems": most_items}
+        if "anyOf" in own:
+            own["anyOf"] = [plain(choice) for choice in own["anyOf"]]
+        if "properties" in own:
+            own["properties"] = {name: plain(part) for name, part in own["properties"].items()}
+            own["required"] = list(own["properties"])
+        return dict(sorted(own.items()))
+
+    return plain(whole)

@@ -1,0 +1,1 @@
+"""The services that run models: a question gets a reply, and texts get vectors."""

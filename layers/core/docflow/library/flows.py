@@ -1,0 +1,38 @@
+"""The stack's own flows. A revision names one by its content, so redefining it changes no retry."""
+
+from dataclasses import dataclass
+
+from docflow.aws.batches import Unfinished
+from docflow.library.objects import JSON, Objects
+from docflow.model.errors import Rejected
+from docflow.model.flows import SHIPPED, Flow
+from docflow.model.manifest import Request
+
+_BY_NAME, _BY_ID = "flows/by-name/", "flows/by-id/"
+
+
+@dataclass(frozen=True)
+class Flows:
+    objects: Objects
+
+    def named(self, name: str) -> Flow:
+        body = None if name == "decode" else self.objects.read(_BY_NAME + name)
+        if flow := Flow.model_validate_json(body) if body else SHIPPED.get(name):
+            return flow
+        advice = f"use one of {', '.join(SHIPPED)}, or define it with `docflow flow`"
+        raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
+
+    def of(self, request: Request) -> Flow:
+        if request.flow_id is None:
+            return SHIPPED[request.options.flow]
+        if body := self.objects.read(_BY_ID + request.flow_id):
+            return Flow.model_validate_json(body)
+        raise Unfinished(f"the library has no {_BY_ID}{request.flow_id}")
+
+    def define(self, name: str, flow: Flow) -> None:
+        for key in (_BY_ID + flow.id, _BY_NAME + name):
+            self.objects.put(key, flow.model_dump_json().encode(), JSON)
+
+    def all(self) -> dict[str, Flow]:
+        names = (key.removeprefix(_BY_NAME) for key in self.objects.keys(_BY_NAME))
+        return SHIPPED | {name: self.named(name) for name in names}

@@ -1,0 +1,1 @@
+../../../../stacks/extraction.yaml

@@ -1,0 +1,48 @@
+"""The stages that a template deploys, with this machine's parts in place of AWS's."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from docflow.aws.clients import Clients
+from docflow.inference.openai import ChatCompletions
+from docflow.local.minilm import MiniLM
+from docflow.model.questions import Embedder, Question, Reply
+from docflow.service.chunker import Chunker
+from docflow.service.extractor import Extractor
+from docflow.service.indexer import Indexer
+from docflow.service.settings import ChunkerSettings, ExtractorSettings, IndexerSettings
+from docflow.service.stage import Stage
+from docflow.stores.vectors import Vectors
+
+INDEXER = "IndexerFunction"
+
+
+@dataclass(frozen=True)
+class Parts:
+    complete: Callable[[Question], Reply]
+    embed: Embedder
+    vectors: Vectors
+
+    @classmethod
+    def local(cls, model_url: str) -> Self:
+        from docflow.stores.qdrant import Qdrant  # It takes a second to load.
+
+        return cls(ChatCompletions(model_url), MiniLM(), Qdrant("docflow", MiniLM.dimensions))
+
+
+def built(
+    name: str,
+    environment: Mapping[str, str],
+    aws: Clients,
+    workspace: Path,
+    parts: Callable[[], Parts],
+) -> Stage[Any]:
+    if name == "ChunkerFunction":
+        return Chunker(ChunkerSettings.from_environment(environment), aws, workspace)
+    if name == INDEXER:
+        return Indexer(
+            IndexerSettings.from_environment(environment), aws, parts().embed, parts().vectors
+        )
+    return Extractor(ExtractorSettings.from_environment(environment), aws, parts().complete)

@@ -1,0 +1,52 @@
+"""The messages that one stage sends to the next, on that one's private queue."""
+
+from typing import Literal, Self
+
+from docflow.model.knowledge import Findings
+from docflow.model.manifest import Child, Revision, Value
+
+LONGEST_PASSAGE = 50_000
+"""Characters."""
+
+
+class Passage(Value):
+    """A chunk, with as much of its text as is embedded and read."""
+
+    chunk: Child
+    text: str
+    is_clipped: bool
+
+    @classmethod
+    def of(cls, chunk: Child, text: str) -> Self:
+        return cls(chunk=chunk, text=text[:LONGEST_PASSAGE], is_clipped=len(text) > LONGEST_PASSAGE)
+
+
+class _Handover(Value):
+    of: Revision
+    publication: int
+
+
+class ToExtract(_Handover):
+    passage: Passage
+    position: int
+    """Of the chunk's parent, among the manifest's children."""
+
+
+class Announced(_Handover):
+    """The decoder's word that something became of a revision, so that others may be dead."""
+
+    what: Literal["announced"] = "announced"
+
+
+class Cut(_Handover):
+    what: Literal["cut"] = "cut"
+    passages: tuple[Passage, ...]
+
+
+class Extracted(_Handover):
+    what: Literal["extracted"] = "extracted"
+    chunk: Child
+    findings: Findings
+
+
+ToIndex = Announced | Cut | Extracted

@@ -1,0 +1,67 @@
+"""What is sent to a model, and what comes back, whoever serves it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any, Literal, Protocol
+
+LONGEST_CALL = 180
+"""Seconds."""
+
+Fault = Literal[
+    "answer-malformed", "answer-cut-off", "model-busy", "model-refused", "token-cap", "timeout"
+]
+
+
+@dataclass(frozen=True)
+class Question:
+    model: str
+    task: str
+    turns: Sequence[str]
+    """The user's and the model's, in turn."""
+    schema: dict[str, Any]
+    most_tokens: int
+
+    def by_role(self) -> Iterator[tuple[str, str]]:
+        return zip(cycle(("user", "assistant")), self.turns, strict=False)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    input_tokens: int
+    output_tokens: int
+    is_cut_off: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class NoAnswer(Exception):
+    """Its message may be logged, so it never quotes a document or an answer."""
+
+    def __init__(self, code: Fault, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @property
+    def is_passing(self) -> bool:
+        return self.code == "model-busy"
+
+
+@dataclass(frozen=True)
+class Embedded:
+    vectors: list[list[float]]
+    tokens: int
+
+
+class Embedder(Protocol):
+    @property
+    def dimensions(self) -> int: ...
+
+    @property
+    def reach(self) -> int:
+        """The characters that one vector can speak for."""
+
+    def __call__(self, texts: Sequence[str]) -> Embedded: ...

@@ -1,0 +1,62 @@
+"""The bodies of the knowledge queue's events. `type` names the TrustGraph class that loads each."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from docflow.model import rdf
+from docflow.model.knowledge import Findings, Hit, Row
+from docflow.model.manifest import Child, Revision
+from docflow.model.vocabulary import RowSchema
+from docflow.publishing.messages import Message, series
+
+_DECIMALS = 6
+
+
+def entity_contexts(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
+    entities = (
+        {"entity": rdf.term(each.entity), "context": each.context, "chunk_id": chunk.id}
+        for each in found.contexts
+    )
+    return _typed("EntityContexts", "entities", entities, of, chunk.id)
+
+
+def rows(of: Revision, chunk: Child, found: Findings, schema: RowSchema) -> Iterator[str]:
+    described = schema.model_dump(mode="json")
+    written = map(as_texts, found.rows)
+    return _typed("Rows", "rows", written, of, chunk.id, row_schema=described, chunk_id=chunk.id)
+
+
+def as_texts(row: Row) -> dict[str, str]:
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in row.items()
+        if value is not None
+    }
+
+
+def embeddings(
+    of: Revision, name: str, vectors: Iterable[tuple[Hit, list[float]]], schema: RowSchema | None
+) -> Iterator[str]:
+    by_kind: dict[str, list[Message]] = {"chunk": [], "entity": [], "row": []}
+    for hit, vector in vectors:
+        short = [round(number, _DECIMALS) for number in vector]
+        by_kind[hit.kind].append({"chunk_id": hit.chunk_id, "vector": short} | _about(hit))
+    yield from _typed("DocumentEmbeddings", "chunks", by_kind["chunk"], of, name)
+    yield from _typed("GraphEmbeddings", "entities", by_kind["entity"], of, name)
+    named = {"schema_name": schema and schema.name}
+    yield from _typed("RowEmbeddings", "embeddings", by_kind["row"], of, name, **named)
+
+
+def _about(hit: Hit) -> Message:
+    if hit.entity:
+        return {"entity": rdf.term(hit.entity)}
+    if hit.field and hit.values:
+        value = as_texts(hit.values)[hit.field]
+        return {"index_name": hit.field, "index_value": [value], "text": hit.text}
+    return {}
+
+
+def _typed(
+    kind: str, field: str, entries: Iterable[Message], of: Revision, name: str, **more: Any
+) -> Iterator[str]:
+    return series(of, f"{kind}/{name}", field, entries, {"type": kind, **more})

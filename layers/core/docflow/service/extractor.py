@@ -1,0 +1,125 @@
+"""The extractor's Lambda function: a chunk becomes findings, which are stored and published."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Self
+
+from pydantic import TypeAdapter
+
+from docflow import extraction
+from docflow.aws import batches
+from docflow.aws.clients import Clients, secret
+from docflow.extraction.asking import Model
+from docflow.extraction.assignment import Assignment
+from docflow.inference import bedrock
+from docflow.inference.openai import ChatCompletions
+from docflow.library.findings import StoredFindings
+from docflow.model.flows import Flow
+from docflow.model.handovers import Extracted, ToExtract
+from docflow.model.knowledge import Fact, Findings, Node
+from docflow.model.manifest import Revision
+from docflow.model.questions import LONGEST_CALL, NoAnswer, Question, Reply
+from docflow.model.record import Owner
+from docflow.publishing import knowledge, messages
+from docflow.publishing.queues import Queue
+from docflow.service import reporting
+from docflow.service.invocation import Invocation
+from docflow.service.settings import ExtractorSettings
+from docflow.service.stage import Stage
+from docflow.stores.knowledge import Knowledge
+
+DELIVERIES_TO_A_BUSY_MODEL = 5
+"""They span ten minutes, and leave some of the queue's eight for other faults."""
+_SECONDS_TO_FINISH = 30
+_MOST_FACTS_LOOKED_UP = 200
+
+
+class Extractor(Stage[ToExtract]):
+    def __init__(
+        self, settings: ExtractorSettings, aws: Clients, complete: Callable[[Question], Reply]
+    ) -> None:
+        super().__init__(settings, aws, settings.extractor_queue, TypeAdapter(ToExtract))
+        self._default_model, self._complete = settings.model, complete
+        self._findings = StoredFindings(self.objects)
+        self._knowledge = Knowledge(aws.dynamodb, settings.knowledge_table)
+        self._triples_queue = Queue(aws.sqs, settings.triples_queue)
+        self._knowledge_queue = Queue(aws.sqs, settings.knowledge_queue)
+        self._indexer_queue = Queue(aws.sqs, settings.indexer_queue)
+
+    @classmethod
+    def in_lambda(cls) -> Self:
+        settings = ExtractorSettings.from_environment(os.environ)
+        aws = Clients.connect(settings.endpoint_url)
+        if settings.model_url:
+            return cls(
+                settings, aws, ChatCompletions(settings.model_url, secret(settings.model_key))
+            )
+        return cls(settings, aws, bedrock.Converse.connect())
+
+    def do(self, task: ToExtract, invocation: Invocation) -> None:
+        of, chunk, flow = task.of, task.passage.chunk, self.flows.of(task.of)
+        found = self._findings.of(chunk)
+        found = found or self._findings.settled(chunk, self._extract(task, flow, invocation))
+        if found is None:
+            raise batches.Unfinished("another delivery is storing the findings")
+        self._triples_queue.send(messages.extracted_triples(of, chunk, found))
+        self._knowledge_queue.send(knowledge.entity_contexts(of, chunk, found))
+        if flow.row_schema:
+            self._knowledge_queue.send(knowledge.rows(of, chunk, found, flow.row_schema))
+        handover = Extracted(of=of, publication=task.publication, chunk=chunk, findings=found)
+        self._indexer_queue.send([handover.model_dump_json()])
+
+    def undo(self, task: ToExtract) -> None:
+        self._findings.discard(task.passage.chunk)
+        self._knowledge.forget_spending(task.of)
+
+    def _extract(self, task: ToExtract, flow: Flow, invocation: Invocation) -> Findings:
+        budget = _Budget(self._knowledge, task.of, flow.token_cap, invocation)
+        assignment = Assignment(
+            task.passage.text,
+            flow,
+            Model(flow.model or self._default_model, self._complete, budget),
+            partial(self._facts_about, Owner.made_from(task.of)),
+            partial(self._chunk_beside, task),
+        )
+        can_wait = invocation.deliveries < DELIVERIES_TO_A_BUSY_MODEL
+        found = extraction.extract(assignment, can_wait)
+        reporting.findings(found)
+        return found
+
+    def _facts_about(self, owner: Owner, name: str) -> list[Fact]:
+        known = self._knowledge.facts(owner, Node.entity(name).iri or "")
+        return [each.fact for each in islice(self.records.current(known), _MOST_FACTS_LOOKED_UP)]
+
+    def _chunk_beside(self, task: ToExtract, step: int) -> str | None:
+        chunk = self.records.chunk_beside(task.of, task.position, task.passage.chunk, step)
+        body = self.objects.read(chunk.key) if chunk else None
+        return body.decode() if body else None
+
+
+@dataclass(frozen=True)
+class _Budget:
+    """Chunks are read at once, so the cap is passed by at most one call for each."""
+
+    store: Knowledge
+    of: Revision
+    cap: int
+    invocation: Invocation
+
+    def check(self) -> None:
+        if self.invocation.seconds_left < LONGEST_CALL + _SECONDS_TO_FINISH:
+            raise NoAnswer("timeout", "The model was too slow. Use smaller chunks, or another one.")
+        if self.store.spent(self.of.id, self.of.revision) >= self.cap:
+            advice = "Raise it with `docflow flow`, and reprocess the document."
+            raise NoAnswer("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
+
+    def spend(self, reply: Reply) -> None:
+        reporting.count("InputTokens", reply.input_tokens)
+        reporting.count("OutputTokens", reply.output_tokens)
+        self.store.spend(self.of, reply.tokens)
+
+    def pause(self, attempt: int) -> None:
+        batches.pause(attempt + 4)

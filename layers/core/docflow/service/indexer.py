@@ -1,0 +1,122 @@
+"""The indexer's Lambda function. It embeds, it alone writes to the stores, and it searches them."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from docflow.aws.clients import Clients, secret
+from docflow.inference.bedrock import Titan
+from docflow.library.contents import Contents
+from docflow.model.flows import Flow
+from docflow.model.handovers import Announced, Cut, ToIndex
+from docflow.model.knowledge import Hit, Search
+from docflow.model.layout import derived_id
+from docflow.model.manifest import Revision
+from docflow.model.questions import Embedder
+from docflow.publishing import knowledge
+from docflow.publishing.queues import Queue
+from docflow.service import indexing, reporting
+from docflow.service.indexing import Additions
+from docflow.service.invocation import Context, Invocation
+from docflow.service.settings import IndexerSettings
+from docflow.service.stage import Stage
+from docflow.stores.knowledge import Knowledge
+from docflow.stores.vectors import Labels, Point, S3Vectors, Vectors
+
+
+class Indexer(Stage[ToIndex]):
+    def __init__(
+        self, settings: IndexerSettings, aws: Clients, embed: Embedder, vectors: Vectors
+    ) -> None:
+        super().__init__(settings, aws, settings.indexer_queue, TypeAdapter(ToIndex))
+        self._embed, self._vectors = embed, vectors
+        self._knowledge = Knowledge(aws.dynamodb, settings.knowledge_table)
+        self._knowledge_queue = Queue(aws.sqs, settings.knowledge_queue)
+
+    @classmethod
+    def in_lambda(cls) -> Self:
+        settings = IndexerSettings.from_environment(os.environ)
+        aws, embed = Clients.connect(settings.endpoint_url), Titan.connect()
+        if not settings.qdrant_url:
+            return cls(settings, aws, embed, S3Vectors.connect(settings.vector_index))
+        from docflow.stores.qdrant import Qdrant  # It takes a second to load.
+
+        server = settings.qdrant_url, secret(settings.qdrant_key)
+        return cls(
+            settings, aws, embed, Qdrant(settings.knowledge_table, embed.dimensions, *server)
+        )
+
+    def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        if "search" not in event:
+            return super().handle(event, context)
+        with reporting.faults_logged():
+            hits = self._search(Search.model_validate(event["search"]))
+        return {"hits": [hit.model_dump(mode="json") for hit in hits]}
+
+    def do(self, task: ToIndex, invocation: Invocation) -> None:
+        of, flow = task.of, self.flows.of(task.of)
+        if isinstance(task, Announced):
+            self._sweep(of)
+        if not flow.is_indexed:
+            return
+        more = self._additions(task, flow)
+        if not self._knowledge.is_marked(of, more.name, task.publication):
+            self._knowledge.put(of, [*more.entries, *(each.entry for each in more.to_embed)])
+            self._add_vectors(of, more, flow)
+            self._knowledge.mark(of, more.name, task.publication, more.mark)
+
+    def undo(self, task: ToIndex) -> None:
+        if not isinstance(task, Announced):  # A sweep may have taken the entries that named these.
+            embedded = self._additions(task, self.flows.of(task.of)).to_embed
+            self._vectors.delete([key for each in embedded for key in each.entry.vectors])
+        self._sweep(task.of)
+
+    def _additions(self, task: ToIndex, flow: Flow) -> Additions:
+        if isinstance(task, Announced):
+            contents = Contents(self.objects, self.records)
+            return indexing.of_document(contents.manifest(task.of.id, task.of.revision))
+        if isinstance(task, Cut):
+            return indexing.of_chunks(task, flow, self._embed.reach)
+        return indexing.of_findings(task, flow, self._embed.reach)
+
+    def _add_vectors(self, of: Revision, more: Additions, flow: Flow) -> None:
+        if not (texts := [text for each in more.to_embed for text in each.texts]):
+            return
+        embedded = self._embed(texts)
+        reporting.count("EmbeddingTokens", embedded.tokens)
+        vectors, points, published = iter(embedded.vectors), [], []
+        shared = {"document": of.id, "revision": str(of.revision)} | _owner(of)
+        for hit, entry, _ in more.to_embed:
+            labels = shared | {"kind": hit.kind, "entry": entry.key}
+            for stretch, key in enumerate(entry.vectors):
+                points.append(Point(key, next(vectors), labels | {"stretch": str(stretch)}))
+                published.append((hit, points[-1].vector))
+        self._vectors.put(points)
+        self._knowledge_queue.send(knowledge.embeddings(of, more.name, published, flow.row_schema))
+
+    def _sweep(self, of: Revision) -> None:
+        if record := self.records.get(of.id):
+            self._knowledge.sweep(record, self._vectors.delete)
+
+    def _search(self, asked: Search) -> list[Hit]:
+        (vector,) = self._embed([asked.question[: self._embed.reach]]).vectors
+        labels = _owner(asked) | ({"kind": asked.kind} if asked.kind else {})
+        hits = self._hits(self._vectors.nearest(vector, labels))
+        return list(islice(self.records.current(hits), asked.limit))
+
+    def _hits(self, nearest: list[tuple[float, Labels]]) -> Iterator[Hit]:
+        """Each entry once, by its best stretch."""
+        seen = set()
+        for score, labels in nearest:
+            place = labels["document"], int(labels["revision"]), labels["entry"]
+            if place not in seen and (hit := self._knowledge.hit(*place)):
+                excerpt = indexing.stretches(hit.text, self._embed.reach)[int(labels["stretch"])]
+                yield hit.replace(score=round(score, 4), excerpt=excerpt)
+            seen.add(place)
+
+
+def _owner(whose: Revision | Search) -> dict[str, str]:
+    return {"owner": derived_id(whose.user, whose.collection)}

@@ -1,0 +1,154 @@
+"""The triple store and the row store: one table, in which every entry belongs to one revision.
+
+Two documents that state one fact each have an entry for it. So a revision's entries can be deleted
+with no counting of references, and the fact stays for as long as either does.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pydantic import TypeAdapter
+
+from docflow.aws.batches import batches
+from docflow.aws.table import Item, Table
+from docflow.model.knowledge import Hit, KnownFact, KnownRow
+from docflow.model.layout import derived_id
+from docflow.model.manifest import Problem, Revision, Value
+from docflow.model.record import Owner, Record
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
+
+_FACTS = TypeAdapter(list[KnownFact])
+_FACTS_IN_AN_ENTRY = 100
+_SIZE_OF_AN_ENTRY = 200_000
+
+
+class Mark(Value):
+    """That one message has been through the indexer."""
+
+    chunks: int = 0
+    """Chunks that it indexed."""
+    extracted: int = 0
+    """Chunks whose findings it indexed. The rest describes those."""
+    facts: int = 0
+    rows: int = 0
+    discarded: int = 0
+    problems: Mapping[str, Sequence[Problem]] = {}
+    """By chunk."""
+
+    @property
+    def is_of_the_document(self) -> bool:
+        return not (self.chunks or self.extracted)
+
+
+class Entry(NamedTuple):
+    key: str
+    body: str
+    lookup: str | None = None
+    vectors: tuple[str, ...] = ()
+    """Recorded before they are stored, since an index of vectors deletes only by key."""
+
+
+def fact_entries(owner: Owner, series: str, facts: Iterable[KnownFact]) -> Iterator[Entry]:
+    """What was extracted is found from either end, and provenance from its subject."""
+    about: defaultdict[str | None, list[KnownFact]] = defaultdict(list)
+    for known in facts:
+        for iri in {end.iri for end in known.fact.ends[: 1 if known.fact.graph else 2]}:
+            about[iri].append(known)
+    for iri, own in about.items():
+        lookup = _lookup(owner, "entity", iri or "")
+        parts = batches(
+            own, _FACTS_IN_AN_ENTRY, _SIZE_OF_AN_ENTRY, lambda k: len(k.model_dump_json())
+        )
+        for number, part in enumerate(parts):
+            yield Entry(
+                f"facts/{series}/{lookup}/{number}", _FACTS.dump_json(part).decode(), lookup
+            )
+
+
+def row_entry(owner: Owner, schema: str, place: str, row: KnownRow) -> Entry:
+    return Entry(f"row/{place}", row.model_dump_json(), _lookup(owner, "rows", schema))
+
+
+def hit_entry(name: str, hit: Hit, vector_count: int) -> Entry:
+    vectors = tuple(derived_id(name, number) for number in range(vector_count))
+    return Entry(f"hit/{name}", hit.model_dump_json(), vectors=vectors)
+
+
+class Knowledge:
+    def __init__(self, dynamodb: "DynamoDBClient", table: str) -> None:
+        self._table = Table(dynamodb, table)
+
+    def put(self, of: Revision, entries: Iterable[Entry]) -> None:
+        self._table.put(_item(of, entry) for entry in entries)
+
+    def sweep(self, record: Record, forget: Callable[[Sequence[str]], object]) -> None:
+        """Delete dead revisions' entries, each after `forget` has taken its vectors."""
+        for items in batches(self._dead(record), 500):
+            forget([key for item in items for key in item.get("vectors", ())])
+            self._table.delete(items)
+
+    def has_dead(self, record: Record) -> bool:
+        return any(self._dead(record, Limit=1))
+
+    def facts(self, owner: Owner, iri: str) -> Iterator[KnownFact]:
+        for item in self._found(_lookup(owner, "entity", iri)):
+            yield from _FACTS.validate_json(item["body"])
+
+    def rows(self, owner: Owner, schema: str) -> Iterator[KnownRow]:
+        for item in self._found(_lookup(owner, "rows", schema)):
+            yield KnownRow.model_validate_json(item["body"])
+
+    def hit(self, document_id: str, revision: int, key: str) -> Hit | None:
+        item = self._table.get(document_id, _key(revision, key))
+        return Hit.model_validate_json(item["body"]) if item else None
+
+    def is_marked(self, of: Revision, name: str, publication: int) -> bool:
+        return bool(self._table.get(of.id, _key(of.revision, _mark_key(name, publication))))
+
+    def mark(self, of: Revision, name: str, publication: int, mark: Mark) -> None:
+        self.put(of, [Entry(_mark_key(name, publication), mark.model_dump_json())])
+
+    def marks(self, record: Record) -> list[Mark]:
+        """Of the readable revision, as last published."""
+        prefix = _key(record.readable_revision or 0, _mark_key("", record.publication))
+        return [
+            Mark.model_validate_json(i["body"]) for i in self._table.starting(record.id, prefix)
+        ]
+
+    def spend(self, of: Revision, tokens: int) -> None:
+        self._table.add(of.id, _key(of.revision, "tokens"), "spent", tokens)
+
+    def spent(self, document_id: str, revision: int) -> int:
+        return int((self._table.get(document_id, _key(revision, "tokens")) or {}).get("spent", 0))
+
+    def forget_spending(self, of: Revision) -> None:
+        self._table.delete([{"pk": of.id, "sk": _key(of.revision, "tokens")}])
+
+    def _found(self, lookup: str) -> Iterator[Item]:
+        """By document, and within one in the order of their keys."""
+        return self._table.indexed("by-lookup", "lookup_key", lookup)
+
+    def _dead(self, record: Record, **how: int) -> Iterator[Item]:
+        for dead in record.dead_revisions:
+            yield from self._table.between(record.id, _key(dead.start), _key(dead.stop), **how)
+
+
+def _lookup(owner: Owner, kind: str, name: str) -> str:
+    return derived_id(owner.user, owner.collection, kind, name)
+
+
+def _key(revision: int, rest: str = "") -> str:
+    return f"{revision:09}/{rest}"
+
+
+def _mark_key(name: str, publication: int) -> str:
+    return f"mark/{publication}/{name}"
+
+
+def _item(of: Revision, entry: Entry) -> Item:
+    key = _key(of.revision, entry.key)
+    found_by = {"lookup_key": entry.lookup, "order_key": f"{of.id}/{key}"} if entry.lookup else {}
+    return {"pk": of.id, "sk": key, "body": entry.body, "vectors": entry.vectors} | found_by

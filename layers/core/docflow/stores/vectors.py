@@ -1,0 +1,71 @@
+"""The vector store. It holds no text: each vector names its entry in the knowledge table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+
+import boto3
+
+from docflow.aws.batches import batches
+from docflow.aws.clients import CONFIG
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3vectors import S3VectorsClient
+
+Labels = Mapping[str, str]
+
+NEAREST = 100
+"""How many a query gives."""
+FILTERS = ("owner", "kind")
+"""The labels that a query may ask for."""
+
+_MOST_IN_A_CALL = 500
+
+
+class Point(NamedTuple):
+    key: str
+    """A UUID."""
+    vector: list[float]
+    labels: Labels
+
+
+class Vectors(Protocol):
+    def put(self, points: Sequence[Point]) -> None: ...
+
+    def delete(self, keys: Sequence[str]) -> None: ...
+
+    def nearest(self, vector: list[float], labels: Labels) -> list[tuple[float, Labels]]:
+        """Of those that have these labels, each with its cosine, nearest first."""
+
+
+@dataclass(frozen=True)
+class S3Vectors:
+    client: "S3VectorsClient"
+    index_arn: str
+
+    @classmethod
+    def connect(cls, index_arn: str) -> Self:
+        return cls(boto3.client("s3vectors", config=CONFIG), index_arn)
+
+    def put(self, points: Sequence[Point]) -> None:
+        for batch in batches(points, _MOST_IN_A_CALL):
+            vectors: Any = [
+                {"key": key, "data": {"float32": vector}, "metadata": dict(labels)}
+                for key, vector, labels in batch
+            ]
+            self.client.put_vectors(indexArn=self.index_arn, vectors=vectors)
+
+    def delete(self, keys: Sequence[str]) -> None:
+        for batch in batches(keys, _MOST_IN_A_CALL):
+            self.client.delete_vectors(indexArn=self.index_arn, keys=batch)
+
+    def nearest(self, vector: list[float], labels: Labels) -> list[tuple[float, Labels]]:
+        answer = self.client.query_vectors(
+            indexArn=self.index_arn,
+            queryVector={"float32": vector},
+            topK=NEAREST,
+            filter={"$and": [{name: {"$eq": value}} for name, value in labels.items()]},
+            returnMetadata=True,
+            returnDistance=True,
+        )
+        return [(1 - each["distance"], each["metadata"]) for each in answer["vectors"]]

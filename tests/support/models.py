@@ -1,0 +1,71 @@
+"""Stand-ins for the two models, and a look into the embedded Qdrant."""
+
+import json
+import re
+import zlib
+from functools import cached_property
+
+from docflow.model.questions import Embedded, Reply
+
+
+class ScriptedModel:
+    """Gives what is in `script`, in turn, and after that reads sentences like "Ada keeps Mill.".
+
+    An entry of the script is an answer, a Reply, an exception to raise, or a function to call.
+    """
+
+    def __init__(self, *script):
+        self.script, self.questions = list(script), []
+
+    def __call__(self, question):
+        self.questions.append(question)
+        answer = self.script.pop(0) if self.script else _read
+        answer = answer(question) if callable(answer) else answer
+        if isinstance(answer, Exception):
+            raise answer
+        return answer if isinstance(answer, Reply) else Reply(json.dumps(answer), 70, 30)
+
+
+def _read(question):
+    pairs = re.findall(r"(\w+) keeps (\w+)\.", question.turns[0])
+    every = {
+        "tool": "answer",
+        "entity": None,
+        "definitions": [{"entity": lock, "definition": "A lock."} for _, lock in pairs],
+        "relationships": [{"subject": a, "predicate": "keeps", "object": b} for a, b in pairs],
+        "entities": [
+            {"name": name, "class": kind}
+            for pair in pairs
+            for name, kind in zip(pair, ("Person", "Lock"), strict=True)
+        ],
+        "statements": [{"subject": a, "property": "keeps", "object": b} for a, b in pairs],
+        "rows": [{"keeper": a, "lock": b} for a, b in pairs],
+    }
+    return {name: every[name] for name in question.schema["properties"]}
+
+
+def word_counts(texts):
+    vectors = [[0.01] * word_counts.dimensions for _ in texts]
+    for vector, text in zip(vectors, texts, strict=True):
+        for word in re.findall(r"\w+", text.lower()):
+            vector[zlib.crc32(word.encode()) % len(vector)] += 1
+    return Embedded(vectors, len(texts))
+
+
+word_counts.dimensions, word_counts.reach = 61, 100
+
+
+class EmbeddedOnFirstUse:
+    """Most tests have no use for it, and it is slow to load."""
+
+    @cached_property
+    def store(self):
+        from docflow.stores.qdrant import Qdrant
+
+        return Qdrant("test", word_counts.dimensions)
+
+    def __getattr__(self, name):
+        return getattr(self.store, name)
+
+    def keys(self):
+        return sorted(point.id for point in self.store._client.scroll("test", limit=10_000)[0])
