@@ -6,13 +6,19 @@ UV := .tools/uv/bin/uv
 SAM_BIN := $(CURDIR)/.tools/sam/bin
 PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo test lint test-container bench setup system-packages lock
+.PHONY: demo model test test-models lint test-container bench setup system-packages lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
 
+model: .venv/installed ## Serve a small language model on loopback, for the flows that extract
+	@scripts/serve-model
+
 test: setup ## Unit and integration tests
 	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+test-models: setup ## Search and extract with the real local models, which it downloads
+	.venv/bin/pytest tests/models
 
 lint: .venv/installed ## Style, types and the direction of imports
 	.venv/bin/ruff check

@@ -9,8 +9,10 @@ import pytest
 from samtranslator.translator.transform import transform
 from samtranslator.yaml_helper import yaml_parse
 
+from docflow.inference.bedrock import Titan
 from docflow.local.template import Template, load, parameter_name
 from docflow.model import key_pattern
+from docflow.model.flows import SHIPPED
 from docflow.model.options import Limits, Options
 from docflow.service.settings import Settings
 from tests.support import aws_rules
@@ -21,29 +23,66 @@ RESOLVED = Template("http://127.0.0.1", {})
 FUNCTION = RESOLVED.resources("AWS::Serverless::Function")["DecoderFunction"]
 
 
-def lint(path):
-    command = [Path(sys.executable).with_name("cfn-lint"), "--region", "us-east-1", "-t", path]
+def packaged(path):
+    template = yaml_parse(path.read_text())
+    for resource in template["Resources"].values():
+        own = resource["Properties"]
+        own |= {name: "s3://built/code.zip" for name in ("CodeUri", "ContentUri") if name in own}
+        own |= {"Location": "https://built.s3.amazonaws.com/a.yaml"} if "Location" in own else {}
+        if own.get("PackageType") == "Image":
+            own["ImageUri"] = "123456789012.dkr.ecr.us-east-1.amazonaws.com/docflow:1"
+    return template
+
+
+def lint(*paths):
+    command = [Path(sys.executable).with_name("cfn-lint"), "--region", "us-east-1", "-t", *paths]
     result = subprocess.run(command, capture_output=True, text=True)
     return result.returncode, result.stdout
 
 
-def test_the_template_lints_as_written():
-    assert lint(ROOT / "template.yaml") == (0, "")
-
-
-def test_the_template_lints_as_translated(tmp_path, monkeypatch):
+def test_the_templates_lint_as_written_and_as_translated(tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-    template = yaml_parse((ROOT / "template.yaml").read_text())
-    function = template["Resources"]["DecoderFunction"]
-    function["Properties"]["ImageUri"] = "123456789012.dkr.ecr.us-east-1.amazonaws.com/docflow:1"
-    template["Resources"]["ChunkerFunction"]["Properties"]["CodeUri"] = "s3://built/chunker.zip"
-    template["Resources"]["CoreLayer"]["Properties"]["ContentUri"] = "s3://built/layer.zip"
+    written = [ROOT / "template.yaml", ROOT / "stacks/extraction.yaml"]
 
-    translated = transform(template, {}, None)
+    for path in written:
+        translated = transform(packaged(path), {}, None)
+        assert "AWS::Lambda::Function" in [
+            each["Type"] for each in translated["Resources"].values()
+        ]
+        (tmp_path / f"{path.stem}.json").write_text(json.dumps(translated))
 
-    assert translated["Resources"]["DecoderFunction"]["Type"] == "AWS::Lambda::Function"
-    (path := tmp_path / "translated.json").write_text(json.dumps(translated))
-    assert lint(path) == (0, "")
+    assert lint(*written, *tmp_path.iterdir()) == (0, "")
+
+
+def test_the_default_deployment_has_the_decoder_and_nothing_of_the_other_stages():
+    extracting = Template("http://127.0.0.1", {"Flow": "graph-rag"})
+
+    assert list(RESOLVED.resources("AWS::Serverless::Function")) == ["DecoderFunction"]
+    assert list(RESOLVED.resources("AWS::DynamoDB::Table")) == ["LibraryTable"]
+    assert not RESOLVED.resources("AWS::S3Vectors::Index")
+    assert len(extracting.resources("AWS::Serverless::Function")) == 4
+    (index,) = extracting.resources("AWS::S3Vectors::Index").values()
+    assert index["Dimension"] == Titan.dimensions
+    assert SOURCE["Parameters"]["Flow"]["AllowedValues"] == list(SHIPPED)
+    passed = SOURCE["Resources"]["Stages"]["Properties"]["Parameters"]
+    assert passed.keys() == load("extraction.yaml")["Parameters"].keys()
+
+
+def test_a_stack_with_its_own_servers_gets_their_keys_and_no_other_model_or_index():
+    servers = {"ModelUrl": "https://a.example/v1", "QdrantUrl": "https://b.example"}
+    keys = {"ModelKeyArn": "one", "QdrantKeyArn": "two"}
+    own = Template("http://127.0.0.1", {"Extraction": "true", **servers, **keys})
+
+    extractor, indexer = (
+        dict(aws_rules.granted(own, f"{n}Role")) for n in ("Extractor", "Indexer")
+    )
+
+    assert not own.resources("AWS::S3Vectors::Index")
+    assert [role["secretsmanager:GetSecretValue"] for role in (extractor, indexer)] == [
+        "one",
+        "two",
+    ]
+    assert "bedrock:InvokeModel" not in extractor
 
 
 def test_it_fits_a_new_account_with_no_parameter_given():

@@ -13,38 +13,42 @@ from docflow.client.stack import LibraryError, Stack, refusals_explained
 from docflow.model.flows import SHIPPED
 from docflow.model.options import Options
 from docflow.model.vocabulary import RowSchema
+from docflow.reading.source import Source
 
 
 def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, Any]) -> str:
     """Returns the name as it is stored."""
     given = {key: value for key, value in parameters.items() if value is not None}
-    for key, read in (("ontology", owl.read), ("row_schema", _row_schema)):
-        if key in given:
-            given[key] = read(Path(given[key]))
-    if "stages" in given:
-        given["stages"] = tuple(dict.fromkeys(("chunk", *given["stages"])))
     with refusals_explained():
-        name, like = (Options().overridden({"flow": each}).flow for each in (name, like or name))
-        if name == "decode":
+        if (name := _as_stored(name)) == "decode":
             raise LibraryError("The flow decode has no stages. Give yours another name.")
-        if like == name and name not in stack.flows.all() and "stages" not in given:
-            raise LibraryError(f"{name} is new. Give it stages, or another flow to be like.")
-        is_new = like == name and name not in stack.flows.all()
-        flow = (SHIPPED["chunk"] if is_new else stack.flows.named(like)).overridden(given)
+        start = stack.flows.named(_as_stored(like)) if like else stack.flows.all().get(name)
+        if "stages" in given:
+            given["stages"] = tuple(dict.fromkeys(("chunk", *given["stages"])))
+        elif not (start and start.stages):
+            raise LibraryError(f"{name} is new. Give it stages, or a flow with some to be like.")
+        flow = (start or SHIPPED["chunk"]).overridden(given | _files_read(given))
         for key, stage in (("ontology", "ontology"), ("row_schema", "rows")):
             if key in given and stage not in flow.stages:
-                raise LibraryError(f"{name} has no {stage} stage to use that file. `{stage}` has.")
-        if not flow.stages:
-            raise LibraryError(f"{name} would do no more than decode. Give it stages.")
+                raise LibraryError(f"{name} has no {stage} stage to use that file. Add one.")
         stack.check(name, flow)
     stack.flows.define(name, flow)
     return name
 
 
+def _as_stored(name: str) -> str:
+    return Options().overridden({"flow": name}).flow
+
+
+def _files_read(given: Mapping[str, Any]) -> dict[str, object]:
+    readers = {"ontology": owl.read, "row_schema": _row_schema}
+    return {key: read(Path(given[key])) for key, read in readers.items() if key in given}
+
+
 def _row_schema(path: Path) -> RowSchema:
     load = json.loads if path.suffix.lower() == ".json" else yaml.safe_load
     try:
-        return RowSchema.model_validate(load(path.read_bytes()))
+        return RowSchema.model_validate(load(Source(path, path.name, path.parent).text()))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         place = ".".join(map(str, error["loc"])) or "its top"

@@ -12,6 +12,7 @@ from rdflib.term import Node
 from docflow.client.stack import LibraryError
 from docflow.model.text import label
 from docflow.model.vocabulary import Class, Ontology, Property, name_key
+from docflow.reading.source import Source
 
 _CLASSES = (OWL.Class, RDFS.Class)
 _PROPERTIES = (OWL.ObjectProperty, OWL.DatatypeProperty, RDF.Property)
@@ -35,13 +36,13 @@ def read(path: Path) -> Ontology:
 
 def _parsed(path: Path) -> Graph:
     """`.owl` may be either syntax, so the content decides."""
-    data = path.read_bytes()
-    syntax = "xml" if b"<rdf:RDF" in data.replace(b"\0", b"") else "turtle"
+    text = Source(path, path.name, path.parent).text()
+    syntax = "xml" if "<rdf:RDF" in text else "turtle"
     try:
-        return Graph().parse(data=data.removeprefix(b"\xef\xbb\xbf"), format=syntax, publicID=_BASE)
+        return Graph().parse(data=text, format=syntax, publicID=_BASE)
     except (Error, SAXException, SyntaxError, ValueError, IndexError) as error:
         reason = " ".join(str(error).split())[:200]
-        raise LibraryError(f"{path} is not UTF-8 Turtle, nor RDF/XML: {reason}") from None
+        raise LibraryError(f"{path} is not Turtle or RDF/XML: {reason}") from None
 
 
 def _named(graph: Graph, types: Collection[URIRef]) -> dict[URIRef, str]:

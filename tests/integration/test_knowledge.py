@@ -1,0 +1,369 @@
+"""Every flow from upload to answer, and the decoder's promises kept by the later stages."""
+
+import json
+
+import pyoxigraph
+import pytest
+from trustgraph import schema
+from trustgraph.base.serialization import dict_to_dataclass
+
+from docflow import LibraryError
+from docflow.model.questions import NoAnswer
+from docflow.model.rdf import as_nquad
+from docflow.service.extractor import DELIVERIES_TO_A_BUSY_MODEL
+from tests.support.deployment import Killed
+from tests.support.printing import pdf, together, typed
+from tests.support.serving import ROOT
+
+ADA = b"Ada keeps Mill."
+TWO_PAGES = pdf(
+    typed("Tom keeps Tannery."),
+    together(typed("The water is high in spring."), typed("Ada keeps Mill.", top=400)),
+)
+FILES = {
+    "ontology": {"ontology": ROOT / "examples/locks.ttl"},
+    "rows": {"row_schema": ROOT / "examples/locks.yaml"},
+}
+
+
+@pytest.fixture
+def stack(deploy):
+    return deploy(Flow="graph-rag")
+
+
+def kept(stack):
+    """Entries, vectors and findings."""
+    findings = [key for key in stack.objects.keys("doc/") if key.endswith("-0001.json")]
+    return stack.items("KnowledgeTable"), stack.parts().vectors.keys(), findings
+
+
+def stated(stack, entity, **owner):
+    return sorted((str(k.fact), k.file_name) for k in stack.client.facts(entity, **owner))
+
+
+def held_back(stack, stage, chosen=lambda body: True):
+    """Run until that stage is sent such a message, and return its event."""
+    while True:
+        for source in (source for own in stack.sources.values() for source in own):
+            if event := source.receive():
+                if source == stack.source(stage) and chosen(
+                    json.loads(event["Records"][0]["body"])
+                ):
+                    return event
+                source.acknowledge(event, stack.function.invoke(event))
+
+
+@pytest.mark.parametrize(
+    ("flow", "kinds", "types"),
+    [
+        ("chunk", set(), set()),
+        ("document-rag", {"chunk"}, {"DocumentEmbeddings"}),
+        *(
+            (flow, {"chunk", "entity"}, {"DocumentEmbeddings", "EntityContexts", "GraphEmbeddings"})
+            for flow in ("graph-rag", "ontology", "agent")
+        ),
+        ("rows", {"chunk", "row"}, {"DocumentEmbeddings", "Rows", "RowEmbeddings"}),
+    ],
+)
+def test_a_flow_runs_its_stages_and_removal_leaves_nothing_of_them(deploy, flow, kinds, types):
+    stack = deploy(Extraction="true")
+    stack.client.define_flow(flow, **FILES.get(flow, {}))
+    manifest = stack.decode("a.pdf", TWO_PAGES, flow=flow)
+
+    hits, events = stack.client.search("Mill", limit=50), stack.knowledge_events()
+
+    assert stack.client.is_done("a.pdf")
+    assert ({hit.kind for hit in hits}, {event["type"] for event in events}) == (kinds, types)
+    for kind in kinds:
+        (best,) = stack.client.search("Mill", kind=kind, limit=1)
+        assert (best.kind, best.file_name, best.page_number, "Mill" in best.text) == (
+            kind,
+            "a.pdf",
+            2,
+            True,
+        )
+    assert (("Ada · keeps · Mill", "a.pdf") in stated(stack, "MILL")) == ("entity" in kinds)
+    for event in events:
+        loaded = dict_to_dataclass(event, getattr(schema, event["type"]))
+        (entries,) = (value for value in vars(loaded).values() if isinstance(value, list))
+        assert (loaded.metadata.root, event["revision"]) == (manifest.id, 1)
+        assert (
+            getattr(entries[0], "vector", None)
+            or getattr(entries[0], "context", None)
+            or entries[0]["lock"]
+        )
+
+    stack.client.remove("a.pdf")
+    assert stated(stack, "Mill") == stack.client.search("Mill") == []
+    stack.run_until_idle()
+    assert (kept(stack), stack.client.is_done("a.pdf")) == (([], [], []), True)
+
+
+def test_a_fact_leads_through_its_subgraph_chunk_and_page_to_its_box(stack):
+    stack.decode("a.pdf", TWO_PAGES)
+    (known,) = stack.client.facts("Ada")
+
+    found = stack.client.trace(known.id)
+
+    assert [child.document_type for child in found.path] == ["chunk", "page"]
+    assert (found.facts, found.page_number) == ((known.fact,), 2)
+    assert [round(place.bbox[3], -1) for place in found.boxes] == [400]
+    assert (
+        len(stack.client.trace(found.subgraph_id).facts)
+        == len(stack.client.trace(known.chunk_id).boxes)
+        == 2
+    )
+    derived = f"{found.subgraph_id} · prov:wasDerivedFrom · {known.chunk_id}"
+    assert (derived, "a.pdf") in stated(stack, found.subgraph_id)
+    assert (f"{found.path[1].id} · tg:pageNumber · 2", "a.pdf") in stated(stack, found.path[1].id)
+    with pytest.raises(LibraryError, match="no such facts"):
+        stack.client.trace(known.id + "9")
+
+
+def test_the_export_is_what_was_published_and_tells_in_sparql_which_page_a_fact_is_from(stack):
+    stack.model.script = [{"definitions": [{"entity": '"> <a', "definition": 'x" .\\ <b>'}]}]
+    stack.decode("a.pdf", TWO_PAGES)
+    triples = [*stack.client.provenance("a.pdf"), *stack.client.graph("a.pdf")]
+    store = pyoxigraph.Store()
+    store.load("\n".join(map(as_nquad, triples)), pyoxigraph.RdfFormat.N_QUADS)
+
+    answers = store.query("""
+        PREFIX e: <http://trustgraph.ai/e/> PREFIX tg: <https://trustgraph.ai/ns/>
+        PREFIX prov: <http://www.w3.org/ns/prov#>
+        SELECT ?page ?model { e:ada e:keeps ?lock . GRAPH <urn:graph:source> {
+          ?subgraph a tg:Subgraph ; tg:contains <<( e:ada e:keeps ?lock )>> ;
+            prov:wasGeneratedBy/tg:llmModel ?model ;
+            prov:wasDerivedFrom/prov:wasDerivedFrom [ a tg:Page ; tg:pageNumber ?page ] } }""")
+
+    assert [(a["page"].value, a["model"].value) for a in answers] == [
+        ("2", stack.template.reference("Model"))
+    ]
+    events = stack.triples_events()
+    assert {as_nquad(t) for e in events for t in e["triples"]} == set(map(as_nquad, triples))
+    loaded = [t for event in events for t in dict_to_dataclass(event, schema.Triples).triples]
+    assert "http://trustgraph.ai/e/ada" in [t.o.triple.s.iri for t in loaded if t.o.type == "t"]
+
+
+def test_a_fact_stays_while_another_document_of_its_collection_supports_it(stack):
+    for key, collection in (("a.md", "default"), ("b.md", "default"), ("c.md", "other")):
+        stack.decode(key, ADA, collection=collection)
+    assert [name for _, name in stated(stack, "Ada")] == ["a.md", "b.md"]
+    assert (
+        stated(stack, "Ada", user="stranger") == stack.client.search("Ada", user="stranger") == []
+    )
+
+    stack.decode("a.md", b"Tom keeps Tannery.")
+
+    assert stated(stack, "Ada") == [("Ada · keeps · Mill", "b.md")]
+    assert {hit.file_name for hit in stack.client.search("Ada", collection="other")} == {"c.md"}
+    assert len(stack.parts().vectors.keys()) == 3 * 4
+    stack.decode("b.md", b"")
+    assert stack.client.status("b.md").status == "rejected"
+    assert stated(stack, "Ada") == [("Ada · keeps · Mill", "b.md")]
+
+
+def test_a_duplicate_or_a_republish_asks_the_model_nothing_and_sends_the_same(stack):
+    stack.put("a.md", ADA)
+    event = held_back(stack, "Extractor")
+    stack.source("Extractor").acknowledge(event, stack.function.invoke(event))
+    stack.run_until_idle()
+    before, sent = kept(stack), stack.knowledge_events()
+
+    stack.function.invoke(event)
+    stack.run_until_idle()
+    assert kept(stack) == before
+    stack.knowledge_events()
+    stack.client.republish("a.md")
+    stack.run_until_idle()
+
+    assert (stack.knowledge_events(), kept(stack)[1:]) == (sent, before[1:])
+    assert (len(stack.model.questions), stack.client.extraction("a.md").tokens) == (2, 200)
+
+
+def test_of_two_deliveries_at_once_the_first_answer_stands(stack):
+    stack.put("a.md", ADA)
+    event = held_back(stack, "Extractor")
+    stack.model.script = [{"definitions": []}, {"relationships": []}]
+    stack.function.before_first("PutObject", lambda: stack.another_function().invoke(event))
+
+    stack.function.invoke(event)
+    stack.run_until_idle()
+
+    assert (
+        len({json.dumps(e) for e in stack.knowledge_events() if e["type"] == "EntityContexts"}) == 1
+    )
+    assert stack.client.extraction("a.md").facts == 2
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+@pytest.mark.parametrize("stage", ["Extractor", "Indexer"])
+def test_a_stage_that_writes_after_a_removal_takes_it_back(stack, monkeypatch, stage, is_killed):
+    stack.put("a.md", ADA)
+    event = held_back(stack, stage, lambda body: body.get("what", "extracted") == "extracted")
+    slow, vectors = stack.another_function(), stack.parts().vectors
+
+    def remove_then(write):
+        stack.delete("a.md")
+        stack.run_until_idle()
+        answer = write()
+        if is_killed:
+            raise Killed
+        return answer
+
+    if stage == "Indexer":
+        monkeypatch.setattr(
+            vectors, "put", lambda p: remove_then(lambda: vectors.store.put(p)), raising=False
+        )
+    else:
+        slow.around = lambda call, proceed: (
+            remove_then(lambda: proceed(call.request))
+            if call.operation == "PutObject"
+            else proceed(call.request)
+        )
+    if is_killed:
+        with pytest.raises(Killed):
+            slow.invoke(event)
+        assert kept(stack) != ([], [], [])
+    (stack.function if is_killed else slow).invoke(event)
+    stack.run_until_idle()
+
+    assert kept(stack) == ([], [], [])
+
+
+def test_a_model_that_stays_busy_is_waited_for_and_then_recorded_against_the_chunk(stack, capsys):
+    stack.model.script = [NoAnswer("model-busy", "Throttled.")] * (3 * DELIVERIES_TO_A_BUSY_MODEL)
+    stack.decode("a.md", ADA)
+
+    made, (_, chunk) = stack.client.extraction("a.md"), stack.client.children("a.md")
+
+    assert {name: [p.code for p in own] for name, own in made.problems.items()} == {
+        chunk.id: ["model-busy"]
+    }
+    assert (made.facts, stack.client.is_done("a.md")) == (1, True)
+    printed = capsys.readouterr().out
+    assert '"ChunksUnanswered":[1.0]' in printed
+    assert '"InputTokens":[70.0]' in printed
+
+
+def test_the_token_cap_stops_the_model_and_names_each_chunk_that_was_left(stack):
+    stack.client.define_flow(
+        "thrifty", like="graph-rag", token_cap=150, chunk_size=20, model="tiny"
+    )
+
+    manifest = stack.decode("a.md", b"\n\n".join([ADA] * 3), flow="Thrifty")
+
+    made = stack.client.extraction("a.md")
+    assert (manifest.options.chunk_size, made.tokens, made.facts) == (20, 200, 2)
+    assert [own[0].code for own in made.problems.values()] == ["token-cap"] * 2
+    assert [question.model for question in stack.model.questions] == ["tiny"] * 2
+
+
+def test_a_dead_letter_of_the_indexer_leaves_the_document_unfinished_until_a_redrive(
+    deploy, monkeypatch
+):
+    stack = deploy(Flow="document-rag")
+    with monkeypatch.context() as patch:
+        patch.setattr(stack.parts().vectors, "put", lambda points: 1 / 0, raising=False)
+        stack.decode("a.md", ADA)
+    assert not stack.client.is_done("a.md")
+
+    assert stack.client.redrive() == {"docflow-indexer-queue": 1}
+    stack.run_until_idle()
+
+    assert (stack.client.is_done("a.md"), stack.client.search("Ada")[0].text) == (
+        True,
+        "Ada keeps Mill.",
+    )
+
+
+def test_the_agent_reads_across_pages_and_looks_up_only_its_own_collection(deploy):
+    stack = deploy(Flow="agent")
+    stack.decode("old.md", b"Sam keeps Tannery.")
+    stack.decode("other.md", b"Mia keeps Tannery.", collection="other")
+    stack.put("a.pdf", TWO_PAGES)
+    event = held_back(stack, "Extractor", lambda body: body["passage"]["chunk"]["page_number"] == 2)
+    stack.model.script = [
+        {"tool": "read_previous"},
+        {"tool": "read_next"},
+        {"tool": "look_up", "entity": "tannery"},
+    ]
+
+    stack.function.invoke(event)
+
+    before, after, known = stack.model.questions[-1].turns[2::2]
+    assert ("Tom keeps Tannery." in before, "There is none." in after) == (True, True)
+    assert ("Sam · keeps" in known, "Mia" in known) == (True, False)
+
+
+def test_the_end_of_a_long_chunk_is_found_and_an_endless_one_is_reported(deploy, monkeypatch):
+    monkeypatch.setattr("docflow.model.handovers.LONGEST_PASSAGE", 500)
+    stack = deploy(Flow="document-rag")
+    stack.decode("a.md", b"The water is high. " * 20 + ADA)
+    stack.decode("b.md", b"The toll is low. " * 40)
+
+    first, second = stack.client.search("Who keeps Mill?")
+
+    assert (first.file_name, second.file_name) == ("a.md", "b.md")
+    assert first.excerpt.endswith("Ada keeps Mill.")
+    assert len(first.excerpt) <= 100 < len(first.text)
+    assert [own[0].code for own in stack.client.extraction("b.md").problems.values()] == [
+        "chunk-clipped"
+    ]
+
+
+def test_a_redefined_flow_makes_a_new_revision_and_leaves_work_under_way_alone(deploy):
+    stack = deploy(Flow="document-rag")
+    stack.client.define_flow("mine", stages=["definitions"])
+    stack.put("a.md", ADA, flow="mine")
+    event = held_back(stack, "Extractor")
+    stack.client.define_flow("mine", stages=["relationships"])
+    stack.function.invoke(event)
+    stack.run_until_idle()
+    assert stated(stack, "Mill") == [("Mill · definition · A lock.", "a.md")]
+
+    assert stack.decode("a.md", ADA, flow="mine").revision == 2
+    assert stated(stack, "Mill") == [("Ada · keeps · Mill", "a.md")]
+    stack.client.reprocess("a.md", flow="decode")
+    stack.run_until_idle()
+    assert kept(stack) == ([], [], [])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "flow", "advice"),
+    [
+        ({"Chunker": "true"}, "graph-rag", "Extraction=true"),
+        ({"Extraction": "true"}, "rows", "--row-schema FILE"),
+        ({}, "nonesuch", "use one of decode, chunk"),
+        ({}, "../doc", "use a flow's name"),
+    ],
+)
+def test_a_flow_that_cannot_run_is_refused_with_what_to_do(
+    deploy, tmp_path, parameters, flow, advice
+):
+    stack = deploy(**parameters)
+
+    manifest = stack.decode("a.md", ADA, flow=flow)
+
+    assert (manifest.status, manifest.error.code) == ("rejected", "bad-option")
+    assert advice in manifest.error.message
+    with pytest.raises(LibraryError, match=advice):
+        stack.client.reprocess("a.md", flow=flow)
+
+
+def test_a_bad_definition_is_refused_and_not_stored(stack, tmp_path):
+    (bad := tmp_path / "a.json").write_text(
+        '{\n\t"name": "a", "fields": [{"name": "b", "type": "colour"}]}'
+    )
+    for name, given, reason in [
+        ("decode", {"like": "chunk"}, "another name"),
+        ("mine", {}, "is new"),
+        ("mine", {"stages": ["guess"]}, "stages cannot be"),
+        ("mine", {"like": "agent", "token_cap": 0}, "token-cap cannot be 0"),
+        ("mine", {"like": "ontology"}, "needs an ontology"),
+        ("mine", {"like": "agent", **FILES["rows"]}, "no rows stage"),
+        ("rows", {"row_schema": bad}, "At fields.0.type"),
+    ]:
+        with pytest.raises(LibraryError, match=reason):
+            stack.client.define_flow(name, **given)
+
+    assert list(stack.objects.keys("flows/")) == []

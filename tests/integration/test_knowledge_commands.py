@@ -1,0 +1,103 @@
+"""`flow`, `search`, `facts`, `rows` and `trace` as a user reads them, and what `run` refuses."""
+
+import csv
+import json
+from io import StringIO
+
+import pytest
+
+from docflow.cli.main import main
+from tests.support.printing import pdf, typed
+from tests.support.serving import ROOT, SAMPLE
+
+SCHEMA = ROOT / "examples/locks.yaml"
+
+
+@pytest.fixture
+def stack(deploy):
+    return deploy(Extraction="true")
+
+
+@pytest.fixture
+def docflow(stack, capsys, monkeypatch):
+    monkeypatch.setattr("docflow.cli.library.connecting._client", lambda args: stack.client)
+
+    def run(*arguments, code=0):
+        capsys.readouterr()
+        assert main(list(map(str, arguments))) == code
+        out, error = capsys.readouterr()
+        return json.loads(out) if "--json" in arguments else out + error
+
+    return run
+
+
+def test_a_fact_is_listed_with_each_source_traced_searched_for_and_exported(stack, docflow):
+    for key in ("a.pdf", "b.pdf"):
+        stack.decode(key, pdf(typed("Nothing."), typed("Ada keeps Mill.")), flow="graph-rag")
+
+    fact, *sources = docflow("facts", "ada").splitlines()
+
+    assert fact == "Ada · keeps · Mill"
+    assert sorted(line.split("  ")[1] for line in sources) == ["a.pdf, page 2", "b.pdf, page 2"]
+    traced = docflow("trace", sources[0].split()[-1]).splitlines()
+    assert [line.split("  ")[0] for line in traced[:4]] == [
+        fact,
+        "← Subgraph",
+        "← Chunk 1",
+        "← Page 2",
+    ]
+    assert ".pdf, page 2  entity" in docflow("search", "Ada", "--kind", "entity", "--limit", "1")
+    assert "2 facts, 0 rows, 0 discarded; 400 tokens" in docflow("status", "a.pdf")
+    assert "<<( <http://trustgraph.ai/e/ada> " in docflow("export", "a.pdf")
+    assert "Nothing is known" in docflow("facts", "ada", "--collection", "other")
+    assert "limit from 1 to 100" in docflow("search", "Ada", "--limit", "0", code=2)
+
+
+def test_rows_are_csv_in_which_text_stays_text_or_typed_json(stack, docflow):
+    assert "row-schema=locks" in docflow(
+        "flow", "canal", "--stages", "rows", "--row-schema", SCHEMA
+    )
+    rows = [{"lock": "=1+1", "toll": -4.5}, {"lock": 'Mill, "upper"', "built": 1794}]
+    stack.model.script = [{"rows": rows}]
+    stack.decode("@a.md", b"Some locks.", flow="canal")
+
+    header, *body = csv.reader(StringIO(docflow("rows", "locks")))
+
+    assert header[:6] == [
+        "lock",
+        "keeper",
+        "built",
+        "toll",
+        "source_file_name",
+        "source_page_number",
+    ]
+    assert [row[:5] for row in body] == [
+        ["'=1+1", "", "", "-4.5", "'@a.md"],
+        ['Mill, "upper"', "", "1794", "", "'@a.md"],
+    ]
+    assert (
+        docflow("rows", "locks", "--json")[0]["values"] == {"keeper": None, "built": None} | rows[0]
+    )
+    assert "They have: locks." in docflow("rows", "lock", code=2)
+    assert list(docflow("flows", "--json"))[-2:] == ["rows", "canal"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        ("run --search pets", "--flow document-rag"),
+        ("run --flow ontology", "--ontology FILE"),
+        ("run --flow graph", "use one of decode, chunk, document-rag"),
+        ("run --flow agent --model-url http://127.0.0.1:9/v1", "make model"),
+        ("run --flow agent --model-url https://models.invalid/v1", "on loopback"),
+        ("run --flow document-rag", "DOCFLOW_MINILM_FOLDER"),
+        ("decode --out out --flow agent", "`docflow run` has the other flows"),
+    ],
+)
+def test_what_a_local_flow_lacks_is_said_before_any_file_is_read(
+    capsys, monkeypatch, tmp_path, flags, advice
+):
+    monkeypatch.setenv("DOCFLOW_MINILM_FOLDER", str(tmp_path))
+
+    assert main([*flags.split(), str(SAMPLE)]) == 2
+    assert advice in capsys.readouterr().err

@@ -1,0 +1,58 @@
+"""The real embedder, and a real language model behind a real server. `make test-models` runs these.
+
+They ask only that the whole path works. `tests.benchmarks.extraction` measures how well.
+"""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.printing import pdf, typed
+from tests.support.serving import ROOT, docflow
+
+
+@pytest.fixture(scope="module")
+def model_url():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen(
+        [ROOT / "scripts/serve-model"],
+        env=os.environ | {"PORT": str(port)},
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as server:
+        try:
+            assert any(line.startswith("Serving") for line in server.stdout)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            os.killpg(server.pid, signal.SIGTERM)
+
+
+def run(*arguments):
+    ended = docflow("run", *arguments, "--json")
+    assert ended.returncode == 0, ended.stderr or json.loads(ended.stdout)["extraction"]
+    return json.loads(ended.stdout)
+
+
+def test_a_question_in_other_words_finds_its_page(tmp_path):
+    pages = ("Rent is due on Mondays.", "Tenants may not keep dogs or cats.", "The roof is new.")
+    (path := tmp_path / "lease.pdf").write_bytes(pdf(*map(typed, pages)))
+
+    best, *_ = run(path, "--flow", "document-rag", "--search", "Are pets allowed?")["results"]
+
+    assert (best["file_name"], best["page_number"], best["text"]) == ("lease.pdf", 2, pages[1])
+
+
+def test_a_real_model_gives_facts_whose_entities_a_search_finds(model_url):
+    asked = "--search", "Who looks after Long Reach?", "--kind", "entity"
+
+    ended = run(ROOT / "examples/locks.md", "--flow", "graph-rag", "--model-url", model_url, *asked)
+
+    (made,) = ended["extraction"].values()
+    assert min(made["facts"], made["tokens"]) > 0
+    assert any("Tom Reed" in hit["text"] for hit in ended["results"])

@@ -1,0 +1,246 @@
+"""Each pattern, and the one path to the model, with a scripted model."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from docflow import LibraryError
+from docflow.client import owl
+from docflow.extraction import agent, extract
+from docflow.extraction.asking import ATTEMPTS, Model
+from docflow.extraction.assignment import Assignment
+from docflow.model.flows import Flow
+from docflow.model.knowledge import Fact, Node
+from docflow.model.questions import NoAnswer, Reply
+from docflow.model.vocabulary import RowSchema
+from tests.support.models import ScriptedModel
+from tests.support.serving import ROOT
+
+LOCKS = ROOT / "examples/locks.ttl"
+FREE = SimpleNamespace(check=lambda: None, spend=lambda reply: None, pause=lambda attempt: None)
+BUSY = NoAnswer("model-busy", "Throttled.")
+MILL = {"definitions": [{"entity": "Upper  Mill", "definition": "Not a weir."}]}
+
+
+def found_by(stages, *script, can_wait=False, **parameters):
+    model = ScriptedModel(*script)
+    known = Fact(
+        subject=Node.entity("Ada"), predicate=Node.entity("keeps"), object=Node(label="Mill")
+    )
+    task = Assignment(
+        "Ada keeps Mill.",
+        Flow(stages=stages.split(), **parameters),
+        Model("small", model, FREE),
+        lambda name: [known] * 2 if name == "Ada" else [],
+        lambda step: "What came before." if step < 0 else None,
+    )
+    return extract(task, can_wait), model.questions
+
+
+def test_a_definition_is_a_literal_of_an_entity_and_its_context():
+    found, _ = found_by("definitions", MILL)
+
+    ((fact,), (context,)) = found.facts, found.contexts
+    assert (
+        fact.subject
+        == context.entity
+        == Node(label="Upper Mill", iri="http://trustgraph.ai/e/upper-mill")
+    )
+    assert (fact.predicate.iri, fact.object) == (
+        "http://www.w3.org/2004/02/skos/core#definition",
+        Node(label="Not a weir."),
+    )
+    assert (context.context, found.model, found.tokens) == ("Not a weir.", "small", 100)
+
+
+def test_an_object_is_an_entity_or_a_value_and_a_fact_with_a_gap_is_counted():
+    keeps = {"subject": "Ada", "predicate": "keeps", "object": "Mill"}
+    rise = {"subject": "Mill", "predicate": "rises", "object": 2.4, "object_is_entity": False}
+
+    found, _ = found_by(
+        "relationships", {"relationships": [keeps, rise, keeps, rise | {"subject": " "}]}
+    )
+
+    assert [(f.object.label, f.object.is_entity) for f in found.facts] == [
+        ("Mill", True),
+        ("2.4", False),
+    ]
+    assert {c.entity.label: c.context for c in found.contexts} == {
+        "Ada": "Ada keeps Mill",
+        "Mill": "Ada keeps Mill; Mill rises 2.4",
+    }
+    assert found.discarded == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "slug"),
+    [
+        (" UPPER\tmill ", "upper-mill"),
+        ("C++", "c%2B%2B"),
+        ("a> <b", "a%3E-%3Cb"),
+        ("ﬁr Straße", "fir-strasse"),
+        ("水", "%E6%B0%B4"),
+    ],
+)
+def test_a_name_becomes_a_safe_iri(name, slug):
+    assert Node.entity(name).iri == f"http://trustgraph.ai/e/{slug}"
+
+
+def test_what_the_ontology_does_not_allow_is_discarded_and_counted():
+    entities = [("Ada", "person"), ("Mill", "Lock"), ("Rex", "Dog")]
+    statements = [
+        *(("Ada", "keeps", "Mill"), ("Mill", "builtIn", "1794")),
+        *(
+            ("Ada", "likes", "Mill"),
+            ("Mill", "keeps", "Ada"),
+            ("Ada", "keeps", "Rex"),
+            ("Ada", "built in", "1990"),
+        ),
+    ]
+    answer = {
+        "entities": [{"name": name, "class": kind} for name, kind in entities],
+        "statements": [
+            dict(zip(("subject", "property", "object"), each, strict=True)) for each in statements
+        ],
+    }
+
+    found, (question,) = found_by("ontology", answer, ontology=owl.read(LOCKS))
+
+    assert list(map(str, found.facts)) == [
+        "Ada · is a · Person",
+        "Mill · is a · Lock",
+        "Ada · keeps · Mill",
+        "Mill · built in · 1794",
+    ]
+    assert found.facts[3].predicate.iri == "https://example.com/canal#builtIn"
+    assert (found.discarded, found.ontology, len(found.contexts)) == (
+        5,
+        "https://example.com/canal",
+        2,
+    )
+    assert "- keeps: Person to Lock" in question.task
+
+
+PREFIXES = "@prefix : <#> . @prefix o: <http://www.w3.org/2002/07/owl#> . @prefix r: <http://www.w3.org/2000/01/rdf-schema#> ."
+
+
+def test_an_ontology_has_subclasses_unions_and_labels_and_never_the_files_path(tmp_path):
+    (path := tmp_path / "a.owl").write_text(
+        f"""{PREFIXES} <> o:imports <http://127.0.0.1:9/other> .
+        :A a o:Class ; r:label "Schleuse"@de, "Lock"@en . :B a r:Class ; r:subClassOf :A .
+        :C a o:Class ; r:subClassOf :B ; r:label "lock" .
+        :near a o:ObjectProperty ; r:domain [ a o:Class ; o:unionOf (:A :B) ] .""",
+        "utf-8-sig",
+    )
+
+    read = owl.read(path)
+
+    assert [(c.name, len(c.ancestors)) for c in read.classes] == [
+        ("Lock", 0),
+        ("B", 1),
+        ("lock (2)", 2),
+    ]
+    assert read.properties[0].domain == ("urn:docflow:ontology#A", "urn:docflow:ontology#B")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_rdf_xml_reads_as_its_turtle_does_and_reads_no_other_file(tmp_path, encoding):
+    (secret := tmp_path / "secret").write_text("SECRET")
+    body = owl.Graph().parse(LOCKS).serialize(format="xml").partition("?>")[2]
+    doctype = f'<!DOCTYPE rdf:RDF [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'
+    (path := tmp_path / "a.owl").write_text(doctype + body.replace("boats.", "boats.&e;"), encoding)
+
+    assert owl.read(path) == owl.read(LOCKS)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"), [("no turtle", "is not"), (PREFIXES, "declares no"), ("<rdf:RDF", "is not")]
+)
+def test_a_file_that_is_no_ontology_is_refused_with_the_reason(tmp_path, text, reason):
+    (path := tmp_path / "a.ttl").write_text(text)
+
+    with pytest.raises(LibraryError, match=reason):
+        owl.read(path)
+
+
+def test_the_agent_is_told_what_its_tools_find_before_it_answers():
+    calls = [{"tool": "look_up", "entity": "Ada"}, {"tool": "read_previous"}, {"tool": "read_next"}]
+
+    found, questions = found_by("agent", *calls)
+
+    told = [turn.split("\n")[1:-1] for turn in questions[-1].turns[2::2]]
+    assert told == [["Ada · keeps · Mill"], ["What came before."], ["There is none."]]
+    assert list(map(str, found.facts)) == ["Mill · definition · A lock.", "Ada · keeps · Mill"]
+
+
+@pytest.mark.parametrize(("names", "calls"), [("ABCD", agent.MOST_CALLS), ("AA", 2)])
+def test_an_agent_that_would_go_on_or_repeats_itself_is_made_to_answer(names, calls):
+    found, questions = found_by("agent", *({"tool": "look_up", "entity": name} for name in names))
+
+    assert (len(questions), len(found.facts)) == (calls + 1, 2)
+
+
+def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
+    kinds = {
+        "the lock": "String",
+        "model_built": "int",
+        "toll": "number",
+        "open": "bool",
+        "on": "date",
+    }
+    fields = [
+        {"name": name, "type": kind, "required": kind == "String"} for name, kind in kinds.items()
+    ]
+    row = {
+        "the lock": "00042",
+        "model_built": "1794",
+        "toll": 4.5,
+        "open": False,
+        "on": "2026-01-31",
+    }
+    script = {"rows": [row | {"on": "soon"}]}, {"rows": [row, {"toll": 1}, {"the lock": "Mill"}]}
+
+    found, questions = found_by("rows", *script, row_schema=RowSchema(name="locks", fields=fields))
+
+    assert found.rows == (row | {"model_built": 1794}, dict.fromkeys(kinds) | {"the lock": "Mill"})
+    assert found.discarded == 1
+    assert "rows.0.on" in questions[1].task
+    assert "$ref" not in json.dumps(questions[0].schema)
+
+
+@pytest.mark.parametrize(
+    ("bad", "code"),
+    [
+        (Reply("Sorry, no.", 1, 1), "answer-malformed"),
+        ({"definitions": [{"entity": "Mill"}]}, "answer-malformed"),
+        (Reply(json.dumps(MILL), 1, 1, is_cut_off=True), "answer-cut-off"),
+        (BUSY, "model-busy"),
+    ],
+)
+def test_a_bad_answer_is_asked_for_again_and_at_last_recorded(bad, code):
+    mended, _ = found_by("definitions", *[bad] * (ATTEMPTS - 1), MILL)
+    found, questions = found_by("definitions relationships", *[bad] * ATTEMPTS)
+
+    assert (len(mended.facts), mended.problems) == (1, ())
+    assert [problem.code for problem in found.problems] == [code]
+    assert (len(questions), list(map(str, found.facts))) == (ATTEMPTS + 1, ["Ada · keeps · Mill"])
+
+
+def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
+    script = (
+        Reply("{", 1, 1, is_cut_off=True),
+        Reply(f"Here:\n```json\n{json.dumps(MILL)}\n```", 1, 1),
+    )
+
+    found, (first, second) = found_by("definitions", *script)
+
+    assert (len(found.facts), second.most_tokens) == (1, 2 * first.most_tokens)
+
+
+def test_a_refusal_is_not_asked_again_and_a_busy_model_is_waited_for_if_that_is_allowed():
+    found, questions = found_by("definitions", NoAnswer("model-refused", "No."), can_wait=True)
+
+    assert (len(questions), found.problems[0].message) == (1, "definitions: No.")
+    with pytest.raises(NoAnswer):
+        found_by("definitions", *[BUSY] * ATTEMPTS, can_wait=True)

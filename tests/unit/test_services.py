@@ -1,0 +1,176 @@
+"""What moto lacks. botocore holds each request, reply and error against the service's own model."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from io import BytesIO
+
+import pytest
+from botocore.stub import Stubber
+
+from docflow.aws.clients import local_client
+from docflow.inference.bedrock import Converse, Titan
+from docflow.inference.openai import ChatCompletions
+from docflow.model.questions import Embedded, NoAnswer, Question, Reply
+from docflow.stores.vectors import Point, S3Vectors
+
+SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
+QUESTION = Question("small", "Read.", ["Text", "Call", "Result"], SCHEMA, 300)
+INDEX = "arn:aws:s3vectors:us-east-1:123456789012:bucket/docflow/index/docflow"
+NOWHERE = "http://127.0.0.1:9"
+
+
+@pytest.fixture(scope="module")
+def bedrock():
+    return local_client("bedrock-runtime", NOWHERE)
+
+
+def conversed(stop, *blocks):
+    return {
+        "output": {"message": {"role": "assistant", "content": list(blocks)}},
+        "stopReason": stop,
+        "usage": {"inputTokens": 7, "outputTokens": 3, "totalTokens": 10},
+        "metrics": {"latencyMs": 1},
+    }
+
+
+def test_converse_must_answer_through_a_tool_that_has_the_schema(bedrock):
+    call = {"toolUse": {"toolUseId": "1", "name": "answer", "input": {"a": "b"}}}
+    tool = {"name": "answer", "description": "Give the answer.", "inputSchema": {"json": SCHEMA}}
+    turns = [("user", "Text"), ("assistant", "Call"), ("user", "Result")]
+    request = {
+        "modelId": "small",
+        "system": [{"text": "Read."}],
+        "messages": [{"role": role, "content": [{"text": text}]} for role, text in turns],
+        "inferenceConfig": {"maxTokens": 300, "temperature": 0},
+        "toolConfig": {"tools": [{"toolSpec": tool}], "toolChoice": {"any": {}}},
+    }
+    with Stubber(bedrock) as stub:
+        stub.add_response("converse", conversed("tool_use", {"text": "Well:"}, call), request)
+        stub.add_response("converse", conversed("max_tokens", {"text": "{"}))
+        stub.add_response("converse", conversed("content_filtered"))
+
+        assert Converse(bedrock)(QUESTION) == Reply('{"a": "b"}', 7, 3)
+        assert Converse(bedrock)(QUESTION).is_cut_off
+        with pytest.raises(NoAnswer, match="content_filtered"):
+            Converse(bedrock)(QUESTION)
+
+
+def test_every_error_that_converse_can_give_has_its_meaning(bedrock):
+    meanings = {}
+    for shape in bedrock.meta.service_model.operation_model("Converse").error_shapes:
+        with Stubber(bedrock) as stub:
+            stub.add_client_error("converse", shape.name, "It quotes the document.")
+            with pytest.raises(NoAnswer) as raised:
+                Converse(bedrock)(QUESTION)
+        assert "quotes" not in str(raised.value)
+        meanings.setdefault(raised.value.code, set()).add(shape.name.removesuffix("Exception"))
+
+    assert meanings == {
+        "model-busy": {
+            "Throttling",
+            "ModelTimeout",
+            "InternalServer",
+            "ServiceUnavailable",
+            "ModelNotReady",
+        },
+        "model-refused": {"AccessDenied", "ResourceNotFound", "Validation"},
+        "answer-malformed": {"ModelError"},
+    }
+
+
+def test_titan_gives_a_vector_and_its_tokens(bedrock):
+    body = BytesIO(json.dumps({"embedding": [0.5], "inputTextTokenCount": 2}).encode())
+    request = {
+        "modelId": "amazon.titan-embed-text-v2:0",
+        "contentType": "application/json",
+        "body": '{"inputText": "Mill", "dimensions": 1024, "normalize": true}',
+    }
+    with Stubber(bedrock) as stub:
+        stub.add_response(
+            "invoke_model", {"body": body, "contentType": "application/json"}, request
+        )
+        stub.add_client_error("invoke_model", "ThrottlingException")
+
+        assert Titan(bedrock)(["Mill"]) == Embedded([[0.5]], 2)
+        with pytest.raises(bedrock.exceptions.ThrottlingException):
+            Titan(bedrock)(["Mill"])
+
+
+def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
+    client, labels = local_client("s3vectors", NOWHERE), {"owner": "a", "kind": "row"}
+    keys, store = list(map(str, range(501))), S3Vectors(client, INDEX)
+    query = {
+        "queryVector": {"float32": [1.0]},
+        "topK": 100,
+        "filter": {"$and": [{"owner": {"$eq": "a"}}, {"kind": {"$eq": "row"}}]},
+        "returnMetadata": True,
+        "returnDistance": True,
+    }
+    near = {
+        "vectors": [{"key": "1", "distance": 0.25, "metadata": labels}],
+        "distanceMetric": "cosine",
+    }
+    with Stubber(client) as stub:
+        for some in (keys[:500], keys[500:]):
+            vectors = [{"key": k, "data": {"float32": [1.0]}, "metadata": labels} for k in some]
+            stub.add_response("put_vectors", {}, {"indexArn": INDEX, "vectors": vectors})
+        for some in (keys[:500], keys[500:]):
+            stub.add_response("delete_vectors", {}, {"indexArn": INDEX, "keys": some})
+        stub.add_response("query_vectors", near, query | {"indexArn": INDEX})
+        stub.add_client_error("delete_vectors", "TooManyRequestsException")
+
+        store.put([Point(key, [1.0], labels) for key in keys])
+        store.delete(keys)
+        store.delete([])
+        assert store.nearest([1.0], labels) == [(0.75, labels)]
+        with pytest.raises(client.exceptions.TooManyRequestsException):
+            store.delete(["1"])
+
+
+def asked_of_a_server(status, body):
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            seen.extend((self.path, self.headers["Authorization"], sent))
+            self.send_response(status)
+            self.send_header("Location", NOWHERE)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        return ChatCompletions(f"http://127.0.0.1:{server.server_port}/v1/", "key")(QUESTION), seen
+
+
+def test_a_chat_completion_is_held_to_the_schema_and_counted_even_with_no_usage():
+    choice = {"message": {"content": '{"a": "b'}, "finish_reason": "length"}
+
+    reply, (path, key, sent) = asked_of_a_server(200, {"choices": [choice]})
+
+    assert (reply, path, key) == (
+        Reply('{"a": "b', 4, 2, True),
+        "/v1/chat/completions",
+        "Bearer key",
+    )
+    assert [turn["role"] for turn in sent["messages"]] == ["system", "user", "assistant", "user"]
+    assert (sent["response_format"]["json_schema"]["schema"], sent["max_tokens"]) == (SCHEMA, 300)
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [
+        (429, "model-busy"),
+        (503, "model-busy"),
+        (401, "model-refused"),
+        (307, "model-refused"),
+        (200, "model-refused"),
+    ],
+)
+def test_a_servers_error_has_its_meaning_and_a_redirect_is_not_followed(status, code):
+    with pytest.raises(NoAnswer) as raised:
+        asked_of_a_server(status, {"error": "It quotes the document."})
+
+    assert (raised.value.code, "quotes" in str(raised.value)) == (code, False)
