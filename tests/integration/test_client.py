@@ -10,7 +10,7 @@ from rdflib import Dataset, URIRef
 
 import docflow
 from docflow import Client, LibraryError
-from docflow.publishing.provenance import as_nquad
+from docflow.model.rdf import as_nquad
 from docflow.publishing.queues import Queue
 from tests.integration.test_consumers import parsed
 from tests.integration.test_faults import throttle

@@ -186,5 +186,5 @@ def test_pages_are_stored_once_while_later_ones_are_read(stack, monkeypatch, end
     assert seen == [f"page-000{number}.txt" for number in (1, 2, 3, 4)]
     assert len([key for key in puts if "page-" in key]) == (6 if ends_well else 4)
     assert [key for key in stack.objects.keys("") if "page-" in key] == [
-        child.key for child in manifest.children
+        child.key for child in manifest.published
     ]

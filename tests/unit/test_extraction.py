@@ -122,7 +122,8 @@ def test_what_the_ontology_does_not_allow_is_discarded_and_counted():
     assert "- keeps: Person to Lock" in question.task
 
 
-PREFIXES = "@prefix : <#> . @prefix o: <http://www.w3.org/2002/07/owl#> . @prefix r: <http://www.w3.org/2000/01/rdf-schema#> ."
+PREFIXES = """@prefix : <#> . @prefix o: <http://www.w3.org/2002/07/owl#> .
+@prefix r: <http://www.w3.org/2000/01/rdf-schema#> ."""
 
 
 def test_an_ontology_has_subclasses_unions_and_labels_and_never_the_files_path(tmp_path):
