@@ -24,6 +24,8 @@ from docflow.model.manifest import Manifest
 
 _COMMAND = (sys.executable, "-P", "-m", "docflow.decoding.worker")
 _SECONDS_BETWEEN_CHECKS = 0.1
+_SECONDS_BETWEEN_CENSUSES = 0.5
+"""Finding the programs that the worker started means a look at every process on the machine."""
 # What the readers' libraries need. Credentials are among everything else.
 _INHERITED = (
     *("PATH", "HOME", "LANG", "LC_", "PYTHON", "LD_LIBRARY_PATH", "DYLD_", "XDG_", "MAGIC"),
@@ -84,6 +86,8 @@ class _Worker:
             start_new_session=True,
         )
         self.stop = weakref.finalize(self, _stop, self._process, folder, os.getpid())
+        self._programs: list[psutil.Process] = []
+        self._next_census = 0.0
 
     def is_alive(self) -> bool:
         """False in a forked copy of the parent too: the worker is not that one's child."""
@@ -112,8 +116,13 @@ class _Worker:
         total = 0
         with suppress(psutil.Error):
             worker = psutil.Process(self._process.pid)
-            for process in (worker, *worker.children(recursive=True)):
-                total += process.memory_info().rss
+            if time.monotonic() > self._next_census:
+                self._programs = worker.children(recursive=True)
+                self._next_census = time.monotonic() + _SECONDS_BETWEEN_CENSUSES
+            total = worker.memory_info().rss
+        for program in self._programs:
+            with suppress(psutil.Error):
+                total += program.memory_info().rss
         return total
 
 

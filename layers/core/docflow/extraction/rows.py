@@ -37,9 +37,9 @@ def _task(schema: RowSchema) -> str:
     fields = (f"- {field.name} ({field.type}): {field.description}" for field in schema.fields)
     return "\n".join(
         [
-            f"As `rows`, list each record of this kind that the text holds: {schema.name}. "
-            f"{schema.description}",
-            "Give these fields, null where the text does not say, and dates as YYYY-MM-DD:",
+            f"Fill a table named {schema.name} from the text. {schema.description}",
+            "Give one entry in `rows` for each that the text has, and none if it has none.",
+            "Its fields, which are null where the text does not say, and YYYY-MM-DD for a date:",
             *fields,
         ]
     )
