@@ -14,6 +14,7 @@ from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.server import moto_server
 from docflow.local.stack import LocalStack
+from docflow.local.template import Template
 from tests.container.test_sam_local_invoke import CREDENTIALS
 from tests.support.serving import ROOT
 
@@ -67,6 +68,8 @@ def confined(image, built_template, tmp_path_factory):
             *(f"--env={key}={value}" for key, value in variables.items()),
             *("--volume", f"{built_template.parent}/CoreLayer/python:/layer:ro"),
             *("--volume", f"{ROOT}/functions/chunker:/chunker:ro"),
+            *("--volume", f"{ROOT}/functions/extractor:/extractor:ro"),
+            *("--volume", f"{built_template.parent}/Stages/IndexerFunction:/indexer:ro"),
             *("--volume", f"{emulator}:/emulator:ro", "--entrypoint", "/emulator"),
             *(image, *config["Entrypoint"], *config["Cmd"]),
         )
@@ -122,3 +125,26 @@ def test_the_chunker_runs_on_python_3_13_with_nothing_but_the_built_layer(confin
     )
 
     assert [event["chunk"] for event in stack.take(queue)] == ["Chunked."]
+
+
+@pytest.mark.parametrize("stage", ["extractor", "indexer"])
+def test_a_later_stage_starts_with_nothing_but_what_sam_built(confined, stage):
+    function = Template("http://127.0.0.1", {"Extraction": "true"}).resources(
+        "AWS::Serverless::Function"
+    )[f"{stage.title()}Function"]
+    variables = function["Environment"]["Variables"]
+    script = f"import sys; sys.path[:0] = '/{stage}', '/layer'; import handler; "
+    script += "import docflow.stores.qdrant as q; q.Qdrant('a', 4); " * (stage == "indexer")
+
+    printed = docker(
+        *("exec", *(f"--env={name}={value}" for name, value in variables.items()), confined[1]),
+        *(
+            "/usr/bin/python3.13",
+            "-I",
+            "-S",
+            "-c",
+            f"{script}print(type(handler.{stage}).__name__)",
+        ),
+    )
+
+    assert printed == stage.title()

@@ -359,8 +359,9 @@ def test_a_bad_definition_is_refused_and_not_stored(stack, tmp_path):
         ("mine", {}, "is new"),
         ("mine", {"stages": ["guess"]}, "stages cannot be"),
         ("mine", {"like": "agent", "token_cap": 0}, "token-cap cannot be 0"),
-        ("mine", {"like": "ontology"}, "needs an ontology"),
-        ("mine", {"like": "agent", **FILES["rows"]}, "no rows stage"),
+        ("mine", {"like": "ontology"}, "--ontology FILE"),
+        ("mine", {"like": "agent", **FILES["rows"]}, "uses row-schema"),
+        ("document-rag", {"token_cap": 5}, "uses token-cap"),
         ("rows", {"row_schema": bad}, "At fields.0.type"),
     ]:
         with pytest.raises(LibraryError, match=reason):

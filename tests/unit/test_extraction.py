@@ -129,9 +129,9 @@ PREFIXES = """@prefix : <#> . @prefix o: <http://www.w3.org/2002/07/owl#> .
 def test_an_ontology_has_subclasses_unions_and_labels_and_never_the_files_path(tmp_path):
     (path := tmp_path / "a.owl").write_text(
         f"""{PREFIXES} <> o:imports <http://127.0.0.1:9/other> .
-        :A a o:Class ; r:label "Schleuse"@de, "Lock"@en . :B a r:Class ; r:subClassOf :A .
+        :A a o:Class ; r:label "Schleuse"@de, "Lock"@en . :B r:subClassOf :A .
         :C a o:Class ; r:subClassOf :B ; r:label "lock" .
-        :near a o:ObjectProperty ; r:domain [ a o:Class ; o:unionOf (:A :B) ] .""",
+        :near a o:SymmetricProperty ; r:domain [ a o:Class ; o:unionOf (:A :B) ] .""",
         "utf-8-sig",
     )
 
@@ -142,7 +142,10 @@ def test_an_ontology_has_subclasses_unions_and_labels_and_never_the_files_path(t
         ("B", 1),
         ("lock (2)", 2),
     ]
-    assert read.properties[0].domain == ("urn:docflow:ontology#A", "urn:docflow:ontology#B")
+    assert read.properties[0].domain == (
+        "https://docflow.invalid/ontology#A",
+        "https://docflow.invalid/ontology#B",
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -156,7 +159,15 @@ def test_rdf_xml_reads_as_its_turtle_does_and_reads_no_other_file(tmp_path, enco
 
 
 @pytest.mark.parametrize(
-    ("text", "reason"), [("no turtle", "is not"), (PREFIXES, "declares no"), ("<rdf:RDF", "is not")]
+    ("text", "reason"),
+    [
+        ("no turtle", "is not"),
+        (PREFIXES, "declares no"),
+        ("<rdf:RDF", "is not"),
+        ('<a> <b> """c', "is not"),
+        ("<Ontology/>", "OWL/XML"),
+        (PREFIXES + "<a b> a o:Class .", "no IRI"),
+    ],
 )
 def test_a_file_that_is_no_ontology_is_refused_with_the_reason(tmp_path, text, reason):
     (path := tmp_path / "a.ttl").write_text(text)
@@ -245,3 +256,32 @@ def test_a_refusal_is_not_asked_again_and_a_busy_model_is_waited_for_if_that_is_
     assert (len(questions), found.problems[0].message) == (1, "definitions: No.")
     with pytest.raises(NoAnswer):
         found_by("definitions", *[BUSY] * ATTEMPTS, can_wait=True)
+
+
+def test_a_list_that_fills_its_room_is_asked_for_with_more_unless_it_repeats_itself():
+    def full(names):
+        return {"definitions": [{"entity": name, "definition": "A lock."} for name in names]}
+
+    found, questions = found_by("definitions", full("ABCDE"), full("ABCDEF"))
+
+    assert [q.schema["properties"]["definitions"]["maxItems"] for q in questions] == [5, 15]
+    assert len(found.facts) == 6
+    assert len(found_by("definitions", full("ABAAA"))[1]) == 1
+
+
+def test_a_row_that_stays_bad_is_counted_and_the_others_are_kept():
+    schema = RowSchema(name="locks", fields=[{"name": "built", "type": "int"}])
+    answer = {"rows": [{"built": 1794}, {"built": "c. 1820"}, {"year built": 1811}]}
+
+    found, questions = found_by("rows", *[answer] * ATTEMPTS, row_schema=schema)
+
+    assert (found.rows, found.discarded, len(questions)) == (({"built": 1794},), 2, ATTEMPTS)
+    assert Flow(stages=["rows"]).options == {"chunk-overlap": 0}
+
+
+def test_a_null_in_one_fact_costs_only_that_fact():
+    answer = {"definitions": [*MILL["definitions"] * 2, {"entity": "Ada", "definition": None}]}
+
+    found, _ = found_by("definitions", answer)
+
+    assert (len(found.facts), found.discarded) == (1, 1)

@@ -63,7 +63,7 @@ def test_every_error_that_converse_can_give_has_its_meaning(bedrock):
             stub.add_client_error("converse", shape.name, "It quotes the document.")
             with pytest.raises(NoAnswer) as raised:
                 Converse(bedrock)(QUESTION)
-        assert "quotes" not in str(raised.value)
+        assert ("quotes" in str(raised.value)) == shape.name.startswith(("Access", "Resource"))
         meanings.setdefault(raised.value.code, set()).add(shape.name.removesuffix("Exception"))
 
     assert meanings == {

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from docflow.cli import display
-from docflow.client.asking import Extraction
+from docflow.client.extraction import Extraction
 from docflow.model.knowledge import Hit, Sourced
 from docflow.model.text import storable
 
@@ -25,7 +25,7 @@ def show_hits(hits: Sequence[Hit]) -> None:
         text = display.one_line(values or hit.excerpt)
         display.out.print(textwrap.indent(textwrap.fill(text, 96), "  "), end="\n\n")
     if not hits:
-        display.out.print("Nothing is embedded for this user and collection. See `docflow flows`.")
+        display.out.print("Nothing of that kind is embedded for this user and collection.")
 
 
 def show_extraction(made: Extraction | None) -> None:
@@ -39,3 +39,5 @@ def show_extraction(made: Extraction | None) -> None:
     for problem, count in problems.items():
         line = f"  {problem.code} in {display.counted(count, 'chunk')}: {problem.message}"
         display.out.print(storable(line), style="yellow")
+    if problems:
+        display.out.print("  Once the cause is mended, `docflow reprocess` tries again.")

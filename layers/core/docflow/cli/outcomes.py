@@ -8,7 +8,7 @@ from typing import Any
 from rich.table import Table
 
 from docflow.cli import display, found
-from docflow.client.asking import Extraction
+from docflow.client.extraction import Extraction
 from docflow.local.stack import LocalStack
 from docflow.model.knowledge import Hit
 from docflow.model.manifest import Manifest

@@ -3,7 +3,7 @@
 import argparse
 import socket
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,8 +18,9 @@ from docflow.cli.outcomes import Outcome
 from docflow.client.client import Client
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
-from docflow.model.flows import SHIPPED
+from docflow.model.flows import FILES, SHIPPED
 from docflow.model.manifest import DEFAULT_SCOPE
+from docflow.model.options import dashed
 from docflow.model.text import storable
 
 _QUEUES = {
@@ -33,11 +34,11 @@ _QUEUES = {
 def execute(args: argparse.Namespace) -> int:
     parameters, files = parameters_of(args), files_in(args.paths)
     flow = str(parameters["Flow"])
-    given = {name: getattr(args, name) for name in ("ontology", "row_schema", "token_cap")}
-    _check_needs(args, flow)
+    given = {n: vars(args)[n] for n in (*FILES.values(), "token_cap") if vars(args)[n] is not None}
+    _check_needs(args, flow, given)
     with local_stack(parameters) as stack, explained():
         client = Client(endpoint=stack.endpoint)
-        if SHIPPED[flow].patterns:
+        if given:
             client.define_flow(flow, **given)
         ended = [_put_through(stack, client, file, key, args) for file, key in _keyed(files)]
         owner = {name: getattr(args, name) or DEFAULT_SCOPE for name in ("user", "collection")}
@@ -52,18 +53,16 @@ def execute(args: argparse.Namespace) -> int:
     return int(not all(outcome.is_whole for outcome in ended))
 
 
-def _check_needs(args: argparse.Namespace, name: str) -> None:
+def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
     """Before any file is read."""
     if not (flow := SHIPPED.get(name)):
         raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(SHIPPED)}.")
     if args.search is not None and not flow.embeds:
         raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
-    for stage, flag, file in (
-        ("ontology", "--ontology", args.ontology),
-        ("rows", "--row-schema", args.row_schema),
-    ):
-        if bool(file) != (stage in flow.stages):
-            raise UsageError(f"--flow {stage} and {flag} FILE go together.")
+    flow.refuse_idle(given)
+    for stage, file in FILES.items():
+        if stage in flow.stages and file not in given:
+            raise UsageError(f"--flow {name} needs --{dashed(file)} FILE.")
     if flow.patterns:
         address = urlsplit(args.model_url)
         try:

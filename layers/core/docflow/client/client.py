@@ -12,7 +12,17 @@ from typing import Any
 import boto3
 
 from docflow.aws.clients import Clients
-from docflow.client import asking, changing, fetching, finding, resting, tailing, tracing, uploading
+from docflow.client import (
+    changing,
+    fetching,
+    finding,
+    querying,
+    resting,
+    tailing,
+    tracing,
+    uploading,
+)
+from docflow.client.extraction import Extraction, extraction_of
 from docflow.client.finding import Entry
 from docflow.client.stack import LibraryError, Stack
 from docflow.library.objects import Objects
@@ -138,9 +148,9 @@ class Client:
             rdf.triple, fetching.graph(self._stack, self.manifest(name), self.children(name))
         )
 
-    def extraction(self, name: str) -> asking.Extraction | None:
+    def extraction(self, name: str) -> Extraction | None:
         """None if its flow ends at the chunker."""
-        return asking.extraction(self._stack, self._record(name))
+        return extraction_of(self._stack, self._record(name))
 
     def search(
         self,
@@ -152,18 +162,18 @@ class Client:
         collection: str = DEFAULT_SCOPE,
     ) -> list[Hit]:
         asked = Search(question=question, kind=kind, limit=limit, user=user, collection=collection)
-        return asking.search(self._stack, asked)
+        return querying.search(self._stack, asked)
 
     def facts(
         self, entity: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
     ) -> Iterator[KnownFact]:
         """By a name or an IRI. A fact comes once for each chunk that states it."""
-        return asking.facts(self._stack, entity, Owner(user=user, collection=collection))
+        return querying.facts(self._stack, entity, Owner(user=user, collection=collection))
 
     def rows(
         self, schema: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
     ) -> Iterator[KnownRow]:
-        return asking.rows(self._stack, schema, Owner(user=user, collection=collection))
+        return querying.rows(self._stack, schema, Owner(user=user, collection=collection))
 
     def flows(self) -> dict[str, Flow]:
         return self._stack.flows.all()

@@ -28,9 +28,7 @@ def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, A
         elif not (start and start.stages):
             raise LibraryError(f"{name} is new. Give it stages, or a flow with some to be like.")
         flow = (start or SHIPPED["chunk"]).overridden(given | _files_read(given))
-        for key, stage in (("ontology", "ontology"), ("row_schema", "rows")):
-            if key in given and stage not in flow.stages:
-                raise LibraryError(f"{name} has no {stage} stage to use that file. Add one.")
+        flow.refuse_idle(given)
         stack.check(name, flow)
     stack.flows.define(name, flow)
     return name

@@ -1,5 +1,6 @@
 """An ontology's named classes and properties, from OWL or RDFS. What it imports is not fetched."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -15,18 +16,27 @@ from docflow.model.vocabulary import Class, Ontology, Property, name_key
 from docflow.reading.source import Source
 
 _CLASSES = (OWL.Class, RDFS.Class)
-_PROPERTIES = (OWL.ObjectProperty, OWL.DatatypeProperty, RDF.Property)
-_BASE = "urn:docflow:ontology"
+_LINKS = (
+    *(OWL.ObjectProperty, OWL.SymmetricProperty, OWL.AsymmetricProperty, OWL.TransitiveProperty),
+    *(OWL.InverseFunctionalProperty, OWL.ReflexiveProperty, OWL.IrreflexiveProperty),
+)
+_PROPERTIES = (*_LINKS, OWL.DatatypeProperty, OWL.FunctionalProperty, RDF.Property)
+_NOT_IN_AN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
+_BASE = "https://docflow.invalid/ontology"
 """For a file that gives no base. Otherwise its path would become part of its names."""
 
 
 def read(path: Path) -> Ontology:
     graph = _parsed(path)
-    classes, properties = _named(graph, _CLASSES), _named(graph, _PROPERTIES)
+    related = {end for pair in graph.subject_objects(RDFS.subClassOf) for end in pair}
+    classes = _named(graph, _typed(graph, _CLASSES) | related)
+    properties = _named(graph, _typed(graph, _PROPERTIES))
     classes.pop(OWL.Thing, None)
     if not classes:
         raise LibraryError(f"{path} declares no owl:Class or rdfs:Class. Save it as Turtle.")
     own = sorted(iri for iri in graph.subjects(RDF.type, OWL.Ontology) if isinstance(iri, URIRef))
+    if bad := next(filter(_NOT_IN_AN_IRI.search, (*own, *classes, *properties)), None):
+        raise LibraryError(f"In {path}, <{bad}> is no IRI. Write a space in one as %20.")
     return Ontology(
         iri=str(own[0]) if own else _BASE,
         classes=tuple(_class(graph, iri, name) for iri, name in classes.items()),
@@ -37,17 +47,22 @@ def read(path: Path) -> Ontology:
 def _parsed(path: Path) -> Graph:
     """`.owl` may be either syntax, so the content decides."""
     text = Source(path, path.name, path.parent).text()
+    if "<Ontology" in text and "<rdf:RDF" not in text:
+        raise LibraryError(f"{path} is OWL/XML. Save it as Turtle or RDF/XML.")
     syntax = "xml" if "<rdf:RDF" in text else "turtle"
     try:
         return Graph().parse(data=text, format=syntax, publicID=_BASE)
-    except (Error, SAXException, SyntaxError, ValueError, IndexError) as error:
+    except (Error, SAXException, SyntaxError, ValueError, IndexError, AssertionError) as error:
         reason = " ".join(str(error).split())[:200]
         raise LibraryError(f"{path} is not Turtle or RDF/XML: {reason}") from None
 
 
-def _named(graph: Graph, types: Collection[URIRef]) -> dict[URIRef, str]:
+def _typed(graph: Graph, types: Collection[URIRef]) -> set[Node]:
+    return {iri for kind in types for iri in graph.subjects(RDF.type, kind)}
+
+
+def _named(graph: Graph, found: Collection[Node]) -> dict[URIRef, str]:
     """Each by its label, or else by the end of its IRI. Two of one name are told apart."""
-    found = {iri for kind in types for iri in graph.subjects(RDF.type, kind)}
     names, seen = {}, Counter[str]()
     for iri in sorted(iri for iri in found if isinstance(iri, URIRef)):
         name = _text(graph, iri, RDFS.label) or iri.replace("#", "/").rstrip("/").rpartition("/")[2]
@@ -73,7 +88,9 @@ def _property(graph: Graph, iri: URIRef, name: str, classes: Collection[URIRef])
     domain, range_ = (set(_ends(graph, iri, end)) for end in (RDFS.domain, RDFS.range))
     is_value = any(each == RDFS.Literal or str(each).startswith(str(XSD)) for each in range_)
     is_value = is_value or (iri, RDF.type, OWL.DatatypeProperty) in graph
-    is_entity = (iri, RDF.type, OWL.ObjectProperty) in graph or not range_.isdisjoint(classes)
+    is_entity = any((iri, RDF.type, kind) in graph for kind in _LINKS) or not range_.isdisjoint(
+        classes
+    )
     return Property(
         iri=str(iri),
         name=name,

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from docflow.extraction import agent, definitions, ontology, relationships, rows
-from docflow.extraction.asking import NoAnswer
 from docflow.extraction.assignment import Assignment
 from docflow.model.flows import Pattern
 from docflow.model.knowledge import Findings
 from docflow.model.manifest import Problem
+from docflow.model.questions import NoAnswer
 
 _PATTERNS: dict[Pattern, Callable[[Assignment], Findings]] = {
     "definitions": definitions.extract,
@@ -28,7 +28,7 @@ def extract(task: Assignment, can_wait: bool) -> Findings:
             if fault.is_passing and can_wait:
                 raise
             found += Findings(problems=(Problem(code=fault.code, message=f"{pattern}: {fault}"),))
-    terms = task.flow.ontology
+    terms = task.flow.ontology if "ontology" in task.flow.stages else None
     return found.replace(
         model=task.model.name, ontology=terms and terms.iri, tokens=task.model.tokens
     )

@@ -1,14 +1,14 @@
 """The one path to a language model: within a budget, an answer that fits its schema, or why not."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import count
 from typing import Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from docflow.extraction.schemas import json_schema
-from docflow.model.questions import NoAnswer as NoAnswer
-from docflow.model.questions import Question, Reply
+from docflow.extraction.schemas import SALVAGING, json_schema
+from docflow.model.questions import NoAnswer, Question, Reply
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -38,21 +38,21 @@ class Model:
 
     def ask(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> Answer:
         """`size` is the length of the text, in characters, and sets the room for the answer."""
-        schema = json_schema(shape, most_items=2 + size // _SHORTEST_ITEM)
-        question = Question(self.name, task, turns, schema, min(size + _SPARE_TOKENS, _MOST_TOKENS))
-        for attempt in range(1, ATTEMPTS + 1):
+        most_items, most_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
+        for attempt in count(1):
             self.budget.check()
+            schema, room = json_schema(shape, most_items), min(most_tokens, _MOST_TOKENS)
             try:
-                return _parsed(self._reply(question), shape)
+                reply = self._reply(Question(self.name, task + advice, turns, schema, room))
+                return _parsed(reply, shape, most_items, is_last=attempt == ATTEMPTS)
             except NoAnswer as fault:
                 if fault.code == "model-refused" or attempt == ATTEMPTS:
                     raise
                 if fault.is_passing:
                     self.budget.pause(attempt)
                 else:
-                    room = min(2 * question.most_tokens, _MOST_TOKENS)
-                    advice = f"{question.task}\nYour last answer was no good. {fault}"
-                    question = replace(question, task=advice, most_tokens=room)
+                    most_items, most_tokens = 3 * most_items, 2 * most_tokens
+                    advice = f"\nYour last answer was no good. {fault}"
         raise AssertionError
 
     def _reply(self, question: Question) -> Reply:
@@ -62,15 +62,26 @@ class Model:
         return reply
 
 
-def _parsed(reply: Reply, shape: type[Answer]) -> Answer:
+def _parsed(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) -> Answer:
     if reply.is_cut_off:
-        raise NoAnswer("answer-cut-off", "The answer was too long, and was cut off.")
+        raise _cut_off()
     # A server that cannot hold a model to a schema lets it put words or a fence around its JSON.
     inside = reply.text[max(reply.text.find("{"), 0) : reply.text.rfind("}") + 1]
     try:
-        return shape.model_validate_json(inside)
+        answer = shape.model_validate_json(inside, context={SALVAGING: is_last})
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        place = ".".join(map(str, error["loc"])) or "its top"
+        own = error["loc"][:-1] if error["type"] == "extra_forbidden" else error["loc"]
+        place = ".".join(map(str, own)) or "its top"
         message = f"The answer did not fit the schema at {place}: {error['msg']}."
         raise NoAnswer("answer-malformed", message) from None
+    # One that can ends a full list as if it were whole. A model that repeats itself was done.
+    if any(
+        isinstance(v, list) and len(v) == len(set(map(repr, v))) == most_items for _, v in answer
+    ):
+        raise _cut_off()
+    return answer
+
+
+def _cut_off() -> NoAnswer:
+    return NoAnswer("answer-cut-off", "The answer was cut off. Smaller chunks give shorter ones.")

@@ -2,15 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-from pydantic import BaseModel
-
-from docflow.extraction.asking import Model
+from docflow.extraction.asking import Answer, Model
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact
-
-Answer = TypeVar("Answer", bound=BaseModel)
 
 _GROUND_RULES = (
     "Use only what the text itself says, and keep its negations and conditions. "

@@ -1,12 +1,12 @@
 """Records that fit the user's schema."""
 
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, FiniteFloat, create_model
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, create_model
 
 from docflow.extraction.assignment import Assignment
-from docflow.extraction.schemas import Words
+from docflow.extraction.schemas import EXPENDABLE, Words
 from docflow.model.knowledge import Findings
 from docflow.model.vocabulary import FieldType, RowSchema
 
@@ -22,15 +22,21 @@ _TYPES: dict[FieldType, Any] = {
 def extract(task: Assignment) -> Findings:
     schema = task.flow.row_schema
     assert schema
-    given = task.ask(_task(schema), _shape(schema)).model_dump(mode="json", by_alias=True)["rows"]
-    rows = [{name: None if value == "" else value for name, value in r.items()} for r in given]
+    given = dict(task.ask(_task(schema), _shape(schema)))["rows"]
+    rows = [
+        {
+            name: None if v == "" else v
+            for name, v in row.model_dump(mode="json", by_alias=True).items()
+        }
+        for row in filter(None, given)
+    ]
     required = [field.name for field in schema.fields if field.required]
     whole = [
         row
         for row in rows
         if set(row.values()) != {None} and all(row[name] is not None for name in required)
     ]
-    return Findings(rows=tuple(whole), discarded=len(rows) - len(whole))
+    return Findings(rows=tuple(whole), discarded=len(given) - len(whole))
 
 
 def _task(schema: RowSchema) -> str:
@@ -51,5 +57,5 @@ def _shape(schema: RowSchema) -> type[BaseModel]:
         f"field_{index}": (_TYPES[field.type] | None, Field(None, alias=field.name))
         for index, field in enumerate(schema.fields)
     }
-    row: Any = create_model("Row", **fields)
-    return create_model("Rows", rows=(list[row], ...))
+    row: Any = create_model("Row", __config__=ConfigDict(extra="forbid"), **fields)
+    return create_model("Rows", rows=(list[Annotated[row, EXPENDABLE]], ...))

@@ -2,16 +2,41 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from docflow.model.text import storable
 
+SALVAGING = "salvaging"
+"""In a validation's context: that there will be no further try."""
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) in (int, float) else "" if value is None else value
+
+
+def _or_none(value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        if info.context and info.context[SALVAGING]:
+            return None
+        raise
+
+
 Words = Annotated[
-    str,
-    BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value),
-    AfterValidator(lambda text: " ".join(storable(text).split())),
+    str, BeforeValidator(_as_text), AfterValidator(lambda text: " ".join(storable(text).split()))
 ]
 """On one line. It may be empty, and what it belongs to is then discarded."""
+EXPENDABLE = WrapValidator(_or_none)
+"""For an entry of a list. On the last try a bad one becomes None, so that the others are kept."""
 
 
 def json_schema(shape: type[BaseModel], most_items: int) -> dict[str, Any]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mypy_boto3_bedrock_runtime import BedrockRuntimeClient
 
 _TOOL = "answer"
-_REFUSALS = ("AccessDeniedException", "ResourceNotFoundException", "ValidationException")
+_REFUSALS = ("AccessDeniedException", "ResourceNotFoundException")
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 _FILTERED = ("guardrail_intervened", "content_filtered")
 _TEXTS_AT_ONCE = 8
@@ -39,7 +39,7 @@ class Converse:
         try:
             answer = self.bedrock.converse(**_request(question))
         except ClientError as error:
-            raise _fault(error_code(error), question.model) from None
+            raise _fault(error_code(error), question.model, str(error)) from None
         except (ConnectionError, HTTPClientError) as error:
             raise _fault(type(error).__name__, question.model) from None
         if answer["stopReason"] in _FILTERED:
@@ -66,11 +66,13 @@ def _request(question: Question) -> dict[str, Any]:
     }
 
 
-def _fault(code: str, model: str) -> NoAnswer:
+def _fault(code: str, model: str, said: str = "") -> NoAnswer:
     if code == "ModelErrorException":  # Such as a tool call that the model left unfinished.
         return NoAnswer("answer-malformed", f"Bedrock answered {code}.")
     if code in _REFUSALS:
-        advice = f"Check that {model} takes tools, and that this account and region may use it."
+        return NoAnswer("model-refused", said)
+    if code == "ValidationException":  # Its message may quote the request.
+        advice = f"Check that {model} takes a forced tool call, and needs no inference profile."
         return NoAnswer("model-refused", f"Bedrock answered {code}. {advice}")
     return NoAnswer("model-busy", f"Bedrock gave {code}.")
 

@@ -1,16 +1,20 @@
 """Flows: which stages run after the decoder, and with which parameters."""
 
+from collections.abc import Iterable
 from typing import Literal, get_args
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from docflow.model.errors import Rejected
 from docflow.model.layout import derived_id
-from docflow.model.options import Configuration
+from docflow.model.options import Configuration, dashed
 from docflow.model.vocabulary import Ontology, RowSchema
 
 Pattern = Literal["definitions", "relationships", "ontology", "agent", "rows"]
 Stage = Literal["chunk", "embed", Pattern]
+
+FILES: dict[Stage, str] = {"ontology": "ontology", "rows": "row_schema"}
+"""The stages that need a file of the user's, and the parameter that holds each."""
 
 
 class Flow(Configuration):
@@ -40,19 +44,32 @@ class Flow(Configuration):
     def is_indexed(self) -> bool:
         return self.embeds or bool(self.patterns)
 
+    @property
+    def options(self) -> dict[str, int]:
+        """Chunks that overlapped would give some rows twice."""
+        overlap = 0 if self.chunk_overlap is None and "rows" in self.stages else self.chunk_overlap
+        own = {"chunk-size": self.chunk_size, "chunk-overlap": overlap}
+        return {name: value for name, value in own.items() if value is not None}
+
+    def refuse_idle(self, given: Iterable[str]) -> None:
+        """Parameters that none of its stages would use."""
+        used = {file: stage in self.stages for stage, file in FILES.items()}
+        used |= dict.fromkeys(("model", "token_cap"), bool(self.patterns))
+        if idle := [name for name in given if not used.get(name, True)]:
+            advice = "Choose a flow that does, such as ontology or rows."
+            raise Rejected("bad-option", f"No stage of this flow uses {dashed(idle[0])}. {advice}")
+
     def check(self, name: str, *, has_chunker: bool, has_extraction: bool) -> None:
         """Refuse it unless it can run on such a stack."""
-        define = f"give it one with `docflow flow {name}"
         obstacles = {
             "deploy the stack with Extraction=true first": self.is_indexed and not has_extraction,
             "deploy the stack with Chunker=true first": self.stages and not has_chunker,
-            f"it needs an ontology; {define} --ontology FILE`": (
-                "ontology" in self.stages and not self.ontology
-            ),
-            f"it needs a row schema; {define} --row-schema FILE`": (
-                "rows" in self.stages and not self.row_schema
-            ),
         }
+        for stage, file in FILES.items():
+            advice = (
+                f"it needs a file; give it one with `docflow flow {name} --{dashed(file)} FILE`"
+            )
+            obstacles[advice] = stage in self.stages and not getattr(self, file)
         for advice, applies in obstacles.items():
             if applies:
                 raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")

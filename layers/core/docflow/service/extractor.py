@@ -23,7 +23,7 @@ from docflow.model.knowledge import Fact, Findings, Node
 from docflow.model.manifest import Revision
 from docflow.model.questions import LONGEST_CALL, NoAnswer, Question, Reply
 from docflow.model.record import Owner
-from docflow.publishing import knowledge, messages
+from docflow.publishing import extracted, messages
 from docflow.publishing.queues import Queue
 from docflow.service import reporting
 from docflow.service.invocation import Invocation
@@ -66,9 +66,9 @@ class Extractor(Stage[ToExtract]):
         if found is None:
             raise batches.Unfinished("another delivery is storing the findings")
         self._triples_queue.send(messages.extracted_triples(of, chunk, found))
-        self._knowledge_queue.send(knowledge.entity_contexts(of, chunk, found))
+        self._knowledge_queue.send(extracted.entity_contexts(of, chunk, found))
         if flow.row_schema:
-            self._knowledge_queue.send(knowledge.rows(of, chunk, found, flow.row_schema))
+            self._knowledge_queue.send(extracted.rows(of, chunk, found, flow.row_schema))
         handover = Extracted(of=of, publication=task.publication, chunk=chunk, findings=found)
         self._indexer_queue.send([handover.model_dump_json()])
 

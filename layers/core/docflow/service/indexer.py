@@ -1,8 +1,6 @@
 """The indexer's Lambda function. It embeds, it alone writes to the stores, and it searches them."""
 
 import os
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any, Self
 
 from pydantic import TypeAdapter
@@ -12,19 +10,19 @@ from docflow.inference.bedrock import Titan
 from docflow.library.contents import Contents
 from docflow.model.flows import Flow
 from docflow.model.handovers import Announced, Cut, ToIndex
-from docflow.model.knowledge import Hit, Search
-from docflow.model.layout import derived_id
+from docflow.model.knowledge import Search
 from docflow.model.manifest import Revision
 from docflow.model.questions import Embedder
-from docflow.publishing import knowledge
+from docflow.publishing import extracted
 from docflow.publishing.queues import Queue
 from docflow.service import indexing, reporting
 from docflow.service.indexing import Additions
 from docflow.service.invocation import Context, Invocation
+from docflow.service.searching import Searcher, labels_of
 from docflow.service.settings import IndexerSettings
 from docflow.service.stage import Stage
 from docflow.stores.knowledge import Knowledge
-from docflow.stores.vectors import Labels, Point, S3Vectors, Vectors
+from docflow.stores.vectors import Point, S3Vectors, Vectors
 
 
 class Indexer(Stage[ToIndex]):
@@ -35,6 +33,7 @@ class Indexer(Stage[ToIndex]):
         self._embed, self._vectors = embed, vectors
         self._knowledge = Knowledge(aws.dynamodb, settings.knowledge_table)
         self._knowledge_queue = Queue(aws.sqs, settings.knowledge_queue)
+        self._searcher = Searcher(embed, vectors, self._knowledge, self.records)
 
     @classmethod
     def in_lambda(cls) -> Self:
@@ -53,7 +52,7 @@ class Indexer(Stage[ToIndex]):
         if "search" not in event:
             return super().handle(event, context)
         with reporting.faults_logged():
-            hits = self._search(Search.model_validate(event["search"]))
+            hits = self._searcher.hits(Search.model_validate(event["search"]))
         return {"hits": [hit.model_dump(mode="json") for hit in hits]}
 
     def do(self, task: ToIndex, invocation: Invocation) -> None:
@@ -88,35 +87,13 @@ class Indexer(Stage[ToIndex]):
         embedded = self._embed(texts)
         reporting.count("EmbeddingTokens", embedded.tokens)
         vectors, points, published = iter(embedded.vectors), [], []
-        shared = {"document": of.id, "revision": str(of.revision)} | _owner(of)
         for hit, entry, _ in more.to_embed:
-            labels = shared | {"kind": hit.kind, "entry": entry.key}
             for stretch, key in enumerate(entry.vectors):
-                points.append(Point(key, next(vectors), labels | {"stretch": str(stretch)}))
+                points.append(Point(key, next(vectors), labels_of(of, hit, entry, stretch)))
                 published.append((hit, points[-1].vector))
         self._vectors.put(points)
-        self._knowledge_queue.send(knowledge.embeddings(of, more.name, published, flow.row_schema))
+        self._knowledge_queue.send(extracted.embeddings(of, more.name, published, flow.row_schema))
 
     def _sweep(self, of: Revision) -> None:
         if record := self.records.get(of.id):
             self._knowledge.sweep(record, self._vectors.delete)
-
-    def _search(self, asked: Search) -> list[Hit]:
-        (vector,) = self._embed([asked.question[: self._embed.reach]]).vectors
-        labels = _owner(asked) | ({"kind": asked.kind} if asked.kind else {})
-        hits = self._hits(self._vectors.nearest(vector, labels))
-        return list(islice(self.records.current(hits), asked.limit))
-
-    def _hits(self, nearest: list[tuple[float, Labels]]) -> Iterator[Hit]:
-        """Each entry once, by its best stretch."""
-        seen = set()
-        for score, labels in nearest:
-            place = labels["document"], int(labels["revision"]), labels["entry"]
-            if place not in seen and (hit := self._knowledge.hit(*place)):
-                excerpt = indexing.stretches(hit.text, self._embed.reach)[int(labels["stretch"])]
-                yield hit.replace(score=round(score, 4), excerpt=excerpt)
-            seen.add(place)
-
-
-def _owner(whose: Revision | Search) -> dict[str, str]:
-    return {"owner": derived_id(whose.user, whose.collection)}

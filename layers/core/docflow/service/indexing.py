@@ -14,7 +14,7 @@ from docflow.model.handovers import LONGEST_PASSAGE, Cut, Extracted
 from docflow.model.knowledge import Fact, Hit, KnownFact, KnownRow, Row
 from docflow.model.manifest import Child, Manifest, Problem, Revision
 from docflow.model.record import Owner
-from docflow.publishing import knowledge, provenance
+from docflow.publishing import extracted, provenance
 from docflow.stores.knowledge import Entry, Mark, fact_entries, hit_entry, row_entry
 
 _CELL_END = re.compile("</t[dh]>")
@@ -88,7 +88,7 @@ def of_findings(task: Extracted, flow: Flow, reach: int) -> Additions:
 
 
 def _row_hits(of: Revision, chunk: Child, values: Row, indexed: list[str]) -> Iterator[Hit]:
-    for name, text in knowledge.as_texts(values).items():
+    for name, text in extracted.as_texts(values).items():
         if name in indexed:
             yield Hit.within(of, chunk, kind="row", text=text, field=name, values=values)
 

@@ -100,5 +100,5 @@ def _with_options(
     flow.check(
         name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
     )
-    options = usual.overridden(Options.among(dict(flow)) | given)
+    options = usual.overridden(flow.options | given)
     return request.replace(options=options, flow_id=None if flow is SHIPPED.get(name) else flow.id)

@@ -60,7 +60,7 @@ class S3Vectors:
             self.client.delete_vectors(indexArn=self.index_arn, keys=batch)
 
     def nearest(self, vector: list[float], labels: Labels) -> list[tuple[float, Labels]]:
-        answer = self.client.query_vectors(
+        pages = self.client.get_paginator("query_vectors").paginate(
             indexArn=self.index_arn,
             queryVector={"float32": vector},
             topK=NEAREST,
@@ -68,4 +68,6 @@ class S3Vectors:
             returnMetadata=True,
             returnDistance=True,
         )
-        return [(1 - each["distance"], each["metadata"]) for each in answer["vectors"]]
+        return [
+            (1 - each["distance"], each["metadata"]) for page in pages for each in page["vectors"]
+        ]

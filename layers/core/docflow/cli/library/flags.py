@@ -83,14 +83,14 @@ def add_commands(add: AddCommand) -> None:
 
 
 def _add_knowledge(command: AddCommand) -> None:
-    search = command("search", "knowledge", "find the chunks, entities or rows nearest a question")
+    search = command("search", "querying", "find the chunks, entities or rows nearest a question")
     search.add_argument("question")
     add_search(search)
 
-    facts = command("facts", "knowledge", "list what is known of an entity")
+    facts = command("facts", "querying", "list what is known of an entity")
     facts.add_argument("entity", help="its name or its IRI")
 
-    rows = command("rows", "knowledge", "print a schema's rows as CSV")
+    rows = command("rows", "querying", "print a schema's rows as CSV")
     rows.add_argument("schema", help="the name within a flow's row schema")
 
     for parser in (search, facts, rows):

@@ -37,7 +37,9 @@ def status(client: Client, args: argparse.Namespace) -> int:
     _show(entry, children, warnings)
     found.show_extraction(made)
     if not is_done:
-        display.show_facts(unfinished="Work on it is queued. If this lasts, run `docflow redrive`.")
+        display.show_facts(
+            unfinished="Work on it is queued. If this lasts, `redrive` or `republish` it."
+        )
     for child in children if args.children else ():
         indent = "  " * (1 + (child.document_type in ("chunk", "image")))
         codes = "".join(f"  {p.code}" for p in made.problems.get(child.id, ())) if made else ""

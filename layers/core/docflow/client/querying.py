@@ -1,26 +1,14 @@
 """Ask the stores: by meaning, by entity, or for a schema's rows."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from docflow.client.stack import LibraryError, Stack
 from docflow.model.knowledge import Hit, KnownFact, KnownRow, Node, Search
-from docflow.model.manifest import Problem, Value
-from docflow.model.record import Owner, Record
+from docflow.model.record import Owner
 from docflow.stores.vectors import NEAREST
 
 _IRI_SCHEMES = ("http://", "https://", "urn:")
-
-
-class Extraction(Value):
-    """What the stages after the chunker have made of a document so far."""
-
-    facts: int
-    rows: int
-    discarded: int
-    tokens: int
-    problems: Mapping[str, Sequence[Problem]]
-    """By chunk."""
 
 
 def search(stack: Stack, asked: Search) -> list[Hit]:
@@ -43,18 +31,3 @@ def facts(stack: Stack, entity: str, owner: Owner) -> Iterator[KnownFact]:
 
 def rows(stack: Stack, schema: str, owner: Owner) -> Iterator[KnownRow]:
     return stack.records.current(stack.knowledge.rows(owner, schema))
-
-
-def extraction(stack: Stack, record: Record) -> Extraction | None:
-    if not (stack.has_extraction and (marks := stack.knowledge.marks(record))):
-        return None
-    problems: dict[str, list[Problem]] = {}
-    for chunk_id, own in (pair for mark in marks for pair in mark.problems.items()):
-        problems.setdefault(chunk_id, []).extend(own)
-    return Extraction(
-        facts=sum(mark.facts for mark in marks),
-        rows=sum(mark.rows for mark in marks),
-        discarded=sum(mark.discarded for mark in marks),
-        tokens=stack.knowledge.spent(record.id, record.readable_revision or 0),
-        problems=problems,
-    )

@@ -1,0 +1,31 @@
+"""What the stages after the chunker have made of a document so far."""
+
+from collections.abc import Mapping, Sequence
+
+from docflow.client.stack import Stack
+from docflow.model.manifest import Problem, Value
+from docflow.model.record import Record
+
+
+class Extraction(Value):
+    facts: int
+    rows: int
+    discarded: int
+    tokens: int
+    problems: Mapping[str, Sequence[Problem]]
+    """By chunk."""
+
+
+def extraction_of(stack: Stack, record: Record) -> Extraction | None:
+    if not (stack.has_extraction and (marks := stack.knowledge.marks(record))):
+        return None
+    problems: dict[str, list[Problem]] = {}
+    for chunk_id, own in (pair for mark in marks for pair in mark.problems.items()):
+        problems.setdefault(chunk_id, []).extend(own)
+    return Extraction(
+        facts=sum(mark.facts for mark in marks),
+        rows=sum(mark.rows for mark in marks),
+        discarded=sum(mark.discarded for mark in marks),
+        tokens=stack.knowledge.spent(record.id, record.readable_revision or 0),
+        problems=problems,
+    )
