@@ -295,6 +295,15 @@ LOOKALIKES = {
     "bar chart": bar_chart,
     "form": form,
     "code": typed("SELECT   name", "FROM     locks", "WHERE    is_open", font="Courier"),
+    "heading beside prose": together(
+        typed("LOCKS AND WEIRS", "OF THE LOWER", "TANNERY CANAL"),
+        typed(
+            "and so he walks on up to the",
+            "weir and then on to the old",
+            "mill at the top of it",
+            x=250,
+        ),
+    ),
     "ruled columns of prose": ruled_columns,
     "numbered list": table(
         [[f"{n}.", name] for n, name in enumerate(CHAPTERS, 1)], widths=[30, 200]

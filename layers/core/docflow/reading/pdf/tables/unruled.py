@@ -35,12 +35,13 @@ def around_piles(sheet: Sheet) -> Iterator[Box]:
 
 
 def _is_a_column(pile: Strip, sheet: Sheet) -> bool:
-    """Short lines of prose pile up too, but not flush, unbroken and each level with another."""
+    """Short lines of prose pile up too, but not flush, unbroken and each level with a cell."""
     left, top, right, bottom = boxes.union(run.box for run in pile)
     if any(run.box[0] > left + 1 for run in pile):
         return False
     level, em = sheet.within((-inf, top, inf, bottom)), pile[0].size
-    beside = [run.box[3] for run in level if run.box[0] > right + em or run.box[2] < left - em]
+    apart = (run for run in level if run.box[0] > right + em or run.box[2] < left - em)
+    beside = [run.box[3] for run in apart if not _is_mid_sentence(run.shown)]
     is_unbroken = sum(run.box[0] < right and left < run.box[2] for run in level) == len(pile)
     return is_unbroken and all(any(abs(run.box[3] - y) < 1 for y in beside) for run in pile)
 
@@ -111,3 +112,7 @@ def _are_figures(strip: Strip) -> bool:
 def _is_prose(text: str) -> bool:
     """A long label starts afresh, and most lines of a paragraph do not."""
     return wording.is_sentence(text) and not text[0].isupper()
+
+
+def _is_mid_sentence(text: str) -> bool:
+    return wording.runs_on(text) and not wording.LABEL.fullmatch(text)
