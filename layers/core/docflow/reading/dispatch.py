@@ -9,7 +9,7 @@ from docflow.model.elements import Item, Notice
 from docflow.model.errors import Failed, Rejected, Undecodable, corrupt
 from docflow.reading.detect import detect
 from docflow.reading.formats import Format, by_extension
-from docflow.reading.source import Source
+from docflow.reading.source import Source, too_deep
 
 
 def identify(source: Source) -> Format:
@@ -47,6 +47,8 @@ def explained(what: str) -> Iterator[None]:
         yield
     except (Undecodable, MemoryError):
         raise
+    except RecursionError:
+        raise too_deep() from None
     except ImportError as error:
         raise Failed("missing-program", f"Reading {what} needs a library: {error}.") from error
     except Exception as error:

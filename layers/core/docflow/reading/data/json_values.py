@@ -9,7 +9,7 @@ from docflow.model.elements import Item, Notice
 from docflow.model.errors import Rejected, corrupt
 from docflow.reading.data.records import Value, records
 from docflow.reading.plain import read_text
-from docflow.reading.source import Source, too_deep
+from docflow.reading.source import Source
 
 _NEXT_VALUE = re.compile(r"\S")
 _TYPED_BY_HAND = re.compile(r"/[/*]|#|```|(,\s*)?[]}]")
@@ -26,8 +26,6 @@ def read_json(source: Source) -> Iterator[Item]:
     documents = _documents(text := source.text())
     try:
         first = list(islice(documents, 2))
-    except RecursionError:
-        raise too_deep() from None
     except Rejected as refusal:
         error = refusal.__cause__
         if not (isinstance(error, json.JSONDecodeError) and _TYPED_BY_HAND.match(text, error.pos)):

@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from docflow.model.elements import Category, Element
-from docflow.reading.source import too_deep
 
 _LONGEST = 2000
 
@@ -17,13 +16,6 @@ class Value(NamedTuple):
 
 
 def records(values: Iterable[Value]) -> Iterator[Element]:
-    try:
-        yield from _grouped(values)
-    except RecursionError:
-        raise too_deep() from None
-
-
-def _grouped(values: Iterable[Value]) -> Iterator[Element]:
     for path, neighbours in groupby(values, lambda value: value.path):
         lines: list[str] = []
         size = 0
