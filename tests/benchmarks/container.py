@@ -22,6 +22,7 @@ STARTS = 5
 TIMED = """
 import json, sys, time, types
 marks = [float(sys.argv[1])]
+sys.path.insert(0, "/var/task")
 import awslambdaric.bootstrap, handler
 marks.append(time.time())
 context = types.SimpleNamespace(
