@@ -270,7 +270,7 @@ def test_a_list_that_fills_its_room_is_asked_for_with_more_unless_it_repeats_its
 
 
 def test_a_row_that_stays_bad_is_counted_and_the_others_are_kept():
-    schema = RowSchema(name="locks", fields=[{"name": "built", "type": "int"}])
+    schema = RowSchema(name="locks", fields=[{"name": "built", "type": "int", "description": None}])
     answer = {"rows": [{"built": 1794}, {"built": "c. 1820"}, {"year built": 1811}]}
 
     found, questions = found_by("rows", *[answer] * ATTEMPTS, row_schema=schema)

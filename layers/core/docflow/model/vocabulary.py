@@ -50,12 +50,15 @@ def _type_name(written: object) -> str:
     return _TYPE_SPELLINGS.get(name, name)
 
 
+_Description = Annotated[str, BeforeValidator(lambda written: written or "")]
+
+
 class RowField(Value):
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1)
     type: Annotated[FieldType, BeforeValidator(_type_name)] = "string"
-    description: str = ""
+    description: _Description = ""
     required: bool = False
     indexed: bool = False
     """Its values are embedded, so that a search finds their rows."""
@@ -65,7 +68,7 @@ class RowSchema(Value):
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1)
-    description: str = ""
+    description: _Description = ""
     fields: tuple[RowField, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
