@@ -90,8 +90,7 @@ def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
 def graph(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
     for chunk in _chunks(children) if stack.flows.of(manifest).patterns else ():
         if found := stack.findings.of(chunk):
-            yield from found.graph
-            yield from provenance.subgraph_statements(manifest, chunk, found)
+            yield from provenance.extracted_statements(manifest, chunk, found)
 
 
 def _chunks(children: Sequence[Child]) -> list[Child]:

@@ -88,9 +88,8 @@ def _saying(fact: Fact, elements: list[Listed], parent_text: str) -> list[Listed
     """A model may reword a fact, so this goes by the words that each element shares with it."""
     words = _words(str(fact))
     shared = [len(words & _words(element.within(parent_text))) for element in elements]
-    return [
-        element for element, count in zip(elements, shared, strict=True) if count == max(shared)
-    ]
+    most = max(shared, default=0)
+    return [element for element, count in zip(elements, shared, strict=True) if count == most]
 
 
 def _words(text: str) -> set[str]:

@@ -1,6 +1,6 @@
 """The stack's own flows. A revision names one by its content, so redefining it changes no retry."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from docflow.aws.batches import Unfinished
 from docflow.library.objects import JSON, Objects
@@ -14,6 +14,8 @@ _BY_NAME, _BY_ID = "flows/by-name/", "flows/by-id/"
 @dataclass(frozen=True)
 class Flows:
     objects: Objects
+    _read: dict[str, Flow] = field(default_factory=dict)
+    """By id, under which a flow never changes."""
 
     def named(self, name: str) -> Flow:
         body = None if name == "decode" else self.objects.read(_BY_NAME + name)
@@ -25,9 +27,11 @@ class Flows:
     def of(self, request: Request) -> Flow:
         if request.flow_id is None:
             return SHIPPED[request.options.flow]
-        if body := self.objects.read(_BY_ID + request.flow_id):
-            return Flow.model_validate_json(body)
-        raise Unfinished(f"the library has no {_BY_ID}{request.flow_id}")
+        if request.flow_id not in self._read:
+            if not (body := self.objects.read(_BY_ID + request.flow_id)):
+                raise Unfinished(f"the library has no {_BY_ID}{request.flow_id}")
+            self._read[request.flow_id] = Flow.model_validate_json(body)
+        return self._read[request.flow_id]
 
     def define(self, name: str, flow: Flow) -> None:
         for key in (_BY_ID + flow.id, _BY_NAME + name):

@@ -27,7 +27,7 @@ class MiniLM:
         return Embedded(list(vectors), sum(counts))
 
     def _one(self, text: str) -> tuple[list[float], int]:
-        """On a CPU a batch is no quicker, and its padding costs time."""
+        """One text at a time, which needs no padding."""
         tokenizer, session = self._loaded
         ids = tokenizer.encode(text).ids[:_MOST_TOKENS]
         ones, zeros = [1] * len(ids), [0] * len(ids)

@@ -50,9 +50,8 @@ def embeddings(
 def _about(hit: Hit) -> Message:
     if hit.entity:
         return {"entity": rdf.term(hit.entity)}
-    if hit.field and hit.values:
-        value = as_texts(hit.values)[hit.field]
-        return {"index_name": hit.field, "index_value": [value], "text": hit.text}
+    if hit.field:
+        return {"index_name": hit.field, "index_value": [hit.text], "text": hit.text}
     return {}
 
 

@@ -61,7 +61,7 @@ def chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
 
 
 def extracted_triples(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
-    facts = [*found.graph, *provenance.subgraph_statements(of, chunk, found)]
+    facts = provenance.extracted_statements(of, chunk, found)
     return _triples(facts, of, layout.subgraph_id(chunk.id))
 
 

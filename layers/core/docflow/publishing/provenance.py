@@ -1,6 +1,7 @@
 """Where each child and each fact came from, as W3C PROV-O statements."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from urllib.parse import quote
 
 from docflow.model import layout
@@ -36,6 +37,12 @@ def chunk_statements(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
     return _statements(_chunk_subjects(of, chunks))
 
 
+def extracted_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
+    """The facts themselves, and then their subgraph."""
+    yield from found.graph
+    yield from subgraph_statements(of, chunk, found)
+
+
 def subgraph_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
     """A chunk with no facts has no subgraph."""
     if not found.facts:
@@ -61,11 +68,12 @@ def subgraph_statements(of: Revision, chunk: Child, found: Findings) -> Iterator
 def _statements(subjects: Iterable[Subject]) -> Iterator[Fact]:
     for subject, types, description in subjects:
         pairs = [*(("rdf:type", _named(name)) for name in types), *description.items()]
+        node = _node(subject)
         for predicate, value in pairs:
             if value is not None:
                 yield Fact(
-                    subject=_node(subject),
-                    predicate=Node(label=predicate, iri=_named(predicate)),
+                    subject=node,
+                    predicate=_predicate(predicate),
                     object=value if isinstance(value, Fact) else _node(value),
                     graph=GRAPH,
                 )
@@ -153,6 +161,11 @@ def _image(child: Child) -> Description:
 def _named(short_name: str) -> Iri:
     prefix, _, name = short_name.partition(":")
     return Iri(_NAMESPACES[prefix] + name)
+
+
+@cache
+def _predicate(short_name: str) -> Node:
+    return Node(label=short_name, iri=_named(short_name))
 
 
 def _node(value: object) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any, Final, Self
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -21,6 +21,10 @@ class Queue:
     def __init__(self, sqs: "SQSClient", url: str) -> None:
         self._sqs = sqs
         self._url = url
+
+    @classmethod
+    def if_deployed(cls, sqs: "SQSClient", url: str | None) -> Self | None:
+        return cls(sqs, url) if url else None
 
     def is_named_by(self, arn: str) -> bool:
         return arn.rpartition(":")[2] == self._url.rpartition("/")[2]

@@ -54,10 +54,12 @@ class _Share(_Task):
 class Chunker(Stage[_TextDocument | _Share]):
     def __init__(self, settings: ChunkerSettings, aws: Clients, workspace: Path) -> None:
         super().__init__(settings, aws, settings.chunker_queue, TypeAdapter(_TextDocument | _Share))
-        self._settings, self._workspace, self._sqs = settings, workspace, aws.sqs
+        self._settings, self._workspace = settings, workspace
         self._stored = StoredChunks(self.objects, self.records)
         self._chunk_queue = Queue(aws.sqs, settings.chunk_queue)
         self._triples_queue = Queue(aws.sqs, settings.triples_queue)
+        self._indexer_queue = Queue.if_deployed(aws.sqs, settings.indexer_queue)
+        self._extractor_queue = Queue.if_deployed(aws.sqs, settings.extractor_queue)
 
     @classmethod
     def in_lambda(cls) -> Self:
@@ -114,13 +116,13 @@ class Chunker(Stage[_TextDocument | _Share]):
     def _hand_over(self, share: _Share, flow: Flow) -> None:
         of, publication, position = share.of, share.publication, share.parent.position
         passages = [Passage.of(each.child, each.text) for each in share.chunks]
-        if flow.is_indexed and (url := self._settings.indexer_queue):
-            Queue(self._sqs, url).send(
+        if flow.is_indexed and self._indexer_queue:
+            self._indexer_queue.send(
                 Cut(of=of, publication=publication, passages=tuple(some)).model_dump_json()
                 for some in batches(passages, _CHUNKS_INDEXED_AT_ONCE)
             )
-        if flow.patterns and (url := self._settings.extractor_queue):
-            Queue(self._sqs, url).send(
+        if flow.patterns and self._extractor_queue:
+            self._extractor_queue.send(
                 ToExtract(
                     of=of, publication=publication, passage=p, position=position
                 ).model_dump_json()
