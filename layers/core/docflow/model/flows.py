@@ -15,6 +15,8 @@ Stage = Literal["chunk", "embed", Pattern]
 
 FILES: dict[Stage, str] = {"ontology": "ontology", "rows": "row_schema"}
 """The stages that need a file of the user's, and the parameter that holds each."""
+FLOW_OPTIONS = ("chunk-size", "chunk-overlap")
+"""The decoder's options that a flow may set."""
 
 
 class Flow(Configuration):
@@ -48,8 +50,8 @@ class Flow(Configuration):
     def options(self) -> dict[str, int]:
         """Chunks that overlapped would give some rows twice."""
         overlap = 0 if self.chunk_overlap is None and "rows" in self.stages else self.chunk_overlap
-        own = {"chunk-size": self.chunk_size, "chunk-overlap": overlap}
-        return {name: value for name, value in own.items() if value is not None}
+        own = zip(FLOW_OPTIONS, (self.chunk_size, overlap), strict=True)
+        return {name: value for name, value in own if value is not None}
 
     def refuse_idle(self, given: Iterable[str]) -> None:
         """Parameters that none of its stages would use."""

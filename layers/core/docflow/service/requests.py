@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from docflow.library.flows import Flows
 from docflow.model.errors import Rejected, Undecodable
-from docflow.model.flows import SHIPPED
+from docflow.model.flows import FLOW_OPTIONS, SHIPPED
 from docflow.model.key_pattern import names_in
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Request
 from docflow.model.options import Handling, Options
@@ -53,9 +53,14 @@ def request_of_copy(
 ) -> Asked:
     """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
     request = Request.made_from(kept, collection=overrides.get("collection", kept.collection))
-    metadata = {**overrides, "keep-source": "true"}
+    had, stacks = kept.options.model_dump(), settings.options.model_dump()
+    # The upload's metadata is gone. What neither its flow nor the stack gives must have been there.
+    inherited = {name: stacks[name] for name in FLOW_OPTIONS}
+    own = {n: str(had[n]) for n, v in (inherited | flows.of(kept).options).items() if had[n] != v}
+    metadata = {**own, **overrides, "keep-source": "true"}
     try:
-        return Asked(_with_options(request, kept.options, metadata, settings, flows))
+        usual = kept.options.overridden(inherited)
+        return Asked(_with_options(request, usual, metadata, settings, flows))
     except Rejected as refusal:
         return Asked(request, refusal)
 
