@@ -290,7 +290,7 @@ Resources:
   UnansweredAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: The model gave no usable answer for a chunk.
+      AlarmDescription: The language model or the embedder gave no usable answer for a chunk.
       Namespace: docflow
       MetricName: ChunksUnanswered
       Dimensions: [{Name: service, Value: !Ref Service}]

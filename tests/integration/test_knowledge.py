@@ -8,9 +8,10 @@ from trustgraph import schema
 from trustgraph.base.serialization import dict_to_dataclass
 
 from docflow import LibraryError
+from docflow.aws.batches import Unfinished
 from docflow.model.questions import NoAnswer
 from docflow.model.rdf import as_nquad
-from docflow.service.extractor import DELIVERIES_TO_A_BUSY_MODEL
+from docflow.service.stage import DELIVERIES_TO_A_BUSY_MODEL
 from tests.support.deployment import Killed
 from tests.support.printing import pdf, together, typed
 from tests.support.serving import ROOT
@@ -309,6 +310,40 @@ def test_the_end_of_a_long_chunk_is_found_and_an_endless_one_is_reported(deploy,
     assert [own[0].code for own in stack.client.extraction("b.md").problems.values()] == [
         "chunk-clipped"
     ]
+
+
+def test_a_search_draws_more_vectors_until_it_has_its_hits_or_says_that_it_cannot(
+    deploy, monkeypatch
+):
+    stack = deploy(Flow="document-rag", ChunkSize=20_000)
+    stack.decode("long.md", b"Ada keeps Mill. " * 700)
+    stack.decode("short.md", b"The toll is low.")
+    assert len(stack.parts().vectors.keys()) > 100
+
+    assert [hit.file_name for hit in stack.client.search("Ada")] == ["long.md", "short.md"]
+    stack.client.remove("long.md")
+    assert [hit.file_name for hit in stack.client.search("Ada", limit=1)] == ["short.md"]
+    monkeypatch.setattr("docflow.service.searching._DRAWS", (10, 100))
+    with pytest.raises(Unfinished, match="100 nearest vectors stand for fewer hits"):
+        stack.client.search("Ada")
+
+
+@pytest.mark.parametrize(
+    ("own", "sizes"),
+    [({}, [(900, 100), (2000, 100)]), ({"chunk_size": "70"}, [(70, 100), (70, 100)])],
+)
+def test_a_kept_copy_takes_its_new_flows_chunk_size_unless_its_upload_had_one(deploy, own, sizes):
+    stack = deploy(Chunker="true")
+    stack.client.define_flow("small", like="chunk", chunk_size=50, chunk_overlap=0)
+    stack.client.define_flow("large", like="chunk", chunk_size=900)
+    stack.decode("a.md", ADA, flow="small", keep_source="true", **own)
+    stack.delete("a.md")
+
+    for flow, expected in zip(("large", "chunk"), sizes, strict=True):
+        stack.client.reprocess("a.md", flow=flow)
+        stack.run_until_idle()
+        options = stack.client.manifest("a.md").options
+        assert (options.chunk_size, options.chunk_overlap) == expected
 
 
 def test_a_redefined_flow_makes_a_new_revision_and_leaves_work_under_way_alone(deploy):

@@ -51,7 +51,7 @@ def test_a_definition_is_a_literal_of_an_entity_and_its_context():
         "http://www.w3.org/2004/02/skos/core#definition",
         Node(label="Not a weir."),
     )
-    assert (context.context, found.model, found.tokens) == ("Not a weir.", "small", 100)
+    assert (context.context, found.model) == ("Not a weir.", "small")
 
 
 def test_an_object_is_an_entity_or_a_value_and_a_fact_with_a_gap_is_counted():

@@ -2,13 +2,14 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
 from docflow.cli import display
 from docflow.client.extraction import Extraction
-from docflow.model.knowledge import Hit, Sourced
+from docflow.model.knowledge import EMBEDDING_FAILED, Hit, Sourced
+from docflow.model.manifest import Problem
 from docflow.model.text import storable
 
 
@@ -35,9 +36,16 @@ def show_extraction(made: Extraction | None) -> None:
         counts = display.counted(made.facts, "fact"), display.counted(made.rows, "row")
         spent = display.counted(made.tokens, "token")
         display.show_facts(extracted=f"{', '.join(counts)}, {made.discarded:,} discarded; {spent}")
-    problems = Counter(problem for own in made.problems.values() for problem in own)
+    if made.embedding_tokens:
+        display.show_facts(embedded=display.counted(made.embedding_tokens, "token"))
+    show_problems(made.problems.values())
+
+
+def show_problems(by_chunk: Iterable[Sequence[Problem]]) -> None:
+    problems = Counter(problem for own in by_chunk for problem in dict.fromkeys(own))
     for problem, count in problems.items():
         line = f"  {problem.code} in {display.counted(count, 'chunk')}: {problem.message}"
         display.out.print(storable(line), style="yellow")
     if problems:
-        display.out.print("  Once the cause is mended, `docflow reprocess` tries again.")
+        cure = "redrive" if all(p.code == EMBEDDING_FAILED for p in problems) else "reprocess"
+        display.out.print(f"  Once the cause is mended, `docflow {cure}` tries again.")

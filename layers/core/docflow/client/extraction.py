@@ -12,6 +12,8 @@ class Extraction(Value):
     rows: int
     discarded: int
     tokens: int
+    """The language model's, which are what a flow's cap holds."""
+    embedding_tokens: int
     problems: Mapping[str, Sequence[Problem]]
     """By chunk."""
 
@@ -27,5 +29,6 @@ def extraction_of(stack: Stack, record: Record) -> Extraction | None:
         rows=sum(mark.rows for mark in marks),
         discarded=sum(mark.discarded for mark in marks),
         tokens=stack.knowledge.spent(record.id, record.readable_revision or 0),
+        embedding_tokens=sum(mark.embedding_tokens for mark in marks),
         problems=problems,
     )

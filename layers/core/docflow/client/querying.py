@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from docflow.client.stack import LibraryError, Stack
 from docflow.model.knowledge import Hit, KnownFact, KnownRow, Node, Search
 from docflow.model.record import Owner
-from docflow.stores.vectors import NEAREST
 
+_MOST_HITS = 100
 _IRI_SCHEMES = ("http://", "https://", "urn:")
 
 
 def search(stack: Stack, asked: Search) -> list[Hit]:
     if not asked.question.strip():
         raise LibraryError("Give a question to search for.")
-    if not 1 <= asked.limit <= NEAREST:
-        raise LibraryError(f"Give a limit from 1 to {NEAREST}.")
+    if not 1 <= asked.limit <= _MOST_HITS:
+        raise LibraryError(f"Give a limit from 1 to {_MOST_HITS}.")
     indexer, event = stack.of_extraction("IndexerFunctionArn"), {"search": asked.model_dump()}
     answer = stack.functions().invoke(FunctionName=indexer, Payload=json.dumps(event))
     body = json.load(answer["Payload"])

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from docflow.client import fetching, finding
+from docflow.client.extraction import extraction_of
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import layout
 from docflow.model.elements import Box, Listed
 from docflow.model.knowledge import Fact
-from docflow.model.manifest import Child, Manifest, Origin, Value
+from docflow.model.manifest import Child, Manifest, Origin, Problem, Value
 
 
 class Place(Value):
@@ -33,6 +34,8 @@ class Trace(Value):
     boxes: tuple[Place, ...]
     """Of the elements that it touches. For a fact, of those that say most of it."""
     text: str
+    problems: tuple[Problem, ...] = ()
+    """What the models failed to make of a chunk."""
 
 
 def traced(stack: Stack, name: str) -> Trace:
@@ -49,6 +52,7 @@ def traced(stack: Stack, name: str) -> Trace:
     boxed = [Place.model_validate(each, from_attributes=True) for each in touched if each.bbox]
     if child.bbox:
         boxed = [Place(page_number=child.page_number, bbox=child.bbox, category="Image")]
+    made = extraction_of(stack, record) if child.document_type == "chunk" else None
     return Trace.made_from(
         child,
         document_id=manifest.id,
@@ -60,6 +64,7 @@ def traced(stack: Stack, name: str) -> Trace:
         path=path,
         boxes=boxed,
         text="" if child.document_type == "image" else fetching.text(stack, child),
+        problems=made.problems.get(child.id, ()) if made else (),
     )
 
 

@@ -29,6 +29,4 @@ def extract(task: Assignment, can_wait: bool) -> Findings:
                 raise
             found += Findings(problems=(Problem(code=fault.code, message=f"{pattern}: {fault}"),))
     terms = task.flow.ontology if "ontology" in task.flow.stages else None
-    return found.replace(
-        model=task.model.name, ontology=terms and terms.iri, tokens=task.model.tokens
-    )
+    return found.replace(model=task.model.name, ontology=terms and terms.iri)

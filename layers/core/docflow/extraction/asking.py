@@ -1,14 +1,15 @@
 """The one path to a language model: within a budget, an answer that fits its schema, or why not."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from docflow.extraction.schemas import SALVAGING, json_schema
-from docflow.model.questions import NoAnswer, Question, Reply
+from docflow.model.layout import derived_id
+from docflow.model.questions import NoAnswer, Outcome, Outcomes, Question, Reply
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -34,17 +35,32 @@ class Model:
     name: str
     complete: Callable[[Question], Reply]
     budget: Budget
-    tokens: int = 0
+    outcomes: Outcomes = field(default_factory=dict)
+    """What is here is not asked again. It may start with those of an earlier delivery."""
 
     def ask(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> Answer:
         """`size` is the length of the text, in characters, and sets the room for the answer."""
+        if (key := derived_id(task, *turns)) not in self.outcomes:
+            try:
+                self.outcomes[key] = Outcome(self._answer(task, turns, shape, size))
+            except NoAnswer as fault:
+                if fault.is_passing:
+                    raise
+                self.outcomes[key] = Outcome(str(fault), fault.code)
+        text, code = self.outcomes[key]
+        if code:
+            raise NoAnswer(code, text)
+        return shape.model_validate_json(text, context={SALVAGING: True})
+
+    def _answer(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> str:
         most_items, most_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
         for attempt in count(1):
             self.budget.check()
             schema, room = json_schema(shape, most_items), min(most_tokens, _MOST_TOKENS)
             try:
-                reply = self._reply(Question(self.name, task + advice, turns, schema, room))
-                return _parsed(reply, shape, most_items, is_last=attempt == ATTEMPTS)
+                reply = self.complete(Question(self.name, task + advice, turns, schema, room))
+                self.budget.spend(reply)
+                return _checked(reply, shape, most_items, is_last=attempt == ATTEMPTS)
             except NoAnswer as fault:
                 if fault.code == "model-refused" or attempt == ATTEMPTS:
                     raise
@@ -55,14 +71,9 @@ class Model:
                     advice = f"\nYour last answer was no good. {fault}"
         raise AssertionError
 
-    def _reply(self, question: Question) -> Reply:
-        reply = self.complete(question)
-        self.tokens += reply.tokens
-        self.budget.spend(reply)
-        return reply
 
-
-def _parsed(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) -> Answer:
+def _checked(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) -> str:
+    """Its JSON."""
     if reply.is_cut_off:
         raise _cut_off()
     # A server that cannot hold a model to a schema lets it put words or a fence around its JSON.
@@ -80,7 +91,7 @@ def _parsed(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) -
         isinstance(v, list) and len(v) == len(set(map(repr, v))) == most_items for _, v in answer
     ):
         raise _cut_off()
-    return answer
+    return inside
 
 
 def _cut_off() -> NoAnswer:

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
+
 from docflow.library.objects import JSON, Objects
 from docflow.model.knowledge import Findings
-from docflow.model.layout import findings_key
+from docflow.model.layout import findings_key, outcomes_key
 from docflow.model.manifest import Child
+from docflow.model.questions import Outcomes
+
+_OUTCOMES = TypeAdapter(Outcomes)
 
 
 @dataclass(frozen=True)
@@ -22,5 +27,15 @@ class StoredFindings:
         is_first = self.objects.put_if_absent(findings_key(chunk.key), body, JSON)
         return findings if is_first else self.of(chunk)
 
+    def outcomes(self, chunk: Child) -> Outcomes:
+        """Of the questions that earlier deliveries paid for, before they had to stop."""
+        return _OUTCOMES.validate_json(self.objects.read(outcomes_key(chunk.key)) or "{}")
+
+    def keep_outcomes(self, chunk: Child, outcomes: Outcomes) -> None:
+        self.objects.put(outcomes_key(chunk.key), _OUTCOMES.dump_json(outcomes), JSON)
+
+    def discard_outcomes(self, chunk: Child) -> None:
+        self.objects.delete([outcomes_key(chunk.key)])
+
     def discard(self, chunk: Child) -> None:
-        self.objects.delete([findings_key(chunk.key)])
+        self.objects.delete([findings_key(chunk.key), outcomes_key(chunk.key)])

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from docflow.model.questions import Embedded
+from docflow.model.questions import Embedded, NoAnswer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FOLDER_VARIABLE = "DOCFLOW_MINILM_FOLDER"
@@ -40,7 +40,10 @@ class MiniLM:
         from onnxruntime import InferenceSession
         from tokenizers import Tokenizer
 
-        folder = fetched()
+        try:
+            folder = fetched()
+        except FileNotFoundError as lack:  # Only docflow's own errors are shown with their text.
+            raise NoAnswer("model-refused", str(lack)) from None
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
         session = InferenceSession(folder / _MODEL, providers=["CPUExecutionProvider"])

@@ -37,16 +37,29 @@ class Announced(_Handover):
 
     what: Literal["announced"] = "announced"
 
+    @property
+    def name(self) -> str:
+        """Here and below, what tells it from its revision's other handovers to the indexer."""
+        return "document"
+
 
 class Cut(_Handover):
     what: Literal["cut"] = "cut"
     passages: tuple[Passage, ...]
+
+    @property
+    def name(self) -> str:
+        return f"cut/{self.passages[0].chunk.id}"
 
 
 class Extracted(_Handover):
     what: Literal["extracted"] = "extracted"
     chunk: Child
     findings: Findings
+
+    @property
+    def name(self) -> str:
+        return f"extracted/{self.chunk.id}"
 
 
 ToIndex = Announced | Cut | Extracted

@@ -11,6 +11,9 @@ Kind = Literal["chunk", "entity", "row"]
 """Of the things that are embedded."""
 Row = Mapping[str, str | int | float | bool | None]
 
+EMBEDDING_FAILED = "embedding-failed"
+"""The code of the one problem of a chunk that a later delivery takes back."""
+
 _ENTITIES = "http://trustgraph.ai/e/"
 
 
@@ -68,7 +71,6 @@ class Findings(Value):
     problems: tuple[Problem, ...] = ()
     model: str = ""
     ontology: str | None = None
-    tokens: int = 0
 
     @property
     def graph(self) -> list[Fact]:

@@ -87,6 +87,11 @@ def findings_key(chunk_key: str) -> str:
     return f"{chunk_key.removesuffix('.txt')}.json"
 
 
+def outcomes_key(chunk_key: str) -> str:
+    """Only while the chunk waits for a busy model."""
+    return f"{chunk_key.removesuffix('.txt')}-so-far.json"
+
+
 def chunks_key(document_id: str, revision: int) -> str:
     """Only in a folder. In the library, the table lists the chunks."""
     return f"{revision_prefix(document_id, revision)}chunks.jsonl"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 LONGEST_CALL = 180
 """Seconds."""
@@ -36,6 +36,17 @@ class Reply:
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+
+class Outcome(NamedTuple):
+    """How a question ended, after all its tries: the answer's JSON, or a fault and its message."""
+
+    text: str
+    fault: Fault | None = None
+
+
+Outcomes = dict[str, Outcome]
+"""By an id that is derived from the question."""
 
 
 class NoAnswer(Exception):

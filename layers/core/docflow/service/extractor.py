@@ -21,18 +21,16 @@ from docflow.model.flows import Flow
 from docflow.model.handovers import Extracted, ToExtract
 from docflow.model.knowledge import Fact, Findings, Node
 from docflow.model.manifest import Revision
-from docflow.model.questions import LONGEST_CALL, NoAnswer, Question, Reply
+from docflow.model.questions import LONGEST_CALL, NoAnswer, Outcomes, Question, Reply
 from docflow.model.record import Owner
 from docflow.publishing import extracted, messages
 from docflow.publishing.queues import Queue
 from docflow.service import reporting
 from docflow.service.invocation import Invocation
 from docflow.service.settings import ExtractorSettings
-from docflow.service.stage import Stage
+from docflow.service.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
 from docflow.stores.knowledge import Knowledge
 
-DELIVERIES_TO_A_BUSY_MODEL = 5
-"""They span ten minutes, and leave some of the queue's eight for other faults."""
 _SECONDS_TO_FINISH = 30
 _MOST_FACTS_LOOKED_UP = 200
 
@@ -61,8 +59,7 @@ class Extractor(Stage[ToExtract]):
 
     def do(self, task: ToExtract, invocation: Invocation) -> None:
         of, chunk, flow = task.of, task.passage.chunk, self.flows.of(task.of)
-        found = self._findings.of(chunk)
-        found = found or self._findings.settled(chunk, self._extract(task, flow, invocation))
+        found = self._findings.of(chunk) or self._settle(task, flow, invocation)
         if found is None:
             raise batches.Unfinished("another delivery is storing the findings")
         self._triples_queue.send(messages.extracted_triples(of, chunk, found))
@@ -76,12 +73,28 @@ class Extractor(Stage[ToExtract]):
         self._findings.discard(task.passage.chunk)
         self._knowledge.forget_spending(task.of)
 
-    def _extract(self, task: ToExtract, flow: Flow, invocation: Invocation) -> Findings:
+    def _settle(self, task: ToExtract, flow: Flow, invocation: Invocation) -> Findings | None:
+        """A fault leaves what the model has said so far to the next delivery."""
+        chunk = task.passage.chunk
+        outcomes = dict(earlier := self._findings.outcomes(chunk))
+        try:
+            found = self._findings.settled(chunk, self._extract(task, flow, invocation, outcomes))
+        except Exception:
+            if outcomes != earlier:
+                self._findings.keep_outcomes(chunk, outcomes)
+            raise
+        if earlier:
+            self._findings.discard_outcomes(chunk)
+        return found
+
+    def _extract(
+        self, task: ToExtract, flow: Flow, invocation: Invocation, outcomes: Outcomes
+    ) -> Findings:
         budget = _Budget(self._knowledge, task.of, flow.token_cap, invocation)
         assignment = Assignment(
             task.passage.text,
             flow,
-            Model(flow.model or self._default_model, self._complete, budget),
+            Model(flow.model or self._default_model, self._complete, budget, outcomes),
             partial(self._facts_about, Owner.made_from(task.of)),
             partial(self._chunk_beside, task),
         )

@@ -10,9 +10,9 @@ from docflow.inference.bedrock import Titan
 from docflow.library.contents import Contents
 from docflow.model.flows import Flow
 from docflow.model.handovers import Announced, Cut, ToIndex
-from docflow.model.knowledge import Search
-from docflow.model.manifest import Revision
-from docflow.model.questions import Embedder
+from docflow.model.knowledge import EMBEDDING_FAILED, Search
+from docflow.model.manifest import Problem, Revision
+from docflow.model.questions import Embedded, Embedder
 from docflow.publishing import extracted
 from docflow.publishing.queues import Queue
 from docflow.service import indexing, reporting
@@ -20,7 +20,7 @@ from docflow.service.indexing import Additions
 from docflow.service.invocation import Context, Invocation
 from docflow.service.searching import Searcher, labels_of
 from docflow.service.settings import IndexerSettings
-from docflow.service.stage import Stage
+from docflow.service.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
 from docflow.stores.knowledge import Knowledge
 from docflow.stores.vectors import Point, S3Vectors, Vectors
 
@@ -53,6 +53,7 @@ class Indexer(Stage[ToIndex]):
             return super().handle(event, context)
         with reporting.faults_logged():
             hits = self._searcher.hits(Search.model_validate(event["search"]))
+        reporting.flush()
         return {"hits": [hit.model_dump(mode="json") for hit in hits]}
 
     def do(self, task: ToIndex, invocation: Invocation) -> None:
@@ -61,11 +62,20 @@ class Indexer(Stage[ToIndex]):
             self._sweep(of)
         if not flow.is_indexed:
             return
+        before = self._knowledge.marked(of, task.name, task.publication)
+        if before and not before.lacks_vectors:
+            return
         more = self._additions(task, flow)
-        if not self._knowledge.is_marked(of, more.name, task.publication):
-            self._knowledge.put(of, [*more.entries, *(each.entry for each in more.to_embed)])
-            self._add_vectors(of, more, flow)
-            self._knowledge.mark(of, more.name, task.publication, more.mark)
+        self._knowledge.put(of, [*more.entries, *(each.entry for each in more.to_embed)])
+        try:
+            embedded = self._embedded(more)
+        except Exception as error:
+            if invocation.deliveries >= DELIVERIES_TO_A_BUSY_MODEL:
+                self._mark_failure(task, more, error)
+            raise  # Recorded or not, it goes on towards the dead letters, for a redrive to mend.
+        self._add_vectors(task, more, embedded, flow)
+        mark = more.mark.replace(embedding_tokens=embedded.tokens)
+        self._knowledge.mark(of, task.name, task.publication, mark)
 
     def undo(self, task: ToIndex) -> None:
         if not isinstance(task, Announced):  # A sweep may have taken the entries that named these.
@@ -76,23 +86,35 @@ class Indexer(Stage[ToIndex]):
     def _additions(self, task: ToIndex, flow: Flow) -> Additions:
         if isinstance(task, Announced):
             contents = Contents(self.objects, self.records)
-            return indexing.of_document(contents.manifest(task.of.id, task.of.revision))
+            return indexing.of_document(task, contents.manifest(task.of.id, task.of.revision))
         if isinstance(task, Cut):
             return indexing.of_chunks(task, flow, self._embed.reach)
         return indexing.of_findings(task, flow, self._embed.reach)
 
-    def _add_vectors(self, of: Revision, more: Additions, flow: Flow) -> None:
+    def _embedded(self, more: Additions) -> Embedded:
         if not (texts := [text for each in more.to_embed for text in each.texts]):
-            return
+            return Embedded([], 0)
         embedded = self._embed(texts)
         reporting.count("EmbeddingTokens", embedded.tokens)
-        vectors, points, published = iter(embedded.vectors), [], []
+        return embedded
+
+    def _mark_failure(self, task: ToIndex, more: Additions, error: Exception) -> None:
+        problem = Problem(code=EMBEDDING_FAILED, message=reporting.described(error))
+        chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
+        mark = more.mark.with_problem(problem, chunk_ids)
+        self._knowledge.mark(task.of, task.name, task.publication, mark)
+        reporting.count("ChunksUnanswered", len(chunk_ids))
+
+    def _add_vectors(self, task: ToIndex, more: Additions, embedded: Embedded, flow: Flow) -> None:
+        if not embedded.vectors:
+            return
+        of, vectors, points, published = task.of, iter(embedded.vectors), [], []
         for hit, entry, _ in more.to_embed:
             for stretch, key in enumerate(entry.vectors):
                 points.append(Point(key, next(vectors), labels_of(of, hit, entry, stretch)))
                 published.append((hit, points[-1].vector))
         self._vectors.put(points)
-        self._knowledge_queue.send(extracted.embeddings(of, more.name, published, flow.row_schema))
+        self._knowledge_queue.send(extracted.embeddings(of, task.name, published, flow.row_schema))
 
     def _sweep(self, of: Revision) -> None:
         if record := self.records.get(of.id):

@@ -10,7 +10,7 @@ from semantic_text_splitter import TextSplitter
 
 from docflow.model import layout
 from docflow.model.flows import Flow
-from docflow.model.handovers import LONGEST_PASSAGE, Cut, Extracted
+from docflow.model.handovers import LONGEST_PASSAGE, Announced, Cut, Extracted
 from docflow.model.knowledge import Fact, Hit, KnownFact, KnownRow, Row
 from docflow.model.manifest import Child, Manifest, Problem, Revision
 from docflow.model.record import Owner
@@ -34,15 +34,13 @@ class ToEmbed(NamedTuple):
 
 @dataclass(frozen=True)
 class Additions:
-    name: str
     mark: Mark
     entries: list[Entry]
     to_embed: list[ToEmbed] = field(default_factory=list)
 
 
-def of_document(manifest: Manifest) -> Additions:
-    entries = _provenance(manifest, "document", provenance.statements(manifest))
-    return Additions("document", Mark(), entries)
+def of_document(task: Announced, manifest: Manifest) -> Additions:
+    return Additions(Mark(), _provenance(manifest, task.name, provenance.statements(manifest)))
 
 
 def of_chunks(task: Cut, flow: Flow, reach: int) -> Additions:
@@ -50,16 +48,15 @@ def of_chunks(task: Cut, flow: Flow, reach: int) -> Additions:
     clipped = {passage.chunk.id: [_CLIPPED] for passage in task.passages if passage.is_clipped}
     hits = (Hit.within(of, each.chunk, kind="chunk", text=each.text) for each in task.passages)
     return Additions(
-        name := f"cut/{chunks[0].id}",
         Mark(chunks=len(chunks), problems=clipped),
-        _provenance(of, name, provenance.chunk_statements(of, chunks)),
-        _to_embed(name, hits, reach) if flow.embeds else [],
+        _provenance(of, task.name, provenance.chunk_statements(of, chunks)),
+        _to_embed(task.name, hits, reach) if flow.embeds else [],
     )
 
 
 def of_findings(task: Extracted, flow: Flow, reach: int) -> Additions:
     of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.made_from(task.of)
-    name, place = f"extracted/{chunk.id}", f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
+    name, place = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
     facts = (
         KnownFact.within(of, chunk, fact=fact, id=layout.fact_id(chunk.id, index))
         for index, fact in enumerate(found.facts)
@@ -84,7 +81,7 @@ def of_findings(task: Extracted, flow: Flow, reach: int) -> Additions:
         discarded=found.discarded,
         problems={chunk.id: found.problems} if found.problems else {},
     )
-    return Additions(name, mark, entries, _to_embed(name, hits, reach) if flow.embeds else [])
+    return Additions(mark, entries, _to_embed(name, hits, reach) if flow.embeds else [])
 
 
 def _row_hits(of: Revision, chunk: Child, values: Row, indexed: list[str]) -> Iterator[Hit]:

@@ -45,15 +45,19 @@ def findings(found: Findings) -> None:
         logger.warning("A chunk got no answer", code=problem.code, reason=problem.message)
 
 
+def described(error: Exception) -> str:
+    """A foreign exception's text may quote a document."""
+    is_safe = type(error).__module__.startswith(("botocore", "boto3", "docflow"))
+    return f"{type(error).__name__}: {error}" if is_safe else type(error).__name__
+
+
 @contextmanager
 def faults_logged() -> Iterator[None]:
-    """Log a fault and raise it as Unfinished. A foreign exception's text may quote a document."""
+    """Log a fault and raise it as Unfinished."""
     try:
         yield
     except Exception as error:
-        is_safe = type(error).__module__.startswith(("botocore", "boto3", "docflow"))
-        fault = f"{type(error).__name__}: {error}" if is_safe else type(error).__name__
-        frames = traceback.extract_tb(error.__traceback__)
+        fault, frames = described(error), traceback.extract_tb(error.__traceback__)
         stack = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
         logger.error("The event will be delivered again", fault=fault, stack=stack)
         count("Retries", 1)

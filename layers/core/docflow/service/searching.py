@@ -1,7 +1,8 @@
 """From a question to the nearest vectors, and by their labels back to what they stand for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from docflow.library.records import Records
@@ -9,9 +10,16 @@ from docflow.model.knowledge import Hit, Search
 from docflow.model.layout import derived_id
 from docflow.model.manifest import Revision
 from docflow.model.questions import Embedder
+from docflow.service import reporting
 from docflow.service.indexing import stretches
 from docflow.stores.knowledge import Entry, Knowledge
-from docflow.stores.vectors import Labels, Vectors
+from docflow.stores.vectors import MOST_NEAREST, Labels, Vectors
+
+_DRAWS = (100, 1000, MOST_NEAREST)
+
+
+class TooFewHits(Exception):
+    """There may be more, beyond what a query of the vector store reaches."""
 
 
 def labels_of(of: Revision, hit: Hit, entry: Entry, stretch: int) -> Labels:
@@ -27,17 +35,32 @@ class Searcher:
     records: Records
 
     def hits(self, asked: Search) -> list[Hit]:
-        (vector,) = self.embed([asked.question[: self.embed.reach]]).vectors
+        embedded = self.embed([asked.question[: self.embed.reach]])
+        reporting.count("EmbeddingTokens", embedded.tokens)
         labels = _owner(asked) | ({"kind": asked.kind} if asked.kind else {})
-        hits = self._named_by(self.vectors.nearest(vector, labels))
-        return list(islice(self.records.current(hits), asked.limit))
+        return list(islice(self._named_by(self._nearest(embedded.vectors[0], labels)), asked.limit))
 
-    def _named_by(self, nearest: list[tuple[float, Labels]]) -> Iterator[Hit]:
-        """Each entry once, by its best stretch."""
-        seen = set()
+    def _nearest(self, vector: list[float], labels: Labels) -> Iterator[tuple[float, Labels]]:
+        """Many vectors may stand for one hit, or for none, so each draw starts over with more."""
+        for count in _DRAWS:
+            yield from (drawn := self.vectors.nearest(vector, labels, count))
+            if len(drawn) < count:
+                return
+        raise TooFewHits(
+            f"The {_DRAWS[-1]:,} nearest vectors stand for fewer hits than the limit. Lower it, "
+            "or wait until what was removed or replaced has been deleted."
+        )
+
+    def _named_by(self, nearest: Iterable[tuple[float, Labels]]) -> Iterator[Hit]:
+        """Each entry of a readable revision once, by its best stretch."""
+        seen, is_readable = set(), cache(self.records.is_readable)
         for score, labels in nearest:
             place = labels["document"], int(labels["revision"]), labels["entry"]
-            if place not in seen and (hit := self.knowledge.hit(*place)):
+            if (
+                place not in seen
+                and is_readable(*place[:2])
+                and (hit := self.knowledge.hit(*place))
+            ):
                 excerpt = stretches(hit.text, self.embed.reach)[int(labels["stretch"])]
                 yield hit.replace(score=round(score, 4), excerpt=excerpt)
             seen.add(place)

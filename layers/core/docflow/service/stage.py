@@ -19,6 +19,9 @@ from docflow.service.deliveries import Deliveries
 from docflow.service.invocation import Context, Invocation
 from docflow.service.settings import FunctionSettings
 
+DELIVERIES_TO_A_BUSY_MODEL = 5
+"""They span ten minutes, and leave some of a queue's eight for other faults."""
+
 
 class _OfARevision(Protocol):
     @property

@@ -6,13 +6,13 @@ with no counting of references, and the fact stays for as long as either does.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
 from docflow.aws.batches import batches
 from docflow.aws.table import Item, Table
-from docflow.model.knowledge import Hit, KnownFact, KnownRow
+from docflow.model.knowledge import EMBEDDING_FAILED, Hit, KnownFact, KnownRow
 from docflow.model.layout import derived_id
 from docflow.model.manifest import Problem, Revision, Value
 from docflow.model.record import Owner, Record
@@ -37,6 +37,15 @@ class Mark(Value):
     discarded: int = 0
     problems: Mapping[str, Sequence[Problem]] = {}
     """By chunk."""
+    embedding_tokens: int = 0
+
+    def with_problem(self, problem: Problem, chunk_ids: Iterable[str]) -> Self:
+        more = {each: [*self.problems.get(each, ()), problem] for each in chunk_ids}
+        return self.replace(problems={**self.problems, **more})
+
+    @property
+    def lacks_vectors(self) -> bool:
+        return any(p.code == EMBEDDING_FAILED for own in self.problems.values() for p in own)
 
     @property
     def is_of_the_document(self) -> bool:
@@ -105,8 +114,9 @@ class Knowledge:
         item = self._table.get(document_id, _key(revision, key))
         return Hit.model_validate_json(item["body"]) if item else None
 
-    def is_marked(self, of: Revision, name: str, publication: int) -> bool:
-        return bool(self._table.get(of.id, _key(of.revision, _mark_key(name, publication))))
+    def marked(self, of: Revision, name: str, publication: int) -> Mark | None:
+        item = self._table.get(of.id, _key(of.revision, _mark_key(name, publication)))
+        return Mark.model_validate_json(item["body"]) if item else None
 
     def mark(self, of: Revision, name: str, publication: int, mark: Mark) -> None:
         self.put(of, [Entry(_mark_key(name, publication), mark.model_dump_json())])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from qdrant_client import QdrantClient, models
 
 from docflow.aws.batches import batches
-from docflow.stores.vectors import FILTERS, NEAREST, Labels, Point
+from docflow.stores.vectors import FILTERS, Labels, Point
 
 _POINTS_IN_A_CALL = 200
 
@@ -34,12 +34,14 @@ class Qdrant:
         if keys:
             self._client.delete(self._name, models.PointIdsList(points=list(keys)))
 
-    def nearest(self, vector: list[float], labels: Labels) -> list[tuple[float, Labels]]:
+    def nearest(
+        self, vector: list[float], labels: Labels, count: int
+    ) -> list[tuple[float, Labels]]:
         wanted = models.Filter(
             must=[
                 models.FieldCondition(key=name, match=models.MatchValue(value=value))
                 for name, value in labels.items()
             ]
         )
-        found = self._client.query_points(self._name, vector, query_filter=wanted, limit=NEAREST)
+        found = self._client.query_points(self._name, vector, query_filter=wanted, limit=count)
         return [(point.score, point.payload or {}) for point in found.points]

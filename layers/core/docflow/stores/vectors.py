@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 Labels = Mapping[str, str]
 
-NEAREST = 100
-"""How many a query gives."""
+MOST_NEAREST = 10_000
+"""As many as S3 Vectors gives for one query."""
 FILTERS = ("owner", "kind")
 """The labels that a query may ask for."""
 
@@ -34,7 +34,9 @@ class Vectors(Protocol):
 
     def delete(self, keys: Sequence[str]) -> None: ...
 
-    def nearest(self, vector: list[float], labels: Labels) -> list[tuple[float, Labels]]:
+    def nearest(
+        self, vector: list[float], labels: Labels, count: int
+    ) -> list[tuple[float, Labels]]:
         """Of those that have these labels, each with its cosine, nearest first."""
 
 
@@ -59,11 +61,13 @@ class S3Vectors:
         for batch in batches(keys, _MOST_IN_A_CALL):
             self.client.delete_vectors(indexArn=self.index_arn, keys=batch)
 
-    def nearest(self, vector: list[float], labels: Labels) -> list[tuple[float, Labels]]:
+    def nearest(
+        self, vector: list[float], labels: Labels, count: int
+    ) -> list[tuple[float, Labels]]:
         pages = self.client.get_paginator("query_vectors").paginate(
             indexArn=self.index_arn,
             queryVector={"float32": vector},
-            topK=NEAREST,
+            topK=count,
             filter={"$and": [{name: {"$eq": value}} for name, value in labels.items()]},
             returnMetadata=True,
             returnDistance=True,

@@ -8,6 +8,7 @@ from itertools import chain
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError
+from docflow.cli.found import show_problems
 from docflow.cli.library.connecting import selected, with_client
 from docflow.client.client import Client
 from docflow.client.finding import Entry
@@ -87,6 +88,7 @@ def trace(client: Client, args: argparse.Namespace) -> int:
     )
     for place in found.boxes:
         display.show_facts(box=f"{list(place.bbox)}  {place.category}")
+    show_problems([found.problems])
     if found.text:
         display.out.print("", *(f"> {line}" for line in found.text.splitlines()), sep="\n")
     return 0

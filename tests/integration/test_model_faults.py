@@ -1,0 +1,104 @@
+"""A model that fails: what is recorded, what is paid for, and how it is mended."""
+
+import pytest
+from botocore.exceptions import ClientError
+
+from docflow.cli.main import main
+from docflow.model.questions import NoAnswer
+from tests.support.models import word_counts
+
+ADA = b"Ada keeps Mill."
+BUSY = [NoAnswer("model-busy", "Throttled.")] * 3
+MILL = {"definitions": [{"entity": "Mill", "definition": "The first answer."}]}
+
+
+@pytest.fixture
+def throttles(monkeypatch):
+    """Each entry makes one call of the embedder fail."""
+    left = []
+
+    def embed(texts):
+        if left:
+            raise ClientError({"Error": {"Code": left.pop()}}, "InvokeModel")
+        return word_counts(texts)
+
+    vars(embed).update(vars(word_counts))
+    monkeypatch.setattr("tests.support.deployment.word_counts", embed)
+    return left
+
+
+def test_a_failed_embedding_shows_against_its_chunk_until_a_redrive(
+    throttles, deploy, capsys, monkeypatch
+):
+    stack = deploy(Flow="graph-rag")
+    monkeypatch.setattr("docflow.cli.library.connecting._client", lambda args: stack.client)
+    throttles += ["ThrottlingException"] * 100
+    stack.decode("a.md", ADA)
+    _, chunk = stack.client.children("a.md")
+
+    assert '"ChunksUnanswered":[1.0]' in capsys.readouterr().out
+    assert (stack.client.is_done("a.md"), stack.client.extraction("a.md").facts) == (True, 2)
+    for command in (["status", "a.md"], ["trace", chunk.id]):
+        main(command)
+        shown = capsys.readouterr().out
+        assert "embedding-failed in 1 chunk: ClientError: An error occurred (Throttling" in shown
+        assert "`docflow redrive` tries again" in shown
+
+    throttles.clear()
+    stack.client.redrive()
+    stack.run_until_idle()
+
+    made = stack.client.extraction("a.md")
+    assert (made.problems, made.tokens, made.embedding_tokens) == ({}, 200, 4)
+    assert {hit.kind for hit in stack.client.search("Mill")} == {"chunk", "entity"}
+
+
+def test_a_passing_throttle_is_not_recorded_and_every_embedding_is_counted(
+    throttles, deploy, capsys
+):
+    stack = deploy(Flow="document-rag")
+    throttles += ["ThrottlingException"] * 4
+    stack.decode("a.md", ADA)
+    printed = capsys.readouterr().out
+
+    assert (stack.client.extraction("a.md").problems, "Unanswered" in printed) == ({}, False)
+    assert '"EmbeddingTokens":[1.0]' in printed
+    stack.client.search("Mill")
+    assert '"EmbeddingTokens":[1.0]' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("flow", "script", "paid", "known", "codes"),
+    [
+        ("graph-rag", [MILL], 2, ["The first answer.", "Mill"], []),
+        ("graph-rag", ["No JSON."] * 3, 4, ["Mill"], ["answer-malformed"]),
+        ("agent", [{"tool": "read_next"}, {"tool": "answer"}], 3, ["A lock.", "Mill"], []),
+    ],
+)
+def test_a_retry_after_a_throttle_pays_for_no_question_again(
+    deploy, flow, script, paid, known, codes
+):
+    stack = deploy(Flow=flow)
+    stack.model.script = [*script, *BUSY, *BUSY]
+
+    stack.decode("a.md", ADA)
+
+    made = stack.client.extraction("a.md")
+    assert (made.tokens, len(stack.model.questions)) == (100 * paid, paid + 6)
+    assert [each.fact.object.label for each in stack.client.facts("Mill")] == known
+    assert [problem.code for own in made.problems.values() for problem in own] == codes
+    assert [key for key in stack.objects.keys("doc/") if "so-far" in key] == []
+
+
+def test_answers_that_are_kept_after_a_removal_are_taken_back(deploy):
+    stack = deploy(Flow="graph-rag")
+
+    def removed_meanwhile(question):
+        stack.delete("a.md")
+        stack.another_function().invoke(stack.notification("a.md"))
+        return BUSY[0]
+
+    stack.model.script = [MILL, removed_meanwhile, *BUSY]
+    stack.decode("a.md", ADA)
+
+    assert (list(stack.objects.keys("doc/")), stack.items("KnowledgeTable")) == ([], [])
