@@ -10,11 +10,12 @@ from typing import NamedTuple, TextIO
 
 from docflow.chunking import pieces
 from docflow.chunking.pieces import Piece
-from docflow.chunking.tasks import Outline, Parent, ToChunk, under
+from docflow.chunking.tasks import Parent, ToChunk
 from docflow.model import layout
 from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Value
 from docflow.model.options import Options
+from docflow.model.outline import Outline, under
 
 _DEEPEST_OUTLINE = 10
 

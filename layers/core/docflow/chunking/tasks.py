@@ -6,10 +6,7 @@ from pathlib import Path
 
 from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Manifest, Revision, Value
-from docflow.model.text import label
-
-Outline = tuple[tuple[int, str], ...]
-"""The level and the title of each heading that is open, outermost first."""
+from docflow.model.outline import Outline, under
 
 
 class Parent(Value):
@@ -27,11 +24,6 @@ class ToChunk(Value):
     """The first byte of its lines in `elements.jsonl`, and the byte after them."""
     outline: Outline
     """As earlier pages or sections left it."""
-
-
-def under(outline: Outline, level: int | None, heading: str) -> Outline:
-    level = level or 1
-    return (*(each for each in outline if each[0] < level), (level, label(heading)))
 
 
 def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ToChunk]:

@@ -5,7 +5,6 @@ import json
 import mimetypes
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
@@ -13,6 +12,7 @@ from docflow.grouping import groups
 from docflow.model import layout
 from docflow.model.elements import Box, Category, Element, Item, Page, Picture
 from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
+from docflow.model.outline import Outline, under
 from docflow.model.text import SEPARATOR, label
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
@@ -43,13 +43,6 @@ def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root:
     )
 
 
-@dataclass(frozen=True)
-class _Heading:
-    level: int
-    title: str
-    section_id: str
-
-
 class _Tree:
     def __init__(self, revision: Revision, root: Path, element_lines: TextIO) -> None:
         self._revision = revision
@@ -57,7 +50,8 @@ class _Tree:
         self._element_lines = element_lines
         self._counts: Counter[str] = Counter()
         self._next_offset = 0
-        self._open_headings: list[_Heading] = []
+        self._outline: Outline = ()
+        self._open_section_ids: list[str] = []
         self._picture_keys: dict[bytes, str] = {}
 
     def write_page(self, page: Page, elements: Iterator[Element]) -> list[Child]:
@@ -86,12 +80,12 @@ class _Tree:
     def _placed_in_outline(self, section: Child, heading: Element | None) -> Child:
         """The outline runs on across pages, but a section within a page stays that page's child."""
         if heading:
-            level = heading.level or 1
-            enclosing = [other for other in self._open_headings if other.level < level]
-            self._open_headings = [*enclosing, _Heading(level, section.title, section.id)]
+            self._outline = under(self._outline, heading.level, section.title)
+            enclosing = self._open_section_ids[: len(self._outline) - 1]
+            self._open_section_ids = [*enclosing, section.id]
             if enclosing and section.page_number is None:
-                section = section.replace(parent_id=enclosing[-1].section_id)
-        return section.replace(heading_path=tuple(h.title for h in self._open_headings))
+                section = section.replace(parent_id=enclosing[-1])
+        return section.replace(heading_path=tuple(title for _, title in self._outline))
 
     def _write_text(self, child: Child, elements: Iterable[Element]) -> list[Child]:
         """Write a page or section, and return it followed by its images."""
