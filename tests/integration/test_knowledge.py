@@ -107,6 +107,7 @@ def test_a_fact_leads_through_its_subgraph_chunk_and_page_to_its_box(stack):
     found = stack.client.trace(known.id)
 
     assert [child.document_type for child in found.path] == ["chunk", "page"]
+    assert stack.client.document_of(known.chunk_id).id == found.document_id
     assert (found.facts, found.page_number) == ((known.fact,), 2)
     assert [round(place.bbox[3], -1) for place in found.boxes] == [400]
     assert (
@@ -124,7 +125,8 @@ def test_a_fact_leads_through_its_subgraph_chunk_and_page_to_its_box(stack):
 def test_the_export_is_what_was_published_and_tells_in_sparql_which_page_a_fact_is_from(stack):
     stack.model.script = [{"definitions": [{"entity": '"> <a', "definition": 'x" .\\ <b>'}]}]
     stack.decode("a.pdf", TWO_PAGES)
-    triples = [*stack.client.provenance("a.pdf"), *stack.client.graph("a.pdf")]
+    triples = list(stack.client.export("a.pdf"))
+    assert triples == [*stack.client.provenance("a.pdf"), *stack.client.graph("a.pdf")]
     store = pyoxigraph.Store()
     store.load("\n".join(map(as_nquad, triples)), pyoxigraph.RdfFormat.N_QUADS)
 

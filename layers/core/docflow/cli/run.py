@@ -60,8 +60,8 @@ def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) ->
     if args.search is not None and not flow.embeds:
         raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
     flow.refuse_idle(given)
-    for stage, file in FILES.items():
-        if stage in flow.stages and file not in given:
+    for file in flow.missing_files:
+        if file not in given:
             raise UsageError(f"--flow {name} needs --{dashed(file)} FILE.")
     if flow.patterns:
         address = urlsplit(args.model_url)

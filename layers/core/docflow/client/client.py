@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +112,9 @@ class Client:
     def status(self, name: str) -> Entry:
         return Entry.made_from(self._record(name))
 
+    def document_of(self, child_id: str) -> Entry:
+        return Entry.made_from(finding.child_of(self._stack, child_id)[1])
+
     def manifest(self, name: str) -> Manifest:
         """Of the last good revision."""
         return finding.manifest_of(self._stack, self._record(name))
@@ -140,13 +144,17 @@ class Client:
 
     def provenance(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the decoder's and the chunker's `Triples` events."""
-        return map(rdf.triple, fetching.statements(self.manifest(name), self.children(name)))
+        return map(rdf.triple, fetching.statements(*self._parts(name)))
 
     def graph(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the extractor's: the facts, and the subgraphs that hold them."""
-        return map(
-            rdf.triple, fetching.graph(self._stack, self.manifest(name), self.children(name))
-        )
+        return map(rdf.triple, fetching.graph(self._stack, *self._parts(name)))
+
+    def export(self, name: str) -> Iterator[rdf.Triple]:
+        """Its provenance and then its graph, both of one revision."""
+        parts = self._parts(name)
+        facts = chain(fetching.statements(*parts), fetching.graph(self._stack, *parts))
+        return map(rdf.triple, facts)
 
     def extraction(self, name: str) -> Extraction | None:
         """None if its flow ends at the chunker."""
@@ -207,6 +215,10 @@ class Client:
     def tail(self) -> AbstractContextManager[Iterator[tailing.Event]]:
         """`with client.tail() as events:` gives lifecycle events as EventBridge delivers them."""
         return tailing.tail(self._stack)
+
+    def _parts(self, name: str) -> tuple[Manifest, list[Child]]:
+        record = self._record(name)
+        return finding.manifest_of(self._stack, record), self._stack.records.children(record)
 
     def _record(self, name: str) -> Record:
         return finding.record_of(self._stack, name)

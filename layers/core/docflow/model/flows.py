@@ -53,6 +53,11 @@ class Flow(Configuration):
         own = zip(FLOW_OPTIONS, (self.chunk_size, overlap), strict=True)
         return {name: value for name, value in own if value is not None}
 
+    @property
+    def missing_files(self) -> list[str]:
+        needed = (file for stage, file in FILES.items() if stage in self.stages)
+        return [file for file in needed if not getattr(self, file)]
+
     def refuse_idle(self, given: Iterable[str]) -> None:
         """Parameters that none of its stages would use."""
         used = {file: stage in self.stages for stage, file in FILES.items()}
@@ -67,11 +72,9 @@ class Flow(Configuration):
             "deploy the stack with Extraction=true first": self.is_indexed and not has_extraction,
             "deploy the stack with Chunker=true first": self.stages and not has_chunker,
         }
-        for stage, file in FILES.items():
-            advice = (
-                f"it needs a file; give it one with `docflow flow {name} --{dashed(file)} FILE`"
-            )
-            obstacles[advice] = stage in self.stages and not getattr(self, file)
+        for file in self.missing_files:
+            command = f"docflow flow {name} --{dashed(file)} FILE"
+            obstacles[f"it needs a file; give it one with `{command}`"] = True
         for advice, applies in obstacles.items():
             if applies:
                 raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")

@@ -4,7 +4,6 @@ import argparse
 import base64
 import json
 import sys
-from itertools import chain
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError
@@ -47,8 +46,7 @@ def get(client: Client, args: argparse.Namespace) -> int:
 def export(client: Client, args: argparse.Namespace) -> int:
     with display.progress(beside_data=True) as progress:
         for entry in progress.track(_readable(client, args), description="Exporting"):
-            triples = chain(client.provenance(entry.id), client.graph(entry.id))
-            lines = map(json.dumps if args.json else as_nquad, triples)
+            lines = map(json.dumps if args.json else as_nquad, client.export(entry.id))
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     return 0
 

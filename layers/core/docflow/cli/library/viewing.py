@@ -39,7 +39,7 @@ def view(args: argparse.Namespace) -> int:
 def _of_a_document(client: Client, args: argparse.Namespace) -> int:
     if Options.among(vars(args)):
         raise UsageError("Options are for a file. `docflow reprocess` changes a document's.")
-    name = client.trace(args.name).document_id if is_child(args.name) else args.name
+    name = client.document_of(args.name).id if is_child(args.name) else args.name
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
         with display.progress() as progress:
             progress.add_task("Downloading", total=None)
