@@ -75,6 +75,10 @@ def test_a_flow_runs_its_stages_and_removal_leaves_nothing_of_them(deploy, flow,
 
     assert stack.client.is_done("a.pdf")
     assert ({hit.kind for hit in hits}, {event["type"] for event in events}) == (kinds, types)
+    if "row" in kinds:
+        assert sorted(h.values["lock"] for h in hits if h.values) == ["Mill", "Tannery"]
+    if "entity" in kinds:
+        assert [h.entity.label for h in hits if h.entity].count("Mill") == 1
     for kind in kinds:
         (best,) = stack.client.search("Mill", kind=kind, limit=1)
         assert (best.kind, best.file_name, best.page_number, "Mill" in best.text) == (

@@ -86,6 +86,8 @@ def test_rows_are_csv_in_which_text_stays_text_or_typed_json(stack, docflow):
     ("flags", "advice"),
     [
         ("run --search pets", "--flow document-rag"),
+        ("run --flow document-rag --search pets --limit 101", "limit from 1 to 100"),
+        ("run --flow document-rag --search=", "Give a question"),
         ("run --flow ontology", "--ontology FILE"),
         ("run --flow graph", "use one of decode, chunk, document-rag"),
         ("run --flow agent --model-url http://127.0.0.1:9/v1", "make model"),

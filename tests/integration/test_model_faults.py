@@ -1,5 +1,7 @@
 """A model that fails: what is recorded, what is paid for, and how it is mended."""
 
+import json
+
 import pytest
 from botocore.exceptions import ClientError
 
@@ -43,6 +45,10 @@ def test_a_failed_embedding_shows_against_its_chunk_until_a_redrive(
         shown = capsys.readouterr().out
         assert "embedding-failed in 1 chunk: ClientError: An error occurred (Throttling" in shown
         assert "`docflow redrive` tries again" in shown
+    monkeypatch.setattr(stack.client, "reprocess", lambda name, **options: None)
+    assert main(["reprocess", "a.md", "--wait", "--json"]) == 1
+    (waited,) = json.loads(capsys.readouterr().out)
+    assert list(waited["extraction"]["problems"]) == [chunk.id]
 
     throttles.clear()
     stack.client.redrive()

@@ -16,6 +16,7 @@ from docflow.cli.library.connecting import explained
 from docflow.cli.local import parameters_of
 from docflow.cli.outcomes import Outcome
 from docflow.client.client import Client
+from docflow.client.querying import check_search
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
 from docflow.model.flows import FILES, SHIPPED
@@ -57,8 +58,11 @@ def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) ->
     """Before any file is read."""
     if not (flow := SHIPPED.get(name)):
         raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(SHIPPED)}.")
-    if args.search is not None and not flow.embeds:
-        raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
+    if args.search is not None:
+        if not flow.embeds:
+            raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
+        with explained():
+            check_search(args.search, args.limit)
     flow.refuse_idle(given)
     for file in flow.missing_files:
         if file not in given:

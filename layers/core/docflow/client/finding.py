@@ -61,7 +61,8 @@ def location_of(stack: Stack, name: str) -> Location:
 
 def child_of(stack: Stack, child_id: str) -> tuple[Child, Record]:
     if not is_child(child_id):
-        raise LibraryError("Give a child's id. `docflow status DOCUMENT --children` lists them.")
+        advice = "`docflow status DOCUMENT --children` lists them, and `docflow facts` a fact's."
+        raise LibraryError(f"Give a child's id. {advice}")
     found = stack.records.child(child_id)
     record = found and stack.records.get(found.document_id)
     if not (found and record and record.readable_revision == found.revision):

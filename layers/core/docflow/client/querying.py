@@ -11,11 +11,15 @@ _MOST_HITS = 100
 _IRI_SCHEMES = ("http://", "https://", "urn:")
 
 
-def search(stack: Stack, asked: Search) -> list[Hit]:
-    if not asked.question.strip():
+def check_search(question: str, limit: int) -> None:
+    if not question.strip():
         raise LibraryError("Give a question to search for.")
-    if not 1 <= asked.limit <= _MOST_HITS:
+    if not 1 <= limit <= _MOST_HITS:
         raise LibraryError(f"Give a limit from 1 to {_MOST_HITS}.")
+
+
+def search(stack: Stack, asked: Search) -> list[Hit]:
+    check_search(asked.question, asked.limit)
     indexer, event = stack.of_extraction("IndexerFunctionArn"), {"search": asked.model_dump()}
     answer = stack.functions().invoke(FunctionName=indexer, Payload=json.dumps(event))
     body = json.load(answer["Payload"])

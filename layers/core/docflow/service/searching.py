@@ -38,7 +38,8 @@ class Searcher:
         embedded = self.embed([asked.question[: self.embed.reach]])
         reporting.count("EmbeddingTokens", embedded.tokens)
         labels = _owner(asked) | ({"kind": asked.kind} if asked.kind else {})
-        return list(islice(self._named_by(self._nearest(embedded.vectors[0], labels)), asked.limit))
+        hits = self._named_by(self._nearest(embedded.vectors[0], labels))
+        return list(islice(_distinct(hits), asked.limit))
 
     def _nearest(self, vector: list[float], labels: Labels) -> Iterator[tuple[float, Labels]]:
         """Many vectors may stand for one hit, or for none, so each draw starts over with more."""
@@ -64,6 +65,16 @@ class Searcher:
                 excerpt = stretches(hit.text, self.embed.reach)[int(labels["stretch"])]
                 yield hit.replace(score=round(score, 4), excerpt=excerpt)
             seen.add(place)
+
+
+def _distinct(hits: Iterable[Hit]) -> Iterator[Hit]:
+    """A chunk's row has an entry for each indexed field, and its entity one for each context."""
+    seen = set()
+    for hit in hits:
+        thing = hit.chunk_id, hit.entity and hit.entity.iri, tuple((hit.values or {}).items())
+        if thing not in seen:
+            seen.add(thing)
+            yield hit
 
 
 def _owner(whose: Revision | Search) -> dict[str, str]:

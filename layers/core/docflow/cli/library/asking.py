@@ -34,6 +34,7 @@ def ask_each(
 ) -> int:
     """`labels` says how each name is shown, and `status` what it is once it has been asked for."""
     outcomes: list[_Asked | Entry] = []
+    printed: list[dict[str, object]] = []
     is_incomplete = False
     with display.progress() as progress, ExitStack() as on_interrupt:
         pool = ThreadPoolExecutor(_AT_ONCE)
@@ -45,11 +46,14 @@ def ask_each(
             outcomes.append(_awaited(client, asked, args.timeout) if args.wait else asked)
             made = client.extraction(asked.name) if isinstance(outcomes[-1], Entry) else None
             is_incomplete |= bool(made and made.problems)
-            if not args.json:
+            if args.json:
+                stages = {"extraction": made.model_dump(mode="json")} if made else {}
+                printed.append(outcomes[-1].model_dump(mode="json") | stages)
+            else:
                 _show(label, outcomes[-1])
                 found.show_extraction(made)
     if args.json:
-        display.print_json([outcome.model_dump(mode="json") for outcome in outcomes])
+        display.print_json(printed)
     elif len(outcomes) != 1:
         counts = Counter(outcome.status for outcome in outcomes).items()
         display.out.print(", ".join(f"{n:,} {name}" for name, n in counts) or "No documents.")
