@@ -14,6 +14,7 @@ from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from docflow.reading.mail import outlook, read_msg
 from docflow.reading.source import Source
+from tests.support.office import workbook_file
 from tests.support.reading import CASES, Reading, read
 
 
@@ -219,3 +220,82 @@ def test_an_outlook_message_gives_people_pictures_and_attached_messages(read_out
 def test_an_outlook_body_may_be_rtf_alone(read_outlook):
     body = compressed_rtf.compress(rb"{\rtf1\ansi It is fixed.\par}")
     assert read_outlook(storage("", 32, {0x1009: body})).texts == ["It is fixed."]
+
+
+def rich(rtf, plain="Plain"):
+    return storage("", 32, {0x1000: plain, 0x1009: compressed_rtf.compress(rtf, False)})
+
+
+def test_html_wrapped_in_rtf_is_read_as_html(read_outlook):
+    body = (
+        rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\fonttbl{\f0\fswiss Arial;}{\f1\fcharset128 Gothic;}}"
+        rb"{\*\htmltag64 <p>}\htmlrtf {\b\htmlrtf0 Caf\'e9 \{1\} {\*\htmltag84 &lt;}\htmlrtf <"
+        rb"\htmlrtf0 \u8364?5 \u-10179?\u-8704? \htmlrtf\f1\htmlrtf0 \'93\'fa\htmlrtf\par}\htmlrtf0"
+        rb"{\*\htmltag96 <table><tr><td>}Oak{\*\htmltag <td>}41{\*\htmltag </table>}"
+        rb"{\*\mhtmltag84 <img src=a.png>}{\*\htmltag84 <img src=cid:p>}}"
+    )
+    attached = storage("__attach_version1.0_#0", 8, {0x3701: picture(), 0x3712: "p"})
+    reading = read_outlook(Storage("", rich(body).streams, (attached,)))
+    assert (reading.texts[0], reading.rows) == ("Café {1} <€5 😀 日", [["Oak", "41"]])
+    assert (len(reading.pictures), reading.notices) == (1, [])
+
+
+RICH_TABLE = rb"{\rtf1\trowd\cellx900\cellx1800\pard\intbl Oak\cell 41\cell\row}"
+
+
+def test_a_table_in_rich_text_is_kept(read_outlook):
+    assert read_outlook(rich(RICH_TABLE)).rows == [["Oak", "41"]]
+
+
+@pytest.mark.parametrize(
+    ("rtf", "plain", "shown", "codes"),
+    [
+        (RICH_TABLE, "Plain", "Plain", ["read-as-text"]),
+        (RICH_TABLE, "", "Oak\t41", ["read-as-text"]),
+        (rb"{\rtf1 \b Plain\par}", "Plain", "Plain", []),
+    ],
+)
+def test_without_libreoffice_rich_text_is_plain(
+    read_outlook, monkeypatch, rtf, plain, shown, codes
+):
+    monkeypatch.setattr("shutil.which", lambda command: None)
+    reading = read_outlook(rich(rtf, plain))
+    assert (reading.texts, [notice.code for notice in reading.notices]) == ([shown], codes)
+
+
+def test_damaged_rich_text_gives_way_to_the_plain(read_outlook):
+    assert read_outlook(storage("", 32, {0x1000: "Plain", 0x1009: b"cut"})).texts == ["Plain"]
+
+
+def test_a_picture_pasted_into_rich_text_is_kept(read_outlook):
+    pasted = Storage("__substg1.0_3701000D", (Stream("CONTENTS", picture("BMP")),), ())
+    root = storage("", 32, {}, storage("__attach_version1.0_#0", 8, {0x3001: "Picture"}, pasted))
+    assert [each.kind for each in read_outlook(root).pictures] == ["image/bmp"]
+
+
+def test_a_header_may_hold_more_than_the_charset_it_names():
+    name = base64.b64encode("朱镕基".encode("gbk"))
+    assert raw(b"Cc: =?gb2312?B?%s?=" % name, b"Hello").texts[1].endswith("Cc: 朱镕基")
+
+
+def test_an_attached_workbook_keeps_the_names_of_its_sheets():
+    mail = message()
+    mail.add_attachment(workbook_file(["Oak", 41]), "application", "zip", filename="a.xlsx")
+    assert read("a.eml", mail.as_bytes()).of(Category.TITLE)[1:] == ["Attachment: a.xlsx", "Sheet"]
+
+
+@pytest.mark.parametrize("name", ["a.mbox", "Inbox"])
+def test_a_mailbox_is_its_messages_in_order(name):
+    messages = [
+        b"Subject: Gate\nContent-Transfer-Encoding: base64\n\nSGVsbG8=\n",
+        b"Content-Type: application/pkcs7-mime\n\nAAAA\n",
+        b"Subject: Fence\n\n>From here on.\n",
+    ]
+    start = b"From a@example.org Tue Mar  5 09:00:00 2024\n"
+    reading = read(name, b"\n".join(start + each for each in messages))
+    assert (reading.format, reading.texts) == ("mbox", ["Gate", "Hello", "Fence", "From here on."])
+    assert [notice.message[:22] for notice in reading.notices] == ["Message 2 is not read."]
+
+
+def test_prose_that_starts_with_from_is_no_mailbox():
+    assert read("note", "From here on, walk.\nNote: it is steep.\n").format == "text"

@@ -27,6 +27,7 @@ _OLE_STREAMS = {
 _OPENINGS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
 _BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _MAIL_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++\r?(?:\n|[^\n]*\Z)")
+_MAILBOX = re.compile(rb"From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:")
 _MIME_VERSION = re.compile(rb"^mime-version: *1\.0", re.IGNORECASE | re.MULTILINE)
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 _MOST_CONTROLS = 0.02
@@ -101,12 +102,15 @@ def _ole_format(path: Path) -> Format | None:
 
 
 def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) -> Format | None:
-    by_bytes = BY_MIME_TYPE.get(sniffed)
+    # To libmagic, any text that starts with the word "From" may be a mailbox.
+    by_bytes = BY_MIME_TYPE.get(sniffed) if sniffed != "application/mbox" else None
     claimed = _claimed_text_format(source, opening)
     if by_bytes and not by_bytes.is_textual:
         # PDF and RTF can be all text, but so is a note that merely mentions "%PDF-".
         is_mention = claimed and is_text and not opening.startswith((b"%PDF-", b"{\\rtf"))
         return claimed if is_mention else by_bytes
+    if _MAILBOX.match(opening) and claimed is not BY_NAME["EML"]:
+        return BY_NAME["mbox"]
     if not is_text and not by_bytes:
         # libmagic takes UTF-16 without a mark, and text with a stray control code, for binary.
         return claimed if sniffed == _UNKNOWN and claimed and _is_text(source) else None

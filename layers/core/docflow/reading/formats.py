@@ -31,7 +31,7 @@ class Format:
     @property
     def is_textual(self) -> bool:
         """Mail is text to look at, though each of its parts names its own encoding."""
-        return self.storage == "text" or self.name == "EML"
+        return self.storage == "text" or self.name in ("EML", "mbox")
 
     def read(self, source: Source) -> Iterator[Item]:
         reader: Reader = resolve_name(f"{__package__}.{self.reader}")
@@ -95,6 +95,7 @@ FORMATS = (
            ("application/json", "application/x-ndjson")),
 
     Format("EML", "mail:read_eml", "binary", (".eml", ".mht", ".mhtml"), ("message/rfc822",)),
+    Format("mbox", "mail:read_mbox", "binary", (".mbox",), ("application/mbox",)),
     Format("MSG", "mail:read_msg", "ole", (".msg",), ("application/vnd.ms-outlook",)),
 )
 # fmt: on

@@ -22,6 +22,8 @@ from docflow.reading.plain import read_text
 from docflow.reading.source import Source
 from docflow.reading.web import read_html
 
+_WORKBOOKS = ("XLSX", "XLS", "ODS")
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -39,6 +41,8 @@ class Part:
     """In `format=flowed` text, what a space before a line's end stands for."""
     letter: "Letter | None" = None
     """An attached message that has no bytes of its own."""
+    stand_in: "Part | None" = None
+    """The plain text of a body in RTF."""
 
 
 @dataclass(frozen=True)
@@ -92,8 +96,12 @@ class _Pictures:
 
 def _body(part: Part, source: Source, pictures: _Pictures) -> Iterator[Item]:
     with _as_file(part, source, source.options.encoding) as file:
-        if part.kind == "application/rtf":
-            yield from dispatch.read(file, BY_NAME["RTF"])
+        if part.stand_in:
+            try:
+                yield from list(dispatch.read(file, BY_NAME["RTF"]))
+            except Undecodable as error:
+                yield Notice("read-as-text", f"The body is read as plain text. {error}")
+                yield from _body(part.stand_in, source, pictures)
             return
         if file.is_encoding_a_guess and not part.data.isascii():
             yield Notice("encoding-guessed", f"The message's text was taken for {file.encoding}.")
@@ -131,7 +139,12 @@ def _attached_items(part: Part, source: Source) -> Iterator[Item]:
         yield from read_letter(part.letter, source)
         return
     with _as_file(part, source) as file:
-        yield from dispatch.read(file, dispatch.identify(file))
+        found = dispatch.identify(file)
+        for item in dispatch.read(file, found):
+            # With no page to bear it, a sheet's name would be lost. A slide's is in its text.
+            if isinstance(item, Page) and item.title and found.name in _WORKBOOKS:
+                yield Element(Category.TITLE, item.title, level=1)
+            yield item
 
 
 @contextmanager
@@ -147,14 +160,19 @@ def _as_file(part: Part, source: Source, encoding: str | None = None) -> Iterato
 
 
 def fitting_charset(data: bytes, charset: str | None) -> str | None:
-    """The declared one as mail programs take it (Latin-1 is Windows-1252), if the bytes fit it."""
+    """The declared one, if the bytes fit it."""
     # Senders that know no better say ASCII, so that tells nothing.
     if not charset or "ascii" in charset:
         return None
-    known = webencodings.lookup(charset)
-    name = known.codec_info.name if known and known.name != "replacement" else charset
+    name = codec_of(charset)
     try:
         data.decode(name)
     except (LookupError, ValueError):
         return None
     return name
+
+
+def codec_of(charset: str) -> str:
+    """As mail programs take the name: Latin-1 is Windows-1252, and GB2312 is GBK."""
+    known = webencodings.lookup(charset)
+    return str(known.codec_info.name) if known and known.name != "replacement" else charset

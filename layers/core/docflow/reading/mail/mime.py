@@ -14,16 +14,14 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import Notice
 from docflow.model.errors import encrypted
-from docflow.reading.mail.letter import Letter, Part, fitting_charset
-from docflow.reading.source import Source
+from docflow.reading.mail.letter import Letter, Part, codec_of, fitting_charset
 
 _FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
 _TRANSFER = "Content-Transfer-Encoding"
 # Read as plain text, a field is shown as written: the address parser drops what it finds wrong.
 _AS_WRITTEN = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(refold_source="none")
-# As in a body, Latin-1 is Windows-1252.
-_WINDOWS_SIGNS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
+_WORD_CHARSET = re.compile(r"(?<==\?)[\w.:-]+(?=\?[BbQq]\?)")
 _LOSSES = (
     errors.CloseBoundaryNotFoundDefect,
     errors.StartBoundaryNotFoundDefect,
@@ -31,9 +29,9 @@ _LOSSES = (
 )
 
 
-def opened(source: Source) -> Letter:
+def opened(data: bytes) -> Letter:
     # An editor may have put a mark or a blank line first, and either would end the headers.
-    data = source.path.read_bytes().removeprefix(BOM_UTF8).lstrip()
+    data = data.removeprefix(BOM_UTF8).lstrip()
     message = message_from_bytes(data, policy=_POLICY)
     if _is_encrypted(message):
         raise encrypted()
@@ -57,8 +55,8 @@ def _is_encrypted(message: Message) -> bool:
 def _field(message: Message, name: str) -> str:
     written = (value for key, value in message.raw_items() if key.lower() == name.lower())
     unfolded = (re.sub("[\r\n]", "", _unescaped(value, message)) for value in written)
-    text = ", ".join(" ".join(_AS_WRITTEN(name, value).split()) for value in unfolded)
-    return text.translate(_WINDOWS_SIGNS)
+    widened = (_WORD_CHARSET.sub(lambda label: codec_of(label[0]), value) for value in unfolded)
+    return ", ".join(" ".join(_AS_WRITTEN(name, value).split()) for value in widened)
 
 
 def _unescaped(value: str, message: Message) -> str:

@@ -1,5 +1,6 @@
 """Open an Outlook MSG file, a tree of numbered properties."""
 
+import re
 from email.utils import format_datetime
 
 import compressed_rtf
@@ -8,6 +9,7 @@ from oxmsg.properties import Properties
 from oxmsg.storage import Storage
 
 from docflow.model.errors import encrypted
+from docflow.reading.mail import rtf
 from docflow.reading.mail.letter import Letter, Part
 from docflow.reading.source import Source
 
@@ -17,8 +19,10 @@ _PLAIN, _RTF, _HTML = 0x1000, 0x1009, 0x1013
 _SENDER_NAME, _SENDER_ADDRESS = (0x0042, 0x0C1A), (0x5D02, 0x0065, 0x5D01, 0x0C1F)
 _RECIPIENT_TYPE, _RECIPIENT_NAME, _RECIPIENT_ADDRESS = 0x0C15, (0x3001,), (0x39FE, 0x3003)
 _DATA, _FILE_NAME, _MIME_TYPE, _CONTENT_ID = 0x3701, (0x3707, 0x3704, 0x3001), 0x370E, 0x3712
-_ATTACHED_MESSAGE = "__substg1.0_3701000D"
+_ATTACHED_MESSAGE, _OBJECT = "__substg1.0_3701000D", "CONTENTS"
 _TOP_HEADER, _ATTACHED_HEADER, _MEMBER_HEADER = 32, 24, 8
+# Only these are worth the seconds that LibreOffice takes.
+_BEYOND_PLAIN_TEXT = re.compile(rb"\\(?:intbl|pict|super|sub|strike|shp|footnote|mmath)(?![a-z])")
 
 
 def opened(source: Source) -> Letter:
@@ -51,12 +55,29 @@ def _letter(storage: Storage, header: int) -> Letter:
 def _body(message: Properties) -> list[Part]:
     if html := message.binary_prop_value(_HTML):
         return [Part(html, "text/html", charset=message.body_encoding, is_body=True)]
-    for number, kind in ((_HTML, "text/html"), (_PLAIN, "text/plain")):
-        if text := _text(message, number):
-            return [Part(text.encode(), kind, charset="utf-8", is_body=True)]
-    if rtf := message.binary_prop_value(_RTF):
-        return [Part(compressed_rtf.decompress(rtf), "application/rtf", is_body=True)]
-    return []
+    if markup := _text(message, _HTML):
+        return [_text_body(markup, "text/html")]
+    plain = _text(message, _PLAIN)
+    rich = _decompressed(message.binary_prop_value(_RTF), is_needed=not plain)
+    if rtf.wraps_html(rich):
+        return [_text_body(rtf.unwrapped(rich), "text/html")]
+    body = _text_body(plain or rtf.unwrapped(rich), "text/plain")
+    if _BEYOND_PLAIN_TEXT.search(rich) or (rich and not plain):
+        return [Part(rich, "application/rtf", is_body=True, stand_in=body)]
+    return [body] if plain else []
+
+
+def _text_body(text: str, kind: str) -> Part:
+    return Part(text.encode(), kind, charset="utf-8", is_body=True)
+
+
+def _decompressed(data: bytes | None, is_needed: bool) -> bytes:
+    try:
+        return bytes(compressed_rtf.decompress(data)) if data else b""
+    except Exception:  # The library raises nothing narrower.
+        if is_needed:
+            raise
+        return b""
 
 
 def _attachment(storage: Storage) -> Part:
@@ -69,8 +90,10 @@ def _attachment(storage: Storage) -> Part:
         if within.name == _ATTACHED_MESSAGE
         and any(stream.name == "__properties_version1.0" for stream in within.streams)
     ]
+    # A picture pasted into rich text is such an object.
+    contents = (s.bytes_ for each in storage.storages for s in each.streams if s.name == _OBJECT)
     return Part(
-        attachment.binary_prop_value(_DATA) or b"",
+        attachment.binary_prop_value(_DATA) or next(contents, b""),
         "message/rfc822" if kind == "multipart/signed" else kind,
         _text(attachment, *_FILE_NAME),
         content_id=_text(attachment, _CONTENT_ID).strip("<>"),
