@@ -8,7 +8,7 @@ from docflow.model.errors import Rejected
 from docflow.reading.libreoffice import converted
 from docflow.reading.source import Source
 from tests.support.office import saved_as
-from tests.support.open_document import open_document
+from tests.support.open_document import ODF, open_document
 from tests.support.reading import CASES, read
 
 
@@ -60,3 +60,25 @@ def test_a_damaged_file_is_not_read_as_plain_text(tmp_path, data):
     (tmp_path / "upload").write_bytes(data)
     with pytest.raises(Rejected, match="damaged"):
         converted(Source(tmp_path / "upload", "a.doc", tmp_path), "docx")
+
+
+def test_an_odt_shows_its_stored_fields_and_form_values():
+    body = (
+        f'<office:forms><f:form xmlns:f="{ODF}:form:1.0"><f:text xml:id="a" f:current-value="Oak"/>'
+        '<f:checkbox xml:id="b" f:label="Paid" f:current-state="checked"/></f:form></office:forms>'
+        '<text:p xml:id="twice"><text:file-name>lease.odt</text:file-name> of '
+        "<text:date>2 May 2019</text:date> <text:bibliography-mark>[Kn84]</text:bibliography-mark>"
+        '</text:p><text:p xml:id="twice"><draw:control draw:control="a"/>, '
+        '<draw:control draw:control="b"/></text:p>'
+    )
+    reading = read("a.odt", open_document("text", body))
+    assert reading.texts == ["lease.odt of 2 May 2019 [Kn84]", "Oak, ☒ Paid"]
+
+
+def test_an_odp_keeps_the_text_of_connectors_and_callouts():
+    body = (
+        '<draw:page><draw:connector svg:x1="1cm" svg:y1="1cm" svg:x2="8cm" svg:y2="2cm">'
+        '<text:p>If late</text:p></draw:connector><draw:caption svg:y="5cm" svg:width="4cm" '
+        'svg:height="2cm"><text:p>Ring first</text:p></draw:caption></draw:page>'
+    )
+    assert read("a.odp", open_document("presentation", body)).texts == ["If late", "Ring first"]

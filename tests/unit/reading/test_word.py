@@ -325,3 +325,27 @@ def test_a_doc_keeps_the_stored_results_of_its_fields(tmp_path):
     )
     lease.save(tmp_path / "lease.docx")
     assert read(saved_as(tmp_path / "lease.docx", "doc")).texts == ["Filed as lease.docx"]
+
+
+def test_an_rtf_keeps_boxes_equations_and_changes_in_their_places():
+    box = rb"{\shp{\*\shpinst\shpright900\shpbottom900{\sp{\sn shapeType}{\sv 1}}{\shptxt %s}}}"
+    item = rb"\pard\ls1 %s\par "
+    reading = read(
+        "a.rtf",
+        rb"{\rtf1{\*\listtable{\list{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}"
+        rb"{\levelnumbers\'01;}}\listid1}}{\*\listoverridetable{\listoverride\listid1\ls1}}"
+        rb"\pard Vents{\field{\*\fldinst SHAPE }{\fldrslt%s}}\par "
+        % (box % rb"Keep shut.\par Always.")
+        + b"".join(item % text for text in (b"Sweep", rb"{\deleted Dust}", b"Lock"))
+        + rb"\trowd\cellx900\cellx1800\pard\intbl Root\cell {\mmath{\*\moMath{\mr \u960\'3f=}"
+        rb"{\mf{\mnum{\i{\mr\msty2 a+b}}}{\mden{\mr 2}}}}{\mmathPict 00ff}}\cell\row"
+        rb"\pard End{{\super  \chftn{\*\footnote\ftnalt \chftn\pard Note}}}\par}",
+    )
+    assert reading.texts[:5] == ["Vents", "Keep shut.", "Always.", "1. Sweep", "2. Lock"]
+    assert reading.rows == [["Root", "π=(a+b)/2"]]
+    assert reading.texts[-2:] == ["End[i]", "[i] Note"]
+
+
+def test_a_row_whose_text_is_all_deleted_goes():
+    gone = p("<w:del><w:r><w:delText>Ash</w:delText></w:r></w:del>")
+    assert word(table([gone, p("Oak")], [gone, gone])).rows == [["", "Oak"]]

@@ -35,6 +35,8 @@ _SETTINGS |= {
 }
 
 _MAIN_PARTS = {"content.xml", "xl/workbook.xml"}
+# The fields of a master slide or a printed sheet store only a prompt.
+_REPAIRED = {"docx": ("content.xml", "styles.xml"), "pptx": ("content.xml",), "xlsx": ()}
 _BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
 _RTF_TOKEN = re.compile(rb"\\bin(\d+) ?|\\[\\{}]|[{}]")
 _WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
@@ -81,7 +83,7 @@ def _prepare(path: Path, copy: Path, extension: str) -> None:
         start = file.read(64)
     if start.startswith(b"PK"):
         _check_package(path)
-        unlinking.copy_package(path, copy)
+        unlinking.copy_package(path, copy, _REPAIRED[extension])
     elif start.startswith(b"{\\rtf"):
         _check_rtf(path.read_bytes())
         unlinking.copy_rtf(path, copy)

@@ -8,18 +8,23 @@ import re
 import shutil
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from io import BytesIO
 from pathlib import Path
 
 import olefile
 from lxml import etree
 
+from docflow.reading import opendocument
+
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _INSIDE_PACKAGE = re.compile(r"(?!/|.*\.\./)[^:%\\]*")
 _BLANK = "unlinked"
-# Naming a field anew leaves its stored result. Those spared have none, and open nothing.
-_RTF_FIELD = re.compile(rb"\\fldinst(?![a-z])(?!(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ ))")
+_RTF_FIELD_MARK = re.compile(
+    rb"(?:\\field(?:[\s{]|\\\*|\\fld(?!inst)[a-z]++)*+)?\\fldinst(?![a-z])|\\fldrslt(?![a-z])"
+)
+# These have no stored result, and open nothing.
+_DRAWN_FIELD = re.compile(rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ )")
 
 # In DOC, PPT and XLS a shape has a table of properties, of which these four name a picture's file.
 _PROPERTY_TABLE = re.compile(rb"(?=(..)(?:\x0b\xf0|[\x21\x22]\xf1)(....))", re.DOTALL)
@@ -31,17 +36,28 @@ _EXCEL_SHAPE_RECORDS = (0xEB, 0xEC, 0x3C)
 
 
 def copy_rtf(original: Path, copy: Path) -> None:
-    copy.write_bytes(_RTF_FIELD.sub(rb"\\fldinst UNLINKED ", original.read_bytes()))
+    """A field becomes its stored result. One of an unknown kind would garble a text box in it."""
+    is_spared = False
+
+    def cut(mark: re.Match[bytes]) -> bytes:
+        nonlocal is_spared
+        if mark[0] == rb"\fldrslt":
+            return mark[0] if is_spared else rb"\stored"
+        is_spared = bool(_DRAWN_FIELD.match(mark.string, mark.end()))
+        return mark[0] if is_spared else b"{" * mark[0].count(b"{") + rb"\*\unlinked"
+
+    copy.write_bytes(_RTF_FIELD_MARK.sub(cut, original.read_bytes()))
 
 
-def copy_package(original: Path, copy: Path) -> None:
+def copy_package(original: Path, copy: Path, repaired: Container[str]) -> None:
+    """`repaired` names the OpenDocument members to repair on the way."""
     with (
         zipfile.ZipFile(original) as source,
         zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
     ):
         for name in dict.fromkeys(source.namelist()):
             if name.endswith(("content.xml", "styles.xml", ".rels")):
-                target.writestr(name, _unlinked(source.read(name)))
+                target.writestr(name, _unlinked(source.read(name), name in repaired))
             elif name == "mimetype":
                 target.writestr(name, source.read(name), zipfile.ZIP_STORED)
             else:
@@ -93,10 +109,14 @@ def _shape_pieces(workbook: bytes) -> Iterator[slice]:
             yield slice(place - size, place)
 
 
-def _unlinked(xml: bytes) -> bytes:
+def _unlinked(xml: bytes, is_to_repair: bool) -> bytes:
     if not xml:
         return xml
-    root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
+    # LibreOffice repeats the ids of lists, which a parser that collects them refuses.
+    parser = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
+    root = etree.fromstring(xml, parser)
+    if is_to_repair:
+        opendocument.repair(root)
     for element in root.iter(etree.Element):
         if not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, "")):
             element.set(_HREF, "")

@@ -12,25 +12,26 @@ from docflow.reading.libreoffice import converted
 from docflow.reading.ooxml.blocks import items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
-from docflow.reading.word import legacy
+from docflow.reading.word import legacy, rich_text
 from docflow.reading.word.document import Document
 from docflow.reading.word.draft import partition
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
     with ZipFile(source.path) as archive:
-        document = Document(Package(archive).main_part(), source)
+        document = Document(Package(archive).main_part(), source, is_converted)
         blocks = list(document.blocks())
         partition(blocks, document.lists)
         yield from items([*blocks, *document.lists.notices])
 
 
 def read_converted(source: Source) -> Iterator[Item]:
-    return read(converted(legacy.repaired(source), "docx"))
+    return read(converted(legacy.repaired(source), "docx"), is_converted=True)
 
 
 def read_odt(source: Source) -> Iterator[Item]:
-    return read(converted(source, "docx"))
+    return read(converted(source, "docx"), is_converted=True)
 
 
-read_rtf = read_odt
+def read_rtf(source: Source) -> Iterator[Item]:
+    return read_odt(rich_text.repaired(source))

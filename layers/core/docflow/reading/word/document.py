@@ -23,7 +23,8 @@ from docflow.reading.word.styles import Styles
 
 
 class Document:
-    def __init__(self, main: Part, source: Source) -> None:
+    def __init__(self, main: Part, source: Source, is_converted: bool) -> None:
+        self.is_converted = is_converted
         self._main = main
         self._source = source
         self.styles = Styles(main.first("styles"))

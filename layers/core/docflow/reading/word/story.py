@@ -17,7 +17,7 @@ from docflow.reading.ooxml.spelling import Run, in_font, joined
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.word.fields import Fields
 from docflow.reading.word.styles import Properties, role, shift
-from docflow.reading.word.tables import grid
+from docflow.reading.word.tables import grid, is_emptied
 
 if TYPE_CHECKING:
     from docflow.reading.word.document import Document
@@ -86,6 +86,7 @@ class Story:
             return
         is_shown = not (is_on(mark.get("vanish")) or self._fields.in_code)
         is_shown &= find(properties, "sectPr") is None
+        is_shown &= not (self._document.is_converted and is_emptied(node))
         yield from self._end_line(even_if_empty=is_shown)
 
     def _end_line(self, even_if_empty: bool = False) -> Iterator[Block]:

@@ -10,6 +10,7 @@ _WRAPPERS = {W + name for name in ("sdt", "sdtContent", "customXml", "ins", "mov
 
 def grid(table: Node, read: Callable[[Node], Iterable[Block]]) -> Grid:
     rows = [row for row in _within(table, "tr") if find(row, "trPr/del") is None]
+    rows = [row for row in rows if not is_emptied(row)]
     result = Grid(header_rows=_header_rows(table, rows))
     above: dict[int, GridCell] = {}
     for row in rows:
@@ -36,6 +37,14 @@ def grid(table: Node, read: Callable[[Node], Iterable[Block]]) -> Grid:
         result.rows.append(cells)
         above = here
     return result
+
+
+def is_emptied(node: Node) -> bool:
+    """All that it held is deleted. Of a deleted row or item, DOC and RTF mark no more than that."""
+    if next(node.iter(W + "delText"), None) is None:
+        return False
+    shown = node.iter(W + "t", W + "drawing", W + "pict", W + "object", W + "sym", "{*}oMath")
+    return all(next(each.iterancestors(W + "del"), None) is not None for each in shown)
 
 
 def _covered(cell: GridCell) -> list[Block]:

@@ -1,0 +1,53 @@
+"""An OpenDocument file's XML, repaired where its conversion would not show what was last shown."""
+
+from lxml import etree
+
+_ODF = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
+_TEXT, _DRAW, _FORM = _ODF("text"), _ODF("drawing"), _ODF("form")
+_XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
+# LibreOffice would write today's date or its own copy's name, and loses or doubles some results.
+_FIELDS = (
+    *("date", "time", "file-name", "author-name", "author-initials", "title", "subject"),
+    *("sequence", "sequence-ref", "bookmark-ref", "reference-ref", "note-ref", "chapter"),
+    *("bibliography-mark", "placeholder", "variable-set", "variable-get", "variable-input"),
+    *("user-field-get", "expression", "page-count"),
+)
+# OOXML has no text on a connector, and no such callout.
+_PLAINER_SHAPES = {_DRAW + "connector": _DRAW + "line", _DRAW + "caption": _DRAW + "rect"}
+
+
+def repair(root: etree._Element) -> None:
+    for field in root.iter(*(_TEXT + name for name in _FIELDS)):
+        if field.text and field.get(_TEXT + "display") != "none":
+            _make_text(field, field.text)
+    for shape in root.iter(*_PLAINER_SHAPES):
+        if "".join(shape.itertext()).strip():
+            shape.tag = _PLAINER_SHAPES[str(shape.tag)]
+    controls = {
+        control.get(_XML_ID) or control.get(_FORM + "id"): control
+        for form in root.iter(_FORM + "form")
+        for control in form
+    }
+    for paragraph in root.iter(_TEXT + "p") if controls else ():
+        for place in list(paragraph.iter(_DRAW + "control")):
+            if (control := controls.get(place.get(_DRAW + "control"))) is not None:
+                _make_text(place, _shown(control))
+
+
+def _make_text(node: etree._Element, text: str) -> None:
+    node.clear(keep_tail=True)
+    node.tag, node.text = _TEXT + "span", text
+
+
+def _shown(control: etree._Element) -> str:
+    def value(name: str, node: etree._Element = control) -> str:
+        return node.get(_FORM + name, "")
+
+    match str(control.tag).removeprefix(_FORM):
+        case "checkbox" | "radio":
+            is_set = value("current-state") == "checked" or value("current-selected") == "true"
+            return f"{'☒' if is_set else '☐'} {value('label')}"
+        case "listbox":
+            chosen = (option for option in control if value("current-selected", option) == "true")
+            return ", ".join(value("label", option) for option in chosen)
+    return "" if value("echo-char") else value("current-value") or value("label")
