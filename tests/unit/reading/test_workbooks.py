@@ -2,6 +2,7 @@ import io
 import socket
 import zipfile
 from datetime import date, datetime
+from random import Random
 
 import openpyxl
 import pytest
@@ -328,3 +329,25 @@ def test_an_encrypted_ods_is_rejected(twins, no_libreoffice):
     with pytest.raises(Rejected) as raised:
         read("a.ods", data)
     assert raised.value.code == "encrypted"
+
+
+def test_a_function_that_libreoffice_lacks_is_a_notice():
+    reading = read("a.xlsx", workbook([*CROPS, ["New", "=_xlfn.NEWEST(B2)"]]))
+    assert (reading.rows[3], codes(reading)) == (["New", "#NAME?"], ["formulas-not-calculated"])
+
+
+def test_the_plain_pictures_of_an_xls_need_no_libreoffice(tmp_path, request):
+    noise = Image.frombytes("L", (200, 200), Random(0).randbytes(40_000))  # Spans several records.
+    noise.save(large := io.BytesIO(), "JPEG")
+
+    def draw(book, sheet):
+        sheet.insert_image("D30", "a.jpg", {"image_data": large})
+        sheet.write_comment("B2", "Recount")
+        sheet.insert_image("D2", "a.png", picture())
+
+    (tmp_path / "a.xlsx").write_bytes(workbook(CROPS, draw))
+    legacy = saved_as(tmp_path / "a.xlsx", "xls")
+    request.getfixturevalue("no_libreoffice")
+    reading = read(legacy)
+    assert [each.kind for each in reading.pictures] == ["image/png", "image/jpeg"]
+    assert (reading.pictures[1].data, reading.notices) == (large.getvalue(), [])

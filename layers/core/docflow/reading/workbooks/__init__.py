@@ -70,12 +70,14 @@ def _pages(source: Source, book: Workbook) -> Iterator[Item]:
 
 def _complete(sheet: Sheet, twin: Sheet) -> None:
     if sheet.lacks_results:
-        sheet.lines, sheet.lacks_results = _overlaid(twin.lines, sheet.lines), False
+        sheet.lines, sheet.lacks_results = _overlaid(twin.lines, sheet.lines, sheet), False
     if sheet.lacks_drawings:
         sheet.drawings, sheet.lacks_drawings = twin.drawings, False
 
 
-def _overlaid(under: Iterable[Line], over: Iterable[Line]) -> Iterator[Line]:
+def _overlaid(under: Iterable[Line], over: Iterable[Line], sheet: Sheet) -> Iterator[Line]:
     row_number = itemgetter(0)
     for number, lines in groupby(heapq.merge(under, over, key=row_number), row_number):
-        yield number, {column: text for _, cells in lines for column, text in cells.items()}
+        row = {column: text for _, cells in lines for column, text in cells.items()}
+        sheet.has_unknown_names |= "#NAME?" in row.values()
+        yield number, row

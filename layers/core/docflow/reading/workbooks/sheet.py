@@ -36,6 +36,8 @@ class Sheet:
     hidden: set[str] = field(default_factory=set)
     """Any of `sheet`, `rows` and `columns`."""
     has_struck_text: bool = False
+    has_unknown_names: bool = False
+    """Among the results that LibreOffice worked out."""
     lacks_results: bool = False
     lacks_drawings: bool = False
 
@@ -59,6 +61,12 @@ class Sheet:
                 "formulas-not-calculated",
                 "Formulas with no stored result are left empty: LibreOffice is missing or could "
                 "not calculate them. Open the workbook, save it and upload it again.",
+            )
+        if self.has_unknown_names:
+            yield Notice(
+                "formulas-not-calculated",
+                "A formula reads #NAME?, perhaps only because LibreOffice lacks its function. "
+                "Open the workbook, save it and upload it again.",
             )
         if self.lacks_drawings:
             yield Notice(

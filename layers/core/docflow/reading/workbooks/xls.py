@@ -3,20 +3,28 @@
 import io
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 import xlrd
 
 from docflow.model.elements import Category
 from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
+from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
+from docflow.reading.workbooks import xls_pictures
 from docflow.reading.workbooks.sheet import Line, Sheet, Style
 from docflow.reading.workbooks.text import Font, Runs, comment, margins
 
 _FORMULA, _END, _OBJECT, _SHEET_ENTRY = 0x06, 0x0A, 0x5D, 0x85
+_DRAWING_GROUP, _DRAWING, _CONTINUED = 0xEB, 0xEC, 0x3C
 _MARGINS = {0x14: Category.HEADER, 0x15: Category.FOOTER}
 _EMPTY_RESULT = 3
-_DROP_DOWN, _COMMENT = 0x14, 0x19
+_PICTURE = 0x08
+_WORDLESS_OBJECTS = (0x00, 0x01, 0x14, 0x19)
+"""Groups, lines, the arrows of filters, and the frames of comments, which xlrd reads."""
+_PLAIN_PICTURE_SIZE = 38
+"""The record of an embedded file's or a control's picture is longer."""
 _SHIFTS = {1: 1, 2: -1}
 _EXCEL_97 = 80
 
@@ -76,16 +84,38 @@ class Xls:
         return sheet
 
     def _add_passed_over(self, sheet: Sheet, start: int) -> None:
-        results = set()
+        results, objects = set(), []
         for code, data in self._records(start):
-            if code == _OBJECT and data[4] not in (_DROP_DOWN, _COMMENT):
-                sheet.lacks_drawings = True
+            if code == _OBJECT and data[4] not in _WORDLESS_OBJECTS:
+                objects.append(data)
             elif code in _MARGINS and data:
                 sheet.notes += margins([(_MARGINS[code], self._string(data, length_size=2))])
             elif code == _FORMULA:
                 results.add(data[6] == _EMPTY_RESULT and data[12:14] == b"\xff\xff")
         # Libraries that cannot calculate store an empty text for every result.
         sheet.lacks_results = results == {True}
+        if objects:
+            self._add_pictures(sheet, start, objects)
+
+    def _add_pictures(self, sheet: Sheet, start: int, objects: list[bytes]) -> None:
+        """If there is nothing else to draw."""
+        sheet.lacks_drawings = True
+        if all(data[4] == _PICTURE and len(data) <= _PLAIN_PICTURE_SIZE for data in objects):
+            numbers = xls_pictures.placed(self._joined(start, _DRAWING))
+            pictures = [self._pictures[number] for number in numbers if number in self._pictures]
+            if len(pictures) == len(objects):
+                sheet.drawings, sheet.lacks_drawings = map(picture_element, pictures), False
+
+    @cached_property
+    def _pictures(self) -> dict[int, bytes]:
+        return xls_pictures.stored(self._joined(self._book.base, _DRAWING_GROUP))
+
+    def _joined(self, start: int, wanted: int) -> bytes:
+        pieces, is_wanted = [], False
+        for code, data in self._records(start):
+            if is_wanted := code == wanted or (is_wanted and code == _CONTINUED):
+                pieces.append(data)
+        return b"".join(pieces)
 
     def _records(self, at: int) -> Iterator[tuple[int, bytes]]:
         stream, code = self._book.mem, None
