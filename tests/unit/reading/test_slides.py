@@ -16,7 +16,7 @@ from docflow.model.options import Limits
 from tests.support.reading import read
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-TITLE_AND_CONTENT, BLANK, PICTURE_AND_CAPTION = 1, 6, 8
+TITLE_AND_CONTENT, COMPARISON, BLANK, PICTURE_AND_CAPTION = 1, 4, 6, 8
 PLACE = (Pt(10), Pt(20), Pt(100), Pt(50))
 
 
@@ -199,3 +199,27 @@ def test_macro_enabled_files_shows_and_templates_are_read(deck, name, kind):
         for member in original.namelist():
             archive.writestr(member, original.read(member).replace(plain, kind))
     assert read(name, twin.getvalue()).texts == ["Hello"]
+
+
+def test_columns_read_each_under_its_heading(deck):
+    slide = add_slide(deck, COMPARISON)
+    for index, text in enumerate(["Pros", "Cheap", "Cons", "Slow"], 1):
+        slide.placeholders[index].text = text
+    assert slides(deck).texts == ["Pros", "Cheap", "Cons", "Slow"]
+
+
+def test_a_grid_of_like_boxes_reads_row_by_row(deck):
+    shapes = add_slide(deck).shapes
+    for text, x, y in [("Oak", 10, 20), ("Ash", 10, 70), ("41", 110, 20), ("7", 110, 70)]:
+        add_text(shapes, text, x, y)
+    assert slides(deck).texts == ["Oak", "41", "Ash", "7"]
+
+
+def test_chart_values_with_no_format_read_as_their_labels(deck):
+    data = CategoryChartData()
+    data.categories = ["Oak"]
+    data.add_series("Share", [0.125])
+    chart = add_slide(deck).shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, *PLACE, data).chart
+    labels = chart.plots[0].series[0].data_labels
+    labels.show_value, labels.number_format = True, "0.0%"
+    assert slides(deck).rows[1] == ["Oak", "12.5%"]

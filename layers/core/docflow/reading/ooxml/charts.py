@@ -46,6 +46,7 @@ def _tables(root: Node) -> Iterator[Grid]:
 
 def _series(root: Node) -> Iterator[tuple[str, list[Node], list[Node]]]:
     for series in find_all(root, "chart/plotArea/*/ser"):
+        _format_as_labelled(series)
         labels = [*series.iterchildren("{*}cat", "{*}xVal")]
         yield _name(series), labels, [*series.iterchildren("{*}val", "{*}yVal", "{*}bubbleSize")]
     # Waterfalls, treemaps and the other kinds that came with Office 2016 keep their data apart.
@@ -53,6 +54,15 @@ def _series(root: Node) -> Iterator[tuple[str, list[Node], list[Node]]]:
     for series in find_all(root, ".//plotAreaRegion/series"):
         data = stored.get(attribute(series, "dataId"))
         yield _name(series), find_all(data, "strDim"), find_all(data, "numDim")
+
+
+def _format_as_labelled(series: Node) -> None:
+    """Values with no format of their own take that of the labels that show them."""
+    labels = next(iter(find_all(series, "dLbls") or find_all(series.getparent(), "dLbls")), None)
+    if is_on(attribute(labels, "showVal")) and (code := attribute(labels, "numFmt", "formatCode")):
+        for stored in find_all(series, "val//formatCode"):
+            if stored.text == "General" and not is_on(attribute(labels, "numFmt", "sourceLinked")):
+                stored.text = code
 
 
 def _name(series: Node) -> str:

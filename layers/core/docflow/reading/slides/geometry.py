@@ -9,6 +9,7 @@ from docflow.reading.ooxml.package import Node, attribute, is_on
 
 UNITS_IN_A_POINT = 12_700
 _UNITS_IN_A_DEGREE = 60_000
+_NEAR_IN_POINTS = 6
 
 
 def box(frame: Node, groups: Sequence[Node]) -> Box:
@@ -29,6 +30,16 @@ def clipped(shape: Box, slide: Box) -> Box | None:
     if x0 > x1 or y0 > y1:
         return None
     return round(x0, 2), round(y0, 2), round(x1, 2), round(y1, 2)
+
+
+def heads(upper: Box | None, lower: Box | None) -> bool:
+    """`upper` sits right on a box of its own width that is much taller."""
+    if not upper or not lower:
+        return False
+    height = upper[3] - upper[1]
+    is_in_line = max(abs(upper[0] - lower[0]), abs(upper[2] - lower[2])) <= _NEAR_IN_POINTS
+    is_next = -_NEAR_IN_POINTS <= lower[1] - upper[3] <= height / 2
+    return is_in_line and is_next and lower[3] - lower[1] >= 2 * height
 
 
 def _out_of(group: Node, point: complex) -> complex:

@@ -32,6 +32,7 @@ _MARGINS = {
 _FAMILIES = {"title": "title", "ctrTitle": "title"} | {kind: kind for kind in _MARGINS}
 _OFF_SLIDE = Notice("off-slide", "A shape that lies wholly outside the slide is left out.")
 _ROW_TOLERANCE_IN_POINTS = 6
+_MOST_COLUMNS = 8
 
 
 @dataclass
@@ -138,8 +139,20 @@ def _in_reading_order(members: list[list[Shape]]) -> list[list[Shape]]:
         return min((b[1] for b in boxes), default=0), min((b[0] for b in boxes), default=0)
 
     rows: list[list[list[Shape]]] = []
-    for member in sorted(members, key=corner):
+    for member in _under_their_headings(sorted(members, key=corner)):
         if not rows or corner(member)[0] - corner(rows[-1][0])[0] > _ROW_TOLERANCE_IN_POINTS:
             rows.append([])
         rows[-1].append(member)
     return [member for row in rows for member in sorted(row, key=lambda m: corner(m)[1])]
+
+
+def _under_their_headings(members: list[list[Shape]]) -> list[list[Shape]]:
+    """Columns with a heading each read one by one, and not all the headings first."""
+    joined: list[list[Shape]] = []
+    for member in members:
+        above = (m for m in joined[-_MOST_COLUMNS:] if geometry.heads(m[-1].box, member[0].box))
+        if heading := next(above, None):
+            heading += member
+        else:
+            joined.append(member)
+    return joined
