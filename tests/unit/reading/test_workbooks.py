@@ -13,6 +13,7 @@ from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from tests.support.office import saved_as
+from tests.support.open_document import open_document
 from tests.support.reading import read
 
 TICK = b"<x:Checked>1</x:Checked>"
@@ -302,8 +303,9 @@ def test_xls_and_ods_read_like_xlsx(twins, name):
     assert codes(reading) == ["struck-text"]
 
 
-def test_without_libreoffice_xls_lacks_only_its_drawings(twins, no_libreoffice):
-    reading = read(twins / "farm.xls")
+@pytest.mark.parametrize("name", ["farm.xls", "farm.ods"])
+def test_without_libreoffice_a_twin_lacks_only_its_drawings(twins, no_libreoffice, name):
+    reading = read(twins / name)
     assert reading.rows == read(twins / "farm.xlsx").rows
     assert reading.of(Category.FOOTNOTE) == ["Comment on B2: Recount"]
     assert codes(reading) == ["struck-text", "drawings-skipped"]
@@ -351,3 +353,33 @@ def test_the_plain_pictures_of_an_xls_need_no_libreoffice(tmp_path, request):
     reading = read(legacy)
     assert [each.kind for each in reading.pictures] == ["image/png", "image/jpeg"]
     assert (reading.pictures[1].data, reading.notices) == (large.getvalue(), [])
+
+
+def ods(*rows, name="Farm"):
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    sheet = f'<table:table table:name="{name}">{body}</table:table>'
+    return read("a.ods", open_document("spreadsheet", sheet))
+
+
+def ods_cell(text, attributes=""):
+    return (
+        f"<table:table-cell {attributes}>{text and f'<text:p>{text}</text:p>'}</table:table-cell>"
+    )
+
+
+def test_an_ods_reads_as_it_was_last_shown(no_libreoffice):
+    name = "A name that is longer than Excel allows"
+    reading = ods(
+        ods_cell("1.480,50 €", 'office:value="1480.5"')
+        + ods_cell("5. März", 'office:date-value="2024-03-05"')
+        + ods_cell("", 'office:date-value="2024-03-06"'),
+        ods_cell("x", 'table:number-columns-repeated="2"') + ods_cell("a<text:s/>b"),
+        name=name,
+    )
+    assert reading.rows == [["1.480,50 €", "5. März", "2024-03-06"], ["x", "x", "a b"]]
+    assert (reading.pages, reading.notices) == ([Page(1, name)], [])
+
+
+def test_an_ods_formula_with_no_result_is_not_passed_over(no_libreoffice):
+    reading = ods(ods_cell("Sum") + ods_cell("", 'table:formula="of:=1+1"'))
+    assert codes(reading) == ["formulas-not-calculated"]

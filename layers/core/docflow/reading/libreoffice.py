@@ -82,7 +82,7 @@ def _prepare(path: Path, copy: Path, extension: str) -> None:
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"PK"):
-        _check_package(path)
+        check_package(path)
         unlinking.copy_package(path, copy, _REPAIRED[extension])
     elif start.startswith(b"{\\rtf"):
         _check_rtf(path.read_bytes())
@@ -96,7 +96,7 @@ def _prepare(path: Path, copy: Path, extension: str) -> None:
         raise corrupt("it does not begin as an office document does")
 
 
-def _check_package(path: Path) -> None:
+def check_package(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         names = set(archive.namelist())
         manifest = "META-INF/manifest.xml"

@@ -3,7 +3,8 @@
 from lxml import etree
 
 _ODF = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
-_TEXT, _DRAW, _FORM = _ODF("text"), _ODF("drawing"), _ODF("form")
+OFFICE, STYLE, TABLE, TEXT, DRAW = map(_ODF, ("office", "style", "table", "text", "drawing"))
+_FORM = _ODF("form")
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 # LibreOffice would write today's date or its own copy's name, and loses or doubles some results.
 _FIELDS = (
@@ -13,12 +14,12 @@ _FIELDS = (
     *("user-field-get", "expression", "page-count"),
 )
 # OOXML has no text on a connector, and no such callout.
-_PLAINER_SHAPES = {_DRAW + "connector": _DRAW + "line", _DRAW + "caption": _DRAW + "rect"}
+_PLAINER_SHAPES = {DRAW + "connector": DRAW + "line", DRAW + "caption": DRAW + "rect"}
 
 
 def repair(root: etree._Element) -> None:
-    for field in root.iter(*(_TEXT + name for name in _FIELDS)):
-        if field.text and field.get(_TEXT + "display") != "none":
+    for field in root.iter(*(TEXT + name for name in _FIELDS)):
+        if field.text and field.get(TEXT + "display") != "none":
             _make_text(field, field.text)
     for shape in root.iter(*_PLAINER_SHAPES):
         if "".join(shape.itertext()).strip():
@@ -28,15 +29,15 @@ def repair(root: etree._Element) -> None:
         for form in root.iter(_FORM + "form")
         for control in form
     }
-    for paragraph in root.iter(_TEXT + "p") if controls else ():
-        for place in list(paragraph.iter(_DRAW + "control")):
-            if (control := controls.get(place.get(_DRAW + "control"))) is not None:
+    for paragraph in root.iter(TEXT + "p") if controls else ():
+        for place in list(paragraph.iter(DRAW + "control")):
+            if (control := controls.get(place.get(DRAW + "control"))) is not None:
                 _make_text(place, _shown(control))
 
 
 def _make_text(node: etree._Element, text: str) -> None:
     node.clear(keep_tail=True)
-    node.tag, node.text = _TEXT + "span", text
+    node.tag, node.text = TEXT + "span", text
 
 
 def _shown(control: etree._Element) -> str:

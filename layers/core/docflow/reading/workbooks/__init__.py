@@ -1,7 +1,7 @@
 """XLSX, XLS and ODS: a page for each sheet, with every value as the sheet shows it.
 
-What is hidden is kept, and named in a notice. LibreOffice reads ODS. For the others it is asked
-only for what the file does not give, and its absence is a notice.
+What is hidden is kept, and named in a notice. LibreOffice is asked only for what the file does
+not give, and its absence is a notice.
 """
 
 import heapq
@@ -39,7 +39,9 @@ def read_xls(source: Source) -> Iterator[Item]:
 
 
 def read_ods(source: Source) -> Iterator[Item]:
-    return read_xlsx(libreoffice.converted(source, "xlsx"))
+    from docflow.reading.workbooks.ods import Ods
+
+    return _pages(source, Ods(source))
 
 
 def _pages(source: Source, book: Workbook) -> Iterator[Item]:
