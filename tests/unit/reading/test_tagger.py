@@ -92,3 +92,15 @@ def test_reading_loads_no_model_and_sends_no_telemetry():
     assert "unstructured.partition.text_type" in seen["modules"]
     assert seen["opted_out"]
     assert seen["attempts"] == []
+
+
+def test_the_word_list_serves_only_the_checks_that_are_off():
+    users = {
+        path.name
+        for path in UNSTRUCTURED.rglob("*.py")
+        if "english_words" in path.read_text()
+        for module, _ in imports(path)
+        if module == tagger.WORD_LIST
+    }
+    assert users == {"text_type.py"}
+    assert read("a.txt", "Die Schleuse ist geöffnet.").elements[0].category == "NarrativeText"

@@ -1,4 +1,4 @@
-"""A stand-in for `unstructured.nlp.tokenize`, the one place where docflow reaches inside it.
+"""A stand-in for unstructured's tagger and word list, the one place where docflow reaches inside.
 
 The stock module loads spaCy, and with it torch, and downloads a model on first use. unstructured
 asks it only for sentences, words, and whether a text has a verb, to tell `NarrativeText` from
@@ -11,6 +11,9 @@ import re
 import sys
 
 SEAM = "unstructured.nlp.tokenize"
+WORD_LIST = "unstructured.nlp.english_words"
+ENGLISH_WORDS: frozenset[str] = frozenset()
+"""The real list is slow to load and large, and serves only the language checks, which are off."""
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])(?=.)")
 _STOP = re.compile("[.!?。！？]")
@@ -23,7 +26,8 @@ def install() -> None:
     """Call before importing unstructured, which reports to its makers on import unless told."""
     os.environ["DO_NOT_TRACK"] = "1"
     os.environ["UNSTRUCTURED_DISABLE_NOTICE"] = "1"
-    sys.modules[SEAM] = sys.modules[__name__]
+    os.environ["UNSTRUCTURED_LANGUAGE_CHECKS"] = "false"
+    sys.modules[SEAM] = sys.modules[WORD_LIST] = sys.modules[__name__]
 
 
 def sent_tokenize(text: str) -> list[str]:
