@@ -290,6 +290,12 @@ def ruled_columns(canvas):
         typed(*["the keeper walks the towpath every morning"] * 8, x=x)(canvas)
 
 
+def addresses_beside_references(canvas):
+    typed("ada@example.org", "ben@example.org", "cyd@example.org", top=243, size=9)(canvas)
+    line = "Lock, A.; Weir, B.; Towpath, C. Canal Rev. 2009, 38, 2565"
+    typed(*[line] * 6, "2575.", *[line] * 5, x=320, top=189, size=9)(canvas)
+
+
 CHAPTERS = ["The river", "Building the locks", "Boats and their crews", "Decline"]
 LOOKALIKES = {
     "bar chart": bar_chart,
@@ -304,6 +310,7 @@ LOOKALIKES = {
             x=250,
         ),
     ),
+    "addresses beside references": addresses_beside_references,
     "ruled columns of prose": ruled_columns,
     "numbered list": table(
         [[f"{n}.", name] for n, name in enumerate(CHAPTERS, 1)], widths=[30, 200]

@@ -14,6 +14,7 @@ from docflow.reading.pdf.tables.sheet import Sheet, middle
 _LOWEST_PILE = 3
 _ROW_PITCH = 3.5
 _WRAPPED_ROW_PITCH = 5
+_COLUMN_OF_PROSE = 18
 """Of the size of the type."""
 
 Strip = list[Run]
@@ -64,12 +65,28 @@ def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
 
     def belongs(strip: Strip) -> bool:
         is_level = 3 * sum(round(middle(run)) in heights for run in strip) >= len(strip)
-        return is_level and not wording.mostly(_is_prose(run.shown) for run in strip)
+        is_prose = wording.mostly(_is_prose(run.shown) for run in strip)
+        return is_level and not (is_prose or _is_cut_from_a_column(strip, sheet))
 
     strips = _strips(sheet.within((-inf, top, inf, bottom)))
     before = [strip for strip in strips if max(run.box[2] for run in strip) <= left]
     leftwards = list(takewhile(belongs, reversed(before)))
     return [*reversed(leftwards), *takewhile(belongs, strips[len(before) :])]
+
+
+def _is_cut_from_a_column(strip: Strip, sheet: Sheet) -> bool:
+    """Justified lines of its own width go on above it and below it, as in a list of references."""
+    left, top, right, bottom = boxes.union(run.box for run in strip)
+    em = strip[0].size
+
+    def goes_on(start: float, end: float) -> bool:
+        runs = [run for run in sheet.within((-inf, start, inf, end)) if run.box[2] > left]
+        ends = sum(abs(run.box[2] - right) < 1 for run in runs)
+        return ends > 1 and all(run.box[0] > left - em for run in runs)
+
+    reach = _ROW_PITCH * em
+    is_wide = right - left > _COLUMN_OF_PROSE * em
+    return is_wide and goes_on(top - reach, top) and goes_on(bottom, bottom + reach)
 
 
 def _spanning(box: Box, strips: list[Strip]) -> Box:
