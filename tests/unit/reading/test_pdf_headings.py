@@ -155,3 +155,9 @@ def test_running_heads_deep_in_a_wide_margin_are_not_headings():
 
     reading = read("a.pdf", pdf(*map(page, (1, 2, 3))))
     assert reading.of(Category.HEADER) == [f"Canal notes {number}" for number in (1, 2, 3)]
+
+
+def test_a_subsection_straight_under_its_section_is_a_heading_of_its_own():
+    both = typed("A Research methods", "A.1 Part one", top=160, font=BOLD)
+    found = titles(pdf(together(both, typed(*BODY))))
+    assert [text for text, _ in found] == ["A Research methods", "A.1 Part one"]

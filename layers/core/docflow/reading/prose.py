@@ -11,7 +11,7 @@ BULLET = re.compile(r"[•◦▪▫●○■‣⁃∙\uf0a7\uf0b7\uf0d8]\s*(?=\S
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
-_UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]{2}")
+UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]{2}")
 _CAPTION = re.compile(r"(Figure|Fig\.|Table|Exhibit|Chart) ?[A-Z]?\d+([.-]\d+)*([.:](?!\d)| [–—-])")
 
 
@@ -37,7 +37,7 @@ def _ending(line: str, following: str) -> str:
         is_compound = "-" in line[:-1].rpartition(" ")[2]
         is_broken = line[-2].isalpha() and following[0].islower() and not is_compound
         return line[:-1] if is_broken else line
-    return line if _UNSPACED_SCRIPT.match(line[-1] + following[0]) else line + " "
+    return line if UNSPACED_SCRIPT.match(line[-1] + following[0]) else line + " "
 
 
 def paragraph(text: str, bbox: Box) -> Element:

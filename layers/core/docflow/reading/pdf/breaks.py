@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from docflow.reading import prose
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.columns import MARKER
 from docflow.reading.pdf.stacks import Placed
 
 BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])")
 """Symbol fonts put their bullets in the private-use area."""
-SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’»)\]⁰¹²³⁴-⁹]*$")
+SENTENCE_END = re.compile(r"[.!?:。！？：؟।][\"'”’»)\]⁰¹²³⁴-⁹]*$")
+_SUBSECTION = re.compile(r"(\d{1,2}|[A-Z])(\.\d{1,2})+\.? +[A-Z]")
 LEADER = re.compile(r"(\. ?){4}")
 """The dots that lead to a page number."""
 
@@ -81,7 +83,7 @@ def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> b
     if abs(last.size - line.size) > _SIZE_STEP * line.size or is_tabbed(last.runs):
         return True
     if last.face.is_bold and line.face.is_bold:
-        return False
+        return bool(_SUBSECTION.match(line.text))
     if has_ended:
         return is_short or _is_shifted(paragraph, line)
     return is_short and not _is_centred(last, line)
@@ -98,14 +100,16 @@ def _starts_item(paragraph: list[Placed], line: Placed, may_end: bool) -> bool:
         return True
     first = paragraph[0]
     is_alike = is_item(first.text) and first.text[0].isalpha() == line.text[0].isalpha()
-    if is_alike and abs(first.box[0] - line.box[0]) < _INDENT * line.size:
+    side = 2 if lines.is_leftward(line.runs) else 0
+    if is_alike and abs(first.box[side] - line.box[side]) < _INDENT * line.size:
         return True
     return paragraph[-1].text.endswith((";", "; and", "; or"))
 
 
 def _has_room(last: Placed, line: Placed, near: list[Placed]) -> bool:
     """Whether the line's first word would have fitted, with ease, on the line before."""
-    word = len(line.text.partition(" ")[0]) / len(line.text) * (line.box[2] - line.box[0])
+    letters = 1 if prose.UNSPACED_SCRIPT.match(line.text) else len(line.text.partition(" ")[0])
+    word = letters / len(line.text) * (line.box[2] - line.box[0])
     if lines.is_leftward(last.runs):
         room = last.box[0] - min(other.box[0] for other in near)
     else:

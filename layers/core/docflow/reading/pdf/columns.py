@@ -12,7 +12,7 @@ from docflow.reading import prose
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.gutters import Gap, Gutters
 from docflow.reading.pdf.layer import Run
-from docflow.reading.pdf.lines import Line
+from docflow.reading.pdf.lines import Line, R
 
 MARKER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
 """The number of a clause or of a list item."""
@@ -30,10 +30,10 @@ _LONGEST_LABEL = 30
 
 def lines_of(runs: list[Run], drawn: str) -> list[Line]:
     """`drawn` is the page's letters, in the order in which the file draws them."""
-    rows = [lines.pieces(row, _SPACE) for row in _rows(runs)]
-    gutters = Gutters(rows)
+    pieces = [lines.pieces(row, _SPACE) for row in rows(runs)]
+    gutters = Gutters(pieces)
     found: list[Line] = []
-    for row in (_with_markers(row, gutters) for row in rows):
+    for row in (_with_markers(row, gutters) for row in pieces):
         found.append([*row[0]])
         for left, right in pairwise(row):
             gap = Gap(left, right)
@@ -44,10 +44,10 @@ def lines_of(runs: list[Run], drawn: str) -> list[Line]:
     return [lines.in_reading_order(line) for line in found]
 
 
-def _rows(runs: list[Run]) -> list[Line]:
+def rows(runs: list[R]) -> list[list[R]]:
     """From the left, each run joins the row that ends nearest to it at its height."""
-    rows: list[Line] = []
-    ends: list[tuple[float, int, Run]] = []
+    found: list[list[R]] = []
+    ends: list[tuple[float, int, R]] = []
     for run in sorted(runs, key=lambda run: run.box[0]):
         middle = (run.box[1] + run.box[3]) / 2
         near = ends[
@@ -55,16 +55,16 @@ def _rows(runs: list[Run]) -> list[Line]:
         ]
         level = [end for end in near if abs(end[0] - middle) < lines.leeway(run, end[2])]
         if not level:
-            insort(ends, (middle, len(rows), run))
-            rows.append([run])
+            insort(ends, (middle, len(found), run))
+            found.append([run])
             continue
-        end = max(level, key=lambda end: rows[end[1]][-1].box[2])
-        rows[end[1]].append(run)
+        end = max(level, key=lambda end: found[end[1]][-1].box[2])
+        found[end[1]].append(run)
         is_script = run.size < _SCRIPT_SIZE * end[2].size and run.box[0] - end[2].box[2] < run.size
         if not is_script:
             del ends[bisect_left(ends, end[:2])]
             insort(ends, (middle, end[1], run))
-    return rows
+    return found
 
 
 def _with_markers(pieces: list[Line], gutters: Gutters) -> list[Line]:
@@ -91,7 +91,7 @@ def _is_one_line(gap: Gap, drawn: str) -> bool:
     before, after = before[-_TELLING_LETTERS:], after[:_TELLING_LETTERS]
     if before + after in drawn:
         return max(last.size, first.size) < 2 * min(last.size, first.size)
-    if before not in drawn or after not in drawn:
+    if before not in drawn or after not in drawn or lines.is_leftward([last, first]):
         return abs(last.size - first.size) < _SIZE_LEEWAY * first.size
     is_level = last.size == first.size and abs(last.box[3] - first.box[3]) < first.size / 4
     is_value = after.isdigit() or (last.shown.endswith(":") and len(last.shown) < _LONGEST_LABEL)

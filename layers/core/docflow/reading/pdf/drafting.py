@@ -16,6 +16,7 @@ from docflow.reading.pdf import (
     layout,
     omissions,
     paragraphs,
+    resetting,
     spelling,
     tables,
     triage,
@@ -53,7 +54,8 @@ def laid_out(
         glyphs = Glyphs(page, drawn)
         formulas.restore(page, glyphs.text)
         omissions.restore(page, glyphs)
-        spelling.restore(page, glyphs)
+        spelling.restore(page, glyphs, marks := spelling.marks_of(glyphs))
+        resetting.restore(page, glyphs, marks)
         emphasis.correct(page, glyphs)
         scan = triage.scan(source, page, drawn)
         backdrops = [] if scan else triage.backdrops(page, drawn)

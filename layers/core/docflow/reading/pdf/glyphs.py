@@ -41,10 +41,14 @@ class Glyphs:
         x, y = self._to_layer.on_point(*boxes.centre(self._found.get_charbox(index)))
         return x, y
 
-    def baseline(self, index: int) -> float:
+    def origin(self, index: int) -> tuple[float, float]:
         x, y = c_double(), c_double()
         raw.FPDFText_GetCharOrigin(self._found, index, x, y)
-        return float(self._to_layer.on_point(x.value, y.value)[1])
+        point: tuple[float, float] = self._to_layer.on_point(x.value, y.value)
+        return point
+
+    def baseline(self, index: int) -> float:
+        return self.origin(index)[1]
 
     def size(self, index: int) -> float:
         matrix = self._matrix(index)

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import TypeVar
 
 from docflow.model.elements import Box
 from docflow.reading import boxes, prose
 from docflow.reading.pdf import faces
+from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.layer import Run
 
 Line = list[Run]
+R = TypeVar("R", bound=Run)
 
 _WORD = re.compile(r"[^\W\d_]{2}")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def of(runs: Iterable[Run]) -> list[Line]:
@@ -40,11 +42,11 @@ def in_reading_order(line: Line) -> Line:
 
 def is_leftward(runs: Iterable[Run]) -> bool:
     written = "".join([run.text for run in runs])
-    leftward = 0 if written.isascii() else len(_RIGHT_TO_LEFT.findall(written))
+    leftward = 0 if written.isascii() else len(LEFTWARD.findall(written))
     return leftward > 0 and leftward > len(prose.letters(written)) / 2
 
 
-def pieces(line: Line, ems: float) -> list[Line]:
+def pieces(line: list[R], ems: float) -> list[list[R]]:
     """The line, cut at every gap that is wider than so many times the size of its type."""
     if len(line) == 1:
         return [line]

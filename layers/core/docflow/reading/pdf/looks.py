@@ -16,8 +16,8 @@ _SMALLER = 0.88
 _SMALL_PRINT = 0.75
 
 WORD = re.compile(r"[^\W\d_]{2}\w|[\u3040-\ud7a3]{2}")
-_NOT_IN_HEADINGS = re.compile(r"[@=]|://|www\.|[,;]$")
-_FULL_STOP = re.compile(r"\.[\"”’]?$")
+_NOT_IN_HEADINGS = re.compile(r"[@=]|://|www\.|[,;，；]$")
+_FULL_STOP = re.compile(r"[.。।][\"”’]?$")
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def _is_quiet_heading(block: Block, look: _Look, before: Block | None, text: Blo
         return False
     if "." in look.number:
         return look.is_other_font or look.words.isupper()
-    if block.line_count > 1 or block.is_long or look.words.endswith(":"):
+    if block.line_count > 1 or block.is_long or look.words.endswith((":", "：")):
         return False
     # An author's name is in a font of its own too, but follows no sentence.
     is_apart = not before or before.kind != "paragraph" or breaks.SENTENCE_END.search(before.text)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from docflow.reading import boxes, scripts
+from docflow.reading.pdf import signs
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Layer, Run
 
@@ -18,16 +19,20 @@ _LOST = re.compile(f"[{_TYPOGRAPHIC}]")
 _INK = re.compile(r"\S+")
 _NUMBER = re.compile(r"[-−+0-9][0-9]*(?<=[0-9])")
 _UNNAMED = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"})
 
 
-def restore(page: Layer, glyphs: Glyphs) -> None:
+def marks_of(glyphs: Glyphs) -> dict[int, str]:
+    """How each such character is written, by its index."""
     text = glyphs.text
     marks = {found.start(): found[0] for found in _LOST.finditer(text)}
     marks.update(_shifted_digits(glyphs))
     unnamed = (found.start() for found in _UNNAMED.finditer(text) if found[0] != "\x02")
     marks.update((index, "−") for index in unnamed if _is_a_bar(glyphs, index))
-    flat = _flattened(text)
+    return marks
+
+
+def restore(page: Layer, glyphs: Glyphs, marks: dict[int, str]) -> None:
+    flat = _flattened(glyphs.text)
     waiting = list(page.runs)
     for index in marks:
         x, y = glyphs.centre(index)
@@ -37,7 +42,7 @@ def restore(page: Layer, glyphs: Glyphs) -> None:
                 break
     for run in page.runs:
         if not (run.shown.isascii() and run.shown.isprintable()):
-            run.shown = _UNNAMED.sub("\ufffd", run.shown.translate(_LIGATURES))
+            run.shown = _UNNAMED.sub("\ufffd", signs.plain(run.shown))
 
 
 def _flattened(text: str) -> str:

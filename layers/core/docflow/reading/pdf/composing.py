@@ -1,0 +1,80 @@
+"""A row of signs as runs of words, by where they stand. PDFium's own spaces and order stray."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise, starmap
+from statistics import median
+
+from liteparse.types import WordBox
+
+from docflow.reading import boxes
+from docflow.reading.pdf import directions, faces, lines
+from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf.layer import Run, type_size
+from docflow.reading.pdf.signs import Sign
+
+_LETTERS = re.compile("[A-Za-zÀ-žА-я]+")
+_AS_SHOWN = dict.fromkeys(range(32), "\ufffd") | {0x02: "-", 0xFFFE: "-"}
+_FEWEST_GAPS = 4
+
+# Lengths are in ems.
+_NARROW_SPACE = 0.06
+_SPACE = 0.15
+_WIDEST_TRACKING = 0.22
+_WIDE_GAP = 0.45
+_STRETCHED_SPACE = 1.0
+
+
+def pieces(row: list[Sign]) -> Iterator[list[Sign]]:
+    """The row, cut at each gap that is too wide for a space of its line."""
+    for line in lines.pieces(row, _STRETCHED_SPACE):
+        usual = _usual([gap for gap in starmap(_gap, pairwise(line)) if gap > _SPACE])
+        yield from lines.pieces(line, max(_WIDE_GAP + 2 * _tracking(line), 1.5 * usual))
+
+
+def run(piece: list[Sign], glyphs: Glyphs, is_leftward: bool) -> Run:
+    words = _words(piece, glyphs.text)
+    written = [text for word in words for text in (" ", *(sign.shown for sign in word))][1:]
+    shown = directions.as_read(written, is_leftward).translate(_AS_SHOWN)
+    size = lines.usual_size(piece)
+    full_size = [sign for sign in piece if sign.size == size]
+    _, top, _, bottom = boxes.union(sign.box for sign in full_size)
+    box = piece[0].box[0], top, max(sign.box[2] for sign in piece), bottom
+    face = faces.shared([glyphs.face(sign.index) for sign in (full_size[0], full_size[-1])])
+    if directions.LEFTWARD.search(shown):
+        return Run(shown, shown, box, type_size(size, box, 0), face=face)
+    # The layout looks `text` up among the page's characters.
+    text = " ".join("".join([sign.text for sign in word]) for word in words)
+    return Run(text, shown, box, type_size(size, box, 0), 0, list(map(_word_box, words)), face)
+
+
+def _words(piece: list[Sign], drawn: str) -> list[list[Sign]]:
+    words, tracking = [[piece[0]]], _tracking(piece)
+    for before, sign in pairwise(piece):
+        gap = _gap(before, sign)
+        first, last = sorted((before.index, sign.index))
+        is_typed = last == first + 2 and drawn[first + 1] == " " and not tracking
+        # An italic f leans right across the space after it.
+        if gap > tracking + _SPACE or (is_typed and (gap > _NARROW_SPACE or before.text == "f")):
+            words.append([])
+        words[-1].append(sign)
+    return words
+
+
+def _tracking(signs: list[Sign]) -> float:
+    """The space that is added after every letter, as in a spaced-out heading."""
+    usual = _usual([_gap(a, b) for a, b in pairwise(signs) if _LETTERS.fullmatch(a.text + b.text)])
+    return usual if _NARROW_SPACE < usual < _WIDEST_TRACKING else 0
+
+
+def _gap(left: Sign, right: Sign) -> float:
+    return (right.box[0] - left.box[2]) / max(left.size, right.size)
+
+
+def _usual(gaps: list[float]) -> float:
+    return median(gaps) if len(gaps) >= _FEWEST_GAPS else 0
+
+
+def _word_box(word: list[Sign]) -> WordBox:
+    x0, y0, x1, y1 = boxes.union(sign.box for sign in word)
+    return WordBox("".join([sign.shown for sign in word]), x0, y0, x1 - x0, y1 - y0)
