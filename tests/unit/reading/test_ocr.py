@@ -2,6 +2,7 @@
 
 import struct
 import threading
+from dataclasses import replace
 
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFont
@@ -11,7 +12,7 @@ from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr, scans
-from docflow.reading.ocr import recognition
+from docflow.reading.ocr import recognition, strays, tesseract
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
@@ -85,6 +86,15 @@ def test_a_cell_spans_where_a_rule_is_missing():
 def test_lone_digits_are_read_where_there_are_no_rules():
     words = read("a.png", saved(timetable(255, 0, rules=None))).text.split()
     assert sorted(words) == sorted(text for row in ROWS for text in row)
+
+
+def test_a_second_reading_neither_repeats_a_letter_nor_spoils_a_short_word():
+    image = picture("one of the gates is shut at dusk")
+    words = tesseract.words(image, "eng")
+    x0, y0, x1, y1 = words[3].box
+    words[3] = replace(words[3], box=(x0, y0, x1 - 16, y1))
+    words[4] = replace(words[4], is_legible=False)
+    assert strays.restored(words, image, "eng") == words
 
 
 def test_text_in_a_shadow_is_read():

@@ -19,13 +19,16 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
     heights = [word.height for word in words if word.is_legible]
     if not heights or legible_share(words) < 0.5:
         return words
-    guesses = {w for w in words if _is_guess(w)}
-    pieces = _unread(image, [w for w in words if w not in guesses], round(median(heights)))
+    height = round(median(heights))
+    guesses = {w for w in words if _is_guess(w, height)}
+    kept = [w for w in words if w not in guesses]
+    pieces = _unread(image, kept, height)
     strays = [
         Word(" ".join(word.text for word in found), piece, True, ("stray", str(piece)), "")
         for piece, found in zip(pieces, cuttings.read(image, pieces, languages), strict=True)
         if all(word.is_legible for word in found) and any(prose.letters(w.text) for w in found)
     ]
+    strays = [stray for stray in strays if not any(_is_end_of(word, stray) for word in kept)]
     wrong = {guess for guess in guesses if any(boxes.meet(guess.box, s.box) for s in strays)}
     words = [word for word in words if word not in wrong]
     for stray in strays:
@@ -33,10 +36,18 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
     return words
 
 
-def _is_guess(word: Word) -> bool:
+def _is_guess(word: Word, usual_height: int) -> bool:
     """A lone character that was read badly, or a column of them taken for a word on its side."""
     is_narrow = word.height > word.box[2] - word.box[0]
-    return is_narrow and (not word.is_legible or word.text == "O")
+    is_odd = len(word.text) == 1 or not word.text.isalpha() or word.height > 1.5 * usual_height
+    return is_narrow and is_odd and (not word.is_legible or word.text == "O")
+
+
+def _is_end_of(word: Word, stray: Word) -> bool:
+    """Tesseract's box can stop short of a letter that it has read."""
+    x0, y0, x1, y1 = word.box
+    is_touching = boxes.meet(stray.box, (x0, y0, x1 + stray.height / 4, y1))
+    return is_touching and word.text.endswith(stray.text)
 
 
 def _unread(image: Image.Image, words: list[Word], height: int) -> list[Piece]:
