@@ -20,6 +20,8 @@ from docflow.reading.source import Source
 
 BATCH_PAGES = 32
 _SAMPLE_PAIRS = 8
+_SHORT_DOCUMENT = BATCH_PAGES + 2 * _SAMPLE_PAIRS
+"""Pages. Up to here, a document is its own sample, and no page is laid out twice."""
 _DIGITAL_PAGE_SECONDS = 0.015
 
 _UNREADABLE = Notice("page-unreadable", "This page is damaged and could not be read.")
@@ -57,8 +59,7 @@ def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterato
     for fresh, stretch in document.reopened(source, numbers):
         for index, wanted in groupby(stretch, lambda number: (number - 1) // BATCH_PAGES):
             whole = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]
-            # A short document is its own sample.
-            batch = parsing.parse(source, fresh, whole) if len(pdf) > BATCH_PAGES else {}
+            batch = parsing.parse(source, fresh, whole) if len(pdf) > _SHORT_DOCUMENT else {}
             nearby = margins.including(page for n, page in batch.items() if n not in sample)
             for number in wanted:
                 if number in batch:
@@ -72,7 +73,7 @@ def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterato
 
 def _sample(count: int) -> list[int]:
     """Pairs of facing pages, since left and right pages have different running heads."""
-    if count <= BATCH_PAGES:
+    if count <= _SHORT_DOCUMENT:
         return list(range(1, count + 1))
     starts = (1 + index * (count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
     return [number for start in starts for number in (start, start + 1)]

@@ -117,7 +117,7 @@ def picture(image: PdfImage, box: Box) -> Element | Notice:
         return picture_element(bytes(image.get_data(decode_simple=True)), boxes.rounded(box))
     png = BytesIO()
     try:
-        image.get_bitmap().to_pil().save(png, "PNG")
+        image.get_bitmap().to_pil().save(png, "PNG", compress_level=1)
     except PdfiumError:
         png.truncate(0)
     return picture_element(png.getvalue(), boxes.rounded(box))

@@ -8,6 +8,7 @@ nor does a scan that was given an invisible text layer.
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from itertools import starmap
 
 from PIL import Image
 from pypdfium2 import PdfImage, PdfPage, raw
@@ -61,8 +62,9 @@ def backdrops(page: Layer, drawn: PdfPage) -> list[Element | Notice]:
     """
     if not (_has_picture_at_an_end(drawn) or any(block.picture for block in page.blocks)):
         return []
-    fills = any(_page_filling(drawn))
-    found = _backdrops(drawn) if fills and not _has_invisible_text(drawn) else []
+    filling = list(_page_filling(drawn))
+    is_backdrop = filling and not _has_invisible_text(drawn)
+    found = list(starmap(document.picture, filling)) if is_backdrop else []
     is_unread = raw.FPDFPage_CountObjects(drawn) < _FEW_OBJECTS and _has_pictured_print(drawn)
     return [*found, _PICTURE_UNREAD] if is_unread else found
 
@@ -138,10 +140,6 @@ def _page_filling(drawn: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
             yield image, box
 
 
-def _backdrops(drawn: PdfPage) -> list[Element | Notice]:
-    return [document.picture(image, box) for image, box in _page_filling(drawn)]
-
-
 def _rendered(source: Source, number: int, with_text: bool) -> Image.Image:
     with document.opened(source) as pdf, closing(pdf[number - 1]) as drawn:
         return document.rendered(drawn, _DOTS_PER_INCH, with_text=with_text)
@@ -149,4 +147,4 @@ def _rendered(source: Source, number: int, with_text: bool) -> Image.Image:
 
 def _pictures(source: Source, number: int) -> list[Element | Notice]:
     with document.opened(source) as pdf, closing(pdf[number - 1]) as drawn:
-        return _backdrops(drawn)
+        return list(starmap(document.picture, _page_filling(drawn)))

@@ -22,6 +22,7 @@ Visit = Iterator[Node]
 
 _FRAMES = {"iframe", "frame", "embed", "object", "video", "audio"}
 _LEAVES = {"br", "img", "image", "input", "select", "math"}
+_SHOWN_WITHOUT_TEXT = ",".join(_FRAMES | _LEAVES - {"br"} | {"svg", "canvas", "template", "li"})
 _DEEPEST_TABLE = 20
 """Tables deeper than this come of tags left open, and are read as layout."""
 
@@ -196,6 +197,7 @@ class Flow:
         header_rows = 0
         pictures: list[Item] = []
         self._table_depth += 1
+        is_all_text = node.css_first(_SHOWN_WITHOUT_TEXT) is None
         for group, group_look in self._all_shown(grid.row_groups(node)):
             shown = self._all_shown(children(group, "tr"))
             for place, (row, row_look) in enumerate(shown):
@@ -205,7 +207,9 @@ class Flow:
                 is_struck = group_look.is_struck or row_look.is_struck
                 written: list[str | Cell] = []
                 for cell, look in cells:
-                    content = yield from self._cell(cell, look, is_struck, pictures)
+                    content: str | list[str | Table] = ""
+                    if not is_all_text or cell.text().strip():  # In accounts, most are blank.
+                        content = yield from self._cell(cell, look, is_struck, pictures)
                     spans = grid.spans(cell, len(shown) - place)
                     is_plain = isinstance(content, str) and spans == (1, 1)
                     written.append(str(content) if is_plain else Cell(content, *spans))
@@ -224,8 +228,6 @@ class Flow:
         self, node: Node, look: Look, is_struck: bool, pictures: list[Item]
     ) -> Generator[Node, None, str | list[str | Table]]:
         """A cell holds lines and tables. Its pictures are set aside, to follow the table."""
-        if node.first_child is None:
-            return ""
         outer = self._draft
         is_struck = is_struck or outer.struck_from is not None
         cell = self._draft = Draft(struck_from=0 if is_struck else None)
