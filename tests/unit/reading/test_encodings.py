@@ -21,3 +21,8 @@ def test_a_short_file_in_a_common_code_page_is_read_rightly_and_called_a_guess(t
 
     assert (reading.text, [n.code for n in reading.notices]) == (text, ["encoding-guessed"])
     assert read("a.txt", text.encode(encoding), encoding=encoding).notices == []
+
+
+@pytest.mark.parametrize("control", ["\f", "\v", "\b"])
+def test_ascii_with_a_control_code_is_no_guess(control):
+    assert read("a.txt", f"Page one\n{control}Page two\n").notices == []

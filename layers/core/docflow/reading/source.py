@@ -12,6 +12,7 @@ from docflow.model.options import Limits, Options
 
 _BLOCK = 4096
 _SURE = 0.2
+_CONTROLS = bytes([*range(1, 9), 11, 12, *range(16, 27), *range(28, 32), 127])
 # On a short file these outscore the code pages that people still use. The option can name them.
 _BYGONE = (
     *("mac-greek", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "cp737", "cp775"),
@@ -60,6 +61,8 @@ class Source:
             data, rest = file.read(_BLOCK), iter(partial(file.read, _BLOCK), b"")
             telling = dropwhile(_says_nothing, rest) if data.isascii() else rest
             data += b"".join(telling)
+        if data.isascii() and b"\0" not in data:  # A form feed would make chardet doubt it.
+            data = data.translate(None, _CONTROLS)
         return chardet.detect(
             data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_BYGONE
         )
