@@ -208,6 +208,14 @@ def test_columns_read_each_under_its_heading(deck):
     assert slides(deck).texts == ["Pros", "Cheap", "Cons", "Slow"]
 
 
+def test_a_short_column_stays_under_its_heading_beside_a_tall_one(deck):
+    shapes = add_slide(deck).shapes
+    for text, x, y in [("Pros", 10, 20), ("Cons", 200, 20), ("Cheap", 10, 70)]:
+        add_text(shapes, text, x, y)
+    add_text(shapes, "Slow", 200, 70).height = Pt(200)
+    assert slides(deck).texts == ["Pros", "Cheap", "Cons", "Slow"]
+
+
 def test_a_grid_of_like_boxes_reads_row_by_row(deck):
     shapes = add_slide(deck).shapes
     for text, x, y in [("Oak", 10, 20), ("Ash", 10, 70), ("41", 110, 20), ("7", 110, 70)]:

@@ -32,14 +32,14 @@ def clipped(shape: Box, slide: Box) -> Box | None:
     return round(x0, 2), round(y0, 2), round(x1, 2), round(y1, 2)
 
 
-def heads(upper: Box | None, lower: Box | None) -> bool:
-    """`upper` sits right on a box of its own width that is much taller."""
+def height_under(upper: Box | None, lower: Box | None) -> float:
+    """How many times as tall `lower` is, if `upper` sits right on it and is as wide. Else 0."""
     if not upper or not lower:
-        return False
-    height = upper[3] - upper[1]
+        return 0
+    height = max(upper[3] - upper[1], 1)
     is_in_line = max(abs(upper[0] - lower[0]), abs(upper[2] - lower[2])) <= _NEAR_IN_POINTS
     is_next = -_NEAR_IN_POINTS <= lower[1] - upper[3] <= height / 2
-    return is_in_line and is_next and lower[3] - lower[1] >= 2 * height
+    return (lower[3] - lower[1]) / height if is_in_line and is_next else 0
 
 
 def _out_of(group: Node, point: complex) -> complex:

@@ -3,8 +3,10 @@
 A group stays together. A placeholder takes its place and its bullets from the layout and master.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from docflow.model.elements import Box, Category, Notice
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Paragraph, classify_as
@@ -33,6 +35,7 @@ _FAMILIES = {"title": "title", "ctrTitle": "title"} | {kind: kind for kind in _M
 _OFF_SLIDE = Notice("off-slide", "A shape that lies wholly outside the slide is left out.")
 _ROW_TOLERANCE_IN_POINTS = 6
 _MOST_COLUMNS = 8
+_BODY_IN_HEADINGS = 2
 
 
 @dataclass
@@ -131,28 +134,32 @@ def _as_one_heading(blocks: list[Block]) -> list[Block]:
     return [Paragraph(" ".join(words), Category.TITLE, 1), *rest] if words else rest
 
 
-def _in_reading_order(members: list[list[Shape]]) -> list[list[Shape]]:
+def _in_reading_order(members: list[list[Shape]]) -> Iterator[list[Shape]]:
     """From the top down, and from the left among shapes whose tops are nearly level."""
+    waiting = deque(sorted(members, key=_corner))
+    while waiting:
+        row = [waiting.popleft()]
+        while waiting and _corner(waiting[0])[0] - _corner(row[0])[0] <= _ROW_TOLERANCE_IN_POINTS:
+            row.append(waiting.popleft())
+        row.sort(key=lambda member: _corner(member)[1])
+        # Columns with a heading each read one by one. One tall body marks the row as headings.
+        has_columns = any(
+            _height_under(member, below) >= _BODY_IN_HEADINGS
+            for member in row
+            for below in islice(waiting, _MOST_COLUMNS)
+        )
+        for member in row:
+            yield member
+            near = islice(waiting, _MOST_COLUMNS if has_columns else 0)
+            if body := next((below for below in near if _height_under(member, below)), None):
+                waiting.remove(body)
+                yield body
 
-    def corner(member: list[Shape]) -> tuple[float, float]:
-        boxes = [shape.box for shape in member if shape.box]
-        return min((b[1] for b in boxes), default=0), min((b[0] for b in boxes), default=0)
 
-    rows: list[list[list[Shape]]] = []
-    for member in _under_their_headings(sorted(members, key=corner)):
-        if not rows or corner(member)[0] - corner(rows[-1][0])[0] > _ROW_TOLERANCE_IN_POINTS:
-            rows.append([])
-        rows[-1].append(member)
-    return [member for row in rows for member in sorted(row, key=lambda m: corner(m)[1])]
+def _corner(member: list[Shape]) -> tuple[float, float]:
+    boxes = [shape.box for shape in member if shape.box]
+    return min((b[1] for b in boxes), default=0), min((b[0] for b in boxes), default=0)
 
 
-def _under_their_headings(members: list[list[Shape]]) -> list[list[Shape]]:
-    """Columns with a heading each read one by one, and not all the headings first."""
-    joined: list[list[Shape]] = []
-    for member in members:
-        above = (m for m in joined[-_MOST_COLUMNS:] if geometry.heads(m[-1].box, member[0].box))
-        if heading := next(above, None):
-            heading += member
-        else:
-            joined.append(member)
-    return joined
+def _height_under(upper: list[Shape], lower: list[Shape]) -> float:
+    return geometry.height_under(upper[-1].box, lower[0].box)
