@@ -10,6 +10,7 @@ import openpyxl
 
 from docflow.reading.programs import LIBREOFFICE
 
+EXCEL_XML = "urn:schemas-microsoft-com:office:spreadsheet"
 _PROFILE = tempfile.TemporaryDirectory(prefix="docflow-tests-")
 """One for the process, since LibreOffice starts twice when its profile is new."""
 

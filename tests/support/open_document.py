@@ -29,3 +29,10 @@ def open_document(kind, body, manifest=""):
             "</office:document-content>",
         )
     return file.getvalue()
+
+
+def flat_document(kind, body):
+    with ZipFile(BytesIO(open_document(kind, body))) as archive:
+        content, mime_type = archive.read("content.xml"), archive.read("mimetype")
+    named = content.replace(b" ", b' office:mimetype="%s" ' % mime_type, 1)
+    return named.replace(b"document-content", b"document")

@@ -13,8 +13,8 @@ import pptx
 import pytest
 from docx.opc.constants import RELATIONSHIP_TYPE
 
-from tests.support.office import saved_as
-from tests.support.open_document import FRAME, open_document
+from tests.support.office import EXCEL_XML, saved_as
+from tests.support.open_document import FRAME, flat_document, open_document
 from tests.support.printing import picture, saved
 from tests.support.reading import read
 
@@ -206,3 +206,23 @@ def test_an_open_document_and_its_legacy_twin_bring_nothing_in(
     assert to_file != to_url
     for data in (to_url, to_file):
         assert outside.read(f"a.{legacy}", data).pictures == []
+
+
+def test_a_flat_open_document_brings_nothing_in(outside):
+    body, link = BODIES["presentation"]
+    data = flat_document("presentation", body.replace("LINKS", outside.each(link)))
+    reading = outside.read("a.xml", data)
+    assert (reading.format, reading.pictures) == ("FODP", [])
+
+
+def test_an_excel_2003_xml_workbook_brings_nothing_in(outside):
+    links = outside.each(
+        '<Cell ss:Formula="=WEBSERVICE(&quot;ADDRESS&quot;)" ss:HRef="ADDRESS"/>'
+        "<Cell ss:Formula=\"='[ADDRESS]Sheet1'!R1C1\"/>"
+    )
+    data = (
+        f'<Workbook xmlns="{EXCEL_XML}" xmlns:ss="{EXCEL_XML}"><Worksheet ss:Name="A"><Table><Row>'
+        f'<Cell><Data ss:Type="String">Hello</Data></Cell>{links}</Row></Table></Worksheet>'
+        "</Workbook>"
+    )
+    assert outside.read("a.xls", data).format == "Excel XML"

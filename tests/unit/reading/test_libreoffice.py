@@ -75,6 +75,21 @@ def test_an_odt_shows_its_stored_fields_and_form_values():
     assert reading.texts == ["lease.odt of 2 May 2019 [Kn84]", "Oak, ☒ Paid"]
 
 
+def test_what_an_odt_hides_is_left_out_and_reported():
+    section = '<text:section text:name="{}" {}><text:p>{}</text:p></text:section>'.format
+    condition = 'text:condition="1" text:is-hidden="true"'
+    body = (
+        section("a", 'text:display="none"', "Draft")
+        + '<text:h text:outline-level="1">Terms</text:h>'
+        + section("b", f'text:display="condition" {condition}', "Late fee")
+        + section("c", 'text:display="condition" text:condition="0"', "Rent")
+        + f"<text:p>Pets<text:hidden-paragraph {condition}/></text:p>"
+    )
+    reading = read("a.odt", open_document("text", body))
+    assert reading.texts == ["Terms", "Rent"]
+    assert [notice.code for notice in reading.notices] == ["hidden-content"]
+
+
 def test_an_odp_keeps_the_text_of_connectors_and_callouts():
     body = (
         '<draw:page><draw:connector svg:x1="1cm" svg:y1="1cm" svg:x2="8cm" svg:y2="2cm">'

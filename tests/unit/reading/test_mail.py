@@ -297,5 +297,20 @@ def test_a_mailbox_is_its_messages_in_order(name):
     assert [notice.message[:22] for notice in reading.notices] == ["Message 2 is not read."]
 
 
-def test_prose_that_starts_with_from_is_no_mailbox():
-    assert read("note", "From here on, walk.\nNote: it is steep.\n").format == "text"
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "From jo at example.org  Tue Mar  5 09:00:00 2024\n",
+        "From 1792@xxx Tue Mar 05 09:00:00 +0000 2024\r\n",
+        "From - Tue Mar 05 09:00:00 2024\r\n",
+        "From \r\n",
+    ],
+)
+def test_a_line_of_text_that_starts_with_from_starts_no_message(mark):
+    reading = read("archive.txt", f"{mark}Subject: Gate\n\nFrom May it is shut.\n\n" * 2)
+    assert reading.texts == ["Gate", "From May it is shut."] * 2
+
+
+@pytest.mark.parametrize("opening", ["From here on, walk.", "From 9:00 to 17:00 daily in 2024"])
+def test_prose_that_starts_with_from_is_no_mailbox(opening):
+    assert read("note", f"{opening}\nNote: it is steep.\n").format == "text"

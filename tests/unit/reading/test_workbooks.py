@@ -12,7 +12,7 @@ from PIL import Image
 from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
-from tests.support.office import saved_as
+from tests.support.office import EXCEL_XML, saved_as
 from tests.support.open_document import open_document
 from tests.support.reading import read
 
@@ -380,6 +380,60 @@ def test_an_ods_reads_as_it_was_last_shown(no_libreoffice):
     assert (reading.pages, reading.notices) == ([Page(1, name)], [])
 
 
-def test_an_ods_formula_with_no_result_is_not_passed_over(no_libreoffice):
-    reading = ods(ods_cell("Sum") + ods_cell("", 'table:formula="of:=1+1"'))
-    assert codes(reading) == ["formulas-not-calculated"]
+@pytest.mark.parametrize(
+    "stored",
+    [
+        'table:formula="of:=1+1"',
+        'table:formula="of:=1+1" office:value="0"',
+        'office:value-type="percentage" office:value="0.125"',
+        'office:value-type="time" office:time-value="PT08H30M00S"',
+    ],
+)
+def test_an_ods_value_that_was_never_shown_is_left_to_libreoffice(no_libreoffice, stored):
+    reading = ods(ods_cell("Sum") + ods_cell("", stored))
+    assert (reading.texts, codes(reading)) == (["Sum"], ["formulas-not-calculated"])
+
+
+def test_an_ods_comment_keeps_its_list():
+    points = "<text:list><text:list-item><text:p>Kale</text:p></text:list-item></text:list>"
+    note = f"<office:annotation><text:p>Recount</text:p>{points}</office:annotation>"
+    assert ods(f"<table:table-cell>{note}</table:table-cell>").texts == [
+        "Comment on A1: Recount\nKale"
+    ]
+
+
+def test_the_stored_copy_of_a_link_is_no_sheet():
+    table = f"<table:table><table:table-row>{ods_cell('3')}</table:table-row></table:table>"
+    links = f"<table:dde-links><table:dde-link>{table}</table:dde-link></table:dde-links>"
+    assert read("a.ods", open_document("spreadsheet", table + links)).texts == ["3"]
+
+
+def test_an_ods_font_is_known_by_its_family_and_not_its_label(twins, no_libreoffice):
+    def relabel(part):
+        return part.replace(b'name="Wingdings"', b'name="Wingdings1"')
+
+    assert read("a.ods", edited((twins / "farm.ods").read_bytes(), relabel)).rows[-1][1] == "✓"
+
+
+def test_an_excel_2003_xml_export_reads_as_shown():
+    def cell(kind, value, attributes=""):
+        return f'<Cell {attributes}><Data ss:Type="{kind}">{value}</Data></Cell>'
+
+    cells = [
+        cell("Number", 0.125, 'ss:StyleID="share"'),
+        cell("Boolean", 1),
+        cell("Error", "#N/A"),
+        cell("String", 'm<Sup xmlns="http://www.w3.org/TR/REC-html40">2</Sup>'),
+        cell("Number", 0, 'ss:Formula="=2*3"'),
+        cell("Number", 9, 'ss:Formula="=[rates.xls]May!R1C1"'),
+        "<Cell><Comment><Data>Recount</Data></Comment></Cell>",
+    ]
+    reading = read(
+        "export.xls",
+        f'\ufeff\r\n<?xml version="1.0"?><Workbook xmlns="{EXCEL_XML}" xmlns:ss="{EXCEL_XML}">'
+        '<Styles><Style ss:ID="share"><NumberFormat ss:Format="0.0%"/></Style></Styles>'
+        f'<Worksheet ss:Name="Farm"><Table><Row>{"".join(cells)}</Row></Table></Worksheet>'
+        "</Workbook>",
+    )
+    assert reading.rows == [["12.5%", "TRUE", "#N/A", "m²", "6", "9"]]
+    assert (reading.pages, codes(reading)) == ([Page(1, "Farm")], ["content-missing"])

@@ -25,9 +25,23 @@ _OLE_STREAMS = {
     "Book": "XLS",
 }
 _OPENINGS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
-_BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _MAIL_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++\r?(?:\n|[^\n]*\Z)")
-_MAILBOX = re.compile(rb"From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:")
+# A sender and a date as `ctime` writes it. Some versions of Thunderbird write neither.
+MAILBOX_MARK = re.compile(
+    rb"From (?:.{0,300} [A-Z][a-z]{2},? [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.{0,20} \d{4}.*|-? ?\r?)\n"
+)
+_MAILBOX = re.compile(MAILBOX_MARK.pattern + rb"[!-9;-~]+:")
+_XML_PROLOG = rb"(?:<[?!][^>]*>\s*)*"
+_FLAT_ODF = (
+    rb'<office:document\s[^>]*mimetype="application/vnd.oasis.opendocument.%s(?:-template)?"'
+)
+_OFFICE_XML_ROOTS = {
+    "Excel XML": rb"<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet",
+    "FODT": _FLAT_ODF % b"text",
+    "FODS": _FLAT_ODF % b"spreadsheet",
+    "FODP": _FLAT_ODF % b"presentation",
+}
 _MIME_VERSION = re.compile(rb"^mime-version: *1\.0", re.IGNORECASE | re.MULTILINE)
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 _MOST_CONTROLS = 0.02
@@ -44,7 +58,8 @@ def detect(source: Source) -> Format:
     elif head.startswith(olefile.MAGIC):
         found = _ole_format(source.path)
     else:
-        found = _flat_format(source, sniffed, is_text, head.lstrip(_BLANK))
+        opening = head.lstrip(BLANK)
+        found = _office_xml_format(opening) or _flat_format(source, sniffed, is_text, opening)
     if found:
         return found
     named = by_extension(source.name)
@@ -99,6 +114,14 @@ def _ole_format(path: Path) -> Format | None:
             raise encrypted()
         names = (name for stream, name in _OLE_STREAMS.items() if container.exists(stream))
         return next((BY_NAME[name] for name in names), None)
+
+
+def _office_xml_format(opening: bytes) -> Format | None:
+    narrow = opening.replace(b"\0", b"")
+    names = (
+        name for name, root in _OFFICE_XML_ROOTS.items() if re.match(_XML_PROLOG + root, narrow)
+    )
+    return next((BY_NAME[name] for name in names), None)
 
 
 def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) -> Format | None:

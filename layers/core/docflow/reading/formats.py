@@ -57,12 +57,18 @@ FORMATS = (
     Format("PPT", "slides:read_converted", "ole", (".ppt", ".pps", ".pot"),
            ("application/vnd.ms-powerpoint",), True),
     Format("ODP", "slides:read_converted", "zip", (".odp", ".otp"), (_ODF + "presentation",), True),
+    Format("FODP", "slides:read_converted", "binary", (".fodp",),
+           (_ODF + "presentation-flat-xml",), True),
 
     Format("XLSX", "workbooks:read_xlsx", "zip", (".xlsx", ".xlsm", ".xltx"),
            (_OOXML + "spreadsheetml.sheet",), True),
     Format("XLS", "workbooks:read_xls", "ole", (".xls", ".xlt"),
            ("application/vnd.ms-excel",), True),
     Format("ODS", "workbooks:read_ods", "zip", (".ods", ".ots"), (_ODF + "spreadsheet",), True),
+    Format("FODS", "workbooks:read_converted", "binary", (".fods",),
+           (_ODF + "spreadsheet-flat-xml",), True),
+    Format("Excel XML", "workbooks.spreadsheetml:read", "binary", (),
+           ("application/vnd.ms-spreadsheetml",), True),
 
     Format("PNG", "scans:read", "binary", (".png",), ("image/png",), True),
     Format("JPEG", "scans:read", "binary", (".jpg", ".jpeg"), ("image/jpeg",), True),
@@ -76,6 +82,7 @@ FORMATS = (
            (_OOXML + "wordprocessingml.document",)),
     Format("DOC", "word:read_converted", "ole", (".doc", ".dot"), ("application/msword",)),
     Format("ODT", "word:read_odt", "zip", (".odt", ".ott"), (_ODF + "text",)),
+    Format("FODT", "word:read_odt", "binary", (".fodt",), (_ODF + "text-flat-xml",)),
     Format("RTF", "word:read_rtf", "binary", (".rtf",), ("application/rtf", "text/rtf")),
 
     Format("HTML", "web:read", "text", (".html", ".htm", ".xhtml"),

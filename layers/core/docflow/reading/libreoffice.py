@@ -17,6 +17,7 @@ import olefile
 
 from docflow.model.errors import corrupt, encrypted
 from docflow.reading import unlinking
+from docflow.reading.detect import BLANK
 from docflow.reading.programs import LIBREOFFICE
 from docflow.reading.source import Source
 
@@ -37,6 +38,7 @@ _SETTINGS |= {
 _MAIN_PARTS = {"content.xml", "xl/workbook.xml"}
 # The fields of a master slide or a printed sheet store only a prompt.
 _REPAIRED = {"docx": ("content.xml", "styles.xml"), "pptx": ("content.xml",), "xlsx": ()}
+_FLAT_KINDS = {"docx": "Text", "pptx": "Presentation", "xlsx": "Spreadsheet"}
 _BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
 _RTF_TOKEN = re.compile(rb"\\bin(\d+) ?|\\[\\{}]|[{}]")
 _WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
@@ -44,15 +46,18 @@ _WORD_IS_ENCRYPTED = 0x0100
 _POWERPOINT_IS_ENCRYPTED = bytes.fromhex("dfc4d1f3")
 
 
-def converted(source: Source, extension: str) -> Source:
-    """The same document as a `docx`, `pptx` or `xlsx` in the scratch folder."""
+def converted(source: Source, extension: str, xml_filter: str | None = None) -> Source:
+    """The same document as a `docx`, `pptx` or `xlsx` in the scratch folder.
+
+    A file that is bare XML is opened with `xml_filter`, or else as flat OpenDocument.
+    """
     folder = Path(tempfile.mkdtemp(dir=source.scratch)).resolve()
     original = folder / "document"
-    _prepare(source.path, original, extension)
+    options = _prepare(source.path, original, extension, xml_filter)
     command = [
         LIBREOFFICE.locate(),
         f"-env:UserInstallation={_profile(folder).as_uri()}",
-        *("--headless", "--norestore", "--convert-to", extension),
+        *("--headless", "--norestore", *options, "--convert-to", extension),
         *("--outdir", str(folder / "out"), str(original)),
     ]
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
@@ -78,7 +83,8 @@ def _profile(folder: Path) -> Path:
     return user.parent
 
 
-def _prepare(path: Path, copy: Path, extension: str) -> None:
+def _prepare(path: Path, copy: Path, extension: str, xml_filter: str | None) -> list[str]:
+    """Write the copy, and give the options that open it."""
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"PK"):
@@ -92,8 +98,13 @@ def _prepare(path: Path, copy: Path, extension: str) -> None:
         unlinking.copy_legacy(path, copy)
     elif start.startswith(_BARE_EXCEL) and extension == "xlsx":
         copy.symlink_to(path.resolve())
+    elif start.lstrip(BLANK).startswith(b"<"):
+        unlinking.copy_xml(path, copy, is_to_repair=bool(_REPAIRED[extension]))
+        # Left to guess, LibreOffice might take it for a format whose links were not cut.
+        return [f"--infilter={xml_filter or f'OpenDocument {_FLAT_KINDS[extension]} Flat XML'}"]
     else:
         raise corrupt("it does not begin as an office document does")
+    return []
 
 
 def check_package(path: Path) -> None:

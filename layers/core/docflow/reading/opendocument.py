@@ -1,5 +1,7 @@
 """An OpenDocument file's XML, repaired where its conversion would not show what was last shown."""
 
+from itertools import islice
+
 from lxml import etree
 
 _ODF = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
@@ -13,11 +15,14 @@ _FIELDS = (
     *("bibliography-mark", "placeholder", "variable-set", "variable-get", "variable-input"),
     *("user-field-get", "expression", "page-count"),
 )
+_PARAGRAPHS = (TEXT + "p", TEXT + "h")
+_HIDDEN_STYLE = "docflow-hidden"
 # OOXML has no text on a connector, and no such callout.
 _PLAINER_SHAPES = {DRAW + "connector": DRAW + "line", DRAW + "caption": DRAW + "rect"}
 
 
 def repair(root: etree._Element) -> None:
+    _hide(root)
     for field in root.iter(*(TEXT + name for name in _FIELDS)):
         if field.text and field.get(TEXT + "display") != "none":
             _make_text(field, field.text)
@@ -33,6 +38,34 @@ def repair(root: etree._Element) -> None:
         for place in list(paragraph.iter(DRAW + "control")):
             if (control := controls.get(place.get(DRAW + "control"))) is not None:
                 _make_text(place, _shown(control))
+
+
+def _hide(root: etree._Element) -> None:
+    """OOXML hides only text, so a hidden section or paragraph becomes one hidden word."""
+    sections = [
+        section
+        for section in root.iter(TEXT + "section")
+        if section.get(TEXT + "display") == "none" or _is_hidden_by_condition(section)
+    ]
+    fields = filter(_is_hidden_by_condition, root.iter(TEXT + "hidden-paragraph"))
+    hidden = sections + [
+        p for field in fields for p in islice(field.iterancestors(*_PARAGRAPHS), 1)
+    ]
+    if not hidden:
+        return
+    if (styles := root.find(OFFICE + "automatic-styles")) is None:
+        root.insert(0, styles := etree.Element(OFFICE + "automatic-styles"))
+    naming = {STYLE + "name": _HIDDEN_STYLE, STYLE + "family": "paragraph"}
+    style = etree.SubElement(styles, STYLE + "style", naming)
+    etree.SubElement(style, STYLE + "text-properties", {TEXT + "display": "none"})
+    for node in hidden:
+        node.clear(keep_tail=True)
+        node.tag, node.text = TEXT + "p", "hidden"
+        node.set(TEXT + "style-name", _HIDDEN_STYLE)
+
+
+def _is_hidden_by_condition(node: etree._Element) -> bool:
+    return node.get(TEXT + "is-hidden") == "true" and node.get(TEXT + "display") != "true"
 
 
 def _make_text(node: etree._Element, text: str) -> None:

@@ -8,6 +8,7 @@ import re
 import shutil
 import struct
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Container, Iterator
 from io import BytesIO
 from pathlib import Path
@@ -65,6 +66,10 @@ def copy_package(original: Path, copy: Path, repaired: Container[str]) -> None:
                     shutil.copyfileobj(member, written)
 
 
+def copy_xml(original: Path, copy: Path, is_to_repair: bool) -> None:
+    copy.write_bytes(_unlinked(original.read_bytes(), is_to_repair))
+
+
 def copy_legacy(original: Path, copy: Path) -> None:
     shutil.copyfile(original, copy)
     with olefile.OleFileIO(copy, write_mode=True) as storage:
@@ -109,12 +114,17 @@ def _shape_pieces(workbook: bytes) -> Iterator[slice]:
             yield slice(place - size, place)
 
 
+def parsed(xml: bytes) -> etree._Element:
+    # LibreOffice repeats the ids of lists, which a parser that collects them refuses.
+    parser = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
+    # Web applications often send a blank line first.
+    return etree.fromstring(xml.removeprefix(BOM_UTF8).lstrip(), parser)
+
+
 def _unlinked(xml: bytes, is_to_repair: bool) -> bytes:
     if not xml:
         return xml
-    # LibreOffice repeats the ids of lists, which a parser that collects them refuses.
-    parser = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
-    root = etree.fromstring(xml, parser)
+    root = parsed(xml)
     if is_to_repair:
         opendocument.repair(root)
     for element in root.iter(etree.Element):

@@ -62,8 +62,11 @@ def _pieces(rtf: bytes) -> Iterator[tuple[bytes, str]]:
         group, name = groups[-1], token["word"] or token["sign"]
         data, encoding = b"", _UNICODE
         if token["brace"]:
-            groups = [*groups, replace(group)] if token["brace"] == b"{" else groups[:-1] or groups
             to_skip = 0
+            if token["brace"] == b"{":
+                groups.append(replace(group))
+            elif len(groups) > 1:
+                groups.pop()
         elif not name:
             data, encoding = token["text"] or bytes([int(token["hex"], 16)]), group.encoding
             data, to_skip = data[to_skip:], max(0, to_skip - len(data))

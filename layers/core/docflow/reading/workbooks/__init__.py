@@ -33,7 +33,7 @@ def read_xls(source: Source) -> Iterator[Item]:
     except Locked:
         # Excel also encrypts a workbook that is merely protected, with a key that all know.
         try:
-            return read_xlsx(libreoffice.converted(source, "xlsx"))
+            return read_converted(source)
         except Undecodable:
             raise encrypted() from None
 
@@ -42,6 +42,10 @@ def read_ods(source: Source) -> Iterator[Item]:
     from docflow.reading.workbooks.ods import Ods
 
     return _pages(source, Ods(source))
+
+
+def read_converted(source: Source) -> Iterator[Item]:
+    return read_xlsx(libreoffice.converted(source, "xlsx"))
 
 
 def _pages(source: Source, book: Workbook) -> Iterator[Item]:

@@ -6,7 +6,7 @@ from xlrd import cellname
 
 from docflow.reading.libreoffice import check_package
 from docflow.reading.ooxml.number_formats import NumberFormat
-from docflow.reading.ooxml.package import Node, Package, Part, find_all, name_of
+from docflow.reading.ooxml.package import Node, Package, Part, name_of
 from docflow.reading.opendocument import DRAW, OFFICE, STYLE, TABLE, TEXT
 from docflow.reading.source import Source
 from docflow.reading.workbooks.ods_text import Styles, printed_margins
@@ -14,6 +14,8 @@ from docflow.reading.workbooks.sheet import Sheet, Spool, Style
 from docflow.reading.workbooks.text import Font, comment, spelled
 
 _MOST_COLUMNS = 16_384
+_SCANNED = ("font-face-decls", "automatic-styles", "shapes", "table-column", "table-row", "table")
+_FORMATTED_KINDS = ("percentage", "time", "boolean")
 _AS_STORED = NumberFormat("General", False)
 _VALUES = tuple(f"{OFFICE}{kind}value" for kind in ("", "string-", "date-", "time-", "boolean-"))
 
@@ -30,7 +32,7 @@ class Ods:
         with ZipFile(source.path) as archive:
             package = Package(archive)
             if part := package.part("styles.xml"):
-                for holder in find_all(part.root, "styles"):
+                for holder in part.root.iterchildren("{*}font-face-decls", "{*}styles"):
                     self._styles.add(holder)
                 pages = part.root.iter(STYLE + "master-page")
                 self._pages = {page.get(STYLE + "name"): page for page in pages}
@@ -44,12 +46,10 @@ class Ods:
 
     def _read(self, content: Part) -> None:
         sheet, lines, number = Sheet(), Spool(self._scratch), 0
-        for node in content.scan(
-            "automatic-styles", "shapes", "table-column", "table-row", "table"
-        ):
+        for node in content.scan(*_SCANNED):
             is_hidden = node.get(TABLE + "visibility", "visible") != "visible"
             match name_of(node):
-                case "automatic-styles":
+                case "font-face-decls" | "automatic-styles":
                     self._styles.add(node)
                 case "shapes":
                     sheet.lacks_drawings |= len(node) > 0
@@ -72,8 +72,9 @@ class Ods:
 
     def _add(self, table: Node, sheet: Sheet) -> None:
         name, style = table.get(TABLE + "name", ""), table.get(TABLE + "style-name")
-        if name.startswith("'") and "'#" in name:
-            return  # A copy of what formulas take from another workbook, which is never shown.
+        is_linked = next(table.iterancestors(TABLE + "dde-link"), None) is not None
+        if is_linked or (name.startswith("'") and "'#" in name):
+            return  # A copy of what formulas take from another file, which is never shown.
         if style in self._styles.hidden_sheets:
             sheet.hidden.add("sheet")
         if (page := self._pages.get(self._styles.page_styles.get(style))) is not None:
@@ -103,13 +104,15 @@ class Ods:
         return cells
 
     def _text(self, cell: Node, column: int, sheet: Sheet) -> str:
+        default = self._column_styles[column] if column < len(self._column_styles) else None
+        style = cell.get(TABLE + "style-name", default)
         if runs := tuple(self._styles.runs(cell)):
-            default = self._column_styles[column] if column < len(self._column_styles) else None
-            font = self._styles.fonts.get(cell.get(TABLE + "style-name", default), Font())
+            font = self._styles.fonts.get(style, Font())
             return sheet.shown(runs, Style(_AS_STORED, font)).strip()
-        # Some libraries store a value and no text. Only LibreOffice can then apply its format.
+        # Some libraries store a value and no text. Only LibreOffice can then work out the text.
         stored = next((value for name in _VALUES if (value := cell.get(name)) is not None), None)
-        is_open = TABLE + ("formula" if stored is None else "style-name") in cell.attrib
+        is_formatted = style is not None or cell.get(OFFICE + "value-type") in _FORMATTED_KINDS
+        is_open = TABLE + "formula" in cell.attrib or (stored is not None and is_formatted)
         if is_open and stored != "" and cell.find(TEXT + "p") is None:
             sheet.lacks_results = True
             return ""

@@ -22,8 +22,11 @@ class Styles:
         self.fonts: dict[str | None, Font] = {}
         self.hidden_sheets: set[str | None] = set()
         self.page_styles: dict[str | None, str | None] = {}
+        self._families: dict[str | None, str] = {}
 
     def add(self, holder: Node) -> None:
+        for face in map(_plain, holder.iter(STYLE + "font-face")):
+            self._families[face.get("name")] = face.get("font-family", "")
         for style in holder.iter(STYLE + "style"):
             name = style.get(STYLE + "name")
             self.page_styles[name] = style.get(STYLE + "master-page-name")
@@ -33,11 +36,11 @@ class Styles:
             if parent := self.fonts.get(style.get(STYLE + "parent-style-name")):
                 self.fonts[name] = parent
             for properties in find_all(style, "text-properties"):
-                self.fonts[name] = _font(_plain(properties))
+                self.fonts[name] = _font(_plain(properties), self._families)
 
     def runs(self, holder: Node) -> Iterator[tuple[str, Font | None]]:
         """Of a cell's or a comment's paragraphs."""
-        for number, paragraph in enumerate(holder.iterchildren(TEXT + "p")):
+        for number, paragraph in enumerate(_paragraphs(holder)):
             if number:
                 yield "\n", None
             yield from self._runs(paragraph, None)
@@ -53,15 +56,24 @@ class Styles:
                 yield _SPACES.sub(" ", child.tail), font
 
 
+def _paragraphs(holder: Node) -> Iterator[Node]:
+    for child in holder:
+        if child.tag == TEXT + "p":
+            yield child
+        elif child.tag == TEXT + "list":
+            yield from child.iter(TEXT + "p")
+
+
 def _plain(properties: Node) -> dict[str, str]:
     return {str(name).rpartition("}")[2]: str(value) for name, value in properties.items()}
 
 
-def _font(properties: dict[str, str]) -> Font:
+def _font(properties: dict[str, str], families: dict[str | None, str]) -> Font:
     height = properties.get("text-position", "0%").partition(" ")[0]
     shift = 0 if height in ("0", "0%") else -1 if height.startswith(("sub", "-")) else 1
     is_struck = any(properties.get(f"text-line-through-{key}", "none") != "none" for key in _LINE)
-    return Font(properties.get("font-name") or properties.get("font-family"), shift, is_struck)
+    family = families.get(properties.get("font-name")) or properties.get("font-family", "")
+    return Font(family.strip("'"), shift, is_struck)
 
 
 def printed_margins(master_page: Node) -> Iterator[Element]:

@@ -1,0 +1,53 @@
+"""An Excel 2003 XML workbook, repaired where LibreOffice would not show what Excel shows."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from lxml import etree
+
+from docflow.model.elements import Item, Notice
+from docflow.reading.libreoffice import converted
+from docflow.reading.ooxml.package import Node, name_of
+from docflow.reading.ooxml.spelling import Run, joined
+from docflow.reading.source import Source
+from docflow.reading.unlinking import parsed
+from docflow.reading.workbooks import read_xlsx
+
+_SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_SHIFTS = {"Sup": 1, "Sub": -1}
+
+
+def read(source: Source) -> Iterator[Item]:
+    root = parsed(source.path.read_bytes())
+    if root.find(f".//{_SS}Comment") is not None:
+        yield Notice("content-missing", "Comments are left out. Save the workbook as XLSX.")
+    for data in root.iterfind(f".//{_SS}Cell/{_SS}Data"):
+        _repair(data)
+    copy = Path(tempfile.mkdtemp(dir=source.scratch), "repaired")
+    copy.write_bytes(etree.tostring(root, encoding="utf-8"))
+    root.clear()
+    yield from read_xlsx(converted(replace(source, path=copy), "xlsx", "MS Excel 2003 XML Orcus"))
+
+
+def _repair(data: Node) -> None:
+    """LibreOffice drops truth values, errors and raised text, and works every formula out anew."""
+    if len(data):
+        data.text = joined(_runs(data, 0))
+        del data[:]
+    kind = data.get(_SS + "Type")
+    if kind == "Boolean":
+        data.text = "TRUE" if data.text == "1" else "FALSE"
+    if kind in ("Boolean", "Error"):
+        data.set(_SS + "Type", "String")
+    # Programs that cannot calculate store nothing, or zero.
+    if data.text not in (None, "0") and (cell := data.getparent()) is not None:
+        cell.attrib.pop(_SS + "Formula", "")
+
+
+def _runs(node: Node, shift: int) -> Iterator[Run]:
+    yield node.text or "", shift
+    for child in node:
+        yield from _runs(child, _SHIFTS.get(name_of(child), shift))
+        yield child.tail or "", shift
