@@ -108,3 +108,24 @@ def test_answers_that_are_kept_after_a_removal_are_taken_back(deploy):
     stack.decode("a.md", ADA)
 
     assert (list(stack.objects.keys("doc/")), stack.items("KnowledgeTable")) == ([], [])
+
+
+def test_a_removal_during_the_last_failing_embedding_leaves_nothing(deploy, monkeypatch):
+    calls = []
+
+    def embed(texts):
+        calls.append(texts)
+        if len(calls) == 8:
+            stack.delete("a.md")
+            stack.another_function().invoke(stack.notification("a.md"))
+            for _ in range(10):
+                stack.step()
+        raise RuntimeError
+
+    vars(embed).update(vars(word_counts))
+    monkeypatch.setattr("tests.support.deployment.word_counts", embed)
+    stack = deploy(Flow="document-rag")
+    stack.decode("a.md", ADA)
+    stack.run_until_idle()
+
+    assert (len(calls), stack.items("KnowledgeTable")) == (8, [])

@@ -59,7 +59,9 @@ class Stage(ABC, Generic[Task]):
         with reporting.faults_logged():
             task = self._tasks.validate_json(body)
         with reporting.about(task.of.id), reporting.faults_logged():
-            if self.records.is_readable(task.of.id, task.of.revision):
-                self.do(task, invocation)
-            if not self.records.is_readable(task.of.id, task.of.revision):
-                self.undo(task)
+            try:
+                if self.records.is_readable(task.of.id, task.of.revision):
+                    self.do(task, invocation)
+            finally:  # A delivery that fails has written too, and may be the last.
+                if not self.records.is_readable(task.of.id, task.of.revision):
+                    self.undo(task)
