@@ -4,6 +4,8 @@ import pytest
 
 from docflow.model.elements import Category
 from docflow.reading.pdf import directions
+from docflow.reading.pdf.layer import Run
+from docflow.reading.pdf.replacing import Replacing
 from tests.support.printing import HEIGHT, pdf, together, typed
 from tests.support.reading import read
 
@@ -71,6 +73,29 @@ def test_a_form_value_beside_an_accent_is_kept():
 
 
 @pytest.mark.parametrize(
+    "over",
+    [typed("_" * 30), typed("DRAFT", x=90, top=201, size=40)],
+    ids=["line to write on", "watermark"],
+)
+def test_what_crosses_an_accented_line_is_not_shuffled_into_it(over):
+    body = typed(*["The keeper walks the towpath every morning."] * 3, top=300)
+    text = read(
+        "a.pdf", pdf(together(over, accented("Rene Smith of Tannery", {3: "´"}), body))
+    ).text
+    assert "Smith of Tannery" in text
+
+
+def test_a_formula_keeps_its_shape_unless_that_costs_letters():
+    def result(old, new):
+        replacing = Replacing([Run(old, old, (0, 0, 90, 10), 10)])
+        replacing.offer({Run(new, new, (0, 0, 90, 10), 10): True})
+        return [run.shown for run in replacing.result()]
+
+    assert result("o`u P_i=1/2", "où Pi=12") == ["o`u P_i=1/2"]
+    assert result("=1/2", "Pi=¹₂") == ["Pi=¹₂"]
+
+
+@pytest.mark.parametrize(
     ("drawn", "shown"),
     [
         ("The north gate is 🚫 today.", "The north gate is 🚫 today."),
@@ -88,6 +113,10 @@ def test_hebrew_is_in_the_order_in_which_it_is_read():
     assert read("a.pdf", glyphs(line)).text == "לא שולם Google Cloud הותקנה."
 
 
+def test_an_emoji_among_hebrew_words_is_kept():
+    assert read("a.pdf", glyphs([*"עולם"[::-1], *" 😀 ", *"שלום"[::-1]])).text == "שלום 😀 עולם"
+
+
 def test_the_arabic_ligature_for_no_is_not_turned_round():
     line = [*"هذا ممنوع"[::-1], " ", "لا"]
     assert read("a.pdf", glyphs(line)).text == "لا هذا ممنوع"
@@ -98,6 +127,8 @@ def test_the_arabic_ligature_for_no_is_not_turned_round():
     [
         ([*"אך"[::-1], *" ,2023 ", *"בשנת"[::-1]], True, "בשנת 2023, אך"),
         ([*"12.5%-", *"עלו ב"[::-1]], True, "עלו ב-12.5%"),
+        ([*"-5 ", *"היא"[::-1]], True, "היא -5"),
+        ([*"+972 3 123 4567 ", *"או"[::-1]], True, "או +972 3 123 4567"),
         ([*"20 10 ", *"או"[::-1]], True, "או 10 20"),
         ([*".(3 ", *"ראו"[::-1], ")"], True, "(ראו 3)."),
         ([*".)3 ", *"ראו"[::-1], "("], True, "(ראו 3)."),

@@ -91,7 +91,8 @@ def _is_one_line(gap: Gap, drawn: str) -> bool:
     before, after = before[-_TELLING_LETTERS:], after[:_TELLING_LETTERS]
     if before + after in drawn:
         return max(last.size, first.size) < 2 * min(last.size, first.size)
-    if before not in drawn or after not in drawn or lines.is_leftward([last, first]):
+    ways = {lines.is_leftward([run]) for run in (last, first) if any(map(str.isalpha, run.text))}
+    if ways == {True} or (len(ways) < 2 and (before not in drawn or after not in drawn)):
         return abs(last.size - first.size) < _SIZE_LEEWAY * first.size
     is_level = last.size == first.size and abs(last.box[3] - first.box[3]) < first.size / 4
     is_value = after.isdigit() or (last.shown.endswith(":") and len(last.shown) < _LONGEST_LABEL)

@@ -7,8 +7,9 @@ from statistics import median
 
 from liteparse.types import WordBox
 
-from docflow.reading import boxes
+from docflow.reading import boxes, scripts
 from docflow.reading.pdf import directions, faces, lines
+from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Run, type_size
 from docflow.reading.pdf.signs import Sign
@@ -32,16 +33,25 @@ def pieces(row: list[Sign]) -> Iterator[list[Sign]]:
         yield from lines.pieces(line, max(_WIDE_GAP + 2 * _tracking(line), 1.5 * usual))
 
 
-def run(piece: list[Sign], glyphs: Glyphs, is_leftward: bool) -> Run:
-    words = _words(piece, glyphs.text)
+def is_overprinted(row: list[Sign]) -> bool:
+    """Two texts lie over each other, like a name and the line that it is typed on."""
+    pairs = (pair for pair in pairwise(row) if abs(pair[0].index - pair[1].index) > _FEWEST_GAPS)
+    return sum(_gap(a, b) < -_SPACE and abs(_rise(a, b)) < _WIDEST_TRACKING for a, b in pairs) > 2
+
+
+def run(piece: list[Sign], glyphs: Glyphs, is_leftward_page: bool) -> Run:
+    size, words = lines.usual_size(piece), _words(piece, glyphs.text)
+    for word in words:
+        _shift_digits(word, size)
     written = [text for word in words for text in (" ", *(sign.shown for sign in word))][1:]
+    last = next((text for text in reversed(written) if text[0].isalpha()), "")
+    is_leftward = lines.is_leftward(piece) or bool(is_leftward_page and LEFTWARD.match(last))
     shown = directions.as_read(written, is_leftward).translate(_AS_SHOWN)
-    size = lines.usual_size(piece)
     full_size = [sign for sign in piece if sign.size == size]
     _, top, _, bottom = boxes.union(sign.box for sign in full_size)
     box = piece[0].box[0], top, max(sign.box[2] for sign in piece), bottom
     face = faces.shared([glyphs.face(sign.index) for sign in (full_size[0], full_size[-1])])
-    if directions.LEFTWARD.search(shown):
+    if LEFTWARD.search(shown):
         return Run(shown, shown, box, type_size(size, box, 0), face=face)
     # The layout looks `text` up among the page's characters.
     text = " ".join("".join([sign.text for sign in word]) for word in words)
@@ -59,6 +69,19 @@ def _words(piece: list[Sign], drawn: str) -> list[list[Sign]]:
             words.append([])
         words[-1].append(sign)
     return words
+
+
+def _shift_digits(word: list[Sign], size: float) -> None:
+    base = next((sign for sign in word if sign.size >= size), None)
+    for sign in word:
+        if base and sign.shown.isdecimal() and sign.size < 0.85 * size:
+            rise = _rise(base, sign)
+            if abs(rise) > _NARROW_SPACE:
+                sign.shown = (scripts.raised if rise > 0 else scripts.lowered)(sign.shown)
+
+
+def _rise(base: Sign, sign: Sign) -> float:
+    return (base.baseline - sign.baseline) / base.size
 
 
 def _tracking(signs: list[Sign]) -> float:

@@ -9,7 +9,8 @@ LEFTWARD = re.compile(f"[{LEFTWARD_RANGES}]")
 _RIGHTWARD = rf"[^\W\d_{LEFTWARD_RANGES}]"
 _BETWEEN = f"[^{LEFTWARD_RANGES}()]*"
 _PHRASE = rf"{_RIGHTWARD}(?:{_BETWEEN}(?:\({_BETWEEN}\)|{_RIGHTWARD}|\d))*"
-_NUMBER = r"[$€£₪]?\d+(?:[-.,:/\u066b\u066c]\d+)*[%°]?"
+_TELEPHONE = r"\+\d+(?:[- ]\d+)+"
+_NUMBER = rf"{_TELEPHONE}|(?:(?<!\S)[-−+])?[$€£₪]?\d+(?:[-.,:/\u066b\u066c]\d+)*[%°]?"
 _ISLAND = re.compile(f"(?:{_NUMBER})?{_PHRASE}|{_NUMBER}")
 """What keeps its own order within leftward text."""
 _STRETCH = re.compile(rf"{LEFTWARD.pattern}(?:[\W\d_]*{LEFTWARD.pattern})*")

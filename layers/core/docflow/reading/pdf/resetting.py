@@ -2,20 +2,19 @@
 
 It leaves TeX's accents beside their letters, and drops all past U+FFFF: emoji, the letters of
 formulas, rare Chinese characters. It jumbles leftward scripts, and parts Indian, Thai, Vietnamese
-and letter-spaced words. A line is replaced only if that loses no letter, digit or operator.
+and letter-spaced words.
 """
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from docflow.reading import boxes
 from docflow.reading.pdf import columns, composing, lines, signs
-from docflow.reading.pdf.directions import LEFTWARD, LEFTWARD_RANGES
+from docflow.reading.pdf.directions import LEFTWARD_RANGES
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Layer, Run, nearest_angle
-from docflow.reading.pdf.signs import ACCENTS, DOTTED
+from docflow.reading.pdf.layer import Layer, nearest_angle
+from docflow.reading.pdf.replacing import LARGE, Replacing
+from docflow.reading.pdf.signs import ACCENTS
 
 _SCRIPTS = f"{LEFTWARD_RANGES}\u0900-\u0e7fơưƠƯẠ-ỹ\ud800-\udfff"
 _SUSPECT = re.compile(f"[{_SCRIPTS}{''.join(ACCENTS)}\u0300-\u036f]")
@@ -33,15 +32,17 @@ def restore(page: Layer, glyphs: Glyphs, respelt: Mapping[int, str]) -> None:
         return
     found = signs.signs(glyphs, _level_with_suspects(glyphs), respelt)
     shown = [sign for sign in found if boxes.holds((0, 0, *page.size), *boxes.centre(sign.box))]
-    is_leftward_page = lines.is_leftward(page.runs)
-    for row in columns.rows(shown):
-        pieces = list(composing.pieces(row))
-        is_misspelt = [any(_is_misspelt(sign, glyphs.text) for sign in piece) for piece in pieces]
-        if any(is_misspelt):
-            last = next((sign.shown for sign in reversed(row) if sign.shown[0].isalpha()), "")
-            is_leftward = lines.is_leftward(row) or bool(is_leftward_page and LEFTWARD.match(last))
-            runs = (composing.run(piece, glyphs, is_leftward) for piece in pieces)
-            _replace(page, dict(zip(runs, is_misspelt, strict=True)))
+    large = LARGE * lines.usual_size(page.runs or shown)
+    replacing, is_leftward = Replacing(page.runs), lines.is_leftward(page.runs)
+    # A drop capital or a watermark is no part of the lines that it crosses.
+    for layer in ([s for s in shown if s.size < large], [s for s in shown if s.size >= large]):
+        for row in columns.rows(layer):
+            pieces = list(composing.pieces(row))
+            is_misspelt = [any(_is_misspelt(s, glyphs.text) for s in piece) for piece in pieces]
+            if any(is_misspelt) and not composing.is_overprinted(row):
+                runs = (composing.run(piece, glyphs, is_leftward) for piece in pieces)
+                replacing.offer(dict(zip(runs, is_misspelt, strict=True)))
+    page.runs = replacing.result()
 
 
 def _is_suspect(text: str) -> bool:
@@ -66,31 +67,3 @@ def _level_with_suspects(glyphs: Glyphs) -> Iterator[int]:
     for line, own in strips.items():
         if own & wanted:
             yield from (index for index in range(*line.span()) if not glyphs.text[index].isspace())
-
-
-def _replace(page: Layer, is_misspelt: dict[Run, bool]) -> None:
-    """liteparse may cut the row elsewhere. Runs that it joins to a misspelt one go in with that."""
-    row = boxes.union(run.box for run in is_misspelt)
-    near = [old for old in page.runs if not old.angle and boxes.meet(old.box, row)]
-    covered = {run: {old for old in near if _covers(run, old)} for run in is_misspelt}
-    spoilt = {old for run, olds in covered.items() if is_misspelt[run] for old in olds}
-    fresh = [run for run, olds in covered.items() if is_misspelt[run] or olds & spoilt]
-    stale = {old for run in fresh for old in covered[run]}
-    if _substance(stale) - _substance(fresh):
-        return
-    for run in fresh:
-        run.tagged_level = min(filter(None, (o.tagged_level for o in covered[run])), default=None)
-    page.runs = [old for old in page.runs if old not in stale] + fresh
-
-
-def _covers(run: Run, old: Run) -> bool:
-    x0, top, x1, bottom = run.box
-    reach = 0.3 * run.size if old.size < run.size or len(old.shown) == 1 else 0
-    is_level = top - reach < boxes.centre(old.box)[1] < bottom + reach
-    return is_level and old.box[0] < x1 and x0 < old.box[2]
-
-
-def _substance(runs: Iterable[Run]) -> Counter[str]:
-    text = "".join([sign for run in runs for sign in run.shown if sign not in ACCENTS])
-    plain = unicodedata.normalize("NFKD", text.translate(DOTTED))
-    return Counter(sign for sign in plain if sign.isalnum() or unicodedata.category(sign) == "Sm")

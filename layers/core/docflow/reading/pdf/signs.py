@@ -26,6 +26,7 @@ _STYLED = re.compile("[\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc\U0001d400-\U0001d
 """Chinese radicals, ligatures, joined forms and mathematical alphabets stand for plain letters."""
 _IN_ORDER = re.compile("[\u0900-\u0dff]")
 """A mark of an Indian script belongs to the glyph before it, whichever it overhangs."""
+_SWAPPED_HALVES = re.compile("^([\udc00-\udfff])([\ud800-\udbff])$")
 _ALEF_LAM = re.compile("([\u0622\u0623\u0625\u0627])(\u0644)")
 
 
@@ -34,6 +35,7 @@ class Sign(Run):
     """Its `text` is as PDFium spells it. Its box is one em high, whatever its font claims."""
 
     index: int = 0
+    baseline: float = 0
     has_mark: bool = False
     """One that was drawn by itself has been put on it."""
 
@@ -46,7 +48,7 @@ def signs(glyphs: Glyphs, indices: Iterable[int], respelt: Mapping[int, str]) ->
         shown = _spelt("".join([respelt.get(index, glyphs.text[index]) for index in own]))
         size, right = glyphs.size(own[0]) or 1, max(glyphs.box(index)[2] for index in own)
         box = left, baseline - 0.8 * size, max(left, right), baseline + 0.2 * size
-        sign = Sign(drawn, shown, box, size, index=own[0])
+        sign = Sign(drawn, shown, box, size, index=own[0], baseline=baseline)
         (marks if _is_mark(shown[0]) else letters).append(sign)
     letters.sort(key=_left)
     return letters + [mark for mark in marks if not _seat(mark, glyphs, letters)]
@@ -72,8 +74,9 @@ def _is_mark(character: str) -> bool:
 
 
 def _spelt(characters: str) -> str:
-    """PDFium gives UTF-16, and turns a leftward ligature's letters round as if they were glyphs."""
-    text = characters.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    """PDFium gives UTF-16, and in a leftward line it turns a glyph's own characters round."""
+    units = _SWAPPED_HALVES.sub(r"\2\1", characters)
+    text = units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if len(text) > 1 and LEFTWARD.search(text):
         # A hyphen of no width only keeps two letters from joining.
         turned = text[::-1].replace("\ufffe", "")
