@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from io import BytesIO
+from tempfile import NamedTemporaryFile
 
 from PIL import Image
 
@@ -32,7 +32,7 @@ def require(languages: str) -> None:
 def words(image: Image.Image, languages: str, *, as_one_block: bool = False) -> list[Word]:
     """In reading order. As one block, nothing is set aside as a picture or as dirt."""
     settings = ("-l", languages.replace(",", "+"), "--psm", "6" if as_one_block else "3")
-    result = _run("stdin", "stdout", *settings, "-c", "tessedit_create_tsv=1", image=image)
+    result = _run_on(image, *settings, "-c", "tessedit_create_tsv=1")
     if result.returncode:
         raise Failed("ocr-failed", f"Tesseract stopped with status {result.returncode}.")
     found = []
@@ -50,17 +50,22 @@ def words(image: Image.Image, languages: str, *, as_one_block: bool = False) -> 
 
 def turn(image: Image.Image) -> int | None:
     """The clockwise degrees that set the text upright, if there is enough of it to tell."""
-    found = re.search(rb"Rotate: (\d+)", _run("stdin", "stdout", "--psm", "0", image=image).stdout)
+    found = re.search(rb"Rotate: (\d+)", _run_on(image, "--psm", "0").stdout)
     return int(found[1]) if found else None
 
 
-def _run(*arguments: str, image: Image.Image | None = None) -> subprocess.CompletedProcess[bytes]:
-    pixels = BytesIO()
-    if image:
-        image.save(pixels, "PPM")
+def _run_on(image: Image.Image, *settings: str) -> subprocess.CompletedProcess[bytes]:
+    """Through a file, since Tesseract reads a pipe one byte at a time."""
+    with NamedTemporaryFile() as file:
+        image.save(file, "PPM")
+        file.flush()
+        return _run(file.name, "stdout", *settings)
+
+
+def _run(*arguments: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(
         [TESSERACT.locate(), *arguments],
-        input=pixels.getvalue(),
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         check=False,
         # Its own threads gain little, and fight with the other pages' processes.
