@@ -62,6 +62,11 @@ class Stage(ABC, Generic[Task]):
             try:
                 if self.records.is_readable(task.of.id, task.of.revision):
                     self.do(task, invocation)
-            finally:  # A delivery that fails has written too, and may be the last.
-                if not self.records.is_readable(task.of.id, task.of.revision):
-                    self.undo(task)
+            except Exception:  # A delivery that fails has written too, and may be the last.
+                self._undo_if_swept_away(task)
+                raise
+            self._undo_if_swept_away(task)
+
+    def _undo_if_swept_away(self, task: Task) -> None:
+        if not self.records.is_readable(task.of.id, task.of.revision):
+            self.undo(task)
