@@ -181,9 +181,9 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
   Model:
-    Description: The language model of any flow that names none
+    Description: The language model of any flow that names none; auto is Nova 2 Lite in this geography
     Type: String
-    Default: global.amazon.nova-2-lite-v1:0
+    Default: auto
     MinLength: 1
   ModelUrl:
     Description: An OpenAI-compatible endpoint, such as https://example.com/v1, in place of Bedrock
@@ -209,6 +209,23 @@ Parameters:
     Default: 2
     MinValue: 2
     MaxValue: 1000
+
+Rules:
+  # stacks/extraction.yaml picks the profile for each of these Regions.
+  ModelIsNamedWhereThereIsNoDefault:
+    RuleCondition: !And
+      - !Equals [!Ref Model, auto]
+      - !Or
+        - !Equals [!Ref Extraction, "true"]
+        - !Contains [[graph-rag, ontology, agent, rows], !Ref Flow]
+    Assertions:
+      - Assert: !Contains
+          - [us-east-1, us-east-2, us-west-1, us-west-2, eu-central-1, eu-north-1, eu-south-1, eu-south-2,
+             eu-west-1, eu-west-3, ap-northeast-1]
+          - !Ref AWS::Region
+        AssertDescription: >-
+          The default model has no inference profile that keeps text within this Region's geography.
+          Set Model to a model or a profile of your choice.
 
 Conditions:
   HasExtraction: !Or
@@ -449,7 +466,10 @@ Resources:
       Environment:
         Variables:
           POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
-          DOCFLOW_ENDPOINT_URL: "" # `sam local invoke` sets only variables that are listed here.
+          # For `sam local invoke`, which sets only variables that are listed here.
+          DOCFLOW_ENDPOINT_URL: ""
+          DOCFLOW_ENDPOINT_ACCESS_KEY_ID: ""
+          DOCFLOW_ENDPOINT_SECRET_ACCESS_KEY: ""
           DOCFLOW_LIBRARY_BUCKET: !Ref LibraryBucket
           DOCFLOW_LIBRARY_TABLE: !Ref LibraryTable
           DOCFLOW_INGEST_QUEUE: !Ref IngestQueue

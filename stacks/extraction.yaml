@@ -19,6 +19,22 @@ Parameters:
   Concurrency: {Type: Number}
 
 Conditions:
+  # The Regions from which Nova 2 Lite has an inference profile that stays within their geography.
+  IsInUs: !Or
+    - !Equals [!Ref AWS::Region, us-east-1]
+    - !Equals [!Ref AWS::Region, us-east-2]
+    - !Equals [!Ref AWS::Region, us-west-1]
+    - !Equals [!Ref AWS::Region, us-west-2]
+  IsInEu: !Or
+    - !Equals [!Ref AWS::Region, eu-central-1]
+    - !Equals [!Ref AWS::Region, eu-north-1]
+    - !Equals [!Ref AWS::Region, eu-south-1]
+    - !Equals [!Ref AWS::Region, eu-south-2]
+    - !Equals [!Ref AWS::Region, eu-west-1]
+    - !Equals [!Ref AWS::Region, eu-west-3]
+  IsInJapan: !Equals [!Ref AWS::Region, ap-northeast-1]
+  HasOwnModel: !Not [!Equals [!Ref Model, auto]]
+  HasOwnBedrockModel: !And [!Condition HasOwnModel, !Condition UsesBedrockModel]
   UsesBedrockModel: !Equals [!Ref ModelUrl, ""]
   UsesS3Vectors: !Equals [!Ref QdrantUrl, ""]
   HasModelKey: !Not [!Equals [!Ref ModelKeyArn, ""]]
@@ -119,7 +135,13 @@ Resources:
           DOCFLOW_INDEXER_QUEUE: !Ref IndexerQueue
           DOCFLOW_EXTRACTOR_QUEUE: !Ref ExtractorQueue
           DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueueUrl
-          DOCFLOW_MODEL: !Ref Model
+          DOCFLOW_MODEL: !If
+            - HasOwnModel
+            - !Ref Model
+            - !If
+              - IsInUs
+              - us.amazon.nova-2-lite-v1:0
+              - !If [IsInEu, "eu.amazon.nova-2-lite-v1:0", !If [IsInJapan, "jp.amazon.nova-2-lite-v1:0", ""]]
           DOCFLOW_MODEL_URL: !Ref ModelUrl
           DOCFLOW_MODEL_KEY: !Ref ModelKeyArn
       Events:
@@ -171,14 +193,49 @@ Resources:
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: [!Ref TriplesQueueArn, !GetAtt KnowledgeQueue.Arn, !GetAtt IndexerQueue.Arn]
-              # A flow may name any model, and a profile sends its calls to other regions.
+              # A flow may name any model in this Region, or any profile of this geography.
               - !If
                 - UsesBedrockModel
                 - Effect: Allow
                   Action: bedrock:InvokeModel
                   Resource:
-                    - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
-                    - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:*inference-profile/*
+                    - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/*
+                    - !If
+                      - IsInUs
+                      - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/us.*
+                      - !Ref AWS::NoValue
+                    - !If [IsInUs, !Sub "arn:${AWS::Partition}:bedrock:us-*::foundation-model/*", !Ref AWS::NoValue]
+                    - !If
+                      - IsInEu
+                      - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/eu.*
+                      - !Ref AWS::NoValue
+                    - !If [IsInEu, !Sub "arn:${AWS::Partition}:bedrock:eu-*::foundation-model/*", !Ref AWS::NoValue]
+                    - !If
+                      - IsInJapan
+                      - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/jp.*
+                      - !Ref AWS::NoValue
+                    - !If [IsInJapan, !Sub "arn:${AWS::Partition}:bedrock:ap-northeast-3::foundation-model/*", !Ref AWS::NoValue]
+                - !Ref AWS::NoValue
+              # A profile that is given as Model may route wherever it does. The Split takes the id
+              # out of an ARN, and leaves a bare id as it is.
+              - !If
+                - HasOwnBedrockModel
+                - Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource: !Sub
+                    - arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:*inference-profile/${Id}
+                    - Id: !Select [1, !Split [/, !Sub "${Model}/${Model}"]]
+                - !Ref AWS::NoValue
+              - !If
+                - HasOwnBedrockModel
+                - Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                  Condition:
+                    StringLike:
+                      bedrock:InferenceProfileArn: !Sub
+                        - arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:*inference-profile/${Id}
+                        - Id: !Select [1, !Split [/, !Sub "${Model}/${Model}"]]
                 - !Ref AWS::NoValue
               - !If
                 - HasModelKey

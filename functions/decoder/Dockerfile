@@ -16,6 +16,7 @@ RUN case "$VARIANT" in \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
  && python3 -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DEFAULT_TIMEOUT=120 LANG=C.UTF-8
+ENV DO_NOT_TRACK=1 HF_HUB_DISABLE_TELEMETRY=1 ORT_DISABLE_TELEMETRY=1
 
 # PyPI's torch brings over 4 GB of CUDA libraries, and Lambda has no GPU.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu

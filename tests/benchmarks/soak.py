@@ -1,4 +1,4 @@
-"""Mixed uploads, overwrites and deletes, with AWS calls failing and functions killed at random.
+"""Mixed uploads, owners, moves and deletes, with AWS calls failing and functions killed at random.
 
 Two functions work at once. At the end, every key is held against a clean decoding of what it holds.
 """
@@ -11,6 +11,7 @@ import threading
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -50,6 +51,11 @@ KINDS = {
 }
 CHUNKED = ("txt", "csv", "html", "pdf")
 WORDS = ("north", "south", "east", "west")
+OWNERS = (
+    *({}, {}, {"user": "ann"}, {"collection": "hr"}),
+    *({"user": "ann", "collection": "hr"}, {"user": "bo", "collection": "hr"}),
+    {"user": "ann", "collection": "restricted"},
+)
 
 
 class Weather:
@@ -125,7 +131,8 @@ class Consumer:
 
     def catch_up(self):
         for event in (*self.stack.text_events(), *self.stack.chunk_events()):
-            piece = event["revision"], event["document_id"], self.stack.client.text_of(event)
+            owner = event["metadata"]["user"], event["metadata"]["collection"]
+            piece = event["revision"], event["document_id"], self.stack.client.text_of(event), owner
             self.texts[event["metadata"]["root"]].add(piece)
         for event in self.stack.triples_events():
             self.described |= {triple["s"]["iri"] for triple in event["triples"]}
@@ -152,22 +159,56 @@ def cleanly_decoded(kind, word):
         return document.status, None if document.error else document.text
 
 
+@dataclass
+class Key:
+    """What one key holds, and what the manual says should come of it."""
+
+    content: tuple | None = None
+    """Its kind and word, or None once it is deleted."""
+    names: dict = field(default_factory=dict)
+    first: tuple | None = None
+    moved_to: str | None = None
+    accepted: tuple | None = None
+    """The content that was last accepted, and the owner that it went to."""
+    is_in_conflict: bool = False
+
+    def settle(self):
+        """The functions run after each wave, so they see only its last change."""
+        if self.content is None:
+            self.first = self.moved_to = self.accepted = None
+            return
+        named = tuple(self.names.get(name) for name in ("user", "collection"))
+        user, collection = self.first = self.first or tuple(name or "default" for name in named)
+        present = self.accepted and self.accepted[1][1]
+        self.is_in_conflict = named[0] not in (None, user) or named[1] not in (
+            *(None, collection, self.moved_to, present),
+        )
+        if not self.is_in_conflict:
+            self.accepted = self.content, (user, self.moved_to or collection)
+
+
 def problems_of(stack, consumer, holding):
-    """`holding` gives each key's kind and word, or None once it is deleted."""
     named_keys, named_children = set(), set()
-    for key, content in holding.items():
+    for key, expected in holding.items():
         document_id = docflow.document_id(stack.input_bucket, key)
         record, manifest = stack.records.get(document_id), stack.manifest(document_id)
+        content, owner = expected.accepted or (None, None)
         status, text = cleanly_decoded(*content) if content else ("removed", None)
+        is_in_conflict = bool(content) and expected.is_in_conflict
+        status = "rejected" if is_in_conflict else status
         chunks = [
             child for child in stack.records.children(record) if child.chunk_index is not None
         ]
         children = (*(manifest.children if manifest else ()), *chunks)
-        published = {(c.id, stack.objects.read(c.key).decode()) for c in children if c.published}
+        published = {
+            (c.id, stack.objects.read(c.key).decode(), owner) for c in children if c.published
+        }
         is_announced = (record.id, record.revision, status) in consumer.outcomes
         checks = {
             f"is {record.status}, not {status}": record.status == status,
             "has other text": text is None or stack.text(document_id) == text,
+            "has another owner": owner in (None, (record.owner.user, record.owner.collection)),
+            "has the wrong error": is_in_conflict == ("owner-conflict" in str(record.error)),
             "was not announced": is_announced or not record.revision,
             "has the wrong manifest": (manifest is None) == (content is None),
             "differs from its events": consumer.holds(document_id) == published,
@@ -187,24 +228,28 @@ def problems_of(stack, consumer, holding):
 
 
 def change(stack, chance, holding, kinds):
-    """Upload a file, perhaps over a recent key. Some are repeated, reprocessed or deleted."""
+    """Upload a file, perhaps over a recent key. Some are repeated, moved, resent or deleted."""
     recent = list(holding)[-2 * WAVE :]
     kind = chance.choice(kinds)
     key = f"{len(holding)}.{kind}"
     if recent and chance.random() < 0.3:
         key = chance.choice(recent)
         kind = key.partition(".")[2]
-    holding[key] = kind, chance.choice(WORDS)
-    document_id = stack.put(
-        key, body_of(*holding[key]), flow="chunk" if kind in CHUNKED else "decode"
-    )
-    if chance.random() < 0.1 and (record := stack.records.get(document_id)) and record.revision:
-        stack.client.reprocess(document_id)
+    held = holding.setdefault(key, Key())
+    held.content, held.names = (kind, chance.choice(WORDS)), chance.choice(OWNERS)
+    flow = "chunk" if kind in CHUNKED else "decode"
+    record = stack.records.get(stack.put(key, body_of(*held.content), flow=flow, **held.names))
+    if record and record.status != "removed" and chance.random() < 0.3:
+        collection = chance.choice((None, "restricted"))
+        stack.client.reprocess(record.id, collection=collection)
+        held.moved_to = collection or held.moved_to
+    if record and record.readable_revision and chance.random() < 0.3:
+        stack.client.republish(record.id)
     if chance.random() < 0.1:
         stack.send(stack.notification(key))
     if recent and chance.random() < 0.1:
         stack.delete(deleted := chance.choice(recent))
-        holding[deleted] = None
+        holding[deleted].content = None
 
 
 def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
@@ -224,7 +269,10 @@ def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
                 change(stack, chance, holding, kinds)
             list(functions.map(lambda each: work_until_idle(stack, weather, each), supervisors))
             consumer.catch_up()
+            for key in holding.values():
+                key.settle()
         ends = Counter(item["status"]["S"] for item in stack.items() if "status" in item)
+        ends["of the rejected in conflict"] = str(stack.items()).count("owner-conflict")
         return weather.counts + ends, list(problems_of(stack, consumer, holding))
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
+from docflow.local.access import container_variables, new_credentials
 from docflow.local.server import moto_server
 from docflow.local.stack import LocalStack
 from docflow.local.template import Template
@@ -55,11 +56,12 @@ def confined(image, built_template, tmp_path_factory):
         if bridge not in psutil.net_if_addrs():
             pytest.skip("Only on Linux can a closed network reach a server on this machine")
         endpoint = cleanup.enter_context(moto_server())
-        inside = cleanup.enter_context(moto_server(0, psutil.net_if_addrs()[bridge][0].address))
+        address, keys = psutil.net_if_addrs()[bridge][0].address, new_credentials()
+        inside = cleanup.enter_context(moto_server(0, address, keys))
         stack = LocalStack(
             endpoint, Clients.local(endpoint), {"Chunker": "true"}, Supervisor(), Path()
         )
-        variables = stack.environment | CREDENTIALS | {"DOCFLOW_ENDPOINT_URL": inside}
+        variables = stack.environment | CREDENTIALS | container_variables(inside, keys)
         variables |= {"AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "3008"}
         config = json.loads(docker("image", "inspect", image))[0]["Config"]
         docker(

@@ -1,8 +1,10 @@
+import json
 from contextlib import ExitStack
 
 import pytest
 
 from docflow.aws import batches
+from docflow.cli.main import main
 from docflow.decoding.supervisor import Supervisor
 from tests.support.deployment import deployed
 
@@ -31,6 +33,20 @@ def deploy(supervisor, tmp_path):
 @pytest.fixture
 def stack(deploy):
     return deploy()
+
+
+@pytest.fixture
+def docflow(stack, capsys, monkeypatch):
+    """Runs a command against the stack, checks its exit code, and gives its output."""
+    monkeypatch.setattr("docflow.cli.library.connecting._client", lambda args: stack.client)
+
+    def run(*arguments, code=0):
+        capsys.readouterr()
+        assert main(list(map(str, arguments))) == code
+        out, error = capsys.readouterr()
+        return json.loads(out) if "--json" in arguments else out + error
+
+    return run
 
 
 @pytest.fixture

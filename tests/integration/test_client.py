@@ -94,7 +94,7 @@ def test_a_reprocess_always_makes_a_revision_and_no_duplicate_undoes_it(stack):
     assert (entry.revision, entry.collection, len(stack.client.children("a.md"))) == (4, "deeds", 4)
     stack.put("a.md", b"# A new upload")
     entry = settled(stack, "a.md")
-    assert (entry.options.flow, entry.collection) == ("decode", "default")
+    assert (entry.options.flow, entry.collection) == ("decode", "deeds")
 
 
 def test_a_reprocess_mends_an_uploads_bad_option(stack):
@@ -164,13 +164,13 @@ def test_a_duplicate_inline_message_undoes_neither_a_reprocess_nor_a_removal(sta
     assert [stack.objects.read(key) for key in stack.objects.keys("")] == [b""]
 
 
-def test_a_queued_reprocess_does_not_touch_a_later_upload(stack):
+def test_a_queued_reprocess_does_not_touch_a_later_uploads_options(stack):
     stack.decode("a.md", GUIDE)
-    stack.client.reprocess("a.md", collection="deeds")
+    stack.client.reprocess("a.md", flow="chunk")
 
     stack.put("a.md", b"# New")
 
-    assert settled(stack, "a.md").collection == "default"
+    assert settled(stack, "a.md").options.flow == "decode"
 
 
 def test_a_removal_is_finished_although_the_client_stops_after_its_write(stack, monkeypatch):

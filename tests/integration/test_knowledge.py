@@ -143,7 +143,7 @@ def test_the_export_is_what_was_published_and_tells_in_sparql_which_page_a_fact_
             prov:wasDerivedFrom/prov:wasDerivedFrom [ a tg:Page ; tg:pageNumber ?page ] } }""")
 
     assert [(a["page"].value, a["model"].value) for a in answers] == [
-        ("2", stack.template.reference("Model"))
+        ("2", "us.amazon.nova-2-lite-v1:0")
     ]
     events = stack.triples_events()
     assert {as_nquad(t) for e in events for t in e["triples"]} == set(map(as_nquad, triples))
@@ -302,8 +302,7 @@ def test_the_agent_reads_across_pages_and_looks_up_only_its_own_collection(deplo
     assert ("Sam · keeps" in known, "Mia" in known) == (True, False)
 
 
-def test_the_end_of_a_long_chunk_is_found_and_an_endless_one_is_reported(deploy, monkeypatch):
-    monkeypatch.setattr("docflow.model.handovers.LONGEST_PASSAGE", 500)
+def test_the_end_of_a_long_chunk_is_found(deploy):
     stack = deploy(Flow="document-rag")
     stack.decode("a.md", b"The water is high. " * 20 + ADA)
     stack.decode("b.md", b"The toll is low. " * 40)
@@ -313,9 +312,43 @@ def test_the_end_of_a_long_chunk_is_found_and_an_endless_one_is_reported(deploy,
     assert (first.file_name, second.file_name) == ("a.md", "b.md")
     assert first.excerpt.endswith("Ada keeps Mill.")
     assert len(first.excerpt) <= 100 < len(first.text)
-    assert [own[0].code for own in stack.client.extraction("b.md").problems.values()] == [
-        "chunk-clipped"
-    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "form", "chunk_size"),
+    [
+        ("a.txt", "{}", "1000000"),
+        ("a.html", "<table><tr><th>A<th>B<tr><td>1<td>{}<tr><td>2<td>Short</table>", "2000"),
+        ("a.html", "<table><tr><td>1<td>{}</table>", "2000"),
+    ],
+)
+def test_all_of_a_text_past_50_000_characters_reaches_the_model(deploy, key, form, chunk_size):
+    stack = deploy(Extraction="true")
+    stack.client.define_flow("facts", stages=["relationships"])
+    text = "Tom keeps Tannery. " + "The water is high. " * 6000 + "Ada keeps Mill."
+
+    manifest = stack.decode(key, form.format(text).encode(), flow="facts", chunk_size=chunk_size)
+
+    assert stated(stack, "Ada") == [("Ada · keeps · Mill", key)]
+    assert sum(question.turns[0].count("water") for question in stack.model.questions) >= 6000
+    assert stack.client.extraction(key).problems == {}
+    whole = stack.text(manifest.id)
+    for event in (event for event in stack.chunk_events() if "water" in event["chunk"]):
+        assert whole[event["char_offset"] :][: event["char_length"]] == event["chunk"]
+        assert event["char_length"] <= 50_000
+
+
+def test_a_longer_chunk_that_an_earlier_release_stored_asks_for_a_reprocess(deploy, monkeypatch):
+    stack = deploy(Flow="document-rag")
+    stack.decode("a.md", b"The toll is low. " * 40)
+    for module in ("model.handovers", "service.chunker"):
+        monkeypatch.setattr(f"docflow.{module}.LONGEST_PASSAGE", 500)
+
+    for ask, codes in ((stack.client.republish, ["chunk-clipped"]), (stack.client.reprocess, [])):
+        ask("a.md")
+        stack.run_until_idle()
+        problems = stack.client.extraction("a.md").problems
+        assert [own[0].code for own in problems.values()] == codes
 
 
 def test_a_search_draws_more_vectors_until_it_has_its_hits_or_says_that_it_cannot(

@@ -1,7 +1,6 @@
 """`flow`, `search`, `facts`, `rows` and `trace` as a user reads them, and what `run` refuses."""
 
 import csv
-import json
 from io import StringIO
 
 import pytest
@@ -16,19 +15,6 @@ SCHEMA = ROOT / "examples/locks.yaml"
 @pytest.fixture
 def stack(deploy):
     return deploy(Extraction="true")
-
-
-@pytest.fixture
-def docflow(stack, capsys, monkeypatch):
-    monkeypatch.setattr("docflow.cli.library.connecting._client", lambda args: stack.client)
-
-    def run(*arguments, code=0):
-        capsys.readouterr()
-        assert main(list(map(str, arguments))) == code
-        out, error = capsys.readouterr()
-        return json.loads(out) if "--json" in arguments else out + error
-
-    return run
 
 
 def test_a_fact_is_listed_with_each_source_traced_searched_for_and_exported(stack, docflow):

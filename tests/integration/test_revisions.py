@@ -61,8 +61,6 @@ def test_a_duplicate_that_comes_during_the_decoding_decodes_nothing(stack):
     "change",
     [
         {"title": "T"},
-        {"user": "u"},
-        {"collection": "c"},
         {"section_strategy": "size"},
         {"content_type": "text/markdown"},
     ],

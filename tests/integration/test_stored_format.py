@@ -105,6 +105,25 @@ def test_a_backfill_decodes_nothing_again_and_brings_nothing_back(stack):
     assert (states(), stack.text_events()) == (before, [])
 
 
+@pytest.mark.parametrize(
+    ("key", "names", "outcome"),
+    [
+        ("locks.pdf", {}, ("decoded", "ann", "hr")),
+        ("locks.pdf", {"user": "bo"}, ("rejected", "ann", "hr")),
+        ("moved.txt", ANN, ("decoded", "ann", "restricted")),
+        ("moved.txt", {"user": "bo"}, ("rejected", "ann", "restricted")),
+        ("overwritten.txt", {"user": "bo", "collection": "sales"}, ("rejected", "ann", "hr")),
+        ("removed.txt", {"user": "bo"}, ("decoded", "bo", "default")),
+    ],
+)
+def test_its_documents_keep_their_owners_through_a_new_upload(stack, key, names, outcome):
+    stack.decode(key, b"New text.", **names)
+
+    entry = stack.client.status(key)
+
+    assert (entry.status, entry.user, entry.collection) == outcome
+
+
 def test_a_decoded_folder_opens(tmp_path):
     root = shutil.copytree(LIBRARY / "folder", tmp_path / "out")
     manifest = Document.model_validate_json(next(root.glob("doc/*/manifest.json")).read_bytes())

@@ -58,6 +58,11 @@ class Clients:
         return cls.connect(endpoint_url, _local_session(), _NO_PROXY.merge(config or Config()))
 
 
+def session_with(access_key: str | None, secret_key: str | None) -> boto3.Session:
+    """A session with these keys, or with the usual credentials if there are none."""
+    return boto3.Session(access_key, secret_key)
+
+
 def local_client(service: Any, endpoint_url: str) -> Any:
     return _local_session().client(service, endpoint_url=endpoint_url, config=_NO_PROXY)
 

@@ -3,6 +3,7 @@
 A heading starts a new chunk, so that a chunk's heading path is true of all its text.
 """
 
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, groupby, islice
 from pathlib import Path
@@ -14,7 +15,6 @@ from docflow.chunking.tasks import Parent, ToChunk
 from docflow.model import layout
 from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Value
-from docflow.model.options import Options
 from docflow.model.outline import Outline, under
 
 _DEEPEST_OUTLINE = 10
@@ -33,15 +33,21 @@ class _Element(NamedTuple):
     """Counts up at each heading, but for one that comes straight after its parent."""
 
 
-def chunks_of(task: ToChunk, text_file: Path, lines: Iterable[bytes]) -> Iterator[Chunk]:
-    """`lines` are the parent's own, from `elements.jsonl`."""
+def chunks_of(
+    task: ToChunk, text_file: Path, lines: Iterable[bytes], max_length: int = sys.maxsize
+) -> Iterator[Chunk]:
+    """`lines` are the parent's own, from `elements.jsonl`.
+
+    No chunk passes `max_length` characters, whatever `chunk-size` is and however long a row.
+    """
     indexes, options = count(), task.parent.of.options
+    size, overlap = min(options.chunk_size, max_length), options.chunk_overlap
     with text_file.open(encoding="utf-8", newline="") as text:
         for _, passage in groupby(_elements(text, lines, task.outline), lambda e: e.passage):
             opening = list(islice(passage, _DEEPEST_OUTLINE))
             body = next((e.piece.offset for e in opening if e.category != Category.TITLE), 0)
-            cut = _pieces(chain(opening, passage), options, body)  # noqa: B031
-            for piece in pieces.packed(cut, options.chunk_size):
+            cut = _pieces(chain(opening, passage), size, overlap, body, max_length)  # noqa: B031
+            for piece in pieces.packed(cut, size):
                 child = _child(task.parent, next(indexes), piece, opening[-1].outline)
                 yield Chunk(child=child, text=piece.text)
 
@@ -60,14 +66,16 @@ def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterato
             yield _Element(piece, element.category, outline, passage)
 
 
-def _pieces(passage: Iterable[_Element], options: Options, body: int) -> Iterator[Piece]:
+def _pieces(
+    passage: Iterable[_Element], size: int, overlap: int, body: int, max_length: int
+) -> Iterator[Piece]:
     for is_table, elements in groupby(passage, lambda e: e.category == Category.TABLE):
         whole = (element.piece for element in elements)
         if is_table:
             for table in whole:
-                yield from pieces.of_table(table, options.chunk_size)
+                yield from pieces.of_table(table, size, max_length)
         else:
-            yield from pieces.of_prose(whole, options.chunk_size, options.chunk_overlap, body)
+            yield from pieces.of_prose(whole, size, overlap, body)
 
 
 def _child(parent: Parent, index: int, piece: Piece, outline: Outline) -> Child:

@@ -51,7 +51,18 @@ def of_prose(paragraphs: Iterable[Piece], size: int, overlap: int, body: int) ->
     yield from cut(start, "".join(held))
 
 
-def of_table(table: Piece, size: int) -> Iterator[Piece]:
+def of_table(table: Piece, size: int, max_length: int) -> Iterator[Piece]:
+    """Cut a table between its rows. What is then still past `max_length` is cut like prose."""
+    for piece in _between_rows(table, size):
+        if len(piece.text) <= max_length:
+            yield piece
+        else:
+            start = piece.offset - table.offset
+            rows = table.text[start : start + piece.length]
+            yield from of_prose([Piece.verbatim(piece.offset, rows)], max_length, 0, 0)
+
+
+def _between_rows(table: Piece, size: int) -> Iterator[Piece]:
     """Each piece is a table with the header. A row that is too long stands alone."""
     html = table.text
     rows = list(_rows(html)) if table.length > size else []

@@ -1,8 +1,8 @@
-"""Flags made from the options' one definition, and the files that the arguments name."""
+"""Flags made from the options' one definition."""
 
 import argparse
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -15,8 +15,6 @@ AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 
 _LABELS = ("title", "user", "collection")
 _YEAR = 365 * 24 * 3600
-_LOCK_FILES = "~$"
-"""What Office puts beside a document that is open."""
 
 
 class UsageError(Exception):
@@ -81,26 +79,3 @@ def options_of(args: argparse.Namespace) -> dict[str, object]:
 
 def labels_of(args: argparse.Namespace) -> dict[str, str]:
     return {name: getattr(args, name) for name in _LABELS if getattr(args, name)}
-
-
-def files_in(paths: Sequence[Path], skip: Path | None = None) -> list[Path]:
-    """Each file once. Within a folder, hidden files and the folder `skip` are passed over."""
-    files: dict[Path, Path] = {}
-    for path in paths:
-        if not (path.is_file() or path.is_dir()):
-            raise UsageError(f"{path} is not a file or a folder.")
-        for file in _walk(path, skip and skip.resolve()) if path.is_dir() else [path]:
-            files.setdefault(file.resolve(), file)
-    if not files:
-        raise UsageError(f"There are no files in {paths[0]}.")
-    return list(files.values())
-
-
-def _walk(folder: Path, skip: Path | None) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", _LOCK_FILES)):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not path.is_symlink() and path.resolve() != skip:
-            yield from _walk(path, skip)

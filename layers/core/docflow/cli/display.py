@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -10,7 +11,7 @@ from rich.text import Text
 
 from docflow.model.manifest import Child, Manifest, Problem
 from docflow.model.record import Record
-from docflow.model.text import storable
+from docflow.model.text import shown_key, storable
 
 _COLOURS = {"decoded": "green", "rejected": "yellow", "failed": "red"}
 _WARNINGS_SHOWN = 5
@@ -55,10 +56,15 @@ def show_outcome(name: str, outcome: Manifest | Record, where: str = "") -> None
     show_warnings(warnings)
 
 
+def show_skipped(path: Path, reason: str, beside_data: bool = False) -> None:
+    line = f"skipped  {shown_key(str(path))}  {one_line(reason)}"
+    (aside if beside_data else out).print(line, style="red", soft_wrap=True)
+
+
 def show_status(status: str, name: str, details: str, error: Problem | None = None) -> None:
     marked = (f"{status:8}", f"bold {_COLOURS.get(status, '')}")
     out.print(
-        Text.assemble(marked, " ", one_line(name), (f"  {storable(details)}".rstrip(), "dim"))
+        Text.assemble(marked, " ", shown_key(name), (f"  {storable(details)}".rstrip(), "dim"))
     )
     if error:
         out.print(f"         {error.code}: {one_line(error.message)}")

@@ -4,7 +4,7 @@ import argparse
 from urllib.parse import urlsplit
 
 from docflow.cli.arguments import UsageError, options_of
-from docflow.local.server import is_loopback
+from docflow.local.access import is_loopback
 from docflow.local.template import parameter_name
 
 

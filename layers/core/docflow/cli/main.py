@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from docflow.cli import flags
 from docflow.cli.arguments import UsageError
@@ -17,6 +18,8 @@ _INTERRUPTED, _READER_LEFT = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # A terminal's encoding may lack some characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = _parser().parse_args(arguments)
     module, _, function = args.handler.partition(":")
     try:

@@ -3,7 +3,7 @@
 import argparse
 import socket
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,18 +11,20 @@ from urllib.parse import urlsplit
 from rich.markup import escape
 
 from docflow.cli import display, found, outcomes
-from docflow.cli.arguments import UsageError, files_in, labels_of
+from docflow.cli.arguments import UsageError, labels_of
+from docflow.cli.files import Batch, find_files
 from docflow.cli.library.connecting import explained
 from docflow.cli.local import parameters_of
 from docflow.cli.outcomes import Outcome
 from docflow.client.client import Client
 from docflow.client.querying import check_search
+from docflow.client.stack import LibraryError
+from docflow.client.uploading import key_name
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
 from docflow.model.flows import FILES, SHIPPED
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import dashed
-from docflow.model.text import storable
 
 _QUEUES = {
     "text": "TextQueueUrl",
@@ -33,15 +35,20 @@ _QUEUES = {
 
 
 def execute(args: argparse.Namespace) -> int:
-    parameters, files = parameters_of(args), files_in(args.paths)
+    parameters, batch = parameters_of(args), find_files(args.paths)
     flow = str(parameters["Flow"])
     given = {n: vars(args)[n] for n in (*FILES.values(), "token_cap") if vars(args)[n] is not None}
     _check_needs(args, flow, given)
+    keys = _keys(batch)
+    for path, reason in batch.skipped.items():
+        display.show_skipped(path, reason, beside_data=args.json)
+    if not keys:
+        return 1
     with local_stack(parameters) as stack, explained():
         client = Client(endpoint=stack.endpoint)
         if given:
             client.define_flow(flow, **given)
-        ended = [_put_through(stack, client, file, key, args) for file, key in _keyed(files)]
+        ended = [_put_through(stack, client, file, key, args) for file, key in keys.items()]
         owner = {name: getattr(args, name) or DEFAULT_SCOPE for name in ("user", "collection")}
         hits = None
         if args.search is not None:
@@ -51,7 +58,7 @@ def execute(args: argparse.Namespace) -> int:
     elif hits is not None:
         display.out.print()
         found.show_hits(hits)
-    return int(not all(outcome.is_whole for outcome in ended))
+    return int(bool(batch.skipped) or not all(outcome.is_whole for outcome in ended))
 
 
 def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
@@ -100,10 +107,15 @@ def _place(event: dict[str, Any]) -> int:
     return int(event.get("index", event.get("char_offset", 0)))
 
 
-def _keyed(files: list[Path]) -> Iterator[tuple[Path, str]]:
-    """A file's key is its name. Another of that name goes in a folder, so as not to replace it."""
-    seen: Counter[str] = Counter()
-    for file in files:
-        name = storable(file.name)
+def _keys(batch: Batch) -> dict[Path, str]:
+    """Key each file by its name, in a folder if that is taken. A name that is no key is skipped."""
+    keys, seen = {}, Counter[str]()
+    for file in batch.files:
+        try:
+            name = key_name(file.name)
+        except LibraryError as error:
+            batch.skipped[file] = str(error)
+            continue
         seen[name] += 1
-        yield file, name if seen[name] == 1 else f"{seen[name]}/{name}"
+        keys[file] = name if seen[name] == 1 else f"{seen[name]}/{name}"
+    return keys

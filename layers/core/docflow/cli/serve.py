@@ -6,12 +6,15 @@ import signal
 import socket
 import time
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from pathlib import Path
 
 import psutil
+from botocore.credentials import Credentials
 
 from docflow.cli import display
 from docflow.cli.local import parameters_of
 from docflow.client.stack import LOCAL_ENDPOINT
+from docflow.local.access import DOCKER_DESKTOP_HOST, container_variables, new_credentials
 from docflow.local.server import moto_server
 from docflow.local.stack import FUNCTION, LocalStack, local_stack
 from docflow.local.template import REGION
@@ -23,11 +26,12 @@ _SECONDS_BETWEEN_POLLS = 0.2
 def execute(args: argparse.Namespace) -> int:
     parameters = parameters_of(args, key_pattern=args.key_pattern, extraction="true")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with local_stack(parameters, args.port) as stack, ExitStack() as more_servers:
-        if args.sam_env:
-            endpoint = more_servers.enter_context(_endpoint_for_containers(stack))
-            variables = stack.environment | {"DOCFLOW_ENDPOINT_URL": endpoint}
-            args.sam_env.write_text(json.dumps({FUNCTION: variables}, indent=2) + "\n")
+    credentials = new_credentials() if args.sam_env else None
+    with local_stack(parameters, args.port, credentials) as stack, ExitStack() as more_servers:
+        if credentials:
+            endpoint = more_servers.enter_context(_endpoint_for_containers(stack, credentials))
+            variables = stack.environment | container_variables(endpoint, credentials)
+            _write_privately(args.sam_env, json.dumps({FUNCTION: variables}, indent=2) + "\n")
         _introduce(stack)
         while True:
             if args.sam_env or not stack.step():
@@ -35,13 +39,21 @@ def execute(args: argparse.Namespace) -> int:
             _show_new_outcomes(stack)
 
 
-def _endpoint_for_containers(stack: LocalStack) -> AbstractContextManager[str]:
+def _write_privately(path: Path, text: str) -> None:
+    path.touch(0o600)
+    path.chmod(0o600)  # It may be an earlier run's.
+    path.write_text(text)
+
+
+def _endpoint_for_containers(
+    stack: LocalStack, credentials: Credentials
+) -> AbstractContextManager[str]:
     """Docker Desktop lets a container reach loopback. On Linux it reaches only Docker's bridge."""
     port = int(stack.endpoint.rpartition(":")[2])
     for address in psutil.net_if_addrs().get("docker0", []):
         if address.family == socket.AF_INET:
-            return moto_server(port, address.address)
-    return nullcontext(f"http://host.docker.internal:{port}")
+            return moto_server(port, address.address, credentials)
+    return nullcontext(f"http://{DOCKER_DESKTOP_HOST}:{port}")
 
 
 def _introduce(stack: LocalStack) -> None:

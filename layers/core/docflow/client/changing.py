@@ -6,18 +6,25 @@ the table to do any of this, and no message can.
 
 from collections.abc import Callable, Iterator, Mapping
 
+from docflow.client.finding import StillQueued, record_of
 from docflow.client.stack import LibraryError, Stack
 from docflow.model.errors import Failed
-from docflow.model.record import Record
-from docflow.model.uploads import Errand, Location
+from docflow.model.manifest import Request
+from docflow.model.options import Options
+from docflow.model.ownership import owner_of_new
+from docflow.model.record import Record, has_events
+from docflow.model.text import storable
+from docflow.model.uploads import Errand, Location, Upload
 from docflow.publishing.queues import Queue
 
 _SPARE_ERRAND_SECONDS = 120
 _DEAD_LETTER_CODES = ("retries-exhausted", "publish-failed")
 
 
-def reprocess(stack: Stack, record: Record, changes: Mapping[str, str]) -> None:
-    if "collection" in changes and "{collection}" in stack.key_pattern:
+def reprocess(
+    stack: Stack, record: Record, changes: Mapping[str, str], collection: str | None
+) -> None:
+    if collection and "{collection}" in stack.key_pattern:
         raise LibraryError(
             "Here a document's key names its collection. Upload it to the other one."
         )
@@ -27,13 +34,13 @@ def reprocess(stack: Stack, record: Record, changes: Mapping[str, str]) -> None:
         if stamp is None and not current.kept and not current.was_unreadable:
             raise LibraryError(f"The upload {record.source.key} is gone. Upload it again.")
         seen = current.seeing(stamp) if stamp else current
-        return seen.to_reprocess(changes)
+        return seen.to_reprocess(changes, collection and storable(collection))
 
     _change(stack, record, ordered)
 
 
 def republish(stack: Stack, record: Record) -> None:
-    if record.status not in ("decoded", "rejected"):
+    if not has_events(record.status, record.readable_revision):
         advice = "Wait for it." if record.status == "processing" else "Reprocess it."
         raise LibraryError(
             f"{record.source.key} is {record.status}, with no events to send. {advice}"
@@ -41,13 +48,30 @@ def republish(stack: Stack, record: Record) -> None:
     _change(stack, record, Record.to_publish_again)
 
 
-def remove(stack: Stack, record: Record, delete_upload: bool) -> None:
+def remove(stack: Stack, name: str, delete_upload: bool) -> None:
+    try:
+        record = record_of(stack, name)
+    except StillQueued as queued:
+        record = Record.never_seen(_request_of(stack, queued.upload))
+    first_request = Request.made_from(record)
+
+    def removed(current: Record) -> Record:
+        if not current.revision:  # A tombstone with no revision would pass for no document.
+            current = current.claimed(first_request, "", "", None)
+        stamp = _stamp_now(stack, current)
+        return (current.seeing(stamp) if stamp else current).removed(stamp)
+
     location = Location.of_source(record.id, record.source)
     if location.is_inline:  # Its rank stays, to hold off a duplicate of its message.
         stack.objects.empty(location.key)
     elif delete_upload:
         stack.aws.s3.delete_object(Bucket=location.bucket, Key=location.key)
-    _change(stack, record, lambda current: current.removed(_stamp_now(stack, current)))
+    _change(stack, record, removed)
+
+
+def _request_of(stack: Stack, upload: Upload) -> Request:
+    owner = owner_of_new(upload.location, upload.metadata, stack.key_pattern)
+    return upload.location.request(Options()).replace(**owner.model_dump())
 
 
 def redrive(stack: Stack) -> Iterator[str]:

@@ -32,8 +32,8 @@ from docflow.model.flows import Flow
 from docflow.model.knowledge import Hit, Kind, KnownFact, KnownRow, Search
 from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest
 from docflow.model.options import DEFAULT_TIMEOUT
-from docflow.model.record import Owner, Record, Status
-from docflow.model.text import storable
+from docflow.model.ownership import Owner
+from docflow.model.record import Record, Status
 
 _LONGEST_PAUSE = 2
 
@@ -64,12 +64,8 @@ class Client:
         return self._stack.input_bucket
 
     def text_of(self, message: Mapping[str, Any]) -> str | None:
-        """A TextDocument's or a Chunk's text. None if it was not inline, and is now void."""
-        if inline := message.get("text") or message.get("chunk"):
-            return str(inline)
-        location = message["location"]
-        body = Objects(self._aws.s3, location["bucket"]).read(location["key"])
-        return None if body is None else body.decode()
+        """A TextDocument's or a Chunk's text, or None once its revision is removed or replaced."""
+        return fetching.current_text(Objects(self._aws.s3, message["location"]["bucket"]), message)
 
     def upload(
         self,
@@ -83,7 +79,9 @@ class Client:
         **options: object,
     ) -> str:
         """Returns the upload's s3:// address. Its key is `name` within its owner's folder."""
-        key = uploading.key_for(self._stack, storable(name or Path(path).name), user, collection)
+        key = uploading.key_for(
+            self._stack, uploading.key_name(name or Path(path).name), user, collection
+        )
         labels = {"title": title, "user": user, "collection": collection}
         metadata = {label: value for label, value in labels.items() if value}
         metadata |= uploading.checked_options(self._stack, options)
@@ -98,7 +96,7 @@ class Client:
                 advice = "`docflow status` shows how far it is."
                 raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
             time.sleep(pause := min(pause * 1.5, _LONGEST_PAUSE))
-        return Entry.made_from(record)
+        return Entry.from_record(record)
 
     def is_done(self, name: str) -> bool:
         return resting.at_rest(self._stack, name) is not None
@@ -107,13 +105,13 @@ class Client:
         self, status: Status | None = None, user: str | None = None, collection: str | None = None
     ) -> Iterator[Entry]:
         """In no order. Removed ones are listed only when asked for."""
-        return map(Entry.made_from, finding.listed(self._stack, status, user, collection))
+        return map(Entry.from_record, finding.listed(self._stack, status, user, collection))
 
     def status(self, name: str) -> Entry:
-        return Entry.made_from(self._record(name))
+        return Entry.from_record(self._record(name))
 
     def document_of(self, child_id: str) -> Entry:
-        return Entry.made_from(finding.child_of(self._stack, child_id)[1])
+        return Entry.from_record(finding.child_of(self._stack, child_id)[1])
 
     def manifest(self, name: str) -> Manifest:
         """Of the last good revision."""
@@ -193,16 +191,15 @@ class Client:
         return define(self._stack, name, like, parameters)
 
     def reprocess(self, name: str, *, collection: str | None = None, **options: object) -> None:
-        """Make a new revision. What is given holds until the file is uploaded again."""
+        """Make a new revision. The options hold until the next upload, and a move for good."""
         changes = uploading.checked_options(self._stack, options)
-        changes |= {"collection": collection} if collection else {}
-        changing.reprocess(self._stack, self._record(name), changes)
+        changing.reprocess(self._stack, self._record(name), changes, collection)
 
     def republish(self, name: str) -> None:
         changing.republish(self._stack, self._record(name))
 
     def remove(self, name: str, *, delete_upload: bool = False) -> None:
-        changing.remove(self._stack, self._record(name), delete_upload)
+        changing.remove(self._stack, name, delete_upload)
 
     def backfill(self, address: str, on_key: Callable[[str], object] = lambda _: None) -> int:
         """Have every object under `s3://bucket/prefix` looked at, and return how many."""

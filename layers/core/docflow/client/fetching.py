@@ -2,15 +2,17 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from docflow.aws.batches import concurrently
 from docflow.chunking.listing import list_chunks
 from docflow.client import finding
 from docflow.client.stack import LibraryError, Stack
+from docflow.library.objects import Objects
 from docflow.model import layout
 from docflow.model.errors import Failed
 from docflow.model.knowledge import Fact
@@ -28,6 +30,19 @@ def content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
 
 def text(stack: Stack, child: Child) -> str:
     return _body(stack, child).decode()
+
+
+def current_text(objects: Objects, message: Mapping[str, Any]) -> str | None:
+    """A message's text, if the bucket shows that its revision is still the current one.
+
+    The manifest is replaced before an old revision's objects are deleted, and an overtaken worker
+    can briefly put back a removed document's manifest, so neither is proof without the other.
+    """
+    body = objects.read(message["location"]["key"])
+    current = objects.rank(layout.manifest_key(message["metadata"]["root"]))
+    if body is None or current is None or current > message["revision"]:
+        return None
+    return body.decode()
 
 
 def _body(stack: Stack, child: Child) -> bytes:

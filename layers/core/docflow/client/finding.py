@@ -1,13 +1,15 @@
 """From what a person types to a document or a child."""
 
 from collections.abc import Iterator
-from typing import get_args
+from typing import Self, get_args
+from unicodedata import normalize
 
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import layout
 from docflow.model.errors import Failed
 from docflow.model.manifest import Child, Manifest, Problem, Revision
 from docflow.model.record import Record, Status
+from docflow.model.text import key_spellings
 from docflow.model.uploads import Location, Upload
 
 _CHILD = tuple(f"urn:{kind}:" for kind in ("page", "section", "image", "chunk"))
@@ -26,6 +28,20 @@ class Entry(Revision):
     readable_revision: int | None = None
     """The last good revision."""
 
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        """The user and collection are where it is now, even if a move has not succeeded yet."""
+        return cls.made_from(record, **record.owner.model_dump())
+
+
+class StillQueued(LibraryError):
+    """The key holds an upload, but the decoder has not made a record of it yet."""
+
+    def __init__(self, name: str, upload: Upload) -> None:
+        advice = "Try again in a moment. If it is older than the stack, run `docflow backfill`."
+        super().__init__(f"{name} is uploaded, but the decoder has not come to it yet. {advice}")
+        self.upload = upload
+
 
 def is_child(name: str) -> bool:
     return name.startswith(_CHILD)
@@ -37,26 +53,40 @@ def in_s3(address: str) -> tuple[str, str]:
 
 
 def record_of(stack: Stack, name: str) -> Record:
-    if record := record_if_any(stack, name):
+    """Find a document by its id, its address or its key, as that is stored or as it is shown."""
+    if is_child(name):
+        raise LibraryError(f"{name} is a part of a document. `docflow trace` gives the whole.")
+    as_an_id = name.removeprefix("urn:uuid:").removeprefix(layout.inline_key(""))
+    if layout.is_id(as_an_id) and (record := _with_id(stack, as_an_id)):
         return record
-    if upload_at(stack, location_of(stack, name)):
-        advice = "Try again in a moment. If it is older than the stack, run `docflow backfill`."
-        raise LibraryError(f"{name} is uploaded, but the decoder has not come to it yet. {advice}")
+    bucket, typed = in_s3(name) if name.startswith("s3://") else (stack.input_bucket, name)
+    for key in key_spellings(typed):
+        location = Location.of_upload(bucket, key)
+        if record := _with_id(stack, location.document_id):
+            return record
+        if upload := upload_at(stack, location):
+            raise StillQueued(name, upload)
+    if record := _with_mixed_accents(stack, bucket, typed):
+        return record
     raise LibraryError(f"The library has no {name}. `docflow ls` gives each document's id and key.")
 
 
-def record_if_any(stack: Stack, name: str) -> Record | None:
-    if is_child(name):
-        raise LibraryError(f"{name} is a part of a document. `docflow trace` gives the whole.")
-    as_an_id = name.removeprefix("urn:uuid:")
-    record = stack.records.get(as_an_id) if layout.is_id(as_an_id) else None
-    record = record or stack.records.get(location_of(stack, name).document_id)
+def _with_id(stack: Stack, document_id: str) -> Record | None:
+    record = stack.records.get(document_id)
     return record if record and record.revision else None
 
 
-def location_of(stack: Stack, name: str) -> Location:
-    bucket, key = in_s3(name) if name.startswith("s3://") else (stack.input_bucket, name)
-    return Location.of_upload(bucket, key)
+def _with_mixed_accents(stack: Stack, bucket: str, typed: str) -> Record | None:
+    """The one document whose key is the same text, with only some of its accents decomposed."""
+    spellings = key_spellings(typed)
+    if normalize("NFC", spellings[-1]) == normalize("NFD", spellings[-1]):
+        return None
+    ids = {
+        record.id
+        for record in listed(stack, None, None, None)
+        if record.source.bucket == bucket and normalize("NFC", record.source.key) in spellings
+    }
+    return _with_id(stack, ids.pop()) if len(ids) == 1 else None
 
 
 def child_of(stack: Stack, child_id: str) -> tuple[Child, Record]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from docflow.client.stack import LibraryError, Stack
 from docflow.model.knowledge import Hit, KnownFact, KnownRow, Node, Search
-from docflow.model.record import Owner
+from docflow.model.ownership import Owner
 
 _MOST_HITS = 100
 _IRI_SCHEMES = ("http://", "https://", "urn:")

@@ -2,26 +2,34 @@
 
 from datetime import datetime
 
+from docflow.aws.batches import Unfinished
 from docflow.client import finding
 from docflow.client.stack import Stack
+from docflow.model.manifest import Revision
 from docflow.model.record import Record
 from docflow.model.uploads import Location, Upload
 
 
 def at_rest(stack: Stack, name: str) -> Record | None:
-    record = finding.record_if_any(stack, name)
-    if record is None:
-        is_coming = finding.upload_at(stack, finding.location_of(stack, name))
-        return None if is_coming else finding.record_of(stack, name)
-    if record.is_to_reprocess or record.unannounced or record.status == "processing":
+    try:
+        record = finding.record_of(stack, name)
+        return record if _is_at_rest(stack, record) else None
+    except (finding.StillQueued, Unfinished):  # Unfinished: a new revision came during the look.
         return None
+
+
+def _is_at_rest(stack: Stack, record: Record) -> bool:
+    if record.has_work_pending:
+        return False
     upload = finding.upload_at(stack, Location.of_source(record.id, record.source))
     if upload and not _has_seen(record, upload):
-        return None
+        return False
     if stack.has_extraction and stack.knowledge.has_dead(record):
-        return None
-    has_stages = record.status == "decoded" and record.options.makes_chunks
-    return None if has_stages and not _is_through_its_stages(stack, record) else record
+        return False
+    if record.readable_revision is None or record.unpublished:
+        return True
+    readable = record if record.status == "decoded" else finding.manifest_of(stack, record)
+    return not readable.options.makes_chunks or _is_through_its_stages(stack, record, readable)
 
 
 def _has_seen(record: Record, upload: Upload) -> bool:
@@ -30,7 +38,7 @@ def _has_seen(record: Record, upload: Upload) -> bool:
     return record.stamp == upload.stamp
 
 
-def _is_through_its_stages(stack: Stack, record: Record) -> bool:
+def _is_through_its_stages(stack: Stack, record: Record, readable: Revision) -> bool:
     marks = [mark for mark in stack.records.marks(record) if mark.publication >= record.publication]
     if not marks:
         return not finding.manifest_of(stack, record).published
@@ -38,11 +46,11 @@ def _is_through_its_stages(stack: Stack, record: Record) -> bool:
         return False
     chunks = sum(child.document_type == "chunk" for child in stack.records.children(record))
     is_chunked = chunks == sum(mark.chunk_count for mark in marks)  # Some may have been shared out.
-    return is_chunked and _is_indexed(stack, record, chunks)
+    return is_chunked and _is_indexed(stack, record, readable, chunks)
 
 
-def _is_indexed(stack: Stack, record: Record, chunks: int) -> bool:
-    if not (stack.has_extraction and (flow := stack.flows.of(record)).is_indexed):
+def _is_indexed(stack: Stack, record: Record, readable: Revision, chunks: int) -> bool:
+    if not (stack.has_extraction and (flow := stack.flows.of(readable)).is_indexed):
         return True
     marks = stack.knowledge.marks(record)
     return (

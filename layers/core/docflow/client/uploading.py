@@ -12,9 +12,17 @@ from docflow.library.objects import Objects
 from docflow.library.uploads import metadata_value
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, dashed
+from docflow.model.text import from_os, storable
 
 _LONGEST_KEY = 1024
 _MOST_METADATA = 2048
+
+
+def key_name(name: str) -> str:
+    """The form that a file's name takes in a key."""
+    if "\n" in (text := storable(from_os(name))):
+        raise LibraryError("Its name holds a line break. Rename it.")
+    return text
 
 
 def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -> str:

@@ -53,6 +53,9 @@ class Model:
         return shape.model_validate_json(text, context={SALVAGING: True})
 
     def _answer(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> str:
+        if not self.name:
+            advice = "Deploy with Model, or give the flow a model of this Region."
+            raise NoAnswer("model-refused", f"This Region has no default model. {advice}")
         most_items, most_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
         for attempt in count(1):
             self.budget.check()

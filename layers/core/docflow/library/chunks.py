@@ -1,15 +1,22 @@
 """A page's or section's chunks in the library. They lie within its revision, and go with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from docflow.aws.batches import concurrently
+from docflow.aws.batches import CONCURRENT_CALLS, Unfinished, batches, concurrently
 from docflow.chunking.chunks import Chunk
 from docflow.chunking.tasks import Parent
 from docflow.library.objects import TEXT, Objects
 from docflow.library.records import Records
 from docflow.model import layout
+from docflow.model.manifest import Child
 from docflow.model.record import Chunked
+
+Spans = dict[int | None, tuple[int | None, int | None]]
+"""The offset and length of each chunk, by its index."""
+
+_READ_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,23 @@ class StoredChunks:
     def mark_done(self, parent: Parent, mark: Chunked) -> None:
         self.records.put_mark(parent.of, parent.position, mark)
 
-    def is_done(self, parent: Parent, publication: int) -> bool:
-        mark = self.records.mark(parent.of, parent.position)
-        return mark is not None and mark.publication >= publication
+    def mark(self, parent: Parent) -> Chunked | None:
+        return self.records.mark(parent.of, parent.position)
+
+    def spans(self, parent: Parent) -> Spans:
+        children = self.records.chunks(parent.of, parent.position)
+        return {child.chunk_index: (child.char_offset, child.char_length) for child in children}
+
+    def read(self, parent: Parent) -> Iterator[Chunk]:
+        """The stored chunks with their text, in order."""
+        with ThreadPoolExecutor(CONCURRENT_CALLS) as pool:
+            for some in batches(self.records.chunks(parent.of, parent.position), _READ_AT_ONCE):
+                yield from pool.map(self._with_text, some)
+
+    def _with_text(self, child: Child) -> Chunk:
+        if (body := self.objects.read(child.key)) is None:
+            raise Unfinished("a chunk was deleted while it was being sent again")
+        return Chunk(child=child, text=body.decode())
 
     def discard(self, parent: Parent) -> None:
         self.objects.delete(list(self.objects.keys(layout.chunk_prefix(parent.child.key))))

@@ -1,7 +1,8 @@
 """The library's bucket."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -64,11 +65,21 @@ class Objects:
         return False
 
     def put_unless_outranked(
-        self, key: str, body: bytes, kind: str, rank: int, metadata: Mapping[str, str] | None = None
+        self,
+        key: str,
+        body: bytes,
+        kind: str,
+        rank: int,
+        metadata: Mapping[str, str] | None = None,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
-        """Write an object that never goes back to a lower rank, whoever else is writing it."""
+        """Write an object that never goes back to a lower rank, whoever else is writing it.
+
+        `check` may raise to stop the write. It runs again if the object changes meanwhile.
+        """
         while True:
             etag, current_rank = self._ranked(key)
+            check()
             if current_rank > rank or (current_rank, etag) == (rank, _etag_of(body)):
                 return
             condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
@@ -84,7 +95,20 @@ class Objects:
                 return
 
     def empty(self, key: str) -> None:
-        self.put_unless_outranked(key, b"", "application/octet-stream", self._ranked(key)[1] + 1)
+        """Empty an object that is ranked by time, and outrank every write that was sent before.
+
+        S3's clock gives the second, so that a wrong clock here cannot hold off later writes.
+        """
+        kind = "application/octet-stream"
+        self.put_unless_outranked(key, b"", kind, self._ranked(key)[1] + 1)
+        second = self._s3.head_object(Bucket=self.bucket, Key=key)["LastModified"].timestamp()
+        now = min(max(time.time(), second), second + 0.999)
+        self.put_unless_outranked(key, b"", kind, int(now * 1000))
+
+    def rank(self, key: str) -> int | None:
+        """The rank that an object was written with, or None if there is no such object."""
+        etag, rank = self._ranked(key)
+        return rank if etag else None
 
     def delete_unless_outranked(self, key: str, rank: int) -> None:
         while True:

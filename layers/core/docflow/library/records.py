@@ -6,7 +6,7 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from docflow.aws.batches import pause
-from docflow.aws.table import Table, item_of
+from docflow.aws.table import Item, Table, item_of
 from docflow.model.knowledge import Sourced
 from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import Chunked, Record, Status
@@ -33,7 +33,7 @@ class Records:
 
     def get(self, document_id: str) -> Record | None:
         found = self._table.get(document_id, _SOURCE)
-        return Record.model_validate(found) if found else None
+        return _record(found) if found else None
 
     def is_readable(self, document_id: str, revision: int) -> bool:
         record = self.get(document_id)
@@ -82,6 +82,10 @@ class Records:
         items = self._table.starting(record.id, _mark_prefix(record.readable_revision or 0))
         return list(map(Chunked.model_validate, items))
 
+    def chunks(self, of: Revision, position: int) -> Iterator[Child]:
+        """The stored chunks of the child at this position in the manifest, in order."""
+        return map(Child.model_validate, self._table.starting(of.id, f"{_place(of, position)}/"))
+
     def delete_chunks(self, of: Revision, position: int) -> None:
         chunks = self._table.starting(of.id, f"{_place(of, position)}/")
         self._table.delete(chain(chunks, [_mark_key(of, position)]))
@@ -124,11 +128,16 @@ class Records:
     def _listed(self, index: str, value: str) -> Iterator[Record]:
         for shard in _SHARDS:
             items = self._table.indexed(f"by-{index}", f"{index}_key", f"{value}/{shard}")
-            yield from map(Record.model_validate, items)
+            yield from map(_record, items)
 
     def _put(self, of: Revision, children: Iterable[tuple[str, Child]]) -> None:
         shared = {"pk": of.id, "root": of.id, "revision": of.revision}
         self._table.put(item_of(c) | shared | {"sk": key, "child_id": c.id} for key, c in children)
+
+
+def _record(item: Item) -> Record:
+    record = Record.model_validate(item)
+    return record if "first_owner" in item else record.migrated_from_0_1()
 
 
 def _child_prefix(revision: int) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from docflow.model.questions import Embedded, NoAnswer
+from docflow.model.telemetry import disable_telemetry
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FOLDER_VARIABLE = "DOCFLOW_MINILM_FOLDER"
@@ -27,16 +28,23 @@ class MiniLM:
         return Embedded(list(vectors), sum(counts))
 
     def _one(self, text: str) -> tuple[list[float], int]:
-        """One text at a time, which needs no padding."""
+        """Embed one text, which needs no padding.
+
+        In some scripts a character takes several tokens, so a text may need more than one pass.
+        """
         tokenizer, session = self._loaded
-        ids = tokenizer.encode(text).ids[:_MOST_TOKENS]
-        ones, zeros = [1] * len(ids), [0] * len(ids)
-        inputs = {"input_ids": [ids], "attention_mask": [ones], "token_type_ids": [zeros]}
-        mean = session.run(None, inputs)[0][0].mean(axis=0)
-        return (mean / (mean @ mean) ** 0.5).tolist(), len(ids)
+        ids = tokenizer.encode(text).ids
+        total: Any = 0
+        for start in range(0, len(ids), _MOST_TOKENS):
+            part = ids[start : start + _MOST_TOKENS]
+            ones, zeros = [1] * len(part), [0] * len(part)
+            inputs = {"input_ids": [part], "attention_mask": [ones], "token_type_ids": [zeros]}
+            total += session.run(None, inputs)[0][0].sum(axis=0)
+        return (total / (total @ total) ** 0.5).tolist(), len(ids)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
+        disable_telemetry()
         from onnxruntime import InferenceSession
         from tokenizers import Tokenizer
 
@@ -52,6 +60,7 @@ class MiniLM:
 
 def fetched() -> Path:
     """The model's folder. The local stack talks to loopback only, so another process downloads."""
+    disable_telemetry()
     if chosen := os.environ.get(FOLDER_VARIABLE):
         folder: Path | None = Path(chosen)
     elif not (folder := _cached()):

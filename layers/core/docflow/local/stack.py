@@ -11,6 +11,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from botocore.credentials import Credentials
+
 from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
@@ -121,8 +123,13 @@ class LocalStack:
 
 
 @contextmanager
-def local_stack(parameters: Mapping[str, object], port: int = 0) -> Iterator[LocalStack]:
-    """For a command: it takes this process's logging and network over, for good."""
+def local_stack(
+    parameters: Mapping[str, object], port: int = 0, credentials: Credentials | None = None
+) -> Iterator[LocalStack]:
+    """For a command: it takes this process's logging and network over, for good.
+
+    A container is answered only if it signs its requests with `credentials`.
+    """
     server.refuse_other_hosts()
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
     reporting.log_only_faults(sys.stderr)
@@ -130,7 +137,7 @@ def local_stack(parameters: Mapping[str, object], port: int = 0) -> Iterator[Loc
         supervisor = Supervisor(Path(folder))
         supervisor.warm_up()
         try:
-            with server.moto_server(port) as endpoint:
+            with server.moto_server(port, credentials=credentials) as endpoint:
                 aws = Clients.local(endpoint)
                 stack = LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
                 with invocable(partial(stack.invoke, stages.INDEXER)) as functions:

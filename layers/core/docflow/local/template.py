@@ -36,6 +36,8 @@ _ARNS = {
     "AWS::SQS::Queue": "arn:aws:sqs:{place}:{name}",
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "!And": lambda *values: all(values),
+    "!Contains": operator.contains,
     "!Equals": operator.eq,
     "!Join": str.join,
     "!Not": operator.not_,

@@ -6,11 +6,11 @@ from docflow.model.knowledge import Findings
 from docflow.model.manifest import Child, Revision, Value
 
 LONGEST_PASSAGE = 50_000
-"""Characters."""
+"""The most characters in a chunk of a flow that embeds or extracts."""
 
 
 class Passage(Value):
-    """A chunk, with as much of its text as is embedded and read."""
+    """A chunk and its text. Only a chunk that docflow 0.1 stored can be too long to send whole."""
 
     chunk: Child
     text: str

@@ -8,14 +8,20 @@ from collections.abc import Mapping
 from typing import Literal, Self
 
 from docflow.model.manifest import Manifest, PageRange, Problem, Request, Revision, Value
+from docflow.model.ownership import OWNER_CONFLICT, Owner, OwnerNames, owner_conflict
 
 Status = Literal["stored", "processing", "decoded", "rejected", "failed", "removed"]
 
 KEPT_COPY = "kept"
 """The stamp of the copy that `keep-source` made."""
+_PUBLISH_FAILED = Problem(
+    code="publish-failed",
+    message="The document is stored, but some of its events could not be sent. Look up its id in "
+    "the decoder's log, mend the cause, and run `docflow republish`.",
+)
 _OUTLASTING_AN_ATTEMPT = (
     *("readable_revision", "readable_owner", "kept", "unpublished"),
-    *("publication", "stamp", "overrides"),
+    *("publication", "stamp", "overrides", "is_upload_removed", "first_owner", "moved_to"),
 )
 
 
@@ -36,9 +42,9 @@ class Chunked(Value):
     """How many such marks the revision has once it is all chunked."""
 
 
-class Owner(Value):
-    user: str
-    collection: str
+def has_events(status: Status, readable_revision: int | None) -> bool:
+    """Whether a republish of such a document has anything to send."""
+    return readable_revision is not None or status in ("rejected", "removed")
 
 
 class Record(Revision):
@@ -46,6 +52,11 @@ class Record(Revision):
 
     status: Status
     error: Problem | None = None
+
+    first_owner: OwnerNames | None = None
+    """The user and collection that the document was uploaded with. None while the key is free."""
+    moved_to: str | None = None
+    """The collection that a reprocess last asked for. Every later revision goes there."""
 
     readable_revision: int | None = None
     """The last good revision."""
@@ -57,6 +68,7 @@ class Record(Revision):
     unannounced: bool = False
     """The status's lifecycle event is still to go out."""
 
+    is_to_republish: bool = False
     publication: int = 0
     """Counts the requests to publish again, which a stage must not take for duplicates."""
 
@@ -65,6 +77,8 @@ class Record(Revision):
     overrides: Mapping[str, str] = {}
     """What a reprocess laid over that upload's metadata."""
     is_to_reprocess: bool = False
+    is_upload_removed: bool = False
+    """The document was removed while that upload stayed, so the upload is not decoded again."""
 
     request_fingerprint: str = ""
     rules_fingerprint: str = ""
@@ -80,6 +94,25 @@ class Record(Revision):
     @classmethod
     def never_seen(cls, request: Request) -> Self:
         return cls.made_from(request, revision=0, status="removed")
+
+    def migrated_from_0_1(self) -> Self:
+        """Fill in the fields that docflow 0.1 did not store.
+
+        It kept a move among the overrides, and forgot which collection the document came from.
+        """
+        overrides = dict(self.overrides)
+        moved_to = overrides.pop("collection", None)
+        is_removed = self.status == "removed"
+        is_free = is_removed or (self.was_unreadable and self.readable_revision is None)
+        first = OwnerNames(
+            user=self.owner.user, collection=None if moved_to else self.owner.collection
+        )
+        return self.replace(
+            first_owner=None if is_free else first,
+            moved_to=moved_to,
+            overrides=overrides,
+            is_upload_removed=is_removed and bool(self.stamp) and not self.is_to_reprocess,
+        )
 
     def claimed(self, request: Request, fingerprint: str, rules: str, hold: Hold | None) -> Self:
         """A new revision. The last good one stays readable."""
@@ -100,15 +133,24 @@ class Record(Revision):
         return self.claimed(request, self.stamp or "", "", None).replace(status="stored")
 
     def seeing(self, stamp: str) -> Self:
-        still_hold = self.stamp in (stamp, None)
-        return self.replace(stamp=stamp, overrides=self.overrides if still_hold else {})
+        """Note which upload the key holds. A new one ends a reprocess's options, and a removal."""
+        if self.stamp in (stamp, None):
+            return self.replace(stamp=stamp)
+        was_removed = self.status == "removed" or self.is_upload_removed
+        record = self._without_owner() if was_removed else self
+        return record.replace(stamp=stamp, overrides={}, is_upload_removed=False)
 
-    def to_reprocess(self, changes: Mapping[str, str]) -> Self:
-        overrides = {**self.overrides, **changes, "process": "true"}
-        return self.replace(overrides=overrides, is_to_reprocess=True)
+    def to_reprocess(self, changes: Mapping[str, str], collection: str | None = None) -> Self:
+        """Ask for a new revision. Only asking for it of a removed document undoes the removal."""
+        return self.replace(
+            overrides={**self.overrides, **changes, "process": "true"},
+            moved_to=collection or self.moved_to,
+            is_to_reprocess=True,
+            is_upload_removed=self.is_upload_removed and self.status != "removed",
+        )
 
     def was_removed_at(self, stamp: str) -> bool:
-        return self.status == "removed" and stamp == self.stamp and not self.is_to_reprocess
+        return self.is_upload_removed and stamp == self.stamp
 
     @property
     def needs_kept_copy(self) -> bool:
@@ -120,6 +162,27 @@ class Record(Revision):
     def owner(self) -> Owner:
         """An attempt that gave nothing does not move what is readable to another collection."""
         return self.readable_owner or Owner.made_from(self)
+
+    @property
+    def next_owner(self) -> Owner:
+        """The owner of the next revision."""
+        first = self.first_owner.with_defaults() if self.first_owner else self.owner
+        return first.replace(collection=self.moved_to or first.collection)
+
+    def uploaded_by(self, names: OwnerNames) -> Self:
+        """Accept an upload with these names, or raise `owner-conflict`.
+
+        The first upload fixes the owner. A later one may name that owner, the present one, or none.
+        """
+        first = self.first_owner or OwnerNames.made_from(names.with_defaults())
+        first = first.replace(collection=first.collection or names.collection)
+        collections = (None, first.collection, self.moved_to, self.owner.collection)
+        if names.user not in (None, first.user) or names.collection not in collections:
+            raise owner_conflict()
+        return self.replace(first_owner=first)
+
+    def _without_owner(self) -> Self:
+        return self.replace(first_owner=None, moved_to=None)
 
     def covers(self, fingerprint: str, rules: str, hold: Hold | None) -> bool:
         """Whether the latest attempt answers this request, so that it needs no new revision."""
@@ -137,6 +200,11 @@ class Record(Revision):
     def was_unreadable(self) -> bool:
         """The decoder could not even look at the upload, so `stamp` is not that upload's."""
         return self.status == "failed" and self.etag is None and not self.source.size
+
+    @property
+    def has_work_pending(self) -> bool:
+        """Whether the decoder has work left that the record itself asks for."""
+        return self.is_to_reprocess or self.unannounced or self.status == "processing"
 
     def is_processing(self, revision: int) -> bool:
         return self.status == "processing" and self.revision == revision
@@ -179,11 +247,19 @@ class Record(Revision):
     def failed(self, error: Problem) -> Self:
         return self._ended("failed", error)
 
+    def with_publishing_failed(self) -> Self:
+        return self.failed(_PUBLISH_FAILED).replace(is_to_republish=False)
+
     def to_publish_again(self) -> Self:
-        if self.status not in ("decoded", "rejected"):
+        """Ask for the readable revision's events, and the latest outcome's, to be sent again."""
+        if not has_events(self.status, self.readable_revision):
             return self
-        return self.replace(
-            unpublished=self.readable_revision is not None,
+        is_readable = self.readable_revision is not None
+        only_publishing_failed = self.status == "failed" and self.readable_revision == self.revision
+        record = self._ended("decoded", None) if only_publishing_failed else self
+        return record.replace(
+            unpublished=is_readable,
+            is_to_republish=is_readable,
             unannounced=True,
             publication=self.publication + 1,
         )
@@ -198,8 +274,13 @@ class Record(Revision):
         return self
 
     def removed(self, stamp: str | None) -> Self:
-        """A tombstone, which keeps the revision counter. `stamp` is of an upload that stays."""
+        """A tombstone, which keeps the revision counter. `stamp` is of an upload that stays.
+
+        If that upload is the owner's, a reprocess brings the document back to where it was.
+        """
         ended = self if self.status == "removed" else self._ended("removed", None)
+        if stamp is None or (self.error and self.error.code == OWNER_CONFLICT):
+            ended = ended._without_owner()
         return ended.replace(
             **self.owner.model_dump(),
             readable_revision=None,
@@ -211,6 +292,8 @@ class Record(Revision):
             stamp=stamp,
             overrides={},
             is_to_reprocess=False,
+            is_to_republish=False,
+            is_upload_removed=stamp is not None,
         )
 
     def _ended(self, status: Status, error: Problem | None) -> Self:
@@ -218,15 +301,17 @@ class Record(Revision):
 
     @property
     def must_publish(self) -> bool:
-        """After a failure the publishing waits for the next attempt: it may be what failed."""
-        return self.unpublished and self.status in ("decoded", "rejected")
+        """Publishing may be what failed, so after a failure it waits to be asked for again."""
+        return self.unpublished and (self.is_to_republish or self.status in ("decoded", "rejected"))
 
     def settled(self, seen: "Record") -> Self:
         """With nothing owed, if it still is what `seen` was when its events went out."""
         if not self.is_at(seen) or self.publication != seen.publication:
             return self
         return self.replace(
-            unannounced=False, unpublished=self.unpublished and not seen.must_publish
+            unannounced=False,
+            unpublished=self.unpublished and not seen.must_publish,
+            is_to_republish=False,
         )
 
     def is_at(self, other: "Record") -> bool:

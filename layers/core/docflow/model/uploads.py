@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import Self
 
 from docflow.model import layout
-from docflow.model.manifest import Origin, Value
+from docflow.model.manifest import Origin, Request, Value
+from docflow.model.options import Options
+from docflow.model.text import label
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,17 @@ class Location:
     @property
     def is_inline(self) -> bool:
         return self.document_id != layout.upload_id(self.bucket, self.key)
+
+    def request(self, options: Options, name: str | None = None) -> Request:
+        """A request for this object, named after its key unless given a name."""
+        file_name = (name or self.key).rpartition("/")[2]
+        return Request(
+            id=self.document_id,
+            file_name=file_name,
+            title=label(file_name),
+            options=options,
+            source=Origin(bucket=self.bucket, key=self.key, size=0),
+        )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import os
 import re
 import sys
 
+from docflow.model.telemetry import disable_telemetry
+
 SEAM = "unstructured.nlp.tokenize"
 WORD_LIST = "unstructured.nlp.english_words"
 ENGLISH_WORDS: frozenset[str] = frozenset()
@@ -24,7 +26,7 @@ _LONGEST_TITLE_IN_WORDS = 12
 
 def install() -> None:
     """Call before importing unstructured, which reports to its makers on import unless told."""
-    os.environ["DO_NOT_TRACK"] = "1"
+    disable_telemetry()
     os.environ["UNSTRUCTURED_DISABLE_NOTICE"] = "1"
     os.environ["UNSTRUCTURED_LANGUAGE_CHECKS"] = "false"
     sys.modules[SEAM] = sys.modules[WORD_LIST] = sys.modules[__name__]

@@ -1,21 +1,22 @@
 """The chunker's Lambda function: a TextDocument becomes stored and published chunks."""
 
 import os
+import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 from pydantic import TypeAdapter
 
-from docflow.aws.batches import batches
+from docflow.aws.batches import Unfinished, batches
 from docflow.aws.clients import Clients
 from docflow.chunking.chunks import Chunk, chunks_of
 from docflow.chunking.tasks import Parent, ToChunk
-from docflow.library.chunks import StoredChunks
+from docflow.library.chunks import Spans, StoredChunks
 from docflow.model import layout
 from docflow.model.flows import Flow
-from docflow.model.handovers import Cut, Passage, ToExtract
+from docflow.model.handovers import LONGEST_PASSAGE, Cut, Passage, ToExtract
 from docflow.model.manifest import Revision, Value
 from docflow.model.record import Chunked
 from docflow.publishing import messages
@@ -49,6 +50,8 @@ class _Share(_Task):
     """The chunker's own message to itself: some of a long section's chunks, to store."""
 
     chunks: Sequence[Chunk]
+    is_stored: bool = False
+    """They are in the library already, and are only to be published again."""
 
 
 class Chunker(Stage[_TextDocument | _Share]):
@@ -64,28 +67,37 @@ class Chunker(Stage[_TextDocument | _Share]):
     @classmethod
     def in_lambda(cls) -> Self:
         settings = ChunkerSettings.from_environment(os.environ)
-        return cls(settings, Clients.connect(settings.endpoint_url), clean_workspace())
+        return cls(settings, settings.connect(), clean_workspace())
 
     def do(self, task: _TextDocument | _Share, invocation: Invocation) -> None:
         if isinstance(task, _Share):
             self._store_and_publish(task)
-        elif not self._stored.is_done(task.parent, task.publication):
-            self._stored.mark_done(task.parent, self._chunk(task))
+            return
+        mark = self._stored.mark(task.parent)
+        if mark and mark.publication >= task.publication:
+            return
+        stored = self._stored.spans(task.parent)
+        if mark and mark.chunk_count == len(stored):  # A republish.
+            count = self._share_out(task, self._stored.read(task.parent), is_stored=True)
+        else:
+            count = self._share_out(task, _agreeing_with(stored, self._cut(task)), is_stored=False)
+        mark = Chunked(publication=task.publication, chunk_count=count, parent_count=task.count)
+        self._stored.mark_done(task.parent, mark)
 
     def undo(self, task: _Task) -> None:
         self._stored.discard(task.parent)
 
-    def _chunk(self, task: _TextDocument) -> Chunked:
+    def _cut(self, task: _TextDocument) -> Iterator[Chunk]:
+        max_length = LONGEST_PASSAGE if self.flows.of(task.of).is_indexed else sys.maxsize
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
             self.objects.download(task.parent.child.key, text)
             key = layout.elements_key(task.of.id, task.of.revision)
             self.objects.download(key, elements, range(*task.elements))
             with elements.open("rb") as lines:
-                count = self._share_out(task, chunks_of(task, text, lines))
-        return Chunked(publication=task.publication, chunk_count=count, parent_count=task.count)
+                yield from chunks_of(task, text, lines, max_length)
 
-    def _share_out(self, task: _Task, chunks: Iterable[Chunk]) -> int:
+    def _share_out(self, task: _Task, chunks: Iterable[Chunk], is_stored: bool) -> int:
         """Cutting is quick and storing is not, so other invocations store a long section's rest."""
         count = 0
 
@@ -93,7 +105,7 @@ class Chunker(Stage[_TextDocument | _Share]):
             nonlocal count
             for some in batches(chunks, _CHUNKS_AT_ONCE, _SIZE_AT_ONCE, _size_of):
                 count += len(some)
-                share = _Share.made_from(task, chunks=some)
+                share = _Share.made_from(task, chunks=some, is_stored=is_stored)
                 if count <= _MOST_CHUNKS_IN_AN_INVOCATION or _size_of(some[0]) > _SIZE_AT_ONCE:
                     self._store_and_publish(share)
                 else:
@@ -104,7 +116,8 @@ class Chunker(Stage[_TextDocument | _Share]):
 
     def _store_and_publish(self, share: _Share) -> None:
         of, chunks = share.of, share.chunks
-        self._stored.put(share.parent, chunks)
+        if not share.is_stored:
+            self._stored.put(share.parent, chunks)
         bucket, inline_size = self.objects.bucket, self._settings.inline_text_size
         self._chunk_queue.send(
             messages.chunk(of, each.child, each.text, bucket, inline_size) for each in chunks
@@ -128,6 +141,18 @@ class Chunker(Stage[_TextDocument | _Share]):
                 ).model_dump_json()
                 for p in passages
             )
+
+
+def _agreeing_with(stored: Spans, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Finish an interrupted cut, but never put other text under a stored chunk's id.
+
+    Facts and vectors are kept by that id, and another release may cut the same text differently.
+    """
+    for chunk in chunks:
+        span = chunk.child.char_offset, chunk.child.char_length
+        if stored.get(chunk.child.chunk_index, span) != span:
+            raise Unfinished("another release began to chunk this revision: reprocess the document")
+        yield chunk
 
 
 def _size_of(chunk: Chunk) -> int:

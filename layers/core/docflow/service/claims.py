@@ -8,15 +8,16 @@ even one that changes nothing.
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from docflow.model.errors import Failed, Undecodable, retries_exhausted
+from docflow.model.errors import Failed, Rejected, Undecodable, retries_exhausted
 from docflow.model.layout import derived_id
 from docflow.model.manifest import Manifest, Request
+from docflow.model.ownership import OwnerNames
 from docflow.model.record import KEPT_COPY, Record
 from docflow.model.uploads import Location, Upload
 from docflow.model.version import __version__
-from docflow.service.requests import bare_request, request_of, request_of_copy
+from docflow.service.requests import bare_request, request_of, request_of_copy, unread_request
 from docflow.service.settlement import settle
 from docflow.service.work import Work
 
@@ -60,7 +61,7 @@ class _Look:
     now: float
 
     def at(self, location: Location, seen: Record | None) -> Record:
-        bare = bare_request(location, self.work.settings)
+        bare = bare_request(location, seen, self.work.settings)
         record = seen or Record.never_seen(bare)
         try:
             if upload := self._upload_at(location):
@@ -83,10 +84,16 @@ class _Look:
 
     def _with_upload(self, record: Record, upload: Upload) -> Record:
         if record.was_removed_at(upload.stamp):
-            return record
-        record = record.seeing(upload.stamp)
-        upload = replace(upload, metadata={**upload.metadata, **record.overrides})
-        request, refusal, is_deferred = request_of(upload, self.work.settings, self.work.flows)
+            return record.removed(upload.stamp)
+        record, settings = record.seeing(upload.stamp), self.work.settings
+        try:
+            record = record.uploaded_by(
+                OwnerNames.from_upload(upload.location, upload.metadata, settings.stack.key_pattern)
+            )
+        except Rejected as not_theirs:
+            request = unread_request(upload, record, settings)
+            return self._answering(record, request, not_theirs, upload.etag)
+        request, refusal, is_deferred = request_of(upload, record, settings, self.work.flows)
         if is_deferred:
             return record.stored(request)
         sha256 = record.source.sha256 if record.etag == upload.etag else None
@@ -100,9 +107,7 @@ class _Look:
 
     def _with_copy(self, record: Record) -> Record:
         kept = self.work.contents.manifest(record.id, record.readable_revision or 0)
-        request, refusal, _ = request_of_copy(
-            kept, record.overrides, self.work.settings, self.work.flows
-        )
+        request, refusal, _ = request_of_copy(kept, record, self.work.settings, self.work.flows)
         record = self._answering(record.replace(stamp=KEPT_COPY), request, refusal, etag=None)
         if self.is_to_decode(record) and not record.ranges:
             self.work.objects.download(kept.source_key or "", self.work.file)

@@ -39,7 +39,7 @@ class Decoder:
         supervisor = Supervisor(workspace)
         supervisor.warm_up()
         settings = Settings.from_environment(os.environ)
-        return cls(settings, Clients.connect(settings.stack.endpoint_url), supervisor, workspace)
+        return cls(settings, settings.stack.connect(), supervisor, workspace)
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
         invocation = Invocation.of(context)

@@ -21,8 +21,8 @@ from docflow.model.flows import Flow
 from docflow.model.handovers import Extracted, ToExtract
 from docflow.model.knowledge import Fact, Findings, Node
 from docflow.model.manifest import Revision
+from docflow.model.ownership import Owner
 from docflow.model.questions import LONGEST_CALL, NoAnswer, Outcomes, Question, Reply
-from docflow.model.record import Owner
 from docflow.publishing import extracted, messages
 from docflow.publishing.queues import Queue
 from docflow.service import reporting
@@ -50,7 +50,7 @@ class Extractor(Stage[ToExtract]):
     @classmethod
     def in_lambda(cls) -> Self:
         settings = ExtractorSettings.from_environment(os.environ)
-        aws = Clients.connect(settings.endpoint_url)
+        aws = settings.connect()
         if settings.model_url:
             return cls(
                 settings, aws, ChatCompletions(settings.model_url, secret(settings.model_key))

@@ -38,7 +38,7 @@ class Indexer(Stage[ToIndex]):
     @classmethod
     def in_lambda(cls) -> Self:
         settings = IndexerSettings.from_environment(os.environ)
-        aws, embed = Clients.connect(settings.endpoint_url), Titan.connect()
+        aws, embed = settings.connect(), Titan.connect()
         if not settings.qdrant_url:
             return cls(settings, aws, embed, S3Vectors.connect(settings.vector_index))
         from docflow.stores.qdrant import Qdrant  # It takes a second to load.

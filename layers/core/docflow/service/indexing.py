@@ -13,7 +13,7 @@ from docflow.model.flows import Flow
 from docflow.model.handovers import LONGEST_PASSAGE, Announced, Cut, Extracted
 from docflow.model.knowledge import Fact, Hit, KnownFact, KnownRow, Row
 from docflow.model.manifest import Child, Manifest, Problem, Revision
-from docflow.model.record import Owner
+from docflow.model.ownership import Owner
 from docflow.publishing import extracted, provenance
 from docflow.stores.knowledge import Entry, Mark, fact_entries, hit_entry, row_entry
 
@@ -21,7 +21,8 @@ _CELL_END = re.compile("</t[dh]>")
 _TABLE_TAG = re.compile("</?(table|t[dhr]|br)( [^>]*)?>")
 _CLIPPED = Problem(
     code="chunk-clipped",
-    message=f"Only the chunk's first {LONGEST_PASSAGE:,} characters were embedded and read.",
+    message=f"Only the chunk's first {LONGEST_PASSAGE:,} characters were embedded and read. "
+    "Reprocess the document, which cuts it into shorter chunks.",
 )
 
 

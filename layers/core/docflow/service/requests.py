@@ -8,9 +8,10 @@ from typing import NamedTuple
 from docflow.library.flows import Flows
 from docflow.model.errors import Rejected, Undecodable
 from docflow.model.flows import FLOW_OPTIONS, SHIPPED
-from docflow.model.key_pattern import names_in
-from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Request
+from docflow.model.manifest import Manifest, Request
 from docflow.model.options import Handling, Options
+from docflow.model.ownership import owner_of_new
+from docflow.model.record import Record
 from docflow.model.text import label
 from docflow.model.uploads import Location, Upload
 from docflow.reading.formats import telling_type
@@ -26,20 +27,19 @@ class Asked(NamedTuple):
     is_deferred: bool = False
 
 
-def request_of(upload: Upload, settings: Settings, flows: Flows) -> Asked:
-    location, metadata = upload.location, upload.metadata
-    name = metadata.get(INLINE_NAME) if location.is_inline else None
-    request = bare_request(location, settings, name)
+def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows) -> Asked:
+    """The request of an upload that the record has accepted, with a reprocess's changes."""
+    metadata = {**upload.metadata, **record.overrides}
+    request = unread_request(upload, record, settings)
     header = Message()
     header["Content-Type"] = upload.content_type
     request = Request.made_from(
         request,
         title=label(metadata.get("title", "")) or request.title,
         kind=telling_type(header.get_content_type(), request.file_name),
-        source=request.source.replace(version=upload.version, size=upload.size),
+        **record.next_owner.model_dump(),
     )
     try:
-        request = Request.made_from(request, **_owner(location, metadata, settings))
         request = _with_options(request, _declared(header, settings), metadata, settings, flows)
         handling = Handling().overridden(Handling.among(metadata))
         settings.limits.enforce(max_file_size=upload.size)
@@ -48,16 +48,14 @@ def request_of(upload: Upload, settings: Settings, flows: Flows) -> Asked:
     return Asked(request, is_deferred=not handling.process)
 
 
-def request_of_copy(
-    kept: Manifest, overrides: Mapping[str, str], settings: Settings, flows: Flows
-) -> Asked:
+def request_of_copy(kept: Manifest, record: Record, settings: Settings, flows: Flows) -> Asked:
     """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
-    request = Request.made_from(kept, collection=overrides.get("collection", kept.collection))
+    request = Request.made_from(kept, **record.next_owner.model_dump())
     had, stacks = kept.options.model_dump(), settings.options.model_dump()
     # The upload's metadata is gone. What neither its flow nor the stack gives must have been there.
     inherited = {name: stacks[name] for name in FLOW_OPTIONS}
     own = {n: str(had[n]) for n, v in (inherited | flows.of(kept).options).items() if had[n] != v}
-    metadata = {**own, **overrides, "keep-source": "true"}
+    metadata = {**own, **record.overrides, "keep-source": "true"}
     try:
         usual = kept.options.overridden(inherited)
         return Asked(_with_options(request, usual, metadata, settings, flows))
@@ -65,27 +63,22 @@ def request_of_copy(
         return Asked(request, refusal)
 
 
-def bare_request(location: Location, settings: Settings, name: str | None = None) -> Request:
-    """All that the key alone tells."""
-    file_name = (name or location.key).rpartition("/")[2]
-    owner = {}
-    with suppress(Rejected):
-        owner = _owner(location, {}, settings)
-    return Request(
-        id=location.document_id,
-        file_name=file_name,
-        title=label(file_name),
-        options=settings.options,
-        source=Origin(bucket=location.bucket, key=location.key, size=0),
-        **owner,
-    )
+def unread_request(upload: Upload, record: Record, settings: Settings) -> Request:
+    """The request with none of the upload's labels or options, which may be a stranger's."""
+    name = upload.metadata.get(INLINE_NAME) if upload.location.is_inline else None
+    request = bare_request(upload.location, record, settings, name)
+    return request.replace(source=request.source.replace(version=upload.version, size=upload.size))
 
 
-def _owner(location: Location, metadata: Mapping[str, str], settings: Settings) -> dict[str, str]:
-    names = {name: metadata.get(name) or DEFAULT_SCOPE for name in ("user", "collection")}
-    if not settings.stack.key_pattern or location.is_inline:
-        return names
-    return names | {"user": DEFAULT_SCOPE} | names_in(location.key, settings.stack.key_pattern)
+def bare_request(
+    location: Location, record: Record | None, settings: Settings, name: str | None = None
+) -> Request:
+    """All that the key and the record tell."""
+    if record and record.first_owner:
+        owner = record.owner
+    else:
+        owner = owner_of_new(location, {}, settings.stack.key_pattern)
+    return location.request(settings.options, name).replace(**owner.model_dump())
 
 
 def _declared(header: Message, settings: Settings) -> Options:

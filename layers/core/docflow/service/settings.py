@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field
 
+from docflow.aws.clients import Clients, session_with
 from docflow.model.key_pattern import checked_pattern
 from docflow.model.options import Configuration, Limits, Options
 
@@ -15,6 +16,13 @@ class FunctionSettings(Configuration):
     library_table: str
     endpoint_url: str | None = None
     """Where a local stack answers in AWS's place."""
+    endpoint_access_key_id: str | None = None
+    endpoint_secret_access_key: str | None = None
+    """The credentials that the local stack asks of a container."""
+
+    def connect(self) -> Clients:
+        keys = self.endpoint_access_key_id, self.endpoint_secret_access_key
+        return Clients.connect(self.endpoint_url, session_with(*keys))
 
 
 class _Publishing(FunctionSettings):
@@ -38,7 +46,8 @@ class _Extraction(FunctionSettings):
 class ExtractorSettings(_Extraction):
     extractor_queue: str
     triples_queue: str
-    model: str
+    model: str = ""
+    """Empty where the Region has no default model, and none was given."""
     model_url: str | None = None
     model_key: str | None = None
     """Here and for Qdrant, the ARN of the secret that holds it."""

@@ -5,16 +5,10 @@ Any worker may do it, any number of times, so it does not matter where one was k
 
 from functools import partial
 
-from docflow.model.manifest import Manifest, Problem
+from docflow.model.manifest import Manifest
 from docflow.model.record import Record
 from docflow.service import reporting
 from docflow.service.work import Work
-
-_UNPUBLISHED = Problem(
-    code="publish-failed",
-    message="The document is stored, but some of its events could not be sent. Look up its id in "
-    "the decoder's log, mend the cause, and upload the file again.",
-)
 
 
 def settle(work: Work, record: Record) -> Record:
@@ -36,12 +30,12 @@ def settle(work: Work, record: Record) -> Record:
 
 def _given_up(record: Record, seen: Record) -> Record:
     is_stuck = record.is_at(seen) and record.must_publish
-    return record.failed(_UNPUBLISHED) if is_stuck else record
+    return record.with_publishing_failed() if is_stuck else record
 
 
 def _send_what_is_owed(work: Work, record: Record) -> None:
     outcomes: list[Manifest | Record] = [_publish(work, record)] if record.must_publish else []
-    if record.status != "decoded":
+    if record.status in ("rejected", "failed", "removed"):
         outcomes.append(record)
     if record.error and record.readable_revision is None:
         work.contents.make_current(Manifest.made_from(record))

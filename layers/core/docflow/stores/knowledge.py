@@ -15,7 +15,8 @@ from docflow.aws.table import Item, Table
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, KnownFact, KnownRow
 from docflow.model.layout import derived_id
 from docflow.model.manifest import Problem, Revision, Value
-from docflow.model.record import Owner, Record
+from docflow.model.ownership import Owner
+from docflow.model.record import Record
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient

@@ -12,6 +12,7 @@ from docflow.client.client import Client
 from docflow.client.finding import Entry
 from docflow.client.stack import LibraryError
 from docflow.model.manifest import Problem, Value
+from docflow.model.text import from_os
 
 Action = Callable[[str], str | None]
 """Takes a name, and may give another by which to wait for the document."""
@@ -25,14 +26,23 @@ class _Asked(Value):
     error: Problem | None = None
 
     @classmethod
-    def in_vain(cls, name: str, status: str, error: Exception) -> "_Asked":
+    def in_vain(cls, name: str, status: str, error: Exception | str) -> "_Asked":
         return cls(name=name, status=status, error=Problem(code="not-done", message=str(error)))
 
 
 def ask_each(
-    client: Client, args: argparse.Namespace, status: str, labels: Mapping[str, str], action: Action
+    client: Client,
+    args: argparse.Namespace,
+    status: str,
+    labels: Mapping[str, str],
+    action: Action,
+    skipped: Mapping[str, str] | None = None,
 ) -> int:
-    """`labels` says how each name is shown, and `status` what it is once it has been asked for."""
+    """`labels` says how each name is shown, and `status` what it is once it has been asked for.
+
+    `skipped` gives the reason for each name that is only to be reported.
+    """
+    skipped = skipped or {}
     outcomes: list[_Asked | Entry] = []
     printed: list[dict[str, object]] = []
     is_incomplete = False
@@ -41,8 +51,9 @@ def ask_each(
         on_interrupt.callback(pool.shutdown, cancel_futures=True)
         sending = pool.map(partial(_ask, action, status), labels)
         answers = list(progress.track(sending, len(labels), description="Sending"))
+        answers += [_Asked.in_vain(from_os(name), "skipped", why) for name, why in skipped.items()]
         waiting = progress.track(answers, description="Waiting")
-        for label, asked in zip(labels.values(), waiting, strict=True):
+        for label, asked in zip([*labels.values(), *skipped], waiting, strict=True):
             outcomes.append(_awaited(client, asked, args.timeout) if args.wait else asked)
             made = client.extraction(asked.name) if isinstance(outcomes[-1], Entry) else None
             is_incomplete |= bool(made and made.problems)
@@ -78,5 +89,5 @@ def _show(label: str, outcome: _Asked | Entry) -> None:
     if isinstance(outcome, Entry):
         label, details = outcome.source.key, f"revision {outcome.revision}  {outcome.id}"
     else:
-        details = outcome.name if outcome.name != label else ""
+        details = outcome.name if outcome.name != from_os(label) else ""
     display.show_status(outcome.status, label, details, outcome.error)

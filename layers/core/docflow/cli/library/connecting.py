@@ -15,6 +15,7 @@ from docflow.cli.arguments import UsageError
 from docflow.client.client import Client
 from docflow.client.finding import Entry
 from docflow.client.stack import LOCAL_ENDPOINT, LibraryError
+from docflow.model.record import Status
 
 
 def with_client(
@@ -60,7 +61,12 @@ def explained() -> Iterator[None]:
         raise UsageError(f"{error}\n{advice}") from None
 
 
-def selected(client: Client, args: argparse.Namespace) -> list[Entry]:
+def selected(client: Client, args: argparse.Namespace, by_content: bool = False) -> list[Entry]:
+    """The documents that the arguments name or pick.
+
+    For a command that works `by_content`, a document counts as decoded while a good revision of it
+    is readable, whatever became of a later upload.
+    """
     has_filter = args.collection or args.user or args.status
     if bool(args.names) == bool(has_filter):
         advice = (
@@ -70,9 +76,26 @@ def selected(client: Client, args: argparse.Namespace) -> list[Entry]:
         raise UsageError(advice + " --to-collection moves one." * bool(may_move))
     if args.names:
         return [client.status(name) for name in args.names]
-    return listed(client, args)
+    if args.collection and not args.user:
+        _require_one_user(client, args.collection, args.status)
+    if by_content and args.status == "decoded":
+        return [e for e in listed(client, None, args.user, args.collection) if e.readable_revision]
+    return listed(client, args.status, args.user, args.collection)
 
 
-def listed(client: Client, args: argparse.Namespace) -> list[Entry]:
-    found = client.documents(args.status, args.user, args.collection)
+def _require_one_user(client: Client, collection: str, status: Status | None) -> None:
+    users = {entry.user for entry in client.documents(collection=collection)}
+    if status == "removed":
+        users |= {entry.user for entry in client.documents(status, collection=collection)}
+    if len(users) > 1:
+        raise UsageError(
+            f"{len(users)} users have a collection named {collection}. Choose one with --user. "
+            "`docflow ls --collection` shows them."
+        )
+
+
+def listed(
+    client: Client, status: Status | None, user: str | None, collection: str | None
+) -> list[Entry]:
+    found = client.documents(status, user, collection)
     return sorted({entry.id: entry for entry in found}.values(), key=lambda e: e.source.key)

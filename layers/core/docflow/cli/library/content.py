@@ -53,11 +53,13 @@ def export(client: Client, args: argparse.Namespace) -> int:
 
 def _readable(client: Client, args: argparse.Namespace) -> list[Entry]:
     """One that is named and has no content is an error. One that was only picked is left out."""
-    entries = [entry for entry in selected(client, args) if args.names or entry.readable_revision]
+    picked = selected(client, args, by_content=True)
+    entries = [entry for entry in picked if args.names or entry.readable_revision]
     if not entries:
         raise UsageError("No such document has content. `docflow ls` shows what there is.")
     for entry in entries:
-        if entry.options.makes_chunks and not client.is_done(entry.id):
+        may_have_stages = entry.options.makes_chunks or entry.status != "decoded"
+        if may_have_stages and not client.is_done(entry.id):
             name = display.one_line(entry.source.key)
             display.aside.print(f"{name} is still being worked on, and may lack some parts.")
     return entries

@@ -8,17 +8,18 @@ from docflow.cli.library.connecting import listed, with_client
 from docflow.client.client import Client
 from docflow.client.finding import Entry
 from docflow.model.manifest import Child, Problem
+from docflow.model.uploads import Location
 
 
 @with_client
 def ls(client: Client, args: argparse.Namespace) -> int:
-    entries = listed(client, args)
+    entries = listed(client, args.status, args.user, args.collection)
     if args.json:
         display.print_json([entry.model_dump(mode="json") for entry in entries])
         return 0
     for entry in entries:
         details = f"{entry.user}/{entry.collection}  {entry.id}"
-        display.show_status(entry.status, entry.source.key, details, entry.error)
+        display.show_status(entry.status, _name(client, entry), details, entry.error)
     display.out.print(f"{display.counted(len(entries), 'document')}.")
     return 0
 
@@ -28,12 +29,13 @@ def status(client: Client, args: argparse.Namespace) -> int:
     entry, children = client.status(args.name), client.children(args.name)
     warnings = client.manifest(args.name).warnings if entry.readable_revision else ()
     is_done, made = client.is_done(args.name), client.extraction(args.name)
+    code = int(bool(entry.error or (made and made.problems)))
     if args.json:
         parts = {"warnings": warnings, "children": children}
         more = {name: [v.model_dump(mode="json") for v in values] for name, values in parts.items()}
         stages = {"done": is_done, "extraction": made and made.model_dump(mode="json")}
         display.print_json(entry.model_dump(mode="json") | more | stages)
-        return 0
+        return code
     _show(entry, children, warnings)
     found.show_extraction(made)
     if not is_done:
@@ -44,7 +46,15 @@ def status(client: Client, args: argparse.Namespace) -> int:
         indent = "  " * (1 + (child.document_type in ("chunk", "image")))
         codes = "".join(f"  {p.code}" for p in made.problems.get(child.id, ())) if made else ""
         display.out.print(f"{indent}{child.id}  {display.one_line(child.title)}{codes}")
-    return 0
+    return code
+
+
+def _name(client: Client, entry: Entry) -> str:
+    """What the other commands take for this document: its key, or in another bucket its address."""
+    location = Location.of_source(entry.id, entry.source)
+    if location.is_inline or location.bucket == client.input_bucket:
+        return location.key
+    return f"s3://{location.bucket}/{location.key}"
 
 
 def _show(entry: Entry, children: Sequence[Child], warnings: Sequence[Problem]) -> None:

@@ -1,6 +1,7 @@
 """`search`, `facts` and `rows`."""
 
 import argparse
+import codecs
 import csv
 import sys
 from collections import defaultdict
@@ -56,7 +57,7 @@ def rows(client: Client, args: argparse.Namespace) -> int:
         display.print_json([row.model_dump(mode="json") for row in known])
         return 0
     fields = list(dict.fromkeys([*declared, *(name for row in known for name in row.values)]))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
     writer.writerow(map(_cell, [*fields, *(f"source_{name}" for name in _SOURCE_COLUMNS)]))
     for row in known:
         source = (getattr(row, name) for name in _SOURCE_COLUMNS)

@@ -31,8 +31,7 @@ def prepared(languages: str) -> dict[str, Any]:
             "deploy the full image. Elsewhere, run `pip install '.[hi-res]'`.",
         )
     tesseract.require(languages)
-    # Hugging Face reads these when it is first imported.
-    os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+    os.environ["HF_HUB_OFFLINE"] = "1"  # Hugging Face reads this when it is first imported.
     try:
         download_models()
     except (OSError, ImportError) as error:

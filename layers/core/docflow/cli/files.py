@@ -1,0 +1,92 @@
+"""Find the files that a command's arguments name, and account for every one that cannot be read."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from docflow.cli.arguments import UsageError
+from docflow.model import layout
+
+_HIDDEN_PREFIXES = (".", "~$")
+"""Office puts a lock file that starts with `~$` beside a document that is open."""
+_HIDDEN_NAMES = ("icon\r", "thumbs.db", "desktop.ini")
+"""macOS and Windows keep these in folders, and hide them."""
+
+
+@dataclass
+class Batch:
+    files: dict[Path, Path] = field(default_factory=dict)
+    """Each file's path, and its name from that of the folder that was given on."""
+    skipped: dict[Path, str] = field(default_factory=dict)
+    """Each path that cannot be read, and why."""
+
+
+def find_files(paths: Sequence[Path], out: Path | None = None) -> Batch:
+    """List each file once. Hidden files, and the documents decoded to `out`, are passed over."""
+    search = _Search(out and out.resolve())
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path} is not a file or a folder.")
+        is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises if it may not look.)
+        search.add(path, Path(path.resolve().name if is_folder else path.name))
+    search.follow_links({above for path in paths for above in Path(os.path.realpath(path)).parents})
+    if not (search.batch.files or search.batch.skipped):
+        raise UsageError(f"There are no files in {paths[0]}.")
+    return search.batch
+
+
+class _Search:
+    def __init__(self, out: Path | None) -> None:
+        self.batch = Batch()
+        self._out = out
+        self._seen: set[Path] = set()
+        self._links: deque[tuple[Path, Path]] = deque()
+
+    def add(self, path: Path, name: Path) -> None:
+        try:
+            mode, real = path.stat().st_mode, path.resolve()
+            if real in self._seen:
+                return
+            self._seen.add(real)
+            if stat.S_ISDIR(mode):
+                self._add_folder(path, name, real)
+            elif stat.S_ISREG(mode):
+                path.open("rb").close()
+                self.batch.files[path] = name
+            else:
+                self.batch.skipped[path] = "It is not a regular file."
+        except FileNotFoundError:
+            self.batch.skipped[path] = "It is a broken link, or was deleted."
+        except OSError as error:
+            self.batch.skipped[path] = f"{error.strerror}."
+
+    def follow_links(self, folders_above: Set[Path]) -> None:
+        """Links come last, so that a file keeps its own name when a link leads to it too."""
+        while self._links:
+            link, name = self._links.popleft()
+            target = Path(os.path.realpath(link))
+            if target in folders_above and target not in self._seen:
+                self.batch.skipped[link] = "It links to a folder above those that were given."
+            else:
+                self.add(link, name)
+
+    def _add_folder(self, folder: Path, name: Path, real: Path) -> None:
+        for path in sorted(folder.iterdir()):
+            if _is_hidden(path.name) or self._is_output(real / path.name):
+                continue
+            if os.path.islink(path):  # noqa: PTH114 (As above.)
+                self._links.append((path, name / path.name))
+            else:
+                self.add(path, name / path.name)
+
+    def _is_output(self, path: Path) -> bool:
+        if self._out is None or not layout.is_id(path.name):
+            return False
+        return path == self._out / layout.document_prefix(path.name)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(_HIDDEN_PREFIXES) or name.lower() in _HIDDEN_NAMES

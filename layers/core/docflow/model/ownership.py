@@ -1,0 +1,54 @@
+"""Whose a document is, and whose an upload says that it is."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from docflow.model.errors import Rejected
+from docflow.model.key_pattern import names_in
+from docflow.model.manifest import DEFAULT_SCOPE, Text, Value
+from docflow.model.uploads import Location
+
+OWNER_CONFLICT = "owner-conflict"
+
+
+class Owner(Value):
+    user: str
+    collection: str
+
+
+class OwnerNames(Value):
+    """A user and a collection, either of which may be left unnamed."""
+
+    user: Text | None = None
+    collection: Text | None = None
+
+    @classmethod
+    def from_upload(cls, location: Location, metadata: Mapping[str, str], key_pattern: str) -> Self:
+        """Take the names from the metadata, unless a key pattern gives them.
+
+        Raises Rejected if the key does not fit the pattern.
+        """
+        names = {name: metadata.get(name) or None for name in cls.model_fields}
+        if key_pattern and not location.is_inline:
+            names |= {"user": DEFAULT_SCOPE} | names_in(location.key, key_pattern)
+        return cls(**names)
+
+    def with_defaults(self) -> Owner:
+        return Owner(user=self.user or DEFAULT_SCOPE, collection=self.collection or DEFAULT_SCOPE)
+
+
+def owner_of_new(location: Location, metadata: Mapping[str, str], key_pattern: str) -> Owner:
+    """The owner of a new document at this key: the default one if the key does not fit."""
+    try:
+        return OwnerNames.from_upload(location, metadata, key_pattern).with_defaults()
+    except Rejected:
+        return OwnerNames().with_defaults()
+
+
+def owner_conflict() -> Rejected:
+    """The error for an upload that names another owner. Both parties see it: it names neither."""
+    return Rejected(
+        OWNER_CONFLICT,
+        "This key or id belongs to a document of another user or collection. Use another one, move "
+        "that document with `docflow reprocess --to-collection`, or remove it first.",
+    )
