@@ -6,7 +6,7 @@ UV := .tools/uv/bin/uv
 SAM_BIN := $(CURDIR)/.tools/sam/bin
 PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo model test test-models lint test-container bench setup system-packages lock
+.PHONY: demo model test golden test-models lint test-container bench setup system-packages lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
@@ -16,6 +16,9 @@ model: .venv/installed ## Serve a small language model on loopback, for the flow
 
 test: setup ## Unit and integration tests
 	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+golden: setup ## Rewrite the golden outputs; read the diff before you commit it
+	UPDATE_GOLDEN=1 .venv/bin/pytest tests/golden -k golden_output
 
 test-models: setup ## Search and extract with the real local models, which it downloads
 	.venv/bin/pytest tests/models
