@@ -5,7 +5,7 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from docflow.service.chunker import Chunker
-from docflow.service.reporting import logger
+from docflow.service.runtime.observability import logger
 
 chunker = Chunker.in_lambda()
 

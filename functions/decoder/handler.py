@@ -4,8 +4,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from docflow.service.decoder import Decoder
-from docflow.service.reporting import logger
+from docflow.service.decoder.app import Decoder
+from docflow.service.runtime.observability import logger
 
 decoder = Decoder.in_lambda()
 

@@ -5,7 +5,7 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from docflow.service.extractor import Extractor
-from docflow.service.reporting import logger
+from docflow.service.runtime.observability import logger
 
 extractor = Extractor.in_lambda()
 

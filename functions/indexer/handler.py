@@ -4,8 +4,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from docflow.service.indexer import Indexer
-from docflow.service.reporting import logger
+from docflow.service.indexer.app import Indexer
+from docflow.service.runtime.observability import logger
 
 indexer = Indexer.in_lambda()
 

@@ -30,7 +30,7 @@ def function(environment, sources, seconds):
     os.environ |= environment
     from docflow.aws.clients import Clients
     from docflow.local.event_sources import LocalContext
-    from docflow.service.decoder import Decoder
+    from docflow.service.decoder.app import Decoder
 
     meter = Meter()
     decoder, invocations = Decoder.in_lambda(), 0

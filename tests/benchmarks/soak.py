@@ -23,7 +23,7 @@ import docflow
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.server import refuse_other_hosts
-from docflow.service import reporting
+from docflow.service.runtime import observability
 from tests.support.deployment import BATCH_CALLS, Function, Killed, deployed, first_entry_fails
 from tests.support.office import word_file, workbook_file
 from tests.support.printing import pdf, picture, scanned, typed
@@ -256,7 +256,7 @@ def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
     with ExitStack() as context:
         enter = context.enter_context
         enter(patch("botocore.retries.standard.ExponentialBackoff.delay_amount", return_value=0))
-        enter(patch("docflow.service.invocation.Invocation.range_seconds", 0.07))
+        enter(patch("docflow.service.runtime.invocation.Invocation.range_seconds", 0.07))
         supervisors = Supervisor(), Supervisor()
         for supervisor in supervisors:
             context.callback(supervisor.close)
@@ -279,7 +279,7 @@ def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
 if __name__ == "__main__":
     refuse_other_hosts()
     os.environ |= {"POWERTOOLS_METRICS_DISABLED": "true", "AWS_EC2_METADATA_DISABLED": "true"}
-    reporting.logger.setLevel("CRITICAL")
+    observability.logger.setLevel("CRITICAL")
     counts, problems = soak(*map(int, sys.argv[1:2]))
     print(*(f"{count:7,} {name}" for name, count in counts.most_common()), *problems, sep="\n")
     print(f"{len(problems):7,} lost, stuck or orphaned")

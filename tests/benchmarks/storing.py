@@ -23,8 +23,8 @@ from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.server import LOOPBACK, moto_server, refuse_other_hosts
 from docflow.local.stack import LocalStack
-from docflow.service import reporting
-from docflow.service.decoder import Decoder
+from docflow.service.decoder.app import Decoder
+from docflow.service.runtime import observability
 
 DELAY = 0.02
 GIGABYTES = 3008 / 1024
@@ -128,10 +128,10 @@ def main(path):
         stack.take(stack.sources["DecoderFunction"][0].url)
         with (
             patch("docflow.aws.batches.CONCURRENT_CALLS", 1),
-            patch("docflow.library.head_start.PAGES_AT_ONCE", 10**9),
+            patch("docflow.library.early_upload.PAGES_AT_ONCE", 10**9),
         ):
             singly, *_ = invocation(stack, supervisor, port, path, f"singly/{path.name}")
-        with patch("docflow.library.head_start.PAGES_AT_ONCE", 10**9):
+        with patch("docflow.library.early_upload.PAGES_AT_ONCE", 10**9):
             afterwards, *_ = invocation(stack, supervisor, port, path, f"afterwards/{path.name}")
         storing, whole, pages, calls = invocation(stack, supervisor, port, path, path.name)
     print(f"{pages} pages, {len(calls)} calls:", dict(Counter(name for name, _ in calls)))
@@ -152,5 +152,5 @@ def main(path):
 if __name__ == "__main__":
     refuse_other_hosts()
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
-    reporting.logger.setLevel("ERROR")
+    observability.logger.setLevel("ERROR")
     main(Path(sys.argv[1]))

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from docflow.aws.clients import Clients
-from docflow.library.objects import Objects
-from docflow.model import layout
+from docflow.library.bucket import Objects
+from docflow.model import keys
 from docflow.model.manifest import Manifest
 from tests.support.serving import ROOT, serving
 
@@ -45,9 +45,7 @@ def test_the_image_decodes(served, documents, check, name):
 
     assert answer == {"batchItemFailures": []}
     read = Objects(aws.s3, "docflow-library-bucket").read
-    manifest = Manifest.model_validate_json(
-        read(layout.manifest_key(layout.upload_id(BUCKET, name)))
-    )
+    manifest = Manifest.model_validate_json(read(keys.manifest_key(keys.upload_id(BUCKET, name))))
     check(name, manifest, read)
 
 

@@ -38,7 +38,7 @@ def stack(deploy):
 @pytest.fixture
 def docflow(stack, capsys, monkeypatch):
     """Runs a command against the stack, checks its exit code, and gives its output."""
-    monkeypatch.setattr("docflow.cli.library.connecting._client", lambda args: stack.client)
+    monkeypatch.setattr("docflow.cli.library.connection._client", lambda args: stack.client)
 
     def run(*arguments, code=0):
         capsys.readouterr()
@@ -52,4 +52,4 @@ def docflow(stack, capsys, monkeypatch):
 @pytest.fixture
 def two_pages_a_range(monkeypatch):
     """Two digital pages, or one scanned one."""
-    monkeypatch.setattr("docflow.service.invocation.Invocation.range_seconds", 0.04)
+    monkeypatch.setattr("docflow.service.runtime.invocation.Invocation.range_seconds", 0.04)

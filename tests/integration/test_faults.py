@@ -190,7 +190,7 @@ def test_a_passing_fault_is_retried_soon_and_then_less_soon(stack):
 
 def test_a_message_with_little_of_the_invocation_left_is_handed_back(stack, monkeypatch):
     document_id = stack.put("a.txt", b"Later.")
-    monkeypatch.setattr("docflow.service.invocation.Invocation.seconds_left", 400)
+    monkeypatch.setattr("docflow.service.runtime.invocation.Invocation.seconds_left", 400)
 
     answer = stack.function.invoke(stack.uploads.receive(), LocalContext(900, 3008))
 

@@ -9,9 +9,9 @@ from trustgraph.base.serialization import dict_to_dataclass
 
 from docflow import LibraryError
 from docflow.aws.batches import Unfinished
-from docflow.model.questions import NoAnswer
+from docflow.model.llm import NoAnswer
 from docflow.model.rdf import as_nquad
-from docflow.service.stage import DELIVERIES_TO_A_BUSY_MODEL
+from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL
 from tests.support.deployment import Killed
 from tests.support.printing import pdf, together, typed
 from tests.support.serving import ROOT
@@ -341,7 +341,7 @@ def test_all_of_a_text_past_50_000_characters_reaches_the_model(deploy, key, for
 def test_a_longer_chunk_that_an_earlier_release_stored_asks_for_a_reprocess(deploy, monkeypatch):
     stack = deploy(Flow="document-rag")
     stack.decode("a.md", b"The toll is low. " * 40)
-    for module in ("model.handovers", "service.chunker"):
+    for module in ("model.stage_messages", "service.chunker"):
         monkeypatch.setattr(f"docflow.{module}.LONGEST_PASSAGE", 500)
 
     for ask, codes in ((stack.client.republish, ["chunk-clipped"]), (stack.client.reprocess, [])):
@@ -362,7 +362,7 @@ def test_a_search_draws_more_vectors_until_it_has_its_hits_or_says_that_it_canno
     assert [hit.file_name for hit in stack.client.search("Ada")] == ["long.md", "short.md"]
     stack.client.remove("long.md")
     assert [hit.file_name for hit in stack.client.search("Ada", limit=1)] == ["short.md"]
-    monkeypatch.setattr("docflow.service.searching._DRAWS", (10, 100))
+    monkeypatch.setattr("docflow.service.indexer.search._DRAWS", (10, 100))
     with pytest.raises(Unfinished, match="100 nearest vectors stand for fewer hits"):
         stack.client.search("Ada")
 

@@ -12,7 +12,7 @@ from werkzeug import Client, Response
 from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_DESCRIPTION, LOCAL_FUNCTIONS
 from docflow.local.access import Guard, new_credentials
-from docflow.service.settings import Stack
+from docflow.service.runtime.settings import Stack
 from tests.support.serving import serving
 
 BUCKET = "docflow-input-local"

@@ -6,7 +6,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from docflow.cli.main import main
-from docflow.model.questions import NoAnswer
+from docflow.model.llm import NoAnswer
 from tests.support.models import word_counts
 
 ADA = b"Ada keeps Mill."
@@ -33,7 +33,7 @@ def test_a_failed_embedding_shows_against_its_chunk_until_a_redrive(
     throttles, deploy, capsys, monkeypatch
 ):
     stack = deploy(Flow="graph-rag")
-    monkeypatch.setattr("docflow.cli.library.connecting._client", lambda args: stack.client)
+    monkeypatch.setattr("docflow.cli.library.connection._client", lambda args: stack.client)
     throttles += ["ThrottlingException"] * 100
     stack.decode("a.md", ADA)
     _, chunk = stack.client.children("a.md")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from docflow.model import layout
+from docflow.model import keys
 from tests.integration.test_triggers import inline
 
 ANN = {"user": "ann", "collection": "hr"}
@@ -136,7 +136,7 @@ def test_under_a_key_pattern_the_collection_in_the_metadata_is_held_to_the_rule(
 
 
 def test_an_inline_id_sent_to_a_second_collection_leaves_the_first_and_its_bytes(stack):
-    name = layout.inline_id("ann", "a.txt")
+    name = keys.inline_id("ann", "a.txt")
     stack.send(inline(b"First.", id="a.txt", **ANN))
     stack.run_until_idle()
     stack.send(inline(b"Second.", id="a.txt", user="ann", collection="sales"))
@@ -165,7 +165,7 @@ def test_of_two_inline_messages_at_once_one_is_decoded_and_the_other_is_told(sta
 
     stack.function.invoke(first)
 
-    owner, text = place(stack, layout.inline_id("default", "a.txt"))
+    owner, text = place(stack, keys.inline_id("default", "a.txt"))
     assert owner == f"default/{text}"
     assert [e["error"]["code"] for e in stack.lifecycle() if e["error"]] == ["owner-conflict"]
 

@@ -164,7 +164,7 @@ def test_an_overwrite_stops_the_ranges_of_the_old_revision(stack, fanned_out):
 
 @pytest.mark.parametrize("ends_well", [True, False])
 def test_pages_are_stored_once_while_later_ones_are_read(stack, monkeypatch, ends_well):
-    monkeypatch.setattr("docflow.library.head_start.PAGES_AT_ONCE", 2)
+    monkeypatch.setattr("docflow.library.early_upload.PAGES_AT_ONCE", 2)
     early, seen = threading.Semaphore(0), []
 
     def around(call, proceed):

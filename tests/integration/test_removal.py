@@ -5,7 +5,7 @@ import time
 import pytest
 from botocore.exceptions import ClientError
 
-from docflow.model import layout
+from docflow.model import keys
 from tests.integration.test_triggers import inline
 
 
@@ -86,7 +86,7 @@ def test_rm_of_an_unknown_name_removes_none_of_the_others(stack, docflow):
 
 
 def test_rm_covers_an_inline_overwrite_that_is_still_queued(stack):
-    name = layout.inline_id("default", "a.txt")
+    name = keys.inline_id("default", "a.txt")
     stack.send(inline(b"Old.", id="a.txt"))
     stack.run_until_idle()
     stack.send(inline(b"Queued.", id="a.txt"))

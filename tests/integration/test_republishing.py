@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from docflow.chunking import pieces
+from docflow.chunking import splitters
 from docflow.model.errors import Failed
 from docflow.model.manifest import Manifest
 from docflow.service import chunker
@@ -22,9 +22,9 @@ def stack(deploy):
 @pytest.fixture
 def another_chunker(monkeypatch):
     """Call it to stand for a later release, which cuts the same text elsewhere."""
-    of_prose = pieces.of_prose
+    of_prose = splitters.of_prose
     return lambda: monkeypatch.setattr(
-        pieces, "of_prose", lambda paragraphs, size, *rest: of_prose(paragraphs, 2 * size, *rest)
+        splitters, "of_prose", lambda paragraphs, size, *rest: of_prose(paragraphs, 2 * size, *rest)
     )
 
 

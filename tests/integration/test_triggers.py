@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from docflow.model import layout
+from docflow.model import keys
 from tests.support.serving import ROOT, SAMPLE
 
 
@@ -44,7 +44,7 @@ def test_an_existing_bucket_is_attached_through_eventbridge(deploy):
 
     stack.run_until_idle()
 
-    assert stack.text(layout.upload_id("archive", "a+b %41.txt")) == "Kept for years."
+    assert stack.text(keys.upload_id("archive", "a+b %41.txt")) == "Kept for years."
     assert stack.announced() == [("Decoded", 1)]
 
 
@@ -84,7 +84,7 @@ def test_inline_data_is_stored_in_the_library_and_typed_by_its_bytes(stack):
 
     stack.run_until_idle()
 
-    manifest = stack.manifest(layout.inline_id("ops", "報告 1"))
+    manifest = stack.manifest(keys.inline_id("ops", "報告 1"))
     assert (manifest.kind, manifest.title) == ("application/pdf", "報告 1")
     assert (manifest.user, manifest.collection) == ("ops", "farm")
     assert manifest.source.bucket == stack.objects.bucket

@@ -8,8 +8,8 @@ import pytest
 
 import docflow
 from docflow.aws.batches import Unfinished
-from docflow.model import layout
-from docflow.service.reporting import logger
+from docflow.model import keys
+from docflow.service.runtime.observability import logger
 from tests.support.office import word_file
 from tests.support.serving import SAMPLE
 
@@ -40,7 +40,7 @@ def test_the_manifest_describes_the_source(stack):
     body = b"Pets are not allowed.\n"
     stack.decode("rules/house.txt", body, title="House rules", user="ops", collection="lettings")
 
-    document_id = layout.upload_id(stack.input_bucket, "rules/house.txt")
+    document_id = keys.upload_id(stack.input_bucket, "rules/house.txt")
     manifest = json.loads(stack.objects.read(f"doc/{document_id}/manifest.json"))
     assert manifest["source"] == {
         "bucket": stack.input_bucket,

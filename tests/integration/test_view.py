@@ -14,7 +14,7 @@ from docflow.model.elements import Category, Element, Notice, Page, Picture
 from docflow.model.errors import encrypted
 from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.options import Options
-from docflow.reading.tables import Cell, Table, table_elements
+from docflow.rendering.plain import Cell, Table, table_elements
 from docflow.viewing.page import write_view
 from tests.support import browser
 from tests.support.printing import pdf, picture, saved, together, typed
@@ -212,7 +212,7 @@ def test_a_chunk_of_a_table_selects_its_rows(view, made, tmp_path):
 
 
 def test_a_long_table_is_unfolded_only_where_it_is_wanted(view, made, tmp_path, monkeypatch):
-    monkeypatch.setattr("docflow.viewing.sheets.MOST_OPEN_TAGS", 2500)
+    monkeypatch.setattr("docflow.viewing.page_views.MOST_OPEN_TAGS", 2500)
     manifest = made(*table_elements([f"row {n}"] for n in range(20_001)))
     late = chunk(tmp_path, manifest.published[0], "<tr><td>row 19500<", "row 19501</td></tr>")
     tab = view(manifest, [late], at=late)
@@ -226,7 +226,7 @@ def test_a_long_table_is_unfolded_only_where_it_is_wanted(view, made, tmp_path, 
 
 @pytest.mark.parametrize("open_tags", [0, 1000], ids=["folded", "open"])
 def test_nothing_in_a_document_runs(view, made, monkeypatch, open_tags):
-    monkeypatch.setattr("docflow.viewing.sheets.MOST_OPEN_TAGS", open_tags)
+    monkeypatch.setattr("docflow.viewing.page_views.MOST_OPEN_TAGS", open_tags)
     svg = b'<svg xmlns="http://www.w3.org/2000/svg" onload="window.ran=1"/>'
     table = f'<table><tr><td onclick="ran=1" style="color:red" id="about">Pear{ATTACK}</td></tr>'
     manifest = made(
@@ -316,7 +316,7 @@ def test_the_text_is_shown_alone_when_the_original_is_gone_or_changed(view, deco
 
 
 def test_what_is_left_out_is_named(view, decoded, monkeypatch):
-    monkeypatch.setattr("docflow.viewing.sheets.MOST_CHARACTERS", 70)
+    monkeypatch.setattr("docflow.viewing.page_views.MOST_CHARACTERS", 70)
     monkeypatch.setattr("docflow.viewing.original.MOST_PICTURED_PAGES", 1)
     document, source = decoded(report(2))
     tab = view(document, source=source)

@@ -22,7 +22,7 @@ from docflow.decoding.tasks import Decode
 from docflow.local.event_sources import LocalContext
 from docflow.local.stack import LocalStack
 from docflow.local.stages import Parts
-from docflow.model import layout
+from docflow.model import keys
 from tests.support import aws_rules
 from tests.support.models import EmbeddedOnFirstUse, ScriptedModel, word_counts
 
@@ -181,7 +181,7 @@ class Deployment(LocalStack):
         self.aws.s3.put_object(
             Bucket=self.input_bucket, Key=key, Body=body, Metadata=metadata, **declared
         )
-        return layout.upload_id(self.input_bucket, key)
+        return keys.upload_id(self.input_bucket, key)
 
     def decode(self, key, body, content_type=None, **metadata):
         document_id = self.put(key, body, content_type, **metadata)

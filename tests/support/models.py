@@ -5,7 +5,7 @@ import re
 import zlib
 from functools import cached_property
 
-from docflow.model.questions import Embedded, Reply
+from docflow.model.llm import Embedded, Reply
 
 
 class ScriptedModel:

@@ -16,7 +16,7 @@ from moto.s3.models import s3_backends
 
 import docflow
 from docflow.decoding.supervisor import Supervisor
-from docflow.library.objects import Objects
+from docflow.library.bucket import Objects
 from docflow.local.template import ACCOUNT
 from docflow.stores.vectors import Point
 from tests.support.deployment import deployed

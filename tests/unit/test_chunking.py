@@ -11,7 +11,7 @@ from docflow.grouping.tree import write_tree
 from docflow.model.elements import Category, Element, Page
 from docflow.model.manifest import Origin, Revision
 from docflow.model.options import Options
-from docflow.reading.tables import Cell, Table, table_elements
+from docflow.rendering.plain import Cell, Table, table_elements
 
 
 def prose(text):

@@ -8,12 +8,12 @@ import pytest
 from docflow import LibraryError
 from docflow.client import owl
 from docflow.extraction import agent, extract
-from docflow.extraction.asking import ATTEMPTS, Model
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
+from docflow.extraction.llm_client import ATTEMPTS, Model
+from docflow.model.extraction_schemas import RowSchema
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact, Node
-from docflow.model.questions import NoAnswer, Reply
-from docflow.model.vocabulary import RowSchema
+from docflow.model.llm import NoAnswer, Reply
 from tests.support.models import ScriptedModel
 from tests.support.serving import ROOT
 

@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 import boto3
 import pytest
 
-from docflow.extraction.asking import Model
 from docflow.extraction.definitions import Definitions
+from docflow.extraction.llm_client import Model
 from docflow.local import template
 from docflow.model.flows import SHIPPED
-from docflow.model.questions import NoAnswer
+from docflow.model.llm import NoAnswer
 
 NOVA = "amazon.nova-2-lite-v1:0"
 GEOGRAPHIES = {

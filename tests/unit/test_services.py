@@ -11,7 +11,7 @@ from botocore.stub import Stubber
 from docflow.aws.clients import local_client
 from docflow.inference.bedrock import Converse, Titan
 from docflow.inference.openai import ChatCompletions
-from docflow.model.questions import Embedded, NoAnswer, Question, Reply
+from docflow.model.llm import Embedded, NoAnswer, Question, Reply
 from docflow.stores.vectors import Point, S3Vectors
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}

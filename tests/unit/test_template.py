@@ -14,7 +14,7 @@ from docflow.local.template import Template, load, parameter_name
 from docflow.model import key_pattern
 from docflow.model.flows import SHIPPED
 from docflow.model.options import Limits, Options
-from docflow.service.settings import Settings
+from docflow.service.runtime.settings import Settings
 from tests.support import aws_rules
 from tests.support.serving import ROOT
 

@@ -6,7 +6,7 @@ What is exported here is the Python interface. The subpackages are internal.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from docflow.model.layout import upload_id as document_id
+from docflow.model.keys import upload_id as document_id
 from docflow.model.version import __version__
 
 if TYPE_CHECKING:

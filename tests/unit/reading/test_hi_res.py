@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
+from docflow.model import geometry
 from docflow.model.elements import Category
 from docflow.model.errors import Failed
-from docflow.reading import boxes
 from docflow.reading.hi_res import models
 from tests.support.printing import HEIGHT, WIDTH, pdf, picture, saved, together, typed
 from tests.support.reading import read
@@ -110,7 +110,9 @@ def test_tables_have_structure_and_pictures_have_boxes_on_the_page_as_shown(make
     assert reading.of(Category.TITLE) == ["Tram routes"]
     assert reading.rows == ROWS
     [image] = [element for element in reading.elements if element.picture]
-    assert image.bbox == pytest.approx(boxes.turned(REGIONS["Image"], turn, (WIDTH, HEIGHT)), abs=2)
+    assert image.bbox == pytest.approx(
+        geometry.turned(REGIONS["Image"], turn, (WIDTH, HEIGHT)), abs=2
+    )
 
 
 @needs_extra

@@ -5,7 +5,7 @@ import olefile
 import pytest
 
 from docflow.model.errors import Rejected
-from docflow.reading.libreoffice import converted
+from docflow.reading.office.libreoffice import converted
 from docflow.reading.source import Source
 from tests.support.office import saved_as
 from tests.support.open_document import ODF, open_document

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from docflow.reading import tagger
+from docflow.reading.partitioning import tagger
 from tests.support.reading import CASES, read
 
 UNSTRUCTURED = Path(find_spec("unstructured").origin).parent

@@ -9,10 +9,10 @@ from itertools import chain, count, groupby, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from docflow.chunking import pieces
-from docflow.chunking.pieces import Piece
+from docflow.chunking import splitters
+from docflow.chunking.splitters import Piece
 from docflow.chunking.tasks import Parent, ToChunk
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.elements import Category, Listed
 from docflow.model.manifest import Child, Value
 from docflow.model.outline import Outline, under
@@ -47,7 +47,7 @@ def chunks_of(
             opening = list(islice(passage, _DEEPEST_OUTLINE))
             body = next((e.piece.offset for e in opening if e.category != Category.TITLE), 0)
             cut = _pieces(chain(opening, passage), size, overlap, body, max_length)  # noqa: B031
-            for piece in pieces.packed(cut, size):
+            for piece in splitters.packed(cut, size):
                 child = _child(task.parent, next(indexes), piece, opening[-1].outline)
                 yield Chunk(child=child, text=piece.text)
 
@@ -73,17 +73,17 @@ def _pieces(
         whole = (element.piece for element in elements)
         if is_table:
             for table in whole:
-                yield from pieces.of_table(table, size, max_length)
+                yield from splitters.of_table(table, size, max_length)
         else:
-            yield from pieces.of_prose(whole, size, overlap, body)
+            yield from splitters.of_prose(whole, size, overlap, body)
 
 
 def _child(parent: Parent, index: int, piece: Piece, outline: Outline) -> Child:
     return Child(
-        id=layout.chunk_id(parent.child.id, index),
+        id=keys.chunk_id(parent.child.id, index),
         document_type="chunk",
         parent_id=parent.child.id,
-        key=layout.chunk_key(parent.child.key, index),
+        key=keys.chunk_key(parent.child.key, index),
         kind="text/plain",
         title=f"Chunk {index + 1}",
         published=True,

@@ -7,7 +7,7 @@ from docflow.cli import display
 from docflow.cli.arguments import labels_of, options_of
 from docflow.cli.files import find_files
 from docflow.decoding.folder import check_flow, decode
-from docflow.model import layout
+from docflow.model import keys
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -26,7 +26,7 @@ def execute(args: argparse.Namespace) -> int:
                 display.show_skipped(file, str(error))
                 continue
             display.show_outcome(
-                str(file), document, str(args.out / layout.manifest_key(document.id))
+                str(file), document, str(args.out / keys.manifest_key(document.id))
             )
             decoded += document.status == "decoded"
     display.out.print(f"{decoded} of {display.counted(total, 'file')} decoded.")

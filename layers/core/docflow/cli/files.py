@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from docflow.cli.arguments import UsageError
-from docflow.model import layout
+from docflow.model import keys
 
 _HIDDEN_PREFIXES = (".", "~$")
 """Office puts a lock file that starts with `~$` beside a document that is open."""
@@ -83,9 +83,9 @@ class _Search:
                 self.add(path, name / path.name)
 
     def _is_output(self, path: Path) -> bool:
-        if self._out is None or not layout.is_id(path.name):
+        if self._out is None or not keys.is_id(path.name):
             return False
-        return path == self._out / layout.document_prefix(path.name)
+        return path == self._out / keys.document_prefix(path.name)
 
 
 def _is_hidden(name: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.table import Table
 
-from docflow.cli import display, found
+from docflow.cli import display, results
 from docflow.client.extraction import Extraction
 from docflow.local.stack import LocalStack
 from docflow.model.knowledge import Hit
@@ -48,7 +48,7 @@ def as_json(outcomes: Sequence[Outcome], hits: Sequence[Hit] | None) -> dict[str
 
 def show(stack: LocalStack, outcome: Outcome, is_brief: bool) -> None:
     display.show_outcome(outcome.manifest.file_name, outcome.manifest)
-    found.show_extraction(outcome.extraction)
+    results.show_extraction(outcome.extraction)
     if not outcome.is_done:
         display.show_facts(unfinished="A stage gave up on part of it. The log above says why.")
     if not is_brief:

@@ -10,16 +10,16 @@ from urllib.parse import urlsplit
 
 from rich.markup import escape
 
-from docflow.cli import display, found, outcomes
+from docflow.cli import display, outcomes, results
 from docflow.cli.arguments import UsageError, labels_of
 from docflow.cli.files import Batch, find_files
-from docflow.cli.library.connecting import explained
+from docflow.cli.library.connection import explained
 from docflow.cli.local import parameters_of
 from docflow.cli.outcomes import Outcome
 from docflow.client.client import Client
-from docflow.client.querying import check_search
+from docflow.client.queries import check_search
 from docflow.client.stack import LibraryError
-from docflow.client.uploading import key_name
+from docflow.client.uploads import key_name
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
 from docflow.model.flows import FILES, SHIPPED
@@ -57,7 +57,7 @@ def execute(args: argparse.Namespace) -> int:
         display.print_json(outcomes.as_json(ended, hits))
     elif hits is not None:
         display.out.print()
-        found.show_hits(hits)
+        results.show_hits(hits)
     return int(bool(batch.skipped) or not all(outcome.is_whole for outcome in ended))
 
 

@@ -18,7 +18,7 @@ from docflow.local.access import DOCKER_DESKTOP_HOST, container_variables, new_c
 from docflow.local.server import moto_server
 from docflow.local.stack import FUNCTION, LocalStack, local_stack
 from docflow.local.template import REGION
-from docflow.model import layout
+from docflow.model import keys
 
 _SECONDS_BETWEEN_POLLS = 0.2
 
@@ -79,7 +79,7 @@ def _show_new_outcomes(stack: LocalStack) -> None:
         if detail["revision"] == 0 or record is None:
             display.out.print(f"refused  a Document message: {detail['error']['message']}")
         elif manifest and manifest.revision == record.revision:
-            where = f"s3://{stack.objects.bucket}/{layout.manifest_key(record.id)}"
+            where = f"s3://{stack.objects.bucket}/{keys.manifest_key(record.id)}"
             display.show_outcome(record.source.key, manifest, where)
         else:
             display.show_outcome(record.source.key, record)

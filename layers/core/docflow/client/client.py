@@ -13,20 +13,11 @@ from typing import Any
 import boto3
 
 from docflow.aws.clients import Clients
-from docflow.client import (
-    changing,
-    fetching,
-    finding,
-    querying,
-    resting,
-    tailing,
-    tracing,
-    uploading,
-)
+from docflow.client import downloads, lookup, queries, tail, trace, updates, uploads, waiters
 from docflow.client.extraction import Extraction, extraction_of
-from docflow.client.finding import Entry
+from docflow.client.lookup import Entry
 from docflow.client.stack import LibraryError, Stack
-from docflow.library.objects import Objects
+from docflow.library.bucket import Objects
 from docflow.model import rdf
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Hit, Kind, KnownFact, KnownRow, Search
@@ -65,7 +56,7 @@ class Client:
 
     def text_of(self, message: Mapping[str, Any]) -> str | None:
         """A TextDocument's or a Chunk's text, or None once its revision is removed or replaced."""
-        return fetching.current_text(Objects(self._aws.s3, message["location"]["bucket"]), message)
+        return downloads.current_text(Objects(self._aws.s3, message["location"]["bucket"]), message)
 
     def upload(
         self,
@@ -79,19 +70,19 @@ class Client:
         **options: object,
     ) -> str:
         """Returns the upload's s3:// address. Its key is `name` within its owner's folder."""
-        key = uploading.key_for(
-            self._stack, uploading.key_name(name or Path(path).name), user, collection
+        key = uploads.key_for(
+            self._stack, uploads.key_name(name or Path(path).name), user, collection
         )
         labels = {"title": title, "user": user, "collection": collection}
         metadata = {label: value for label, value in labels.items() if value}
-        metadata |= uploading.checked_options(self._stack, options)
+        metadata |= uploads.checked_options(self._stack, options)
         metadata |= {} if process else {"process": "false"}
-        return uploading.put(self._stack, Path(path), key, metadata)
+        return uploads.put(self._stack, Path(path), key, metadata)
 
     def wait(self, name: str, timeout: float = DEFAULT_TIMEOUT) -> Entry:
         """Until its latest upload, and whatever else was asked for it, has been seen to."""
         deadline, pause = time.monotonic() + timeout, 0.05
-        while not (record := resting.at_rest(self._stack, name)):
+        while not (record := waiters.at_rest(self._stack, name)):
             if time.monotonic() > deadline:
                 advice = "`docflow status` shows how far it is."
                 raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
@@ -99,23 +90,23 @@ class Client:
         return Entry.from_record(record)
 
     def is_done(self, name: str) -> bool:
-        return resting.at_rest(self._stack, name) is not None
+        return waiters.at_rest(self._stack, name) is not None
 
     def documents(
         self, status: Status | None = None, user: str | None = None, collection: str | None = None
     ) -> Iterator[Entry]:
         """In no order. Removed ones are listed only when asked for."""
-        return map(Entry.from_record, finding.listed(self._stack, status, user, collection))
+        return map(Entry.from_record, lookup.listed(self._stack, status, user, collection))
 
     def status(self, name: str) -> Entry:
         return Entry.from_record(self._record(name))
 
     def document_of(self, child_id: str) -> Entry:
-        return Entry.from_record(finding.child_of(self._stack, child_id)[1])
+        return Entry.from_record(lookup.child_of(self._stack, child_id)[1])
 
     def manifest(self, name: str) -> Manifest:
         """Of the last good revision."""
-        return finding.manifest_of(self._stack, self._record(name))
+        return lookup.manifest_of(self._stack, self._record(name))
 
     def children(self, name: str) -> list[Child]:
         """In reading order, chunks included."""
@@ -123,35 +114,35 @@ class Client:
 
     def read(self, name: str, page: int | None = None) -> Iterator[bytes]:
         """Piece by piece: a document's or one page's text, or any child's bytes by its id."""
-        return fetching.content(self._stack, name, page)
+        return downloads.content(self._stack, name, page)
 
     def text(self, name: str, page: int | None = None) -> str:
         return b"".join(self.read(name, page)).decode()
 
     def download(self, name: str, out: str | os.PathLike[str]) -> Path:
         """Write the tree that `docflow.decode` would, and return its folder, `out/doc/<id>`."""
-        return fetching.tree(self._stack, self._record(name), Path(out))
+        return downloads.tree(self._stack, self._record(name), Path(out))
 
     def download_source(self, name: str, path: str | os.PathLike[str]) -> bool:
         """The file that the last good revision was decoded from. False if that is gone."""
-        return fetching.source(self._stack, self.manifest(name), Path(path))
+        return downloads.source(self._stack, self.manifest(name), Path(path))
 
-    def trace(self, child_id: str) -> tracing.Trace:
+    def trace(self, child_id: str) -> trace.Trace:
         """It takes a fact's or a subgraph's id too."""
-        return tracing.traced(self._stack, child_id)
+        return trace.traced(self._stack, child_id)
 
     def provenance(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the decoder's and the chunker's `Triples` events."""
-        return map(rdf.triple, fetching.statements(*self._parts(name)))
+        return map(rdf.triple, downloads.statements(*self._parts(name)))
 
     def graph(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the extractor's: the facts, and the subgraphs that hold them."""
-        return map(rdf.triple, fetching.graph(self._stack, *self._parts(name)))
+        return map(rdf.triple, downloads.graph(self._stack, *self._parts(name)))
 
     def export(self, name: str) -> Iterator[rdf.Triple]:
         """Its provenance and then its graph, both of one revision."""
         parts = self._parts(name)
-        facts = chain(fetching.statements(*parts), fetching.graph(self._stack, *parts))
+        facts = chain(downloads.statements(*parts), downloads.graph(self._stack, *parts))
         return map(rdf.triple, facts)
 
     def extraction(self, name: str) -> Extraction | None:
@@ -168,54 +159,54 @@ class Client:
         collection: str = DEFAULT_SCOPE,
     ) -> list[Hit]:
         asked = Search(question=question, kind=kind, limit=limit, user=user, collection=collection)
-        return querying.search(self._stack, asked)
+        return queries.search(self._stack, asked)
 
     def facts(
         self, entity: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
     ) -> Iterator[KnownFact]:
         """By a name or an IRI. A fact comes once for each chunk that states it."""
-        return querying.facts(self._stack, entity, Owner(user=user, collection=collection))
+        return queries.facts(self._stack, entity, Owner(user=user, collection=collection))
 
     def rows(
         self, schema: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
     ) -> Iterator[KnownRow]:
-        return querying.rows(self._stack, schema, Owner(user=user, collection=collection))
+        return queries.rows(self._stack, schema, Owner(user=user, collection=collection))
 
     def flows(self) -> dict[str, Flow]:
         return self._stack.flows.all()
 
     def define_flow(self, name: str, *, like: str | None = None, **parameters: object) -> str:
         """Make or change one. `ontology` and `row_schema` are paths. Returns its name as stored."""
-        from docflow.client.defining import define  # The layer lacks what reads those files.
+        from docflow.client.flows import define  # The layer lacks what reads those files.
 
         return define(self._stack, name, like, parameters)
 
     def reprocess(self, name: str, *, collection: str | None = None, **options: object) -> None:
         """Make a new revision. The options hold until the next upload, and a move for good."""
-        changes = uploading.checked_options(self._stack, options)
-        changing.reprocess(self._stack, self._record(name), changes, collection)
+        changes = uploads.checked_options(self._stack, options)
+        updates.reprocess(self._stack, self._record(name), changes, collection)
 
     def republish(self, name: str) -> None:
-        changing.republish(self._stack, self._record(name))
+        updates.republish(self._stack, self._record(name))
 
     def remove(self, name: str, *, delete_upload: bool = False) -> None:
-        changing.remove(self._stack, name, delete_upload)
+        updates.remove(self._stack, name, delete_upload)
 
     def backfill(self, address: str, on_key: Callable[[str], object] = lambda _: None) -> int:
         """Have every object under `s3://bucket/prefix` looked at, and return how many."""
-        return sum(1 for _ in map(on_key, uploading.backfill(self._stack, address)))
+        return sum(1 for _ in map(on_key, uploads.backfill(self._stack, address)))
 
     def redrive(self) -> dict[str, int]:
         """Try dead letters again. Returns how many went back to each queue."""
-        return dict(Counter(changing.redrive(self._stack)))
+        return dict(Counter(updates.redrive(self._stack)))
 
-    def tail(self) -> AbstractContextManager[Iterator[tailing.Event]]:
+    def tail(self) -> AbstractContextManager[Iterator[tail.Event]]:
         """`with client.tail() as events:` gives lifecycle events as EventBridge delivers them."""
-        return tailing.tail(self._stack)
+        return tail.tail(self._stack)
 
     def _parts(self, name: str) -> tuple[Manifest, list[Child]]:
         record = self._record(name)
-        return finding.manifest_of(self._stack, record), self._stack.records.children(record)
+        return lookup.manifest_of(self._stack, record), self._stack.records.children(record)
 
     def _record(self, name: str) -> Record:
-        return finding.record_of(self._stack, name)
+        return lookup.record_of(self._stack, name)

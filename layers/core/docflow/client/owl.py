@@ -11,8 +11,8 @@ from rdflib.exceptions import Error
 from rdflib.term import Node
 
 from docflow.client.stack import LibraryError
+from docflow.model.extraction_schemas import Class, Ontology, Property, name_key
 from docflow.model.text import label
-from docflow.model.vocabulary import Class, Ontology, Property, name_key
 from docflow.reading.source import Source
 
 _CLASSES = (OWL.Class, RDFS.Class)

@@ -11,11 +11,11 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from docflow.aws.clients import CONFIG, Clients, error_code, local_client
-from docflow.library.contents import Contents
+from docflow.library.bucket import Objects
 from docflow.library.findings import StoredFindings
 from docflow.library.flows import Flows
-from docflow.library.objects import Objects
-from docflow.library.records import Records
+from docflow.library.revisions import Contents
+from docflow.library.table import Records
 from docflow.library.uploads import Uploads
 from docflow.model.errors import Rejected
 from docflow.model.flows import Flow

@@ -14,7 +14,7 @@ from docflow.chunking.folder import write_chunks
 from docflow.chunking.listing import listed_chunks
 from docflow.decoding.supervisor import Allowance, Supervisor
 from docflow.decoding.tasks import Decode
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.errors import Rejected
 from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest, Origin, Revision
 from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options
@@ -71,7 +71,7 @@ def decode(
     temporary = tempfile.TemporaryDirectory(prefix="docflow-") if out is None else None
     root = Path(temporary.name if temporary else out or "").resolve()
     revision = Revision(
-        id=layout.file_id(str(file)),
+        id=keys.file_id(str(file)),
         revision=1,
         file_name=Path(path).name,
         title=label(title or Path(path).name),
@@ -103,7 +103,7 @@ def _decode_into(
     root: Path, file: Path, revision: Revision, limits: Limits, timeout: float
 ) -> Manifest:
     """Decoding an unchanged file again keeps its revision, and with it its children's ids."""
-    current = root / layout.manifest_key(revision.id)
+    current = root / keys.manifest_key(revision.id)
     current.parent.mkdir(parents=True, exist_ok=True)
     previous = _manifest_at(current)
     with tempfile.TemporaryDirectory(prefix=".work-", dir=current.parent) as work:
@@ -151,21 +151,21 @@ def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
 
 
 def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Path) -> None:
-    current = root / layout.manifest_key(manifest.id)
-    prefix = layout.revision_prefix(manifest.id, manifest.revision)
+    current = root / keys.manifest_key(manifest.id)
+    prefix = keys.revision_prefix(manifest.id, manifest.revision)
     if not manifest.error:
         shutil.rmtree(root / prefix, ignore_errors=True)
         (work / prefix).rename(root / prefix)
     elif previous and not previous.error:
         # The last good revision stays readable, with its manifest beside its children.
-        last_good = root / layout.revision_prefix(previous.id, previous.revision)
+        last_good = root / keys.revision_prefix(previous.id, previous.revision)
         last_good.mkdir(exist_ok=True)
         shutil.copy(current, last_good)
     (work / current.name).write_bytes(manifest.to_bytes())
     (work / current.name).replace(current)
     if not manifest.error:
         for number in set(_revisions(current.parent)) - {manifest.revision}:
-            shutil.rmtree(root / layout.revision_prefix(manifest.id, number))
+            shutil.rmtree(root / keys.revision_prefix(manifest.id, number))
 
 
 def _memory() -> int:

@@ -17,7 +17,7 @@ from pathlib import Path
 from docflow.decoding import parts
 from docflow.decoding.tasks import ANSWER, TASK, Answer, Decode, ReadRange, Split, Task
 from docflow.grouping.tree import write_tree
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.errors import Failed, Undecodable, out_of_memory
 from docflow.model.manifest import Manifest, Revision
 from docflow.reading import dispatch
@@ -68,7 +68,7 @@ def _decode(task: Decode, revision: Revision, source: Source, found: Format) -> 
     manifest = write_tree(items, found.has_pages, revision, task.root)
     if not revision.options.keep_source:
         return manifest
-    source_key = layout.kept_source_key(revision.id, revision.revision)
+    source_key = keys.kept_source_key(revision.id, revision.revision)
     shutil.copyfile(source.path, task.root / source_key)
     return manifest.replace(source_key=source_key)
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from docflow.extraction import agent, definitions, ontology, relationships, rows
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
 from docflow.model.flows import Pattern
 from docflow.model.knowledge import Findings
+from docflow.model.llm import NoAnswer
 from docflow.model.manifest import Problem
-from docflow.model.questions import NoAnswer
 
 _PATTERNS: dict[Pattern, Callable[[Assignment], Findings]] = {
     "definitions": definitions.extract,

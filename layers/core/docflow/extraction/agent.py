@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from docflow.extraction import definitions, relationships
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
 from docflow.extraction.schemas import Words
 from docflow.model.knowledge import Findings
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
 from docflow.extraction.schemas import Words
 from docflow.model.knowledge import DEFINITION, EntityContext, Fact, Findings, Node
 

@@ -7,10 +7,10 @@ from typing import TypeVar
 from pydantic import BaseModel, Field
 
 from docflow.extraction import relationships
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
 from docflow.extraction.schemas import Words
+from docflow.model.extraction_schemas import Ontology, Property, Term, name_key
 from docflow.model.knowledge import IS_A, Fact, Findings, Node
-from docflow.model.vocabulary import Ontology, Property, Term, name_key
 
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 

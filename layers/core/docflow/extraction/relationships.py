@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
 from docflow.extraction.schemas import Words
 from docflow.model.knowledge import EntityContext, Fact, Findings, Node
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, create_model
 
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
 from docflow.extraction.schemas import EXPENDABLE, Words
+from docflow.model.extraction_schemas import FieldType, RowSchema
 from docflow.model.knowledge import Findings
-from docflow.model.vocabulary import FieldType, RowSchema
 
 _TYPES: dict[FieldType, Any] = {
     "string": Words,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from docflow.grouping import groups
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.elements import Box, Category, Element, Item, Page, Picture
 from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
 from docflow.model.outline import Outline, under
@@ -24,7 +24,7 @@ def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root:
     """Write each child at `root / child.key`, and return the manifest that names them."""
     warnings: dict[Problem, None] = {}
     content = groups.content(items, warnings.setdefault)
-    elements_key = layout.elements_key(revision.id, revision.revision)
+    elements_key = keys.elements_key(revision.id, revision.revision)
     (root / elements_key).parent.mkdir(parents=True, exist_ok=True)
     with (root / elements_key).open("w", encoding="utf-8") as element_lines:
         tree = _Tree(revision, root, element_lines)
@@ -158,10 +158,10 @@ class _Tree:
     ) -> Child:
         position = (self._revision.id, self._revision.revision, document_type, number)
         return Child(
-            id=layout.child_id(*position),
+            id=keys.child_id(*position),
             document_type=document_type,
             parent_id=parent_id,
-            key=layout.child_key(*position, ".txt"),
+            key=keys.child_key(*position, ".txt"),
             kind="text/plain",
             title=label(title or "") or f"{document_type.title()} {number}",
             published=False,

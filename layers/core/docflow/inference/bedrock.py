@@ -11,7 +11,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError, ConnectionError, HTTPClientError
 
 from docflow.aws.clients import CONFIG, error_code
-from docflow.model.questions import LONGEST_CALL, Embedded, NoAnswer, Question, Reply
+from docflow.model.llm import LONGEST_CALL, Embedded, NoAnswer, Question, Reply
 
 if TYPE_CHECKING:
     from mypy_boto3_bedrock_runtime import BedrockRuntimeClient

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import urllib3
 from pydantic import BaseModel, Field, ValidationError
 
-from docflow.model.questions import LONGEST_CALL, NoAnswer, Question, Reply
+from docflow.model.llm import LONGEST_CALL, NoAnswer, Question, Reply
 
 _BUSY = (408, 409, 429)
 _CHARACTERS_IN_A_TOKEN = 4

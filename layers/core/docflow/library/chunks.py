@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from docflow.aws.batches import CONCURRENT_CALLS, Unfinished, batches, concurrently
 from docflow.chunking.chunks import Chunk
 from docflow.chunking.tasks import Parent
-from docflow.library.objects import TEXT, Objects
-from docflow.library.records import Records
-from docflow.model import layout
+from docflow.library.bucket import TEXT, Objects
+from docflow.library.table import Records
+from docflow.model import keys
 from docflow.model.manifest import Child
 from docflow.model.record import Chunked
 
@@ -50,5 +50,5 @@ class StoredChunks:
         return Chunk(child=child, text=body.decode())
 
     def discard(self, parent: Parent) -> None:
-        self.objects.delete(list(self.objects.keys(layout.chunk_prefix(parent.child.key))))
+        self.objects.delete(list(self.objects.keys(keys.chunk_prefix(parent.child.key))))
         self.records.delete_chunks(parent.of, parent.position)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from docflow.library.objects import JSON, Objects
+from docflow.library.bucket import JSON, Objects
+from docflow.model.keys import findings_key, outcomes_key
 from docflow.model.knowledge import Findings
-from docflow.model.layout import findings_key, outcomes_key
+from docflow.model.llm import Outcomes
 from docflow.model.manifest import Child
-from docflow.model.questions import Outcomes
 
 _OUTCOMES = TypeAdapter(Outcomes)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from docflow.aws.batches import Unfinished
-from docflow.library.objects import JSON, Objects
+from docflow.library.bucket import JSON, Objects
 from docflow.model.errors import Rejected
 from docflow.model.flows import SHIPPED, Flow
 from docflow.model.manifest import Request

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from botocore.exceptions import ClientError
 
 from docflow.aws.clients import error_code, is_conflict, is_missing
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.errors import Failed
 from docflow.model.uploads import Location, Upload
 
@@ -41,7 +41,7 @@ class Uploads:
         etag, version, size = head["ETag"], head.get("VersionId"), head["ContentLength"]
         modified = head["LastModified"]
         marks = (version or "", int(modified.timestamp()), content_type)
-        stamp = layout.derived_id(etag, *marks, json.dumps(metadata, sort_keys=True))
+        stamp = keys.derived_id(etag, *marks, json.dumps(metadata, sort_keys=True))
         return Upload(location, etag, version, size, content_type, metadata, modified, stamp)
 
     def fetch(self, upload: Upload, path: Path) -> str | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from docflow.model.questions import Embedded, NoAnswer
+from docflow.model.llm import Embedded, NoAnswer
 from docflow.model.telemetry import disable_telemetry
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"

@@ -16,20 +16,20 @@ from botocore.credentials import Credentials
 from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
-from docflow.library.objects import Objects
-from docflow.library.records import Records
+from docflow.library.bucket import Objects
+from docflow.library.table import Records
 from docflow.library.uploads import metadata_value
 from docflow.local import resources, server, stages
 from docflow.local.event_sources import Event, EventSource, LocalContext
-from docflow.local.invoking import invocable
+from docflow.local.invoke_api import invocable
 from docflow.local.stages import Parts
 from docflow.local.template import Template
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.manifest import Manifest
 from docflow.publishing.queues import Queue
-from docflow.service import reporting
-from docflow.service.decoder import Decoder
-from docflow.service.settings import Settings
+from docflow.service.decoder.app import Decoder
+from docflow.service.runtime import observability
+from docflow.service.runtime.settings import Settings
 
 FUNCTION = "DecoderFunction"
 
@@ -85,7 +85,7 @@ class LocalStack:
         headers = {name: metadata_value(value) for name, value in metadata.items()}
         with path.open("rb") as file:
             self.aws.s3.put_object(Bucket=self.input_bucket, Key=key, Body=file, Metadata=headers)
-        return layout.upload_id(self.input_bucket, key)
+        return keys.upload_id(self.input_bucket, key)
 
     def context(self) -> LocalContext:
         decoder = self._functions[FUNCTION]
@@ -106,7 +106,7 @@ class LocalStack:
             pass
 
     def manifest(self, document_id: str) -> Manifest | None:
-        body = self.objects.read(layout.manifest_key(document_id))
+        body = self.objects.read(keys.manifest_key(document_id))
         return Manifest.model_validate_json(body) if body else None
 
     def take(self, queue_url: str) -> list[dict[str, Any]]:
@@ -132,7 +132,7 @@ def local_stack(
     """
     server.refuse_other_hosts()
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
-    reporting.log_only_faults(sys.stderr)
+    observability.log_only_faults(sys.stderr)
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
         supervisor = Supervisor(Path(folder))
         supervisor.warm_up()

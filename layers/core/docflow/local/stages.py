@@ -8,12 +8,12 @@ from typing import Any, Self
 from docflow.aws.clients import Clients
 from docflow.inference.openai import ChatCompletions
 from docflow.local.minilm import MiniLM
-from docflow.model.questions import Embedder, Question, Reply
+from docflow.model.llm import Embedder, Question, Reply
 from docflow.service.chunker import Chunker
 from docflow.service.extractor import Extractor
-from docflow.service.indexer import Indexer
-from docflow.service.settings import ChunkerSettings, ExtractorSettings, IndexerSettings
-from docflow.service.stage import Stage
+from docflow.service.indexer.app import Indexer
+from docflow.service.runtime.settings import ChunkerSettings, ExtractorSettings, IndexerSettings
+from docflow.service.runtime.stage import Stage
 from docflow.stores.vectors import Vectors
 
 INDEXER = "IndexerFunction"

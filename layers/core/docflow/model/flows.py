@@ -6,9 +6,9 @@ from typing import Literal, get_args
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from docflow.model.errors import Rejected
-from docflow.model.layout import derived_id
+from docflow.model.extraction_schemas import Ontology, RowSchema
+from docflow.model.keys import derived_id
 from docflow.model.options import Configuration, dashed
-from docflow.model.vocabulary import Ontology, RowSchema
 
 Pattern = Literal["definitions", "relationships", "ontology", "agent", "rows"]
 Stage = Literal["chunk", "embed", Pattern]

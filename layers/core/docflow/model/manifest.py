@@ -14,7 +14,7 @@ from pydantic import (
 
 from docflow.model.elements import Box
 from docflow.model.errors import Undecodable
-from docflow.model.layout import derived_id
+from docflow.model.keys import derived_id
 from docflow.model.options import Options
 from docflow.model.text import storable
 from docflow.model.version import __version__

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.manifest import Origin, Request, Value
 from docflow.model.options import Options
 from docflow.model.text import label
@@ -19,7 +19,7 @@ class Location:
 
     @classmethod
     def of_upload(cls, bucket: str, key: str) -> Self:
-        return cls(layout.upload_id(bucket, key), bucket, key)
+        return cls(keys.upload_id(bucket, key), bucket, key)
 
     @classmethod
     def of_source(cls, document_id: str, source: Origin) -> Self:
@@ -27,7 +27,7 @@ class Location:
 
     @property
     def is_inline(self) -> bool:
-        return self.document_id != layout.upload_id(self.bucket, self.key)
+        return self.document_id != keys.upload_id(self.bucket, self.key)
 
     def request(self, options: Options, name: str | None = None) -> Request:
         """A request for this object, named after its key unless given a name."""

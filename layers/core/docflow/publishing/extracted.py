@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from docflow.model import rdf
+from docflow.model.extraction_schemas import RowSchema
 from docflow.model.knowledge import Findings, Hit, Row
 from docflow.model.manifest import Child, Revision
-from docflow.model.vocabulary import RowSchema
 from docflow.publishing.messages import Message, series
 
 _DECIMALS = 6

@@ -7,7 +7,7 @@ from typing import Any
 
 from docflow.aws.batches import batches
 from docflow.chunking.tasks import ToChunk
-from docflow.model import layout, rdf
+from docflow.model import keys, rdf
 from docflow.model.knowledge import Fact, Findings
 from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import Record
@@ -62,13 +62,13 @@ def chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
 
 def extracted_triples(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
     facts = provenance.extracted_statements(of, chunk, found)
-    return _triples(facts, of, layout.subgraph_id(chunk.id))
+    return _triples(facts, of, keys.subgraph_id(chunk.id))
 
 
 def lifecycle_detail(outcome: Manifest | Record, bucket: str) -> Message:
     """A removed document has no manifest, nor has a refused message, whose revision is 0."""
     has_manifest = outcome.status != "removed" and outcome.revision > 0
-    manifest = {"bucket": bucket, "key": layout.manifest_key(outcome.id)} if has_manifest else None
+    manifest = {"bucket": bucket, "key": keys.manifest_key(outcome.id)} if has_manifest else None
     fields = {"id", "revision", "user", "collection", "source", "error"}
     return outcome.model_dump(mode="json", include=fields) | {"manifest": manifest}
 
@@ -103,9 +103,7 @@ def series(
     """As many messages as the entries need, each with some of them under `field`."""
     groups = batches(entries, 1000, _SERIES_SIZE, lambda entry: size_of(encoded(entry)))
     for index, group in enumerate(groups):
-        metadata = _metadata(
-            f"urn:message:{layout.derived_id(of.id, of.revision, name, index)}", of
-        )
+        metadata = _metadata(f"urn:message:{keys.derived_id(of.id, of.revision, name, index)}", of)
         yield encoded({"metadata": metadata, "revision": of.revision, field: group} | shared)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from urllib.parse import quote
 
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.knowledge import Fact, Findings, Node
 from docflow.model.manifest import Child, Manifest, Revision
 
@@ -47,8 +47,8 @@ def subgraph_statements(of: Revision, chunk: Child, found: Findings) -> Iterator
     """A chunk with no facts has no subgraph."""
     if not found.facts:
         return
-    name, parent = Iri(layout.subgraph_id(chunk.id)), Iri(chunk.id)
-    activity = Iri(f"urn:activity:{layout.derived_id(parent, 'extraction')}")
+    name, parent = Iri(keys.subgraph_id(chunk.id)), Iri(chunk.id)
+    activity = Iri(f"urn:activity:{keys.derived_id(parent, 'extraction')}")
     ontology = found.ontology and Iri(found.ontology)
     settings: Description = {
         "prov:used": parent,
@@ -81,7 +81,7 @@ def _statements(subjects: Iterable[Subject]) -> Iterator[Fact]:
 
 def _subjects(manifest: Manifest) -> Iterator[Subject]:
     document = Iri(f"urn:uuid:{manifest.id}")
-    activity = Iri(layout.child_id(manifest.id, manifest.revision, "activity", 1))
+    activity = Iri(keys.child_id(manifest.id, manifest.revision, "activity", 1))
     yield document, ["prov:Entity", "tg:Document"], _document(manifest)
     yield from _activity(activity, "decoder", "Decoding", manifest, {"prov:used": document})
     for child in manifest.children:
@@ -92,7 +92,7 @@ def _subjects(manifest: Manifest) -> Iterator[Subject]:
 
 def _chunk_subjects(of: Revision, chunks: Sequence[Child]) -> Iterator[Subject]:
     parent = Iri(chunks[0].parent_id)
-    activity = Iri(f"urn:activity:{layout.derived_id(parent, 'chunking')}")
+    activity = Iri(f"urn:activity:{keys.derived_id(parent, 'chunking')}")
     settings = {"tg:chunkSize": of.options.chunk_size, "tg:chunkOverlap": of.options.chunk_overlap}
     yield from _activity(activity, "chunker", "Chunking", of, {"prov:used": parent, **settings})
     for chunk in chunks:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from docflow.aws.batches import until_all_done
 from docflow.chunking.tasks import tasks_of
-from docflow.model.handovers import Announced
 from docflow.model.manifest import Manifest, Revision
 from docflow.model.record import Record
+from docflow.model.stage_messages import Announced
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from docflow.model.elements import Item
-from docflow.reading.paragraphs import LIST_MARK, categorized
 from docflow.reading.source import Source
+from docflow.text.classify import LIST_MARK, categorized
 
 _LINE = re.compile(r"([^\n\f]*)[\n\f]?")
 _SENTENCE_ENDS = tuple(".!?。！？")

@@ -12,10 +12,11 @@ from typing import cast
 import pi_heif
 from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat, UnidentifiedImageError
 
+from docflow.model import geometry
 from docflow.model.elements import Element, Item, Notice
 from docflow.model.errors import corrupt
-from docflow.reading import boxes, hi_res, ocr
-from docflow.reading.boxes import Size
+from docflow.model.geometry import Size
+from docflow.reading import hi_res, ocr
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
@@ -134,7 +135,7 @@ def _detail(image: Image.Image) -> float:
 
 def _stored(source: Source, frame: int | None, size: Size) -> list[Element | Notice]:
     """The upload's own bytes, or one frame of several as a PNG."""
-    bbox = boxes.rounded((0, 0, *size))
+    bbox = geometry.rounded((0, 0, *size))
     if frame is None:
         return [picture_element(source.path.read_bytes(), bbox)]
     with _opened(source) as file:

@@ -14,17 +14,17 @@ from docflow.aws.clients import Clients
 from docflow.chunking.chunks import Chunk, chunks_of
 from docflow.chunking.tasks import Parent, ToChunk
 from docflow.library.chunks import Spans, StoredChunks
-from docflow.model import layout
+from docflow.model import keys
 from docflow.model.flows import Flow
-from docflow.model.handovers import LONGEST_PASSAGE, Cut, Passage, ToExtract
 from docflow.model.manifest import Revision, Value
 from docflow.model.record import Chunked
+from docflow.model.stage_messages import LONGEST_PASSAGE, Cut, Passage, ToExtract
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
-from docflow.service import reporting
-from docflow.service.invocation import Invocation, clean_workspace
-from docflow.service.settings import ChunkerSettings
-from docflow.service.stage import Stage
+from docflow.service.runtime import observability
+from docflow.service.runtime.invocation import Invocation, clean_workspace
+from docflow.service.runtime.settings import ChunkerSettings
+from docflow.service.runtime.stage import Stage
 
 _MOST_CHUNKS_IN_AN_INVOCATION = 2000
 _CHUNKS_AT_ONCE = 200
@@ -92,7 +92,7 @@ class Chunker(Stage[_TextDocument | _Share]):
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
             self.objects.download(task.parent.child.key, text)
-            key = layout.elements_key(task.of.id, task.of.revision)
+            key = keys.elements_key(task.of.id, task.of.revision)
             self.objects.download(key, elements, range(*task.elements))
             with elements.open("rb") as lines:
                 yield from chunks_of(task, text, lines, max_length)
@@ -124,7 +124,7 @@ class Chunker(Stage[_TextDocument | _Share]):
         )
         self._triples_queue.send(messages.chunk_triples(of, [each.child for each in chunks]))
         self._hand_over(share, self.flows.of(of))
-        reporting.count("Chunks", len(chunks))
+        observability.count("Chunks", len(chunks))
 
     def _hand_over(self, share: _Share, flow: Flow) -> None:
         of, publication, position = share.of, share.publication, share.parent.position

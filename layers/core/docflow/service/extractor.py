@@ -12,23 +12,23 @@ from pydantic import TypeAdapter
 from docflow import extraction
 from docflow.aws import batches
 from docflow.aws.clients import Clients, secret
-from docflow.extraction.asking import Model
-from docflow.extraction.assignment import Assignment
+from docflow.extraction.context import Assignment
+from docflow.extraction.llm_client import Model
 from docflow.inference import bedrock
 from docflow.inference.openai import ChatCompletions
 from docflow.library.findings import StoredFindings
 from docflow.model.flows import Flow
-from docflow.model.handovers import Extracted, ToExtract
 from docflow.model.knowledge import Fact, Findings, Node
+from docflow.model.llm import LONGEST_CALL, NoAnswer, Outcomes, Question, Reply
 from docflow.model.manifest import Revision
 from docflow.model.ownership import Owner
-from docflow.model.questions import LONGEST_CALL, NoAnswer, Outcomes, Question, Reply
+from docflow.model.stage_messages import Extracted, ToExtract
 from docflow.publishing import extracted, messages
 from docflow.publishing.queues import Queue
-from docflow.service import reporting
-from docflow.service.invocation import Invocation
-from docflow.service.settings import ExtractorSettings
-from docflow.service.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
+from docflow.service.runtime import observability
+from docflow.service.runtime.invocation import Invocation
+from docflow.service.runtime.settings import ExtractorSettings
+from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
 from docflow.stores.knowledge import Knowledge
 
 _SECONDS_TO_FINISH = 30
@@ -100,7 +100,7 @@ class Extractor(Stage[ToExtract]):
         )
         can_wait = invocation.deliveries < DELIVERIES_TO_A_BUSY_MODEL
         found = extraction.extract(assignment, can_wait)
-        reporting.findings(found)
+        observability.findings(found)
         return found
 
     def _facts_about(self, owner: Owner, name: str) -> list[Fact]:
@@ -130,8 +130,8 @@ class _Budget:
             raise NoAnswer("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
 
     def spend(self, reply: Reply) -> None:
-        reporting.count("InputTokens", reply.input_tokens)
-        reporting.count("OutputTokens", reply.output_tokens)
+        observability.count("InputTokens", reply.input_tokens)
+        observability.count("OutputTokens", reply.output_tokens)
         self.store.spend(self.of, reply.tokens)
 
     def pause(self, attempt: int) -> None:

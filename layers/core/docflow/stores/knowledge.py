@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 
 from docflow.aws.batches import batches
 from docflow.aws.table import Item, Table
+from docflow.model.keys import derived_id
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, KnownFact, KnownRow
-from docflow.model.layout import derived_id
 from docflow.model.manifest import Problem, Revision, Value
 from docflow.model.ownership import Owner
 from docflow.model.record import Record

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from docflow.model.elements import Listed
 from docflow.model.manifest import Child
+from docflow.viewing.fragments import Piece
 from docflow.viewing.pictures import Picture
-from docflow.viewing.pieces import Piece
 
 _RUN_WEIGHT = 200
 _CHARACTERS_TO_A_TAG = 200

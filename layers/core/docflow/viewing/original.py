@@ -10,9 +10,9 @@ from pathlib import Path
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError
 
+from docflow.model.geometry import Size
 from docflow.model.manifest import Manifest
 from docflow.reading import scans
-from docflow.reading.boxes import Size
 from docflow.viewing.pictures import Picture, as_photo, as_print
 
 MOST_PICTURED_PAGES = 2000

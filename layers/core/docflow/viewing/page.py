@@ -16,7 +16,7 @@ from markupsafe import Markup
 from docflow.model.manifest import Child, Manifest
 from docflow.reading.formats import BY_MIME_TYPE
 from docflow.viewing.original import Original
-from docflow.viewing.sheets import Sheets
+from docflow.viewing.page_views import Sheets
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__, "assets"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import nh3
 from markupsafe import Markup
 
-from docflow.viewing.pieces import Cutter, Piece, Span
+from docflow.viewing.fragments import Cutter, Piece, Span
 
 _SPANS = {"rowspan", "colspan"}
 _CLEANER = nh3.Cleaner(

@@ -27,7 +27,7 @@ def add_commands(add: AddCommand) -> None:
         _add_stack(parser)
         return parser
 
-    upload = command("upload", "changing", "upload files to a stack")
+    upload = command("upload", "updates", "upload files to a stack")
     add_files(upload)
     upload.add_argument("--prefix", default="", help="a folder for the keys, such as 2026/")
     upload.add_argument("--no-process", action="store_true", help="leave it to a later reprocess")
@@ -42,55 +42,55 @@ def add_commands(add: AddCommand) -> None:
     status.add_argument("name", metavar="DOCUMENT", help=_DOCUMENT)
     status.add_argument("--children", action="store_true", help="list them, with their ids")
 
-    cat = command("cat", "content", "print a document, a page or any child")
+    cat = command("cat", "downloads", "print a document, a page or any child")
     cat.add_argument("name", metavar="DOCUMENT_OR_ID", help=f"{_DOCUMENT}; or a child's id")
     cat.add_argument("--page", type=int, metavar="N")
 
-    get = command("get", "content", "download documents' whole trees")
+    get = command("get", "downloads", "download documents' whole trees")
     _add_selection(get)
     get.add_argument("--out", type=Path, default=Path("out"), metavar="DIR", help="default: out")
 
-    trace = command("trace", "content", "show where a fact, chunk, page or image came from")
+    trace = command("trace", "downloads", "show where a fact, chunk, page or image came from")
     trace.add_argument("id", metavar="ID")
 
-    view = command("view", "viewing", "write one HTML page that shows a document as decoded")
+    view = command("view", "view", "write one HTML page that shows a document as decoded")
     view.add_argument("name", metavar="FILE_OR_ID", help=f"a file; {_DOCUMENT}; or a child's id")
     view.add_argument("--out", type=Path, metavar="FILE", help="default: out/<name>.html")
     add_options(view)
 
-    _add_selection(command("export", "content", "print provenance and the graph as N-Quads"))
+    _add_selection(command("export", "downloads", "print provenance and the graph as N-Quads"))
     _add_knowledge(command)
 
-    reprocess = command("reprocess", "changing", "make a new revision, with no new upload")
+    reprocess = command("reprocess", "updates", "make a new revision, with no new upload")
     _add_selection(reprocess)
     reprocess.add_argument("--to-collection", metavar="NAME", help="move to this collection")
     _add_wait(reprocess)
     add_options(reprocess, limits=False)
 
-    republish = command("republish", "changing", "send documents' events again")
+    republish = command("republish", "updates", "send documents' events again")
     _add_selection(republish)
     _add_wait(republish)
 
-    rm = command("rm", "changing", "remove documents and all their content from the library")
+    rm = command("rm", "updates", "remove documents and all their content from the library")
     rm.add_argument("names", nargs="+", metavar="DOCUMENT", help=_DOCUMENT)
     rm.add_argument("--delete-upload", action="store_true", help="delete the uploaded file too")
     _add_wait(rm, default=True)
 
-    backfill = command("backfill", "operating", "decode objects that were there before the stack")
+    backfill = command("backfill", "operations", "decode objects that were there before the stack")
     backfill.add_argument("address", metavar="s3://BUCKET/PREFIX")
-    command("redrive", "operating", "try dead letters again")
-    command("tail", "operating", "show lifecycle events as they come")
+    command("redrive", "operations", "try dead letters again")
+    command("tail", "operations", "show lifecycle events as they come")
 
 
 def _add_knowledge(command: AddCommand) -> None:
-    search = command("search", "querying", "find the chunks, entities or rows nearest a question")
+    search = command("search", "queries", "find the chunks, entities or rows nearest a question")
     search.add_argument("question")
     add_search(search)
 
-    facts = command("facts", "querying", "list what is known of an entity")
+    facts = command("facts", "queries", "list what is known of an entity")
     facts.add_argument("entity", help="its name or its IRI")
 
-    rows = command("rows", "querying", "print a schema's rows as CSV")
+    rows = command("rows", "queries", "print a schema's rows as CSV")
     rows.add_argument("schema", help="the name within a flow's row schema")
 
     for parser in (search, facts, rows):

@@ -3,7 +3,7 @@
 import argparse
 
 from docflow.cli import display
-from docflow.cli.library.connecting import with_client
+from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
 from docflow.model.flows import Flow
 from docflow.model.text import storable

@@ -3,10 +3,10 @@
 import argparse
 from collections.abc import Sequence
 
-from docflow.cli import display, found
-from docflow.cli.library.connecting import listed, with_client
+from docflow.cli import display, results
+from docflow.cli.library.connection import listed, with_client
 from docflow.client.client import Client
-from docflow.client.finding import Entry
+from docflow.client.lookup import Entry
 from docflow.model.manifest import Child, Problem
 from docflow.model.uploads import Location
 
@@ -37,7 +37,7 @@ def status(client: Client, args: argparse.Namespace) -> int:
         display.print_json(entry.model_dump(mode="json") | more | stages)
         return code
     _show(entry, children, warnings)
-    found.show_extraction(made)
+    results.show_extraction(made)
     if not is_done:
         display.show_facts(
             unfinished="Work on it is queued. If this lasts, `redrive` or `republish` it."

@@ -12,8 +12,8 @@ from xml.parsers import expat
 from docflow.model.elements import Item, Notice
 from docflow.model.errors import corrupt
 from docflow.reading.data.records import Value, records
-from docflow.reading.scripts import lowered, raised
 from docflow.reading.source import Source
+from docflow.text.superscripts import lowered, raised
 
 _COMMENT = "#comment"
 _SHIFTS = {"sup": raised, "superscript": raised, "sub": lowered, "subscript": lowered}

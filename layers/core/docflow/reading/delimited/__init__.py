@@ -8,9 +8,9 @@ from docflow.model.elements import Element, Item, Notice
 from docflow.model.errors import Rejected
 from docflow.reading.delimited.records import Records
 from docflow.reading.delimited.separators import find_separator
-from docflow.reading.grids import MOST_HEADER_ROWS, Grid, filled, header_rows
 from docflow.reading.source import Source
-from docflow.reading.tables import table_elements
+from docflow.reading.table_regions import MOST_HEADER_ROWS, Grid, filled, header_rows
+from docflow.rendering.plain import table_elements
 
 _SAMPLE_LINES = 200
 _DECLARATION = re.compile(r'"?sep=(\\t|.)"?[,;\t ]*\s*', re.IGNORECASE)

@@ -13,9 +13,10 @@ from math import degrees, prod
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfPage, raw
 
+from docflow.model import geometry
 from docflow.model.elements import Element, Item, Notice, Page
-from docflow.reading import boxes, ocr
-from docflow.reading.boxes import Size
+from docflow.model.geometry import Size
+from docflow.reading import ocr
 from docflow.reading.hi_res import models
 from docflow.reading.hi_res.conversion import converted
 from docflow.reading.hi_res.models import download_models as download_models
@@ -68,7 +69,9 @@ def read_picture(source: Source, number: int, image: Image.Image, size: Size) ->
     ]
     # Where the layout model finds nothing, unstructured drops what OCR read.
     yield from (
-        items or paragraphs or [picture_element(_png(image).read(), boxes.rounded((0, 0, *size)))]
+        items
+        or paragraphs
+        or [picture_element(_png(image).read(), geometry.rounded((0, 0, *size)))]
     )
     if recognised.is_doubtful:
         yield ocr.DOUBTFUL
@@ -78,7 +81,7 @@ def _is_scan(page: PdfPage) -> bool:
     """It has no text, or no more than a stamp on pictures that cover most of it."""
     pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
     is_covered = (
-        sum(boxes.area(image.get_bounds()) for image in pictures) > prod(page.get_size()) / 2
+        sum(geometry.area(image.get_bounds()) for image in pictures) > prod(page.get_size()) / 2
     )
     return bool(page.get_textpage().count_chars() < (_STAMP_CHARACTERS if is_covered else 1))
 

@@ -4,11 +4,12 @@ from base64 import b64decode
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from docflow.model import geometry
 from docflow.model.elements import Box, Category, Element, Notice
-from docflow.reading import boxes, prose
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.pictures import picture_element
-from docflow.reading.tables import Cell, table_elements
+from docflow.rendering.plain import Cell, table_elements
+from docflow.text import prose
 
 if TYPE_CHECKING:
     from unstructured.documents.elements import Element as Partitioned
@@ -21,7 +22,7 @@ _INCOMPLETE = Notice(
 
 
 def converted(found: "Partitioned", pose: Pose) -> Iterator[Element | Notice]:
-    from docflow.reading.partition import text_element
+    from docflow.reading.partitioning.elements import text_element
 
     bbox = _box(found, pose)
     if found.metadata.image_base64:
@@ -41,9 +42,9 @@ def _box(found: "Partitioned", pose: Pose) -> Box | None:
     place = found.metadata.coordinates
     if not (place and place.points and place.system):
         return None
-    pixels = boxes.union((float(x), float(y), float(x), float(y)) for x, y in place.points)
-    points = boxes.scaled(pixels, pose.upright_size[0] / float(place.system.width))
-    return boxes.rounded(pose.as_shown(points))
+    pixels = geometry.union((float(x), float(y), float(x), float(y)) for x, y in place.points)
+    points = geometry.scaled(pixels, pose.upright_size[0] / float(place.system.width))
+    return geometry.rounded(pose.as_shown(points))
 
 
 def _table(html: str, text: str, bbox: Box | None) -> Iterator[Element | Notice]:

@@ -7,7 +7,7 @@ from unstructured.partition.utils.constants import Source
 from unstructured.partition.utils.ocr_models.tesseract_ocr import OCRAgentTesseract
 from unstructured_inference.inference.elements import TextRegion, TextRegions
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.ocr.recognition import in_pose
 
@@ -17,7 +17,9 @@ class Agent(OCRAgentTesseract):
         recognised = in_pose(image.convert("L"), Pose(image.size), self.language)
         scale = image.width / recognised.pose.size[0]
         regions = [
-            TextRegion.from_coords(*boxes.scaled(word.box, scale), word.text, Source.OCR_TESSERACT)
+            TextRegion.from_coords(
+                *geometry.scaled(word.box, scale), word.text, Source.OCR_TESSERACT
+            )
             for word in recognised.words
         ]
         return TextRegions.from_list(regions)

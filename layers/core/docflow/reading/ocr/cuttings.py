@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 
 from PIL import Image
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.ocr import tesseract
 from docflow.reading.ocr.words import Word
 
@@ -57,7 +57,7 @@ def _read_sheet(image: Image.Image, wanted: list[Piece], languages: str) -> Iter
         sheet.paste(cutting, (_MARGIN, top + _MARGIN))
     found: list[list[Word]] = [[] for _ in wanted]
     for word in tesseract.words(sheet, languages, as_one_block=True):
-        found[bisect(tops, boxes.centre(word.box)[1]) - 1].append(word)
+        found[bisect(tops, geometry.centre(word.box)[1]) - 1].append(word)
     for piece, top, words in zip(wanted, tops, found, strict=False):
         if _is_lone(piece):
             yield _agreed(words, piece)

@@ -6,7 +6,7 @@ from math import cos, radians, sin, tan
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from docflow.model.elements import Box
-from docflow.reading.boxes import Size
+from docflow.model.geometry import Size
 
 _SKETCH_SIDE = 1000
 _STRIPS = 32

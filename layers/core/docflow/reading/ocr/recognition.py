@@ -9,15 +9,16 @@ from statistics import median
 
 from PIL import Image
 
+from docflow.model import geometry
 from docflow.model.elements import Box, Element
-from docflow.reading import boxes, prose
-from docflow.reading.boxes import Size
+from docflow.model.geometry import Size
 from docflow.reading.ocr import ruled, shading, strays, tesseract
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.ocr.ruled import RuledTable
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
-from docflow.reading.tables import table_elements
+from docflow.rendering.plain import table_elements
+from docflow.text import prose
 
 _MOST_PIXELS = 36_000_000
 _LONGEST_SIDE = 32_000
@@ -49,14 +50,14 @@ class Recognition:
             return []
 
         def shown(*parts: Box) -> Box:
-            pixels = boxes.union(map(self.pose.as_shown, parts))
-            return boxes.rounded(boxes.scaled(pixels, width / self.pose.size[0]))
+            pixels = geometry.union(map(self.pose.as_shown, parts))
+            return geometry.rounded(geometry.scaled(pixels, width / self.pose.size[0]))
 
         placed: list[tuple[Box, list[Element]]] = []
         for _, group in groupby(self.running_text, lambda word: word.paragraph):
             words = list(group)
             parts = [word.box for word in words]
-            placed.append((boxes.union(parts), [prose.paragraph(as_text(words), shown(*parts))]))
+            placed.append((geometry.union(parts), [prose.paragraph(as_text(words), shown(*parts))]))
         for table in self.tables:
             ends = (i + 1 for i, (box, _) in enumerate(placed) if _comes_before(box, table.box))
             elements = list(table_elements(table.rows, bbox=shown(table.box)))

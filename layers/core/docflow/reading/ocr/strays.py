@@ -8,11 +8,12 @@ from statistics import median
 
 from PIL import Image
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes, prose
 from docflow.reading.ocr import cuttings
 from docflow.reading.ocr.cuttings import Piece
 from docflow.reading.ocr.words import Word, legible_share
+from docflow.text import prose
 
 
 def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word]:
@@ -29,7 +30,7 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
         if all(word.is_legible for word in found) and any(prose.letters(w.text) for w in found)
     ]
     strays = [stray for stray in strays if not any(_is_end_of(word, stray) for word in kept)]
-    wrong = {guess for guess in guesses if any(boxes.meet(guess.box, s.box) for s in strays)}
+    wrong = {guess for guess in guesses if any(geometry.meet(guess.box, s.box) for s in strays)}
     words = [word for word in words if word not in wrong]
     for stray in strays:
         _insert(stray, words)
@@ -46,7 +47,7 @@ def _is_guess(word: Word, usual_height: int) -> bool:
 def _is_end_of(word: Word, stray: Word) -> bool:
     """Tesseract's box can stop short of a letter that it has read."""
     x0, y0, x1, y1 = word.box
-    is_touching = boxes.meet(stray.box, (x0, y0, x1 + stray.height / 4, y1))
+    is_touching = geometry.meet(stray.box, (x0, y0, x1 + stray.height / 4, y1))
     return is_touching and word.text.endswith(stray.text)
 
 
@@ -64,7 +65,7 @@ def _unread(image: Image.Image, words: list[Word], height: int) -> list[Piece]:
 
 def _insert(stray: Word, words: list[Word]) -> None:
     """Into the line that it is level with, or else as a paragraph after the last one above it."""
-    x, y = boxes.centre(stray.box)
+    x, y = geometry.centre(stray.box)
     if level := [i for i, word in enumerate(words) if word.box[1] <= y <= word.box[3]]:
         index = min(level, key=lambda i: _distance(words[i].box, x))
         beside = words[index]

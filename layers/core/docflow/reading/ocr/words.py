@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from docflow.model.elements import Box
-from docflow.reading import prose
+from docflow.text import prose
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from docflow.model.elements import Box, Category, Element, Item, Notice
 from docflow.reading.ooxml.package import Part
 from docflow.reading.pictures import picture_element
-from docflow.reading.tables import Cell, Row, Table, table_elements
+from docflow.rendering.plain import Cell, Row, Table, table_elements
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 import re
 
 from docflow.reading.ooxml.package import Node, attribute, find, find_all, is_on, name_of
-from docflow.reading.scripts import lowered, raised
+from docflow.text.superscripts import lowered, raised
 
 _ONE_TERM = re.compile(r"[\d.,]+|.|\([^()]*\)|")
 _UNSHOWN = ("del", "moveFrom")

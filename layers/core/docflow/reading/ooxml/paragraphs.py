@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import STRUCK, Block, Paragraph
 from docflow.reading.ooxml.package import Node, attribute, find, find_all, name_of
-from docflow.reading.ooxml.spelling import numeral, telling_bullet
 from docflow.reading.ooxml.text import paragraph_text
+from docflow.text.symbol_fonts import numeral, telling_bullet
 
 _BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{} -"}

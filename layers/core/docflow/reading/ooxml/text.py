@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from docflow.reading.ooxml.equations import linear
 from docflow.reading.ooxml.package import Node, attribute, chosen, find_all, name_of
-from docflow.reading.ooxml.spelling import Run, in_font, joined
+from docflow.text.symbol_fonts import Run, in_font, joined
 
 
 def paragraph_text(paragraph: Node) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from liteparse.types import FormField, ParsedPage
 
+from docflow.model import geometry
 from docflow.model.elements import Category, Element
-from docflow.reading import boxes
 from docflow.reading.pdf.layer import Run, box_of
 
 _PASSWORD_FLAG = 1 << 13
@@ -22,8 +22,8 @@ def with_entries(page: ParsedPage, runs: list[Run]) -> list[Run]:
         if not (place and (text := " ".join((value or "").split()))):
             continue
         box = box_of(place)
-        near = [run for run in runs if boxes.meet(run.box, box)]
-        inside = [run for run in near if boxes.holds(box, *boxes.centre(run.box))]
+        near = [run for run in runs if geometry.meet(run.box, box)]
+        inside = [run for run in near if geometry.holds(box, *geometry.centre(run.box))]
         entry = Run(text, text, box, min(place.height, 10))
         if text in ("☒", "☐"):
             # A drawn tick is a letter in a symbol font, such as "4".
@@ -37,7 +37,7 @@ def comments(page: ParsedPage) -> Iterator[Element]:
     for note in page.annotations or ():
         text = (note.contents or "").strip()
         if text and note.rect and note.subtype.lower() not in _NO_COMMENT:
-            yield Element(Category.FOOTNOTE, text, bbox=boxes.rounded(box_of(note.rect)))
+            yield Element(Category.FOOTNOTE, text, bbox=geometry.rounded(box_of(note.rect)))
 
 
 def _value(field: FormField) -> str | None:

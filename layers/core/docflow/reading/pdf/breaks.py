@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from docflow.reading import prose
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.columns import MARKER
 from docflow.reading.pdf.stacks import Placed
+from docflow.text import prose
 
 BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])")
 """Symbol fonts put their bullets in the private-use area."""

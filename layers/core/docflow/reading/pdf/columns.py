@@ -8,11 +8,11 @@ import re
 from bisect import bisect_left, insort
 from itertools import pairwise
 
-from docflow.reading import prose
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.gutters import Gap, Gutters
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.lines import Line, R
+from docflow.text import prose
 
 MARKER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
 """The number of a clause or of a list item."""

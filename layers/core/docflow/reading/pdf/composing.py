@@ -7,12 +7,13 @@ from statistics import median
 
 from liteparse.types import WordBox
 
-from docflow.reading import boxes, scripts
+from docflow.model import geometry
 from docflow.reading.pdf import directions, faces, lines
 from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Run, type_size
 from docflow.reading.pdf.signs import Sign
+from docflow.text import superscripts
 
 _LETTERS = re.compile("[A-Za-zÀ-žА-я]+")
 _AS_SHOWN = dict.fromkeys(range(32), "\ufffd") | {0x02: "-", 0xFFFE: "-"}
@@ -48,7 +49,7 @@ def run(piece: list[Sign], glyphs: Glyphs, is_leftward_page: bool) -> Run:
     is_leftward = lines.is_leftward(piece) or bool(is_leftward_page and LEFTWARD.match(last))
     shown = directions.as_read(written, is_leftward).translate(_AS_SHOWN)
     full_size = [sign for sign in piece if sign.size == size]
-    _, top, _, bottom = boxes.union(sign.box for sign in full_size)
+    _, top, _, bottom = geometry.union(sign.box for sign in full_size)
     box = piece[0].box[0], top, max(sign.box[2] for sign in piece), bottom
     face = faces.shared([glyphs.face(sign.index) for sign in (full_size[0], full_size[-1])])
     if LEFTWARD.search(shown):
@@ -77,7 +78,7 @@ def _shift_digits(word: list[Sign], size: float) -> None:
         if base and sign.shown.isdecimal() and sign.size < 0.85 * size:
             rise = _rise(base, sign)
             if abs(rise) > _NARROW_SPACE:
-                sign.shown = (scripts.raised if rise > 0 else scripts.lowered)(sign.shown)
+                sign.shown = (superscripts.raised if rise > 0 else superscripts.lowered)(sign.shown)
 
 
 def _rise(base: Sign, sign: Sign) -> float:
@@ -99,5 +100,5 @@ def _usual(gaps: list[float]) -> float:
 
 
 def _word_box(word: list[Sign]) -> WordBox:
-    x0, y0, x1, y1 = boxes.union(sign.box for sign in word)
+    x0, y0, x1, y1 = geometry.union(sign.box for sign in word)
     return WordBox("".join([sign.shown for sign in word]), x0, y0, x1 - x0, y1 - y0)

@@ -9,9 +9,10 @@ from itertools import groupby
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfImage, PdfiumError, PdfPage, raw
 
+from docflow.model import geometry
 from docflow.model.elements import Box, Element, Notice
 from docflow.model.errors import corrupt, encrypted
-from docflow.reading import boxes, ocr
+from docflow.reading import ocr
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
@@ -100,7 +101,7 @@ def shown_at(page: PdfPage, bounds: Box) -> Box:
     for x, y in (bounds[:2], bounds[2:]):
         raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, across, down)
         corners.append((across.value, down.value, across.value, down.value))
-    return boxes.scaled(boxes.union(corners), 1 / _DEVICE_UNITS)
+    return geometry.scaled(geometry.union(corners), 1 / _DEVICE_UNITS)
 
 
 def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
@@ -114,10 +115,10 @@ def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
 def picture(image: PdfImage, box: Box) -> Element | Notice:
     """A JPEG as it is stored, and anything else as a PNG."""
     if image.get_filters(skip_simple=True) == ["DCTDecode"]:
-        return picture_element(bytes(image.get_data(decode_simple=True)), boxes.rounded(box))
+        return picture_element(bytes(image.get_data(decode_simple=True)), geometry.rounded(box))
     png = BytesIO()
     try:
         image.get_bitmap().to_pil().save(png, "PNG", compress_level=1)
     except PdfiumError:
         png.truncate(0)
-    return picture_element(png.getvalue(), boxes.rounded(box))
+    return picture_element(png.getvalue(), geometry.rounded(box))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from pypdfium2 import PdfDocument
 
+from docflow.model import geometry
 from docflow.model.elements import Element, Notice
-from docflow.reading import boxes, ocr
+from docflow.reading import ocr
 from docflow.reading.pdf import (
     document,
     emphasis,
@@ -95,4 +96,4 @@ def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | Notice]
 def _as_shown(item: Element | Notice, page: Layer) -> Element | Notice:
     if isinstance(item, Notice) or not item.bbox:
         return item
-    return replace(item, bbox=boxes.rounded(page.as_shown(item.bbox)))
+    return replace(item, bbox=geometry.rounded(page.as_shown(item.bbox)))

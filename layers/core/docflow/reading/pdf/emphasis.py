@@ -1,6 +1,6 @@
 """How far the fonts and sizes that liteparse reports can be believed."""
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf import faces, lines
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Layer, box_of
@@ -31,6 +31,6 @@ def _check_last_words(page: Layer, glyphs: Glyphs) -> None:
     usual = lines.usual_face(page.runs)
     for run in page.runs:
         if run.face != usual and len(run.words) > 1:
-            index = glyphs.at(*boxes.centre(box_of(run.words[-1])), run.size / 2)
+            index = glyphs.at(*geometry.centre(box_of(run.words[-1])), run.size / 2)
             if index is not None:
                 run.face = faces.shared([run.face, glyphs.face(index)])

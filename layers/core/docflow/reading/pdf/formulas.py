@@ -3,8 +3,8 @@ r"""Mathematics as plain text. liteparse writes it as LaTeX: `$\rho _{1}$` where
 import re
 from html.entities import html5
 
-from docflow.reading import scripts
 from docflow.reading.pdf.layer import Layer
+from docflow.text import superscripts
 
 _FORMULA = re.compile(r"\$((?:\\.|[^$\\])+)\$")
 _TOKEN = re.compile(r"\\[A-Za-z]+ ?|\\?.")
@@ -53,7 +53,7 @@ def _term(tokens: list[str]) -> str:
     if token == "{":
         return _group(tokens)
     if token in ("^", "_"):
-        return (scripts.raised if token == "^" else scripts.lowered)(_term(tokens))
+        return (superscripts.raised if token == "^" else superscripts.lowered)(_term(tokens))
     if not token.startswith("\\"):
         return token
     name = token[1:].strip() or " "

@@ -8,8 +8,8 @@ from ctypes import c_double, create_string_buffer
 
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf import document, faces
 from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.layer import Layer
@@ -38,7 +38,7 @@ class Glyphs:
         return box
 
     def centre(self, index: int) -> tuple[float, float]:
-        x, y = self._to_layer.on_point(*boxes.centre(self._found.get_charbox(index)))
+        x, y = self._to_layer.on_point(*geometry.centre(self._found.get_charbox(index)))
         return x, y
 
     def origin(self, index: int) -> tuple[float, float]:

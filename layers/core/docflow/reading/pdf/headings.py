@@ -1,6 +1,6 @@
 """Which blocks are headings: those that the file declares, and those that look it."""
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf import looks
 from docflow.reading.pdf.layer import Block
 from docflow.reading.pdf.outline import NUMBER, Bookmarks
@@ -37,7 +37,7 @@ def _with_labels(blocks: list[Block]) -> list[Block]:
         if block.kind == "heading" and result and _is_label(result[-1], block):
             label = result.pop()
             block.text = f"{label.text} {block.text}"
-            block.box = boxes.union([label.box, block.box])
+            block.box = geometry.union([label.box, block.box])
         result.append(block)
     return result
 

@@ -6,11 +6,11 @@ from typing import Protocol
 
 from liteparse.types import VectorGraphics, WordBox
 
+from docflow.model import geometry
 from docflow.model.elements import Box, Element, Notice
-from docflow.reading import boxes
-from docflow.reading.boxes import Size
+from docflow.model.geometry import Size
 from docflow.reading.pdf.faces import PLAIN, Face
-from docflow.reading.tables import Table
+from docflow.rendering.plain import Table
 
 LONGEST_LABEL = 60
 """Characters."""
@@ -71,11 +71,11 @@ class Layer:
     """Clockwise degrees by which its lines are off level, as those of a scan may be."""
 
     def as_shown(self, box: Box) -> Box:
-        return boxes.turned(box, self.turn, self.size)
+        return geometry.turned(box, self.turn, self.size)
 
     def upright(self, shown: Box) -> Box:
         width, height = self.size
-        return boxes.turned(shown, -self.turn, (height, width) if self.turn % 180 else self.size)
+        return geometry.turned(shown, -self.turn, (height, width) if self.turn % 180 else self.size)
 
 
 class _Rectangle(Protocol):

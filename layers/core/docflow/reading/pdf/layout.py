@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 
-from docflow.reading import boxes, prose
+from docflow.model import geometry
 from docflow.reading.pdf import breaks, columns, lines, order, ornaments, paragraphs, stacks
 from docflow.reading.pdf.layer import Block, Run
+from docflow.text import prose
 
 _SLANTED_PITCH = 1.7
 """Ems from line to line within a paragraph."""
@@ -39,7 +40,7 @@ def _levelled(runs: list[Run], lean: float) -> Iterator[None]:
         slope = math.tan(math.radians(lean))
         for run in runs:
             x0, _, x1, _ = run.box
-            x, y = boxes.centre(run.box)
+            x, y = geometry.centre(run.box)
             shift, middle = y * slope, y - x * slope
             run.box = x0 + shift, middle - run.size / 2, x1 + shift, middle + run.size / 2
     yield
@@ -63,4 +64,4 @@ def _slanted(runs: list[Run]) -> Iterator[list[Run]]:
 def _follows(run: Run, last: Run) -> bool:
     x0, y0, x1, y1 = last.box
     reach = last.size * (_SLANTED_PITCH - 1)
-    return boxes.meet(run.box, (x0 - reach, y0 - reach, x1 + reach, y1 + reach))
+    return geometry.meet(run.box, (x0 - reach, y0 - reach, x1 + reach, y1 + reach))

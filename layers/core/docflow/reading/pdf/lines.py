@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import TypeVar
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes, prose
 from docflow.reading.pdf import faces
 from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.layer import Run
+from docflow.text import prose
 
 Line = list[Run]
 R = TypeVar("R", bound=Run)
@@ -67,7 +68,7 @@ def running_text(runs: Iterable[Run]) -> str:
 
 
 def box(runs: Iterable[Run]) -> Box:
-    return boxes.rounded(boxes.union(run.box for run in runs))
+    return geometry.rounded(geometry.union(run.box for run in runs))
 
 
 def usual_size(runs: Iterable[Run]) -> float:
@@ -93,7 +94,7 @@ def usual_face(runs: Iterable[Run]) -> Face:
 
 
 def _upright(run: Run) -> Box:
-    return boxes.turned(run.box, -run.angle, (0, 0)) if run.angle else run.box
+    return geometry.turned(run.box, -run.angle, (0, 0)) if run.angle else run.box
 
 
 def _gap(a: Run, b: Run) -> float:

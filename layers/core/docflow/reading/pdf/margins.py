@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from docflow.model.elements import Category, Element
-from docflow.reading import prose
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.layer import Layer, Run
 from docflow.reading.pdf.lines import Line
+from docflow.text import prose
 
 _BAND = 0.13
 _DEEP_BAND = 0.2

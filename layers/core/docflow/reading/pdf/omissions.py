@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Layer, Run, nearest_angle, type_size
 
@@ -43,9 +43,9 @@ def _replace_slanted(page: Layer, glyphs: Glyphs) -> None:
     legible = [run for run in slanted if run.text.isprintable()]
 
     def is_kept(run: Run) -> bool:
-        if run.angle in _SLANT and not any(boxes.meet(run.box, other.box) for other in slanted):
+        if run.angle in _SLANT and not any(geometry.meet(run.box, other.box) for other in slanted):
             return False
-        return not any(boxes.meet(run.box, other.box) for other in legible)
+        return not any(geometry.meet(run.box, other.box) for other in legible)
 
     page.runs = [run for run in page.runs if not run.angle or is_kept(run)] + legible
 
@@ -123,13 +123,13 @@ def _complete(word: str, head: Run | None, tail: Run | None) -> None:
 def _run(page: Layer, glyphs: Glyphs, start: int, end: int) -> Iterator[Run]:
     """Nothing, if it is off the page."""
     ink = [index for index in range(start, end) if not glyphs.text[index].isspace()]
-    box = boxes.union(map(glyphs.box, ink))
+    box = geometry.union(map(glyphs.box, ink))
     # The first letter may be a drop capital.
     middle = ink[len(ink) // 2]
     if not (angle := nearest_angle(glyphs.angle(middle))):
         _, top, _, bottom = glyphs.box(middle)
         box = box[0], top, box[2], bottom
-    if boxes.holds((0, 0, *page.size), *boxes.centre(box)):
+    if geometry.holds((0, 0, *page.size), *geometry.centre(box)):
         # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
         text = re.sub("[ \t\xa0]+", " ", re.sub("[\x02\ufffe]", "-", glyphs.text[start:end]))
         size = type_size(glyphs.size(middle), box, angle)

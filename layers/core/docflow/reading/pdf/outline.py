@@ -6,7 +6,7 @@ from collections import defaultdict
 from liteparse.types import StructureTree
 from pypdfium2 import PdfBookmark, PdfDest, PdfDocument
 
-from docflow.reading import prose
+from docflow.text import prose
 
 NUMBER = re.compile(
     r"(?:(?i:chapter|section|part|appendix|annex|article) (?:\d+|[IVXL]+|[A-Z])\b[.:]?"

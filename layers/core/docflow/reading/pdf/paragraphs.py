@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from docflow.model import geometry
 from docflow.model.elements import Category, Element
-from docflow.reading import boxes, prose
 from docflow.reading.pdf import breaks, floats, lines
 from docflow.reading.pdf.layer import LONGEST_LABEL, Block
 from docflow.reading.pdf.stacks import Placed
+from docflow.text import prose
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
@@ -21,7 +22,7 @@ def block(paragraph: list[Placed], page_text: str) -> Block:
     kind = "list_item" if breaks.is_item(text) else "paragraph"
     if lines.face(runs).is_fixed_pitch and not _is_typewritten(text):
         kind = "code"
-    box = boxes.union([line.box for line in paragraph])
+    box = geometry.union([line.box for line in paragraph])
     return Block(kind, box, runs, text=text, size=lines.usual_size(runs), line_count=len(paragraph))
 
 

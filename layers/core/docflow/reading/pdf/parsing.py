@@ -11,7 +11,7 @@ from liteparse import LiteParse
 from liteparse.types import ExtractedImage, ParsedPage, TextItem
 from pypdfium2 import PdfDocument, PdfiumError
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf import annotations, document, faces, garbling, outline
 from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle, type_size
 from docflow.reading.pictures import picture_element
@@ -111,7 +111,7 @@ def _run(item: TextItem, tagged_level: int | None) -> Run:
 def _figures(images: list[ExtractedImage]) -> Iterator[Block]:
     for image in images:
         box = box_of(image.bbox)
-        yield Block("figure", box, picture=picture_element(image.bytes, boxes.rounded(box)))
+        yield Block("figure", box, picture=picture_element(image.bytes, geometry.rounded(box)))
 
 
 def _lean(page: ParsedPage) -> float:

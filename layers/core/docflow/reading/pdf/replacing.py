@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from math import inf
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.signs import ACCENTS, DOTTED
 from docflow.reading.pdf.tables.sheet import Sheet, middle
@@ -27,7 +27,7 @@ class Replacing:
 
     def offer(self, is_misspelt: dict[Run, bool]) -> None:
         """The runs of one row. Those that liteparse joins to a misspelt one go in with that."""
-        _, top, _, bottom = boxes.union(run.box for run in is_misspelt)
+        _, top, _, bottom = geometry.union(run.box for run in is_misspelt)
         near = self._level.within((-inf, 2 * top - bottom, inf, 2 * bottom - top))
         covered = {run: {old for old in near if _covers(run, old)} for run in is_misspelt}
         spoilt = {old for run, olds in covered.items() if is_misspelt[run] for old in olds}

@@ -8,7 +8,7 @@ and letter-spaced words.
 import re
 from collections.abc import Iterator, Mapping
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf import columns, composing, lines, signs
 from docflow.reading.pdf.directions import LEFTWARD_RANGES
 from docflow.reading.pdf.glyphs import Glyphs
@@ -31,7 +31,9 @@ def restore(page: Layer, glyphs: Glyphs, respelt: Mapping[int, str]) -> None:
     if not _is_suspect(glyphs.text):
         return
     found = signs.signs(glyphs, _level_with_suspects(glyphs), respelt)
-    shown = [sign for sign in found if boxes.holds((0, 0, *page.size), *boxes.centre(sign.box))]
+    shown = [
+        sign for sign in found if geometry.holds((0, 0, *page.size), *geometry.centre(sign.box))
+    ]
     large = LARGE * lines.usual_size(page.runs or shown)
     replacing, is_leftward = Replacing(page.runs), lines.is_leftward(page.runs)
     # A drop capital or a watermark is no part of the lines that it crosses.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Run
@@ -86,12 +86,12 @@ def _spelt(characters: str) -> str:
 
 def _seat(mark: Sign, glyphs: Glyphs, letters: list[Sign]) -> bool:
     """Put the mark on the letter that it stands over or under, if there is one."""
-    x, y = boxes.centre(glyphs.ink(mark.index))
+    x, y = geometry.centre(glyphs.ink(mark.index))
     combining = ACCENTS.get(mark.shown, mark.shown)
     lowest = 0 if unicodedata.combining(combining[0]) == _ABOVE else -0.75
     start, end = (bisect_left(letters, at, key=_left) for at in (x - 2 * mark.size, x))
     ems_above = {
-        letter: (boxes.centre(letter.box)[1] - y) / letter.size
+        letter: (geometry.centre(letter.box)[1] - y) / letter.size
         for letter in letters[start:end]
         if x < letter.box[2] and unicodedata.category(letter.shown[0])[0] in "LM"
     }

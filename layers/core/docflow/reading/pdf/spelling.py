@@ -6,10 +6,11 @@ PDFium's own text has them. Each run that lies over such a character is looked u
 import re
 from collections.abc import Iterator
 
-from docflow.reading import boxes, scripts
+from docflow.model import geometry
 from docflow.reading.pdf import signs
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.layer import Layer, Run
+from docflow.text import superscripts
 
 _TYPOGRAPHIC = "‘’‚‛′“”„‟″‐‑‒–—―−"
 # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
@@ -37,7 +38,7 @@ def restore(page: Layer, glyphs: Glyphs, marks: dict[int, str]) -> None:
     for index in marks:
         x, y = glyphs.centre(index)
         for run in waiting:
-            if boxes.holds(run.box, x, y) and _respell(run, flat, index, marks):
+            if geometry.holds(run.box, x, y) and _respell(run, flat, index, marks):
                 waiting.remove(run)
                 break
     for run in page.runs:
@@ -88,7 +89,10 @@ def _shifted_digits(glyphs: Glyphs) -> Iterator[tuple[int, str]]:
             continue
         for index in range(start, end):
             if shift := _shift(glyphs, base, index):
-                yield index, (scripts.raised if shift > 0 else scripts.lowered)(text[index])
+                yield (
+                    index,
+                    (superscripts.raised if shift > 0 else superscripts.lowered)(text[index]),
+                )
 
 
 def _is_beside(glyphs: Glyphs, base: int, index: int) -> bool:

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.lines import Line
@@ -32,7 +32,7 @@ class Placed:
         middle = (main.box[1] + main.box[3]) / 2
         if len(runs) == 1:
             return cls(runs, main.shown, main.box, main.size, middle, main.face)
-        box = boxes.union([run.box for run in runs])
+        box = geometry.union([run.box for run in runs])
         return cls(runs, lines.text(runs), box, lines.usual_size(runs), middle, lines.face(runs))
 
 

@@ -13,8 +13,9 @@ from itertools import starmap
 from PIL import Image
 from pypdfium2 import PdfImage, PdfPage, raw
 
+from docflow.model import geometry
 from docflow.model.elements import Box, Element, Notice
-from docflow.reading import boxes, ocr
+from docflow.reading import ocr
 from docflow.reading.pdf import document
 from docflow.reading.pdf.layer import Layer
 from docflow.reading.source import Source
@@ -97,7 +98,7 @@ def _says_little(page: Layer, drawn: PdfPage) -> bool:
 
 
 def _text_share(page: Layer) -> float:
-    return sum(boxes.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
+    return sum(geometry.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
 
 
 def _has_pictured_print(drawn: PdfPage) -> bool:
@@ -105,13 +106,13 @@ def _has_pictured_print(drawn: PdfPage) -> bool:
     places = (
         (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
         for _, (x0, y0, x1, y1) in document.images(drawn)
-        if boxes.meet((x0, y0, x1, y1), (0, 0, width, height))
+        if geometry.meet((x0, y0, x1, y1), (0, 0, width, height))
     )
-    large = [box for box in places if boxes.area(box) > _LARGE_PICTURE * width * height]
+    large = [box for box in places if geometry.area(box) > _LARGE_PICTURE * width * height]
     if not large or _has_invisible_text(drawn):
         return False
     shown = document.rendered(drawn, _GLANCE_DOTS_PER_INCH, with_text=False)
-    crops = (shown.crop(boxes.scaled(box, shown.width / width)) for box in large)
+    crops = (shown.crop(geometry.scaled(box, shown.width / width)) for box in large)
     return any(map(ocr.looks_like_print, crops))
 
 
@@ -125,7 +126,7 @@ def _has_picture_at_an_end(drawn: PdfPage) -> bool:
 
 def _pictured_share(drawn: PdfPage) -> float:
     width, height = drawn.get_size()
-    return sum(boxes.area(box) for _, box in document.images(drawn)) / float(width * height)
+    return sum(geometry.area(box) for _, box in document.images(drawn)) / float(width * height)
 
 
 def _has_invisible_text(drawn: PdfPage) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from zipfile import ZipFile
 
 from docflow.model.elements import Item, Page
-from docflow.reading.libreoffice import converted
+from docflow.reading.office.libreoffice import converted
 from docflow.reading.ooxml.blocks import items, notices_last, unclassified
 from docflow.reading.ooxml.package import Package
 from docflow.reading.slides.deck import Deck

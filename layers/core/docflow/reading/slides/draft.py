@@ -9,7 +9,7 @@ from unstructured.partition.pptx import partition_pptx
 
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Paragraph
-from docflow.reading.partition import NO_LANGUAGE_DETECTION, text_element
+from docflow.reading.partitioning.elements import NO_LANGUAGE_DETECTION, text_element
 
 _BLANK_LAYOUT = 6
 # python-pptx searches a shape's paragraphs whenever it adds one.

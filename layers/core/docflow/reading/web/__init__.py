@@ -12,12 +12,12 @@ from html import escape
 from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import Item
-from docflow.reading.paragraphs import categorized
 from docflow.reading.source import Source
 from docflow.reading.web.appearance import Looks
 from docflow.reading.web.flow import Flow
 from docflow.reading.web.resources import Enclosed, Resources
 from docflow.reading.web.styles import Sheets
+from docflow.text.classify import categorized
 
 # XHTML may close these in place. Read as HTML, they would swallow or recast the rest of the page.
 _SELF_CLOSED = re.compile(

@@ -8,9 +8,9 @@ from functools import cache
 from selectolax.lexbor import LexborNode as Node
 
 from docflow.model.elements import Category, Element
-from docflow.reading.ooxml.spelling import UNKNOWN_SYMBOL, in_font
-from docflow.reading.scripts import lowered, raised
 from docflow.reading.web.styles import Declarations, Sheets, declarations
+from docflow.text.superscripts import lowered, raised
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, in_font
 
 BLOCKS = frozenset(
     """address article aside blockquote body caption center dd details dialog div dl dt fieldset

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from docflow.model.elements import Category, Element, Item
-from docflow.reading.tables import Table
+from docflow.rendering.plain import Table
 
 Block = Item | Table | str
 """A string is a paragraph that the markup says nothing about."""

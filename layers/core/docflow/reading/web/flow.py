@@ -10,13 +10,13 @@ from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
 from docflow.model.elements import Category, Element, Item
-from docflow.reading.tables import Cell, Row, Table, table_elements
 from docflow.reading.web import appearance, grid
 from docflow.reading.web.appearance import NEVER_SHOWN, Look, Looks, Rewrite, children
 from docflow.reading.web.draft import Draft
 from docflow.reading.web.lists import OpenList
 from docflow.reading.web.mathml import formula
 from docflow.reading.web.resources import Resources
+from docflow.rendering.plain import Cell, Row, Table, table_elements
 
 Visit = Iterator[Node]
 

@@ -4,8 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.reading.ooxml.spelling import numeral
 from docflow.reading.web.appearance import children, integer
+from docflow.text.symbol_fonts import numeral
 
 _NUMBERINGS = {
     **dict.fromkeys(("none", "disc", "circle", "square"), ""),

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.reading.scripts import lowered, raised
+from docflow.text.superscripts import lowered, raised
 
 
 def formula(node: Node) -> str:

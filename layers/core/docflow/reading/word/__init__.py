@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from zipfile import ZipFile
 
 from docflow.model.elements import Item
-from docflow.reading.libreoffice import converted
+from docflow.reading.office import doc_repair, rtf_repair
+from docflow.reading.office.libreoffice import converted
 from docflow.reading.ooxml.blocks import items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
-from docflow.reading.word import legacy, rich_text
 from docflow.reading.word.document import Document
 from docflow.reading.word.draft import partition
 
@@ -26,7 +26,7 @@ def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
 
 
 def read_converted(source: Source) -> Iterator[Item]:
-    return read(converted(legacy.repaired(source), "docx"), is_converted=True)
+    return read(converted(doc_repair.repaired(source), "docx"), is_converted=True)
 
 
 def read_odt(source: Source) -> Iterator[Item]:
@@ -34,4 +34,4 @@ def read_odt(source: Source) -> Iterator[Item]:
 
 
 def read_rtf(source: Source) -> Iterator[Item]:
-    return read_odt(rich_text.repaired(source))
+    return read_odt(rtf_repair.repaired(source))

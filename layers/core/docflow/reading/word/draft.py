@@ -9,10 +9,10 @@ from lxml import etree
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Block, Paragraph, flattened, unclassified
 from docflow.reading.ooxml.package import R, W
-from docflow.reading.paragraphs import category_of
-from docflow.reading.partition import NO_LANGUAGE_DETECTION, text_element
-from docflow.reading.prose import BULLET
+from docflow.reading.partitioning.elements import NO_LANGUAGE_DETECTION, text_element
 from docflow.reading.word.lists import Lists
+from docflow.text.classify import category_of
+from docflow.text.prose import BULLET
 
 # Stands for a list item's text, which may be empty or begin with a minus sign: unstructured would
 # drop the one, and strip the other as a bullet.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from docflow.model.elements import Notice
 from docflow.reading.ooxml.package import Node, W, attribute, find, find_all, is_on
-from docflow.reading.ooxml.spelling import in_font
+from docflow.text.symbol_fonts import in_font
 
 _SYMBOL = re.compile(r'SYMBOL\s+(0x[\da-f]{2,4}|[1-9]\d{1,3})\b(?:.*\\f\s*"([^"]*)")?', re.I)
 _SHOWN_CODE = re.compile(r"(?:(?:MACRO|GOTO)BUTTON\s+\S+|EQ)\s(.*)", re.I)

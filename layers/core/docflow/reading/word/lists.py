@@ -7,8 +7,8 @@ from lxml import etree
 
 from docflow.model.elements import Notice
 from docflow.reading.ooxml.package import Node, Part, W, attribute, find, find_all, is_on
-from docflow.reading.ooxml.spelling import telling_bullet
 from docflow.reading.word.styles import Properties
+from docflow.text.symbol_fonts import telling_bullet
 
 _SPELLED = {"decimal", "decimalZero", "decimalEnclosedCircle", "ordinal", "bullet", "none"}
 _SPELLED |= {"lowerLetter", "upperLetter", "lowerRoman", "upperRoman"}

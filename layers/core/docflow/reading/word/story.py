@@ -13,11 +13,11 @@ from docflow.reading.ooxml.blocks import ABSENT, HIDDEN, STRUCK, Block, Paragrap
 from docflow.reading.ooxml.equations import linear
 from docflow.reading.ooxml.graphics import GRAPHICS, graphic
 from docflow.reading.ooxml.package import Node, Part, R, W, attribute, chosen, find, is_on, name_of
-from docflow.reading.ooxml.spelling import Run, in_font, joined
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.word.fields import Fields
 from docflow.reading.word.styles import Properties, role, shift
 from docflow.reading.word.tables import grid, is_emptied
+from docflow.text.symbol_fonts import Run, in_font, joined
 
 if TYPE_CHECKING:
     from docflow.reading.word.document import Document

@@ -13,7 +13,7 @@ from operator import itemgetter
 
 from docflow.model.elements import Item, Page
 from docflow.model.errors import Undecodable, encrypted
-from docflow.reading import libreoffice
+from docflow.reading.office import libreoffice
 from docflow.reading.ooxml.blocks import notices_last
 from docflow.reading.source import Source
 from docflow.reading.workbooks.layout import laid_out

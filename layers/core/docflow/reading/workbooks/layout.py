@@ -10,9 +10,9 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from docflow.model.elements import Element, Item, Notice
-from docflow.reading.grids import Grid, header_rows, kind
-from docflow.reading.tables import Cell, Row, table_elements
+from docflow.reading.table_regions import Grid, header_rows, kind
 from docflow.reading.workbooks.sheet import Line, Merges, Spool
+from docflow.rendering.plain import Cell, Row, table_elements
 
 _SAMPLE_ROWS = 50
 _LONGEST_RUN_OF_EMPTY_CELLS = 64

@@ -4,10 +4,10 @@ from zipfile import ZipFile
 
 from xlrd import cellname
 
-from docflow.reading.libreoffice import check_package
+from docflow.reading.office.libreoffice import check_package
+from docflow.reading.office.odf_repair import DRAW, OFFICE, STYLE, TABLE, TEXT
 from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Node, Package, Part, name_of
-from docflow.reading.opendocument import DRAW, OFFICE, STYLE, TABLE, TEXT
 from docflow.reading.source import Source
 from docflow.reading.workbooks.ods_text import Styles, printed_margins
 from docflow.reading.workbooks.sheet import Sheet, Spool, Style

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from docflow.model.elements import Category, Element
+from docflow.reading.office.odf_repair import STYLE, TEXT
 from docflow.reading.ooxml.package import Node, attribute, find_all, name_of
-from docflow.reading.opendocument import STYLE, TEXT
 from docflow.reading.workbooks.text import Font, margins
 
 _SPACES = re.compile(r"[ \t\r\n]+")

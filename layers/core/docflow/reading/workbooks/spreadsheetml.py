@@ -8,12 +8,12 @@ from pathlib import Path
 from lxml import etree
 
 from docflow.model.elements import Item, Notice
-from docflow.reading.libreoffice import converted
+from docflow.reading.office.libreoffice import converted
+from docflow.reading.office.strip_links import parsed
 from docflow.reading.ooxml.package import Node, name_of
-from docflow.reading.ooxml.spelling import Run, joined
 from docflow.reading.source import Source
-from docflow.reading.unlinking import parsed
 from docflow.reading.workbooks import read_xlsx
+from docflow.text.symbol_fonts import Run, joined
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _SHIFTS = {"Sup": 1, "Sub": -1}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from docflow.model.elements import Category, Element
 from docflow.reading.ooxml.package import Node, is_on, name_of
-from docflow.reading.ooxml.spelling import in_font, joined
+from docflow.text.symbol_fonts import in_font, joined
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _SHIFTS = {"superscript": 1, "subscript": -1}

@@ -6,11 +6,11 @@ lines there, and `likeness` says whether those are a table.
 
 from collections.abc import Iterator
 
+from docflow.model import geometry
 from docflow.model.elements import Element
-from docflow.reading import boxes
 from docflow.reading.pdf.layer import Block, Layer
 from docflow.reading.pdf.tables import search
-from docflow.reading.tables import table_elements
+from docflow.rendering.plain import table_elements
 
 
 def place(page: Layer) -> None:
@@ -20,4 +20,4 @@ def place(page: Layer) -> None:
 
 def elements(block: Block) -> Iterator[Element]:
     assert block.table
-    return table_elements(block.table.rows, block.table.header_rows, boxes.rounded(block.box))
+    return table_elements(block.table.rows, block.table.header_rows, geometry.rounded(block.box))

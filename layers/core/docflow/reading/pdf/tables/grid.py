@@ -8,7 +8,7 @@ from docflow.reading.pdf.tables.entries import Entry, Row
 from docflow.reading.pdf.tables.phrases import Line
 from docflow.reading.pdf.tables.rules import Rules
 from docflow.reading.pdf.tables.slots import Slot
-from docflow.reading.tables import Cell, Table
+from docflow.rendering.plain import Cell, Table
 
 _LEADING = 1.3
 """Of the size of the type. Rows are further apart than the lines of a cell."""

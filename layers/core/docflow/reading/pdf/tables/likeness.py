@@ -2,8 +2,8 @@
 
 from liteparse.types import VectorGraphics, VectorShape
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import contents, wording
 from docflow.reading.pdf.tables.grid import Grid
@@ -41,8 +41,8 @@ def is_drawing(box: Box, curves: list[VectorShape]) -> bool:
     for curve in curves:
         x, y, width, height = curve.bbox
         is_band = curve.fill and width > _NEARLY_FULL * (box[2] - box[0])
-        is_frame = width * height > boxes.area(box) / 2
-        if boxes.holds(box, x + width / 2, y + height / 2) and not (is_band or is_frame):
+        is_frame = width * height > geometry.area(box) / 2
+        if geometry.holds(box, x + width / 2, y + height / 2) and not (is_band or is_frame):
             return True
     return False
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
-from docflow.reading import boxes
+from docflow.model import geometry
 from docflow.reading.pdf.layer import Run, box_of
 from docflow.reading.pdf.tables import wording
 from docflow.reading.pdf.tables.rules import Rule
@@ -124,7 +124,9 @@ def _pieces(run: Run, spacing: _Spacing) -> Iterator[Run]:
         own = words[start:end]
         count = sum(len(word.text) for word in own)
         if text := wording.LEADER.sub("", run.shown[ink[0] : ink[count - 1] + 1]):
-            box = boxes.union(map(box_of, [word for word in own if word.text.strip(".…·")] or own))
+            box = geometry.union(
+                map(box_of, [word for word in own if word.text.strip(".…·")] or own)
+            )
             yield replace(run, text=text, shown=text, box=box, words=own)
         del ink[:count]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import sub
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import likeness, wording
 from docflow.reading.pdf.tables.rules import SNAP, Rule, Rules
@@ -39,7 +39,7 @@ def lattices(rules: Rules) -> list[Box]:
         box = Rules(list(across), walls).box
         if inner_walls(walls, box):
             found.append(box)
-    return sorted(found, key=boxes.area)
+    return sorted(found, key=geometry.area)
 
 
 def inner_walls(walls: list[Rule], box: Box) -> list[Rule]:
@@ -59,7 +59,7 @@ def stacks(rules: Rules, sheet: Sheet) -> Iterator[Box]:
         bands = [(min(a.start, b.start), a.at, max(a.end, b.end), b.at) for a, b in pairwise(alike)]
         for holds_cells, stretch in groupby(bands, lambda band: _holds_cells(band, sheet)):
             if holds_cells:
-                yield boxes.union(stretch)
+                yield geometry.union(stretch)
 
 
 def _reach_alike(a: Rule, b: Rule) -> bool:

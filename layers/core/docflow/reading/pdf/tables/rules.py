@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 from liteparse.types import VectorGraphics
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf.tables import shades
 
 SNAP = 3.0
@@ -56,7 +56,7 @@ class Rules:
 
     @property
     def box(self) -> Box:
-        return boxes.union(
+        return geometry.union(
             [(start, at, end, at) for at, start, end in self.across]
             + [(at, start, at, end) for at, start, end in self.down]
         )

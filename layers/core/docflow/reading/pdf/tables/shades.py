@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from liteparse.types import VectorGraphics
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 
 _SEAM = 0.3
 """Points. Pieces of one colour with no more between them look like one."""
@@ -36,7 +36,7 @@ def _fused(pieces: list[Box], axis: int) -> list[Box]:
     for box in sorted(pieces, key=lambda box: box[axis]):
         lane = lanes[round(box[1 - axis]), round(box[3 - axis])]
         if lane and box[axis] <= lane[-1][axis + 2] + _SEAM:
-            lane[-1] = boxes.union((lane[-1], box))
+            lane[-1] = geometry.union((lane[-1], box))
         else:
             lane.append(box)
     return [box for lane in lanes.values() for box in lane]
@@ -44,7 +44,7 @@ def _fused(pieces: list[Box], axis: int) -> list[Box]:
 
 def _outermost(found: list[Box]) -> Iterator[Box]:
     outer: list[Box] = []
-    for box in sorted(found, key=boxes.area, reverse=True):
+    for box in sorted(found, key=geometry.area, reverse=True):
         x0, y0, x1, y1 = box[0] + _SEAM, box[1] + _SEAM, box[2] - _SEAM, box[3] - _SEAM
         if not any(o[1] <= y0 and y1 <= o[3] and o[0] <= x0 and x1 <= o[2] for o in outer):
             outer.append(box)

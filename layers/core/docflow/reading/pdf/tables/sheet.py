@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables.phrases import Line
 
@@ -26,14 +26,14 @@ class Sheet:
         self._taken.update(runs)
         self.runs = [run for run in self.runs if run not in self._taken]
         self._middles = list(map(middle, self.runs))
-        self._tables.append(boxes.union(run.box for run in runs))
+        self._tables.append(geometry.union(run.box for run in runs))
         return self._tables[-1]
 
     def is_free(self, lines: list[Line]) -> bool:
         return all(self._taken.isdisjoint(line.runs) for line in lines)
 
     def has_table(self, box: Box) -> bool:
-        return any(boxes.holds(box, *boxes.centre(table)) for table in self._tables)
+        return any(geometry.holds(box, *geometry.centre(table)) for table in self._tables)
 
 
 def middle(run: Run) -> float:

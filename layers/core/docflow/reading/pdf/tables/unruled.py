@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from math import inf
 
+from docflow.model import geometry
 from docflow.model.elements import Box
-from docflow.reading import boxes
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import wording
 from docflow.reading.pdf.tables.sheet import Sheet, middle
@@ -28,16 +28,16 @@ def around_piles(sheet: Sheet) -> Iterator[Box]:
     columns = [pile for pile in labels if _is_a_column(pile, sheet)]
     tried: list[Box] = []
     for pile in sorted(figures + columns, key=len, reverse=True):
-        box = boxes.union(run.box for run in pile)
-        x, y = boxes.centre(box)
-        if not any(boxes.holds(other, x, y) for other in tried):
+        box = geometry.union(run.box for run in pile)
+        x, y = geometry.centre(box)
+        if not any(geometry.holds(other, x, y) for other in tried):
             tried.append(wide := _spanning(box, _columns_through(box, sheet)))
             yield wide
 
 
 def _is_a_column(pile: Strip, sheet: Sheet) -> bool:
     """Short lines of prose pile up too, but not flush, unbroken and each level with a cell."""
-    left, top, right, bottom = boxes.union(run.box for run in pile)
+    left, top, right, bottom = geometry.union(run.box for run in pile)
     if any(run.box[0] > left + 1 for run in pile):
         return False
     level, em = sheet.within((-inf, top, inf, bottom)), pile[0].size
@@ -76,7 +76,7 @@ def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
 
 def _is_cut_from_a_column(strip: Strip, sheet: Sheet) -> bool:
     """Justified lines of its own width go on above it and below it, as in a list of references."""
-    left, top, right, bottom = boxes.union(run.box for run in strip)
+    left, top, right, bottom = geometry.union(run.box for run in strip)
     em = strip[0].size
 
     def goes_on(start: float, end: float) -> bool:
@@ -90,7 +90,7 @@ def _is_cut_from_a_column(strip: Strip, sheet: Sheet) -> bool:
 
 
 def _spanning(box: Box, strips: list[Strip]) -> Box:
-    left, _, right, _ = boxes.union([box, *(run.box for strip in strips for run in strip)])
+    left, _, right, _ = geometry.union([box, *(run.box for strip in strips for run in strip)])
     return left, box[1], right, box[3]
 
 

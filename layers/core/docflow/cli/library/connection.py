@@ -1,0 +1,101 @@
+"""What every library command does first: reach the stack, and find the documents that are meant."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+
+import boto3
+from boto3.exceptions import Boto3Error
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
+
+from docflow.aws.batches import Unfinished
+from docflow.cli.arguments import UsageError
+from docflow.client.client import Client
+from docflow.client.lookup import Entry
+from docflow.client.stack import LOCAL_ENDPOINT, LibraryError
+from docflow.model.record import Status
+
+
+def with_client(
+    command: Callable[[Client, argparse.Namespace], int],
+) -> Callable[[argparse.Namespace], int]:
+    @wraps(command)
+    def connected(args: argparse.Namespace) -> int:
+        with explained():
+            return command(_client(args), args)
+
+    return connected
+
+
+def _client(args: argparse.Namespace) -> Client:
+    stack = args.stack or (None if args.endpoint else os.environ.get("DOCFLOW_STACK"))
+    if stack:
+        return Client(
+            stack, session=boto3.Session(profile_name=args.profile, region_name=args.region)
+        )
+    if args.profile or args.region:
+        raise UsageError("--profile and --region are for a deployed stack. Name it with --stack.")
+    if not (endpoint := args.endpoint or LOCAL_ENDPOINT).startswith("http://"):
+        raise UsageError(f"Give --endpoint as `docflow serve` prints it, such as {LOCAL_ENDPOINT}.")
+    return Client(endpoint=endpoint)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except LibraryError as error:
+        raise UsageError(error) from None
+    except NoRegionError:
+        raise UsageError(
+            "No AWS region is set. Give --region, or set AWS_DEFAULT_REGION."
+        ) from None
+    except NoCredentialsError:
+        raise UsageError("There are no AWS credentials. Sign in, or give --profile.") from None
+    except Unfinished as error:
+        raise UsageError(f"That was not finished: {error}. Try again.") from None
+    except (Boto3Error, BotoCoreError, ClientError) as error:
+        advice = "Check the connection, the profile and its rights (docs/library.md lists them)."
+        raise UsageError(f"{error}\n{advice}") from None
+
+
+def selected(client: Client, args: argparse.Namespace, by_content: bool = False) -> list[Entry]:
+    """The documents that the arguments name or pick.
+
+    For a command that works `by_content`, a document counts as decoded while a good revision of it
+    is readable, whatever became of a later upload.
+    """
+    has_filter = args.collection or args.user or args.status
+    if bool(args.names) == bool(has_filter):
+        advice = (
+            "Either name documents, or pick them with --collection, --user, --status or --failed."
+        )
+        may_move = args.names and args.collection and "to_collection" in args
+        raise UsageError(advice + " --to-collection moves one." * bool(may_move))
+    if args.names:
+        return [client.status(name) for name in args.names]
+    if args.collection and not args.user:
+        _require_one_user(client, args.collection, args.status)
+    if by_content and args.status == "decoded":
+        return [e for e in listed(client, None, args.user, args.collection) if e.readable_revision]
+    return listed(client, args.status, args.user, args.collection)
+
+
+def _require_one_user(client: Client, collection: str, status: Status | None) -> None:
+    users = {entry.user for entry in client.documents(collection=collection)}
+    if status == "removed":
+        users |= {entry.user for entry in client.documents(status, collection=collection)}
+    if len(users) > 1:
+        raise UsageError(
+            f"{len(users)} users have a collection named {collection}. Choose one with --user. "
+            "`docflow ls --collection` shows them."
+        )
+
+
+def listed(
+    client: Client, status: Status | None, user: str | None, collection: str | None
+) -> list[Entry]:
+    found = client.documents(status, user, collection)
+    return sorted({entry.id: entry for entry in found}.values(), key=lambda e: e.source.key)

@@ -1,0 +1,94 @@
+"""`cat`, `get`, `trace` and `export`."""
+
+import argparse
+import base64
+import json
+import sys
+
+from docflow.cli import display
+from docflow.cli.arguments import UsageError
+from docflow.cli.library.connection import selected, with_client
+from docflow.cli.results import show_problems
+from docflow.client.client import Client
+from docflow.client.lookup import Entry
+from docflow.model.rdf import as_nquad
+
+
+@with_client
+def cat(client: Client, args: argparse.Namespace) -> int:
+    pieces, is_image = client.read(args.name, args.page), args.name.startswith("urn:image:")
+    if args.json:
+        body = b"".join(pieces)
+        content = {"data": base64.b64encode(body).decode()} if is_image else {"text": body.decode()}
+        display.print_json({"name": args.name, **content})
+    elif is_image and sys.stdout.isatty():
+        raise UsageError("That is an image. Send it to a file: docflow cat ID > picture.png")
+    else:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.write(b"\n" * sys.stdout.isatty())
+    return 0
+
+
+@with_client
+def get(client: Client, args: argparse.Namespace) -> int:
+    folders = {}
+    with display.progress() as progress:
+        for entry in progress.track(_readable(client, args), description="Downloading"):
+            folders[entry.id] = str(client.download(entry.id, args.out))
+            if not args.json:
+                display.show_status("saved", entry.source.key, folders[entry.id])
+    if args.json:
+        display.print_json([{"id": name, "folder": folder} for name, folder in folders.items()])
+    return 0
+
+
+@with_client
+def export(client: Client, args: argparse.Namespace) -> int:
+    with display.progress(beside_data=True) as progress:
+        for entry in progress.track(_readable(client, args), description="Exporting"):
+            lines = map(json.dumps if args.json else as_nquad, client.export(entry.id))
+            sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+    return 0
+
+
+def _readable(client: Client, args: argparse.Namespace) -> list[Entry]:
+    """One that is named and has no content is an error. One that was only picked is left out."""
+    picked = selected(client, args, by_content=True)
+    entries = [entry for entry in picked if args.names or entry.readable_revision]
+    if not entries:
+        raise UsageError("No such document has content. `docflow ls` shows what there is.")
+    for entry in entries:
+        may_have_stages = entry.options.makes_chunks or entry.status != "decoded"
+        if may_have_stages and not client.is_done(entry.id):
+            name = display.one_line(entry.source.key)
+            display.aside.print(f"{name} is still being worked on, and may lack some parts.")
+    return entries
+
+
+@with_client
+def trace(client: Client, args: argparse.Namespace) -> int:
+    found = client.trace(args.id)
+    if args.json:
+        display.print_json(found.model_dump(mode="json"))
+        return 0
+    for fact in found.facts:
+        display.out.print(display.one_line(str(fact)), style="bold")
+    if found.subgraph_id:
+        display.out.print(f"← Subgraph  {found.subgraph_id}")
+    for depth, child in enumerate(found.path, len(found.facts)):
+        display.out.print(f"{'← ' * bool(depth)}{display.one_line(child.title)}  {child.id}")
+    display.out.print(f"← {display.one_line(found.file_name)}  {found.document_id}\n")
+    start, length = found.char_offset, found.char_length or 0
+    display.show_facts(
+        source=f"s3://{found.source.bucket}/{found.source.key}",
+        revision=found.revision,
+        page=found.page_number,
+        headings=" › ".join(found.path[0].heading_path or ()),
+        characters=None if start is None else f"{start:,} to {start + length:,} of the document",
+    )
+    for place in found.boxes:
+        display.show_facts(box=f"{list(place.bbox)}  {place.category}")
+    show_problems([found.problems])
+    if found.text:
+        display.out.print("", *(f"> {line}" for line in found.text.splitlines()), sep="\n")
+    return 0

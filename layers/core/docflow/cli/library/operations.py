@@ -1,0 +1,54 @@
+"""`backfill`, `redrive` and `tail`."""
+
+import argparse
+import signal
+
+from docflow.cli import display
+from docflow.cli.library.connection import with_client
+from docflow.client.client import Client
+from docflow.model.manifest import Problem
+
+
+@with_client
+def backfill(client: Client, args: argparse.Namespace) -> int:
+    with display.progress() as progress:
+        task = progress.add_task("Queueing", total=None)
+        count = client.backfill(args.address, lambda _: progress.advance(task))
+    if args.json:
+        display.print_json({"objects": count})
+    else:
+        objects = display.counted(count, "object")
+        display.out.print(f"{objects} queued. Any that is up to date will be left as it is.")
+    return 0
+
+
+@with_client
+def redrive(client: Client, args: argparse.Namespace) -> int:
+    with display.progress() as progress:
+        progress.add_task("Redriving", total=None)
+        counts = client.redrive()
+    if args.json:
+        display.print_json(counts)
+        return 0
+    for queue, count in counts.items():
+        display.out.print(f"{display.counted(count, 'dead letter')} went back to {queue}.")
+    if not counts:
+        display.out.print("There are no dead letters.")
+    return 0
+
+
+@with_client
+def tail(client: Client, args: argparse.Namespace) -> int:
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # So that the rule and the queue are deleted.
+        signal.signal(ending, signal.default_int_handler)
+    with client.tail() as events:
+        display.aside.print("Watching. Ctrl-C stops it.")
+        for event in events:
+            detail, status = event["detail"], event["detail-type"].split()[1].lower()
+            if args.json:
+                display.print_json(event)
+            else:
+                about = f"revision {detail['revision']}  {detail['id']}  {event['time']}"
+                error = detail["error"] and Problem(**detail["error"])
+                display.show_status(status, detail["source"]["key"], about, error)
+    return 0

@@ -1,0 +1,68 @@
+"""`view`: of a file, which is decoded here, or of a document in the library."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from docflow.chunking.listing import listed_chunks
+from docflow.cli import display
+from docflow.cli.arguments import UsageError, options_of
+from docflow.cli.library.connection import with_client
+from docflow.client.client import Client
+from docflow.client.lookup import is_child
+from docflow.decoding.folder import check_flow, decode
+from docflow.model.manifest import Manifest
+from docflow.model.options import Options
+from docflow.viewing.page import write_view
+
+
+def view(args: argparse.Namespace) -> int:
+    if args.stack or args.endpoint or not (file := Path(args.name)).is_file():
+        try:
+            return _of_a_document(args)
+        except UsageError as error:
+            is_meant_for_a_stack = args.stack or args.endpoint or is_child(args.name)
+            raise UsageError(
+                error if is_meant_for_a_stack else f"{args.name} is not a file. {error}"
+            ) from None
+    chosen: dict[str, Any] = options_of(args)
+    check_flow(chosen["flow"])
+    with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
+        with display.progress() as progress:
+            progress.add_task("Decoding", total=None)
+            document = decode(file, folder, **chosen)
+        return _write(args, document, Path(folder), file)
+
+
+@with_client
+def _of_a_document(client: Client, args: argparse.Namespace) -> int:
+    if Options.among(vars(args)):
+        raise UsageError("Options are for a file. `docflow reprocess` changes a document's.")
+    name = client.document_of(args.name).id if is_child(args.name) else args.name
+    with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
+        with display.progress() as progress:
+            progress.add_task("Downloading", total=None)
+            saved = client.download(name, folder) / "manifest.json"
+            has_source = client.download_source(name, source := Path(folder, "source"))
+        manifest = Manifest.model_validate_json(saved.read_bytes())
+        return _write(args, manifest, Path(folder), source if has_source else None)
+
+
+def _write(args: argparse.Namespace, manifest: Manifest, root: Path, source: Path | None) -> int:
+    out = args.out or Path("out", f"{manifest.file_name[:60]}.html")
+    if source and out.exists() and out.samefile(source):
+        raise UsageError(f"{out} is the document itself. Give another --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    pages = sum(child.document_type == "page" for child in manifest.children)
+    with display.progress() as progress:
+        task, chunks = progress.add_task("Drawing", total=pages), listed_chunks(manifest, root)
+        write_view(manifest, root, chunks, source, out, lambda: progress.advance(task))
+    url = out.resolve().as_uri() + f"#{args.name}" * is_child(args.name)
+    if args.json:
+        display.print_json(
+            {"id": manifest.id, "status": manifest.status, "file": str(out), "url": url}
+        )
+    else:
+        display.show_outcome(manifest.file_name, manifest, url)
+    return int(manifest.error is not None)

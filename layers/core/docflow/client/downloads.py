@@ -1,0 +1,112 @@
+"""A document's content, out of the library."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from docflow.aws.batches import concurrently
+from docflow.chunking.listing import list_chunks
+from docflow.client import lookup
+from docflow.client.stack import LibraryError, Stack
+from docflow.library.bucket import Objects
+from docflow.model import keys
+from docflow.model.errors import Failed
+from docflow.model.knowledge import Fact
+from docflow.model.manifest import Child, Manifest
+from docflow.model.record import Record
+from docflow.model.text import SEPARATOR
+from docflow.model.uploads import Location
+from docflow.publishing import provenance
+
+
+def content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
+    for index, child in enumerate(_children_named(stack, name, page)):
+        yield SEPARATOR.encode() * bool(index) + _body(stack, child)
+
+
+def text(stack: Stack, child: Child) -> str:
+    return _body(stack, child).decode()
+
+
+def current_text(objects: Objects, message: Mapping[str, Any]) -> str | None:
+    """A message's text, if the bucket shows that its revision is still the current one.
+
+    The manifest is replaced before an old revision's objects are deleted, and an overtaken worker
+    can briefly put back a removed document's manifest, so neither is proof without the other.
+    """
+    body = objects.read(message["location"]["key"])
+    current = objects.rank(keys.manifest_key(message["metadata"]["root"]))
+    if body is None or current is None or current > message["revision"]:
+        return None
+    return body.decode()
+
+
+def _body(stack: Stack, child: Child) -> bytes:
+    if (body := stack.objects.read(child.key)) is None:
+        raise LibraryError("The document was replaced or removed while it was read. Try again.")
+    return body
+
+
+def _children_named(stack: Stack, name: str, page: int | None) -> list[Child]:
+    if lookup.is_child(name):
+        if page is not None:
+            raise LibraryError("Give a page with a document, and not with a part of one.")
+        return [lookup.child_of(stack, name)[0]]
+    manifest = lookup.manifest_of(stack, lookup.record_of(stack, name))
+    if page is None:
+        return manifest.published
+    pages = [child for child in manifest.children if child.document_type == "page"]
+    if not 1 <= page <= len(pages):
+        has = f"pages 1 to {len(pages)}" if pages else "sections, and no pages"
+        raise LibraryError(f"There is no page {page}: {manifest.file_name} has {has}.")
+    return [pages[page - 1]]
+
+
+def tree(stack: Stack, record: Record, out: Path) -> Path:
+    """An earlier download is replaced only once this one is whole."""
+    manifest = lookup.manifest_of(stack, record)
+    chunks = _chunks(stack.records.children(record))
+    wanted = {child.key for child in (*manifest.children, *chunks)}
+    wanted |= set(filter(None, (manifest.elements_key, manifest.source_key)))
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".docflow-", dir=out) as folder:
+        work, prefix = Path(folder), keys.document_prefix(manifest.id)
+        concurrently(lambda key: stack.objects.download(key, work / key), wanted)
+        if manifest.options.makes_chunks:
+            list_chunks(manifest, work, chunks)
+        (work / keys.manifest_key(manifest.id)).write_bytes(manifest.to_bytes())
+        shutil.rmtree(out / prefix, ignore_errors=True)
+        (out / prefix).parent.mkdir(exist_ok=True)
+        return (work / prefix).rename(out / prefix)
+
+
+def source(stack: Stack, manifest: Manifest, path: Path) -> bool:
+    if manifest.source_key:
+        stack.objects.download(manifest.source_key, path)
+        return True
+    with suppress(Failed):
+        upload = stack.uploads.look(Location.of_source(manifest.id, manifest.source))
+        if upload and stack.uploads.fetch(upload, path) == manifest.source.sha256:
+            return True
+    path.unlink(missing_ok=True)
+    return False
+
+
+def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+    yield from provenance.statements(manifest)
+    for _, siblings in groupby(_chunks(children), lambda chunk: chunk.parent_id):
+        yield from provenance.chunk_statements(manifest, list(siblings))
+
+
+def graph(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+    for chunk in _chunks(children) if stack.flows.of(manifest).patterns else ():
+        if found := stack.findings.of(chunk):
+            yield from provenance.extracted_statements(manifest, chunk, found)
+
+
+def _chunks(children: Sequence[Child]) -> list[Child]:
+    return [child for child in children if child.document_type == "chunk"]

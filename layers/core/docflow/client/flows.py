@@ -1,0 +1,55 @@
+"""Make a flow from another and from the user's files, and refuse now what could not run."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from docflow.client import owl
+from docflow.client.stack import LibraryError, Stack, refusals_explained
+from docflow.model.extraction_schemas import RowSchema
+from docflow.model.flows import SHIPPED
+from docflow.model.options import Options
+from docflow.reading.source import Source
+
+
+def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, Any]) -> str:
+    """Returns the name as it is stored."""
+    given = {key: value for key, value in parameters.items() if value is not None}
+    with refusals_explained():
+        if (name := _as_stored(name)) == "decode":
+            raise LibraryError("The flow decode has no stages. Give yours another name.")
+        start = stack.flows.named(_as_stored(like)) if like else stack.flows.all().get(name)
+        if "stages" in given:
+            given["stages"] = tuple(dict.fromkeys(("chunk", *given["stages"])))
+        elif not (start and start.stages):
+            raise LibraryError(f"{name} is new. Give it stages, or a flow with some to be like.")
+        flow = (start or SHIPPED["chunk"]).overridden(given | _files_read(given))
+        flow.refuse_idle(given)
+        stack.check(name, flow)
+    stack.flows.define(name, flow)
+    return name
+
+
+def _as_stored(name: str) -> str:
+    return Options().overridden({"flow": name}).flow
+
+
+def _files_read(given: Mapping[str, Any]) -> dict[str, object]:
+    readers = {"ontology": owl.read, "row_schema": _row_schema}
+    return {key: read(Path(given[key])) for key, read in readers.items() if key in given}
+
+
+def _row_schema(path: Path) -> RowSchema:
+    load = json.loads if path.suffix.lower() == ".json" else yaml.safe_load
+    try:
+        return RowSchema.model_validate(load(Source(path, path.name, path.parent).text()))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        place = ".".join(map(str, error["loc"])) or "its top"
+        raise LibraryError(f"{path} is not a row schema. At {place}: {error['msg']}.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise LibraryError(f"{path} is not YAML or JSON: {' '.join(str(error).split())}") from None

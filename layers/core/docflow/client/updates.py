@@ -1,0 +1,117 @@
+"""Reprocess, republish, remove and redrive.
+
+The client changes the record and sends the decoder on an errand. So it takes the right to write to
+the table to do any of this, and no message can.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from docflow.client.lookup import StillQueued, record_of
+from docflow.client.stack import LibraryError, Stack
+from docflow.model.errors import Failed
+from docflow.model.manifest import Request
+from docflow.model.options import Options
+from docflow.model.ownership import owner_of_new
+from docflow.model.record import Record, has_events
+from docflow.model.text import storable
+from docflow.model.uploads import Errand, Location, Upload
+from docflow.publishing.queues import Queue
+
+_SPARE_ERRAND_SECONDS = 120
+_DEAD_LETTER_CODES = ("retries-exhausted", "publish-failed")
+
+
+def reprocess(
+    stack: Stack, record: Record, changes: Mapping[str, str], collection: str | None
+) -> None:
+    if collection and "{collection}" in stack.key_pattern:
+        raise LibraryError(
+            "Here a document's key names its collection. Upload it to the other one."
+        )
+
+    def ordered(current: Record) -> Record:
+        stamp = _stamp_now(stack, current)
+        if stamp is None and not current.kept and not current.was_unreadable:
+            raise LibraryError(f"The upload {record.source.key} is gone. Upload it again.")
+        seen = current.seeing(stamp) if stamp else current
+        return seen.to_reprocess(changes, collection and storable(collection))
+
+    _change(stack, record, ordered)
+
+
+def republish(stack: Stack, record: Record) -> None:
+    if not has_events(record.status, record.readable_revision):
+        advice = "Wait for it." if record.status == "processing" else "Reprocess it."
+        raise LibraryError(
+            f"{record.source.key} is {record.status}, with no events to send. {advice}"
+        )
+    _change(stack, record, Record.to_publish_again)
+
+
+def remove(stack: Stack, name: str, delete_upload: bool) -> None:
+    try:
+        record = record_of(stack, name)
+    except StillQueued as queued:
+        record = Record.never_seen(_request_of(stack, queued.upload))
+    first_request = Request.made_from(record)
+
+    def removed(current: Record) -> Record:
+        if not current.revision:  # A tombstone with no revision would pass for no document.
+            current = current.claimed(first_request, "", "", None)
+        stamp = _stamp_now(stack, current)
+        return (current.seeing(stamp) if stamp else current).removed(stamp)
+
+    location = Location.of_source(record.id, record.source)
+    if location.is_inline:  # Its rank stays, to hold off a duplicate of its message.
+        stack.objects.empty(location.key)
+    elif delete_upload:
+        stack.aws.s3.delete_object(Bucket=location.bucket, Key=location.key)
+    _change(stack, record, removed)
+
+
+def _request_of(stack: Stack, upload: Upload) -> Request:
+    owner = owner_of_new(upload.location, upload.metadata, stack.key_pattern)
+    return upload.location.request(Options()).replace(**owner.model_dump())
+
+
+def redrive(stack: Stack) -> Iterator[str]:
+    """Yields, for each dead letter, the name of the queue that it went back to."""
+    ingest = stack.described["IngestQueueUrl"].rpartition("/")[2]
+    for record in stack.records.with_status("failed"):
+        if record.error and record.error.code in _DEAD_LETTER_CODES:
+            _change(stack, record, _again_if_failed)
+            yield ingest
+    urls = stack.described["Redrives"].split()
+    for dead_letters, origin in zip(urls[::2], urls[1::2], strict=True):
+        moved = _moved(Queue(stack.aws.sqs, dead_letters), Queue(stack.aws.sqs, origin))
+        yield from [origin.rpartition("/")[2]] * moved
+
+
+def _moved(dead_letters: Queue, origin: Queue) -> int:
+    """About as many as there are now: one that fails again must not go round for ever."""
+    depth, moved = dead_letters.depth(), 0
+    for bodies in dead_letters.taken(seconds_to_wait=1) if depth else ():
+        if moved >= depth:
+            break
+        origin.send(bodies)
+        moved += len(bodies)
+    return moved
+
+
+def _again_if_failed(record: Record) -> Record:
+    return record.to_reprocess({}) if record.status == "failed" else record
+
+
+def _change(stack: Stack, record: Record, change: Callable[[Record], Record]) -> None:
+    errand = Errand(attend_to=record.id).model_dump_json()
+    stack.ingest_queue.send([errand], _SPARE_ERRAND_SECONDS)  # In case this stops after the write.
+    stack.records.update(record, change)
+    stack.ingest_queue.send([errand])
+
+
+def _stamp_now(stack: Stack, record: Record) -> str | None:
+    try:
+        upload = stack.uploads.look(Location.of_source(record.id, record.source))
+    except Failed:  # The decoder may be allowed what this user is not.
+        return record.stamp
+    return upload.stamp if upload else None

@@ -1,0 +1,79 @@
+"""Put files in the input bucket, and tell the decoder of objects that it has not heard of."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from uuid import uuid4
+
+from docflow.aws.batches import batches
+from docflow.client.lookup import in_s3
+from docflow.client.stack import LibraryError, Stack, refusals_explained
+from docflow.library.bucket import Objects
+from docflow.library.uploads import metadata_value
+from docflow.model.manifest import DEFAULT_SCOPE
+from docflow.model.options import Options, dashed
+from docflow.model.text import from_os, storable
+
+_LONGEST_KEY = 1024
+_MOST_METADATA = 2048
+
+
+def key_name(name: str) -> str:
+    """The form that a file's name takes in a key."""
+    if "\n" in (text := storable(from_os(name))):
+        raise LibraryError("Its name holds a line break. Rename it.")
+    return text
+
+
+def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -> str:
+    """Owners get folders of their own, so that one's report.pdf does not replace another's."""
+    owner = {"user": user or DEFAULT_SCOPE, "collection": collection or DEFAULT_SCOPE}
+    if any("/" in value for value in owner.values()):
+        raise LibraryError("A user or a collection is a folder's name. Give one with no slash.")
+    if user and stack.key_pattern and "{user}" not in stack.key_pattern:
+        raise LibraryError(f"The key pattern {stack.key_pattern} has no user. Leave the user out.")
+    folders = stack.key_pattern.format(**owner)
+    if not stack.key_pattern and set(owner.values()) != {DEFAULT_SCOPE}:
+        folders = "{user}/{collection}/".format(**owner)
+    elif stack.key_pattern and "{collection}" not in stack.key_pattern and collection:
+        folders += f"{collection}/"
+    if len((key := folders + name).encode()) > _LONGEST_KEY:
+        raise LibraryError(f"A key has {_LONGEST_KEY} bytes at most. Shorten {key}.")
+    return key
+
+
+def checked_options(stack: Stack, options: Mapping[str, object]) -> dict[str, str]:
+    """As metadata. Only those that were given, so that the rest stay the stack's own."""
+    given = {dashed(name): value for name, value in options.items() if value is not None}
+    with refusals_explained():
+        chosen = Options().overridden(given)
+        stack.check(chosen.flow, stack.flows.named(chosen.flow))
+    return {
+        name: str(value).lower() for name, value in chosen.model_dump().items() if name in given
+    }
+
+
+def put(stack: Stack, path: Path, key: str, metadata: Mapping[str, str]) -> str:
+    # S3's clock has whole seconds, so this is what tells two quick uploads of one file apart.
+    headers = {"upload": uuid4().hex} | {k: metadata_value(v) for k, v in metadata.items()}
+    if sum(len(name + value) for name, value in headers.items()) > _MOST_METADATA:
+        raise LibraryError("S3 holds 2 KB of metadata. Shorten the title, user or collection.")
+    with path.open("rb") as file:
+        stack.aws.s3.upload_fileobj(file, stack.input_bucket, key, {"Metadata": headers})
+    return f"s3://{stack.input_bucket}/{key}"
+
+
+def backfill(stack: Stack, address: str) -> Iterator[str]:
+    """Yields each key once the decoder is told of it. It skips what is up to date."""
+    bucket, prefix = in_s3(address)
+    if not address.startswith("s3://") or not bucket:
+        raise LibraryError(f"{address} is not an address such as s3://bucket/prefix.")
+    if bucket not in (stack.input_bucket, stack.described["ExistingBucket"]):
+        raise LibraryError(
+            f"The decoder may not read {bucket}. Deploy with ExistingBucket={bucket}."
+        )
+    files = (key for key in Objects(stack.aws.s3, bucket).keys(prefix) if not key.endswith("/"))
+    for keys in batches(files, 1000):
+        details = ({"bucket": {"name": bucket}, "object": {"key": key}} for key in keys)
+        stack.ingest_queue.send(json.dumps({"source": "aws.s3", "detail": d}) for d in details)
+        yield from keys

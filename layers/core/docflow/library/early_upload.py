@@ -1,0 +1,51 @@
+"""Store a long document's finished pages while its later ones are being read.
+
+The reader is another process, so this one would otherwise wait, and then store on one core.
+"""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from docflow.aws.batches import concurrently
+from docflow.library.bucket import TEXT, Objects
+from docflow.model import keys
+from docflow.model.manifest import Revision
+
+PAGES_AT_ONCE = 32
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+@contextmanager
+def storing_pages(objects: Objects, of: Revision, root: Path, stored: set[str]) -> Iterator[None]:
+    """Adds their keys to `stored`. If the reading then fails, they go with the dead revision."""
+    is_read = threading.Event()
+
+    def key(number: int) -> str:
+        return keys.child_key(of.id, of.revision, "page", number, ".txt")
+
+    def put(number: int) -> None:
+        objects.put_file(key(number), root / key(number), TEXT)
+        stored.add(key(number))
+
+    def follow() -> None:
+        for first in count(1, PAGES_AT_ONCE):
+            following = first + PAGES_AT_ONCE
+            while not (root / key(following)).exists():  # A page is whole once the next is begun.
+                if is_read.wait(_SECONDS_BETWEEN_LOOKS):
+                    return
+            concurrently(put, range(first, following))
+
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(follow)
+        try:
+            yield
+        finally:
+            is_read.set()
+        with suppress(BotoCoreError, ClientError):  # What is not stored now is tried again later.
+            following.result()

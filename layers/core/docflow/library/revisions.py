@@ -1,0 +1,89 @@
+"""A revision's content in the library: stored, made current, and swept away when dead."""
+
+from collections.abc import Set
+from pathlib import Path
+
+from docflow.aws.batches import Unfinished, concurrently
+from docflow.library.bucket import JSON, TEXT, Objects
+from docflow.library.table import Records
+from docflow.model import keys
+from docflow.model.manifest import Manifest, PageRange, Revision
+from docflow.model.record import Record
+
+
+class Contents:
+    def __init__(self, objects: Objects, records: Records) -> None:
+        self._objects = objects
+        self._records = records
+
+    def store(self, manifest: Manifest, root: Path, stored: Set[str]) -> None:
+        """Store what is missing of it. The manifest waits among the work files for the commit."""
+        kinds = {c.key: c.kind if c.document_type == "image" else TEXT for c in manifest.children}
+        if manifest.elements_key:
+            kinds[manifest.elements_key] = "application/x-ndjson"
+        if manifest.source_key and manifest.kind:
+            kinds[manifest.source_key] = manifest.kind
+        keys = [key for key in kinds if key not in stored]
+        concurrently(lambda key: self._objects.put_file(key, root / key, kinds[key]), keys)
+        self._records.put_children(manifest)
+        self._objects.put(_staged_key(manifest.id, manifest.revision), manifest.to_bytes(), JSON)
+
+    def manifest(self, document_id: str, revision: int) -> Manifest:
+        for key in (_staged_key(document_id, revision), keys.manifest_key(document_id)):
+            body = self._objects.read(key)
+            if body and (manifest := Manifest.model_validate_json(body)).revision == revision:
+                return manifest
+        raise Unfinished(f"revision {revision} was replaced while it was being published")
+
+    def make_current(self, manifest: Manifest) -> None:
+        key = keys.manifest_key(manifest.id)
+        self._objects.put_unless_outranked(key, manifest.to_bytes(), JSON, manifest.revision)
+
+    def sweep(self, record: Record) -> None:
+        """Delete dead revisions, and the work files of the readable one, which must be current.
+
+        An old copy of the record is safe here: it calls fewer revisions dead, never more.
+        """
+        if record.status == "removed":
+            self._objects.delete_unless_outranked(keys.manifest_key(record.id), record.revision)
+        prefix = keys.document_prefix(record.id)
+        finished_work = keys.work_prefix(record.id, record.readable_revision or 0)
+
+        def is_spent(key: str) -> bool:
+            folder = key.removeprefix(prefix).partition("/")[0]
+            return folder.isdigit() and (
+                record.is_dead(int(folder)) or key.startswith(finished_work)
+            )
+
+        self._objects.delete([key for key in self._objects.keys(prefix) if is_spent(key)])
+        self._records.delete_dead_children(record)
+
+
+class WorkFiles:
+    """What the page ranges of one revision share: a fixed copy of the source, and their results."""
+
+    def __init__(self, objects: Objects, revision: Revision) -> None:
+        self._objects = objects
+        self._prefix = keys.work_prefix(revision.id, revision.revision)
+
+    def put_source(self, path: Path) -> None:
+        self._objects.put_file(self._prefix + "source", path)
+
+    def get_source(self, path: Path) -> None:
+        self._objects.download(self._prefix + "source", path)
+
+    def put_part(self, pages: PageRange, path: Path) -> None:
+        self._objects.put_file(self._prefix + _part_name(pages), path)
+
+    def get_parts(self, ranges: tuple[PageRange, ...], folder: Path) -> tuple[Path, ...]:
+        paths = tuple(folder / _part_name(pages) for pages in ranges)
+        concurrently(lambda path: self._objects.download(self._prefix + path.name, path), paths)
+        return paths
+
+
+def _part_name(pages: PageRange) -> str:
+    return f"pages-{pages[0]}-{pages[1]}.jsonl"
+
+
+def _staged_key(document_id: str, revision: int) -> str:
+    return keys.work_prefix(document_id, revision) + "manifest.json"

@@ -1,0 +1,1 @@
+"""Convert legacy and OpenDocument files with LibreOffice, safely and without loss."""

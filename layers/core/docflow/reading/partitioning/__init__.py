@@ -1,0 +1,1 @@
+"""Read a file with unstructured's own partitioners."""

@@ -1,0 +1,83 @@
+"""The decoder's Lambda function: take an event apart, and do each thing that it asks."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, Self
+
+from docflow.aws.clients import Clients
+from docflow.decoding.supervisor import Supervisor
+from docflow.model.manifest import Manifest
+from docflow.model.record import Record
+from docflow.model.uploads import Errand
+from docflow.publishing.queues import Queue
+from docflow.service.decoder import triggers
+from docflow.service.decoder.inline import process_by_id, process_errand, process_inline
+from docflow.service.decoder.job import Services, Work
+from docflow.service.decoder.pipeline import process_upload
+from docflow.service.decoder.ranges import process_range
+from docflow.service.runtime import observability
+from docflow.service.runtime.batch import Deliveries, is_from_a_queue
+from docflow.service.runtime.invocation import Context, Invocation, clean_workspace
+from docflow.service.runtime.settings import Settings
+
+_SUMMARY = {"id", "revision", "status", "error"}
+
+
+class Decoder:
+    def __init__(self, settings: Settings, aws: Clients, supervisor: Supervisor, workspace: Path):
+        stack = settings.stack
+        self._services = Services.of(settings, aws, supervisor)
+        self._workspace = workspace
+        queues = Queue(aws.sqs, stack.ingest_queue), self._services.range_queue
+        dead_letters = Queue(aws.sqs, stack.dead_letter_queue)
+        self._deliveries = Deliveries(self._process, queues, dead_letters)
+
+    @classmethod
+    def in_lambda(cls) -> Self:
+        workspace = clean_workspace()
+        supervisor = Supervisor(workspace)
+        supervisor.warm_up()
+        settings = Settings.from_environment(os.environ)
+        return cls(settings, settings.stack.connect(), supervisor, workspace)
+
+    def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        invocation = Invocation.of(context)
+        try:
+            if is_from_a_queue(event):
+                return self._deliveries.handle(event, invocation)
+            outcomes = filter(None, self._process(json.dumps(event), invocation))
+            return {
+                "documents": [each.model_dump(mode="json", include=_SUMMARY) for each in outcomes]
+            }
+        finally:
+            observability.flush()
+
+    def _process(self, body: str, invocation: Invocation) -> list[Record | Manifest | None]:
+        with observability.faults_logged():
+            asked = triggers.parse(body)
+        outcomes = []
+        for trigger in asked:
+            with (
+                observability.about(trigger.document_id),
+                observability.faults_logged(),
+                tempfile.TemporaryDirectory(dir=self._workspace) as folder,
+            ):
+                work = Work(**vars(self._services), invocation=invocation, folder=Path(folder))
+                outcomes.append(_dispatch(work, trigger))
+        return outcomes
+
+
+def _dispatch(work: Work, trigger: triggers.Trigger) -> Record | Manifest | None:
+    match trigger:
+        case triggers.Changed():
+            return process_upload(work, trigger.location)
+        case triggers.RangeToRead():
+            return process_range(work, trigger)
+        case triggers.Inline():
+            return process_inline(work, trigger)
+        case triggers.ById():
+            return process_by_id(work, trigger)
+        case Errand():
+            return process_errand(work, trigger)

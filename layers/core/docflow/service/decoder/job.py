@@ -1,0 +1,124 @@
+"""What every step has to hand, and the steps that a whole file and a page range share."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from docflow.aws.clients import Clients
+from docflow.decoding.supervisor import Allowance, Supervisor
+from docflow.decoding.tasks import Decode, ReadRange, Split
+from docflow.library.bucket import Objects
+from docflow.library.early_upload import storing_pages
+from docflow.library.flows import Flows
+from docflow.library.revisions import Contents
+from docflow.library.table import Records
+from docflow.library.uploads import Uploads
+from docflow.model import keys
+from docflow.model.manifest import Manifest, PageRange, Revision
+from docflow.model.record import Record
+from docflow.publishing.publisher import Publisher
+from docflow.publishing.queues import Queue
+from docflow.service.runtime.invocation import Invocation
+from docflow.service.runtime.settings import Settings
+
+_READING_SHARE = 0.8
+"""Of the time left. The rest is for storing and publishing."""
+_SPARE_MEMORY = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    supervisor: Supervisor
+    uploads: Uploads
+    objects: Objects
+    records: Records
+    contents: Contents
+    publisher: Publisher
+    range_queue: Queue
+
+    @classmethod
+    def of(cls, settings: Settings, aws: Clients, supervisor: Supervisor) -> Self:
+        stack = settings.stack
+        objects = Objects(aws.s3, stack.library_bucket)
+        records = Records(aws.dynamodb, stack.library_table)
+        text, triples = Queue(aws.sqs, stack.text_queue), Queue(aws.sqs, stack.triples_queue)
+        chunker = Queue.if_deployed(aws.sqs, stack.chunker_queue)
+        indexer = Queue.if_deployed(aws.sqs, stack.indexer_queue)
+        publisher = Publisher(
+            text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
+        )
+        contents, ranges = Contents(objects, records), Queue(aws.sqs, stack.range_queue)
+        return cls(
+            settings, supervisor, Uploads(aws.s3), objects, records, contents, publisher, ranges
+        )
+
+
+@dataclass(frozen=True)
+class Work(Services):
+    """One invocation's work on one document, in a folder of its own."""
+
+    invocation: Invocation
+    folder: Path
+    stored: set[str] = field(default_factory=set)
+    """The keys in the folder that are in the library already."""
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "upload"
+
+    @property
+    def flows(self) -> Flows:
+        return Flows(self.objects)
+
+    def file_of(self, key: str) -> Path:
+        """An object of the library, fetched unless this invocation made it."""
+        if not (path := self.folder / key).exists():
+            self.objects.download(key, path)
+        return path
+
+    def decode(self, record: Record, parts: tuple[Path, ...] = ()) -> Manifest | Split:
+        task = Decode(
+            path=self.file,
+            revision=Revision.made_from(record),
+            limits=self.settings.limits,
+            root=self.folder,
+            split_above=None if parts else self.invocation.range_seconds,
+            parts=parts,
+        )
+        with storing_pages(self.objects, task.revision, self.folder, self.stored):
+            answer = self.supervisor.run(task, self._allowance())
+        assert answer is not None
+        return answer
+
+    def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
+        """The file of what was read, or the manifest that says why nothing was."""
+        task = ReadRange(
+            path=self.file,
+            revision=Revision.made_from(record),
+            limits=self.settings.limits,
+            pages=pages,
+            part=self.folder / "part",
+        )
+        answer = self.supervisor.run(task, self._allowance())
+        return answer if isinstance(answer, Manifest) else task.part
+
+    def commit(self, record: Record, outcome: Manifest) -> Record:
+        if outcome.error:  # Another worker may commit this revision: no half file must stand in.
+            shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)
+        else:
+            self.contents.store(outcome, self.folder, self.stored)
+        return self.records.update(record, lambda current: current.committed(outcome))
+
+    def update(self, record: Record, revision: int, change: Callable[[Record], Record]) -> Record:
+        """Change the record, but only while that revision is being processed."""
+        return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
+
+    def _allowance(self) -> Allowance:
+        seconds, memory = self.invocation.seconds_left, self.invocation.memory
+        free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
+        return Allowance(seconds * _READING_SHARE, max(free, memory // 2))

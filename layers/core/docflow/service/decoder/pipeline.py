@@ -1,0 +1,20 @@
+"""The path of one upload, from its key to its events."""
+
+from docflow.decoding.tasks import Split
+from docflow.model.record import Record
+from docflow.model.uploads import Location
+from docflow.service.decoder import ranges
+from docflow.service.decoder.claims import claim
+from docflow.service.decoder.job import Work
+from docflow.service.decoder.outbox import settle
+
+
+def process_upload(work: Work, location: Location) -> Record:
+    record, is_to_decode = claim(work, location)  # Look at the key, and number the revision.
+    if is_to_decode:
+        outcome = Split(ranges=record.ranges) if record.ranges else work.decode(record)
+        if isinstance(outcome, Split):
+            record = ranges.fan_out(work, record, outcome)  # Too long for one invocation.
+        else:
+            record = work.commit(record, outcome)  # Store the children, then make them count.
+    return settle(work, record)  # Write the manifest, publish, and sweep what was replaced.

@@ -1,0 +1,102 @@
+"""What an upload asks for: its owner, its labels and its options."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from email.message import Message
+from typing import NamedTuple
+
+from docflow.library.flows import Flows
+from docflow.model.errors import Rejected, Undecodable
+from docflow.model.flows import FLOW_OPTIONS, SHIPPED
+from docflow.model.manifest import Manifest, Request
+from docflow.model.options import Handling, Options
+from docflow.model.ownership import owner_of_new
+from docflow.model.record import Record
+from docflow.model.text import label
+from docflow.model.uploads import Location, Upload
+from docflow.reading.formats import telling_type
+from docflow.service.runtime.settings import Settings
+
+INLINE_NAME = "file-name"
+
+
+class Asked(NamedTuple):
+    request: Request
+    refusal: Undecodable | None = None
+    """The reason to refuse it unread."""
+    is_deferred: bool = False
+
+
+def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows) -> Asked:
+    """The request of an upload that the record has accepted, with a reprocess's changes."""
+    metadata = {**upload.metadata, **record.overrides}
+    request = unread_request(upload, record, settings)
+    header = Message()
+    header["Content-Type"] = upload.content_type
+    request = Request.made_from(
+        request,
+        title=label(metadata.get("title", "")) or request.title,
+        kind=telling_type(header.get_content_type(), request.file_name),
+        **record.next_owner.model_dump(),
+    )
+    try:
+        request = _with_options(request, _declared(header, settings), metadata, settings, flows)
+        handling = Handling().overridden(Handling.among(metadata))
+        settings.limits.enforce(max_file_size=upload.size)
+    except Rejected as refusal:
+        return Asked(request, refusal)
+    return Asked(request, is_deferred=not handling.process)
+
+
+def request_of_copy(kept: Manifest, record: Record, settings: Settings, flows: Flows) -> Asked:
+    """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
+    request = Request.made_from(kept, **record.next_owner.model_dump())
+    had, stacks = kept.options.model_dump(), settings.options.model_dump()
+    # The upload's metadata is gone. What neither its flow nor the stack gives must have been there.
+    inherited = {name: stacks[name] for name in FLOW_OPTIONS}
+    own = {n: str(had[n]) for n, v in (inherited | flows.of(kept).options).items() if had[n] != v}
+    metadata = {**own, **record.overrides, "keep-source": "true"}
+    try:
+        usual = kept.options.overridden(inherited)
+        return Asked(_with_options(request, usual, metadata, settings, flows))
+    except Rejected as refusal:
+        return Asked(request, refusal)
+
+
+def unread_request(upload: Upload, record: Record, settings: Settings) -> Request:
+    """The request with none of the upload's labels or options, which may be a stranger's."""
+    name = upload.metadata.get(INLINE_NAME) if upload.location.is_inline else None
+    request = bare_request(upload.location, record, settings, name)
+    return request.replace(source=request.source.replace(version=upload.version, size=upload.size))
+
+
+def bare_request(
+    location: Location, record: Record | None, settings: Settings, name: str | None = None
+) -> Request:
+    """All that the key and the record tell."""
+    if record and record.first_owner:
+        owner = record.owner
+    else:
+        owner = owner_of_new(location, {}, settings.stack.key_pattern)
+    return location.request(settings.options, name).replace(**owner.model_dump())
+
+
+def _declared(header: Message, settings: Settings) -> Options:
+    with suppress(Rejected):  # Such as `charset=binary`.
+        return settings.options.overridden(
+            Options.among({"encoding": header.get_content_charset()})
+        )
+    return settings.options
+
+
+def _with_options(
+    request: Request, usual: Options, metadata: Mapping[str, str], settings: Settings, flows: Flows
+) -> Request:
+    """The flow's go before the usual ones, and the metadata's before both."""
+    given, stack = Options.among(metadata), settings.stack
+    flow = flows.named(name := usual.overridden(given).flow)
+    flow.check(
+        name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
+    )
+    options = usual.overridden(flow.options | given)
+    return request.replace(options=options, flow_id=None if flow is SHIPPED.get(name) else flow.id)

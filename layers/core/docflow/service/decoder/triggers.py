@@ -1,0 +1,105 @@
+"""Every event that the decoder accepts, reduced to five things that can be asked of it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import unquote_plus
+
+from pydantic import BeforeValidator
+
+from docflow.model import keys
+from docflow.model.manifest import DEFAULT_SCOPE, PageRange, Text, Value
+from docflow.model.text import label
+from docflow.model.uploads import Errand, Location
+
+
+class UnknownEvent(Exception):
+    """It is kept in a queue for a person to look at. The message never quotes it."""
+
+
+@dataclass(frozen=True)
+class Changed:
+    """A hint that an object was written or deleted. Hints come twice, late and out of order."""
+
+    location: Location
+
+    @property
+    def document_id(self) -> str:
+        return self.location.document_id
+
+
+class _Metadata(Value):
+    id: Text | None = None
+    user: Text | None = None
+    collection: Text | None = None
+
+
+class Inline(Value):
+    """A `Document` message that carries its bytes, in base64."""
+
+    metadata: _Metadata = _Metadata()
+    data: str
+
+    @property
+    def user(self) -> str:
+        return self.metadata.user or DEFAULT_SCOPE
+
+    @property
+    def name(self) -> str:
+        """Messages without an id must not overwrite each other."""
+        return self.metadata.id or keys.derived_id(self.data)
+
+    @property
+    def document_id(self) -> str:
+        return keys.inline_id(self.user, self.name)
+
+
+class ById(Value):
+    """A `Document` message that names a source in the library."""
+
+    document_id: Annotated[str, BeforeValidator(label)]
+
+
+class RangeToRead(Value):
+    """The decoder's own message to itself, for some pages of a long document."""
+
+    range_of: str
+    revision: int
+    pages: PageRange
+
+    @property
+    def document_id(self) -> str:
+        return self.range_of
+
+
+Trigger = Changed | Inline | ById | RangeToRead | Errand
+
+
+def parse(body: str) -> list[Trigger]:
+    try:
+        return list(_triggers(json.loads(body)))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise UnknownEvent("not an S3 notification, an S3 event or a Document message") from None
+
+
+def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
+    if "Records" in event:
+        for s3 in (record["s3"] for record in event["Records"]):
+            # Keys are form-encoded in a notification, and raw in an EventBridge event.
+            yield from _changed(s3["bucket"]["name"], unquote_plus(s3["object"]["key"]))
+    elif event.get("source") == "aws.s3":
+        yield from _changed(event["detail"]["bucket"]["name"], event["detail"]["object"]["key"])
+    elif "range_of" in event:
+        yield RangeToRead.model_validate(event)
+    elif "attend_to" in event:
+        yield Errand.model_validate(event)
+    elif event.get("document_id") and not event.get("data"):
+        yield ById.model_validate(event)
+    elif event.get("Event") != "s3:TestEvent":
+        yield Inline.model_validate(event)
+
+
+def _changed(bucket: str, key: str) -> Iterator[Changed]:
+    if not key.endswith("/"):  # A folder marker.
+        yield Changed(Location.of_upload(bucket, key))

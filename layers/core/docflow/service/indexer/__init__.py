@@ -1,0 +1,1 @@
+"""The indexer's Lambda function, which fills the stores and searches them."""

@@ -1,0 +1,122 @@
+"""The indexer's Lambda function. It embeds, it alone writes to the stores, and it searches them."""
+
+import os
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from docflow.aws.clients import Clients, secret
+from docflow.inference.bedrock import Titan
+from docflow.library.revisions import Contents
+from docflow.model.flows import Flow
+from docflow.model.knowledge import EMBEDDING_FAILED, Search
+from docflow.model.llm import Embedded, Embedder
+from docflow.model.manifest import Problem, Revision
+from docflow.model.stage_messages import Announced, Cut, ToIndex
+from docflow.publishing import extracted
+from docflow.publishing.queues import Queue
+from docflow.service.indexer import updates
+from docflow.service.indexer.search import Searcher, labels_of
+from docflow.service.indexer.updates import Additions
+from docflow.service.runtime import observability
+from docflow.service.runtime.invocation import Context, Invocation
+from docflow.service.runtime.settings import IndexerSettings
+from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
+from docflow.stores.knowledge import Knowledge
+from docflow.stores.vectors import Point, S3Vectors, Vectors
+
+
+class Indexer(Stage[ToIndex]):
+    def __init__(
+        self, settings: IndexerSettings, aws: Clients, embed: Embedder, vectors: Vectors
+    ) -> None:
+        super().__init__(settings, aws, settings.indexer_queue, TypeAdapter(ToIndex))
+        self._embed, self._vectors = embed, vectors
+        self._knowledge = Knowledge(aws.dynamodb, settings.knowledge_table)
+        self._knowledge_queue = Queue(aws.sqs, settings.knowledge_queue)
+        self._searcher = Searcher(embed, vectors, self._knowledge, self.records)
+
+    @classmethod
+    def in_lambda(cls) -> Self:
+        settings = IndexerSettings.from_environment(os.environ)
+        aws, embed = settings.connect(), Titan.connect()
+        if not settings.qdrant_url:
+            return cls(settings, aws, embed, S3Vectors.connect(settings.vector_index))
+        from docflow.stores.qdrant import Qdrant  # It takes a second to load.
+
+        server = settings.qdrant_url, secret(settings.qdrant_key)
+        return cls(
+            settings, aws, embed, Qdrant(settings.knowledge_table, embed.dimensions, *server)
+        )
+
+    def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        if "search" not in event:
+            return super().handle(event, context)
+        with observability.faults_logged():
+            hits = self._searcher.hits(Search.model_validate(event["search"]))
+        observability.flush()
+        return {"hits": [hit.model_dump(mode="json") for hit in hits]}
+
+    def do(self, task: ToIndex, invocation: Invocation) -> None:
+        of, flow = task.of, self.flows.of(task.of)
+        if isinstance(task, Announced):
+            self._sweep(of)
+        if not flow.is_indexed:
+            return
+        before = self._knowledge.marked(of, task.name, task.publication)
+        if before and not before.lacks_vectors:
+            return
+        more = self._additions(task, flow)
+        self._knowledge.put(of, [*more.entries, *(each.entry for each in more.to_embed)])
+        try:
+            embedded = self._embedded(more)
+        except Exception as error:
+            if invocation.deliveries >= DELIVERIES_TO_A_BUSY_MODEL:
+                self._mark_failure(task, more, error)
+            raise  # Recorded or not, it goes on towards the dead letters, for a redrive to mend.
+        self._add_vectors(task, more, embedded, flow)
+        mark = more.mark.replace(embedding_tokens=embedded.tokens)
+        self._knowledge.mark(of, task.name, task.publication, mark)
+
+    def undo(self, task: ToIndex) -> None:
+        if not isinstance(task, Announced):  # A sweep may have taken the entries that named these.
+            embedded = self._additions(task, self.flows.of(task.of)).to_embed
+            self._vectors.delete([key for each in embedded for key in each.entry.vectors])
+        self._sweep(task.of)
+
+    def _additions(self, task: ToIndex, flow: Flow) -> Additions:
+        if isinstance(task, Announced):
+            contents = Contents(self.objects, self.records)
+            return updates.of_document(task, contents.manifest(task.of.id, task.of.revision))
+        if isinstance(task, Cut):
+            return updates.of_chunks(task, flow, self._embed.reach)
+        return updates.of_findings(task, flow, self._embed.reach)
+
+    def _embedded(self, more: Additions) -> Embedded:
+        if not (texts := [text for each in more.to_embed for text in each.texts]):
+            return Embedded([], 0)
+        embedded = self._embed(texts)
+        observability.count("EmbeddingTokens", embedded.tokens)
+        return embedded
+
+    def _mark_failure(self, task: ToIndex, more: Additions, error: Exception) -> None:
+        problem = Problem(code=EMBEDDING_FAILED, message=observability.described(error))
+        chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
+        mark = more.mark.with_problem(problem, chunk_ids)
+        self._knowledge.mark(task.of, task.name, task.publication, mark)
+        observability.count("ChunksUnanswered", len(chunk_ids))
+
+    def _add_vectors(self, task: ToIndex, more: Additions, embedded: Embedded, flow: Flow) -> None:
+        if not embedded.vectors:
+            return
+        of, vectors, points, published = task.of, iter(embedded.vectors), [], []
+        for hit, entry, _ in more.to_embed:
+            for stretch, key in enumerate(entry.vectors):
+                points.append(Point(key, next(vectors), labels_of(of, hit, entry, stretch)))
+                published.append((hit, points[-1].vector))
+        self._vectors.put(points)
+        self._knowledge_queue.send(extracted.embeddings(of, task.name, published, flow.row_schema))
+
+    def _sweep(self, of: Revision) -> None:
+        if record := self.records.get(of.id):
+            self._knowledge.sweep(record, self._vectors.delete)

@@ -1,0 +1,1 @@
+"""What every Lambda function shares: invocations, SQS batches, logs, metrics and settings."""

@@ -1,0 +1,62 @@
+"""Messages from a function's queues: a fault brings its message back soon, and only that one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch import (
+    BatchProcessor,
+    EventType,
+    process_partial_response,
+)
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
+
+from docflow.aws.batches import Unfinished
+from docflow.publishing.queues import Queue
+from docflow.service.runtime.invocation import Invocation
+
+_FIRST_RETRY_SECONDS = 15
+_LONGEST_RETRY_SECONDS = 900
+
+
+def is_from_a_queue(event: dict[str, Any]) -> bool:
+    return any(record.get("eventSource") == "aws:sqs" for record in event.get("Records", []))
+
+
+@dataclass(frozen=True)
+class Deliveries:
+    process: Callable[[str, Invocation], object]
+    """Takes a message's body, and raises Unfinished to have it delivered again."""
+    queues: Sequence[Queue]
+    dead_letters: Queue | None = None
+
+    def handle(self, event: dict[str, Any], invocation: Invocation) -> dict[str, Any]:
+        processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
+        return dict(process_partial_response(event, partial(self._one, invocation), processor))
+
+    def _one(self, invocation: Invocation, record: SQSRecord) -> None:
+        arn = record.event_source_arn
+        invocation = replace(
+            invocation,
+            message_id=record.message_id,
+            sent_at=int(record.attributes.sent_timestamp),
+            deliveries=int(record.attributes.approximate_receive_count),
+            is_dead_letter=bool(self.dead_letters and self.dead_letters.is_named_by(arn)),
+        )
+
+        def redeliver_in(seconds: float) -> None:
+            for queue in (*self.queues, self.dead_letters):
+                if queue and queue.is_named_by(arn):
+                    queue.redeliver_in(record.receipt_handle, int(seconds))
+
+        if invocation.is_late:
+            redeliver_in(0)
+            raise Unfinished("the rest of the batch is left to an invocation with more time")
+        redeliver_in(invocation.seconds_left + _FIRST_RETRY_SECONDS)  # In case this one is killed.
+        try:
+            self.process(record.body, invocation)
+        except Unfinished:
+            backoff = _FIRST_RETRY_SECONDS * 3 ** (invocation.deliveries - 1)
+            redeliver_in(min(backoff, _LONGEST_RETRY_SECONDS))
+            raise

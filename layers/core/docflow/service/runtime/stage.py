@@ -1,0 +1,72 @@
+"""What the stages after the decoder share.
+
+A stage may write after its revision was swept away, so it looks at the record again at the end.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, Protocol, TypeVar
+
+from pydantic import TypeAdapter
+
+from docflow.aws.clients import Clients
+from docflow.library.bucket import Objects
+from docflow.library.flows import Flows
+from docflow.library.table import Records
+from docflow.model.manifest import Revision
+from docflow.publishing.queues import Queue
+from docflow.service.runtime import observability
+from docflow.service.runtime.batch import Deliveries
+from docflow.service.runtime.invocation import Context, Invocation
+from docflow.service.runtime.settings import FunctionSettings
+
+DELIVERIES_TO_A_BUSY_MODEL = 5
+"""They span ten minutes, and leave some of a queue's eight for other faults."""
+
+
+class _OfARevision(Protocol):
+    @property
+    def of(self) -> Revision: ...
+
+
+Task = TypeVar("Task", bound=_OfARevision)
+
+
+class Stage(ABC, Generic[Task]):
+    def __init__(
+        self, settings: FunctionSettings, aws: Clients, queue: str, tasks: TypeAdapter[Task]
+    ) -> None:
+        self.objects = Objects(aws.s3, settings.library_bucket)
+        self.records = Records(aws.dynamodb, settings.library_table)
+        self.flows = Flows(self.objects)
+        self.own_queue = Queue(aws.sqs, queue)
+        self._tasks = tasks
+
+    @abstractmethod
+    def do(self, task: Task, invocation: Invocation) -> None:
+        """Doing it again changes nothing."""
+
+    @abstractmethod
+    def undo(self, task: Task) -> None:
+        """Delete whatever any delivery of the task may have written."""
+
+    def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        try:
+            return Deliveries(self._process, [self.own_queue]).handle(event, Invocation.of(context))
+        finally:
+            observability.flush()
+
+    def _process(self, body: str, invocation: Invocation) -> None:
+        with observability.faults_logged():
+            task = self._tasks.validate_json(body)
+        with observability.about(task.of.id), observability.faults_logged():
+            try:
+                if self.records.is_readable(task.of.id, task.of.revision):
+                    self.do(task, invocation)
+            except Exception:  # A delivery that fails has written too, and may be the last.
+                self._undo_if_swept_away(task)
+                raise
+            self._undo_if_swept_away(task)
+
+    def _undo_if_swept_away(self, task: Task) -> None:
+        if not self.records.is_readable(task.of.id, task.of.revision):
+            self.undo(task)
