@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from docflow.aws.clients import Clients
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.model import keys
 from docflow.model.manifest import Manifest
 from tests.support.serving import ROOT, serving
@@ -44,7 +44,7 @@ def test_the_image_decodes(served, documents, check, name):
     answer = invoke((ROOT / "events/sqs-s3.json").read_text().replace("report.pdf", name))
 
     assert answer == {"batchItemFailures": []}
-    read = Objects(aws.s3, "docflow-library-bucket").read
+    read = LibraryBucket(aws.s3, "docflow-library-bucket").read
     manifest = Manifest.model_validate_json(read(keys.manifest_key(keys.upload_id(BUCKET, name))))
     check(name, manifest, read)
 

@@ -81,7 +81,7 @@ def test_an_option_gives_its_golden_output(name):
 def test_a_long_pdf_read_in_ranges_gives_the_same_as_read_whole(tmp_path):
     file = HERE / "inputs/handbook.pdf"
     whole = docflow.decode(file, tmp_path / "whole")
-    task = {"path": file, "revision": Revision.made_from(whole), "limits": Limits()}
+    task = {"path": file, "revision": Revision.from_model(whole), "limits": Limits()}
     ranges = {
         tmp_path / str(pages): pages for pages in ((1, 2), (3, 37), (38, len(whole.children)))
     }

@@ -8,8 +8,8 @@ from trustgraph import schema
 from trustgraph.base.serialization import dict_to_dataclass
 
 from docflow import LibraryError
-from docflow.aws.batches import Unfinished
-from docflow.model.llm import NoAnswer
+from docflow.aws.batches import RetryLater
+from docflow.model.llm import LlmError
 from docflow.model.rdf import as_nquad
 from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL
 from tests.support.deployment import Killed
@@ -238,7 +238,7 @@ def test_a_stage_that_writes_after_a_removal_takes_it_back(stack, monkeypatch, s
 
 
 def test_a_model_that_stays_busy_is_waited_for_and_then_recorded_against_the_chunk(stack, capsys):
-    stack.model.script = [NoAnswer("model-busy", "Throttled.")] * (3 * DELIVERIES_TO_A_BUSY_MODEL)
+    stack.model.script = [LlmError("model-busy", "Throttled.")] * (3 * DELIVERIES_TO_A_BUSY_MODEL)
     stack.decode("a.md", ADA)
 
     made, (_, chunk) = stack.client.extraction("a.md"), stack.client.children("a.md")
@@ -342,7 +342,7 @@ def test_a_longer_chunk_that_an_earlier_release_stored_asks_for_a_reprocess(depl
     stack = deploy(Flow="document-rag")
     stack.decode("a.md", b"The toll is low. " * 40)
     for module in ("model.stage_messages", "service.chunker"):
-        monkeypatch.setattr(f"docflow.{module}.LONGEST_PASSAGE", 500)
+        monkeypatch.setattr(f"docflow.{module}.MAX_PASSAGE_CHARS", 500)
 
     for ask, codes in ((stack.client.republish, ["chunk-clipped"]), (stack.client.reprocess, [])):
         ask("a.md")
@@ -363,7 +363,7 @@ def test_a_search_draws_more_vectors_until_it_has_its_hits_or_says_that_it_canno
     stack.client.remove("long.md")
     assert [hit.file_name for hit in stack.client.search("Ada", limit=1)] == ["short.md"]
     monkeypatch.setattr("docflow.service.indexer.search._DRAWS", (10, 100))
-    with pytest.raises(Unfinished, match="100 nearest vectors stand for fewer hits"):
+    with pytest.raises(RetryLater, match="100 nearest vectors stand for fewer hits"):
         stack.client.search("Ada")
 
 

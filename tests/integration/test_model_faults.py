@@ -6,11 +6,11 @@ import pytest
 from botocore.exceptions import ClientError
 
 from docflow.cli.main import main
-from docflow.model.llm import NoAnswer
+from docflow.model.llm import LlmError
 from tests.support.models import word_counts
 
 ADA = b"Ada keeps Mill."
-BUSY = [NoAnswer("model-busy", "Throttled.")] * 3
+BUSY = [LlmError("model-busy", "Throttled.")] * 3
 MILL = {"definitions": [{"entity": "Mill", "definition": "The first answer."}]}
 
 

@@ -22,9 +22,11 @@ def stack(deploy):
 @pytest.fixture
 def another_chunker(monkeypatch):
     """Call it to stand for a later release, which cuts the same text elsewhere."""
-    of_prose = splitters.of_prose
+    of_prose = splitters.split_text
     return lambda: monkeypatch.setattr(
-        splitters, "of_prose", lambda paragraphs, size, *rest: of_prose(paragraphs, 2 * size, *rest)
+        splitters,
+        "split_text",
+        lambda paragraphs, size, *rest: of_prose(paragraphs, 2 * size, *rest),
     )
 
 

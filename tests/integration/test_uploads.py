@@ -7,7 +7,7 @@ from io import StringIO
 import pytest
 
 import docflow
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.model import keys
 from docflow.service.runtime.observability import logger
 from tests.support.office import word_file
@@ -194,7 +194,7 @@ def test_logs_carry_the_id_and_never_the_content(stack, monkeypatch, capsys):
     good = stack.decode("a.txt", b"Alder grows here.", title="Alder")
     stack.function.around = lambda call, proceed: int("Alder")  # The error quotes the text.
     unlucky = stack.put("b.txt", b"Alder grows there.")
-    with pytest.raises(Unfinished, match=r"^ValueError$"):
+    with pytest.raises(RetryLater, match=r"^ValueError$"):
         stack.function.invoke(stack.notification("b.txt"))
 
     lines = [json.loads(line) for line in log.getvalue().splitlines()]

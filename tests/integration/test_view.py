@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import docflow
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Element, Notice, Page, Picture
+from docflow.model.elements import Category, Element, Page, Picture, ReadWarning
 from docflow.model.errors import encrypted
 from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.options import Options
@@ -231,7 +231,7 @@ def test_nothing_in_a_document_runs(view, made, monkeypatch, open_tags):
     table = f'<table><tr><td onclick="ran=1" style="color:red" id="about">Pear{ATTACK}</td></tr>'
     manifest = made(
         Page(1, ATTACK),
-        Notice("odd", ATTACK),
+        ReadWarning("odd", ATTACK),
         Element(Category.TITLE, ATTACK),
         Element(Category.TABLE, table),
         Element(Category.TABLE, ATTACK),
@@ -274,7 +274,9 @@ def test_images_are_shown_or_named_even_on_a_page_with_no_text(view, made):
 
 
 def test_a_warning_is_at_the_top_and_on_its_page(view, made):
-    tab = view(made(Page(1), prose("Pears"), Page(2), Notice("odd", "It is odd."), prose("Plums")))
+    tab = view(
+        made(Page(1), prose("Pears"), Page(2), ReadWarning("odd", "It is odd."), prose("Plums"))
+    )
     expect(tab.locator("#warnings li")).to_have_text("odd It is odd. Page 2")
     tab.locator("#warnings a").click()
     expect(tab.locator(".page.selected .warning")).to_have_text("odd It is odd.")

@@ -5,7 +5,7 @@ import re
 import zlib
 from functools import cached_property
 
-from docflow.model.llm import Embedded, Reply
+from docflow.model.llm import Embeddings, LlmResponse
 
 
 class ScriptedModel:
@@ -23,7 +23,9 @@ class ScriptedModel:
         answer = answer(question) if callable(answer) else answer
         if isinstance(answer, Exception):
             raise answer
-        return answer if isinstance(answer, Reply) else Reply(json.dumps(answer), 70, 30)
+        return (
+            answer if isinstance(answer, LlmResponse) else LlmResponse(json.dumps(answer), 70, 30)
+        )
 
 
 def _read(question):
@@ -49,7 +51,7 @@ def word_counts(texts):
     for vector, text in zip(vectors, texts, strict=True):
         for word in re.findall(r"\w+", text.lower()):
             vector[zlib.crc32(word.encode()) % len(vector)] += 1
-    return Embedded(vectors, len(texts))
+    return Embeddings(vectors, len(texts))
 
 
 word_counts.dimensions, word_counts.reach = 61, 100

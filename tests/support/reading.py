@@ -6,7 +6,7 @@ from pathlib import Path
 
 import lxml.html
 
-from docflow.model.elements import Category, Element, Notice, Page
+from docflow.model.elements import Category, Element, Page, ReadWarning
 from docflow.model.options import Limits, Options
 from docflow.reading import dispatch
 from docflow.reading.source import Source
@@ -29,7 +29,7 @@ class Reading:
 
     @property
     def notices(self):
-        return [item for item in self.items if isinstance(item, Notice)]
+        return [item for item in self.items if isinstance(item, ReadWarning)]
 
     @property
     def pictures(self):

@@ -16,7 +16,7 @@ from moto.s3.models import s3_backends
 
 import docflow
 from docflow.decoding.supervisor import Supervisor
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.local.template import ACCOUNT
 from docflow.stores.vectors import Point
 from tests.support.deployment import deployed
@@ -30,7 +30,7 @@ TABLES = "LibraryTable", "KnowledgeTable"
 def save(stack, folder):
     for name in BUCKETS:
         bucket = stack.template.name(name)
-        keys = Objects(stack.aws.s3, bucket).keys("")
+        keys = LibraryBucket(stack.aws.s3, bucket).keys("")
         _write(folder / f"{name}.jsonl", (_saved_object(stack, bucket, key) for key in keys))
     for name in TABLES:
         _write(folder / f"{name}.jsonl", stack.items(name))

@@ -8,18 +8,18 @@ import pytest
 from docflow import LibraryError
 from docflow.client import owl
 from docflow.extraction import agent, extract
-from docflow.extraction.context import Assignment
-from docflow.extraction.llm_client import ATTEMPTS, Model
+from docflow.extraction.context import ExtractionContext
+from docflow.extraction.llm_client import ATTEMPTS, LlmClient
 from docflow.model.extraction_schemas import RowSchema
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact, Node
-from docflow.model.llm import NoAnswer, Reply
+from docflow.model.llm import LlmError, LlmResponse
 from tests.support.models import ScriptedModel
 from tests.support.serving import ROOT
 
 LOCKS = ROOT / "examples/locks.ttl"
 FREE = SimpleNamespace(check=lambda: None, spend=lambda reply: None, pause=lambda attempt: None)
-BUSY = NoAnswer("model-busy", "Throttled.")
+BUSY = LlmError("model-busy", "Throttled.")
 MILL = {"definitions": [{"entity": "Upper  Mill", "definition": "Not a weir."}]}
 
 
@@ -28,10 +28,10 @@ def found_by(stages, *script, can_wait=False, **parameters):
     known = Fact(
         subject=Node.entity("Ada"), predicate=Node.entity("keeps"), object=Node(label="Mill")
     )
-    task = Assignment(
+    task = ExtractionContext(
         "Ada keeps Mill.",
         Flow(stages=stages.split(), **parameters),
-        Model("small", model, FREE),
+        LlmClient("small", model, FREE),
         lambda name: [known] * 2 if name == "Ada" else [],
         lambda step: "What came before." if step < 0 else None,
     )
@@ -224,9 +224,9 @@ def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
 @pytest.mark.parametrize(
     ("bad", "code"),
     [
-        (Reply("Sorry, no.", 1, 1), "answer-malformed"),
+        (LlmResponse("Sorry, no.", 1, 1), "answer-malformed"),
         ({"definitions": [{"entity": "Mill"}]}, "answer-malformed"),
-        (Reply(json.dumps(MILL), 1, 1, is_cut_off=True), "answer-cut-off"),
+        (LlmResponse(json.dumps(MILL), 1, 1, is_cut_off=True), "answer-cut-off"),
         (BUSY, "model-busy"),
     ],
 )
@@ -241,8 +241,8 @@ def test_a_bad_answer_is_asked_for_again_and_at_last_recorded(bad, code):
 
 def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
     script = (
-        Reply("{", 1, 1, is_cut_off=True),
-        Reply(f"Here:\n```json\n{json.dumps(MILL)}\n```", 1, 1),
+        LlmResponse("{", 1, 1, is_cut_off=True),
+        LlmResponse(f"Here:\n```json\n{json.dumps(MILL)}\n```", 1, 1),
     )
 
     found, (first, second) = found_by("definitions", *script)
@@ -251,10 +251,10 @@ def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
 
 
 def test_a_refusal_is_not_asked_again_and_a_busy_model_is_waited_for_if_that_is_allowed():
-    found, questions = found_by("definitions", NoAnswer("model-refused", "No."), can_wait=True)
+    found, questions = found_by("definitions", LlmError("model-refused", "No."), can_wait=True)
 
     assert (len(questions), found.problems[0].message) == (1, "definitions: No.")
-    with pytest.raises(NoAnswer):
+    with pytest.raises(LlmError):
         found_by("definitions", *[BUSY] * ATTEMPTS, can_wait=True)
 
 

@@ -6,10 +6,10 @@ import boto3
 import pytest
 
 from docflow.extraction.definitions import Definitions
-from docflow.extraction.llm_client import Model
+from docflow.extraction.llm_client import LlmClient
 from docflow.local import template
 from docflow.model.flows import SHIPPED
-from docflow.model.llm import NoAnswer
+from docflow.model.llm import LlmError
 
 NOVA = "amazon.nova-2-lite-v1:0"
 GEOGRAPHIES = {
@@ -78,8 +78,8 @@ def test_only_a_flow_that_extracts_needs_a_model(deployed_in, flow):
 
 
 def test_with_no_model_nothing_is_sent_and_the_problem_says_what_to_deploy():
-    with pytest.raises(NoAnswer, match="Deploy with Model"):
-        Model("", complete=None, budget=None).ask("Define.", ["Text."], Definitions, 5)
+    with pytest.raises(LlmError, match="Deploy with Model"):
+        LlmClient("", complete=None, budget=None).ask("Define.", ["Text."], Definitions, 5)
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Element, Notice, Page, Picture
+from docflow.model.elements import Category, Element, Page, Picture, ReadWarning
 from docflow.model.manifest import Origin, Revision
 from docflow.model.options import Options, SectionStrategy
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 
 
 def heading(text, level=1):
@@ -106,7 +106,9 @@ def test_pages_ignore_the_strategy_unless_it_is_to_apply_within_them():
 
 
 def test_a_page_without_text_keeps_its_number_its_images_and_an_empty_object():
-    result = grouped([Page(1), prose(" \0"), picture(), Page(2), Notice("odd", "Odd."), prose("b")])
+    result = grouped(
+        [Page(1), prose(" \0"), picture(), Page(2), ReadWarning("odd", "Odd."), prose("b")]
+    )
 
     page, image, second = result.children
     assert (page.page_number, page.published, result.stored[page.id]) == (1, False, b"")
@@ -163,7 +165,7 @@ def test_every_element_is_kept_once_in_order_and_its_offsets_slice_it_out(strate
         if e["category"] != "Image"
     ]
     assert sliced == [
-        (e.category, text) for e in given_elements if (text := storable(e.text)).strip()
+        (e.category, text) for e in given_elements if (text := sanitize_text(e.text)).strip()
     ]
     assert "\n\n".join(result.texts) == "\n\n".join(text for _, text in sliced)
     images = [result.stored[c.id] for c in result.children if c.document_type == "image"]

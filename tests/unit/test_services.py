@@ -11,11 +11,11 @@ from botocore.stub import Stubber
 from docflow.aws.clients import local_client
 from docflow.inference.bedrock import Converse, Titan
 from docflow.inference.openai import ChatCompletions
-from docflow.model.llm import Embedded, NoAnswer, Question, Reply
+from docflow.model.llm import Embeddings, LlmError, LlmRequest, LlmResponse
 from docflow.stores.vectors import Point, S3Vectors
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
-QUESTION = Question("small", "Read.", ["Text", "Call", "Result"], SCHEMA, 300)
+QUESTION = LlmRequest("small", "Read.", ["Text", "Call", "Result"], SCHEMA, 300)
 INDEX = "arn:aws:s3vectors:us-east-1:123456789012:bucket/docflow/index/docflow"
 NOWHERE = "http://127.0.0.1:9"
 
@@ -50,9 +50,9 @@ def test_converse_must_answer_through_a_tool_that_has_the_schema(bedrock):
         stub.add_response("converse", conversed("max_tokens", {"text": "{"}))
         stub.add_response("converse", conversed("content_filtered"))
 
-        assert Converse(bedrock)(QUESTION) == Reply('{"a": "b"}', 7, 3)
+        assert Converse(bedrock)(QUESTION) == LlmResponse('{"a": "b"}', 7, 3)
         assert Converse(bedrock)(QUESTION).is_cut_off
-        with pytest.raises(NoAnswer, match="content_filtered"):
+        with pytest.raises(LlmError, match="content_filtered"):
             Converse(bedrock)(QUESTION)
 
 
@@ -61,7 +61,7 @@ def test_every_error_that_converse_can_give_has_its_meaning(bedrock):
     for shape in bedrock.meta.service_model.operation_model("Converse").error_shapes:
         with Stubber(bedrock) as stub:
             stub.add_client_error("converse", shape.name, "It quotes the document.")
-            with pytest.raises(NoAnswer) as raised:
+            with pytest.raises(LlmError) as raised:
                 Converse(bedrock)(QUESTION)
         assert ("quotes" in str(raised.value)) == shape.name.startswith(("Access", "Resource"))
         meanings.setdefault(raised.value.code, set()).add(shape.name.removesuffix("Exception"))
@@ -92,7 +92,7 @@ def test_titan_gives_a_vector_and_its_tokens(bedrock):
         )
         stub.add_client_error("invoke_model", "ThrottlingException")
 
-        assert Titan(bedrock)(["Mill"]) == Embedded([[0.5]], 2)
+        assert Titan(bedrock)(["Mill"]) == Embeddings([[0.5]], 2)
         with pytest.raises(bedrock.exceptions.ThrottlingException):
             Titan(bedrock)(["Mill"])
 
@@ -151,7 +151,7 @@ def test_a_chat_completion_is_held_to_the_schema_and_counted_even_with_no_usage(
     reply, (path, key, sent) = asked_of_a_server(200, {"choices": [choice]})
 
     assert (reply, path, key) == (
-        Reply('{"a": "b', 4, 2, True),
+        LlmResponse('{"a": "b', 4, 2, True),
         "/v1/chat/completions",
         "Bearer key",
     )
@@ -170,7 +170,7 @@ def test_a_chat_completion_is_held_to_the_schema_and_counted_even_with_no_usage(
     ],
 )
 def test_a_servers_error_has_its_meaning_and_a_redirect_is_not_followed(status, code):
-    with pytest.raises(NoAnswer) as raised:
+    with pytest.raises(LlmError) as raised:
         asked_of_a_server(status, {"error": "It quotes the document."})
 
     assert (raised.value.code, "quotes" in str(raised.value)) == (code, False)

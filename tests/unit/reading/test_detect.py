@@ -6,7 +6,7 @@ import pytest
 
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
-from docflow.reading.formats import telling_type
+from docflow.reading.formats import significant_mime_type
 from tests.support.office import word_file, workbook_file
 from tests.support.reading import CASES, read
 
@@ -93,5 +93,9 @@ def test_a_package_is_measured_before_it_is_unpacked():
 
 
 def test_a_declared_type_counts_only_where_it_can_change_the_format():
-    assert telling_type("application/pdf", "a") is telling_type("text/csv", "a.csv") is None
-    assert telling_type("text/x-markdown", "a.txt") == "text/markdown"
+    assert (
+        significant_mime_type("application/pdf", "a")
+        is significant_mime_type("text/csv", "a.csv")
+        is None
+    )
+    assert significant_mime_type("text/x-markdown", "a.txt") == "text/markdown"

@@ -111,7 +111,7 @@ def test_tables_have_structure_and_pictures_have_boxes_on_the_page_as_shown(make
     assert reading.rows == ROWS
     [image] = [element for element in reading.elements if element.picture]
     assert image.bbox == pytest.approx(
-        geometry.turned(REGIONS["Image"], turn, (WIDTH, HEIGHT)), abs=2
+        geometry.rotate(REGIONS["Image"], turn, (WIDTH, HEIGHT)), abs=2
     )
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from docflow.model.elements import Category
 from docflow.model.errors import Rejected
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 from docflow.reading.plain import read_text
 from tests.support.reading import read
 
@@ -30,7 +30,7 @@ def test_a_dash_that_wrapping_brought_to_a_lines_start_begins_no_list():
 @pytest.mark.parametrize("name", ["a.log", "a.md", "a.csv", "a.html"])
 def test_a_terminals_output_is_stored_without_its_colours(name):
     reading = read(name, "\x1b[1;31mERROR\x1b[0m disk full\n\x03")
-    assert "ERROR disk full" in storable(reading.text)
+    assert "ERROR disk full" in sanitize_text(reading.text)
 
 
 @given(st.text("ab1 .-*<&\n\f\t\0é"))

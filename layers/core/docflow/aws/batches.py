@@ -14,7 +14,7 @@ _ATTEMPTS = 6
 _LONGEST_PAUSE = 2
 
 
-class Unfinished(Exception):
+class RetryLater(Exception):
     """A passing fault: the event is delivered again."""
 
 
@@ -28,7 +28,7 @@ def until_all_done(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence
     while failed := call(entries):
         refusals = refusals + 1 if len(failed) == len(entries) else 0
         if refusals == _ATTEMPTS:
-            raise Unfinished(f"{len(failed)} entries of a batch were refused {_ATTEMPTS} times")
+            raise RetryLater(f"{len(failed)} entries of a batch were refused {_ATTEMPTS} times")
         pause(refusals)
         entries = failed
 

@@ -26,7 +26,7 @@ def item_of(value: BaseModel) -> Item:
 
 
 @dataclass(frozen=True)
-class Table:
+class DynamoTable:
     dynamodb: "DynamoDBClient"
     name: str
 

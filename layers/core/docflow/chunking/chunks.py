@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from docflow.chunking import splitters
-from docflow.chunking.splitters import Piece
-from docflow.chunking.tasks import Parent, ToChunk
+from docflow.chunking.splitters import Segment
+from docflow.chunking.tasks import ChunkTask, Parent
 from docflow.model import keys
-from docflow.model.elements import Category, Listed
-from docflow.model.manifest import Child, Value
-from docflow.model.outline import Outline, under
+from docflow.model.elements import Category, ElementRecord
+from docflow.model.manifest import Child, FrozenModel
+from docflow.model.outline import Outline, push_heading
 
 _DEEPEST_OUTLINE = 10
 
 
-class Chunk(Value):
+class Chunk(FrozenModel):
     child: Child
     text: str
 
 
 class _Element(NamedTuple):
-    piece: Piece
+    piece: Segment
     category: str
     outline: Outline
     passage: int
@@ -34,7 +34,7 @@ class _Element(NamedTuple):
 
 
 def chunks_of(
-    task: ToChunk, text_file: Path, lines: Iterable[bytes], max_length: int = sys.maxsize
+    task: ChunkTask, text_file: Path, lines: Iterable[bytes], max_length: int = sys.maxsize
 ) -> Iterator[Chunk]:
     """`lines` are the parent's own, from `elements.jsonl`.
 
@@ -47,20 +47,20 @@ def chunks_of(
             opening = list(islice(passage, _DEEPEST_OUTLINE))
             body = next((e.piece.offset for e in opening if e.category != Category.TITLE), 0)
             cut = _pieces(chain(opening, passage), size, overlap, body, max_length)  # noqa: B031
-            for piece in splitters.packed(cut, size):
+            for piece in splitters.merge_small(cut, size):
                 child = _child(task.parent, next(indexes), piece, opening[-1].outline)
                 yield Chunk(child=child, text=piece.text)
 
 
 def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterator[_Element]:
     read, passage, follows_heading = 0, 0, False
-    for element in map(Listed.parse, lines):
+    for element in map(ElementRecord.parse, lines):
         if length := element.char_length:
             text.read(element.char_offset - read)
-            piece = Piece.verbatim(element.char_offset, text.read(length))
+            piece = Segment.verbatim(element.char_offset, text.read(length))
             read = piece.offset + length
             if is_heading := element.category == Category.TITLE:
-                before, outline = outline, under(outline, element.level, piece.text)
+                before, outline = outline, push_heading(outline, element.level, piece.text)
                 passage += not (follows_heading and outline[:-1] == before)
             follows_heading = is_heading
             yield _Element(piece, element.category, outline, passage)
@@ -68,17 +68,17 @@ def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterato
 
 def _pieces(
     passage: Iterable[_Element], size: int, overlap: int, body: int, max_length: int
-) -> Iterator[Piece]:
+) -> Iterator[Segment]:
     for is_table, elements in groupby(passage, lambda e: e.category == Category.TABLE):
         whole = (element.piece for element in elements)
         if is_table:
             for table in whole:
-                yield from splitters.of_table(table, size, max_length)
+                yield from splitters.split_table(table, size, max_length)
         else:
-            yield from splitters.of_prose(whole, size, overlap, body)
+            yield from splitters.split_text(whole, size, overlap, body)
 
 
-def _child(parent: Parent, index: int, piece: Piece, outline: Outline) -> Child:
+def _child(parent: Parent, index: int, piece: Segment, outline: Outline) -> Child:
     return Child(
         id=keys.chunk_id(parent.child.id, index),
         document_type="chunk",

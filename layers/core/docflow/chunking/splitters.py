@@ -15,25 +15,27 @@ _TABLE = "<table>{}</table>"
 _ROW_MARKUP = re.compile(r'<(/?)table>|(</tr>)|<t[dh] rowspan="(\d+)"')
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     offset: int
     length: int
     """Of the text that it stands for, which for part of a table is the rows that it holds."""
     text: str
 
     @classmethod
-    def verbatim(cls, offset: int, text: str) -> "Piece":
+    def verbatim(cls, offset: int, text: str) -> "Segment":
         return cls(offset, len(text), text)
 
 
-def of_prose(paragraphs: Iterable[Piece], size: int, overlap: int, body: int) -> Iterator[Piece]:
+def split_text(
+    paragraphs: Iterable[Segment], size: int, overlap: int, body: int
+) -> Iterator[Segment]:
     """What lies before the offset `body` is headings, which stay with the first sentence."""
     splitter = TextSplitter(size, min(overlap, size // 2))
 
-    def cut(start: int, text: str) -> list[Piece]:
+    def cut(start: int, text: str) -> list[Segment]:
         headings = text[: max(body - start, 0)]
         found = splitter.chunk_indices(headings.replace("\n", " ") + text[len(headings) :])
-        return [Piece.verbatim(start + at, text[at : at + len(own)]) for at, own in found]
+        return [Segment.verbatim(start + at, text[at : at + len(own)]) for at, own in found]
 
     window, start, end, held = size * _CHUNKS_IN_A_WINDOW, 0, 0, list[str]()
     for number, paragraph in enumerate(paragraphs):
@@ -51,7 +53,7 @@ def of_prose(paragraphs: Iterable[Piece], size: int, overlap: int, body: int) ->
     yield from cut(start, "".join(held))
 
 
-def of_table(table: Piece, size: int, max_length: int) -> Iterator[Piece]:
+def split_table(table: Segment, size: int, max_length: int) -> Iterator[Segment]:
     """Cut a table between its rows. What is then still past `max_length` is cut like prose."""
     for piece in _between_rows(table, size):
         if len(piece.text) <= max_length:
@@ -59,10 +61,10 @@ def of_table(table: Piece, size: int, max_length: int) -> Iterator[Piece]:
         else:
             start = piece.offset - table.offset
             rows = table.text[start : start + piece.length]
-            yield from of_prose([Piece.verbatim(piece.offset, rows)], max_length, 0, 0)
+            yield from split_text([Segment.verbatim(piece.offset, rows)], max_length, 0, 0)
 
 
-def _between_rows(table: Piece, size: int) -> Iterator[Piece]:
+def _between_rows(table: Segment, size: int) -> Iterator[Segment]:
     """Each piece is a table with the header. A row that is too long stands alone."""
     html = table.text
     rows = list(_rows(html)) if table.length > size else []
@@ -78,7 +80,7 @@ def _between_rows(table: Piece, size: int) -> Iterator[Piece]:
     for _, row_end in [*rows[body:], (0, None)]:
         if row_end is None or (end > start and row_end - start > room):
             text = _TABLE.format(header + html[start:end])
-            yield Piece(table.offset + covered, end - covered, text)
+            yield Segment(table.offset + covered, end - covered, text)
             covered = start = end
         end = row_end or end
 
@@ -99,12 +101,12 @@ def _rows(html: str) -> Iterator[tuple[int, int]]:
                 start, rows_to_go = found.end(), 1
 
 
-def packed(pieces: Iterable[Piece], size: int) -> Iterator[Piece]:
+def merge_small(pieces: Iterable[Segment], size: int) -> Iterator[Segment]:
     """Neighbours that fit together are one, so a small table stays with its caption."""
     held = None
     for piece in pieces:
         if held and _follows(held, piece) and held.length + len(SEPARATOR) + piece.length <= size:
-            piece = Piece.verbatim(held.offset, held.text + SEPARATOR + piece.text)
+            piece = Segment.verbatim(held.offset, held.text + SEPARATOR + piece.text)
         elif held:
             yield held
         held = piece
@@ -112,6 +114,6 @@ def packed(pieces: Iterable[Piece], size: int) -> Iterator[Piece]:
         yield held
 
 
-def _follows(first: Piece, second: Piece) -> bool:
+def _follows(first: Segment, second: Segment) -> bool:
     """Never true of part of a table, whose rows have the table's own tags around them."""
     return first.offset + first.length + len(SEPARATOR) == second.offset

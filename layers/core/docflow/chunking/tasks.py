@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from docflow.model.elements import Category, Listed
-from docflow.model.manifest import Child, Manifest, Revision, Value
-from docflow.model.outline import Outline, under
+from docflow.model.elements import Category, ElementRecord
+from docflow.model.manifest import Child, FrozenModel, Manifest, Revision
+from docflow.model.outline import Outline, push_heading
 
 
-class Parent(Value):
+class Parent(FrozenModel):
     """A published child, whose chunks are its children."""
 
     of: Revision
@@ -18,7 +18,7 @@ class Parent(Value):
     """Among the manifest's children."""
 
 
-class ToChunk(Value):
+class ChunkTask(FrozenModel):
     parent: Parent
     elements: tuple[int, int]
     """The first byte of its lines in `elements.jsonl`, and the byte after them."""
@@ -26,14 +26,14 @@ class ToChunk(Value):
     """As earlier pages or sections left it."""
 
 
-def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ToChunk]:
+def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ChunkTask]:
     """One for each published child. `file_of` gives the file that holds a key."""
-    revision, published = Revision.made_from(manifest), manifest.published
+    revision, published = Revision.from_model(manifest), manifest.published
     positions = {child.id: position for position, child in enumerate(manifest.children)}
     outline: Outline = ()
     end = 0
     with file_of(manifest.elements_key or "").open("rb") as file:
-        lines = ((len(line), Listed.parse(line)) for line in file)
+        lines = ((len(line), ElementRecord.parse(line)) for line in file)
         for child_id, own in groupby(lines, lambda line: line[1].child_id):
             child, start, headings = manifest.children[positions[child_id]], end, []
             for size, element in own:
@@ -41,8 +41,8 @@ def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ToC
                 if element.category == Category.TITLE:
                     headings.append(element)
             parent = Parent(of=revision, child=child, position=positions[child_id])
-            yield ToChunk(parent=parent, elements=(start, end), outline=outline)
+            yield ChunkTask(parent=parent, elements=(start, end), outline=outline)
             if headings and child is not published[-1]:
                 text = file_of(child.key).read_bytes().decode()
                 for each in headings:
-                    outline = under(outline, each.level, each.within(text))
+                    outline = push_heading(outline, each.level, each.within(text))

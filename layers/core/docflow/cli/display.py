@@ -11,7 +11,7 @@ from rich.text import Text
 
 from docflow.model.manifest import Child, Manifest, Problem
 from docflow.model.record import Record
-from docflow.model.text import shown_key, storable
+from docflow.model.text import sanitize_text, shown_key
 
 _COLOURS = {"decoded": "green", "rejected": "yellow", "failed": "red"}
 _WARNINGS_SHOWN = 5
@@ -21,7 +21,7 @@ aside = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def one_line(text: str) -> str:
-    return " ".join(storable(text).split())
+    return " ".join(sanitize_text(text).split())
 
 
 def progress(beside_data: bool = False) -> Progress:
@@ -64,7 +64,7 @@ def show_skipped(path: Path, reason: str, beside_data: bool = False) -> None:
 def show_status(status: str, name: str, details: str, error: Problem | None = None) -> None:
     marked = (f"{status:8}", f"bold {_COLOURS.get(status, '')}")
     out.print(
-        Text.assemble(marked, " ", shown_key(name), (f"  {storable(details)}".rstrip(), "dim"))
+        Text.assemble(marked, " ", shown_key(name), (f"  {sanitize_text(details)}".rstrip(), "dim"))
     )
     if error:
         out.print(f"         {error.code}: {one_line(error.message)}")

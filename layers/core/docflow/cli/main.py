@@ -11,7 +11,7 @@ from docflow.cli import flags
 from docflow.cli.arguments import UsageError
 from docflow.cli.library import flags as library_flags
 from docflow.model.errors import Rejected
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 from docflow.model.version import __version__
 
 _INTERRUPTED, _READER_LEFT = 130, 141
@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit.
         return _READER_LEFT
     except (UsageError, Rejected, OSError) as error:
-        print(f"docflow: {storable(str(error))}", file=sys.stderr)
+        print(f"docflow: {sanitize_text(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED

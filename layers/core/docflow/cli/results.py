@@ -10,7 +10,7 @@ from docflow.cli import display
 from docflow.client.extraction import Extraction
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, Sourced
 from docflow.model.manifest import Problem
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 
 
 def place(found: Sourced) -> str:
@@ -45,7 +45,7 @@ def show_problems(by_chunk: Iterable[Sequence[Problem]]) -> None:
     problems = Counter(problem for own in by_chunk for problem in dict.fromkeys(own))
     for problem, count in problems.items():
         line = f"  {problem.code} in {display.counted(count, 'chunk')}: {problem.message}"
-        display.out.print(storable(line), style="yellow")
+        display.out.print(sanitize_text(line), style="yellow")
     if problems:
         cure = "redrive" if all(p.code == EMBEDDING_FAILED for p in problems) else "reprocess"
         display.out.print(f"  Once the cause is mended, `docflow {cure}` tries again.")

@@ -15,9 +15,9 @@ import boto3
 from docflow.aws.clients import Clients
 from docflow.client import downloads, lookup, queries, tail, trace, updates, uploads, waiters
 from docflow.client.extraction import Extraction, extraction_of
-from docflow.client.lookup import Entry
+from docflow.client.lookup import DocumentInfo
 from docflow.client.stack import LibraryError, Stack
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.model import rdf
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Hit, Kind, KnownFact, KnownRow, Search
@@ -56,7 +56,9 @@ class Client:
 
     def text_of(self, message: Mapping[str, Any]) -> str | None:
         """A TextDocument's or a Chunk's text, or None once its revision is removed or replaced."""
-        return downloads.current_text(Objects(self._aws.s3, message["location"]["bucket"]), message)
+        return downloads.current_text(
+            LibraryBucket(self._aws.s3, message["location"]["bucket"]), message
+        )
 
     def upload(
         self,
@@ -79,30 +81,30 @@ class Client:
         metadata |= {} if process else {"process": "false"}
         return uploads.put(self._stack, Path(path), key, metadata)
 
-    def wait(self, name: str, timeout: float = DEFAULT_TIMEOUT) -> Entry:
+    def wait(self, name: str, timeout: float = DEFAULT_TIMEOUT) -> DocumentInfo:
         """Until its latest upload, and whatever else was asked for it, has been seen to."""
         deadline, pause = time.monotonic() + timeout, 0.05
-        while not (record := waiters.at_rest(self._stack, name)):
+        while not (record := waiters.finished_record(self._stack, name)):
             if time.monotonic() > deadline:
                 advice = "`docflow status` shows how far it is."
                 raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
             time.sleep(pause := min(pause * 1.5, _LONGEST_PAUSE))
-        return Entry.from_record(record)
+        return DocumentInfo.from_record(record)
 
     def is_done(self, name: str) -> bool:
-        return waiters.at_rest(self._stack, name) is not None
+        return waiters.finished_record(self._stack, name) is not None
 
     def documents(
         self, status: Status | None = None, user: str | None = None, collection: str | None = None
-    ) -> Iterator[Entry]:
+    ) -> Iterator[DocumentInfo]:
         """In no order. Removed ones are listed only when asked for."""
-        return map(Entry.from_record, lookup.listed(self._stack, status, user, collection))
+        return map(DocumentInfo.from_record, lookup.listed(self._stack, status, user, collection))
 
-    def status(self, name: str) -> Entry:
-        return Entry.from_record(self._record(name))
+    def status(self, name: str) -> DocumentInfo:
+        return DocumentInfo.from_record(self._record(name))
 
-    def document_of(self, child_id: str) -> Entry:
-        return Entry.from_record(lookup.child_of(self._stack, child_id)[1])
+    def document_of(self, child_id: str) -> DocumentInfo:
+        return DocumentInfo.from_record(lookup.child_of(self._stack, child_id)[1])
 
     def manifest(self, name: str) -> Manifest:
         """Of the last good revision."""

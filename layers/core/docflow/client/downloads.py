@@ -12,7 +12,7 @@ from docflow.aws.batches import concurrently
 from docflow.chunking.listing import list_chunks
 from docflow.client import lookup
 from docflow.client.stack import LibraryError, Stack
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.model import keys
 from docflow.model.errors import Failed
 from docflow.model.knowledge import Fact
@@ -32,7 +32,7 @@ def text(stack: Stack, child: Child) -> str:
     return _body(stack, child).decode()
 
 
-def current_text(objects: Objects, message: Mapping[str, Any]) -> str | None:
+def current_text(objects: LibraryBucket, message: Mapping[str, Any]) -> str | None:
     """A message's text, if the bucket shows that its revision is still the current one.
 
     The manifest is replaced before an old revision's objects are deleted, and an overtaken worker

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from docflow.client.stack import Stack
-from docflow.model.manifest import Problem, Value
+from docflow.model.manifest import FrozenModel, Problem
 from docflow.model.record import Record
 
 
-class Extraction(Value):
+class Extraction(FrozenModel):
     facts: int
     rows: int
     discarded: int

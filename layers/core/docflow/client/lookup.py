@@ -20,7 +20,7 @@ _ADVICE = {
 }
 
 
-class Entry(Revision):
+class DocumentInfo(Revision):
     """A document in the library. The inherited fields describe its latest attempt."""
 
     status: Status
@@ -31,7 +31,7 @@ class Entry(Revision):
     @classmethod
     def from_record(cls, record: Record) -> Self:
         """The user and collection are where it is now, even if a move has not succeeded yet."""
-        return cls.made_from(record, **record.owner.model_dump())
+        return cls.from_model(record, **record.owner.model_dump())
 
 
 class StillQueued(LibraryError):

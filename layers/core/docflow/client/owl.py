@@ -12,7 +12,7 @@ from rdflib.term import Node
 
 from docflow.client.stack import LibraryError
 from docflow.model.extraction_schemas import Class, Ontology, Property, name_key
-from docflow.model.text import label
+from docflow.model.text import short_title
 from docflow.reading.source import Source
 
 _CLASSES = (OWL.Class, RDFS.Class)
@@ -74,7 +74,7 @@ def _named(graph: Graph, found: Collection[Node]) -> dict[URIRef, str]:
 def _text(graph: Graph, iri: URIRef, predicate: URIRef) -> str:
     texts = [text for text in graph.objects(iri, predicate) if isinstance(text, Literal)]
     best = min(texts, key=lambda t: (not (t.language or "en").startswith("en"), str(t)), default="")
-    return label(str(best))
+    return short_title(str(best))
 
 
 def _class(graph: Graph, iri: URIRef, name: str) -> Class:

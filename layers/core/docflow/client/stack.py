@@ -11,17 +11,17 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from docflow.aws.clients import CONFIG, Clients, error_code, local_client
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.library.findings import StoredFindings
 from docflow.library.flows import Flows
-from docflow.library.revisions import Contents
-from docflow.library.table import Records
+from docflow.library.revisions import RevisionStore
+from docflow.library.table import LibraryTable
 from docflow.library.uploads import Uploads
 from docflow.model.errors import Rejected
 from docflow.model.flows import Flow
 from docflow.model.options import LOCAL_PORT
 from docflow.publishing.queues import Queue
-from docflow.stores.knowledge import Knowledge
+from docflow.stores.knowledge import KnowledgeStore
 
 LOCAL_ENDPOINT = f"http://127.0.0.1:{LOCAL_PORT}"
 LOCAL_DESCRIPTION = "docflow-local", "stack.json"
@@ -70,7 +70,7 @@ class Stack:
         bucket, key = LOCAL_DESCRIPTION
         once = Clients.local(endpoint, Config(retries={"total_max_attempts": 1}))
         try:
-            described = json.loads(Objects(once.s3, bucket).read(key) or b"")
+            described = json.loads(LibraryBucket(once.s3, bucket).read(key) or b"")
         except (BotoCoreError, ClientError, ValueError):
             advice = "Start `docflow serve`, or name a deployed stack with --stack."
             raise LibraryError(f"docflow is not serving at {endpoint}. {advice}") from None
@@ -98,16 +98,16 @@ class Stack:
         return self.described["KeyPattern"]
 
     @property
-    def objects(self) -> Objects:
-        return Objects(self.aws.s3, self.described["LibraryBucket"])
+    def objects(self) -> LibraryBucket:
+        return LibraryBucket(self.aws.s3, self.described["LibraryBucket"])
 
     @property
-    def records(self) -> Records:
-        return Records(self.aws.dynamodb, self.described["LibraryTable"])
+    def records(self) -> LibraryTable:
+        return LibraryTable(self.aws.dynamodb, self.described["LibraryTable"])
 
     @property
-    def contents(self) -> Contents:
-        return Contents(self.objects, self.records)
+    def contents(self) -> RevisionStore:
+        return RevisionStore(self.objects, self.records)
 
     @property
     def uploads(self) -> Uploads:
@@ -126,5 +126,5 @@ class Stack:
         return StoredFindings(self.objects)
 
     @property
-    def knowledge(self) -> Knowledge:
-        return Knowledge(self.aws.dynamodb, self.of_extraction("KnowledgeTable"))
+    def knowledge(self) -> KnowledgeStore:
+        return KnowledgeStore(self.aws.dynamodb, self.of_extraction("KnowledgeTable"))

@@ -7,18 +7,19 @@ from docflow.client import downloads, lookup
 from docflow.client.extraction import extraction_of
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import keys
-from docflow.model.elements import Box, Listed
+from docflow.model.elements import ElementRecord
+from docflow.model.geometry import Box
 from docflow.model.knowledge import Fact
-from docflow.model.manifest import Child, Manifest, Origin, Problem, Value
+from docflow.model.manifest import Child, FrozenModel, Manifest, Origin, Problem
 
 
-class Place(Value):
+class Place(FrozenModel):
     page_number: int | None
     bbox: Box
     category: str
 
 
-class Trace(Value):
+class Trace(FrozenModel):
     document_id: str
     revision: int
     file_name: str
@@ -53,7 +54,7 @@ def traced(stack: Stack, name: str) -> Trace:
     if child.bbox:
         boxed = [Place(page_number=child.page_number, bbox=child.bbox, category="Image")]
     made = extraction_of(stack, record) if child.document_type == "chunk" else None
-    return Trace.made_from(
+    return Trace.from_model(
         child,
         document_id=manifest.id,
         revision=manifest.revision,
@@ -76,12 +77,12 @@ def _facts(stack: Stack, chunk: Child, index: int | None) -> tuple[Fact, ...]:
     raise LibraryError(f"{chunk.id} has no such facts. `docflow facts` gives each fact's id.")
 
 
-def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[Listed]:
+def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[ElementRecord]:
     if child.char_offset is None:
         return
     starts = {each.id: each.char_offset or 0 for each in manifest.children}
     end = child.char_offset + (child.char_length or 0)
-    for element in map(Listed.parse, stack.objects.lines(manifest.elements_key or "")):
+    for element in map(ElementRecord.parse, stack.objects.lines(manifest.elements_key or "")):
         start = starts[element.child_id] + element.char_offset
         if start >= end:
             return
@@ -89,7 +90,7 @@ def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[Listed]
             yield element
 
 
-def _saying(fact: Fact, elements: list[Listed], parent_text: str) -> list[Listed]:
+def _saying(fact: Fact, elements: list[ElementRecord], parent_text: str) -> list[ElementRecord]:
     """A model may reword a fact, so this goes by the words that each element shares with it."""
     words = _words(str(fact))
     shared = [len(words & _words(element.within(parent_text))) for element in elements]

@@ -13,8 +13,8 @@ from docflow.model.manifest import Request
 from docflow.model.options import Options
 from docflow.model.ownership import owner_of_new
 from docflow.model.record import Record, has_events
-from docflow.model.text import storable
-from docflow.model.uploads import Errand, Location, Upload
+from docflow.model.text import sanitize_text
+from docflow.model.uploads import Location, ReconcileRequest, Upload
 from docflow.publishing.queues import Queue
 
 _SPARE_ERRAND_SECONDS = 120
@@ -33,8 +33,8 @@ def reprocess(
         stamp = _stamp_now(stack, current)
         if stamp is None and not current.kept and not current.was_unreadable:
             raise LibraryError(f"The upload {record.source.key} is gone. Upload it again.")
-        seen = current.seeing(stamp) if stamp else current
-        return seen.to_reprocess(changes, collection and storable(collection))
+        seen = current.with_upload_token(stamp) if stamp else current
+        return seen.to_reprocess(changes, collection and sanitize_text(collection))
 
     _change(stack, record, ordered)
 
@@ -52,14 +52,14 @@ def remove(stack: Stack, name: str, delete_upload: bool) -> None:
     try:
         record = record_of(stack, name)
     except StillQueued as queued:
-        record = Record.never_seen(_request_of(stack, queued.upload))
-    first_request = Request.made_from(record)
+        record = Record.initial(_request_of(stack, queued.upload))
+    first_request = Request.from_model(record)
 
     def removed(current: Record) -> Record:
         if not current.revision:  # A tombstone with no revision would pass for no document.
             current = current.claimed(first_request, "", "", None)
         stamp = _stamp_now(stack, current)
-        return (current.seeing(stamp) if stamp else current).removed(stamp)
+        return (current.with_upload_token(stamp) if stamp else current).removed(stamp)
 
     location = Location.of_source(record.id, record.source)
     if location.is_inline:  # Its rank stays, to hold off a duplicate of its message.
@@ -103,7 +103,7 @@ def _again_if_failed(record: Record) -> Record:
 
 
 def _change(stack: Stack, record: Record, change: Callable[[Record], Record]) -> None:
-    errand = Errand(attend_to=record.id).model_dump_json()
+    errand = ReconcileRequest(attend_to=record.id).model_dump_json()
     stack.ingest_queue.send([errand], _SPARE_ERRAND_SECONDS)  # In case this stops after the write.
     stack.records.update(record, change)
     stack.ingest_queue.send([errand])

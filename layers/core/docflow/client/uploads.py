@@ -8,11 +8,11 @@ from uuid import uuid4
 from docflow.aws.batches import batches
 from docflow.client.lookup import in_s3
 from docflow.client.stack import LibraryError, Stack, refusals_explained
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.library.uploads import metadata_value
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, dashed
-from docflow.model.text import from_os, storable
+from docflow.model.text import from_os, sanitize_text
 
 _LONGEST_KEY = 1024
 _MOST_METADATA = 2048
@@ -20,7 +20,7 @@ _MOST_METADATA = 2048
 
 def key_name(name: str) -> str:
     """The form that a file's name takes in a key."""
-    if "\n" in (text := storable(from_os(name))):
+    if "\n" in (text := sanitize_text(from_os(name))):
         raise LibraryError("Its name holds a line break. Rename it.")
     return text
 
@@ -72,7 +72,9 @@ def backfill(stack: Stack, address: str) -> Iterator[str]:
         raise LibraryError(
             f"The decoder may not read {bucket}. Deploy with ExistingBucket={bucket}."
         )
-    files = (key for key in Objects(stack.aws.s3, bucket).keys(prefix) if not key.endswith("/"))
+    files = (
+        key for key in LibraryBucket(stack.aws.s3, bucket).keys(prefix) if not key.endswith("/")
+    )
     for keys in batches(files, 1000):
         details = ({"bucket": {"name": bucket}, "object": {"key": key}} for key in keys)
         stack.ingest_queue.send(json.dumps({"source": "aws.s3", "detail": d}) for d in details)

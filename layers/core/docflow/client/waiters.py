@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.client import lookup
 from docflow.client.stack import Stack
 from docflow.model.manifest import Revision
@@ -10,11 +10,11 @@ from docflow.model.record import Record
 from docflow.model.uploads import Location, Upload
 
 
-def at_rest(stack: Stack, name: str) -> Record | None:
+def finished_record(stack: Stack, name: str) -> Record | None:
     try:
         record = lookup.record_of(stack, name)
         return record if _is_at_rest(stack, record) else None
-    except (lookup.StillQueued, Unfinished):  # Unfinished: a new revision came during the look.
+    except (lookup.StillQueued, RetryLater):  # Unfinished: a new revision came during the look.
         return None
 
 

@@ -12,13 +12,13 @@ from pydantic import PrivateAttr, ValidationError
 
 from docflow.chunking.folder import write_chunks
 from docflow.chunking.listing import listed_chunks
-from docflow.decoding.supervisor import Allowance, Supervisor
+from docflow.decoding.supervisor import ResourceLimits, Supervisor
 from docflow.decoding.tasks import Decode
 from docflow.model import keys
 from docflow.model.errors import Rejected
 from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest, Origin, Revision
 from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options
-from docflow.model.text import SEPARATOR, label, storable
+from docflow.model.text import SEPARATOR, sanitize_text, short_title
 
 _per_thread = threading.local()
 
@@ -74,13 +74,13 @@ def decode(
         id=keys.file_id(str(file)),
         revision=1,
         file_name=Path(path).name,
-        title=label(title or Path(path).name),
+        title=short_title(title or Path(path).name),
         user=user,
         collection=collection,
         options=chosen,
         source=_origin(file, limits),
     )
-    document = Document.made_from(_decode_into(root, file, revision, limits, timeout))
+    document = Document.from_model(_decode_into(root, file, revision, limits, timeout))
     document._root, document._keep_alive = root, temporary
     return document
 
@@ -96,7 +96,7 @@ def _origin(file: Path, limits: Limits) -> Origin:
     with file.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256") if size <= limits.max_file_size else None
     sha256 = digest.hexdigest() if digest else None
-    return Origin(bucket=None, key=storable(str(file)), size=size, sha256=sha256)
+    return Origin(bucket=None, key=sanitize_text(str(file)), size=size, sha256=sha256)
 
 
 def _decode_into(
@@ -113,7 +113,7 @@ def _decode_into(
         def decoded(**numbering: object) -> Manifest:
             numbered = revision.replace(**numbering)
             task = Decode(path=link, revision=numbered, limits=limits, root=Path(work))
-            answer = _supervisor().run(task, Allowance(timeout, _memory()))
+            answer = _supervisor().run(task, ResourceLimits(timeout, _memory()))
             assert isinstance(answer, Manifest)
             return answer
 

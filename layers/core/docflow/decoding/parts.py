@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from docflow.model.elements import Element, Item
 from docflow.model.manifest import PageRange
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 
 MAX_RANGES = 2000
 """All of a document's ranges are listed in its record, which holds 400 KB."""
@@ -33,7 +33,9 @@ def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[Pag
 def save(items: Iterable[Item], part: Path) -> None:
     with part.open("wb") as file:
         for item in items:
-            clean = replace(item, text=storable(item.text)) if isinstance(item, Element) else item
+            clean = (
+                replace(item, text=sanitize_text(item.text)) if isinstance(item, Element) else item
+            )
             file.write(_ITEM.dump_json(clean) + b"\n")
 
 

@@ -34,7 +34,7 @@ _INHERITED = (
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ResourceLimits:
     seconds: float
     memory: int
     """Bytes, for the worker and the programs that it starts."""
@@ -46,7 +46,7 @@ class Supervisor:
         self._command = command
         self._worker: _Worker | None = None
 
-    def run(self, task: Task, allowance: Allowance) -> Answer:
+    def run(self, task: Task, allowance: ResourceLimits) -> Answer:
         worker = self.warm_up()
         try:
             answer = ANSWER.validate_json(worker.ask(TASK.dump_json(task), allowance))
@@ -93,7 +93,7 @@ class _Worker:
         """False in a forked copy of the parent too: the worker is not that one's child."""
         return self._process.poll() is None
 
-    def ask(self, line: bytes, allowance: Allowance) -> bytes:
+    def ask(self, line: bytes, allowance: ResourceLimits) -> bytes:
         tasks, answers = self._process.stdin, self._process.stdout
         assert tasks
         assert answers

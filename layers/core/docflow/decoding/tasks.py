@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from docflow.model.manifest import Manifest, PageRange, Revision, Value
+from docflow.model.manifest import FrozenModel, Manifest, PageRange, Revision
 from docflow.model.options import Limits
 
 
-class _Task(Value):
+class _Task(FrozenModel):
     path: Path
     revision: Revision
     limits: Limits
@@ -34,7 +34,7 @@ class ReadRange(_Task):
     part: Path
 
 
-class Split(Value):
+class Split(FrozenModel):
     ranges: tuple[PageRange, ...]
 
 

@@ -18,7 +18,7 @@ from docflow.decoding import parts
 from docflow.decoding.tasks import ANSWER, TASK, Answer, Decode, ReadRange, Split, Task
 from docflow.grouping.tree import write_tree
 from docflow.model import keys
-from docflow.model.errors import Failed, Undecodable, out_of_memory
+from docflow.model.errors import DecodeError, Failed, out_of_memory
 from docflow.model.manifest import Manifest, Revision
 from docflow.reading import dispatch
 from docflow.reading.formats import Format
@@ -43,7 +43,7 @@ def perform(task: Task, scratch: Path) -> Answer:
             parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
             return None
         return _split(task, source, found) or _decode(task, revision, source, found)
-    except Undecodable as error:
+    except DecodeError as error:
         return Manifest.undecoded(revision, error)
     except MemoryError:
         return Manifest.undecoded(revision, out_of_memory())
@@ -57,7 +57,7 @@ def perform(task: Task, scratch: Path) -> Answer:
 def _split(task: Decode, source: Source, found: Format) -> Split | None:
     if task.split_above is None:
         return None
-    with dispatch.explained(found.name):
+    with dispatch.translate_errors(found.name):
         page_seconds = found.page_seconds(source)
     ranges = parts.plan_ranges(page_seconds, task.split_above)
     return Split(ranges=ranges) if len(ranges) > 1 else None

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from docflow.extraction import agent, definitions, ontology, relationships, rows
-from docflow.extraction.context import Assignment
+from docflow.extraction.context import ExtractionContext
 from docflow.model.flows import Pattern
 from docflow.model.knowledge import Findings
-from docflow.model.llm import NoAnswer
+from docflow.model.llm import LlmError
 from docflow.model.manifest import Problem
 
-_PATTERNS: dict[Pattern, Callable[[Assignment], Findings]] = {
+_PATTERNS: dict[Pattern, Callable[[ExtractionContext], Findings]] = {
     "definitions": definitions.extract,
     "relationships": relationships.extract,
     "ontology": ontology.extract,
@@ -18,13 +18,13 @@ _PATTERNS: dict[Pattern, Callable[[Assignment], Findings]] = {
 }
 
 
-def extract(task: Assignment, can_wait: bool) -> Findings:
+def extract(task: ExtractionContext, can_wait: bool) -> Findings:
     """A pattern that gets no answer leaves a problem, unless waiting may help and is allowed."""
     found = Findings()
     for pattern in task.flow.patterns:
         try:
             found += _PATTERNS[pattern](task)
-        except NoAnswer as fault:
+        except LlmError as fault:
             if fault.is_passing and can_wait:
                 raise
             found += Findings(problems=(Problem(code=fault.code, message=f"{pattern}: {fault}"),))

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from docflow.extraction import definitions, relationships
-from docflow.extraction.context import Assignment
+from docflow.extraction.context import ExtractionContext
 from docflow.extraction.schemas import Words
 from docflow.model.knowledge import Findings
 
@@ -35,7 +35,7 @@ class _Answer(relationships.Relationships, definitions.Definitions):
     pass
 
 
-def extract(task: Assignment) -> Findings:
+def extract(task: ExtractionContext) -> Findings:
     exchanges: list[str] = []
     for _ in range(MOST_CALLS):
         call = task.ask(_CHOOSE, _Call, *exchanges)
@@ -47,7 +47,7 @@ def extract(task: Assignment) -> Findings:
     return definitions.findings(answer.definitions) + relationships.findings(answer.relationships)
 
 
-def _result(task: Assignment, call: _Call) -> str:
+def _result(task: ExtractionContext, call: _Call) -> str:
     if call.tool == "look_up":
         facts = list(dict.fromkeys(map(str, task.facts_about(call.entity or ""))))
         return "\n".join(facts[:_MOST_FACTS_SHOWN]) or "Nothing is known of it."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from docflow.extraction.llm_client import Answer, Model
+from docflow.extraction.llm_client import Answer, LlmClient
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact
 
@@ -14,10 +14,10 @@ _GROUND_RULES = (
 
 
 @dataclass(frozen=True)
-class Assignment:
+class ExtractionContext:
     text: str
     flow: Flow
-    model: Model
+    model: LlmClient
     facts_about: Callable[[str], Sequence[Fact]]
     """What the owner's collection already knows of the entity with that name."""
     chunk_beside: Callable[[int], str | None]

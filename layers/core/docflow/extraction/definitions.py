@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from docflow.extraction.context import Assignment
+from docflow.extraction.context import ExtractionContext
 from docflow.extraction.schemas import Words
 from docflow.model.knowledge import DEFINITION, EntityContext, Fact, Findings, Node
 
@@ -23,7 +23,7 @@ class Definitions(BaseModel):
     definitions: list[Definition]
 
 
-def extract(task: Assignment) -> Findings:
+def extract(task: ExtractionContext) -> Findings:
     return findings(task.ask(TASK, Definitions).definitions)
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from docflow.extraction.schemas import SALVAGING, json_schema
 from docflow.model.keys import derived_id
-from docflow.model.llm import NoAnswer, Outcome, Outcomes, Question, Reply
+from docflow.model.llm import LlmError, LlmRequest, LlmResponse, LlmResult, LlmResults
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -25,46 +25,46 @@ class Budget(Protocol):
     def check(self) -> None:
         """Raises NoAnswer if no further call may be made."""
 
-    def spend(self, reply: Reply) -> None: ...
+    def spend(self, reply: LlmResponse) -> None: ...
 
     def pause(self, attempt: int) -> None: ...
 
 
 @dataclass
-class Model:
+class LlmClient:
     name: str
-    complete: Callable[[Question], Reply]
+    complete: Callable[[LlmRequest], LlmResponse]
     budget: Budget
-    outcomes: Outcomes = field(default_factory=dict)
+    outcomes: LlmResults = field(default_factory=dict)
     """What is here is not asked again. It may start with those of an earlier delivery."""
 
     def ask(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> Answer:
         """`size` is the length of the text, in characters, and sets the room for the answer."""
         if (key := derived_id(task, *turns)) not in self.outcomes:
             try:
-                self.outcomes[key] = Outcome(self._answer(task, turns, shape, size))
-            except NoAnswer as fault:
+                self.outcomes[key] = LlmResult(self._answer(task, turns, shape, size))
+            except LlmError as fault:
                 if fault.is_passing:
                     raise
-                self.outcomes[key] = Outcome(str(fault), fault.code)
+                self.outcomes[key] = LlmResult(str(fault), fault.code)
         text, code = self.outcomes[key]
         if code:
-            raise NoAnswer(code, text)
+            raise LlmError(code, text)
         return shape.model_validate_json(text, context={SALVAGING: True})
 
     def _answer(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> str:
         if not self.name:
             advice = "Deploy with Model, or give the flow a model of this Region."
-            raise NoAnswer("model-refused", f"This Region has no default model. {advice}")
+            raise LlmError("model-refused", f"This Region has no default model. {advice}")
         most_items, most_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
         for attempt in count(1):
             self.budget.check()
             schema, room = json_schema(shape, most_items), min(most_tokens, _MOST_TOKENS)
             try:
-                reply = self.complete(Question(self.name, task + advice, turns, schema, room))
+                reply = self.complete(LlmRequest(self.name, task + advice, turns, schema, room))
                 self.budget.spend(reply)
                 return _checked(reply, shape, most_items, is_last=attempt == ATTEMPTS)
-            except NoAnswer as fault:
+            except LlmError as fault:
                 if fault.code == "model-refused" or attempt == ATTEMPTS:
                     raise
                 if fault.is_passing:
@@ -75,7 +75,7 @@ class Model:
         raise AssertionError
 
 
-def _checked(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) -> str:
+def _checked(reply: LlmResponse, shape: type[Answer], most_items: int, is_last: bool) -> str:
     """Its JSON."""
     if reply.is_cut_off:
         raise _cut_off()
@@ -88,7 +88,7 @@ def _checked(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) 
         own = error["loc"][:-1] if error["type"] == "extra_forbidden" else error["loc"]
         place = ".".join(map(str, own)) or "its top"
         message = f"The answer did not fit the schema at {place}: {error['msg']}."
-        raise NoAnswer("answer-malformed", message) from None
+        raise LlmError("answer-malformed", message) from None
     # One that can ends a full list as if it were whole. A model that repeats itself was done.
     if any(
         isinstance(v, list) and len(v) == len(set(map(repr, v))) == most_items for _, v in answer
@@ -97,5 +97,5 @@ def _checked(reply: Reply, shape: type[Answer], most_items: int, is_last: bool) 
     return inside
 
 
-def _cut_off() -> NoAnswer:
-    return NoAnswer("answer-cut-off", "The answer was cut off. Smaller chunks give shorter ones.")
+def _cut_off() -> LlmError:
+    return LlmError("answer-cut-off", "The answer was cut off. Smaller chunks give shorter ones.")

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, Field
 
 from docflow.extraction import relationships
-from docflow.extraction.context import Assignment
+from docflow.extraction.context import ExtractionContext
 from docflow.extraction.schemas import Words
 from docflow.model.extraction_schemas import Ontology, Property, Term, name_key
 from docflow.model.knowledge import IS_A, Fact, Findings, Node
@@ -38,7 +38,7 @@ class _Answer(BaseModel):
     statements: list[_Statement]
 
 
-def extract(task: Assignment) -> Findings:
+def extract(task: ExtractionContext) -> Findings:
     ontology = task.flow.ontology
     assert ontology
     answer = task.ask(f"{_TASK}\n{_listed(ontology)}", _Answer)

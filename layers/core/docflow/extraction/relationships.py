@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-from docflow.extraction.context import Assignment
+from docflow.extraction.context import ExtractionContext
 from docflow.extraction.schemas import Words
 from docflow.model.knowledge import EntityContext, Fact, Findings, Node
 
@@ -27,7 +27,7 @@ class Relationships(BaseModel):
     relationships: list[Relationship]
 
 
-def extract(task: Assignment) -> Findings:
+def extract(task: ExtractionContext) -> Findings:
     return findings(task.ask(TASK, Relationships).relationships)
 
 

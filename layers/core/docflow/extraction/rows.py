@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, create_model
 
-from docflow.extraction.context import Assignment
+from docflow.extraction.context import ExtractionContext
 from docflow.extraction.schemas import EXPENDABLE, Words
 from docflow.model.extraction_schemas import FieldType, RowSchema
 from docflow.model.knowledge import Findings
@@ -19,7 +19,7 @@ _TYPES: dict[FieldType, Any] = {
 }
 
 
-def extract(task: Assignment) -> Findings:
+def extract(task: ExtractionContext) -> Findings:
     schema = task.flow.row_schema
     assert schema
     given = dict(task.ask(_task(schema), _shape(schema)))["rows"]

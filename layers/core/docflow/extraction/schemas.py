@@ -12,7 +12,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 
 SALVAGING = "salvaging"
 """In a validation's context: that there will be no further try."""
@@ -32,7 +32,9 @@ def _or_none(value: object, validate: ValidatorFunctionWrapHandler, info: Valida
 
 
 Words = Annotated[
-    str, BeforeValidator(_as_text), AfterValidator(lambda text: " ".join(storable(text).split()))
+    str,
+    BeforeValidator(_as_text),
+    AfterValidator(lambda text: " ".join(sanitize_text(text).split())),
 ]
 """On one line. It may be empty, and what it belongs to is then discarded."""
 EXPENDABLE = WrapValidator(_or_none)

@@ -5,24 +5,24 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from docflow.grouping.sections import STRATEGIES
-from docflow.model.elements import Element, Item, Notice, Page
+from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.manifest import Problem
 from docflow.model.options import Options
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 
 
 def content(items: Iterable[Item], warn: Callable[[Problem], None]) -> Iterator[Element | Page]:
     """Pages and elements fit to store. Notices go to `warn`, and blank elements go."""
     page_number = None
     for item in items:
-        if isinstance(item, Notice):
+        if isinstance(item, ReadWarning):
             warn(Problem(code=item.code, message=item.message, page_number=page_number))
         elif isinstance(item, Page):
             page_number = item.number
             yield item
         elif item.picture:
             yield replace(item, text="")
-        elif (text := storable(item.text)).strip():
+        elif (text := sanitize_text(item.text)).strip():
             yield item if text == item.text else replace(item, text=text)
 
 

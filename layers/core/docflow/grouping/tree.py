@@ -10,10 +10,11 @@ from typing import TextIO
 
 from docflow.grouping import groups
 from docflow.model import keys
-from docflow.model.elements import Box, Category, Element, Item, Page, Picture
+from docflow.model.elements import Category, Element, Item, Page, Picture
+from docflow.model.geometry import Box
 from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
-from docflow.model.outline import Outline, under
-from docflow.model.text import SEPARATOR, label
+from docflow.model.outline import Outline, push_heading
+from docflow.model.text import SEPARATOR, short_title
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
 # The system's own table differs from machine to machine, and keys must not.
@@ -80,7 +81,7 @@ class _Tree:
     def _placed_in_outline(self, section: Child, heading: Element | None) -> Child:
         """The outline runs on across pages, but a section within a page stays that page's child."""
         if heading:
-            self._outline = under(self._outline, heading.level, section.title)
+            self._outline = push_heading(self._outline, heading.level, section.title)
             enclosing = self._open_section_ids[: len(self._outline) - 1]
             self._open_section_ids = [*enclosing, section.id]
             if enclosing and section.page_number is None:
@@ -163,7 +164,7 @@ class _Tree:
             parent_id=parent_id,
             key=keys.child_key(*position, ".txt"),
             kind="text/plain",
-            title=label(title or "") or f"{document_type.title()} {number}",
+            title=short_title(title or "") or f"{document_type.title()} {number}",
             published=False,
             page_number=page_number,
         )

@@ -11,7 +11,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError, ConnectionError, HTTPClientError
 
 from docflow.aws.clients import CONFIG, error_code
-from docflow.model.llm import LONGEST_CALL, Embedded, NoAnswer, Question, Reply
+from docflow.model.llm import MAX_CALL_SECONDS, Embeddings, LlmError, LlmRequest, LlmResponse
 
 if TYPE_CHECKING:
     from mypy_boto3_bedrock_runtime import BedrockRuntimeClient
@@ -32,10 +32,10 @@ class Converse:
     @classmethod
     def connect(cls) -> Self:
         """`extraction.asking` does the retrying."""
-        once = Config(read_timeout=LONGEST_CALL, retries={"total_max_attempts": 1})
+        once = Config(read_timeout=MAX_CALL_SECONDS, retries={"total_max_attempts": 1})
         return cls(boto3.client("bedrock-runtime", config=CONFIG.merge(once)))
 
-    def __call__(self, question: Question) -> Reply:
+    def __call__(self, question: LlmRequest) -> LlmResponse:
         try:
             answer = self.bedrock.converse(**_request(question))
         except ClientError as error:
@@ -43,15 +43,15 @@ class Converse:
         except (ConnectionError, HTTPClientError) as error:
             raise _fault(type(error).__name__, question.model) from None
         if answer["stopReason"] in _FILTERED:
-            raise NoAnswer("model-refused", f"Bedrock stopped with {answer['stopReason']}.")
+            raise LlmError("model-refused", f"Bedrock stopped with {answer['stopReason']}.")
         blocks, usage = answer["output"]["message"]["content"], answer["usage"]
         calls = [json.dumps(block["toolUse"]["input"]) for block in blocks if "toolUse" in block]
         text = calls[0] if calls else "".join(block.get("text", "") for block in blocks)
         is_cut_off = answer["stopReason"] in _CUT_OFF
-        return Reply(text, usage["inputTokens"], usage["outputTokens"], is_cut_off)
+        return LlmResponse(text, usage["inputTokens"], usage["outputTokens"], is_cut_off)
 
 
-def _request(question: Question) -> dict[str, Any]:
+def _request(question: LlmRequest) -> dict[str, Any]:
     tool = {
         "name": _TOOL,
         "description": "Give the answer.",
@@ -66,15 +66,15 @@ def _request(question: Question) -> dict[str, Any]:
     }
 
 
-def _fault(code: str, model: str, said: str = "") -> NoAnswer:
+def _fault(code: str, model: str, said: str = "") -> LlmError:
     if code == "ModelErrorException":  # Such as a tool call that the model left unfinished.
-        return NoAnswer("answer-malformed", f"Bedrock answered {code}.")
+        return LlmError("answer-malformed", f"Bedrock answered {code}.")
     if code in _REFUSALS:
-        return NoAnswer("model-refused", said)
+        return LlmError("model-refused", said)
     if code == "ValidationException":  # Its message may quote the request.
         advice = f"Check that {model} takes a forced tool call, and needs no inference profile."
-        return NoAnswer("model-refused", f"Bedrock answered {code}. {advice}")
-    return NoAnswer("model-busy", f"Bedrock gave {code}.")
+        return LlmError("model-refused", f"Bedrock answered {code}. {advice}")
+    return LlmError("model-busy", f"Bedrock gave {code}.")
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,11 @@ class Titan:
     def connect(cls) -> Self:
         return cls(boto3.client("bedrock-runtime", config=CONFIG))
 
-    def __call__(self, texts: Sequence[str]) -> Embedded:
+    def __call__(self, texts: Sequence[str]) -> Embeddings:
         with ThreadPoolExecutor(_TEXTS_AT_ONCE) as pool:
             answers = list(pool.map(self._one, texts))
         tokens = sum(answer["inputTextTokenCount"] for answer in answers)
-        return Embedded([answer["embedding"] for answer in answers], tokens)
+        return Embeddings([answer["embedding"] for answer in answers], tokens)
 
     def _one(self, text: str) -> Any:
         body = json.dumps({"inputText": text, "dimensions": self.dimensions, "normalize": True})

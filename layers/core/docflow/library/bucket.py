@@ -25,7 +25,7 @@ _LARGEST_PUT_FROM_MEMORY = 4 * 2**20
 _PARTS = TransferConfig(multipart_threshold=64 * 2**20)
 
 
-class Objects:
+class LibraryBucket:
     def __init__(self, s3: "S3Client", bucket: str) -> None:
         self._s3 = s3
         self.bucket = bucket
@@ -64,7 +64,7 @@ class Objects:
             return True
         return False
 
-    def put_unless_outranked(
+    def put_if_newer(
         self,
         key: str,
         body: bytes,
@@ -100,17 +100,17 @@ class Objects:
         S3's clock gives the second, so that a wrong clock here cannot hold off later writes.
         """
         kind = "application/octet-stream"
-        self.put_unless_outranked(key, b"", kind, self._ranked(key)[1] + 1)
+        self.put_if_newer(key, b"", kind, self._ranked(key)[1] + 1)
         second = self._s3.head_object(Bucket=self.bucket, Key=key)["LastModified"].timestamp()
         now = min(max(time.time(), second), second + 0.999)
-        self.put_unless_outranked(key, b"", kind, int(now * 1000))
+        self.put_if_newer(key, b"", kind, int(now * 1000))
 
     def rank(self, key: str) -> int | None:
         """The rank that an object was written with, or None if there is no such object."""
         etag, rank = self._ranked(key)
         return rank if etag else None
 
-    def delete_unless_outranked(self, key: str, rank: int) -> None:
+    def delete_unless_newer(self, key: str, rank: int) -> None:
         while True:
             etag, current_rank = self._ranked(key)
             if etag is None or current_rank > rank:

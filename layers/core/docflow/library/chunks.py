@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from docflow.aws.batches import CONCURRENT_CALLS, Unfinished, batches, concurrently
+from docflow.aws.batches import CONCURRENT_CALLS, RetryLater, batches, concurrently
 from docflow.chunking.chunks import Chunk
 from docflow.chunking.tasks import Parent
-from docflow.library.bucket import TEXT, Objects
-from docflow.library.table import Records
+from docflow.library.bucket import TEXT, LibraryBucket
+from docflow.library.table import LibraryTable
 from docflow.model import keys
 from docflow.model.manifest import Child
-from docflow.model.record import Chunked
+from docflow.model.record import ChunkProgress
 
 Spans = dict[int | None, tuple[int | None, int | None]]
 """The offset and length of each chunk, by its index."""
@@ -21,17 +21,17 @@ _READ_AT_ONCE = 200
 
 @dataclass(frozen=True)
 class StoredChunks:
-    objects: Objects
-    records: Records
+    objects: LibraryBucket
+    records: LibraryTable
 
     def put(self, parent: Parent, chunks: Sequence[Chunk]) -> None:
         concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
-    def mark_done(self, parent: Parent, mark: Chunked) -> None:
-        self.records.put_mark(parent.of, parent.position, mark)
+    def mark_done(self, parent: Parent, mark: ChunkProgress) -> None:
+        self.records.put_progress(parent.of, parent.position, mark)
 
-    def mark(self, parent: Parent) -> Chunked | None:
+    def mark(self, parent: Parent) -> ChunkProgress | None:
         return self.records.mark(parent.of, parent.position)
 
     def spans(self, parent: Parent) -> Spans:
@@ -46,7 +46,7 @@ class StoredChunks:
 
     def _with_text(self, child: Child) -> Chunk:
         if (body := self.objects.read(child.key)) is None:
-            raise Unfinished("a chunk was deleted while it was being sent again")
+            raise RetryLater("a chunk was deleted while it was being sent again")
         return Chunk(child=child, text=body.decode())
 
     def discard(self, parent: Parent) -> None:

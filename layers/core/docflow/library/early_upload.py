@@ -13,7 +13,7 @@ from pathlib import Path
 from botocore.exceptions import BotoCoreError, ClientError
 
 from docflow.aws.batches import concurrently
-from docflow.library.bucket import TEXT, Objects
+from docflow.library.bucket import TEXT, LibraryBucket
 from docflow.model import keys
 from docflow.model.manifest import Revision
 
@@ -22,7 +22,9 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 
 @contextmanager
-def storing_pages(objects: Objects, of: Revision, root: Path, stored: set[str]) -> Iterator[None]:
+def upload_finished_pages(
+    objects: LibraryBucket, of: Revision, root: Path, stored: set[str]
+) -> Iterator[None]:
     """Adds their keys to `stored`. If the reading then fails, they go with the dead revision."""
     is_read = threading.Event()
 

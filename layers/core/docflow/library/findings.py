@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from docflow.library.bucket import JSON, Objects
+from docflow.library.bucket import JSON, LibraryBucket
 from docflow.model.keys import findings_key, outcomes_key
 from docflow.model.knowledge import Findings
-from docflow.model.llm import Outcomes
+from docflow.model.llm import LlmResults
 from docflow.model.manifest import Child
 
-_OUTCOMES = TypeAdapter(Outcomes)
+_OUTCOMES = TypeAdapter(LlmResults)
 
 
 @dataclass(frozen=True)
 class StoredFindings:
-    objects: Objects
+    objects: LibraryBucket
 
     def of(self, chunk: Child) -> Findings | None:
         body = self.objects.read(findings_key(chunk.key))
@@ -27,11 +27,11 @@ class StoredFindings:
         is_first = self.objects.put_if_absent(findings_key(chunk.key), body, JSON)
         return findings if is_first else self.of(chunk)
 
-    def outcomes(self, chunk: Child) -> Outcomes:
+    def outcomes(self, chunk: Child) -> LlmResults:
         """Of the questions that earlier deliveries paid for, before they had to stop."""
         return _OUTCOMES.validate_json(self.objects.read(outcomes_key(chunk.key)) or "{}")
 
-    def keep_outcomes(self, chunk: Child, outcomes: Outcomes) -> None:
+    def keep_outcomes(self, chunk: Child, outcomes: LlmResults) -> None:
         self.objects.put(outcomes_key(chunk.key), _OUTCOMES.dump_json(outcomes), JSON)
 
     def discard_outcomes(self, chunk: Child) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from docflow.aws.batches import Unfinished
-from docflow.library.bucket import JSON, Objects
+from docflow.aws.batches import RetryLater
+from docflow.library.bucket import JSON, LibraryBucket
 from docflow.model.errors import Rejected
 from docflow.model.flows import SHIPPED, Flow
 from docflow.model.manifest import Request
@@ -13,7 +13,7 @@ _BY_NAME, _BY_ID = "flows/by-name/", "flows/by-id/"
 
 @dataclass(frozen=True)
 class Flows:
-    objects: Objects
+    objects: LibraryBucket
     _read: dict[str, Flow] = field(default_factory=dict)
     """By id, under which a flow never changes."""
 
@@ -29,7 +29,7 @@ class Flows:
             return SHIPPED[request.options.flow]
         if request.flow_id not in self._read:
             if not (body := self.objects.read(_BY_ID + request.flow_id)):
-                raise Unfinished(f"the library has no {_BY_ID}{request.flow_id}")
+                raise RetryLater(f"the library has no {_BY_ID}{request.flow_id}")
             self._read[request.flow_id] = Flow.model_validate_json(body)
         return self._read[request.flow_id]
 

@@ -3,16 +3,16 @@
 from collections.abc import Set
 from pathlib import Path
 
-from docflow.aws.batches import Unfinished, concurrently
-from docflow.library.bucket import JSON, TEXT, Objects
-from docflow.library.table import Records
+from docflow.aws.batches import RetryLater, concurrently
+from docflow.library.bucket import JSON, TEXT, LibraryBucket
+from docflow.library.table import LibraryTable
 from docflow.model import keys
 from docflow.model.manifest import Manifest, PageRange, Revision
 from docflow.model.record import Record
 
 
-class Contents:
-    def __init__(self, objects: Objects, records: Records) -> None:
+class RevisionStore:
+    def __init__(self, objects: LibraryBucket, records: LibraryTable) -> None:
         self._objects = objects
         self._records = records
 
@@ -33,11 +33,11 @@ class Contents:
             body = self._objects.read(key)
             if body and (manifest := Manifest.model_validate_json(body)).revision == revision:
                 return manifest
-        raise Unfinished(f"revision {revision} was replaced while it was being published")
+        raise RetryLater(f"revision {revision} was replaced while it was being published")
 
     def make_current(self, manifest: Manifest) -> None:
         key = keys.manifest_key(manifest.id)
-        self._objects.put_unless_outranked(key, manifest.to_bytes(), JSON, manifest.revision)
+        self._objects.put_if_newer(key, manifest.to_bytes(), JSON, manifest.revision)
 
     def sweep(self, record: Record) -> None:
         """Delete dead revisions, and the work files of the readable one, which must be current.
@@ -45,7 +45,7 @@ class Contents:
         An old copy of the record is safe here: it calls fewer revisions dead, never more.
         """
         if record.status == "removed":
-            self._objects.delete_unless_outranked(keys.manifest_key(record.id), record.revision)
+            self._objects.delete_unless_newer(keys.manifest_key(record.id), record.revision)
         prefix = keys.document_prefix(record.id)
         finished_work = keys.work_prefix(record.id, record.readable_revision or 0)
 
@@ -62,7 +62,7 @@ class Contents:
 class WorkFiles:
     """What the page ranges of one revision share: a fixed copy of the source, and their results."""
 
-    def __init__(self, objects: Objects, revision: Revision) -> None:
+    def __init__(self, objects: LibraryBucket, revision: Revision) -> None:
         self._objects = objects
         self._prefix = keys.work_prefix(revision.id, revision.revision)
 

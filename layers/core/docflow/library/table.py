@@ -6,10 +6,10 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from docflow.aws.batches import pause
-from docflow.aws.table import Item, Table, item_of
+from docflow.aws.table import DynamoTable, Item, item_of
 from docflow.model.knowledge import Sourced
 from docflow.model.manifest import Child, Manifest, Revision
-from docflow.model.record import Chunked, Record, Status
+from docflow.model.record import ChunkProgress, Record, Status
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -27,9 +27,9 @@ class FoundChild(NamedTuple):
     revision: int
 
 
-class Records:
+class LibraryTable:
     def __init__(self, dynamodb: "DynamoDBClient", table: str) -> None:
-        self._table = Table(dynamodb, table)
+        self._table = DynamoTable(dynamodb, table)
 
     def get(self, document_id: str) -> Record | None:
         found = self._table.get(document_id, _SOURCE)
@@ -70,17 +70,17 @@ class Records:
     def put_chunks(self, of: Revision, position: int, chunks: Iterable[Child]) -> None:
         self._put(of, ((_chunk_place(of, position, chunk), chunk) for chunk in chunks))
 
-    def put_mark(self, of: Revision, position: int, mark: Chunked) -> None:
+    def put_progress(self, of: Revision, position: int, mark: ChunkProgress) -> None:
         item = item_of(mark) | _mark_key(of, position)
         self._table.put_if(item, "publication < :own", {":own": mark.publication})
 
-    def mark(self, of: Revision, position: int) -> Chunked | None:
+    def mark(self, of: Revision, position: int) -> ChunkProgress | None:
         found = self._table.get(**_mark_key(of, position))
-        return Chunked.model_validate(found) if found else None
+        return ChunkProgress.model_validate(found) if found else None
 
-    def marks(self, record: Record) -> list[Chunked]:
+    def marks(self, record: Record) -> list[ChunkProgress]:
         items = self._table.starting(record.id, _mark_prefix(record.readable_revision or 0))
-        return list(map(Chunked.model_validate, items))
+        return list(map(ChunkProgress.model_validate, items))
 
     def chunks(self, of: Revision, position: int) -> Iterator[Child]:
         """The stored chunks of the child at this position in the manifest, in order."""

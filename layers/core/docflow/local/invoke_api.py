@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from flask import Flask, request
 
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.local.event_sources import Event
 from docflow.local.server import serving
 
@@ -18,7 +18,7 @@ def invocable(function: Callable[[Event], Event]) -> AbstractContextManager[str]
     def invoke(_name: str) -> tuple[Event, dict[str, str]]:
         try:
             return function(request.get_json(force=True)), {}
-        except Unfinished as fault:
+        except RetryLater as fault:
             return {"errorMessage": str(fault)}, {"X-Amz-Function-Error": "Unhandled"}
 
     return serving(application)

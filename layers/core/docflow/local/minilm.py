@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from docflow.model.llm import Embedded, NoAnswer
+from docflow.model.llm import Embeddings, LlmError
 from docflow.model.telemetry import disable_telemetry
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -23,9 +23,9 @@ class MiniLM:
     reach = 600
     """It was trained on 128 tokens."""
 
-    def __call__(self, texts: Sequence[str]) -> Embedded:
+    def __call__(self, texts: Sequence[str]) -> Embeddings:
         vectors, counts = zip(*map(self._one, texts), strict=True)
-        return Embedded(list(vectors), sum(counts))
+        return Embeddings(list(vectors), sum(counts))
 
     def _one(self, text: str) -> tuple[list[float], int]:
         """Embed one text, which needs no padding.
@@ -51,7 +51,7 @@ class MiniLM:
         try:
             folder = fetched()
         except FileNotFoundError as lack:  # Only docflow's own errors are shown with their text.
-            raise NoAnswer("model-refused", str(lack)) from None
+            raise LlmError("model-refused", str(lack)) from None
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
         session = InferenceSession(folder / _MODEL, providers=["CPUExecutionProvider"])

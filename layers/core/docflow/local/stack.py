@@ -16,8 +16,8 @@ from botocore.credentials import Credentials
 from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
-from docflow.library.bucket import Objects
-from docflow.library.table import Records
+from docflow.library.bucket import LibraryBucket
+from docflow.library.table import LibraryTable
 from docflow.library.uploads import metadata_value
 from docflow.local import resources, server, stages
 from docflow.local.event_sources import Event, EventSource, LocalContext
@@ -53,8 +53,8 @@ class LocalStack:
         self.settings = Settings.from_environment(self.environment)
         resources.create(template, aws)
         self.input_bucket = template.name("InputBucket")
-        self.objects = Objects(aws.s3, self.settings.stack.library_bucket)
-        self.records = Records(aws.dynamodb, self.settings.stack.library_table)
+        self.objects = LibraryBucket(aws.s3, self.settings.stack.library_bucket)
+        self.records = LibraryTable(aws.dynamodb, self.settings.stack.library_table)
         self.lifecycle_queue = template.queue_url(resources.LIFECYCLE_QUEUE)
         self.parts = cache(lambda: parts or Parts.local(template.reference("ModelUrl")))
         self.sources = {

@@ -8,7 +8,7 @@ from typing import Any, Self
 from docflow.aws.clients import Clients
 from docflow.inference.openai import ChatCompletions
 from docflow.local.minilm import MiniLM
-from docflow.model.llm import Embedder, Question, Reply
+from docflow.model.llm import Embedder, LlmRequest, LlmResponse
 from docflow.service.chunker import Chunker
 from docflow.service.extractor import Extractor
 from docflow.service.indexer.app import Indexer
@@ -21,7 +21,7 @@ INDEXER = "IndexerFunction"
 
 @dataclass(frozen=True)
 class Parts:
-    complete: Callable[[Question], Reply]
+    complete: Callable[[LlmRequest], LlmResponse]
     embed: Embedder
     vectors: Vectors
 

@@ -6,8 +6,7 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
-Box = tuple[float, float, float, float]
-"""x0, y0, x1, y1 in points, from the top left of the page as shown."""
+from docflow.model.geometry import Box
 
 
 class Category(StrEnum):
@@ -59,18 +58,18 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
-class Notice:
+class ReadWarning:
     """Something skipped or doubtful. It becomes a warning, on the page where it was yielded."""
 
     code: str
     message: str
 
 
-Item = Element | Page | Notice
+Item = Element | Page | ReadWarning
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ElementRecord:
     """A line of `elements.jsonl`."""
 
     child_id: str
@@ -83,7 +82,7 @@ class Listed:
     bbox: Box | None = None
 
     @classmethod
-    def parse(cls, line: bytes) -> "Listed":
+    def parse(cls, line: bytes) -> "ElementRecord":
         return _listed().validate_json(line)
 
     def within(self, child_text: str) -> str:
@@ -91,5 +90,5 @@ class Listed:
 
 
 @cache
-def _listed() -> TypeAdapter[Listed]:
-    return TypeAdapter(Listed)
+def _listed() -> TypeAdapter[ElementRecord]:
+    return TypeAdapter(ElementRecord)

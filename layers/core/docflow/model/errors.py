@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal
 
 
-class Undecodable(Exception):
+class DecodeError(Exception):
     """A final answer: trying the same file again at once would end the same way."""
 
     status: ClassVar[Literal["rejected", "failed"]]
@@ -17,13 +17,13 @@ class Undecodable(Exception):
         return self.message
 
 
-class Rejected(Undecodable):
+class Rejected(DecodeError):
     """The file, or an option sent with it, is the cause."""
 
     status = "rejected"
 
 
-class Failed(Undecodable):
+class Failed(DecodeError):
     """The system is the cause."""
 
     status = "failed"

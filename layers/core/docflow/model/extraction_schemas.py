@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from docflow.model.manifest import Value
+from docflow.model.manifest import FrozenModel
 
 FieldType = Literal["string", "integer", "float", "boolean", "date"]
 
@@ -21,7 +21,7 @@ def name_key(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-class Term(Value):
+class Term(FrozenModel):
     iri: str
     name: str
     """What the model calls it. No other term of its kind has that name."""
@@ -39,7 +39,7 @@ class Property(Term):
     """Here and for the domain, any one of these classes will do."""
 
 
-class Ontology(Value):
+class Ontology(FrozenModel):
     iri: str
     classes: tuple[Class, ...]
     properties: tuple[Property, ...]
@@ -53,7 +53,7 @@ def _type_name(written: object) -> str:
 _Description = Annotated[str, BeforeValidator(lambda written: written or "")]
 
 
-class RowField(Value):
+class RowField(FrozenModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1)
@@ -64,7 +64,7 @@ class RowField(Value):
     """Its values are embedded, so that a search finds their rows."""
 
 
-class RowSchema(Value):
+class RowSchema(FrozenModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from docflow.model.elements import Box
-
+Box = tuple[float, float, float, float]
+"""x0, y0, x1, y1 in points, from the top left of the page."""
 Size = tuple[float, float]
 
 
@@ -24,7 +24,7 @@ def centre(box: Box) -> tuple[float, float]:
     return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
-def holds(box: Box, x: float, y: float) -> bool:
+def contains(box: Box, x: float, y: float) -> bool:
     return box[1] <= y <= box[3] and box[0] <= x <= box[2]
 
 
@@ -36,7 +36,7 @@ def rounded(box: Box) -> Box:
     return round(box[0], 1), round(box[1], 1), round(box[2], 1), round(box[3], 1)
 
 
-def turned(box: Box, degrees: int, page: Size) -> Box:
+def rotate(box: Box, degrees: int, page: Size) -> Box:
     """Where the box lands when a page of that size is turned clockwise by right angles."""
     width, height = page
     for _ in range(degrees % 360 // 90):
@@ -45,5 +45,5 @@ def turned(box: Box, degrees: int, page: Size) -> Box:
     return box
 
 
-def meet(a: Box, b: Box) -> bool:
+def intersects(a: Box, b: Box) -> bool:
     return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]

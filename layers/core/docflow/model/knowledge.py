@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, Self
 from urllib.parse import quote
 
-from docflow.model.manifest import Child, Problem, Revision, SparseValue, Text, Value
+from docflow.model.manifest import Child, FrozenModel, Problem, Revision, SparseModel, Text
 
 Kind = Literal["chunk", "entity", "row"]
 """Of the things that are embedded."""
@@ -17,7 +17,7 @@ EMBEDDING_FAILED = "embedding-failed"
 _ENTITIES = "http://trustgraph.ai/e/"
 
 
-class Node(SparseValue):
+class Node(SparseModel):
     """With no IRI it is a literal, whose value is its label."""
 
     label: str
@@ -39,7 +39,7 @@ LABEL = Node(label="label", iri="http://www.w3.org/2000/01/rdf-schema#label")
 DEFINITION = Node(label="definition", iri="http://www.w3.org/2004/02/skos/core#definition")
 
 
-class Fact(SparseValue):
+class Fact(SparseModel):
     subject: Node
     predicate: Node
     object: "Node | Fact"
@@ -56,12 +56,12 @@ class Fact(SparseValue):
         return [end for end in (self.subject, self.object) if isinstance(end, Node) and end.iri]
 
 
-class EntityContext(Value):
+class EntityContext(FrozenModel):
     entity: Node
     context: str
 
 
-class Findings(Value):
+class Findings(FrozenModel):
     """All that the flow's patterns made of one chunk."""
 
     facts: tuple[Fact, ...] = ()
@@ -90,7 +90,7 @@ class Findings(Value):
         )
 
 
-class Sourced(Value):
+class Sourced(FrozenModel):
     """Something that came from a document, and perhaps from one chunk of it."""
 
     document_id: str
@@ -102,7 +102,7 @@ class Sourced(Value):
     @classmethod
     def within(cls, of: Revision, chunk: Child | None, **own: object) -> Self:
         place = {"page_number": chunk.page_number, "chunk_id": chunk.id} if chunk else {}
-        return cls.made_from(of, document_id=of.id, **place, **own)
+        return cls.from_model(of, document_id=of.id, **place, **own)
 
 
 class KnownFact(Sourced):
@@ -128,7 +128,7 @@ class Hit(Sourced):
     """The one of its row that `text` is from."""
 
 
-class Search(Value):
+class Search(FrozenModel):
     question: Text
     user: Text
     collection: Text

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, Literal, NamedTuple, Protocol
 
-LONGEST_CALL = 180
+MAX_CALL_SECONDS = 180
 """Seconds."""
 
-Fault = Literal[
+LlmErrorCode = Literal[
     "answer-malformed", "answer-cut-off", "model-busy", "model-refused", "token-cap", "timeout"
 ]
 
 
 @dataclass(frozen=True)
-class Question:
+class LlmRequest:
     model: str
     task: str
     turns: Sequence[str]
@@ -27,7 +27,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Reply:
+class LlmResponse:
     text: str
     input_tokens: int
     output_tokens: int
@@ -38,21 +38,21 @@ class Reply:
         return self.input_tokens + self.output_tokens
 
 
-class Outcome(NamedTuple):
+class LlmResult(NamedTuple):
     """How a question ended, after all its tries: the answer's JSON, or a fault and its message."""
 
     text: str
-    fault: Fault | None = None
+    fault: LlmErrorCode | None = None
 
 
-Outcomes = dict[str, Outcome]
+LlmResults = dict[str, LlmResult]
 """By an id that is derived from the question."""
 
 
-class NoAnswer(Exception):
+class LlmError(Exception):
     """Its message may be logged, so it never quotes a document or an answer."""
 
-    def __init__(self, code: Fault, message: str) -> None:
+    def __init__(self, code: LlmErrorCode, message: str) -> None:
         super().__init__(message)
         self.code = code
 
@@ -62,7 +62,7 @@ class NoAnswer(Exception):
 
 
 @dataclass(frozen=True)
-class Embedded:
+class Embeddings:
     vectors: list[list[float]]
     tokens: int
 
@@ -75,4 +75,4 @@ class Embedder(Protocol):
     def reach(self) -> int:
         """The characters that one vector can speak for."""
 
-    def __call__(self, texts: Sequence[str]) -> Embedded: ...
+    def __call__(self, texts: Sequence[str]) -> Embeddings: ...

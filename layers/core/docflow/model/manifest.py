@@ -12,36 +12,36 @@ from pydantic import (
     model_serializer,
 )
 
-from docflow.model.elements import Box
-from docflow.model.errors import Undecodable
+from docflow.model.errors import DecodeError
+from docflow.model.geometry import Box
 from docflow.model.keys import derived_id
 from docflow.model.options import Options
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 from docflow.model.version import __version__
 
 FORMAT_VERSION = 1
 DEFAULT_SCOPE = "default"
 """The user and the collection of a document that names none."""
 
-Text = Annotated[str, BeforeValidator(storable)]
+Text = Annotated[str, BeforeValidator(sanitize_text)]
 DocumentType = Literal["page", "section", "image", "chunk"]
 PageRange = tuple[int, int]
 """The first and the last page's number."""
 
 
-class Value(BaseModel):
+class FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
     @classmethod
-    def made_from(cls, other: BaseModel, **more: object) -> Self:
+    def from_model(cls, other: BaseModel, **more: object) -> Self:
         """With the fields that this class shares with `other`."""
         return cls.model_validate({k: v for k, v in other if k in cls.model_fields} | more)
 
 
-class SparseValue(Value):
+class SparseModel(FrozenModel):
     """Written without the fields that do not apply."""
 
     @model_serializer(mode="wrap")
@@ -49,7 +49,7 @@ class SparseValue(Value):
         return {name: value for name, value in serialize(self).items() if value is not None}
 
 
-class Problem(SparseValue):
+class Problem(SparseModel):
     """An error or a warning."""
 
     code: str
@@ -57,11 +57,11 @@ class Problem(SparseValue):
     page_number: int | None = None
 
     @classmethod
-    def of(cls, error: Undecodable) -> Self:
+    def of(cls, error: DecodeError) -> Self:
         return cls(code=error.code, message=error.message)
 
 
-class Origin(Value):
+class Origin(FrozenModel):
     """Where the bytes came from. A local file has no bucket, and its key is its path."""
 
     bucket: str | None
@@ -72,7 +72,7 @@ class Origin(Value):
     """Unknown for a file that was refused without being read."""
 
 
-class Child(SparseValue):
+class Child(SparseModel):
     id: str
     document_type: DocumentType
     parent_id: str
@@ -95,7 +95,7 @@ class Child(SparseValue):
     """From 0, within its page or section."""
 
 
-class Request(Value):
+class Request(FrozenModel):
     """A file, and what was asked for it."""
 
     id: str
@@ -146,8 +146,8 @@ class Manifest(Revision):
     children: tuple[Child, ...] = ()
 
     @classmethod
-    def undecoded(cls, revision: Revision, error: Undecodable) -> Self:
-        return cls.made_from(revision, status=error.status, error=Problem.of(error))
+    def undecoded(cls, revision: Revision, error: DecodeError) -> Self:
+        return cls.from_model(revision, status=error.status, error=Problem.of(error))
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"

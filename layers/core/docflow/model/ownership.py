@@ -5,18 +5,18 @@ from typing import Self
 
 from docflow.model.errors import Rejected
 from docflow.model.key_pattern import names_in
-from docflow.model.manifest import DEFAULT_SCOPE, Text, Value
+from docflow.model.manifest import DEFAULT_SCOPE, FrozenModel, Text
 from docflow.model.uploads import Location
 
 OWNER_CONFLICT = "owner-conflict"
 
 
-class Owner(Value):
+class Owner(FrozenModel):
     user: str
     collection: str
 
 
-class OwnerNames(Value):
+class OwnerNames(FrozenModel):
     """A user and a collection, either of which may be left unnamed."""
 
     user: Text | None = None

@@ -7,7 +7,7 @@ docs/reliability.md explains why these rules are enough.
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from docflow.model.manifest import Manifest, PageRange, Problem, Request, Revision, Value
+from docflow.model.manifest import FrozenModel, Manifest, PageRange, Problem, Request, Revision
 from docflow.model.ownership import OWNER_CONFLICT, Owner, OwnerNames, owner_conflict
 
 Status = Literal["stored", "processing", "decoded", "rejected", "failed", "removed"]
@@ -25,7 +25,7 @@ _OUTLASTING_AN_ATTEMPT = (
 )
 
 
-class Hold(Value):
+class Lease(FrozenModel):
     """The queue message whose deliveries will finish a revision, so its duplicates need not."""
 
     message_id: str
@@ -33,7 +33,7 @@ class Hold(Value):
     """When its invocation ends at the latest, in seconds since the epoch."""
 
 
-class Chunked(Value):
+class ChunkProgress(FrozenModel):
     """The mark that one page or section has been through the chunker."""
 
     publication: int
@@ -84,7 +84,7 @@ class Record(Revision):
     rules_fingerprint: str = ""
     """Of the limits and the version: when they change, a rejected file gets another try."""
     etag: str | None = None
-    hold: Hold | None = None
+    hold: Lease | None = None
     ranges: tuple[PageRange, ...] = ()
     ranges_done: tuple[int, ...] = ()
     """First pages."""
@@ -92,8 +92,8 @@ class Record(Revision):
     """What every write is conditional on."""
 
     @classmethod
-    def never_seen(cls, request: Request) -> Self:
-        return cls.made_from(request, revision=0, status="removed")
+    def initial(cls, request: Request) -> Self:
+        return cls.from_model(request, revision=0, status="removed")
 
     def migrated_from_0_1(self) -> Self:
         """Fill in the fields that docflow 0.1 did not store.
@@ -114,9 +114,9 @@ class Record(Revision):
             is_upload_removed=is_removed and bool(self.stamp) and not self.is_to_reprocess,
         )
 
-    def claimed(self, request: Request, fingerprint: str, rules: str, hold: Hold | None) -> Self:
+    def claimed(self, request: Request, fingerprint: str, rules: str, hold: Lease | None) -> Self:
         """A new revision. The last good one stays readable."""
-        return self.made_from(
+        return self.from_model(
             request,
             revision=self.revision + 1,
             status="processing",
@@ -132,7 +132,7 @@ class Record(Revision):
             return self
         return self.claimed(request, self.stamp or "", "", None).replace(status="stored")
 
-    def seeing(self, stamp: str) -> Self:
+    def with_upload_token(self, stamp: str) -> Self:
         """Note which upload the key holds. A new one ends a reprocess's options, and a removal."""
         if self.stamp in (stamp, None):
             return self.replace(stamp=stamp)
@@ -161,7 +161,7 @@ class Record(Revision):
     @property
     def owner(self) -> Owner:
         """An attempt that gave nothing does not move what is readable to another collection."""
-        return self.readable_owner or Owner.made_from(self)
+        return self.readable_owner or Owner.from_model(self)
 
     @property
     def next_owner(self) -> Owner:
@@ -174,7 +174,7 @@ class Record(Revision):
 
         The first upload fixes the owner. A later one may name that owner, the present one, or none.
         """
-        first = self.first_owner or OwnerNames.made_from(names.with_defaults())
+        first = self.first_owner or OwnerNames.from_model(names.with_defaults())
         first = first.replace(collection=first.collection or names.collection)
         collections = (None, first.collection, self.moved_to, self.owner.collection)
         if names.user not in (None, first.user) or names.collection not in collections:
@@ -184,7 +184,7 @@ class Record(Revision):
     def _without_owner(self) -> Self:
         return self.replace(first_owner=None, moved_to=None)
 
-    def covers(self, fingerprint: str, rules: str, hold: Hold | None) -> bool:
+    def covers(self, fingerprint: str, rules: str, hold: Lease | None) -> bool:
         """Whether the latest attempt answers this request, so that it needs no new revision."""
         if (
             self.status == "removed"
@@ -193,7 +193,7 @@ class Record(Revision):
         ):
             return False
         if self.status == "failed":  # Never counts as done, but for the message that failed.
-            return self.is_held_by(hold)
+            return self.is_leased_to(hold)
         return self.status != "rejected" or self.rules_fingerprint == rules
 
     @property
@@ -209,20 +209,24 @@ class Record(Revision):
     def is_processing(self, revision: int) -> bool:
         return self.status == "processing" and self.revision == revision
 
-    def is_held_by(self, hold: Hold | None) -> bool:
+    def is_leased_to(self, hold: Lease | None) -> bool:
         return bool(self.hold and hold and self.hold.message_id == hold.message_id)
 
-    def is_busy_for(self, hold: Hold | None, now: float) -> bool:
+    def is_leased_to_other(self, hold: Lease | None, now: float) -> bool:
         """Whether another message is seeing to this revision right now."""
         is_held = self.hold is not None and self.hold.until > now
-        return self.status == "processing" and is_held and not self.is_held_by(hold)
+        return self.status == "processing" and is_held and not self.is_leased_to(hold)
 
-    def with_range_done(self, pages: PageRange, hold: Hold | None, now: float) -> Self:
+    def with_range_done(self, pages: PageRange, hold: Lease | None, now: float) -> Self:
         """Whoever finishes the last range takes the hold, and with it the joining."""
         if pages[0] not in self.ranges_done:
             done = self.replace(ranges_done=(*self.ranges_done, pages[0]))
             return done if done.ranges_left else done.replace(hold=hold)
-        return self if self.ranges_left or self.is_busy_for(hold, now) else self.replace(hold=hold)
+        return (
+            self
+            if self.ranges_left or self.is_leased_to_other(hold, now)
+            else self.replace(hold=hold)
+        )
 
     @property
     def ranges_left(self) -> list[PageRange]:
@@ -239,7 +243,7 @@ class Record(Revision):
             return ended
         return ended.replace(
             readable_revision=self.revision,
-            readable_owner=Owner.made_from(self),
+            readable_owner=Owner.from_model(self),
             kept=outcome.source_key is not None,
             unpublished=True,
         )

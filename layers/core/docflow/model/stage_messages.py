@@ -3,13 +3,13 @@
 from typing import Literal, Self
 
 from docflow.model.knowledge import Findings
-from docflow.model.manifest import Child, Revision, Value
+from docflow.model.manifest import Child, FrozenModel, Revision
 
-LONGEST_PASSAGE = 50_000
+MAX_PASSAGE_CHARS = 50_000
 """The most characters in a chunk of a flow that embeds or extracts."""
 
 
-class Passage(Value):
+class Passage(FrozenModel):
     """A chunk and its text. Only a chunk that docflow 0.1 stored can be too long to send whole."""
 
     chunk: Child
@@ -18,21 +18,23 @@ class Passage(Value):
 
     @classmethod
     def of(cls, chunk: Child, text: str) -> Self:
-        return cls(chunk=chunk, text=text[:LONGEST_PASSAGE], is_clipped=len(text) > LONGEST_PASSAGE)
+        return cls(
+            chunk=chunk, text=text[:MAX_PASSAGE_CHARS], is_clipped=len(text) > MAX_PASSAGE_CHARS
+        )
 
 
-class _Handover(Value):
+class _StageMessage(FrozenModel):
     of: Revision
     publication: int
 
 
-class ToExtract(_Handover):
+class ExtractTask(_StageMessage):
     passage: Passage
     position: int
     """Of the chunk's parent, among the manifest's children."""
 
 
-class Announced(_Handover):
+class RevisionChanged(_StageMessage):
     """The decoder's word that something became of a revision, so that others may be dead."""
 
     what: Literal["announced"] = "announced"
@@ -43,7 +45,7 @@ class Announced(_Handover):
         return "document"
 
 
-class Cut(_Handover):
+class ChunksCreated(_StageMessage):
     what: Literal["cut"] = "cut"
     passages: tuple[Passage, ...]
 
@@ -52,7 +54,7 @@ class Cut(_Handover):
         return f"cut/{self.passages[0].chunk.id}"
 
 
-class Extracted(_Handover):
+class FactsExtracted(_StageMessage):
     what: Literal["extracted"] = "extracted"
     chunk: Child
     findings: Findings
@@ -62,4 +64,4 @@ class Extracted(_Handover):
         return f"extracted/{self.chunk.id}"
 
 
-ToIndex = Announced | Cut | Extracted
+IndexTask = RevisionChanged | ChunksCreated | FactsExtracted

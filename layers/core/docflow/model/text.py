@@ -14,16 +14,16 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f
 _LABEL_LENGTH = 256
 
 
-def storable(text: str) -> str:
+def sanitize_text(text: str) -> str:
     """One kind of line end, no control character but tab, and nothing that UTF-8 refuses."""
     if text.isprintable():
         return text
     return _NOT_A_CHARACTER.sub("\ufffd", _CONTROL.sub("", _LINE_END.sub("\n", text)))
 
 
-def label(text: str) -> str:
+def short_title(text: str) -> str:
     """A title on one line, short enough that a path of them fits in a record."""
-    line = " ".join(storable(text).split())
+    line = " ".join(sanitize_text(text).split())
     return line if len(line) <= _LABEL_LENGTH else line[: _LABEL_LENGTH - 1] + "…"
 
 

@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Self
 
 from docflow.model import keys
-from docflow.model.manifest import Origin, Request, Value
+from docflow.model.manifest import FrozenModel, Origin, Request
 from docflow.model.options import Options
-from docflow.model.text import label
+from docflow.model.text import short_title
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Location:
         return Request(
             id=self.document_id,
             file_name=file_name,
-            title=label(file_name),
+            title=short_title(file_name),
             options=options,
             source=Origin(bucket=self.bucket, key=self.key, size=0),
         )
@@ -56,7 +56,7 @@ class Upload:
     """Tells this upload from every other of the key, in a bucket with or without versions."""
 
 
-class Errand(Value):
+class ReconcileRequest(FrozenModel):
     """A message from a client that has changed a record: do what it now calls for.
 
     It carries no authority, so it does not matter who sends it, or how often.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from docflow.aws.batches import batches
-from docflow.chunking.tasks import ToChunk
+from docflow.chunking.tasks import ChunkTask
 from docflow.model import keys, rdf
 from docflow.model.knowledge import Fact, Findings
 from docflow.model.manifest import Child, Manifest, Revision
@@ -39,7 +39,7 @@ def text_documents(
 
 
 def to_chunk(
-    manifest: Manifest, bucket: str, tasks: Iterable[ToChunk], publication: int
+    manifest: Manifest, bucket: str, tasks: Iterable[ChunkTask], publication: int
 ) -> Iterator[str]:
     """TextDocuments for the chunker, which say more and never carry the text."""
     for message, task in zip(_text_documents(manifest, bucket), tasks, strict=True):

@@ -9,7 +9,7 @@ from docflow.aws.batches import until_all_done
 from docflow.chunking.tasks import tasks_of
 from docflow.model.manifest import Manifest, Revision
 from docflow.model.record import Record
-from docflow.model.stage_messages import Announced
+from docflow.model.stage_messages import RevisionChanged
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 
@@ -46,7 +46,7 @@ class Publisher:
 
     def announce(self, outcome: Manifest | Record, publication: int) -> None:
         if self.indexer_queue:
-            news = Announced(of=Revision.made_from(outcome), publication=publication)
+            news = RevisionChanged(of=Revision.from_model(outcome), publication=publication)
             self.indexer_queue.send([news.model_dump_json()])
         entry = {
             "Source": EVENT_SOURCE,

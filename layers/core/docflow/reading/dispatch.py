@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from docflow.model.elements import Item, Notice
-from docflow.model.errors import Failed, Rejected, Undecodable, corrupt
+from docflow.model.elements import Item, ReadWarning
+from docflow.model.errors import DecodeError, Failed, Rejected, corrupt
 from docflow.reading.detect import detect
 from docflow.reading.formats import Format, by_extension
 from docflow.reading.source import Source, too_deep
@@ -18,7 +18,7 @@ def identify(source: Source) -> Format:
     if size == 0:
         raise Rejected("empty", "The file has no bytes. Check its export and upload it again.")
     source.limits.enforce(max_file_size=size, max_attachment_depth=source.depth)
-    with explained("a document"):
+    with translate_errors("a document"):
         found = detect(source)
         if found.storage == "zip":
             with zipfile.ZipFile(source.path) as archive:
@@ -30,22 +30,22 @@ def identify(source: Source) -> Format:
 def read(source: Source, found: Format) -> Iterator[Item]:
     named = by_extension(source.name)
     if named and not named.is_textual and found.is_textual:  # It may be a saved error page.
-        yield Notice(
+        yield ReadWarning(
             "wrong-extension", f"The file is named as {named.name}, but it is {found.name}."
         )
     if found.storage == "text" and source.is_encoding_a_guess:
         advice = "If letters look wrong, save the file as UTF-8 or set the encoding option."
-        yield Notice("encoding-guessed", f"The text was taken for {source.encoding}. {advice}")
-    with explained(found.name):
+        yield ReadWarning("encoding-guessed", f"The text was taken for {source.encoding}. {advice}")
+    with translate_errors(found.name):
         yield from found.read(source)
 
 
 @contextmanager
-def explained(what: str) -> Iterator[None]:
+def translate_errors(what: str) -> Iterator[None]:
     """Turn whatever a parsing library raises into an answer for the file's owner."""
     try:
         yield
-    except (Undecodable, MemoryError):
+    except (DecodeError, MemoryError):
         raise
     except RecursionError:
         raise too_deep() from None

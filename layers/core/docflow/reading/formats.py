@@ -116,7 +116,7 @@ def by_extension(file_name: str) -> Format | None:
     return _BY_EXTENSION.get(PurePosixPath(file_name).suffix.lower())
 
 
-def telling_type(declared_type: str, file_name: str) -> str | None:
+def significant_mime_type(declared_type: str, file_name: str) -> str | None:
     """The declared type, unless detection would end the same without it.
 
     Clients declare different types for one file, and that alone must not make a new revision.

@@ -6,7 +6,8 @@ from io import BytesIO
 import magic
 from PIL import Image
 
-from docflow.model.elements import Box, Category, Element, Notice, Picture
+from docflow.model.elements import Category, Element, Picture, ReadWarning
+from docflow.model.geometry import Box
 
 # Only headers are read here, and `max-pixels` guards whatever decodes pixels.
 Image.MAX_IMAGE_PIXELS = None
@@ -16,7 +17,7 @@ _TYPED_BY_MAGIC = ("WMF", "MPO")
 _EMF_SIGNATURE = b" EMF"
 
 
-def picture_element(data: bytes, bbox: Box | None = None) -> Element | Notice:
+def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarning:
     """Type a picture by its bytes, whatever the document calls it."""
     kind, width, height = None, None, None
     with suppress(OSError, ValueError, ZeroDivisionError), Image.open(BytesIO(data)) as image:
@@ -25,5 +26,5 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | Notice:
     # Older releases of libmagic have no MIME type for EMF.
     kind = kind or ("image/emf" if data[40:44] == _EMF_SIGNATURE else magic.from_buffer(data, True))
     if not kind.startswith("image/"):
-        return Notice("image-unreadable", "A picture is damaged or of no known type.")
+        return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")
     return Element(Category.IMAGE, bbox=bbox, picture=Picture(data, kind, width, height))

@@ -13,7 +13,7 @@ import pi_heif
 from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat, UnidentifiedImageError
 
 from docflow.model import geometry
-from docflow.model.elements import Element, Item, Notice
+from docflow.model.elements import Element, Item, ReadWarning
 from docflow.model.errors import corrupt
 from docflow.model.geometry import Size
 from docflow.reading import hi_res, ocr
@@ -80,7 +80,9 @@ def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Dr
     pictures = partial(_stored, source, number if count > 1 else None, size)
     notices = []
     if file.format in ("PNG", "WEBP") and getattr(file, "is_animated", False):
-        notices.append(Notice("frames-skipped", "Only the first frame of an animation is read."))
+        notices.append(
+            ReadWarning("frames-skipped", "Only the first frame of an animation is read.")
+        )
     if ocr.is_blank(grey):
         return ocr.Draft(number, [*notices, *pictures()])
     return ocr.Draft(number, notices, ocr.Scan(lambda: grey, size[0], pictures))
@@ -133,7 +135,7 @@ def _detail(image: Image.Image) -> float:
     return ImageStat.Stat(ImageOps.crop(edges, min(1, min(edges.size) // 3))).sum[0]
 
 
-def _stored(source: Source, frame: int | None, size: Size) -> list[Element | Notice]:
+def _stored(source: Source, frame: int | None, size: Size) -> list[Element | ReadWarning]:
     """The upload's own bytes, or one frame of several as a PNG."""
     bbox = geometry.rounded((0, 0, *size))
     if frame is None:

@@ -19,7 +19,7 @@ Cells = TypeVar("Cells", list[str], dict[int, str])
 
 _Filled = tuple[int, dict[int, str]]
 
-MOST_HEADER_ROWS = 4
+MAX_HEADER_ROWS = 4
 _MOST_TEXT_ROWS = 10
 _LONGEST_LABEL_IN_WORDS = 12
 _SENTENCE_ENDS = tuple(".!?。！？")
@@ -49,7 +49,7 @@ def header_rows(top: Sequence[Cells], merged: Container[int] = ()) -> int:
     Headings that group columns have more headings below. They show by the gaps between them, or
     by being merged across: `merged` holds the places in `top` of such rows.
     """
-    rows = [filled(cells) for cells in top[: MOST_HEADER_ROWS + 1]]
+    rows = [filled(cells) for cells in top[: MAX_HEADER_ROWS + 1]]
     if len(rows) > 1 and _is_data(rows[0], rows[1]):
         return 0
     count = 1
@@ -73,7 +73,7 @@ def _heads(row: dict[int, str], data: dict[int, str]) -> bool:
     return any(above not in ("number", below) and below != "label" for above, below in pairs)
 
 
-class Grid(Generic[Cells]):
+class RegionSplitter(Generic[Cells]):
     """Numbered rows. A gap in the numbers stands for empty ones."""
 
     def __init__(self, rows: Iterable[tuple[int, Cells]]) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from itertools import islice
 
-from docflow.model.elements import Box, Category, Element
+from docflow.model.elements import Category, Element
+from docflow.model.geometry import Box
 
 MAX_ROWS = 1000
 """Rows in one element, besides the header."""

@@ -9,16 +9,16 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from docflow.aws.batches import Unfinished, batches
+from docflow.aws.batches import RetryLater, batches
 from docflow.aws.clients import Clients
 from docflow.chunking.chunks import Chunk, chunks_of
-from docflow.chunking.tasks import Parent, ToChunk
+from docflow.chunking.tasks import ChunkTask, Parent
 from docflow.library.chunks import Spans, StoredChunks
 from docflow.model import keys
 from docflow.model.flows import Flow
-from docflow.model.manifest import Revision, Value
-from docflow.model.record import Chunked
-from docflow.model.stage_messages import LONGEST_PASSAGE, Cut, Passage, ToExtract
+from docflow.model.manifest import FrozenModel, Revision
+from docflow.model.record import ChunkProgress
+from docflow.model.stage_messages import MAX_PASSAGE_CHARS, ChunksCreated, ExtractTask, Passage
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
@@ -33,7 +33,7 @@ _SIZE_AT_ONCE = 900_000
 """Bytes, so that they fit in one message."""
 
 
-class _Task(Value):
+class _Task(FrozenModel):
     parent: Parent
     publication: int
 
@@ -42,11 +42,11 @@ class _Task(Value):
         return self.parent.of
 
 
-class _TextDocument(_Task, ToChunk):
+class _TextDocument(_Task, ChunkTask):
     count: int
 
 
-class _Share(_Task):
+class ChunkBatch(_Task):
     """The chunker's own message to itself: some of a long section's chunks, to store."""
 
     chunks: Sequence[Chunk]
@@ -54,9 +54,11 @@ class _Share(_Task):
     """They are in the library already, and are only to be published again."""
 
 
-class Chunker(Stage[_TextDocument | _Share]):
+class Chunker(Stage[_TextDocument | ChunkBatch]):
     def __init__(self, settings: ChunkerSettings, aws: Clients, workspace: Path) -> None:
-        super().__init__(settings, aws, settings.chunker_queue, TypeAdapter(_TextDocument | _Share))
+        super().__init__(
+            settings, aws, settings.chunker_queue, TypeAdapter(_TextDocument | ChunkBatch)
+        )
         self._settings, self._workspace = settings, workspace
         self._stored = StoredChunks(self.objects, self.records)
         self._chunk_queue = Queue(aws.sqs, settings.chunk_queue)
@@ -69,8 +71,8 @@ class Chunker(Stage[_TextDocument | _Share]):
         settings = ChunkerSettings.from_environment(os.environ)
         return cls(settings, settings.connect(), clean_workspace())
 
-    def do(self, task: _TextDocument | _Share, invocation: Invocation) -> None:
-        if isinstance(task, _Share):
+    def do(self, task: _TextDocument | ChunkBatch, invocation: Invocation) -> None:
+        if isinstance(task, ChunkBatch):
             self._store_and_publish(task)
             return
         mark = self._stored.mark(task.parent)
@@ -81,14 +83,16 @@ class Chunker(Stage[_TextDocument | _Share]):
             count = self._share_out(task, self._stored.read(task.parent), is_stored=True)
         else:
             count = self._share_out(task, _agreeing_with(stored, self._cut(task)), is_stored=False)
-        mark = Chunked(publication=task.publication, chunk_count=count, parent_count=task.count)
+        mark = ChunkProgress(
+            publication=task.publication, chunk_count=count, parent_count=task.count
+        )
         self._stored.mark_done(task.parent, mark)
 
     def undo(self, task: _Task) -> None:
         self._stored.discard(task.parent)
 
     def _cut(self, task: _TextDocument) -> Iterator[Chunk]:
-        max_length = LONGEST_PASSAGE if self.flows.of(task.of).is_indexed else sys.maxsize
+        max_length = MAX_PASSAGE_CHARS if self.flows.of(task.of).is_indexed else sys.maxsize
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
             self.objects.download(task.parent.child.key, text)
@@ -105,7 +109,7 @@ class Chunker(Stage[_TextDocument | _Share]):
             nonlocal count
             for some in batches(chunks, _CHUNKS_AT_ONCE, _SIZE_AT_ONCE, _size_of):
                 count += len(some)
-                share = _Share.made_from(task, chunks=some, is_stored=is_stored)
+                share = ChunkBatch.from_model(task, chunks=some, is_stored=is_stored)
                 if count <= _MOST_CHUNKS_IN_AN_INVOCATION or _size_of(some[0]) > _SIZE_AT_ONCE:
                     self._store_and_publish(share)
                 else:
@@ -114,7 +118,7 @@ class Chunker(Stage[_TextDocument | _Share]):
         self.own_queue.send(for_others())
         return count
 
-    def _store_and_publish(self, share: _Share) -> None:
+    def _store_and_publish(self, share: ChunkBatch) -> None:
         of, chunks = share.of, share.chunks
         if not share.is_stored:
             self._stored.put(share.parent, chunks)
@@ -126,17 +130,19 @@ class Chunker(Stage[_TextDocument | _Share]):
         self._hand_over(share, self.flows.of(of))
         observability.count("Chunks", len(chunks))
 
-    def _hand_over(self, share: _Share, flow: Flow) -> None:
+    def _hand_over(self, share: ChunkBatch, flow: Flow) -> None:
         of, publication, position = share.of, share.publication, share.parent.position
         passages = [Passage.of(each.child, each.text) for each in share.chunks]
         if flow.is_indexed and self._indexer_queue:
             self._indexer_queue.send(
-                Cut(of=of, publication=publication, passages=tuple(some)).model_dump_json()
+                ChunksCreated(
+                    of=of, publication=publication, passages=tuple(some)
+                ).model_dump_json()
                 for some in batches(passages, _CHUNKS_INDEXED_AT_ONCE)
             )
         if flow.patterns and self._extractor_queue:
             self._extractor_queue.send(
-                ToExtract(
+                ExtractTask(
                     of=of, publication=publication, passage=p, position=position
                 ).model_dump_json()
                 for p in passages
@@ -151,7 +157,7 @@ def _agreeing_with(stored: Spans, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     for chunk in chunks:
         span = chunk.child.char_offset, chunk.child.char_length
         if stored.get(chunk.child.chunk_index, span) != span:
-            raise Unfinished("another release began to chunk this revision: reprocess the document")
+            raise RetryLater("another release began to chunk this revision: reprocess the document")
         yield chunk
 
 

@@ -12,37 +12,40 @@ from pydantic import TypeAdapter
 from docflow import extraction
 from docflow.aws import batches
 from docflow.aws.clients import Clients, secret
-from docflow.extraction.context import Assignment
-from docflow.extraction.llm_client import Model
+from docflow.extraction.context import ExtractionContext
+from docflow.extraction.llm_client import LlmClient
 from docflow.inference import bedrock
 from docflow.inference.openai import ChatCompletions
 from docflow.library.findings import StoredFindings
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact, Findings, Node
-from docflow.model.llm import LONGEST_CALL, NoAnswer, Outcomes, Question, Reply
+from docflow.model.llm import MAX_CALL_SECONDS, LlmError, LlmRequest, LlmResponse, LlmResults
 from docflow.model.manifest import Revision
 from docflow.model.ownership import Owner
-from docflow.model.stage_messages import Extracted, ToExtract
+from docflow.model.stage_messages import ExtractTask, FactsExtracted
 from docflow.publishing import extracted, messages
 from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Invocation
 from docflow.service.runtime.settings import ExtractorSettings
 from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
-from docflow.stores.knowledge import Knowledge
+from docflow.stores.knowledge import KnowledgeStore
 
 _SECONDS_TO_FINISH = 30
 _MOST_FACTS_LOOKED_UP = 200
 
 
-class Extractor(Stage[ToExtract]):
+class Extractor(Stage[ExtractTask]):
     def __init__(
-        self, settings: ExtractorSettings, aws: Clients, complete: Callable[[Question], Reply]
+        self,
+        settings: ExtractorSettings,
+        aws: Clients,
+        complete: Callable[[LlmRequest], LlmResponse],
     ) -> None:
-        super().__init__(settings, aws, settings.extractor_queue, TypeAdapter(ToExtract))
+        super().__init__(settings, aws, settings.extractor_queue, TypeAdapter(ExtractTask))
         self._default_model, self._complete = settings.model, complete
         self._findings = StoredFindings(self.objects)
-        self._knowledge = Knowledge(aws.dynamodb, settings.knowledge_table)
+        self._knowledge = KnowledgeStore(aws.dynamodb, settings.knowledge_table)
         self._triples_queue = Queue(aws.sqs, settings.triples_queue)
         self._knowledge_queue = Queue(aws.sqs, settings.knowledge_queue)
         self._indexer_queue = Queue(aws.sqs, settings.indexer_queue)
@@ -57,23 +60,23 @@ class Extractor(Stage[ToExtract]):
             )
         return cls(settings, aws, bedrock.Converse.connect())
 
-    def do(self, task: ToExtract, invocation: Invocation) -> None:
+    def do(self, task: ExtractTask, invocation: Invocation) -> None:
         of, chunk, flow = task.of, task.passage.chunk, self.flows.of(task.of)
         found = self._findings.of(chunk) or self._settle(task, flow, invocation)
         if found is None:
-            raise batches.Unfinished("another delivery is storing the findings")
+            raise batches.RetryLater("another delivery is storing the findings")
         self._triples_queue.send(messages.extracted_triples(of, chunk, found))
         self._knowledge_queue.send(extracted.entity_contexts(of, chunk, found))
         if flow.row_schema:
             self._knowledge_queue.send(extracted.rows(of, chunk, found, flow.row_schema))
-        handover = Extracted(of=of, publication=task.publication, chunk=chunk, findings=found)
+        handover = FactsExtracted(of=of, publication=task.publication, chunk=chunk, findings=found)
         self._indexer_queue.send([handover.model_dump_json()])
 
-    def undo(self, task: ToExtract) -> None:
+    def undo(self, task: ExtractTask) -> None:
         self._findings.discard(task.passage.chunk)
         self._knowledge.forget_spending(task.of)
 
-    def _settle(self, task: ToExtract, flow: Flow, invocation: Invocation) -> Findings | None:
+    def _settle(self, task: ExtractTask, flow: Flow, invocation: Invocation) -> Findings | None:
         """A fault leaves what the model has said so far to the next delivery."""
         chunk = task.passage.chunk
         outcomes = dict(earlier := self._findings.outcomes(chunk))
@@ -88,14 +91,14 @@ class Extractor(Stage[ToExtract]):
         return found
 
     def _extract(
-        self, task: ToExtract, flow: Flow, invocation: Invocation, outcomes: Outcomes
+        self, task: ExtractTask, flow: Flow, invocation: Invocation, outcomes: LlmResults
     ) -> Findings:
         budget = _Budget(self._knowledge, task.of, flow.token_cap, invocation)
-        assignment = Assignment(
+        assignment = ExtractionContext(
             task.passage.text,
             flow,
-            Model(flow.model or self._default_model, self._complete, budget, outcomes),
-            partial(self._facts_about, Owner.made_from(task.of)),
+            LlmClient(flow.model or self._default_model, self._complete, budget, outcomes),
+            partial(self._facts_about, Owner.from_model(task.of)),
             partial(self._chunk_beside, task),
         )
         can_wait = invocation.deliveries < DELIVERIES_TO_A_BUSY_MODEL
@@ -107,7 +110,7 @@ class Extractor(Stage[ToExtract]):
         known = self._knowledge.facts(owner, Node.entity(name).iri or "")
         return [each.fact for each in islice(self.records.current(known), _MOST_FACTS_LOOKED_UP)]
 
-    def _chunk_beside(self, task: ToExtract, step: int) -> str | None:
+    def _chunk_beside(self, task: ExtractTask, step: int) -> str | None:
         chunk = self.records.chunk_beside(task.of, task.position, task.passage.chunk, step)
         body = self.objects.read(chunk.key) if chunk else None
         return body.decode() if body else None
@@ -117,19 +120,19 @@ class Extractor(Stage[ToExtract]):
 class _Budget:
     """Chunks are read at once, so the cap is passed by at most one call for each."""
 
-    store: Knowledge
+    store: KnowledgeStore
     of: Revision
     cap: int
     invocation: Invocation
 
     def check(self) -> None:
-        if self.invocation.seconds_left < LONGEST_CALL + _SECONDS_TO_FINISH:
-            raise NoAnswer("timeout", "The model was too slow. Use smaller chunks, or another one.")
+        if self.invocation.seconds_left < MAX_CALL_SECONDS + _SECONDS_TO_FINISH:
+            raise LlmError("timeout", "The model was too slow. Use smaller chunks, or another one.")
         if self.store.spent(self.of.id, self.of.revision) >= self.cap:
             advice = "Raise it with `docflow flow`, and reprocess the document."
-            raise NoAnswer("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
+            raise LlmError("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
 
-    def spend(self, reply: Reply) -> None:
+    def spend(self, reply: LlmResponse) -> None:
         observability.count("InputTokens", reply.input_tokens)
         observability.count("OutputTokens", reply.output_tokens)
         self.store.spend(self.of, reply.tokens)

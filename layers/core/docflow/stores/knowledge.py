@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from pydantic import TypeAdapter
 
 from docflow.aws.batches import batches
-from docflow.aws.table import Item, Table
+from docflow.aws.table import DynamoTable, Item
 from docflow.model.keys import derived_id
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, KnownFact, KnownRow
-from docflow.model.manifest import Problem, Revision, Value
+from docflow.model.manifest import FrozenModel, Problem, Revision
 from docflow.model.ownership import Owner
 from docflow.model.record import Record
 
@@ -26,7 +26,7 @@ _FACTS_IN_AN_ENTRY = 100
 _SIZE_OF_AN_ENTRY = 200_000
 
 
-class Mark(Value):
+class IndexProgress(FrozenModel):
     """That one message has been through the indexer."""
 
     chunks: int = 0
@@ -53,7 +53,7 @@ class Mark(Value):
         return not (self.chunks or self.extracted)
 
 
-class Entry(NamedTuple):
+class KnowledgeItem(NamedTuple):
     key: str
     body: str
     lookup: str | None = None
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
     """Recorded before they are stored, since an index of vectors deletes only by key."""
 
 
-def fact_entries(owner: Owner, series: str, facts: Iterable[KnownFact]) -> Iterator[Entry]:
+def fact_entries(owner: Owner, series: str, facts: Iterable[KnownFact]) -> Iterator[KnowledgeItem]:
     """What was extracted is found from either end, and provenance from its subject."""
     about: defaultdict[str | None, list[KnownFact]] = defaultdict(list)
     for known in facts:
@@ -73,25 +73,25 @@ def fact_entries(owner: Owner, series: str, facts: Iterable[KnownFact]) -> Itera
             own, _FACTS_IN_AN_ENTRY, _SIZE_OF_AN_ENTRY, lambda k: len(k.model_dump_json())
         )
         for number, part in enumerate(parts):
-            yield Entry(
+            yield KnowledgeItem(
                 f"facts/{series}/{lookup}/{number}", _FACTS.dump_json(part).decode(), lookup
             )
 
 
-def row_entry(owner: Owner, schema: str, place: str, row: KnownRow) -> Entry:
-    return Entry(f"row/{place}", row.model_dump_json(), _lookup(owner, "rows", schema))
+def row_entry(owner: Owner, schema: str, place: str, row: KnownRow) -> KnowledgeItem:
+    return KnowledgeItem(f"row/{place}", row.model_dump_json(), _lookup(owner, "rows", schema))
 
 
-def hit_entry(name: str, hit: Hit, vector_count: int) -> Entry:
+def hit_entry(name: str, hit: Hit, vector_count: int) -> KnowledgeItem:
     vectors = tuple(derived_id(name, number) for number in range(vector_count))
-    return Entry(f"hit/{name}", hit.model_dump_json(), vectors=vectors)
+    return KnowledgeItem(f"hit/{name}", hit.model_dump_json(), vectors=vectors)
 
 
-class Knowledge:
+class KnowledgeStore:
     def __init__(self, dynamodb: "DynamoDBClient", table: str) -> None:
-        self._table = Table(dynamodb, table)
+        self._table = DynamoTable(dynamodb, table)
 
-    def put(self, of: Revision, entries: Iterable[Entry]) -> None:
+    def put(self, of: Revision, entries: Iterable[KnowledgeItem]) -> None:
         self._table.put(_item(of, entry) for entry in entries)
 
     def sweep(self, record: Record, forget: Callable[[Sequence[str]], object]) -> None:
@@ -115,18 +115,19 @@ class Knowledge:
         item = self._table.get(document_id, _key(revision, key))
         return Hit.model_validate_json(item["body"]) if item else None
 
-    def marked(self, of: Revision, name: str, publication: int) -> Mark | None:
+    def marked(self, of: Revision, name: str, publication: int) -> IndexProgress | None:
         item = self._table.get(of.id, _key(of.revision, _mark_key(name, publication)))
-        return Mark.model_validate_json(item["body"]) if item else None
+        return IndexProgress.model_validate_json(item["body"]) if item else None
 
-    def mark(self, of: Revision, name: str, publication: int, mark: Mark) -> None:
-        self.put(of, [Entry(_mark_key(name, publication), mark.model_dump_json())])
+    def mark(self, of: Revision, name: str, publication: int, mark: IndexProgress) -> None:
+        self.put(of, [KnowledgeItem(_mark_key(name, publication), mark.model_dump_json())])
 
-    def marks(self, record: Record) -> list[Mark]:
+    def marks(self, record: Record) -> list[IndexProgress]:
         """Of the readable revision, as last published."""
         prefix = _key(record.readable_revision or 0, _mark_key("", record.publication))
         return [
-            Mark.model_validate_json(i["body"]) for i in self._table.starting(record.id, prefix)
+            IndexProgress.model_validate_json(i["body"])
+            for i in self._table.starting(record.id, prefix)
         ]
 
     def spend(self, of: Revision, tokens: int) -> None:
@@ -159,7 +160,7 @@ def _mark_key(name: str, publication: int) -> str:
     return f"mark/{publication}/{name}"
 
 
-def _item(of: Revision, entry: Entry) -> Item:
+def _item(of: Revision, entry: KnowledgeItem) -> Item:
     key = _key(of.revision, entry.key)
     found_by = {"lookup_key": entry.lookup, "order_key": f"{of.id}/{key}"} if entry.lookup else {}
     return {"pk": of.id, "sk": key, "body": entry.body, "vectors": entry.vectors} | found_by

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from docflow.model.elements import Box, Category, Element
+from docflow.model.elements import Category, Element
+from docflow.model.geometry import Box
 
 # Word's symbol fonts put their bullets in the private-use area.
 BULLET = re.compile(r"[•◦▪▫●○■‣⁃∙\uf0a7\uf0b7\uf0d8]\s*(?=\S)")
@@ -15,14 +16,14 @@ _SENTENCE_END = re.compile(r"[.!?:;…。！？][\"'”’)\]]*$")
 _CAPTION = re.compile(r"(Figure|Fig\.|Table|Exhibit|Chart) ?[A-Z]?\d+([.-]\d+)*([.:](?!\d)| [–—-])")
 
 
-def letters(text: str) -> str:
+def alphanumerics(text: str) -> str:
     """What is left to compare once spacing, punctuation and marks are set aside."""
     # Most of what goes is ASCII, which bytes lose many times quicker than a pattern finds it.
     rest = text.encode(errors="ignore").translate(None, _ASCII_SIGNS).decode()
     return rest if rest.isalnum() else _NOT_A_LETTER.sub("", rest)
 
 
-def unwrapped(lines: Iterable[str]) -> str:
+def join_lines(lines: Iterable[str]) -> str:
     parts: list[str] = []
     for line in filter(None, map(str.strip, lines)):
         if parts:

@@ -9,11 +9,11 @@ _LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍�
 _UNAMBIGUOUS = re.compile(r"st|nd|rd|th|[eè]me|[eè]re?|\[.*\]|\([^()]*\)|\W*")
 
 
-def raised(text: str) -> str:
+def superscript(text: str) -> str:
     return _shifted(text, _RAISED, "^")
 
 
-def lowered(text: str) -> str:
+def subscript(text: str) -> str:
     return _shifted(text, _LOWERED, "_")
 
 

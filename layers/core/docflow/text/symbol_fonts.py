@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
-from docflow.text.superscripts import lowered, raised
+from docflow.text.superscripts import subscript, superscript
 
 Run = tuple[str, int]
 """Text, and whether it is raised (1), lowered (-1) or on the line (0)."""
@@ -43,10 +43,10 @@ def joined(runs: Iterable[Run]) -> str:
     ]
     if len(groups) == 1:
         return groups[0][0].strip()
-    return "".join((str, raised, lowered)[shift](text) for text, shift in groups).strip()
+    return "".join((str, superscript, subscript)[shift](text) for text, shift in groups).strip()
 
 
-def in_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
+def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
     """A symbol font draws its own signs for U+0020 to U+00FF, and again from U+F020."""
     plain = _FONTS.get((font or "").lower())
     if plain is None and (text.isascii() or not _IN_PRIVATE_PAGE.search(text)):
@@ -58,9 +58,9 @@ def in_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
     )
 
 
-def telling_bullet(character: str, font: str | None) -> str:
+def checkbox_bullet(character: str, font: str | None) -> str:
     """A bullet is dropped unless it answers yes or no: `✗ Free parking`."""
-    shown = in_font(character, font)
+    shown = map_symbol_font(character, font)
     return shown if shown in _VERDICTS else ""
 
 

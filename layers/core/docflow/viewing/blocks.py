@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from docflow.model.elements import Listed
+from docflow.model.elements import ElementRecord
 from docflow.model.manifest import Child
 from docflow.viewing.fragments import Piece
 from docflow.viewing.pictures import Picture
@@ -14,7 +14,7 @@ _CHARACTERS_TO_A_TAG = 200
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    element: Listed
+    element: ElementRecord
     start: int = 0
     """Within the document's text."""
     pieces: Sequence[Piece] = ()

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
-from docflow.model.elements import Category, Listed
+from docflow.model.elements import Category, ElementRecord
 from docflow.model.geometry import area
 from docflow.model.manifest import Child, Manifest, Problem
 from docflow.viewing import tables
@@ -89,7 +89,7 @@ class Sheets:
             own = text[element.char_offset : element.char_offset + element.char_length]
             yield self._block(element, own, offset + element.char_offset)
 
-    def _block(self, element: Listed, text: str, start: int) -> Block:
+    def _block(self, element: ElementRecord, text: str, start: int) -> Block:
         if image := self._images.get(element.element_id):
             has_room = next(self._images_met) <= MOST_IMAGES
             picture = self._stored_image(self._root / image.key, image.kind) if has_room else None
@@ -99,16 +99,18 @@ class Sheets:
         return Block(element, start, pieces=self._cutter.cut(text, start))
 
 
-def _elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[Listed]]:
+def _elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[ElementRecord]]:
     elements = defaultdict(list)
     if manifest.elements_key:
         with (root / manifest.elements_key).open("rb") as lines:
-            for element in map(Listed.parse, lines):
+            for element in map(ElementRecord.parse, lines):
                 elements[element.child_id].append(element)
     # A page or section with no text has no lines, though it may have images.
     listed = set(elements)
     for child in manifest.children:
         if child.element_id and child.parent_id not in listed:
-            image = Listed(child.parent_id, child.element_id, Category.IMAGE, bbox=child.bbox)
+            image = ElementRecord(
+                child.parent_id, child.element_id, Category.IMAGE, bbox=child.bbox
+            )
             elements[child.parent_id].append(image)
     return elements

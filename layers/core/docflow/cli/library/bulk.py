@@ -9,9 +9,9 @@ from functools import partial
 
 from docflow.cli import display, results
 from docflow.client.client import Client
-from docflow.client.lookup import Entry
+from docflow.client.lookup import DocumentInfo
 from docflow.client.stack import LibraryError
-from docflow.model.manifest import Problem, Value
+from docflow.model.manifest import FrozenModel, Problem
 from docflow.model.text import from_os
 
 Action = Callable[[str], str | None]
@@ -20,7 +20,7 @@ Action = Callable[[str], str | None]
 _AT_ONCE = 8
 
 
-class _Asked(Value):
+class _Asked(FrozenModel):
     name: str
     status: str
     error: Problem | None = None
@@ -43,7 +43,7 @@ def ask_each(
     `skipped` gives the reason for each name that is only to be reported.
     """
     skipped = skipped or {}
-    outcomes: list[_Asked | Entry] = []
+    outcomes: list[_Asked | DocumentInfo] = []
     printed: list[dict[str, object]] = []
     is_incomplete = False
     with display.progress() as progress, ExitStack() as on_interrupt:
@@ -55,7 +55,7 @@ def ask_each(
         waiting = progress.track(answers, description="Waiting")
         for label, asked in zip([*labels.values(), *skipped], waiting, strict=True):
             outcomes.append(_awaited(client, asked, args.timeout) if args.wait else asked)
-            made = client.extraction(asked.name) if isinstance(outcomes[-1], Entry) else None
+            made = client.extraction(asked.name) if isinstance(outcomes[-1], DocumentInfo) else None
             is_incomplete |= bool(made and made.problems)
             if args.json:
                 stages = {"extraction": made.model_dump(mode="json")} if made else {}
@@ -78,15 +78,15 @@ def _ask(action: Action, status: str, name: str) -> _Asked:
         return _Asked.in_vain(name, "skipped", error)
 
 
-def _awaited(client: Client, asked: _Asked, timeout: float) -> _Asked | Entry:
+def _awaited(client: Client, asked: _Asked, timeout: float) -> _Asked | DocumentInfo:
     try:
         return asked if asked.error else client.wait(asked.name, timeout)
     except LibraryError as error:
         return _Asked.in_vain(asked.name, "waiting", error)
 
 
-def _show(label: str, outcome: _Asked | Entry) -> None:
-    if isinstance(outcome, Entry):
+def _show(label: str, outcome: _Asked | DocumentInfo) -> None:
+    if isinstance(outcome, DocumentInfo):
         label, details = outcome.source.key, f"revision {outcome.revision}  {outcome.id}"
     else:
         details = outcome.name if outcome.name != from_os(label) else ""

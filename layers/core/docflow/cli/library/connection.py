@@ -10,10 +10,10 @@ import boto3
 from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.cli.arguments import UsageError
 from docflow.client.client import Client
-from docflow.client.lookup import Entry
+from docflow.client.lookup import DocumentInfo
 from docflow.client.stack import LOCAL_ENDPOINT, LibraryError
 from docflow.model.record import Status
 
@@ -54,14 +54,16 @@ def explained() -> Iterator[None]:
         ) from None
     except NoCredentialsError:
         raise UsageError("There are no AWS credentials. Sign in, or give --profile.") from None
-    except Unfinished as error:
+    except RetryLater as error:
         raise UsageError(f"That was not finished: {error}. Try again.") from None
     except (Boto3Error, BotoCoreError, ClientError) as error:
         advice = "Check the connection, the profile and its rights (docs/library.md lists them)."
         raise UsageError(f"{error}\n{advice}") from None
 
 
-def selected(client: Client, args: argparse.Namespace, by_content: bool = False) -> list[Entry]:
+def selected(
+    client: Client, args: argparse.Namespace, by_content: bool = False
+) -> list[DocumentInfo]:
     """The documents that the arguments name or pick.
 
     For a command that works `by_content`, a document counts as decoded while a good revision of it
@@ -96,6 +98,6 @@ def _require_one_user(client: Client, collection: str, status: Status | None) ->
 
 def listed(
     client: Client, status: Status | None, user: str | None, collection: str | None
-) -> list[Entry]:
+) -> list[DocumentInfo]:
     found = client.documents(status, user, collection)
     return sorted({entry.id: entry for entry in found}.values(), key=lambda e: e.source.key)

@@ -10,7 +10,7 @@ from docflow.cli.arguments import UsageError
 from docflow.cli.library.connection import selected, with_client
 from docflow.cli.results import show_problems
 from docflow.client.client import Client
-from docflow.client.lookup import Entry
+from docflow.client.lookup import DocumentInfo
 from docflow.model.rdf import as_nquad
 
 
@@ -51,7 +51,7 @@ def export(client: Client, args: argparse.Namespace) -> int:
     return 0
 
 
-def _readable(client: Client, args: argparse.Namespace) -> list[Entry]:
+def _readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
     """One that is named and has no content is an error. One that was only picked is left out."""
     picked = selected(client, args, by_content=True)
     entries = [entry for entry in picked if args.names or entry.readable_revision]

@@ -6,7 +6,7 @@ from docflow.cli import display
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
 from docflow.model.flows import Flow
-from docflow.model.text import storable
+from docflow.model.text import sanitize_text
 
 
 @with_client
@@ -31,5 +31,5 @@ def _show(by_name: dict[str, Flow], args: argparse.Namespace) -> int:
         own |= {"row-schema": each.row_schema.name} if each.row_schema else {}
         parameters = "".join(f"  {key}={value}" for key, value in own.items())
         stages = ", ".join(each.stages) or "the decoder alone"
-        display.out.print(f"{name:13} {stages}{storable(parameters)}")
+        display.out.print(f"{name:13} {stages}{sanitize_text(parameters)}")
     return 0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from docflow.cli import display, results
 from docflow.cli.library.connection import listed, with_client
 from docflow.client.client import Client
-from docflow.client.lookup import Entry
+from docflow.client.lookup import DocumentInfo
 from docflow.model.manifest import Child, Problem
 from docflow.model.uploads import Location
 
@@ -49,7 +49,7 @@ def status(client: Client, args: argparse.Namespace) -> int:
     return code
 
 
-def _name(client: Client, entry: Entry) -> str:
+def _name(client: Client, entry: DocumentInfo) -> str:
     """What the other commands take for this document: its key, or in another bucket its address."""
     location = Location.of_source(entry.id, entry.source)
     if location.is_inline or location.bucket == client.input_bucket:
@@ -57,7 +57,7 @@ def _name(client: Client, entry: Entry) -> str:
     return f"s3://{location.bucket}/{location.key}"
 
 
-def _show(entry: Entry, children: Sequence[Child], warnings: Sequence[Problem]) -> None:
+def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Problem]) -> None:
     display.show_status(entry.status, entry.source.key, "", entry.error)
     display.show_warnings(warnings, most=len(warnings))
     is_behind = entry.readable_revision not in (None, entry.revision)

@@ -11,7 +11,7 @@ from docflow.cli.files import Batch, find_files
 from docflow.cli.library.bulk import ask_each
 from docflow.cli.library.connection import selected, with_client
 from docflow.client.client import Client
-from docflow.client.lookup import Entry, StillQueued
+from docflow.client.lookup import DocumentInfo, StillQueued
 from docflow.client.stack import LibraryError
 from docflow.client.uploads import key_name
 from docflow.model.options import Options
@@ -73,7 +73,7 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
     return given
 
 
-def _keys(entries: Sequence[Entry]) -> dict[str, str]:
+def _keys(entries: Sequence[DocumentInfo]) -> dict[str, str]:
     return {entry.id: entry.source.key for entry in entries}
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
 from docflow.reading.data.records import Value, records
 from docflow.reading.plain import read_text
@@ -14,7 +14,7 @@ from docflow.reading.source import Source
 _NEXT_VALUE = re.compile(r"\S")
 _TYPED_BY_HAND = re.compile(r"/[/*]|#|```|(,\s*)?[]}]")
 """A comment, a Markdown fence, or a comma with nothing after it."""
-_AS_TEXT = Notice("read-as-text", "This is not strict JSON, so it is kept as it was typed.")
+_AS_TEXT = ReadWarning("read-as-text", "This is not strict JSON, so it is kept as it was typed.")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 # An object arrives as a tuple of pairs, an array as a list.
 _DECODER = json.JSONDecoder(

@@ -9,14 +9,14 @@ from xml.etree.ElementTree import Element as Node
 from xml.etree.ElementTree import TreeBuilder
 from xml.parsers import expat
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import corrupt
 from docflow.reading.data.records import Value, records
 from docflow.reading.source import Source
-from docflow.text.superscripts import lowered, raised
+from docflow.text.superscripts import subscript, superscript
 
 _COMMENT = "#comment"
-_SHIFTS = {"sup": raised, "superscript": raised, "sub": lowered, "subscript": lowered}
+_SHIFTS = {"sup": superscript, "superscript": superscript, "sub": subscript, "subscript": subscript}
 _STRUCK = ("del", "strike")
 _EDGE = "\0"
 """Stands where a tag was. XML cannot hold this character."""
@@ -27,7 +27,7 @@ def read_xml(source: Source) -> Iterator[Item]:
     document, unread = _parsed(source.text())
     yield from records(_children(document, ""))
     for name in unread:
-        yield Notice("include-skipped", f"An entity outside the file is not read: {name}.")
+        yield ReadWarning("include-skipped", f"An entity outside the file is not read: {name}.")
 
 
 def _parsed(text: str) -> tuple[Node, list[str]]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from docflow.model.elements import Element, Item, Notice
+from docflow.model.elements import Element, Item, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading.delimited.records import Records
 from docflow.reading.delimited.separators import find_separator
 from docflow.reading.source import Source
-from docflow.reading.table_regions import MOST_HEADER_ROWS, Grid, filled, header_rows
+from docflow.reading.table_regions import MAX_HEADER_ROWS, RegionSplitter, filled, header_rows
 from docflow.rendering.plain import table_elements
 
 _SAMPLE_LINES = 200
@@ -32,13 +32,13 @@ def _read(source: Source, expected: str) -> Iterator[Item]:
     else:
         separator = find_separator(sample, expected)
     records = Records(chain(sample, lines), separator)
-    for part in Grid(row for row in enumerate(records) if any(map(str.strip, row[1]))):
+    for part in RegionSplitter(row for row in enumerate(records) if any(map(str.strip, row[1]))):
         if isinstance(part, Element):
             yield part
         else:
             yield from _table(cells for _, cells in part)
     if records.first_stray_quote:
-        yield Notice(
+        yield ReadWarning(
             "stray-quote",
             f"Quotation marks do not pair up, first on line {records.first_stray_quote:,}. "
             "They are kept as text, and such rows may be split in the wrong places.",
@@ -60,7 +60,7 @@ def _lines(source: Source) -> Iterator[str]:
 
 def _table(rows: Iterator[list[str]]) -> Iterable[Element]:
     """Exports pad rows to the widest in the file. Empty cells past the table's edge are dropped."""
-    top = list(islice(rows, MOST_HEADER_ROWS + 1))
+    top = list(islice(rows, MAX_HEADER_ROWS + 1))
     headers = header_rows(top)
     width = max(max(filled(row)) for row in top[: headers or 1]) + 1
     trimmed = (

@@ -14,7 +14,7 @@ from PIL import Image
 from pypdfium2 import PdfDocument, PdfPage, raw
 
 from docflow.model import geometry
-from docflow.model.elements import Element, Item, Notice, Page
+from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.geometry import Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
@@ -62,7 +62,7 @@ def read_picture(source: Source, number: int, image: Image.Image, size: Size) ->
     recognised = recognise(grey, source.options.languages)
     paragraphs = recognised.elements(size[0])
     pose = recognised.pose if paragraphs else Pose(image.size)
-    items: list[Element | Notice] = [
+    items: list[Element | ReadWarning] = [
         item
         for found in partition_image(file=_png(pose.upright(image)), **settings)
         for item in converted(found, replace(pose, size=size))

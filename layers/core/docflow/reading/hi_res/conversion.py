@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from docflow.model import geometry
-from docflow.model.elements import Box, Category, Element, Notice
+from docflow.model.elements import Category, Element, ReadWarning
+from docflow.model.geometry import Box
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.pictures import picture_element
 from docflow.rendering.plain import Cell, table_elements
@@ -14,14 +15,14 @@ from docflow.text import prose
 if TYPE_CHECKING:
     from unstructured.documents.elements import Element as Partitioned
 
-_INCOMPLETE = Notice(
+_INCOMPLETE = ReadWarning(
     "table-incomplete",
     "A table's cells could not all be read, so its text follows without them. "
     "The auto strategy may do better.",
 )
 
 
-def converted(found: "Partitioned", pose: Pose) -> Iterator[Element | Notice]:
+def converted(found: "Partitioned", pose: Pose) -> Iterator[Element | ReadWarning]:
     from docflow.reading.partitioning.elements import text_element
 
     bbox = _box(found, pose)
@@ -47,12 +48,12 @@ def _box(found: "Partitioned", pose: Pose) -> Box | None:
     return geometry.rounded(pose.as_shown(points))
 
 
-def _table(html: str, text: str, bbox: Box | None) -> Iterator[Element | Notice]:
+def _table(html: str, text: str, bbox: Box | None) -> Iterator[Element | ReadWarning]:
     """unstructured fills the cells by OCR of its own, which may miss what the region says."""
     import lxml.html
 
     table = lxml.html.fromstring(html)
-    in_cells = len(prose.letters(table.text_content()))
+    in_cells = len(prose.alphanumerics(table.text_content()))
     if in_cells:
         rows = [
             [
@@ -62,6 +63,6 @@ def _table(html: str, text: str, bbox: Box | None) -> Iterator[Element | Notice]
             for row in table.iter("tr")
         ]
         yield from table_elements(rows, len(table.findall(".//thead/tr")), bbox)
-    if in_cells <= 0.9 * len(prose.letters(text)):
+    if in_cells <= 0.9 * len(prose.alphanumerics(text)):
         yield Element(Category.UNCATEGORIZED_TEXT, text, bbox=bbox)
         yield _INCOMPLETE

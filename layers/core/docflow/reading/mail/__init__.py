@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected
-from docflow.reading.dispatch import explained
+from docflow.reading.dispatch import translate_errors
 from docflow.reading.mail import mbox, mime, outlook
 from docflow.reading.mail.letter import read_letter
 from docflow.reading.source import Source
@@ -17,10 +17,10 @@ def read_eml(source: Source) -> Iterator[Item]:
 def read_mbox(source: Source) -> Iterator[Item]:
     for number, data in enumerate(mbox.messages(source.path), 1):
         try:
-            with explained("a message"):
+            with translate_errors("a message"):
                 yield from read_letter(mime.opened(data), source)
         except Rejected as error:
-            yield Notice("message-unreadable", f"Message {number} is not read. {error}")
+            yield ReadWarning("message-unreadable", f"Message {number} is not read. {error}")
 
 
 def read_msg(source: Source) -> Iterator[Item]:

@@ -13,8 +13,8 @@ from urllib.parse import unquote, urljoin
 
 import webencodings
 
-from docflow.model.elements import Category, Element, Item, Notice, Page
-from docflow.model.errors import Undecodable
+from docflow.model.elements import Category, Element, Item, Page, ReadWarning
+from docflow.model.errors import DecodeError
 from docflow.reading import dispatch
 from docflow.reading.formats import BY_NAME
 from docflow.reading.pictures import picture_element
@@ -50,7 +50,7 @@ class Letter:
     subject: str = ""
     fields: dict[str, str] = field(default_factory=dict)
     parts: list[Part] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
+    notices: list[ReadWarning] = field(default_factory=list)
 
 
 def read_letter(letter: Letter, source: Source) -> Iterator[Item]:
@@ -99,12 +99,14 @@ def _body(part: Part, source: Source, pictures: _Pictures) -> Iterator[Item]:
         if part.stand_in:
             try:
                 yield from list(dispatch.read(file, BY_NAME["RTF"]))
-            except Undecodable as error:
-                yield Notice("read-as-text", f"The body is read as plain text. {error}")
+            except DecodeError as error:
+                yield ReadWarning("read-as-text", f"The body is read as plain text. {error}")
                 yield from _body(part.stand_in, source, pictures)
             return
         if file.is_encoding_a_guess and not part.data.isascii():
-            yield Notice("encoding-guessed", f"The message's text was taken for {file.encoding}.")
+            yield ReadWarning(
+                "encoding-guessed", f"The message's text was taken for {file.encoding}."
+            )
         if part.kind == "text/html":
             yield from read_html(file.text(), lambda address: pictures.find(address, part.location))
         elif part.soft_break is None:
@@ -122,15 +124,17 @@ def _attachment(part: Part, source: Source) -> Iterator[Item]:
     yield Element(Category.TITLE, f"Attachment: {part.name}", level=1)
     try:
         for item in _attached_items(part, replace(source, depth=source.depth + 1)):
-            if isinstance(item, Notice):
+            if isinstance(item, ReadWarning):
                 yield replace(item, message=f"{part.name}: {item.message}")
             elif not isinstance(item, Page):
                 level = (item.level or 1) + 1 if item.category == Category.TITLE else item.level
                 yield replace(item, level=level, bbox=None)
-    except Undecodable as error:
+    except DecodeError as error:
         if part.kind.startswith("image/") and error.code != "too-large":
             yield picture_element(part.data)
-        yield Notice("attachment-unreadable", f"{part.name} is not read ({error.code}). {error}")
+        yield ReadWarning(
+            "attachment-unreadable", f"{part.name} is not read ({error.code}). {error}"
+        )
 
 
 def _attached_items(part: Part, source: Source) -> Iterator[Item]:

@@ -12,7 +12,7 @@ from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser
 
-from docflow.model.elements import Notice
+from docflow.model.elements import ReadWarning
 from docflow.model.errors import encrypted
 from docflow.reading.mail.letter import Letter, Part, codec_of, fitting_charset
 
@@ -38,7 +38,7 @@ def opened(data: bytes) -> Letter:
     parts = list(_parts(message))
     notices = []
     if any(isinstance(defect, _LOSSES) for part in message.walk() for defect in part.defects):
-        notices.append(Notice("message-damaged", "The message is cut short or damaged."))
+        notices.append(ReadWarning("message-damaged", "The message is cut short or damaged."))
     if "To" not in message and any(part.is_body and part.location for part in parts):
         saved_page = [replace(part, is_furniture=part.kind[:6] != "image/") for part in parts]
         return Letter(parts=saved_page, notices=notices)

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
 from docflow.reading.source import Source
 from docflow.reading.web import read_pages
@@ -46,7 +46,9 @@ def read_epub(source: Source) -> Iterator[Item]:
             if name in names
         )
     if missing := [name for name in chapters if name not in names]:
-        yield Notice("chapter-missing", f"The book lacks chapters it lists: {', '.join(missing)}.")
+        yield ReadWarning(
+            "chapter-missing", f"The book lacks chapters it lists: {', '.join(missing)}."
+        )
 
 
 def _chapters(book: ZipFile) -> dict[str, str]:

@@ -9,12 +9,14 @@ from typing import Any
 
 import pypandoc
 
-from docflow.model.elements import Notice
+from docflow.model.elements import ReadWarning
 from docflow.model.errors import corrupt
 from docflow.reading.source import Source
 
 
-def to_html(source: Source, text: str, syntax: str, page: str = "") -> tuple[str, list[Notice]]:
+def to_html(
+    source: Source, text: str, syntax: str, page: str = ""
+) -> tuple[str, list[ReadWarning]]:
     """`page` is a template, for a syntax that keeps its title apart from its body."""
     with TemporaryDirectory(dir=source.scratch) as folder:
         log, template = Path(folder, "log.json"), Path(folder, "page.html")
@@ -30,7 +32,7 @@ def to_html(source: Source, text: str, syntax: str, page: str = "") -> tuple[str
         return done.stdout.decode(), list(dict.fromkeys(_notices(json.loads(log.read_bytes()))))
 
 
-def _notices(log: list[dict[str, Any]]) -> Iterator[Notice]:
+def _notices(log: list[dict[str, Any]]) -> Iterator[ReadWarning]:
     for entry in log:
         if entry["type"] == "CouldNotLoadIncludeFile":
             yield not_included(entry["path"])
@@ -40,9 +42,9 @@ def _notices(log: list[dict[str, Any]]) -> Iterator[Notice]:
             yield _skipped(str(entry["contents"]["c"][-1]))
 
 
-def _skipped(markup: str) -> Notice:
-    return Notice("markup-skipped", f"Markup is not understood: {markup[:80].strip()}")
+def _skipped(markup: str) -> ReadWarning:
+    return ReadWarning("markup-skipped", f"Markup is not understood: {markup[:80].strip()}")
 
 
-def not_included(name: str) -> Notice:
-    return Notice("include-skipped", f"An included file is not read: {name}.")
+def not_included(name: str) -> ReadWarning:
+    return ReadWarning("include-skipped", f"An included file is not read: {name}.")

@@ -13,7 +13,7 @@ from functools import cache
 
 from PIL import Image
 
-from docflow.model.elements import Element, Item, Notice, Page
+from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
 from docflow.model.options import Options
 from docflow.reading.ocr import recognition, tesseract
@@ -28,10 +28,10 @@ PAGE_SECONDS = 2.5
 
 _MOST_PAGES_WAITING = 64
 
-_SKIPPED = Notice(
+_SKIPPED = ReadWarning(
     "ocr-skipped", "This page needs OCR, which the fast strategy leaves out. Use auto to read it."
 )
-DOUBTFUL = Notice(
+DOUBTFUL = ReadWarning(
     "ocr-doubtful",
     "Much of this page was hard to read, so its text may be wrong. "
     "Check the languages option, or upload a sharper scan.",
@@ -46,7 +46,7 @@ class Scan:
     """The page in shades of grey. Called before the next draft is asked for."""
     width: float
     """In points."""
-    pictures: Callable[[], Iterable[Element | Notice]]
+    pictures: Callable[[], Iterable[Element | ReadWarning]]
     """What is stored when OCR gives no text, or doubtful text."""
     replaces_text: bool = False
 
@@ -54,12 +54,12 @@ class Scan:
 @dataclass(frozen=True)
 class Draft:
     number: int
-    items: Sequence[Element | Notice] = ()
+    items: Sequence[Element | ReadWarning] = ()
     """What is known without OCR."""
     scan: Scan | None = None
 
 
-_Outcome = Future[tuple[list[Element], bool]] | Notice | None
+_Outcome = Future[tuple[list[Element], bool]] | ReadWarning | None
 
 
 def finished(
@@ -90,7 +90,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _obstacle(options: Options, has_other_text: Callable[[], bool]) -> Notice | None:
+def _obstacle(options: Options, has_other_text: Callable[[], bool]) -> ReadWarning | None:
     if options.strategy == "fast":
         return _SKIPPED
     try:
@@ -98,7 +98,7 @@ def _obstacle(options: Options, has_other_text: Callable[[], bool]) -> Notice | 
     except Failed as missing:
         if not has_other_text():
             raise
-        return Notice("ocr-unavailable", f"This page was not read by OCR. {missing}")
+        return ReadWarning("ocr-unavailable", f"This page was not read by OCR. {missing}")
     tesseract.require(options.languages)
     return None
 
@@ -117,12 +117,12 @@ def _read(image: Image.Image, width: float, options: Options) -> tuple[list[Elem
 
 def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
     yield Page(draft.number)
-    if isinstance(outcome, Notice):
+    if isinstance(outcome, ReadWarning):
         yield outcome
     found, is_doubtful = outcome.result() if isinstance(outcome, Future) else ([], False)
     known = draft.items
     if found and draft.scan and draft.scan.replaces_text:
-        known = [item for item in known if isinstance(item, Notice) or not item.text]
+        known = [item for item in known if isinstance(item, ReadWarning) or not item.text]
     yield from _merged(known, found)
     if is_doubtful:
         yield DOUBTFUL
@@ -130,14 +130,18 @@ def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
         yield from draft.scan.pictures()
 
 
-def _merged(known: Sequence[Element | Notice], found: list[Element]) -> Iterator[Element | Notice]:
+def _merged(
+    known: Sequence[Element | ReadWarning], found: list[Element]
+) -> Iterator[Element | ReadWarning]:
     """What is known goes before or after the recognised text, which does not repeat it."""
     if not found:
         yield from known
         return
-    said = {prose.letters(item.text) for item in known if isinstance(item, Element) and item.text}
+    said = {
+        prose.alphanumerics(item.text) for item in known if isinstance(item, Element) and item.text
+    }
     top = min(element.bbox[1] for element in found if element.bbox)
     above = [i for i in known if isinstance(i, Element) and i.bbox and i.bbox[1] <= top]
     yield from above
-    yield from (element for element in found if prose.letters(element.text) not in said)
+    yield from (element for element in found if prose.alphanumerics(element.text) not in said)
     yield from (item for item in known if item not in above)

@@ -5,8 +5,7 @@ from math import cos, radians, sin, tan
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
-from docflow.model.elements import Box
-from docflow.model.geometry import Size
+from docflow.model.geometry import Box, Size
 
 _SKETCH_SIDE = 1000
 _STRIPS = 32

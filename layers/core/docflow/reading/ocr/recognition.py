@@ -10,8 +10,8 @@ from statistics import median
 from PIL import Image
 
 from docflow.model import geometry
-from docflow.model.elements import Box, Element
-from docflow.model.geometry import Size
+from docflow.model.elements import Element
+from docflow.model.geometry import Box, Size
 from docflow.reading.ocr import ruled, shading, strays, tesseract
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.ocr.ruled import RuledTable

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.ocr import cuttings, grids
 from docflow.reading.ocr.cuttings import Piece
 from docflow.reading.ocr.grids import Grid

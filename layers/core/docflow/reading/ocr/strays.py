@@ -9,7 +9,7 @@ from statistics import median
 from PIL import Image
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.ocr import cuttings
 from docflow.reading.ocr.cuttings import Piece
 from docflow.reading.ocr.words import Word, legible_share
@@ -27,10 +27,13 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
     strays = [
         Word(" ".join(word.text for word in found), piece, True, ("stray", str(piece)), "")
         for piece, found in zip(pieces, cuttings.read(image, pieces, languages), strict=True)
-        if all(word.is_legible for word in found) and any(prose.letters(w.text) for w in found)
+        if all(word.is_legible for word in found)
+        and any(prose.alphanumerics(w.text) for w in found)
     ]
     strays = [stray for stray in strays if not any(_is_end_of(word, stray) for word in kept)]
-    wrong = {guess for guess in guesses if any(geometry.meet(guess.box, s.box) for s in strays)}
+    wrong = {
+        guess for guess in guesses if any(geometry.intersects(guess.box, s.box) for s in strays)
+    }
     words = [word for word in words if word not in wrong]
     for stray in strays:
         _insert(stray, words)
@@ -47,7 +50,7 @@ def _is_guess(word: Word, usual_height: int) -> bool:
 def _is_end_of(word: Word, stray: Word) -> bool:
     """Tesseract's box can stop short of a letter that it has read."""
     x0, y0, x1, y1 = word.box
-    is_touching = geometry.meet(stray.box, (x0, y0, x1 + stray.height / 4, y1))
+    is_touching = geometry.intersects(stray.box, (x0, y0, x1 + stray.height / 4, y1))
     return is_touching and word.text.endswith(stray.text)
 
 

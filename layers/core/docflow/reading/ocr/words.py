@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.text import prose
 
 
@@ -21,14 +21,14 @@ class Word:
 
 
 def legible_letters(words: list[Word]) -> int:
-    return sum(len(prose.letters(word.text)) for word in words if word.is_legible)
+    return sum(len(prose.alphanumerics(word.text)) for word in words if word.is_legible)
 
 
 def legible_share(words: list[Word]) -> float:
-    letters = sum(len(prose.letters(word.text)) for word in words)
+    letters = sum(len(prose.alphanumerics(word.text)) for word in words)
     return legible_letters(words) / letters if letters else 1
 
 
 def as_text(words: list[Word]) -> str:
     lines = groupby(words, lambda word: (word.paragraph, word.line))
-    return prose.unwrapped(" ".join(word.text for word in line) for _, line in lines)
+    return prose.join_lines(" ".join(word.text for word in line) for _, line in lines)

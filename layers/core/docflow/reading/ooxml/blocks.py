@@ -8,7 +8,8 @@ back in the cells, notes and shapes that they came from.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from docflow.model.elements import Box, Category, Element, Item, Notice
+from docflow.model.elements import Category, Element, Item, ReadWarning
+from docflow.model.geometry import Box
 from docflow.reading.ooxml.package import Part
 from docflow.reading.pictures import picture_element
 from docflow.rendering.plain import Cell, Row, Table, table_elements
@@ -46,12 +47,16 @@ class Image:
     part: Part
 
 
-Block = Paragraph | Grid | Image | Element | Notice
+Block = Paragraph | Grid | Image | Element | ReadWarning
 
-HIDDEN = Notice("hidden-content", "Text or shapes that are marked as hidden are left out.")
-STRUCK = Notice("struck-text", "Some text is struck through. It is kept, and reads as plain text.")
-EMBEDDED = Notice("embedded-object", "An embedded file, sound or video is not decoded.")
-ABSENT = Notice("content-missing", "A picture, chart or file is linked or missing, and left out.")
+HIDDEN = ReadWarning("hidden-content", "Text or shapes that are marked as hidden are left out.")
+STRUCK = ReadWarning(
+    "struck-text", "Some text is struck through. It is kept, and reads as plain text."
+)
+EMBEDDED = ReadWarning("embedded-object", "An embedded file, sound or video is not decoded.")
+ABSENT = ReadWarning(
+    "content-missing", "A picture, chart or file is linked or missing, and left out."
+)
 
 
 def image(part: Part, relationship_id: str | None) -> Block:
@@ -83,7 +88,7 @@ def items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]:
     noticed = set()
     for block in blocks:
         for item in _items(block, bbox):
-            if isinstance(item, Notice):
+            if isinstance(item, ReadWarning):
                 if item in noticed:
                     continue
                 noticed.add(item)
@@ -93,8 +98,8 @@ def items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]:
 def notices_last(found: Iterable[Item]) -> list[Item]:
     """A page's elements, and then each of its notices once."""
     found = list(found)
-    notices = dict.fromkeys(item for item in found if isinstance(item, Notice))
-    return [*(item for item in found if not isinstance(item, Notice)), *notices]
+    notices = dict.fromkeys(item for item in found if isinstance(item, ReadWarning))
+    return [*(item for item in found if not isinstance(item, ReadWarning)), *notices]
 
 
 def _items(block: Block, bbox: Box | None) -> Iterator[Item]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from docflow.model.elements import Category, Notice
+from docflow.model.elements import Category, ReadWarning
 from docflow.reading.ooxml.blocks import Block, Grid, Paragraph
 from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Node, Part, attribute, find, find_all, is_on
@@ -11,7 +11,7 @@ from docflow.reading.ooxml.text import body_text
 
 Column = dict[int, str]
 
-NO_VALUES = Notice("chart-unreadable", "A chart stores no copy of its values.")
+NO_VALUES = ReadWarning("chart-unreadable", "A chart stores no copy of its values.")
 _number_format = lru_cache(NumberFormat)
 
 

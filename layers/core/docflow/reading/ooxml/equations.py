@@ -3,7 +3,7 @@
 import re
 
 from docflow.reading.ooxml.package import Node, attribute, find, find_all, is_on, name_of
-from docflow.text.superscripts import lowered, raised
+from docflow.text.superscripts import subscript, superscript
 
 _ONE_TERM = re.compile(r"[\d.,]+|.|\([^()]*\)|")
 _UNSHOWN = ("del", "moveFrom")
@@ -55,7 +55,7 @@ def _structure(node: Node, name: str) -> str | None:
     is_hidden = name == "phant" and not is_on(_sign(node, "show", "1"))
     return {
         "f": _term(parts.get("num", "")) + over + _term(parts.get("den", "")),
-        "rad": f"{raised(parts.get('deg', ''))}√{_term(base)}",
+        "rad": f"{superscript(parts.get('deg', ''))}√{_term(base)}",
         "nary": f"{_sign(node, 'chr', '∫')}{scripts} {base}",
         "func": f"{parts.get('fName', '')}{'' if base.startswith('(') else ' '}{base}",
         "sPre": scripts + base,
@@ -68,7 +68,7 @@ def _structure(node: Node, name: str) -> str | None:
 
 def _script(text: str, mark: str) -> str:
     """In an equation nothing may stay on the line unmarked, not even a sign such as ∞."""
-    shifted = (raised if mark == "^" else lowered)(text)
+    shifted = (superscript if mark == "^" else subscript)(text)
     return mark + _term(text) if shifted == text and text.strip("′″'") else shifted
 
 

@@ -6,7 +6,7 @@ from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import STRUCK, Block, Paragraph
 from docflow.reading.ooxml.package import Node, attribute, find, find_all, name_of
 from docflow.reading.ooxml.text import paragraph_text
-from docflow.text.symbol_fonts import numeral, telling_bullet
+from docflow.text.symbol_fonts import checkbox_bullet, numeral
 
 _BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{} -"}
@@ -32,7 +32,7 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
             text = f"{form.format(numeral(counts[level][1], style))} {text}"
         elif bullet is not None and name_of(bullet) == "buChar":
             font = attribute(_nearest(layers, "{*}buFont"), ".", "typeface")
-            text = f"{telling_bullet(bullet.get('char', ''), font)} {text}".lstrip()
+            text = f"{checkbox_bullet(bullet.get('char', ''), font)} {text}".lstrip()
         if bullet is not None and name_of(bullet) != "buNone":
             yield Paragraph(text, Category.LIST_ITEM, level)
         elif find(node, "m") is not None and find(node, "r") is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from docflow.reading.ooxml.equations import linear
 from docflow.reading.ooxml.package import Node, attribute, chosen, find_all, name_of
-from docflow.text.symbol_fonts import Run, in_font, joined
+from docflow.text.symbol_fonts import Run, joined, map_symbol_font
 
 
 def paragraph_text(paragraph: Node) -> str:
@@ -21,7 +21,7 @@ def _runs(parent: Node) -> Iterator[Run]:
             case "r" | "fld":
                 fonts = (attribute(child, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
                 baseline = float((attribute(child, "rPr", "baseline") or "0").rstrip("%"))
-                text = in_font(child.findtext("{*}t") or "", *fonts)
+                text = map_symbol_font(child.findtext("{*}t") or "", *fonts)
                 yield text, (baseline > 0) - (baseline < 0)
             case "br":
                 yield "\n", 0

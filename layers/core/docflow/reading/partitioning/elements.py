@@ -2,7 +2,8 @@
 
 from unstructured.documents.elements import Element as Partitioned
 
-from docflow.model.elements import Box, Category, Element
+from docflow.model.elements import Category, Element
+from docflow.model.geometry import Box
 
 NO_LANGUAGE_DETECTION = [""]
 """Pass as `languages=`: unstructured otherwise spends time on a guess that nothing here uses."""

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from pypdfium2 import PdfDocument
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.reading import hi_res, ocr
 from docflow.reading.pdf import document, drafting, parsing, triage
 from docflow.reading.pdf.levels import Levels
@@ -24,7 +24,7 @@ _SHORT_DOCUMENT = BATCH_PAGES + 2 * _SAMPLE_PAIRS
 """Pages. Up to here, a document is its own sample, and no page is laid out twice."""
 _DIGITAL_PAGE_SECONDS = 0.015
 
-_UNREADABLE = Notice("page-unreadable", "This page is damaged and could not be read.")
+_UNREADABLE = ReadWarning("page-unreadable", "This page is damaged and could not be read.")
 
 
 def read(source: Source) -> Iterator[Item]:

@@ -22,8 +22,8 @@ def with_entries(page: ParsedPage, runs: list[Run]) -> list[Run]:
         if not (place and (text := " ".join((value or "").split()))):
             continue
         box = box_of(place)
-        near = [run for run in runs if geometry.meet(run.box, box)]
-        inside = [run for run in near if geometry.holds(box, *geometry.centre(run.box))]
+        near = [run for run in runs if geometry.intersects(run.box, box)]
+        inside = [run for run in near if geometry.contains(box, *geometry.centre(run.box))]
         entry = Run(text, text, box, min(place.height, 10))
         if text in ("☒", "☐"):
             # A drawn tick is a letter in a symbol font, such as "4".

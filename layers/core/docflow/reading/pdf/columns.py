@@ -74,7 +74,7 @@ def _with_markers(pieces: list[Line], gutters: Gutters) -> list[Line]:
     for left, right in pairwise(pieces):
         gap = Gap(left, right)
         mark = left[0].shown
-        is_mark = len(joined[-1]) == 1 and (MARKER.fullmatch(mark) or not prose.letters(mark))
+        is_mark = len(joined[-1]) == 1 and (MARKER.fullmatch(mark) or not prose.alphanumerics(mark))
         if is_mark and gap.width < min(before, _WIDEST_TAB * right[0].size) and gap not in gutters:
             joined[-1] = left + right
         else:
@@ -86,7 +86,7 @@ def _with_markers(pieces: list[Line], gutters: Gutters) -> list[Line]:
 def _is_one_line(gap: Gap, drawn: str) -> bool:
     last, first = gap.left[-1], gap.right[0]
     before, after = (
-        prose.letters("".join([r.text for r in side])) for side in (gap.left, gap.right)
+        prose.alphanumerics("".join([r.text for r in side])) for side in (gap.left, gap.right)
     )
     before, after = before[-_TELLING_LETTERS:], after[:_TELLING_LETTERS]
     if before + after in drawn:

@@ -78,7 +78,9 @@ def _shift_digits(word: list[Sign], size: float) -> None:
         if base and sign.shown.isdecimal() and sign.size < 0.85 * size:
             rise = _rise(base, sign)
             if abs(rise) > _NARROW_SPACE:
-                sign.shown = (superscripts.raised if rise > 0 else superscripts.lowered)(sign.shown)
+                sign.shown = (superscripts.superscript if rise > 0 else superscripts.subscript)(
+                    sign.shown
+                )
 
 
 def _rise(base: Sign, sign: Sign) -> float:

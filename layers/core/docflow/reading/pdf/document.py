@@ -10,8 +10,9 @@ from PIL import Image
 from pypdfium2 import PdfDocument, PdfImage, PdfiumError, PdfPage, raw
 
 from docflow.model import geometry
-from docflow.model.elements import Box, Element, Notice
+from docflow.model.elements import Element, ReadWarning
 from docflow.model.errors import corrupt, encrypted
+from docflow.model.geometry import Box
 from docflow.reading import ocr
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
@@ -60,15 +61,15 @@ def has_text(source: Source) -> bool:
     return any(page and page.get_textpage().get_text_range().strip() for page in pages(source))
 
 
-def notices(pdf: PdfDocument, number: int) -> Iterator[Notice]:
+def notices(pdf: PdfDocument, number: int) -> Iterator[ReadWarning]:
     """What the file holds beside its pages. It is reported once, on the first."""
     if number == 1 and (count := pdf.count_attachments()):
-        yield Notice(
+        yield ReadWarning(
             "attachment-skipped",
             f"Files attached to the PDF ({count}) were not read. Upload them separately.",
         )
     if number == 1 and pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
-        yield Notice(
+        yield ReadWarning(
             "form-skipped", "This XFA form draws its own pages. Print it to PDF and upload that."
         )
 
@@ -112,7 +113,7 @@ def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
         yield image, shown_at(page, bounds)
 
 
-def picture(image: PdfImage, box: Box) -> Element | Notice:
+def picture(image: PdfImage, box: Box) -> Element | ReadWarning:
     """A JPEG as it is stored, and anything else as a PNG."""
     if image.get_filters(skip_simple=True) == ["DCTDecode"]:
         return picture_element(bytes(image.get_data(decode_simple=True)), geometry.rounded(box))

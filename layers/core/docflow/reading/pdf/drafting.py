@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pypdfium2 import PdfDocument
 
 from docflow.model import geometry
-from docflow.model.elements import Element, Notice
+from docflow.model.elements import Element, ReadWarning
 from docflow.reading import ocr
 from docflow.reading.pdf import (
     document,
@@ -29,7 +29,7 @@ from docflow.reading.pdf.margins import Margins
 from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.source import Source
 
-_GARBLED = Notice(
+_GARBLED = ReadWarning(
     "text-garbled",
     "Some text on this page is in a font that does not say which letters it draws, and may come "
     "out wrong. The ocr_only strategy reads it from the page's picture.",
@@ -44,7 +44,7 @@ class Proof:
     header: list[Element]
     blocks: list[Block]
     footer: list[Element]
-    backdrops: list[Element | Notice]
+    backdrops: list[Element | ReadWarning]
     scan: ocr.Scan | None
 
 
@@ -81,7 +81,7 @@ def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.Draft:
     return ocr.Draft(page.number, [*proof.backdrops, *items, *notices], scan)
 
 
-def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | Notice]:
+def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | ReadWarning]:
     for block in blocks:
         if block.picture:
             yield block.picture
@@ -93,7 +93,7 @@ def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | Notice]
             yield paragraphs.element(block)
 
 
-def _as_shown(item: Element | Notice, page: Layer) -> Element | Notice:
-    if isinstance(item, Notice) or not item.bbox:
+def _as_shown(item: Element | ReadWarning, page: Layer) -> Element | ReadWarning:
+    if isinstance(item, ReadWarning) or not item.bbox:
         return item
     return replace(item, bbox=geometry.rounded(page.as_shown(item.bbox)))

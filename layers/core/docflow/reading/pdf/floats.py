@@ -60,7 +60,7 @@ def _place(picture: Block, blocks: list[Block]) -> int:
 def _intrudes(block: Block, other: Block) -> bool:
     x0, y0, x1, y1 = block.box
     inner = x0 + _INTRUSION, y0 + _INTRUSION, x1 - _INTRUSION, y1 - _INTRUSION
-    return geometry.meet(inner, other.box)
+    return geometry.intersects(inner, other.box)
 
 
 def _float_depth(column: list[Block], body_size: float) -> int:

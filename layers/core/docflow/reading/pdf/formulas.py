@@ -53,7 +53,7 @@ def _term(tokens: list[str]) -> str:
     if token == "{":
         return _group(tokens)
     if token in ("^", "_"):
-        return (superscripts.raised if token == "^" else superscripts.lowered)(_term(tokens))
+        return (superscripts.superscript if token == "^" else superscripts.subscript)(_term(tokens))
     if not token.startswith("\\"):
         return token
     name = token[1:].strip() or " "

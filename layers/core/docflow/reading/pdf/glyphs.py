@@ -9,7 +9,7 @@ from ctypes import c_double, create_string_buffer
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf import document, faces
 from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.layer import Layer

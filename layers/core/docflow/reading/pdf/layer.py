@@ -7,8 +7,8 @@ from typing import Protocol
 from liteparse.types import VectorGraphics, WordBox
 
 from docflow.model import geometry
-from docflow.model.elements import Box, Element, Notice
-from docflow.model.geometry import Size
+from docflow.model.elements import Element, ReadWarning
+from docflow.model.geometry import Box, Size
 from docflow.reading.pdf.faces import PLAIN, Face
 from docflow.rendering.plain import Table
 
@@ -40,7 +40,7 @@ class Block:
     """heading, paragraph, list_item, code, aside, table or figure."""
     box: Box
     runs: list[Run] = field(default_factory=list)
-    picture: Element | Notice | None = None
+    picture: Element | ReadWarning | None = None
     table: Table | None = None
     text: str = ""
     size: float = 0
@@ -63,7 +63,7 @@ class Layer:
     runs: list[Run]
     blocks: list[Block]
     """Its pictures, and its tables once they are found."""
-    asides: list[Element | Notice]
+    asides: list[Element | ReadWarning]
     garbled_share: float = 0
     """Of its characters, those that their fonts give no meaning."""
     graphics: VectorGraphics | None = None
@@ -71,11 +71,11 @@ class Layer:
     """Clockwise degrees by which its lines are off level, as those of a scan may be."""
 
     def as_shown(self, box: Box) -> Box:
-        return geometry.turned(box, self.turn, self.size)
+        return geometry.rotate(box, self.turn, self.size)
 
     def upright(self, shown: Box) -> Box:
         width, height = self.size
-        return geometry.turned(shown, -self.turn, (height, width) if self.turn % 180 else self.size)
+        return geometry.rotate(shown, -self.turn, (height, width) if self.turn % 180 else self.size)
 
 
 class _Rectangle(Protocol):

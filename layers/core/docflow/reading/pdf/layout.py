@@ -21,7 +21,7 @@ def blocks(runs: list[Run], fixed: list[Block], drawn: str, lean: float) -> list
         ornaments.seat_initials(level)
         texts = [
             paragraphs.block(paragraph, drawn)
-            for stack in stacks.of(columns.lines_of(level, prose.letters(drawn)))
+            for stack in stacks.of(columns.lines_of(level, prose.alphanumerics(drawn)))
             for paragraph in breaks.paragraphs(stack)
         ]
         flow = paragraphs.continued(order.arranged(texts + fixed))
@@ -64,4 +64,4 @@ def _slanted(runs: list[Run]) -> Iterator[list[Run]]:
 def _follows(run: Run, last: Run) -> bool:
     x0, y0, x1, y1 = last.box
     reach = last.size * (_SLANTED_PITCH - 1)
-    return geometry.meet(run.box, (x0 - reach, y0 - reach, x1 + reach, y1 + reach))
+    return geometry.intersects(run.box, (x0 - reach, y0 - reach, x1 + reach, y1 + reach))

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf import faces
 from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.faces import Face
@@ -44,7 +44,7 @@ def in_reading_order(line: Line) -> Line:
 def is_leftward(runs: Iterable[Run]) -> bool:
     written = "".join([run.text for run in runs])
     leftward = 0 if written.isascii() else len(LEFTWARD.findall(written))
-    return leftward > 0 and leftward > len(prose.letters(written)) / 2
+    return leftward > 0 and leftward > len(prose.alphanumerics(written)) / 2
 
 
 def pieces(line: list[R], ems: float) -> list[list[R]]:
@@ -64,7 +64,7 @@ def text(line: Line) -> str:
 
 
 def running_text(runs: Iterable[Run]) -> str:
-    return prose.unwrapped(map(text, in_sequence(runs)))
+    return prose.join_lines(map(text, in_sequence(runs)))
 
 
 def box(runs: Iterable[Run]) -> Box:
@@ -94,7 +94,7 @@ def usual_face(runs: Iterable[Run]) -> Face:
 
 
 def _upright(run: Run) -> Box:
-    return geometry.turned(run.box, -run.angle, (0, 0)) if run.angle else run.box
+    return geometry.rotate(run.box, -run.angle, (0, 0)) if run.angle else run.box
 
 
 def _gap(a: Run, b: Run) -> float:

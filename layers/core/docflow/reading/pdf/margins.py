@@ -98,7 +98,7 @@ def _has_page_number(line: Line) -> bool:
 
 
 def _signature(line: Line) -> tuple[str, int]:
-    words = _DIGITS.sub("0", prose.letters("".join(run.text for run in line)))
+    words = _DIGITS.sub("0", prose.alphanumerics("".join(run.text for run in line)))
     return words, round(line[0].box[1] / _HEIGHT_STEP)
 
 

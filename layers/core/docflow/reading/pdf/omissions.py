@@ -43,9 +43,11 @@ def _replace_slanted(page: Layer, glyphs: Glyphs) -> None:
     legible = [run for run in slanted if run.text.isprintable()]
 
     def is_kept(run: Run) -> bool:
-        if run.angle in _SLANT and not any(geometry.meet(run.box, other.box) for other in slanted):
+        if run.angle in _SLANT and not any(
+            geometry.intersects(run.box, other.box) for other in slanted
+        ):
             return False
-        return not any(geometry.meet(run.box, other.box) for other in legible)
+        return not any(geometry.intersects(run.box, other.box) for other in legible)
 
     page.runs = [run for run in page.runs if not run.angle or is_kept(run)] + legible
 
@@ -129,7 +131,7 @@ def _run(page: Layer, glyphs: Glyphs, start: int, end: int) -> Iterator[Run]:
     if not (angle := nearest_angle(glyphs.angle(middle))):
         _, top, _, bottom = glyphs.box(middle)
         box = box[0], top, box[2], bottom
-    if geometry.holds((0, 0, *page.size), *geometry.centre(box)):
+    if geometry.contains((0, 0, *page.size), *geometry.centre(box)):
         # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
         text = re.sub("[ \t\xa0]+", " ", re.sub("[\x02\ufffe]", "-", glyphs.text[start:end]))
         size = type_size(glyphs.size(middle), box, angle)

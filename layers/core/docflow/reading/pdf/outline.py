@@ -52,7 +52,9 @@ def _key(title: str) -> str:
     """Bookmarks often leave out the number."""
     title = " ".join(title.split())
     number = NUMBER.match(title)
-    return (prose.letters(title[number.end() if number else 0 :]) or prose.letters(title)).lower()
+    return (
+        prose.alphanumerics(title[number.end() if number else 0 :]) or prose.alphanumerics(title)
+    ).lower()
 
 
 def _index(bookmark: PdfBookmark) -> int | None:

@@ -48,7 +48,7 @@ def continued(blocks: list[Block]) -> list[Block]:
         recent = reversed(result[-_MOST_INTERRUPTIONS:])
         start = next((other for other in recent if other.size >= block.size), None)
         if start and _runs_on(start, block):
-            start.text = prose.unwrapped([start.text, block.text])
+            start.text = prose.join_lines([start.text, block.text])
             start.runs += block.runs
             start.line_count += block.line_count
         else:
@@ -65,7 +65,7 @@ def _unwrapped(texts: list[str], page_text: str) -> str:
             joined[-1] += text
         else:
             joined.append(text)
-    return prose.unwrapped(joined)
+    return prose.join_lines(joined)
 
 
 def _is_typewritten(text: str) -> bool:

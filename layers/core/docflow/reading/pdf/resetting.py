@@ -32,7 +32,7 @@ def restore(page: Layer, glyphs: Glyphs, respelt: Mapping[int, str]) -> None:
         return
     found = signs.signs(glyphs, _level_with_suspects(glyphs), respelt)
     shown = [
-        sign for sign in found if geometry.holds((0, 0, *page.size), *geometry.centre(sign.box))
+        sign for sign in found if geometry.contains((0, 0, *page.size), *geometry.centre(sign.box))
     ]
     large = LARGE * lines.usual_size(page.runs or shown)
     replacing, is_leftward = Replacing(page.runs), lines.is_leftward(page.runs)

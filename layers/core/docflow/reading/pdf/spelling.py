@@ -38,7 +38,7 @@ def restore(page: Layer, glyphs: Glyphs, marks: dict[int, str]) -> None:
     for index in marks:
         x, y = glyphs.centre(index)
         for run in waiting:
-            if geometry.holds(run.box, x, y) and _respell(run, flat, index, marks):
+            if geometry.contains(run.box, x, y) and _respell(run, flat, index, marks):
                 waiting.remove(run)
                 break
     for run in page.runs:
@@ -91,7 +91,9 @@ def _shifted_digits(glyphs: Glyphs) -> Iterator[tuple[int, str]]:
             if shift := _shift(glyphs, base, index):
                 yield (
                     index,
-                    (superscripts.raised if shift > 0 else superscripts.lowered)(text[index]),
+                    (superscripts.superscript if shift > 0 else superscripts.subscript)(
+                        text[index]
+                    ),
                 )
 
 

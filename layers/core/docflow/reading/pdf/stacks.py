@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf import lines
 from docflow.reading.pdf.faces import Face
 from docflow.reading.pdf.lines import Line

@@ -14,7 +14,8 @@ from PIL import Image
 from pypdfium2 import PdfImage, PdfPage, raw
 
 from docflow.model import geometry
-from docflow.model.elements import Box, Element, Notice
+from docflow.model.elements import Element, ReadWarning
+from docflow.model.geometry import Box
 from docflow.reading import ocr
 from docflow.reading.pdf import document
 from docflow.reading.pdf.layer import Layer
@@ -34,7 +35,7 @@ _OUTLINED_LETTERS = 200
 _DOTS_PER_INCH = 300
 _GLANCE_DOTS_PER_INCH = 100
 
-_PICTURE_UNREAD = Notice(
+_PICTURE_UNREAD = ReadWarning(
     "picture-unread",
     "A large picture on this page seems to hold text. The ocr_only strategy reads it.",
 )
@@ -56,7 +57,7 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
     )
 
 
-def backdrops(page: Layer, drawn: PdfPage) -> list[Element | Notice]:
+def backdrops(page: Layer, drawn: PdfPage) -> list[Element | ReadWarning]:
     """A picture that fills the page behind its text, unless it is the scan of that text.
 
     liteparse leaves such pictures out. Print in a large picture on a simple page gets a warning.
@@ -106,7 +107,7 @@ def _has_pictured_print(drawn: PdfPage) -> bool:
     places = (
         (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
         for _, (x0, y0, x1, y1) in document.images(drawn)
-        if geometry.meet((x0, y0, x1, y1), (0, 0, width, height))
+        if geometry.intersects((x0, y0, x1, y1), (0, 0, width, height))
     )
     large = [box for box in places if geometry.area(box) > _LARGE_PICTURE * width * height]
     if not large or _has_invisible_text(drawn):
@@ -146,6 +147,6 @@ def _rendered(source: Source, number: int, with_text: bool) -> Image.Image:
         return document.rendered(drawn, _DOTS_PER_INCH, with_text=with_text)
 
 
-def _pictures(source: Source, number: int) -> list[Element | Notice]:
+def _pictures(source: Source, number: int) -> list[Element | ReadWarning]:
     with document.opened(source) as pdf, closing(pdf[number - 1]) as drawn:
         return list(starmap(document.picture, _page_filling(drawn)))

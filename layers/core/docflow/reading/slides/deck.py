@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from docflow.model.elements import Box, Category, Notice
+from docflow.model.elements import Category, ReadWarning
+from docflow.model.geometry import Box
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
 from docflow.reading.ooxml.graphics import graphics_in
 from docflow.reading.ooxml.package import Node, Part, R, attribute, find, find_all, is_on
@@ -11,8 +12,10 @@ from docflow.reading.ooxml.text import body_text
 from docflow.reading.slides.geometry import UNITS_IN_A_POINT
 from docflow.reading.slides.shapes import Shape, Sheet
 
-_HIDDEN_SLIDE = Notice("hidden-slide", "This slide is hidden in the show. Its content is kept.")
-_MISSING_SLIDE = Notice("content-missing", "This slide is listed but is not in the file.")
+_HIDDEN_SLIDE = ReadWarning(
+    "hidden-slide", "This slide is hidden in the show. Its content is kept."
+)
+_MISSING_SLIDE = ReadWarning("content-missing", "This slide is listed but is not in the file.")
 
 
 @dataclass

@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Sequence
 
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.ooxml.package import Node, attribute, is_on
 
 UNITS_IN_A_POINT = 12_700

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from docflow.model.elements import Box, Category, Notice
+from docflow.model.elements import Category, ReadWarning
+from docflow.model.geometry import Box
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Paragraph, classify_as
 from docflow.reading.ooxml.graphics import graphics_in
 from docflow.reading.ooxml.package import (
@@ -32,7 +33,7 @@ _MARGINS = {
     "sldNum": Category.PAGE_NUMBER,
 }
 _FAMILIES = {"title": "title", "ctrTitle": "title"} | {kind: kind for kind in _MARGINS}
-_OFF_SLIDE = Notice("off-slide", "A shape that lies wholly outside the slide is left out.")
+_OFF_SLIDE = ReadWarning("off-slide", "A shape that lies wholly outside the slide is left out.")
 _ROW_TOLERANCE_IN_POINTS = 6
 _MOST_COLUMNS = 8
 _BODY_IN_HEADINGS = 2

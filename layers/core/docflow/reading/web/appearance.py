@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborNode as Node
 
 from docflow.model.elements import Category, Element
 from docflow.reading.web.styles import Declarations, Sheets, declarations
-from docflow.text.superscripts import lowered, raised
-from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, in_font
+from docflow.text.superscripts import subscript, superscript
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, map_symbol_font
 
 BLOCKS = frozenset(
     """address article aside blockquote body caption center dd details dialog div dl dt fieldset
@@ -26,10 +26,10 @@ NEVER_SHOWN = frozenset(
 Rewrite = Callable[[str], str]
 
 _SPACED = " {} ".format
-_SHIFTS = {"super": raised, "sub": lowered}
+_SHIFTS = {"super": superscript, "sub": subscript}
 _REWRITES: dict[str, Rewrite] = {
-    "sup": raised,
-    "sub": lowered,
+    "sup": superscript,
+    "sub": subscript,
     "q": "“{}”".format,
     "rt": "({})".format,
     "button": _SPACED,
@@ -129,7 +129,7 @@ def _rewrite(style: Declarations) -> Rewrite | None:
     if style.get("position") == "relative" and "font-size" in style:
         for side, upward in (("top", "-"), ("bottom", "")):
             if offset := _PART_OF_A_LINE.fullmatch(style.get(side, "")):
-                return raised if offset[1] == upward else lowered
+                return superscript if offset[1] == upward else subscript
     return _SHIFTS.get(style.get("vertical-align", ""))
 
 
@@ -150,7 +150,7 @@ def drawn(text: str, symbol_font: str) -> str:
     """In Symbol, "mg" is "μγ". Spaces, and signs that the font is not known to have, stay."""
     return "".join(
         typed if typed.isspace() or sign == UNKNOWN_SYMBOL else sign
-        for typed, sign in zip(text, in_font(text, symbol_font), strict=True)
+        for typed, sign in zip(text, map_symbol_font(text, symbol_font), strict=True)
     )
 
 

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.text.superscripts import lowered, raised
+from docflow.text.superscripts import subscript, superscript
 
 
 def formula(node: Node) -> str:
@@ -16,16 +16,18 @@ def _linear(node: Node) -> str:
         case "semantics", [shown, *_]:
             return shown
         case "msup" | "mover", [base, above]:
-            return base + raised(above)
+            return base + superscript(above)
         case "msub" | "munder", [base, below]:
-            return base + lowered(below)
+            return base + subscript(below)
         case "msubsup" | "munderover", [base, below, above]:
-            return base + lowered(below) + raised(above)
+            return base + subscript(below) + superscript(above)
         case "mfrac", [above, below]:
             return f"({above})/({below})"
         case "msqrt" | "mroot", [radicand, *rest]:
             is_root = node.tag == "mroot"
-            return f"{raised(''.join(rest))}√({radicand})" if is_root else f"√({''.join(parts)})"
+            return (
+                f"{superscript(''.join(rest))}√({radicand})" if is_root else f"√({''.join(parts)})"
+            )
         case "mfenced" | "mtr" | "mtable", _:
             return f"({', '.join(parts)})"
     return "".join(parts) if parts else node.text().strip()

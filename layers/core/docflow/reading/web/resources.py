@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.model.elements import Element, Notice
+from docflow.model.elements import Element, ReadWarning
 from docflow.reading.pictures import picture_element
 
 Enclosed = Callable[[str], bytes | None]
@@ -39,7 +39,7 @@ class Resources:
             elif linked := self.enclosed(node.attrs.get("href") or ""):
                 yield linked.decode("utf-8-sig", "replace")
 
-    def picture(self, address: str) -> Element | Notice | None:
+    def picture(self, address: str) -> Element | ReadWarning | None:
         is_inline = address[:5].lower() == "data:"
         data = _inline_data(address) if is_inline else self.enclosed(address)
         if data is None:
@@ -55,12 +55,12 @@ class Resources:
     def skip(self, code: str, name: str) -> None:
         self._skipped[code][name[:_LONGEST_NAME]] = None
 
-    def notices(self) -> Iterator[Notice]:
+    def notices(self) -> Iterator[ReadWarning]:
         """One for each reason: a page may have thousands of icons."""
         for code, names in self._skipped.items():
             shown = ", ".join(list(names)[:_NAMES_SHOWN])
             more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
-            yield Notice(code, f"{_REASONS[code]}: {shown}{more}.")
+            yield ReadWarning(code, f"{_REASONS[code]}: {shown}{more}.")
 
 
 def _inline_data(address: str) -> bytes:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from docflow.model.elements import Category, Notice, Page
+from docflow.model.elements import Category, Page, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading import dispatch
 from docflow.reading.ooxml.blocks import ABSENT, Block, classify_as
@@ -82,7 +82,9 @@ class Document:
             items = dispatch.read(source, dispatch.identify(source))
             yield from (item for item in items if not isinstance(item, Page))
         except Rejected as refusal:
-            yield Notice("content-missing", f"A file merged into this one is left out. {refusal}")
+            yield ReadWarning(
+                "content-missing", f"A file merged into this one is left out. {refusal}"
+            )
 
 
 def _is_set(switch: Node | None) -> bool:

@@ -3,15 +3,19 @@
 import re
 from dataclasses import dataclass
 
-from docflow.model.elements import Notice
+from docflow.model.elements import ReadWarning
 from docflow.reading.ooxml.package import Node, W, attribute, find, find_all, is_on
-from docflow.text.symbol_fonts import in_font
+from docflow.text.symbol_fonts import map_symbol_font
 
 _SYMBOL = re.compile(r'SYMBOL\s+(0x[\da-f]{2,4}|[1-9]\d{1,3})\b(?:.*\\f\s*"([^"]*)")?', re.I)
 _SHOWN_CODE = re.compile(r"(?:(?:MACRO|GOTO)BUTTON\s+\S+|EQ)\s(.*)", re.I)
 _COUNTER = re.compile(r"\s*(AUTONUM|LISTNUM)", re.I)
-_UNCOUNTED = Notice("list-numbers", "Numbers that AUTONUM or LISTNUM fields draw are left out.")
-_UNCLOSED = Notice("content-missing", "A field's code never ends. The text after it is left out.")
+_UNCOUNTED = ReadWarning(
+    "list-numbers", "Numbers that AUTONUM or LISTNUM fields draw are left out."
+)
+_UNCLOSED = ReadWarning(
+    "content-missing", "A field's code never ends. The text after it is left out."
+)
 
 
 @dataclass
@@ -28,9 +32,9 @@ class Fields:
     def __init__(self) -> None:
         self._open: list[_Field] = []
         self.in_code = False
-        self._notices: set[Notice] = set()
+        self._notices: set[ReadWarning] = set()
 
-    def notices(self) -> list[Notice]:
+    def notices(self) -> list[ReadWarning]:
         """At the end of the story."""
         return [*self._notices, *[_UNCLOSED] * self.in_code]
 
@@ -59,7 +63,7 @@ class Fields:
             self._notices.add(_UNCOUNTED)
         if symbol := _SYMBOL.match(code.strip()):
             character = chr(int(symbol[1], 0))
-            return in_font(character, symbol[2]) if character.isprintable() else ""
+            return map_symbol_font(character, symbol[2]) if character.isprintable() else ""
         return shown[1] if (shown := _SHOWN_CODE.match(code.strip())) else ""
 
 

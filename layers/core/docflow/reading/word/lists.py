@@ -5,20 +5,22 @@ from copy import deepcopy
 
 from lxml import etree
 
-from docflow.model.elements import Notice
+from docflow.model.elements import ReadWarning
 from docflow.reading.ooxml.package import Node, Part, W, attribute, find, find_all, is_on
 from docflow.reading.word.styles import Properties
-from docflow.text.symbol_fonts import telling_bullet
+from docflow.text.symbol_fonts import checkbox_bullet
 
 _SPELLED = {"decimal", "decimalZero", "decimalEnclosedCircle", "ordinal", "bullet", "none"}
 _SPELLED |= {"lowerLetter", "upperLetter", "lowerRoman", "upperRoman"}
-_AS_DIGITS = Notice("list-numbers", "List numbers in words or another script are given as digits.")
+_AS_DIGITS = ReadWarning(
+    "list-numbers", "List numbers in words or another script are given as digits."
+)
 
 
 class Lists:
     def __init__(self, part: Part | None) -> None:
         self.root = part.parse() if part else etree.Element(W + "numbering")
-        self.notices: set[Notice] = set()
+        self.notices: set[ReadWarning] = set()
         self._lists = {n.get(W + "numId"): n for n in find_all(self.root, "num")}
         self._kinds = {n.get(W + "abstractNumId"): n for n in find_all(self.root, "abstractNum")}
         self._places: dict[tuple[str | None, ...], tuple[str, int] | None] = {}
@@ -92,7 +94,7 @@ def _keep_wording(level: Node) -> None:
         return
     text = re.sub(rf"%{int(level.get(W + 'ilvl', 0)) + 1}", "", label.get(W + "val", ""))
     if len(text) == 1:
-        text = telling_bullet(text, attribute(level, "rPr/rFonts", "ascii"))
+        text = checkbox_bullet(text, attribute(level, "rPr/rFonts", "ascii"))
     elif not any(map(str.isalnum, text)):
         text = ""
     if text:

@@ -17,7 +17,7 @@ from docflow.reading.ooxml.text import body_text
 from docflow.reading.word.fields import Fields
 from docflow.reading.word.styles import Properties, role, shift
 from docflow.reading.word.tables import grid, is_emptied
-from docflow.text.symbol_fonts import Run, in_font, joined
+from docflow.text.symbol_fonts import Run, joined, map_symbol_font
 
 if TYPE_CHECKING:
     from docflow.reading.word.document import Document
@@ -139,14 +139,14 @@ class Story:
 
     def _content(self, node: Node, name: str, style: Properties) -> None:
         if name == "t":
-            self._write(in_font(node.text or "", style.get("font")), shift(style))
+            self._write(map_symbol_font(node.text or "", style.get("font")), shift(style))
             if is_on(style.get("strike")) or is_on(style.get("dstrike")):
                 self._line.floating.append(STRUCK)
         elif name in _CHARACTERS:
             self._write(_CHARACTERS[name])
         elif name in ("sym", "symEx"):
             character = chr(max(int(attribute(node, ".", "char") or "20", 16), 0x20))
-            self._write(in_font(character, attribute(node, ".", "font")), shift(style))
+            self._write(map_symbol_font(character, attribute(node, ".", "font")), shift(style))
         elif name == "AlternateContent":
             for child in chosen(node):
                 self._content(child, name_of(child), style)

@@ -12,7 +12,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from docflow.model.elements import Item, Page
-from docflow.model.errors import Undecodable, encrypted
+from docflow.model.errors import DecodeError, encrypted
 from docflow.reading.office import libreoffice
 from docflow.reading.ooxml.blocks import notices_last
 from docflow.reading.source import Source
@@ -34,7 +34,7 @@ def read_xls(source: Source) -> Iterator[Item]:
         # Excel also encrypts a workbook that is merely protected, with a key that all know.
         try:
             return read_converted(source)
-        except Undecodable:
+        except DecodeError:
             raise encrypted() from None
 
 
@@ -57,7 +57,7 @@ def _pages(source: Source, book: Workbook) -> Iterator[Item]:
         def converted() -> Xlsx | None:
             try:
                 return opened.enter_context(closing(Xlsx(libreoffice.converted(source, "xlsx"))))
-            except Undecodable:
+            except DecodeError:
                 return None
 
         for index, name in enumerate(book.names):

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
-from docflow.model.elements import Element, Item, Notice
-from docflow.reading.table_regions import Grid, header_rows, kind
+from docflow.model.elements import Element, Item, ReadWarning
+from docflow.reading.table_regions import RegionSplitter, header_rows, kind
 from docflow.reading.workbooks.sheet import Line, Merges, Spool
 from docflow.rendering.plain import Cell, Row, table_elements
 
@@ -19,7 +19,7 @@ _LONGEST_RUN_OF_EMPTY_CELLS = 64
 
 
 def laid_out(lines: Iterable[Line], merges: Merges, scratch: Path) -> Iterator[Item]:
-    for part in Grid(lines):
+    for part in RegionSplitter(lines):
         if isinstance(part, Element):
             yield part
             continue
@@ -80,7 +80,7 @@ class _Block:
     def table(self) -> Iterator[Item]:
         yield from table_elements(self._rows(), self._header_rows())
         if self._covers_text:
-            yield Notice("covered-cells", "Values that lie under merged cells are left out.")
+            yield ReadWarning("covered-cells", "Values that lie under merged cells are left out.")
 
     def _header_rows(self) -> int:
         merged = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.reading.ooxml.blocks import STRUCK
 from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.workbooks.text import Font, Runs, is_struck, spelled
@@ -48,28 +48,28 @@ class Sheet:
             self.has_struck_text = True
         return shown.number(value) if isinstance(value, float) else shown.text(spelled(value, font))
 
-    def notices(self) -> Iterator[Notice]:
+    def notices(self) -> Iterator[ReadWarning]:
         if "sheet" in self.hidden:
-            yield Notice("hidden-content", "The sheet is hidden. Its content is included.")
+            yield ReadWarning("hidden-content", "The sheet is hidden. Its content is included.")
         elif self.hidden:
             what = " and ".join(sorted(self.hidden))
-            yield Notice("hidden-content", f"The sheet has hidden {what}. They are included.")
+            yield ReadWarning("hidden-content", f"The sheet has hidden {what}. They are included.")
         if self.has_struck_text:
             yield STRUCK
         if self.lacks_results:
-            yield Notice(
+            yield ReadWarning(
                 "formulas-not-calculated",
                 "Formulas with no stored result are left empty: LibreOffice is missing or could "
                 "not calculate them. Open the workbook, save it and upload it again.",
             )
         if self.has_unknown_names:
-            yield Notice(
+            yield ReadWarning(
                 "formulas-not-calculated",
                 "A formula reads #NAME?, perhaps only because LibreOffice lacks its function. "
                 "Open the workbook, save it and upload it again.",
             )
         if self.lacks_drawings:
-            yield Notice(
+            yield ReadWarning(
                 "drawings-skipped",
                 "Pictures, text boxes and charts are left out: LibreOffice is missing or could "
                 "not read them. Save the workbook as XLSX and upload that.",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from docflow.model.elements import Item, Notice
+from docflow.model.elements import Item, ReadWarning
 from docflow.reading.office.libreoffice import converted
 from docflow.reading.office.strip_links import parsed
 from docflow.reading.ooxml.package import Node, name_of
@@ -22,7 +22,7 @@ _SHIFTS = {"Sup": 1, "Sub": -1}
 def read(source: Source) -> Iterator[Item]:
     root = parsed(source.path.read_bytes())
     if root.find(f".//{_SS}Comment") is not None:
-        yield Notice("content-missing", "Comments are left out. Save the workbook as XLSX.")
+        yield ReadWarning("content-missing", "Comments are left out. Save the workbook as XLSX.")
     for data in root.iterfind(f".//{_SS}Cell/{_SS}Data"):
         _repair(data)
     copy = Path(tempfile.mkdtemp(dir=source.scratch), "repaired")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from docflow.model.elements import Category, Element
 from docflow.reading.ooxml.package import Node, is_on, name_of
-from docflow.text.symbol_fonts import in_font, joined
+from docflow.text.symbol_fonts import joined, map_symbol_font
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _SHIFTS = {"superscript": 1, "subscript": -1}
@@ -46,9 +46,9 @@ def rich_text(node: Node) -> str | Runs:
 
 def spelled(text: str | Runs, font: Font) -> str:
     if isinstance(text, str):
-        return in_font(text, font.name)
+        return map_symbol_font(text, font.name)
     runs = ((piece, own or font) for piece, own in text)
-    return joined((in_font(piece, own.name), own.shift) for piece, own in runs)
+    return joined((map_symbol_font(piece, own.name), own.shift) for piece, own in runs)
 
 
 def is_struck(runs: Runs, font: Font) -> bool:

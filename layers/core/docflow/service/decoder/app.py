@@ -10,15 +10,15 @@ from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
 from docflow.model.manifest import Manifest
 from docflow.model.record import Record
-from docflow.model.uploads import Errand
+from docflow.model.uploads import ReconcileRequest
 from docflow.publishing.queues import Queue
 from docflow.service.decoder import triggers
-from docflow.service.decoder.inline import process_by_id, process_errand, process_inline
-from docflow.service.decoder.job import Services, Work
+from docflow.service.decoder.inline import process_by_id, process_inline, reconcile
+from docflow.service.decoder.job import DecodeJob, Services
 from docflow.service.decoder.pipeline import process_upload
 from docflow.service.decoder.ranges import process_range
 from docflow.service.runtime import observability
-from docflow.service.runtime.batch import Deliveries, is_from_a_queue
+from docflow.service.runtime.batch import SqsBatchHandler, is_from_a_queue
 from docflow.service.runtime.invocation import Context, Invocation, clean_workspace
 from docflow.service.runtime.settings import Settings
 
@@ -32,7 +32,7 @@ class Decoder:
         self._workspace = workspace
         queues = Queue(aws.sqs, stack.ingest_queue), self._services.range_queue
         dead_letters = Queue(aws.sqs, stack.dead_letter_queue)
-        self._deliveries = Deliveries(self._process, queues, dead_letters)
+        self._deliveries = SqsBatchHandler(self._process, queues, dead_letters)
 
     @classmethod
     def in_lambda(cls) -> Self:
@@ -55,21 +55,21 @@ class Decoder:
             observability.flush()
 
     def _process(self, body: str, invocation: Invocation) -> list[Record | Manifest | None]:
-        with observability.faults_logged():
+        with observability.log_and_retry():
             asked = triggers.parse(body)
         outcomes = []
         for trigger in asked:
             with (
-                observability.about(trigger.document_id),
-                observability.faults_logged(),
+                observability.log_context(trigger.document_id),
+                observability.log_and_retry(),
                 tempfile.TemporaryDirectory(dir=self._workspace) as folder,
             ):
-                work = Work(**vars(self._services), invocation=invocation, folder=Path(folder))
+                work = DecodeJob(**vars(self._services), invocation=invocation, folder=Path(folder))
                 outcomes.append(_dispatch(work, trigger))
         return outcomes
 
 
-def _dispatch(work: Work, trigger: triggers.Trigger) -> Record | Manifest | None:
+def _dispatch(work: DecodeJob, trigger: triggers.Trigger) -> Record | Manifest | None:
     match trigger:
         case triggers.Changed():
             return process_upload(work, trigger.location)
@@ -79,5 +79,5 @@ def _dispatch(work: Work, trigger: triggers.Trigger) -> Record | Manifest | None
             return process_inline(work, trigger)
         case triggers.ById():
             return process_by_id(work, trigger)
-        case Errand():
-            return process_errand(work, trigger)
+        case ReconcileRequest():
+            return reconcile(work, trigger)

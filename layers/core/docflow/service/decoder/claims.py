@@ -10,15 +10,15 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from docflow.model.errors import Failed, Rejected, Undecodable, retries_exhausted
+from docflow.model.errors import DecodeError, Failed, Rejected, retries_exhausted
 from docflow.model.keys import derived_id
 from docflow.model.manifest import Manifest, Request
 from docflow.model.ownership import OwnerNames
 from docflow.model.record import KEPT_COPY, Record
 from docflow.model.uploads import Location, Upload
 from docflow.model.version import __version__
-from docflow.service.decoder.job import Work
-from docflow.service.decoder.outbox import settle
+from docflow.service.decoder.job import DecodeJob
+from docflow.service.decoder.outbox import flush_outbox
 from docflow.service.decoder.requests import (
     bare_request,
     request_of,
@@ -27,15 +27,15 @@ from docflow.service.decoder.requests import (
 )
 
 
-def claim(work: Work, location: Location) -> tuple[Record, bool]:
+def claim(work: DecodeJob, location: Location) -> tuple[Record, bool]:
     """The record, and whether this worker is to decode it. If so, `work.file` holds the bytes."""
     download = _Download(work)
     while True:
         seen = work.records.get(location.document_id)
         if seen and seen.unannounced:  # A new revision must not bury this one's events.
-            settle(work, seen)
+            flush_outbox(work, seen)
             continue
-        look = _Look(work, download, now=time.time())
+        look = _ClaimAttempt(work, download, now=time.time())
         with suppress(_Replaced):
             if record := work.records.replace(seen, look.at(location, seen)):
                 return record, look.is_to_decode(record)
@@ -47,7 +47,7 @@ class _Replaced(Exception):
 
 @dataclass
 class _Download:
-    work: Work
+    work: DecodeJob
     etag: str | None = None
     sha256: str | None = None
 
@@ -60,14 +60,14 @@ class _Download:
 
 
 @dataclass(frozen=True)
-class _Look:
-    work: Work
+class _ClaimAttempt:
+    work: DecodeJob
     download: _Download
     now: float
 
     def at(self, location: Location, seen: Record | None) -> Record:
         bare = bare_request(location, seen, self.work.settings)
-        record = seen or Record.never_seen(bare)
+        record = seen or Record.initial(bare)
         try:
             if upload := self._upload_at(location):
                 return self._with_upload(record, upload)
@@ -76,7 +76,7 @@ class _Look:
             return self._answering(record, bare, unreadable, etag=None)
 
     def is_to_decode(self, record: Record) -> bool:
-        is_busy = record.is_busy_for(self.work.invocation.hold, self.now)
+        is_busy = record.is_leased_to_other(self.work.invocation.hold, self.now)
         return record.status == "processing" and not is_busy
 
     def _upload_at(self, location: Location) -> Upload | None:
@@ -90,7 +90,7 @@ class _Look:
     def _with_upload(self, record: Record, upload: Upload) -> Record:
         if record.was_removed_at(upload.stamp):
             return record.removed(upload.stamp)
-        record, settings = record.seeing(upload.stamp), self.work.settings
+        record, settings = record.with_upload_token(upload.stamp), self.work.settings
         try:
             record = record.uploaded_by(
                 OwnerNames.from_upload(upload.location, upload.metadata, settings.stack.key_pattern)
@@ -120,7 +120,7 @@ class _Look:
         return record
 
     def _answering(
-        self, record: Record, request: Request, refusal: Undecodable | None, etag: str | None
+        self, record: Record, request: Request, refusal: DecodeError | None, etag: str | None
     ) -> Record:
         invocation = self.work.invocation
         rules = derived_id(__version__, self.work.settings.limits.model_dump_json())

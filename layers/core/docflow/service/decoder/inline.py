@@ -10,9 +10,9 @@ from docflow.model.errors import Rejected
 from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.ownership import Owner, OwnerNames, owner_of_new
 from docflow.model.record import Record
-from docflow.model.uploads import Errand, Location
-from docflow.service.decoder.job import Work
-from docflow.service.decoder.outbox import settle
+from docflow.model.uploads import Location, ReconcileRequest
+from docflow.service.decoder.job import DecodeJob
+from docflow.service.decoder.outbox import flush_outbox
 from docflow.service.decoder.pipeline import process_upload
 from docflow.service.decoder.requests import INLINE_NAME, bare_request
 from docflow.service.decoder.triggers import ById, Inline
@@ -22,7 +22,7 @@ _LONGEST_NAMES = 1024
 """S3 holds 2 KB of metadata, and encoding the names takes a third more."""
 
 
-def process_inline(work: Work, message: Inline) -> Record | Manifest:
+def process_inline(work: DecodeJob, message: Inline) -> Record | Manifest:
     """Store the bytes in the library, and go on as if they had been uploaded there."""
     try:
         data, names = _accepted(work, message)
@@ -32,7 +32,7 @@ def process_inline(work: Work, message: Inline) -> Record | Manifest:
     location = Location(message.document_id, work.objects.bucket, key)
     metadata = {name: metadata_value(value) for name, value in names.items()}
     try:
-        work.objects.put_unless_outranked(
+        work.objects.put_if_newer(
             key,
             data,
             "application/octet-stream",
@@ -48,7 +48,7 @@ def process_inline(work: Work, message: Inline) -> Record | Manifest:
     return process_upload(work, location)
 
 
-def process_by_id(work: Work, message: ById) -> Record | Manifest:
+def process_by_id(work: DecodeJob, message: ById) -> Record | Manifest:
     """Decode the source if it is not up to date. If it is, send its events again."""
     before = work.records.get(message.document_id)
     if before is None or before.source.bucket is None or before.status == "removed":
@@ -58,18 +58,18 @@ def process_by_id(work: Work, message: ById) -> Record | Manifest:
         work.records.update(before, lambda r: r.to_reprocess({}) if r.is_at(before) else r)
     record = process_upload(work, Location.of_source(before.id, before.source))
     if record.is_at(before) and not before.unannounced:
-        return settle(work, work.records.update(record, Record.to_publish_again))
+        return flush_outbox(work, work.records.update(record, Record.to_publish_again))
     return record
 
 
-def process_errand(work: Work, errand: Errand) -> Record | None:
+def reconcile(work: DecodeJob, errand: ReconcileRequest) -> Record | None:
     record = work.records.get(errand.document_id)
     if record and (record.is_to_reprocess or record.status == "processing"):
         return process_upload(work, Location.of_source(record.id, record.source))
-    return record and settle(work, record)
+    return record and flush_outbox(work, record)
 
 
-def _accepted(work: Work, message: Inline) -> tuple[bytes, dict[str, str]]:
+def _accepted(work: DecodeJob, message: Inline) -> tuple[bytes, dict[str, str]]:
     if work.settings.stack.key_pattern:
         advice = "Inline data is refused when a key-pattern is set. Upload the file to the bucket."
         raise Rejected("bad-option", advice)
@@ -85,13 +85,13 @@ def _accepted(work: Work, message: Inline) -> tuple[bytes, dict[str, str]]:
         raise Rejected("corrupt", "The message's data is not base64. Encode it so.") from None
 
 
-def _check_owner(work: Work, location: Location, names: Mapping[str, str]) -> None:
+def _check_owner(work: DecodeJob, location: Location, names: Mapping[str, str]) -> None:
     """Raise `owner-conflict` before a message overwrites the only copy of another's bytes."""
     stored = work.uploads.look(location)
     if stored is None or "user" not in stored.metadata:  # There is none, or it was removed.
         return
     record = work.records.get(location.document_id)
-    record = (record or Record.never_seen(location.request(work.settings.options))).seeing(
+    record = (record or Record.initial(location.request(work.settings.options))).with_upload_token(
         stored.stamp
     )
     if record.first_owner is None:  # The message that stored them has not got to the record yet.
@@ -99,13 +99,13 @@ def _check_owner(work: Work, location: Location, names: Mapping[str, str]) -> No
     record.uploaded_by(OwnerNames.from_upload(location, names, ""))
 
 
-def _reject(work: Work, location: Location, conflict: Rejected) -> Record | None:
+def _reject(work: DecodeJob, location: Location, conflict: Rejected) -> Record | None:
     """Record a message as a rejected attempt, unless that would bury a later or unfinished one."""
     sent_at, stored = work.invocation.sent_at, work.uploads.look(location)
     record = work.records.get(location.document_id)
     attempt = keys.derived_id(conflict.code, sent_at)
     if record and record.request_fingerprint == attempt:
-        return settle(work, record)
+        return flush_outbox(work, record)
     is_latest = (work.objects.rank(location.key) or 0) <= sent_at
     if (
         record
@@ -118,12 +118,12 @@ def _reject(work: Work, location: Location, conflict: Rejected) -> Record | None
         claimed = record.claimed(request, attempt, "", None)
         rejected = claimed.committed(Manifest.undecoded(claimed, conflict))
         if written := work.records.replace(record, rejected):
-            return settle(work, written)
+            return flush_outbox(work, written)
     return None
 
 
 def _refuse(
-    work: Work, document_id: str, refusal: Rejected, sender: Owner | None = None
+    work: DecodeJob, document_id: str, refusal: Rejected, sender: Owner | None = None
 ) -> Manifest:
     """Say so in an event, with revision 0. No record is touched: the sender may not own it."""
     nothing = Revision(

@@ -9,13 +9,13 @@ from typing import Self
 import psutil
 
 from docflow.aws.clients import Clients
-from docflow.decoding.supervisor import Allowance, Supervisor
+from docflow.decoding.supervisor import ResourceLimits, Supervisor
 from docflow.decoding.tasks import Decode, ReadRange, Split
-from docflow.library.bucket import Objects
-from docflow.library.early_upload import storing_pages
+from docflow.library.bucket import LibraryBucket
+from docflow.library.early_upload import upload_finished_pages
 from docflow.library.flows import Flows
-from docflow.library.revisions import Contents
-from docflow.library.table import Records
+from docflow.library.revisions import RevisionStore
+from docflow.library.table import LibraryTable
 from docflow.library.uploads import Uploads
 from docflow.model import keys
 from docflow.model.manifest import Manifest, PageRange, Revision
@@ -35,31 +35,31 @@ class Services:
     settings: Settings
     supervisor: Supervisor
     uploads: Uploads
-    objects: Objects
-    records: Records
-    contents: Contents
+    objects: LibraryBucket
+    records: LibraryTable
+    contents: RevisionStore
     publisher: Publisher
     range_queue: Queue
 
     @classmethod
     def of(cls, settings: Settings, aws: Clients, supervisor: Supervisor) -> Self:
         stack = settings.stack
-        objects = Objects(aws.s3, stack.library_bucket)
-        records = Records(aws.dynamodb, stack.library_table)
+        objects = LibraryBucket(aws.s3, stack.library_bucket)
+        records = LibraryTable(aws.dynamodb, stack.library_table)
         text, triples = Queue(aws.sqs, stack.text_queue), Queue(aws.sqs, stack.triples_queue)
         chunker = Queue.if_deployed(aws.sqs, stack.chunker_queue)
         indexer = Queue.if_deployed(aws.sqs, stack.indexer_queue)
         publisher = Publisher(
             text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
         )
-        contents, ranges = Contents(objects, records), Queue(aws.sqs, stack.range_queue)
+        contents, ranges = RevisionStore(objects, records), Queue(aws.sqs, stack.range_queue)
         return cls(
             settings, supervisor, Uploads(aws.s3), objects, records, contents, publisher, ranges
         )
 
 
 @dataclass(frozen=True)
-class Work(Services):
+class DecodeJob(Services):
     """One invocation's work on one document, in a folder of its own."""
 
     invocation: Invocation
@@ -84,13 +84,13 @@ class Work(Services):
     def decode(self, record: Record, parts: tuple[Path, ...] = ()) -> Manifest | Split:
         task = Decode(
             path=self.file,
-            revision=Revision.made_from(record),
+            revision=Revision.from_model(record),
             limits=self.settings.limits,
             root=self.folder,
             split_above=None if parts else self.invocation.range_seconds,
             parts=parts,
         )
-        with storing_pages(self.objects, task.revision, self.folder, self.stored):
+        with upload_finished_pages(self.objects, task.revision, self.folder, self.stored):
             answer = self.supervisor.run(task, self._allowance())
         assert answer is not None
         return answer
@@ -99,7 +99,7 @@ class Work(Services):
         """The file of what was read, or the manifest that says why nothing was."""
         task = ReadRange(
             path=self.file,
-            revision=Revision.made_from(record),
+            revision=Revision.from_model(record),
             limits=self.settings.limits,
             pages=pages,
             part=self.folder / "part",
@@ -118,7 +118,7 @@ class Work(Services):
         """Change the record, but only while that revision is being processed."""
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
 
-    def _allowance(self) -> Allowance:
+    def _allowance(self) -> ResourceLimits:
         seconds, memory = self.invocation.seconds_left, self.invocation.memory
         free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
-        return Allowance(seconds * _READING_SHARE, max(free, memory // 2))
+        return ResourceLimits(seconds * _READING_SHARE, max(free, memory // 2))

@@ -7,11 +7,11 @@ from functools import partial
 
 from docflow.model.manifest import Manifest
 from docflow.model.record import Record
-from docflow.service.decoder.job import Work
+from docflow.service.decoder.job import DecodeJob
 from docflow.service.runtime import observability
 
 
-def settle(work: Work, record: Record) -> Record:
+def flush_outbox(work: DecodeJob, record: Record) -> Record:
     while record.unannounced:
         try:
             _send_what_is_owed(work, record)
@@ -33,12 +33,12 @@ def _given_up(record: Record, seen: Record) -> Record:
     return record.with_publishing_failed() if is_stuck else record
 
 
-def _send_what_is_owed(work: Work, record: Record) -> None:
+def _send_what_is_owed(work: DecodeJob, record: Record) -> None:
     outcomes: list[Manifest | Record] = [_publish(work, record)] if record.must_publish else []
     if record.status in ("rejected", "failed", "removed"):
         outcomes.append(record)
     if record.error and record.readable_revision is None:
-        work.contents.make_current(Manifest.made_from(record))
+        work.contents.make_current(Manifest.from_model(record))
     if record.must_publish or not record.unpublished:
         work.contents.sweep(record)
     for outcome in outcomes:
@@ -46,7 +46,7 @@ def _send_what_is_owed(work: Work, record: Record) -> None:
         observability.outcome(outcome)
 
 
-def _publish(work: Work, record: Record) -> Manifest:
+def _publish(work: DecodeJob, record: Record) -> Manifest:
     manifest = work.contents.manifest(record.id, record.readable_revision or 0)
     work.contents.make_current(manifest)
     work.publisher.publish(manifest, work.file_of, record.publication)

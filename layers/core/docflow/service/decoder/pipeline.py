@@ -5,11 +5,11 @@ from docflow.model.record import Record
 from docflow.model.uploads import Location
 from docflow.service.decoder import ranges
 from docflow.service.decoder.claims import claim
-from docflow.service.decoder.job import Work
-from docflow.service.decoder.outbox import settle
+from docflow.service.decoder.job import DecodeJob
+from docflow.service.decoder.outbox import flush_outbox
 
 
-def process_upload(work: Work, location: Location) -> Record:
+def process_upload(work: DecodeJob, location: Location) -> Record:
     record, is_to_decode = claim(work, location)  # Look at the key, and number the revision.
     if is_to_decode:
         outcome = Split(ranges=record.ranges) if record.ranges else work.decode(record)
@@ -17,4 +17,4 @@ def process_upload(work: Work, location: Location) -> Record:
             record = ranges.fan_out(work, record, outcome)  # Too long for one invocation.
         else:
             record = work.commit(record, outcome)  # Store the children, then make them count.
-    return settle(work, record)  # Write the manifest, publish, and sweep what was replaced.
+    return flush_outbox(work, record)  # Write the manifest, publish, and sweep what was replaced.

@@ -5,20 +5,20 @@ All ranges are sent at once, since Lambda stops a chain of messages after about 
 
 import time
 
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.decoding.tasks import Split
 from docflow.library.revisions import WorkFiles
 from docflow.model.errors import retries_exhausted
 from docflow.model.manifest import Manifest, PageRange
 from docflow.model.record import Record
-from docflow.service.decoder.job import Work
-from docflow.service.decoder.outbox import settle
+from docflow.service.decoder.job import DecodeJob
+from docflow.service.decoder.outbox import flush_outbox
 from docflow.service.decoder.triggers import RangeToRead
 
 _TRIES_FOR_A_STEP = 3
 
 
-def fan_out(work: Work, record: Record, split: Split) -> Record:
+def fan_out(work: DecodeJob, record: Record, split: Split) -> Record:
     revision = record.revision
     if not record.ranges:
         WorkFiles(work.objects, record).put_source(work.file)
@@ -32,20 +32,20 @@ def fan_out(work: Work, record: Record, split: Split) -> Record:
     return _join_if_due(work, record, revision)
 
 
-def process_range(work: Work, asked: RangeToRead) -> Record | None:
+def process_range(work: DecodeJob, asked: RangeToRead) -> Record | None:
     if (record := work.records.get(asked.range_of)) is None:
         return None
     is_to_read = record.is_processing(asked.revision) and asked.pages in record.ranges_left
     if is_to_read and (failure := _read(work, record, asked.pages)):
-        return settle(work, work.commit(record, failure))
+        return flush_outbox(work, work.commit(record, failure))
     hold = work.invocation.hold
     record = work.update(
         record, asked.revision, lambda r: r.with_range_done(asked.pages, hold, time.time())
     )
-    return settle(work, _join_if_due(work, record, asked.revision))
+    return flush_outbox(work, _join_if_due(work, record, asked.revision))
 
 
-def _read(work: Work, record: Record, pages: PageRange) -> Manifest | None:
+def _read(work: DecodeJob, record: Record, pages: PageRange) -> Manifest | None:
     """Store what the pages hold, or return the manifest of why the document must end here."""
     if work.invocation.is_dead_letter:
         return Manifest.undecoded(record, retries_exhausted())
@@ -58,9 +58,9 @@ def _read(work: Work, record: Record, pages: PageRange) -> Manifest | None:
     return _final(work, result, f"reading pages {pages[0]} to {pages[1]}")
 
 
-def _join_if_due(work: Work, record: Record, revision: int) -> Record:
+def _join_if_due(work: DecodeJob, record: Record, revision: int) -> Record:
     is_complete = record.is_processing(revision) and not record.ranges_left
-    if not is_complete or record.is_busy_for(work.invocation.hold, time.time()):
+    if not is_complete or record.is_leased_to_other(work.invocation.hold, time.time()):
         return record
     if work.invocation.is_dead_letter:
         return work.commit(record, Manifest.undecoded(record, retries_exhausted()))
@@ -71,8 +71,8 @@ def _join_if_due(work: Work, record: Record, revision: int) -> Record:
     return work.commit(record, _final(work, outcome, "joining the ranges"))
 
 
-def _final(work: Work, outcome: Manifest, step: str) -> Manifest:
+def _final(work: DecodeJob, outcome: Manifest, step: str) -> Manifest:
     """A failure would throw away every range's work, so the step first gets new invocations."""
     if outcome.status == "failed" and work.invocation.deliveries < _TRIES_FOR_A_STEP:
-        raise Unfinished(f"{step} failed")
+        raise RetryLater(f"{step} failed")
     return outcome

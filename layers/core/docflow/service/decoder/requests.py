@@ -6,37 +6,37 @@ from email.message import Message
 from typing import NamedTuple
 
 from docflow.library.flows import Flows
-from docflow.model.errors import Rejected, Undecodable
+from docflow.model.errors import DecodeError, Rejected
 from docflow.model.flows import FLOW_OPTIONS, SHIPPED
 from docflow.model.manifest import Manifest, Request
 from docflow.model.options import Handling, Options
 from docflow.model.ownership import owner_of_new
 from docflow.model.record import Record
-from docflow.model.text import label
+from docflow.model.text import short_title
 from docflow.model.uploads import Location, Upload
-from docflow.reading.formats import telling_type
+from docflow.reading.formats import significant_mime_type
 from docflow.service.runtime.settings import Settings
 
 INLINE_NAME = "file-name"
 
 
-class Asked(NamedTuple):
+class ParsedRequest(NamedTuple):
     request: Request
-    refusal: Undecodable | None = None
+    refusal: DecodeError | None = None
     """The reason to refuse it unread."""
     is_deferred: bool = False
 
 
-def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows) -> Asked:
+def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows) -> ParsedRequest:
     """The request of an upload that the record has accepted, with a reprocess's changes."""
     metadata = {**upload.metadata, **record.overrides}
     request = unread_request(upload, record, settings)
     header = Message()
     header["Content-Type"] = upload.content_type
-    request = Request.made_from(
+    request = Request.from_model(
         request,
-        title=label(metadata.get("title", "")) or request.title,
-        kind=telling_type(header.get_content_type(), request.file_name),
+        title=short_title(metadata.get("title", "")) or request.title,
+        kind=significant_mime_type(header.get_content_type(), request.file_name),
         **record.next_owner.model_dump(),
     )
     try:
@@ -44,13 +44,15 @@ def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows)
         handling = Handling().overridden(Handling.among(metadata))
         settings.limits.enforce(max_file_size=upload.size)
     except Rejected as refusal:
-        return Asked(request, refusal)
-    return Asked(request, is_deferred=not handling.process)
+        return ParsedRequest(request, refusal)
+    return ParsedRequest(request, is_deferred=not handling.process)
 
 
-def request_of_copy(kept: Manifest, record: Record, settings: Settings, flows: Flows) -> Asked:
+def request_of_copy(
+    kept: Manifest, record: Record, settings: Settings, flows: Flows
+) -> ParsedRequest:
     """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
-    request = Request.made_from(kept, **record.next_owner.model_dump())
+    request = Request.from_model(kept, **record.next_owner.model_dump())
     had, stacks = kept.options.model_dump(), settings.options.model_dump()
     # The upload's metadata is gone. What neither its flow nor the stack gives must have been there.
     inherited = {name: stacks[name] for name in FLOW_OPTIONS}
@@ -58,9 +60,9 @@ def request_of_copy(kept: Manifest, record: Record, settings: Settings, flows: F
     metadata = {**own, **record.overrides, "keep-source": "true"}
     try:
         usual = kept.options.overridden(inherited)
-        return Asked(_with_options(request, usual, metadata, settings, flows))
+        return ParsedRequest(_with_options(request, usual, metadata, settings, flows))
     except Rejected as refusal:
-        return Asked(request, refusal)
+        return ParsedRequest(request, refusal)
 
 
 def unread_request(upload: Upload, record: Record, settings: Settings) -> Request:

@@ -9,9 +9,9 @@ from urllib.parse import unquote_plus
 from pydantic import BeforeValidator
 
 from docflow.model import keys
-from docflow.model.manifest import DEFAULT_SCOPE, PageRange, Text, Value
-from docflow.model.text import label
-from docflow.model.uploads import Errand, Location
+from docflow.model.manifest import DEFAULT_SCOPE, FrozenModel, PageRange, Text
+from docflow.model.text import short_title
+from docflow.model.uploads import Location, ReconcileRequest
 
 
 class UnknownEvent(Exception):
@@ -29,13 +29,13 @@ class Changed:
         return self.location.document_id
 
 
-class _Metadata(Value):
+class _Metadata(FrozenModel):
     id: Text | None = None
     user: Text | None = None
     collection: Text | None = None
 
 
-class Inline(Value):
+class Inline(FrozenModel):
     """A `Document` message that carries its bytes, in base64."""
 
     metadata: _Metadata = _Metadata()
@@ -55,13 +55,13 @@ class Inline(Value):
         return keys.inline_id(self.user, self.name)
 
 
-class ById(Value):
+class ById(FrozenModel):
     """A `Document` message that names a source in the library."""
 
-    document_id: Annotated[str, BeforeValidator(label)]
+    document_id: Annotated[str, BeforeValidator(short_title)]
 
 
-class RangeToRead(Value):
+class RangeToRead(FrozenModel):
     """The decoder's own message to itself, for some pages of a long document."""
 
     range_of: str
@@ -73,7 +73,7 @@ class RangeToRead(Value):
         return self.range_of
 
 
-Trigger = Changed | Inline | ById | RangeToRead | Errand
+Trigger = Changed | Inline | ById | RangeToRead | ReconcileRequest
 
 
 def parse(body: str) -> list[Trigger]:
@@ -93,7 +93,7 @@ def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
     elif "range_of" in event:
         yield RangeToRead.model_validate(event)
     elif "attend_to" in event:
-        yield Errand.model_validate(event)
+        yield ReconcileRequest.model_validate(event)
     elif event.get("document_id") and not event.get("data"):
         yield ById.model_validate(event)
     elif event.get("Event") != "s3:TestEvent":

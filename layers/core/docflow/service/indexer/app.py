@@ -7,32 +7,32 @@ from pydantic import TypeAdapter
 
 from docflow.aws.clients import Clients, secret
 from docflow.inference.bedrock import Titan
-from docflow.library.revisions import Contents
+from docflow.library.revisions import RevisionStore
 from docflow.model.flows import Flow
 from docflow.model.knowledge import EMBEDDING_FAILED, Search
-from docflow.model.llm import Embedded, Embedder
+from docflow.model.llm import Embedder, Embeddings
 from docflow.model.manifest import Problem, Revision
-from docflow.model.stage_messages import Announced, Cut, ToIndex
+from docflow.model.stage_messages import ChunksCreated, IndexTask, RevisionChanged
 from docflow.publishing import extracted
 from docflow.publishing.queues import Queue
 from docflow.service.indexer import updates
 from docflow.service.indexer.search import Searcher, labels_of
-from docflow.service.indexer.updates import Additions
+from docflow.service.indexer.updates import IndexUpdate
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import IndexerSettings
 from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
-from docflow.stores.knowledge import Knowledge
+from docflow.stores.knowledge import KnowledgeStore
 from docflow.stores.vectors import Point, S3Vectors, Vectors
 
 
-class Indexer(Stage[ToIndex]):
+class Indexer(Stage[IndexTask]):
     def __init__(
         self, settings: IndexerSettings, aws: Clients, embed: Embedder, vectors: Vectors
     ) -> None:
-        super().__init__(settings, aws, settings.indexer_queue, TypeAdapter(ToIndex))
+        super().__init__(settings, aws, settings.indexer_queue, TypeAdapter(IndexTask))
         self._embed, self._vectors = embed, vectors
-        self._knowledge = Knowledge(aws.dynamodb, settings.knowledge_table)
+        self._knowledge = KnowledgeStore(aws.dynamodb, settings.knowledge_table)
         self._knowledge_queue = Queue(aws.sqs, settings.knowledge_queue)
         self._searcher = Searcher(embed, vectors, self._knowledge, self.records)
 
@@ -52,14 +52,14 @@ class Indexer(Stage[ToIndex]):
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
         if "search" not in event:
             return super().handle(event, context)
-        with observability.faults_logged():
+        with observability.log_and_retry():
             hits = self._searcher.hits(Search.model_validate(event["search"]))
         observability.flush()
         return {"hits": [hit.model_dump(mode="json") for hit in hits]}
 
-    def do(self, task: ToIndex, invocation: Invocation) -> None:
+    def do(self, task: IndexTask, invocation: Invocation) -> None:
         of, flow = task.of, self.flows.of(task.of)
-        if isinstance(task, Announced):
+        if isinstance(task, RevisionChanged):
             self._sweep(of)
         if not flow.is_indexed:
             return
@@ -78,35 +78,39 @@ class Indexer(Stage[ToIndex]):
         mark = more.mark.replace(embedding_tokens=embedded.tokens)
         self._knowledge.mark(of, task.name, task.publication, mark)
 
-    def undo(self, task: ToIndex) -> None:
-        if not isinstance(task, Announced):  # A sweep may have taken the entries that named these.
+    def undo(self, task: IndexTask) -> None:
+        if not isinstance(
+            task, RevisionChanged
+        ):  # A sweep may have taken the entries that named these.
             embedded = self._additions(task, self.flows.of(task.of)).to_embed
             self._vectors.delete([key for each in embedded for key in each.entry.vectors])
         self._sweep(task.of)
 
-    def _additions(self, task: ToIndex, flow: Flow) -> Additions:
-        if isinstance(task, Announced):
-            contents = Contents(self.objects, self.records)
+    def _additions(self, task: IndexTask, flow: Flow) -> IndexUpdate:
+        if isinstance(task, RevisionChanged):
+            contents = RevisionStore(self.objects, self.records)
             return updates.of_document(task, contents.manifest(task.of.id, task.of.revision))
-        if isinstance(task, Cut):
+        if isinstance(task, ChunksCreated):
             return updates.of_chunks(task, flow, self._embed.reach)
         return updates.of_findings(task, flow, self._embed.reach)
 
-    def _embedded(self, more: Additions) -> Embedded:
+    def _embedded(self, more: IndexUpdate) -> Embeddings:
         if not (texts := [text for each in more.to_embed for text in each.texts]):
-            return Embedded([], 0)
+            return Embeddings([], 0)
         embedded = self._embed(texts)
         observability.count("EmbeddingTokens", embedded.tokens)
         return embedded
 
-    def _mark_failure(self, task: ToIndex, more: Additions, error: Exception) -> None:
+    def _mark_failure(self, task: IndexTask, more: IndexUpdate, error: Exception) -> None:
         problem = Problem(code=EMBEDDING_FAILED, message=observability.described(error))
         chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
         mark = more.mark.with_problem(problem, chunk_ids)
         self._knowledge.mark(task.of, task.name, task.publication, mark)
         observability.count("ChunksUnanswered", len(chunk_ids))
 
-    def _add_vectors(self, task: ToIndex, more: Additions, embedded: Embedded, flow: Flow) -> None:
+    def _add_vectors(
+        self, task: IndexTask, more: IndexUpdate, embedded: Embeddings, flow: Flow
+    ) -> None:
         if not embedded.vectors:
             return
         of, vectors, points, published = task.of, iter(embedded.vectors), [], []

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from docflow.library.table import Records
+from docflow.library.table import LibraryTable
 from docflow.model.keys import derived_id
 from docflow.model.knowledge import Hit, Search
 from docflow.model.llm import Embedder
 from docflow.model.manifest import Revision
-from docflow.service.indexer.updates import stretches
+from docflow.service.indexer.updates import embedding_windows
 from docflow.service.runtime import observability
-from docflow.stores.knowledge import Entry, Knowledge
+from docflow.stores.knowledge import KnowledgeItem, KnowledgeStore
 from docflow.stores.vectors import MOST_NEAREST, Labels, Vectors
 
 _DRAWS = (100, 1000, MOST_NEAREST)
@@ -22,7 +22,7 @@ class TooFewHits(Exception):
     """There may be more, beyond what a query of the vector store reaches."""
 
 
-def labels_of(of: Revision, hit: Hit, entry: Entry, stretch: int) -> Labels:
+def labels_of(of: Revision, hit: Hit, entry: KnowledgeItem, stretch: int) -> Labels:
     place = {"document": of.id, "revision": str(of.revision), "entry": entry.key}
     return _owner(of) | place | {"kind": hit.kind, "stretch": str(stretch)}
 
@@ -31,8 +31,8 @@ def labels_of(of: Revision, hit: Hit, entry: Entry, stretch: int) -> Labels:
 class Searcher:
     embed: Embedder
     vectors: Vectors
-    knowledge: Knowledge
-    records: Records
+    knowledge: KnowledgeStore
+    records: LibraryTable
 
     def hits(self, asked: Search) -> list[Hit]:
         embedded = self.embed([asked.question[: self.embed.reach]])
@@ -62,7 +62,7 @@ class Searcher:
                 and is_readable(*place[:2])
                 and (hit := self.knowledge.hit(*place))
             ):
-                excerpt = stretches(hit.text, self.embed.reach)[int(labels["stretch"])]
+                excerpt = embedding_windows(hit.text, self.embed.reach)[int(labels["stretch"])]
                 yield hit.replace(score=round(score, 4), excerpt=excerpt)
             seen.add(place)
 

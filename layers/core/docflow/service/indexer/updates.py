@@ -13,50 +13,63 @@ from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact, Hit, KnownFact, KnownRow, Row
 from docflow.model.manifest import Child, Manifest, Problem, Revision
 from docflow.model.ownership import Owner
-from docflow.model.stage_messages import LONGEST_PASSAGE, Announced, Cut, Extracted
+from docflow.model.stage_messages import (
+    MAX_PASSAGE_CHARS,
+    ChunksCreated,
+    FactsExtracted,
+    RevisionChanged,
+)
 from docflow.publishing import extracted, provenance
-from docflow.stores.knowledge import Entry, Mark, fact_entries, hit_entry, row_entry
+from docflow.stores.knowledge import (
+    IndexProgress,
+    KnowledgeItem,
+    fact_entries,
+    hit_entry,
+    row_entry,
+)
 
 _CELL_END = re.compile("</t[dh]>")
 _TABLE_TAG = re.compile("</?(table|t[dhr]|br)( [^>]*)?>")
 _CLIPPED = Problem(
     code="chunk-clipped",
-    message=f"Only the chunk's first {LONGEST_PASSAGE:,} characters were embedded and read. "
+    message=f"Only the chunk's first {MAX_PASSAGE_CHARS:,} characters were embedded and read. "
     "Reprocess the document, which cuts it into shorter chunks.",
 )
 
 
 class ToEmbed(NamedTuple):
     hit: Hit
-    entry: Entry
+    entry: KnowledgeItem
     texts: list[str]
     """One for each of the entry's vectors."""
 
 
 @dataclass(frozen=True)
-class Additions:
-    mark: Mark
-    entries: list[Entry]
+class IndexUpdate:
+    mark: IndexProgress
+    entries: list[KnowledgeItem]
     to_embed: list[ToEmbed] = field(default_factory=list)
 
 
-def of_document(task: Announced, manifest: Manifest) -> Additions:
-    return Additions(Mark(), _provenance(manifest, task.name, provenance.statements(manifest)))
+def of_document(task: RevisionChanged, manifest: Manifest) -> IndexUpdate:
+    return IndexUpdate(
+        IndexProgress(), _provenance(manifest, task.name, provenance.statements(manifest))
+    )
 
 
-def of_chunks(task: Cut, flow: Flow, reach: int) -> Additions:
+def of_chunks(task: ChunksCreated, flow: Flow, reach: int) -> IndexUpdate:
     of, chunks = task.of, [passage.chunk for passage in task.passages]
     clipped = {passage.chunk.id: [_CLIPPED] for passage in task.passages if passage.is_clipped}
     hits = (Hit.within(of, each.chunk, kind="chunk", text=each.text) for each in task.passages)
-    return Additions(
-        Mark(chunks=len(chunks), problems=clipped),
+    return IndexUpdate(
+        IndexProgress(chunks=len(chunks), problems=clipped),
         _provenance(of, task.name, provenance.chunk_statements(of, chunks)),
         _to_embed(task.name, hits, reach) if flow.embeds else [],
     )
 
 
-def of_findings(task: Extracted, flow: Flow, reach: int) -> Additions:
-    of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.made_from(task.of)
+def of_findings(task: FactsExtracted, flow: Flow, reach: int) -> IndexUpdate:
+    of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.from_model(task.of)
     name, place = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
     facts = (
         KnownFact.within(of, chunk, fact=fact, id=keys.fact_id(chunk.id, index))
@@ -75,14 +88,14 @@ def of_findings(task: Extracted, flow: Flow, reach: int) -> Additions:
         row = KnownRow.within(of, chunk, values=values)
         entries.append(row_entry(owner, flow.row_schema.name, f"{place}/{index:06}", row))
         hits += _row_hits(of, chunk, values, [f.name for f in flow.row_schema.fields if f.indexed])
-    mark = Mark(
+    mark = IndexProgress(
         extracted=1,
         facts=len(found.facts),
         rows=len(found.rows),
         discarded=found.discarded,
         problems={chunk.id: found.problems} if found.problems else {},
     )
-    return Additions(mark, entries, _to_embed(name, hits, reach) if flow.embeds else [])
+    return IndexUpdate(mark, entries, _to_embed(name, hits, reach) if flow.embeds else [])
 
 
 def _row_hits(of: Revision, chunk: Child, values: Row, indexed: list[str]) -> Iterator[Hit]:
@@ -91,20 +104,20 @@ def _row_hits(of: Revision, chunk: Child, values: Row, indexed: list[str]) -> It
             yield Hit.within(of, chunk, kind="row", text=text, field=name, values=values)
 
 
-def _provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[Entry]:
+def _provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[KnowledgeItem]:
     known = (KnownFact.within(of, None, fact=fact) for fact in facts)
-    return list(fact_entries(Owner.made_from(of), series, known))
+    return list(fact_entries(Owner.from_model(of), series, known))
 
 
 def _to_embed(series: str, hits: Iterable[Hit], reach: int) -> list[ToEmbed]:
     wanted = []
     for number, hit in enumerate(hits):
-        texts = stretches(hit.text, reach)
+        texts = embedding_windows(hit.text, reach)
         wanted.append(ToEmbed(hit, hit_entry(f"{series}/{number}", hit, len(texts)), texts))
     return wanted
 
 
-def stretches(text: str, reach: int) -> list[str]:
+def embedding_windows(text: str, reach: int) -> list[str]:
     """A model would cut a long text short, so each stretch of it gets a vector of its own."""
     if "<table>" in text:
         text = html.unescape(_TABLE_TAG.sub("", _CELL_END.sub(" | ", text).replace("</tr>", "\n")))

@@ -12,7 +12,7 @@ from aws_lambda_powertools.utilities.batch import (
 )
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.publishing.queues import Queue
 from docflow.service.runtime.invocation import Invocation
 
@@ -25,7 +25,7 @@ def is_from_a_queue(event: dict[str, Any]) -> bool:
 
 
 @dataclass(frozen=True)
-class Deliveries:
+class SqsBatchHandler:
     process: Callable[[str, Invocation], object]
     """Takes a message's body, and raises Unfinished to have it delivered again."""
     queues: Sequence[Queue]
@@ -52,11 +52,11 @@ class Deliveries:
 
         if invocation.is_late:
             redeliver_in(0)
-            raise Unfinished("the rest of the batch is left to an invocation with more time")
+            raise RetryLater("the rest of the batch is left to an invocation with more time")
         redeliver_in(invocation.seconds_left + _FIRST_RETRY_SECONDS)  # In case this one is killed.
         try:
             self.process(record.body, invocation)
-        except Unfinished:
+        except RetryLater:
             backoff = _FIRST_RETRY_SECONDS * 3 ** (invocation.deliveries - 1)
             redeliver_in(min(backoff, _LONGEST_RETRY_SECONDS))
             raise

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self
 
-from docflow.model.record import Hold
+from docflow.model.record import Lease
 
 _RANGE_SHARE = 0.2
 """Of the whole time, for one page range: an estimate may be four times too low."""
@@ -64,7 +64,7 @@ class Invocation:
         return self.seconds * _RANGE_SHARE
 
     @property
-    def hold(self) -> Hold | None:
+    def hold(self) -> Lease | None:
         if self.message_id is None:
             return None
-        return Hold(message_id=self.message_id, until=math.ceil(self.deadline))
+        return Lease(message_id=self.message_id, until=math.ceil(self.deadline))

@@ -9,7 +9,7 @@ from typing import TextIO
 from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 
-from docflow.aws.batches import Unfinished
+from docflow.aws.batches import RetryLater
 from docflow.model.knowledge import Findings
 from docflow.model.manifest import Manifest
 from docflow.model.record import Record
@@ -18,7 +18,7 @@ logger = Logger()
 metrics = Metrics(namespace="docflow")
 
 
-def about(document_id: str) -> AbstractContextManager[None]:
+def log_context(document_id: str) -> AbstractContextManager[None]:
     return logger.append_context_keys(document_id=document_id)
 
 
@@ -52,7 +52,7 @@ def described(error: Exception) -> str:
 
 
 @contextmanager
-def faults_logged() -> Iterator[None]:
+def log_and_retry() -> Iterator[None]:
     """Log a fault and raise it as Unfinished."""
     try:
         yield
@@ -61,7 +61,7 @@ def faults_logged() -> Iterator[None]:
         stack = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
         logger.error("The event will be delivered again", fault=fault, stack=stack)
         count("Retries", 1)
-        raise Unfinished(fault) from None
+        raise RetryLater(fault) from None
 
 
 def flush() -> None:

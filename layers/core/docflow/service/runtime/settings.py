@@ -59,7 +59,7 @@ class IndexerSettings(_Extraction):
     qdrant_key: str | None = None
 
 
-class Stack(_Publishing):
+class DecoderSettings(_Publishing):
     ingest_queue: str
     range_queue: str
     dead_letter_queue: str
@@ -70,14 +70,14 @@ class Stack(_Publishing):
 
 @dataclass(frozen=True)
 class Settings:
-    stack: Stack
+    stack: DecoderSettings
     options: Options
     limits: Limits
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         return cls(
-            Stack.from_environment(environment),
+            DecoderSettings.from_environment(environment),
             Options.from_environment(environment),
             Limits.from_environment(environment),
         )

@@ -9,13 +9,13 @@ from typing import Any, Generic, Protocol, TypeVar
 from pydantic import TypeAdapter
 
 from docflow.aws.clients import Clients
-from docflow.library.bucket import Objects
+from docflow.library.bucket import LibraryBucket
 from docflow.library.flows import Flows
-from docflow.library.table import Records
+from docflow.library.table import LibraryTable
 from docflow.model.manifest import Revision
 from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
-from docflow.service.runtime.batch import Deliveries
+from docflow.service.runtime.batch import SqsBatchHandler
 from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import FunctionSettings
 
@@ -35,8 +35,8 @@ class Stage(ABC, Generic[Task]):
     def __init__(
         self, settings: FunctionSettings, aws: Clients, queue: str, tasks: TypeAdapter[Task]
     ) -> None:
-        self.objects = Objects(aws.s3, settings.library_bucket)
-        self.records = Records(aws.dynamodb, settings.library_table)
+        self.objects = LibraryBucket(aws.s3, settings.library_bucket)
+        self.records = LibraryTable(aws.dynamodb, settings.library_table)
         self.flows = Flows(self.objects)
         self.own_queue = Queue(aws.sqs, queue)
         self._tasks = tasks
@@ -51,14 +51,16 @@ class Stage(ABC, Generic[Task]):
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
         try:
-            return Deliveries(self._process, [self.own_queue]).handle(event, Invocation.of(context))
+            return SqsBatchHandler(self._process, [self.own_queue]).handle(
+                event, Invocation.of(context)
+            )
         finally:
             observability.flush()
 
     def _process(self, body: str, invocation: Invocation) -> None:
-        with observability.faults_logged():
+        with observability.log_and_retry():
             task = self._tasks.validate_json(body)
-        with observability.about(task.of.id), observability.faults_logged():
+        with observability.log_context(task.of.id), observability.log_and_retry():
             try:
                 if self.records.is_readable(task.of.id, task.of.revision):
                     self.do(task, invocation)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.tables import wording
 from docflow.reading.pdf.tables.phrases import Line
 from docflow.reading.pdf.tables.rules import Rule

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.tables import entries, extent, phrases, wording
 from docflow.reading.pdf.tables.columns import SLIVER
 from docflow.reading.pdf.tables.entries import Entry

@@ -3,7 +3,7 @@
 from liteparse.types import VectorGraphics, VectorShape
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import contents, wording
 from docflow.reading.pdf.tables.grid import Grid
@@ -42,7 +42,7 @@ def is_drawing(box: Box, curves: list[VectorShape]) -> bool:
         x, y, width, height = curve.bbox
         is_band = curve.fill and width > _NEARLY_FULL * (box[2] - box[0])
         is_frame = width * height > geometry.area(box) / 2
-        if geometry.holds(box, x + width / 2, y + height / 2) and not (is_band or is_frame):
+        if geometry.contains(box, x + width / 2, y + height / 2) and not (is_band or is_frame):
             return True
     return False
 

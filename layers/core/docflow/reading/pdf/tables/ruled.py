@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from operator import sub
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import likeness, wording
 from docflow.reading.pdf.tables.rules import SNAP, Rule, Rules

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from liteparse.types import VectorGraphics
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.tables import shades
 
 SNAP = 3.0

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from liteparse.types import VectorGraphics
 
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.layer import Block, Layer
 from docflow.reading.pdf.tables import (
     columns,

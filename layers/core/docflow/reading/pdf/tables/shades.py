@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from liteparse.types import VectorGraphics
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 
 _SEAM = 0.3
 """Points. Pieces of one colour with no more between them look like one."""

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables.phrases import Line
 
@@ -33,7 +33,7 @@ class Sheet:
         return all(self._taken.isdisjoint(line.runs) for line in lines)
 
     def has_table(self, box: Box) -> bool:
-        return any(geometry.holds(box, *geometry.centre(table)) for table in self._tables)
+        return any(geometry.contains(box, *geometry.centre(table)) for table in self._tables)
 
 
 def middle(run: Run) -> float:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from math import inf
 
 from docflow.model import geometry
-from docflow.model.elements import Box
+from docflow.model.geometry import Box
 from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.tables import wording
 from docflow.reading.pdf.tables.sheet import Sheet, middle
@@ -30,7 +30,7 @@ def around_piles(sheet: Sheet) -> Iterator[Box]:
     for pile in sorted(figures + columns, key=len, reverse=True):
         box = geometry.union(run.box for run in pile)
         x, y = geometry.centre(box)
-        if not any(geometry.holds(other, x, y) for other in tried):
+        if not any(geometry.contains(other, x, y) for other in tried):
             tried.append(wide := _spanning(box, _columns_through(box, sheet)))
             yield wide
 
