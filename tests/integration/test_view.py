@@ -10,11 +10,19 @@ from playwright.sync_api import expect
 
 import docflow
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Element, Page, Picture, ReadWarning
+from docflow.model.elements import (
+    Category,
+    Cell,
+    Element,
+    Page,
+    Picture,
+    ReadWarning,
+    Table,
+    table_elements,
+)
 from docflow.model.errors import encrypted
 from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.options import Options
-from docflow.rendering.plain import Cell, Table, table_elements
 from docflow.viewing.page import write_view
 from tests.support import browser
 from tests.support.printing import pdf, picture, saved, together, typed
@@ -72,7 +80,7 @@ def prose(text):
 
 
 def image(data, kind):
-    return Element(Category.IMAGE, picture=Picture(data, kind))
+    return Element(Category.IMAGE, Picture(data, kind))
 
 
 def chunk(root, parent, first, last):

@@ -10,6 +10,7 @@ from docflow.model.elements import Category, Element, Page, ReadWarning
 from docflow.model.options import Limits, Options
 from docflow.reading import dispatch
 from docflow.reading.source import Source
+from docflow.rendering.plain import render
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -37,7 +38,7 @@ class Reading:
 
     @property
     def texts(self):
-        return [element.text for element in self.elements if element.text]
+        return list(filter(None, map(render, self.elements)))
 
     @property
     def text(self):
@@ -53,7 +54,7 @@ class Reading:
         ]
 
     def of(self, category):
-        return [element.text for element in self.elements if element.category == category]
+        return [render(element) for element in self.elements if element.category == category]
 
 
 def read(name, data=None, *, declared_type=None, limits=None, pages=None, **options):

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from docflow.chunking.folder import write_chunks
 from docflow.chunking.listing import listed_chunks
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Element, Page
+from docflow.model.elements import Category, Cell, Element, Page, Table, table_elements
 from docflow.model.manifest import Origin, Revision
 from docflow.model.options import Options
-from docflow.rendering.plain import Cell, Table, table_elements
 
 
 def prose(text):
@@ -92,8 +91,8 @@ def test_a_table_is_cut_between_rows_and_each_piece_has_the_header(chunked):
 
 
 def test_spanned_rows_and_nested_tables_are_not_cut(chunked):
-    nested = Cell([Table([[Cell("in", rowspan=3)], ["side"]])])
-    rows = [["H"], [Cell("tall", rowspan=2), "a"], ["b"], [nested], [Cell("last", rowspan=5)]]
+    nested = Cell((Table([[Cell(("in",), rowspan=3)], ["side"]], 0),))
+    rows = [["H"], [Cell(("tall",), rowspan=2), "a"], ["b"], [nested], [Cell(("last",), rowspan=5)]]
 
     chunks = chunked(*table_elements(rows), chunk_size=10)
 

@@ -28,7 +28,7 @@ def table(text):
 
 
 def picture(data=b"pixels"):
-    return Element(Category.IMAGE, bbox=(1, 2, 3, 4), picture=Picture(data, "image/jpeg", 8, 6))
+    return Element(Category.IMAGE, Picture(data, "image/jpeg", 8, 6), bbox=(1, 2, 3, 4))
 
 
 def grouped(items, **options):

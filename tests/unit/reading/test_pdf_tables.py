@@ -11,6 +11,7 @@ from reportlab.platypus import Paragraph, Table
 
 from docflow.model.elements import Category, Element
 from docflow.reading import pdf as reader
+from docflow.rendering.plain import render
 from tests.support.printing import HEIGHT, WIDTH, pdf, source, together, typed
 
 ALL = (0, 0), (-1, -1)
@@ -72,7 +73,7 @@ def elements(folder, data):
 
 def markup(folder, *drawings):
     found = elements(folder, pdf(together(*drawings)))
-    return [element.text for element in found if element.category == Category.TABLE]
+    return [render(element) for element in found if element.category == Category.TABLE]
 
 
 def cells(html):
@@ -185,7 +186,7 @@ def test_a_caption_and_notes_in_the_frame_are_text_and_every_word_is_there_once(
 
     found = elements(tmp_path, pdf(together(typed(PROSE), table(rows, style))))
 
-    assert [cells(e.text) if e.category == Category.TABLE else e.text for e in found] == [
+    assert [cells(render(e)) if e.category == Category.TABLE else e.text for e in found] == [
         PROSE,
         caption,
         FIGURES,
@@ -199,7 +200,7 @@ def test_a_table_on_a_turned_page_is_read_upright(tmp_path, turn):
     document[0].set_rotation(turn)
     document.save(data := BytesIO())
 
-    assert [cells(element.text) for element in elements(tmp_path, data.getvalue())] == [FIGURES]
+    assert [cells(render(element)) for element in elements(tmp_path, data.getvalue())] == [FIGURES]
 
 
 def test_a_typewritten_table_loses_only_its_leaders(tmp_path):
@@ -328,5 +329,5 @@ def test_what_only_resembles_a_table_stays_text(tmp_path, name):
     found = elements(tmp_path, data)
 
     assert Category.TABLE not in [element.category for element in found]
-    words = re.findall(r"\w+", " ".join(element.text for element in found))
+    words = re.findall(r"\w+", " ".join(render(element) for element in found))
     assert Counter(words) == Counter(re.findall(r"\w+", printed))

@@ -54,7 +54,7 @@ def chunks_of(
 
 def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterator[_Element]:
     read, passage, follows_heading = 0, 0, False
-    for element in map(ElementRecord.parse, lines):
+    for element in map(ElementRecord.from_json, lines):
         if length := element.char_length:
             text.read(element.char_offset - read)
             piece = Segment.verbatim(element.char_offset, text.read(length))

@@ -33,7 +33,7 @@ def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[Chu
     outline: Outline = ()
     end = 0
     with file_of(manifest.elements_key or "").open("rb") as file:
-        lines = ((len(line), ElementRecord.parse(line)) for line in file)
+        lines = ((len(line), ElementRecord.from_json(line)) for line in file)
         for child_id, own in groupby(lines, lambda line: line[1].child_id):
             child, start, headings = manifest.children[positions[child_id]], end, []
             for size, element in own:
@@ -45,4 +45,4 @@ def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[Chu
             if headings and child is not published[-1]:
                 text = file_of(child.key).read_bytes().decode()
                 for each in headings:
-                    outline = push_heading(outline, each.level, each.within(text))
+                    outline = push_heading(outline, each.level, each.text_in(text))

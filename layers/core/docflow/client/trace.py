@@ -82,7 +82,7 @@ def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[Element
         return
     starts = {each.id: each.char_offset or 0 for each in manifest.children}
     end = child.char_offset + (child.char_length or 0)
-    for element in map(ElementRecord.parse, stack.objects.lines(manifest.elements_key or "")):
+    for element in map(ElementRecord.from_json, stack.objects.lines(manifest.elements_key or "")):
         start = starts[element.child_id] + element.char_offset
         if start >= end:
             return
@@ -93,7 +93,7 @@ def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[Element
 def _saying(fact: Fact, elements: list[ElementRecord], parent_text: str) -> list[ElementRecord]:
     """A model may reword a fact, so this goes by the words that each element shares with it."""
     words = _words(str(fact))
-    shared = [len(words & _words(element.within(parent_text))) for element in elements]
+    shared = [len(words & _words(element.text_in(parent_text))) for element in elements]
     most = max(shared, default=0)
     return [element for element, count in zip(elements, shared, strict=True) if count == most]
 

@@ -1,14 +1,13 @@
 """Plan the page ranges of a long document, and save and load what was read from each."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter
 
-from docflow.model.elements import Element, Item
+from docflow.model.elements import Item
 from docflow.model.manifest import PageRange
-from docflow.model.text import sanitize_text
 
 MAX_RANGES = 2000
 """All of a document's ranges are listed in its record, which holds 400 KB."""
@@ -31,15 +30,12 @@ def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[Pag
 
 
 def save(items: Iterable[Item], part: Path) -> None:
-    with part.open("wb") as file:
-        for item in items:
-            clean = (
-                replace(item, text=sanitize_text(item.text)) if isinstance(item, Element) else item
-            )
-            file.write(_ITEM.dump_json(clean) + b"\n")
+    """Write the items as JSON Lines. pydantic's own JSON would refuse a lone surrogate."""
+    with part.open("w", encoding="ascii") as file:
+        file.writelines(json.dumps(_ITEM.dump_python(item, mode="json")) + "\n" for item in items)
 
 
 def load(parts: Iterable[Path]) -> Iterator[Item]:
     for part in parts:
         with part.open("rb") as file:
-            yield from map(_ITEM.validate_json, file)
+            yield from (_ITEM.validate_python(json.loads(line)) for line in file)

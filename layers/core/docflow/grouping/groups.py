@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from docflow.grouping.sections import STRATEGIES
-from docflow.model.elements import Element, Item, Page, ReadWarning
+from docflow.model.elements import Element, Inline, Item, Page, Picture, ReadWarning, Table
 from docflow.model.manifest import Problem
 from docflow.model.options import Options
 from docflow.model.text import sanitize_text
@@ -20,10 +20,21 @@ def content(items: Iterable[Item], warn: Callable[[Problem], None]) -> Iterator[
         elif isinstance(item, Page):
             page_number = item.number
             yield item
-        elif item.picture:
-            yield replace(item, text="")
-        elif (text := sanitize_text(item.text)).strip():
-            yield item if text == item.text else replace(item, text=text)
+        elif isinstance(item.content, (Table, Picture)):
+            yield item
+        elif (element := _sanitized(item, item.content)).text.strip():
+            yield element
+
+
+def _sanitized(element: Element, content: Inline) -> Element:
+    clean: Inline
+    if isinstance(content, str):
+        clean = sanitize_text(content)
+    else:
+        clean = tuple(replace(span, text=sanitize_text(span.text)) for span in content)
+    marker = sanitize_text(element.marker)
+    is_clean = clean == content and marker == element.marker
+    return element if is_clean else replace(element, content=clean, marker=marker)
 
 
 def elements_of(items: Iterable[Element | Page]) -> Iterator[Element]:
@@ -48,7 +59,7 @@ def sections(elements: Iterable[Element], options: Options) -> Iterator[Iterator
 
     def section_number(element: Element) -> int:
         nonlocal number, has_text
-        if element.text:
+        if not element.picture:
             number += starts(element) and has_text
             has_text = True
         return number
@@ -61,6 +72,6 @@ def first_text(elements: Iterator[Element]) -> tuple[Element | None, Iterator[El
     seen = []
     for element in elements:
         seen.append(element)
-        if element.text:
+        if not element.picture:
             return element, chain(seen, elements)
     return None, iter(seen)

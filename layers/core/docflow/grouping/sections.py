@@ -9,6 +9,7 @@ from itertools import count
 from docflow.model.elements import Category, Element
 from docflow.model.options import Options, SectionStrategy
 from docflow.model.text import SEPARATOR
+from docflow.rendering import plain
 
 StartsSection = Callable[[Element], bool]
 
@@ -42,9 +43,10 @@ def by_size(options: Options) -> StartsSection:
 
     def starts(element: Element) -> bool:
         nonlocal size
-        size += len(SEPARATOR) + len(element.text)
+        length = len(plain.render(element))
+        size += len(SEPARATOR) + length
         if overflows := size > options.section_max_size:
-            size = len(element.text)
+            size = length
         return overflows
 
     return starts

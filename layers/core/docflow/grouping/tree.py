@@ -15,6 +15,7 @@ from docflow.model.geometry import Box
 from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
 from docflow.model.outline import Outline, push_heading
 from docflow.model.text import SEPARATOR, short_title
+from docflow.rendering import plain
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
 # The system's own table differs from machine to machine, and keys must not.
@@ -72,7 +73,7 @@ class _Tree:
             first, group = groups.first_text(group)
             heading = first if first and first.category is Category.TITLE else None
             number = self._count("section")
-            title = heading.text if heading else None
+            title = plain.render(heading) if heading else None
             child = self._new("section", number, parent_id, page_number, title)
             if options.section_strategy == "heading":
                 child = self._placed_in_outline(child, heading)
@@ -100,8 +101,9 @@ class _Tree:
                     images.append(self._write_image(element.picture, element, element_id, child))
                 elif length:
                     length += file.write(SEPARATOR)
-                lines.append(_element_line(element, element_id, child, offset=length))
-                length += file.write(element.text)
+                written_length = file.write(plain.render(element))
+                lines.append(_element_line(element, element_id, child, length, written_length))
+                length += written_length
                 if length:  # Only a published child's elements are listed.
                     self._element_lines.writelines(lines)
                     lines.clear()
@@ -174,13 +176,13 @@ class _Tree:
         return self._counts[what]
 
 
-def _element_line(element: Element, element_id: str, child: Child, offset: int) -> str:
+def _element_line(element: Element, element_id: str, child: Child, offset: int, length: int) -> str:
     line = {
         "child_id": child.id,
         "element_id": element_id,
         "category": element.category,
         "char_offset": offset,
-        "char_length": len(element.text),
+        "char_length": length,
         "level": element.level,
         "page_number": child.page_number,
         "bbox": _rounded(element.bbox),

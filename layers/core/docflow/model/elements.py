@@ -1,12 +1,20 @@
-"""What every reader yields: elements in reading order, with page starts and notices among them."""
+"""The document model: the items that every reader yields, in reading order.
 
+There is no document tree, so reading streams. Lists and quotes are flat elements with a depth.
+Elements keep their structure until a renderer writes them, and no reader computes an offset.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Flag, StrEnum, auto
 from functools import cache
 
 from pydantic import TypeAdapter
 
 from docflow.model.geometry import Box
+
+MAX_TABLE_ROWS = 1000
+"""The most rows in one element, besides the header."""
 
 
 class Category(StrEnum):
@@ -29,24 +37,85 @@ class Category(StrEnum):
     PAGE_NUMBER = "PageNumber"
 
 
+class Style(Flag):
+    """How a span of text is set."""
+
+    NONE = 0
+    BOLD = auto()
+    ITALIC = auto()
+    CODE = auto()
+    STRIKE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of text with one style and at most one link."""
+
+    text: str
+    style: Style = Style.NONE
+    href: str | None = None
+
+
+Inline = str | tuple[Span, ...]
+"""The text of one paragraph. Text with no style or link stays a bare string."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A table cell that spans rows or columns, or holds more than a bare string."""
+
+    content: "tuple[Inline | Table, ...]"
+    rowspan: int = 1
+    colspan: int = 1
+
+
+Row = Sequence[str | Cell]
+"""As in HTML, a row leaves out the places that a span covers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Rows of cells, of which the first `header_rows` are the header."""
+
+    rows: Sequence[Row]
+    header_rows: int = 1
+
+
 @dataclass(frozen=True, slots=True)
 class Picture:
+    """An embedded picture. Its size is in pixels."""
+
     data: bytes
     kind: str
     """The MIME type that the bytes really have."""
     width: int | None = None
     height: int | None = None
+    alt_text: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Element:
+    """One heading, paragraph, list item, table or picture."""
+
     category: Category
-    text: str = ""
-    """Plain text; HTML for a table; nothing for an image."""
+    content: Inline | Table | Picture = ""
     level: int | None = None
-    """Depth of a heading or a list item, from 1."""
+    """The depth of a heading or a list item, from 1."""
     bbox: Box | None = None
-    picture: Picture | None = None
+    """Where it is on the page as shown."""
+    marker: str = ""
+    """The number before a list item or a heading, as written: "3. ". A bullet is no marker."""
+    quote_depth: int = 0
+    """How many block quotes it is inside."""
+
+    @property
+    def text(self) -> str:
+        """Its marker and its words, with no markup. A picture has none."""
+        return self.marker + text_of(self.content)
+
+    @property
+    def picture(self) -> Picture | None:
+        return self.content if isinstance(self.content, Picture) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +128,53 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class ReadWarning:
-    """Something skipped or doubtful. It becomes a warning, on the page where it was yielded."""
+    """Something skipped or doubtful. The manifest lists it with the page where it was yielded."""
 
     code: str
     message: str
 
 
 Item = Element | Page | ReadWarning
+
+
+def text_of(content: Inline | Table | Picture) -> str:
+    """Return the words of an element's or a cell's content, with no markup."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, tuple):
+        return "".join(span.text for span in content)
+    if isinstance(content, Picture):
+        return ""
+    cells = (cell for row in content.rows for cell in row)
+    parts = (part for c in cells for part in (c.content if isinstance(c, Cell) else (c,)))
+    return " ".join(filter(None, map(text_of, parts)))
+
+
+def table_elements(
+    rows: Iterable[Row], header_rows: int = 1, bbox: Box | None = None
+) -> Iterator[Element]:
+    """Yield one element, or for a long table several that each repeat the header.
+
+    The rows are read lazily.
+    """
+    remaining = iter(rows)
+    header = _take(remaining, header_rows)
+    body = _take(remaining, MAX_TABLE_ROWS)
+    if header and not body:
+        yield Element(Category.TABLE, Table(header, len(header)), bbox=bbox)
+    while body:
+        yield Element(Category.TABLE, Table(header + body, len(header)), bbox=bbox)
+        body = _take(remaining, MAX_TABLE_ROWS)
+
+
+def _take(rows: Iterator[Row], count: int) -> list[Row]:
+    """Return the next `count` rows, and any more that their spans reach into."""
+    taken: list[Row] = []
+    while len(taken) < count and (row := next(rows, None)) is not None:
+        if spans := [cell.rowspan for cell in row if isinstance(cell, Cell)]:
+            count = max(count, len(taken) + max(spans))
+        taken.append(row)
+    return taken
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,13 +191,14 @@ class ElementRecord:
     bbox: Box | None = None
 
     @classmethod
-    def parse(cls, line: bytes) -> "ElementRecord":
-        return _listed().validate_json(line)
+    def from_json(cls, line: bytes) -> "ElementRecord":
+        return _record_adapter().validate_json(line)
 
-    def within(self, child_text: str) -> str:
+    def text_in(self, child_text: str) -> str:
+        """Slice this element out of its page's or section's text."""
         return child_text[self.char_offset : self.char_offset + self.char_length]
 
 
 @cache
-def _listed() -> TypeAdapter[ElementRecord]:
+def _record_adapter() -> TypeAdapter[ElementRecord]:
     return TypeAdapter(ElementRecord)

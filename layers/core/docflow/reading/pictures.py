@@ -27,4 +27,4 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
     kind = kind or ("image/emf" if data[40:44] == _EMF_SIGNATURE else magic.from_buffer(data, True))
     if not kind.startswith("image/"):
         return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")
-    return Element(Category.IMAGE, bbox=bbox, picture=Picture(data, kind, width, height))
+    return Element(Category.IMAGE, Picture(data, kind, width, height), bbox=bbox)

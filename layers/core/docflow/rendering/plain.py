@@ -1,66 +1,45 @@
-"""Rows of cells as Table elements. Every reader's tables are written here, so all look alike."""
+"""Write an element as plain text: its marker and its words, with a table as HTML."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from html import escape
-from itertools import islice
+from itertools import groupby
 
-from docflow.model.elements import Category, Element
-from docflow.model.geometry import Box
-
-MAX_ROWS = 1000
-"""Rows in one element, besides the header."""
+from docflow.model.elements import Cell, Element, Inline, Picture, Row, Style, Table, text_of
+from docflow.model.text import sanitize_text
 
 _MARKUP_OR_LINE_END = re.compile("[&<>\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    """A table inside a cell."""
-
-    rows: Sequence["Row"]
-    header_rows: int = 0
-
-
-@dataclass(frozen=True, slots=True)
-class Cell:
-    content: str | Sequence[str | Table]
-    rowspan: int = 1
-    colspan: int = 1
+def render(element: Element) -> str:
+    """Return the element's text. A picture has none."""
+    content = element.content
+    if isinstance(content, Picture):
+        return ""
+    if isinstance(content, Table):
+        return sanitize_text(table_html(content))
+    return element.marker + _inline(content)
 
 
-Row = Sequence[str | Cell]
-"""As in HTML, a row leaves out the places that a span covers."""
+def table_html(table: Table) -> str:
+    """Return a table as HTML, with its cell text escaped."""
+    head = "".join([_row(row, "th") for row in table.rows[: table.header_rows]])
+    body = "".join([_row(row, "td") for row in table.rows[table.header_rows :]])
+    return f"<table>{head}{body}</table>"
 
 
-def table_elements(
-    rows: Iterable[Row], header_rows: int = 1, bbox: Box | None = None
-) -> Iterator[Element]:
-    """One element, or for a long table several, each with the header. Rows are read lazily."""
-    remaining = iter(rows)
-    header = _take(remaining, header_rows)
-    body = _take(remaining, MAX_ROWS)
-    if header and not body:
-        yield Element(Category.TABLE, _html(header, []), bbox=bbox)
-    while body:
-        yield Element(Category.TABLE, _html(header, body), bbox=bbox)
-        body = _take(remaining, MAX_ROWS)
+def _inline(content: Inline) -> str:
+    """Drop every style but strike-through, without which the text would say something else."""
+    if isinstance(content, str):
+        return content
+    parts = []
+    for is_struck, spans in groupby(content, lambda span: Style.STRIKE in span.style):
+        text = text_of(tuple(spans))
+        parts.append("\n".join(map(_struck, text.split("\n"))) if is_struck else text)
+    return "".join(parts)
 
 
-def _take(rows: Iterator[Row], count: int) -> list[Row]:
-    """The next `count` rows, and any more that their spans reach into."""
-    taken: list[Row] = []
-    while len(taken) < count and (row := next(rows, None)) is not None:
-        if spans := [cell.rowspan for cell in row if isinstance(cell, Cell)]:
-            count = max(count, len(taken) + max(spans))
-        taken.append(row)
-    return taken
-
-
-def _html(header: Iterable[Row], body: Iterable[Row]) -> str:
-    head = "".join(_row(row, "th") for row in header)
-    return f"<table>{head}{''.join(_row(row, 'td') for row in body)}</table>"
+def _struck(line: str) -> str:
+    return line.replace(core, f"~~{core}~~") if (core := line.strip()) else line
 
 
 def _row(row: Row, tag: str) -> str:
@@ -73,16 +52,14 @@ def _row(row: Row, tag: str) -> str:
 
 def _cell(cell: str | Cell, tag: str) -> str:
     if isinstance(cell, str):
-        return f"<{tag}>{_content(cell)}</{tag}>"
+        return f"<{tag}>{_cell_part(cell)}</{tag}>"
     spans = f' rowspan="{cell.rowspan}"' * (cell.rowspan > 1)
     spans += f' colspan="{cell.colspan}"' * (cell.colspan > 1)
-    parts = [cell.content] if isinstance(cell.content, str) else cell.content
-    return f"<{tag}{spans}>{' '.join(map(_content, parts))}</{tag}>"
+    return f"<{tag}{spans}>{' '.join(map(_cell_part, cell.content))}</{tag}>"
 
 
-def _content(content: str | Table) -> str:
-    if isinstance(content, Table):
-        rows = iter(content.rows)
-        return _html(list(islice(rows, content.header_rows)), rows)
+def _cell_part(part: Inline | Table) -> str:
+    if isinstance(part, Table):
+        return table_html(part)
     # The space keeps two lines apart for a consumer that strips the tags.
-    return " <br>".join(escape(content.strip(), quote=False).splitlines())
+    return " <br>".join(escape(_inline(part).strip(), quote=False).splitlines())

@@ -103,7 +103,7 @@ def _elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[Element
     elements = defaultdict(list)
     if manifest.elements_key:
         with (root / manifest.elements_key).open("rb") as lines:
-            for element in map(ElementRecord.parse, lines):
+            for element in map(ElementRecord.from_json, lines):
                 elements[element.child_id].append(element)
     # A page or section with no text has no lines, though it may have images.
     listed = set(elements)

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from docflow.model.elements import Element, Item, ReadWarning
+from docflow.model.elements import Element, Item, ReadWarning, table_elements
 from docflow.model.errors import Rejected
 from docflow.reading.delimited.records import Records
 from docflow.reading.delimited.separators import find_separator
 from docflow.reading.source import Source
 from docflow.reading.table_regions import MAX_HEADER_ROWS, RegionSplitter, filled, header_rows
-from docflow.rendering.plain import table_elements
 
 _SAMPLE_LINES = 200
 _DECLARATION = re.compile(r'"?sep=(\\t|.)"?[,;\t ]*\s*', re.IGNORECASE)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from docflow.model import geometry
-from docflow.model.elements import Category, Element, ReadWarning
+from docflow.model.elements import Category, Cell, Element, ReadWarning, table_elements
 from docflow.model.geometry import Box
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.pictures import picture_element
-from docflow.rendering.plain import Cell, table_elements
 from docflow.text import prose
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def _table(html: str, text: str, bbox: Box | None) -> Iterator[Element | ReadWar
     if in_cells:
         rows = [
             [
-                Cell(c.text_content(), int(c.get("rowspan", 1)), int(c.get("colspan", 1)))
+                Cell((c.text_content(),), int(c.get("rowspan", 1)), int(c.get("colspan", 1)))
                 for c in row
             ]
             for row in table.iter("tr")

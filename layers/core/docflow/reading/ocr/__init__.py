@@ -122,7 +122,7 @@ def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
     found, is_doubtful = outcome.result() if isinstance(outcome, Future) else ([], False)
     known = draft.items
     if found and draft.scan and draft.scan.replaces_text:
-        known = [item for item in known if isinstance(item, ReadWarning) or not item.text]
+        known = [item for item in known if isinstance(item, ReadWarning) or item.picture]
     yield from _merged(known, found)
     if is_doubtful:
         yield DOUBTFUL

@@ -10,14 +10,13 @@ from statistics import median
 from PIL import Image
 
 from docflow.model import geometry
-from docflow.model.elements import Element
+from docflow.model.elements import Element, table_elements
 from docflow.model.geometry import Box, Size
 from docflow.reading.ocr import ruled, shading, strays, tesseract
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.ocr.ruled import RuledTable
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
-from docflow.rendering.plain import table_elements
 from docflow.text import prose
 
 _MOST_PIXELS = 36_000_000

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from PIL import Image
 
 from docflow.model import geometry
+from docflow.model.elements import Cell
 from docflow.model.geometry import Box
 from docflow.reading.ocr import cuttings, grids
 from docflow.reading.ocr.cuttings import Piece
 from docflow.reading.ocr.grids import Grid
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_share
-from docflow.rendering.plain import Cell
 
 _MOST_LINES = 10
 """In a cell. With more, the rules frame columns of text."""
@@ -57,7 +57,7 @@ def _table(grid: Grid, clean: Image.Image, ink: Image.Image, languages: str) -> 
         return None
     if any(len(lines[slot]) > 2 and _is_figures(read[slot]) for slot in read):
         return None
-    rows = [[Cell(as_text(read[s]), s.rowspan, s.colspan) for s in row] for row in grid]
+    rows = [[Cell((as_text(read[s]),), s.rowspan, s.colspan) for s in row] for row in grid]
     return RuledTable(geometry.union(slot.box for slot in read), rows, words)
 
 

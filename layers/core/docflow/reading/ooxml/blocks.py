@@ -8,11 +8,19 @@ back in the cells, notes and shapes that they came from.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from docflow.model.elements import Category, Element, Item, ReadWarning
+from docflow.model.elements import (
+    Category,
+    Cell,
+    Element,
+    Item,
+    ReadWarning,
+    Row,
+    Table,
+    table_elements,
+)
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.package import Part
 from docflow.reading.pictures import picture_element
-from docflow.rendering.plain import Cell, Row, Table, table_elements
 
 
 @dataclass(slots=True)
@@ -120,7 +128,9 @@ def _items(block: Block, bbox: Box | None) -> Iterator[Item]:
 
 
 def _rows(grid: Grid) -> list[Row]:
-    return [[Cell(_content(c.blocks), c.rowspan, c.colspan) for c in row] for row in grid.rows]
+    return [
+        [Cell(tuple(_content(c.blocks)), c.rowspan, c.colspan) for c in row] for row in grid.rows
+    ]
 
 
 def _content(blocks: list[Block]) -> list[str | Table]:

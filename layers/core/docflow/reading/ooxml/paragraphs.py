@@ -6,7 +6,8 @@ from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import STRUCK, Block, Paragraph
 from docflow.reading.ooxml.package import Node, attribute, find, find_all, name_of
 from docflow.reading.ooxml.text import paragraph_text
-from docflow.text.symbol_fonts import checkbox_bullet, numeral
+from docflow.text.numerals import numeral
+from docflow.text.symbol_fonts import checkbox_bullet
 
 _BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{} -"}

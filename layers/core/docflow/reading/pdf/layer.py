@@ -7,10 +7,9 @@ from typing import Protocol
 from liteparse.types import VectorGraphics, WordBox
 
 from docflow.model import geometry
-from docflow.model.elements import Element, ReadWarning
+from docflow.model.elements import Element, ReadWarning, Table
 from docflow.model.geometry import Box, Size
 from docflow.reading.pdf.faces import PLAIN, Face
-from docflow.rendering.plain import Table
 
 LONGEST_LABEL = 60
 """Characters."""

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from docflow.model.elements import Category, Element, Item
-from docflow.rendering.plain import Table
+from docflow.model.elements import Category, Element, Item, Table
 
 Block = Item | Table | str
 """A string is a paragraph that the markup says nothing about."""
@@ -89,7 +88,7 @@ class Draft:
             yield from _BLANK_LINES.split(text)
         else:
             is_heading = self.role.category == Category.TITLE
-            yield replace(self.role, text=" ".join(text.split()) if is_heading else text)
+            yield replace(self.role, content=" ".join(text.split()) if is_heading else text)
 
 
 def _struck(text: str) -> str:

@@ -9,14 +9,13 @@ from collections.abc import Generator, Iterator
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.model.elements import Category, Element, Item
+from docflow.model.elements import Category, Cell, Element, Item, Row, Table, table_elements
 from docflow.reading.web import appearance, grid
 from docflow.reading.web.appearance import NEVER_SHOWN, Look, Looks, Rewrite, children
 from docflow.reading.web.draft import Draft
 from docflow.reading.web.lists import OpenList
 from docflow.reading.web.mathml import formula
 from docflow.reading.web.resources import Resources
-from docflow.rendering.plain import Cell, Row, Table, table_elements
 
 Visit = Iterator[Node]
 
@@ -212,7 +211,8 @@ class Flow:
                         content = yield from self._cell(cell, look, is_struck, pictures)
                     spans = grid.spans(cell, len(shown) - place)
                     is_plain = isinstance(content, str) and spans == (1, 1)
-                    written.append(str(content) if is_plain else Cell(content, *spans))
+                    parts = tuple(filter(None, [content] if isinstance(content, str) else content))
+                    written.append(str(content) if is_plain else Cell(parts, *spans))
                 rows.append(written)
         self._table_depth -= 1
         if any(cell.content if isinstance(cell, Cell) else cell for row in rows for cell in row):

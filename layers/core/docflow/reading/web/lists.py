@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborNode as Node
 
 from docflow.reading.web.appearance import children, integer
-from docflow.text.symbol_fonts import numeral
+from docflow.text.numerals import numeral
 
 _NUMBERINGS = {
     **dict.fromkeys(("none", "disc", "circle", "square"), ""),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
 from docflow.reading.ooxml.package import Node, Part, W, attribute, is_on, name_of
-from docflow.text.symbol_fonts import numeral
+from docflow.text.numerals import numeral
 
 _DEFAULT_STYLES = {"footnote": "decimal", "endnote": "lowerRoman"}
 

@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
-from docflow.model.elements import Element, Item, ReadWarning
+from docflow.model.elements import Cell, Element, Item, ReadWarning, Row, table_elements
 from docflow.reading.table_regions import RegionSplitter, header_rows, kind
 from docflow.reading.workbooks.sheet import Line, Merges, Spool
-from docflow.rendering.plain import Cell, Row, table_elements
 
 _SAMPLE_ROWS = 50
 _LONGEST_RUN_OF_EMPTY_CELLS = 64
@@ -105,7 +104,7 @@ class _Block:
                 if first in cells:
                     places = range(bisect_left(columns, first), bisect_right(columns, last))
                     height = bisect_right(self._numbers, last_row) - index
-                    row[places.start] = Cell(cells[first], height, len(places))
+                    row[places.start] = Cell((cells[first],), height, len(places))
                     covered.append((places[1:], cells[first]))
                     spanning.append((index + height - 1, places, cells[first]))
             spanning = [span for span in spanning if span[0] > index]
@@ -118,7 +117,7 @@ class _Block:
         shown = {place: text for places, text in covered for place in places}
         for before, place in pairwise([-1, *sorted(row.keys() | shown.keys()), len(self._columns)]):
             gap = place - before - 1
-            yield from [Cell("", colspan=gap)] if gap > _LONGEST_RUN_OF_EMPTY_CELLS else [""] * gap
+            yield from [Cell((), colspan=gap)] if gap > _LONGEST_RUN_OF_EMPTY_CELLS else [""] * gap
             if place in shown:
                 self._covers_text |= row.get(place, shown[place]) != shown[place]
             elif place in row:

@@ -7,10 +7,9 @@ lines there, and `likeness` says whether those are a table.
 from collections.abc import Iterator
 
 from docflow.model import geometry
-from docflow.model.elements import Element
+from docflow.model.elements import Element, table_elements
 from docflow.reading.pdf.layer import Block, Layer
 from docflow.reading.pdf.tables import search
-from docflow.rendering.plain import table_elements
 
 
 def place(page: Layer) -> None:

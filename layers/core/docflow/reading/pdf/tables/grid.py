@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from docflow.model.elements import Cell, Table
 from docflow.reading.pdf.tables import body, entries, header, slots, wording
 from docflow.reading.pdf.tables.entries import Entry, Row
 from docflow.reading.pdf.tables.phrases import Line
 from docflow.reading.pdf.tables.rules import Rules
 from docflow.reading.pdf.tables.slots import Slot
-from docflow.rendering.plain import Cell, Table
 
 _LEADING = 1.3
 """Of the size of the type. Rows are further apart than the lines of a cell."""
@@ -36,7 +36,7 @@ class Grid:
         return headings > 1 and bool(self.entries[0].rules)
 
     def table(self) -> Table:
-        cells = [[Cell(s.text, s.rowspan, len(s.columns)) for s in row] for row in self.rows]
+        cells = [[Cell((s.text,), s.rowspan, len(s.columns)) for s in row] for row in self.rows]
         return Table(cells, self.header_rows)
 
 
