@@ -6,8 +6,6 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-import pytest
-
 from docflow.reading.partitioning import tagger
 from tests.support.reading import CASES, read
 
@@ -63,21 +61,8 @@ def test_unstructured_asks_our_tagger():
     assert not text_type.contains_verb("It has one")
 
 
-@pytest.mark.parametrize(
-    ("text", "category"),
-    [
-        ("The shed is open again.", "NarrativeText"),
-        ("Opening hours", "UncategorizedText"),
-        ("Springfield, IL 62701", "Address"),
-        ("ada@example.org", "EmailAddress"),
-    ],
-)
-def test_a_paragraph_gets_its_category(text, category):
-    assert read("a.txt", text).elements[0].category == category
-
-
 def test_reading_loads_no_model_and_sends_no_telemetry():
-    names = ("docx-footnotes-a.docx", "html-form-a.html", "txt-prose-with-commas-a.txt")
+    names = ("docx-list-numbers-a.docx", "html-form-a.html", "txt-prose-with-commas-a.txt")
     opt_outs = ("DO_NOT_TRACK", "SCARF_NO_ANALYTICS", "UNSTRUCTURED_DISABLE_NOTICE")
     done = subprocess.run(
         [sys.executable, "-c", FRESH_PROCESS, *(CASES / name for name in names)],

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from docflow.model.elements import Item
 from docflow.reading.source import Source
-from docflow.text.classify import LIST_MARK, categorized
+from docflow.text.classify import classify_all
+from docflow.text.patterns import BULLET, LIST_MARKER, ends_sentence
 
 _LINE = re.compile(r"([^\n\f]*)[\n\f]?")
-_SENTENCE_ENDS = tuple(".!?。！？")
 _FULL_LINE = 60
 _LONG = 1000
 _TOO_LONG = 3000
@@ -23,7 +23,7 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def read_text(text: str) -> Iterator[Item]:
-    return categorized(_paragraphs(text))
+    return classify_all(_paragraphs(text))
 
 
 def _paragraphs(text: str) -> Iterator[str]:
@@ -42,12 +42,16 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 def _starts_item(line: str, before: list[str]) -> bool:
     """Wrapping can bring a dash or a number to the start of a line, in the middle of a sentence."""
-    if not LIST_MARK.match(line):
+    if not _has_list_marker(line):
         return False
     last = before[-1]
     is_wrapped = len(last) >= _FULL_LINE and (last[-1].islower() or last[-1] == ",")
-    return not is_wrapped or bool(LIST_MARK.match(before[0]))
+    return not is_wrapped or _has_list_marker(before[0])
+
+
+def _has_list_marker(line: str) -> bool:
+    return bool(BULLET.match(text := line.lstrip()) or LIST_MARKER.match(text))
 
 
 def _is_full(size: int, last_line: str) -> bool:
-    return size > (_LONG if last_line.endswith(_SENTENCE_ENDS) else _TOO_LONG)
+    return size > _TOO_LONG or (size > _LONG and ends_sentence(last_line))

@@ -13,6 +13,8 @@ from itertools import islice, pairwise
 from typing import Generic, TypeVar
 
 from docflow.model.elements import Category, Element
+from docflow.text.classify import MAX_LABEL_WORDS, classify
+from docflow.text.patterns import ends_sentence
 
 Cells = TypeVar("Cells", list[str], dict[int, str])
 """A row that is not empty: all its texts, or the filled ones by column."""
@@ -21,8 +23,6 @@ _Filled = tuple[int, dict[int, str]]
 
 MAX_HEADER_ROWS = 4
 _MOST_TEXT_ROWS = 10
-_LONGEST_LABEL_IN_WORDS = 12
-_SENTENCE_ENDS = tuple(".!?。！？")
 _FIGURES = re.compile(
     r"(?P<year>(19|20)\d\d)"
     r"|(?P<date>\d{1,4}([-/.])\d\d?\4\d{1,4}([ T]\d.*)?|(\d\d?[- ])?[^\W\d]{3}[- ]\d{2,4})"
@@ -180,13 +180,11 @@ def _title(lone: list[_Filled], at_top: bool) -> int:
 
 
 def _is_sentence(text: str) -> bool:
-    return text.rstrip().endswith(_SENTENCE_ENDS) or len(text.split()) > _LONGEST_LABEL_IN_WORDS
+    return ends_sentence(text) or len(text.split()) > MAX_LABEL_WORDS
 
 
 def _text(text: str, *, is_title: bool) -> Element:
     text = "\n".join(text.strip().splitlines())
-    if _is_sentence(text):
-        return Element(Category.NARRATIVE_TEXT, text)
-    if is_title and text[0].isalnum():
+    if is_title and text[0].isalnum() and not _is_sentence(text):
         return Element(Category.TITLE, text, level=1)
-    return Element(Category.UNCATEGORIZED_TEXT, text)
+    return classify(text)

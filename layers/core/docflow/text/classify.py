@@ -1,45 +1,63 @@
-"""Give a category to each paragraph whose format does not say what it is.
+"""Choose the category of a paragraph whose format does not say what it is.
 
-unstructured chooses the category, by the tests that its HTML and DOCX partitioners apply. The text
-stays ours: they would take the sign off "-5 degrees", join lines, and drop a lone character.
+Every reader uses these rules, so the same line gets the same category in any format. They look only
+at the text. A paragraph is never made a `Title` here, since that would start a false section.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-
-from unstructured.partition import text_type
+from collections.abc import Iterable, Iterator
 
 from docflow.model.elements import Category, Element, Item
+from docflow.model.geometry import Box
+from docflow.text.patterns import BULLET, CAPTION, LIST_MARKER, ends_clause
 
-_BULLET = r"[•‣⁃◦●○▪■·]\s+"
-LIST_MARK = re.compile(rf"\s*(?:(?P<bullet>{_BULLET})|(?:[-*+–]|\d{{1,3}}[.)])[ \t]+)(?=\S)")
-"""Only a true bullet is dropped. A dash or a star may be a minus or a note's mark."""
+MAX_LABEL_WORDS = 12
+"""Text with more words is prose, even without a full stop."""
 
-_LEADING_SIGNS = re.compile(r"^\W+")
-_TELLING_CHARACTERS = 160
-_ZIP_CODE = re.compile(r"[0-9][0-9]{4}")
-_TESTS: dict[Category, Callable[[str], object]] = {
-    # The address pattern is slow to fail.
-    Category.ADDRESS: lambda text: _ZIP_CODE.search(text) and text_type.is_us_city_state_zip(text),
-    Category.EMAIL_ADDRESS: text_type.is_email_address,
-    Category.NARRATIVE_TEXT: text_type.is_possible_narrative_text,
-}
-
-
-def categorized(blocks: Iterable[Item | str]) -> Iterator[Item]:
-    """Turn each string into an element, and pass on whatever is one already."""
-    for block in blocks:
-        if not isinstance(block, str):
-            yield block
-        elif mark := LIST_MARK.match(block):
-            yield Element(Category.LIST_ITEM, block[mark.end() if mark["bullet"] else 0 :], 1)
-        else:
-            yield Element(category_of(block), block)
+_SAMPLE_CHARS = 160
+_MIN_SENTENCE_WORDS = 3
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+(?=[^a-z])")
+_WORD = re.compile(r"[^\W\d_]+")
+_EMAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(\.[\w-]+)+")
+_US_ADDRESS = re.compile(
+    r"[^\W\d][^\d,\n]{1,60}, ?([A-Z]{2}|[A-Z][a-z]{3,12}( [A-Z][a-z]+)?),? [0-9]{5}(-[0-9]{4})?"
+)
 
 
-def category_of(text: str) -> Category:
-    if len(text) > _TELLING_CHARACTERS:
-        text = text[:_TELLING_CHARACTERS] + text[-1]  # The end tells whether it is a sentence.
-    sample = " ".join(_LEADING_SIGNS.sub("", text).split())
-    passed = (category for category, test in _TESTS.items() if len(sample) > 1 and test(sample))
-    return next(passed, Category.UNCATEGORIZED_TEXT)
+def classify(text: str, bbox: Box | None = None) -> Element:
+    """Return the paragraph as an element. A bullet is dropped, and any other list marker kept."""
+    line = text.strip()
+    # Several bullets on one line are choices, as in `○ Yes ● No`.
+    if (bullet := BULLET.match(line)) and not BULLET.search(line.partition("\n")[0], bullet.end()):
+        return Element(Category.LIST_ITEM, line[bullet.end() :], 1, bbox)
+    if marker := LIST_MARKER.match(text, len(text) - len(text.lstrip())):
+        return Element(Category.LIST_ITEM, text[marker.end() :], 1, bbox, text[: marker.end()])
+    return Element(_category(line), text, bbox=bbox)
+
+
+def classify_all(blocks: Iterable[Item | str]) -> Iterator[Item]:
+    """Classify each string, and pass on the other items as they are."""
+    return (classify(block) if isinstance(block, str) else block for block in blocks)
+
+
+def _category(text: str) -> Category:
+    if CAPTION.match(text):
+        return Category.FIGURE_CAPTION
+    if len(text) <= _SAMPLE_CHARS and _US_ADDRESS.fullmatch(text):
+        return Category.ADDRESS
+    if len(text) <= _SAMPLE_CHARS and _EMAIL_ADDRESS.fullmatch(text):
+        return Category.EMAIL_ADDRESS
+    return Category.NARRATIVE_TEXT if _is_prose(text) else Category.UNCATEGORIZED_TEXT
+
+
+def _is_prose(text: str) -> bool:
+    """Prose is mostly letters, and is several sentences, or one that is not mostly capitalised."""
+    sample = text[:_SAMPLE_CHARS]
+    tokens, words = sample.split(), _WORD.findall(sample)
+    if 2 * sum(map(len, words)) < sum(map(len, tokens)):
+        return False
+    is_sentence = ends_clause(text) or len(tokens) > MAX_LABEL_WORDS
+    if is_sentence and 2 * sum(word[0].isupper() for word in words) <= len(words):
+        return True
+    sentences = _BETWEEN_SENTENCES.split(sample)
+    return sum(len(sentence.split()) >= _MIN_SENTENCE_WORDS for sentence in sentences) > 1

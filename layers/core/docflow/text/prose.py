@@ -3,17 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from docflow.model.elements import Category, Element
-from docflow.model.geometry import Box
-
-# Word's symbol fonts put their bullets in the private-use area.
-BULLET = re.compile(r"[•◦▪▫●○■‣⁃∙\uf0a7\uf0b7\uf0d8]\s*(?=\S)")
-
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uff60]{2}")
-_SENTENCE_END = re.compile(r"[.!?:;…。！？][\"'”’)\]]*$")
-_CAPTION = re.compile(r"(Figure|Fig\.|Table|Exhibit|Chart) ?[A-Z]?\d+([.-]\d+)*([.:](?!\d)| [–—-])")
 
 
 def alphanumerics(text: str) -> str:
@@ -39,13 +31,3 @@ def _ending(line: str, following: str) -> str:
         is_broken = line[-2].isalpha() and following[0].islower() and not is_compound
         return line[:-1] if is_broken else line
     return line if UNSPACED_SCRIPT.match(line[-1] + following[0]) else line + " "
-
-
-def paragraph(text: str, bbox: Box) -> Element:
-    if bullet := BULLET.match(text):
-        return Element(Category.LIST_ITEM, text[bullet.end() :], 1, bbox)
-    if _CAPTION.match(text):
-        return Element(Category.FIGURE_CAPTION, text, bbox=bbox)
-    is_narrative = _SENTENCE_END.search(text.rstrip()[-8:]) or len(text.split()) > 12
-    category = Category.NARRATIVE_TEXT if is_narrative else Category.UNCATEGORIZED_TEXT
-    return Element(category, text, bbox=bbox)

@@ -10,6 +10,8 @@ from docflow.model.geometry import Box
 from docflow.reading.ocr.pose import Pose
 from docflow.reading.pictures import picture_element
 from docflow.text import prose
+from docflow.text.classify import classify
+from docflow.text.patterns import BULLET
 
 if TYPE_CHECKING:
     from unstructured.documents.elements import Element as Partitioned
@@ -32,8 +34,8 @@ def converted(found: "Partitioned", pose: Pose) -> Iterator[Element | ReadWarnin
     elif found.category == Category.IMAGE:
         if found.text.strip():
             yield Element(Category.UNCATEGORIZED_TEXT, found.text, bbox=bbox)
-    elif bbox and prose.BULLET.match(found.text):
-        yield prose.paragraph(found.text, bbox)
+    elif bbox and BULLET.match(found.text):
+        yield classify(found.text, bbox)
     else:
         yield text_element(found, bbox)
 

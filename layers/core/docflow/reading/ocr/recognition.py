@@ -17,7 +17,7 @@ from docflow.reading.ocr.pose import Pose
 from docflow.reading.ocr.ruled import RuledTable
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
-from docflow.text import prose
+from docflow.text.classify import classify
 
 _MOST_PIXELS = 36_000_000
 _LONGEST_SIDE = 32_000
@@ -56,7 +56,7 @@ class Recognition:
         for _, group in groupby(self.running_text, lambda word: word.paragraph):
             words = list(group)
             parts = [word.box for word in words]
-            placed.append((geometry.union(parts), [prose.paragraph(as_text(words), shown(*parts))]))
+            placed.append((geometry.union(parts), [classify(as_text(words), shown(*parts))]))
         for table in self.tables:
             ends = (i + 1 for i, (box, _) in enumerate(placed) if _comes_before(box, table.box))
             elements = list(table_elements(table.rows, bbox=shown(table.box)))

@@ -1,9 +1,4 @@
-"""A document between its XML and its elements.
-
-unstructured sees only plain paragraphs at the top of a document. So a file is first read into
-blocks, unstructured is given a repaired file of just those paragraphs, and its answers are put
-back in the cells, notes and shapes that they came from.
-"""
+"""The blocks of an Office document, between its XML and its elements."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -21,13 +16,14 @@ from docflow.model.elements import (
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.package import Part
 from docflow.reading.pictures import picture_element
+from docflow.text.classify import classify
 
 
 @dataclass(slots=True)
 class Paragraph:
     text: str
     category: Category | None = None
-    """Left open where unstructured decides."""
+    """None where the file does not say, and the text decides."""
     level: int | None = None
     numbering: tuple[str, int] | None = None
     """The Word list that it is in, and its depth there from 0."""
@@ -81,10 +77,6 @@ def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
             yield block
 
 
-def unclassified(blocks: Iterable[Block]) -> list[Paragraph]:
-    return [b for b in blocks if isinstance(b, Paragraph) and b.category is None]
-
-
 def classify_as(category: Category, blocks: Iterable[Block]) -> None:
     for block in blocks:
         if isinstance(block, Paragraph):
@@ -113,9 +105,10 @@ def notices_last(found: Iterable[Item]) -> list[Item]:
 def _items(block: Block, bbox: Box | None) -> Iterator[Item]:
     match block:
         case Paragraph():
-            if block.text:
-                category = block.category or Category.UNCATEGORIZED_TEXT
-                yield Element(category, block.text, block.level, bbox)
+            if block.text and block.category:
+                yield Element(block.category, block.text, block.level, bbox)
+            elif block.text:
+                yield classify(block.text, bbox)
         case Image():
             yield picture_element(block.part.data(), bbox)
         case Grid():

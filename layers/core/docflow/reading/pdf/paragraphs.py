@@ -9,6 +9,7 @@ from docflow.reading.pdf import breaks, floats, lines
 from docflow.reading.pdf.layer import LONGEST_LABEL, Block
 from docflow.reading.pdf.stacks import Placed
 from docflow.text import prose
+from docflow.text.classify import classify
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
@@ -95,7 +96,7 @@ def element(block: Block) -> Element:
         return Element(Category.LIST_ITEM, text, block.level or 1, block.box)
     if floats.CAPTION.match(block.text):
         return Element(Category.FIGURE_CAPTION, block.text, bbox=block.box)
-    return prose.paragraph(block.text or lines.running_text(block.runs), block.box)
+    return classify(block.text or lines.running_text(block.runs), block.box)
 
 
 def _indented(block: Block) -> Iterator[str]:

@@ -9,10 +9,9 @@ from zipfile import ZipFile
 
 from docflow.model.elements import Item, Page
 from docflow.reading.office.libreoffice import converted
-from docflow.reading.ooxml.blocks import items, notices_last, unclassified
+from docflow.reading.ooxml.blocks import items, notices_last
 from docflow.reading.ooxml.package import Package
 from docflow.reading.slides.deck import Deck
-from docflow.reading.slides.draft import partition
 from docflow.reading.source import Source
 
 
@@ -21,7 +20,6 @@ def read(source: Source) -> Iterator[Item]:
         deck = Deck(Package(archive).main_part())
         source.limits.enforce(max_pages=len(deck.parts))
         slides = [s for s in deck.slides() if source.pages is None or s.number in source.pages]
-        partition(unclassified(b for s in slides for shape in s.shapes for b in shape.blocks))
         for slide in slides:
             yield Page(slide.number, slide.title)
             yield from notices_last(i for s in slide.shapes for i in items(s.blocks, s.box))

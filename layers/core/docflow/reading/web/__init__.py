@@ -17,7 +17,7 @@ from docflow.reading.web.appearance import Looks
 from docflow.reading.web.flow import Flow
 from docflow.reading.web.resources import Enclosed, Resources
 from docflow.reading.web.styles import Sheets
-from docflow.text.classify import categorized
+from docflow.text.classify import classify_all
 
 # XHTML may close these in place. Read as HTML, they would swallow or recast the rest of the page.
 _SELF_CLOSED = re.compile(
@@ -44,7 +44,7 @@ def read_pages(pages: Iterable[tuple[str, Enclosed]]) -> Iterator[Item]:
         page = LexborHTMLParser(_as_html(html))
         looks = Looks(Sheets(resources.sheets(page)))
         if page.root:
-            yield from categorized(Flow(resources, looks).blocks(page.root))
+            yield from classify_all(Flow(resources, looks).blocks(page.root))
     yield from resources.notices()
 
 

@@ -1,23 +1,18 @@
 """Have unstructured type a document's paragraphs, and number its lists from a repaired copy."""
 
-import re
 from io import BytesIO
 from zipfile import ZipFile
 
 from lxml import etree
 
-from docflow.model.elements import Category
-from docflow.reading.ooxml.blocks import Block, Paragraph, flattened, unclassified
+from docflow.reading.ooxml.blocks import Block, Paragraph, flattened
 from docflow.reading.ooxml.package import R, W
 from docflow.reading.partitioning.elements import NO_LANGUAGE_DETECTION, text_element
 from docflow.reading.word.lists import Lists
-from docflow.text.classify import category_of
-from docflow.text.prose import BULLET
 
 # Stands for a list item's text, which may be empty or begin with a minus sign: unstructured would
 # drop the one, and strip the other as a bullet.
 _ITEM = "\ue000"
-_MARK_AFTER_SENTENCE = re.compile(r"(?<=[.!?])\[\w+\]$")
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006/"
 _WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml"
 
@@ -27,8 +22,6 @@ def partition(blocks: list[Block], lists: Lists) -> None:
     paragraphs = (block for block in flattened(blocks) if isinstance(block, Paragraph))
     if numbered := [paragraph for paragraph in paragraphs if paragraph.numbering]:
         _number(numbered, lists)
-    for paragraph in unclassified(blocks):
-        _type(paragraph)
 
 
 def _number(paragraphs: list[Paragraph], lists: Lists) -> None:
@@ -42,21 +35,6 @@ def _number(paragraphs: list[Paragraph], lists: Lists) -> None:
         if paragraph.category is None:
             element = text_element(answer)
             paragraph.category, paragraph.level = element.category, element.level
-
-
-def _type(paragraph: Paragraph) -> None:
-    text = _MARK_AFTER_SENTENCE.sub("", paragraph.text)
-    if (bullet := _typed_bullet(text)) or text[:2] in ("- ", "-\t", "* ", "*\t"):
-        paragraph.text = paragraph.text.removeprefix(bullet)
-        paragraph.category, paragraph.level = Category.LIST_ITEM, 1
-    else:
-        paragraph.category = category_of(text)
-
-
-def _typed_bullet(text: str) -> str:
-    """One of several in a line is a choice and not a bullet: `○ Yes ● No`."""
-    found = BULLET.match(text)
-    return found[0] if found and not BULLET.search(text.partition("\n")[0], found.end()) else ""
 
 
 def _package(paragraphs: list[Paragraph], lists: Lists) -> BytesIO:

@@ -12,7 +12,6 @@ from docflow.reading.ooxml.blocks import (
     Paragraph,
     flattened,
     items,
-    unclassified,
 )
 from docflow.reading.ooxml.charts import NO_VALUES
 from docflow.reading.ooxml.graphics import graphics_in
@@ -39,8 +38,6 @@ def on_sheet(sheet: Part, zero_is_unknown: bool) -> Iterator[Item]:
     blocks += (Paragraph(" ".join(c).strip(), Category.UNCATEGORIZED_TEXT) for c in form)
     blocks += (Image(p) for part in sheet.related("vmlDrawing") for p in part.related("image"))
     blocks += (EMBEDDED for kind in _EMBEDDED_PARTS if sheet.first(kind))
-    for paragraph in unclassified(blocks):
-        paragraph.category = Category.NARRATIVE_TEXT
     yield from items(blocks)
 
 
