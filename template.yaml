@@ -25,6 +25,16 @@ Parameters:
     AllowedValues: [bake, skip]
 
   # Options. An upload's metadata overrides them.
+  Reader:
+    Description: Whose readers read the file
+    Type: String
+    Default: native
+    AllowedValues: [native, unstructured]
+  TextFormat:
+    Description: How pages and sections are written
+    Type: String
+    Default: plain
+    AllowedValues: [plain, markdown]
   Strategy:
     Description: How PDFs and pictures are read
     Type: String
@@ -481,6 +491,8 @@ Resources:
           DOCFLOW_INDEXER_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueUrl, ""]
           DOCFLOW_KEY_PATTERN: !Ref KeyPattern
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
+          DOCFLOW_READER: !Ref Reader
+          DOCFLOW_TEXT_FORMAT: !Ref TextFormat
           DOCFLOW_STRATEGY: !Ref Strategy
           DOCFLOW_LANGUAGES: !Ref Languages
           DOCFLOW_ENCODING: !Ref Encoding

@@ -13,7 +13,7 @@ from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr, scans
 from docflow.reading.ocr import recognition, strays, tesseract
-from docflow.reading.ocr.pose import Pose
+from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
 from tests.support.reading import read
@@ -196,13 +196,13 @@ def test_pages_are_read_side_by_side_in_order_and_few_at_a_time(monkeypatch, tmp
 
     def recognise(image, languages):
         both_cores.wait()
-        return recognition.Recognition(Pose(image.size))
+        return recognition.Recognition(Orientation(image.size))
 
     monkeypatch.setattr(ocr, "_cores", lambda: 2)
     monkeypatch.setattr(recognition, "recognise", recognise)
-    scan = ocr.Scan(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
-    drafts = (ocr.Draft(number, scan=scan) for number in range(1, 21))
-    items = ocr.finished(drafts, source(tmp_path, b"").options, lambda: True)
+    scan = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
+    drafts = (ocr.PendingPage(number, scan=scan) for number in range(1, 21))
+    items = ocr.run_ocr(drafts, source(tmp_path, b"").options, lambda: True)
     assert (next(items), len(rendered)) == (Page(1), 5)
     assert list(items) == [Page(number) for number in range(2, 21)]
 

@@ -53,6 +53,8 @@ def _flow_name(value: str) -> str:
     return value
 
 
+Reader = Literal["native", "unstructured"]
+TextFormat = Literal["plain", "markdown"]
 Strategy = Literal["auto", "fast", "hi_res", "ocr_only"]
 SectionStrategy = Literal["whole-document", "heading", "element-type", "count", "size"]
 
@@ -111,6 +113,12 @@ class Configuration(BaseModel):
 class Options(Configuration):
     """What shapes a document's result. An upload may override each."""
 
+    reader: Annotated[Reader, _spelled_with("-")] = Field(
+        default="native", description="Whose readers read the file"
+    )
+    text_format: Annotated[TextFormat, _spelled_with("-")] = Field(
+        default="plain", description="How pages and sections are written"
+    )
     strategy: Annotated[Strategy, _spelled_with("_")] = Field(
         default="auto", description="How PDFs and pictures are read"
     )

@@ -40,7 +40,7 @@ def read(source: Source) -> Iterator[Item]:
                 yield from hi_res.read_picture(source, number, image, size)
         else:
             drafts = (_draft(source, file, number, count) for number in numbers)
-            yield from ocr.finished(drafts, source.options, has_other_text=lambda: False)
+            yield from ocr.run_ocr(drafts, source.options, has_other_text=lambda: False)
 
 
 def page_seconds(source: Source) -> list[float]:
@@ -74,7 +74,7 @@ def _pixel_counts(file: Image.Image, source: Source) -> list[int]:
     return counts
 
 
-def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Draft:
+def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.PendingPage:
     image, size = shown_frame(file, number)
     grey = image.convert("L")
     pictures = partial(_stored, source, number if count > 1 else None, size)
@@ -84,8 +84,8 @@ def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.Dr
             ReadWarning("frames-skipped", "Only the first frame of an animation is read.")
         )
     if ocr.is_blank(grey):
-        return ocr.Draft(number, [*notices, *pictures()])
-    return ocr.Draft(number, notices, ocr.Scan(lambda: grey, size[0], pictures))
+        return ocr.PendingPage(number, [*notices, *pictures()])
+    return ocr.PendingPage(number, notices, ocr.OcrTask(lambda: grey, size[0], pictures))
 
 
 def shown_frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:

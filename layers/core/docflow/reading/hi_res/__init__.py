@@ -20,7 +20,7 @@ from docflow.reading import ocr
 from docflow.reading.hi_res import models
 from docflow.reading.hi_res.conversion import converted
 from docflow.reading.hi_res.models import download_models as download_models
-from docflow.reading.ocr.pose import Pose
+from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.recognition import recognise
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
@@ -44,7 +44,7 @@ def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterat
         if _is_scan(page):
             yield from read_picture(source, number, page.render(scale).to_pil(), size)
             return
-        pose = Pose(size, _set_upright(page))
+        pose = Orientation(size, _set_upright(page))
         document.save(upright := BytesIO())
     upright.seek(0)
     yield Page(number)
@@ -61,7 +61,7 @@ def read_picture(source: Source, number: int, image: Image.Image, size: Size) ->
         return
     recognised = recognise(grey, source.options.languages)
     paragraphs = recognised.elements(size[0])
-    pose = recognised.pose if paragraphs else Pose(image.size)
+    pose = recognised.pose if paragraphs else Orientation(image.size)
     items: list[Element | ReadWarning] = [
         item
         for found in partition_image(file=_png(pose.upright(image)), **settings)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from docflow.model import geometry
 from docflow.model.elements import Category, Cell, Element, ReadWarning, table_elements
 from docflow.model.geometry import Box
-from docflow.reading.ocr.pose import Pose
+from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.pictures import picture_element
 from docflow.text import prose
 from docflow.text.classify import classify
@@ -23,7 +23,7 @@ _INCOMPLETE = ReadWarning(
 )
 
 
-def converted(found: "Partitioned", pose: Pose) -> Iterator[Element | ReadWarning]:
+def converted(found: "Partitioned", pose: Orientation) -> Iterator[Element | ReadWarning]:
     from docflow.reading.partitioning.elements import text_element
 
     bbox = _box(found, pose)
@@ -40,7 +40,7 @@ def converted(found: "Partitioned", pose: Pose) -> Iterator[Element | ReadWarnin
         yield text_element(found, bbox)
 
 
-def _box(found: "Partitioned", pose: Pose) -> Box | None:
+def _box(found: "Partitioned", pose: Orientation) -> Box | None:
     place = found.metadata.coordinates
     if not (place and place.points and place.system):
         return None

@@ -39,7 +39,7 @@ DOUBTFUL = ReadWarning(
 
 
 @dataclass(frozen=True)
-class Scan:
+class OcrTask:
     """What a page shows that only OCR can read."""
 
     render: Callable[[], Image.Image]
@@ -52,25 +52,25 @@ class Scan:
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingPage:
     number: int
     items: Sequence[Element | ReadWarning] = ()
     """What is known without OCR."""
-    scan: Scan | None = None
+    scan: OcrTask | None = None
 
 
 _Outcome = Future[tuple[list[Element], bool]] | ReadWarning | None
 
 
-def finished(
-    drafts: Iterable[Draft], options: Options, has_other_text: Callable[[], bool]
+def run_ocr(
+    drafts: Iterable[PendingPage], options: Options, has_other_text: Callable[[], bool]
 ) -> Iterator[Item]:
     """`has_other_text` speaks for the whole document, so that every range of it ends alike."""
     if options.strategy == "ocr_only":
         TESSERACT.locate()
     obstacle = cache(lambda: _obstacle(options, has_other_text))
     cores = _cores()
-    waiting: deque[tuple[Draft, _Outcome]] = deque()
+    waiting: deque[tuple[PendingPage, _Outcome]] = deque()
     pool = ThreadPoolExecutor(cores)
     try:
         for draft in drafts:
@@ -115,7 +115,7 @@ def _read(image: Image.Image, width: float, options: Options) -> tuple[list[Elem
     return recognised.elements(width), recognised.is_doubtful
 
 
-def _finish(draft: Draft, outcome: _Outcome) -> Iterator[Item]:
+def _finish(draft: PendingPage, outcome: _Outcome) -> Iterator[Item]:
     yield Page(draft.number)
     if isinstance(outcome, ReadWarning):
         yield outcome

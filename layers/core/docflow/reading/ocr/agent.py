@@ -8,13 +8,13 @@ from unstructured.partition.utils.ocr_models.tesseract_ocr import OCRAgentTesser
 from unstructured_inference.inference.elements import TextRegion, TextRegions
 
 from docflow.model import geometry
-from docflow.reading.ocr.pose import Pose
+from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.recognition import in_pose
 
 
 class Agent(OCRAgentTesseract):
     def get_layout_from_image(self, image: Image.Image) -> Any:
-        recognised = in_pose(image.convert("L"), Pose(image.size), self.language)
+        recognised = in_pose(image.convert("L"), Orientation(image.size), self.language)
         scale = image.width / recognised.pose.size[0]
         regions = [
             TextRegion.from_coords(

@@ -13,7 +13,7 @@ from docflow.model import geometry
 from docflow.model.elements import Element, table_elements
 from docflow.model.geometry import Box, Size
 from docflow.reading.ocr import ruled, shading, strays, tesseract
-from docflow.reading.ocr.pose import Pose
+from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.ruled import RuledTable
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
@@ -31,7 +31,7 @@ _EASY_PRINT = 26
 class Recognition:
     """Boxes are on the upright page."""
 
-    pose: Pose
+    pose: Orientation
     running_text: list[Word] = field(default_factory=list)
     tables: list[RuledTable] = field(default_factory=list)
 
@@ -65,10 +65,10 @@ class Recognition:
 
 
 def recognise(image: Image.Image, languages: str) -> Recognition:
-    best = in_pose(image, Pose.of(image, 0), languages)
+    best = in_pose(image, Orientation.of(image, 0), languages)
     if best.is_doubtful:
         for turn in _likely_turns(image, len(best.words)):
-            other = in_pose(image, Pose.of(image, turn), languages)
+            other = in_pose(image, Orientation.of(image, turn), languages)
             if legible_letters(other.words) > legible_letters(best.words):
                 best = other
                 if not best.is_doubtful:
@@ -76,7 +76,7 @@ def recognise(image: Image.Image, languages: str) -> Recognition:
     return best
 
 
-def in_pose(image: Image.Image, pose: Pose, languages: str) -> Recognition:
+def in_pose(image: Image.Image, pose: Orientation, languages: str) -> Recognition:
     """Small print is read again enlarged, and the result's pose then has that size."""
     first = _read(image, pose, languages)
     height = median([word.height for word in first.words if word.is_legible] or [_EASY_PRINT])
@@ -84,7 +84,7 @@ def in_pose(image: Image.Image, pose: Pose, languages: str) -> Recognition:
     if height >= _SMALL_PRINT or zoom < 2:
         return first
     enlarged = image.resize((image.width * zoom, image.height * zoom), Image.Resampling.LANCZOS)
-    return _read(enlarged, Pose(enlarged.size, pose.degrees), languages)
+    return _read(enlarged, Orientation(enlarged.size, pose.degrees), languages)
 
 
 def fitting_scale(size: Size, wanted: float) -> float:
@@ -101,7 +101,7 @@ def _likely_turns(image: Image.Image, word_count: int) -> list[int]:
     return [turn] if turn else []
 
 
-def _read(image: Image.Image, pose: Pose, languages: str) -> Recognition:
+def _read(image: Image.Image, pose: Orientation, languages: str) -> Recognition:
     upright = pose.upright(image)
     clean = shading.levelled(upright).copy()
     rules = Rules.on(clean)

@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Item]:
                 yield from document.notices(pdf, number)
         else:
             drafts = _drafts(source, pdf, numbers)
-            yield from ocr.finished(drafts, source.options, lambda: document.has_text(source))
+            yield from ocr.run_ocr(drafts, source.options, lambda: document.has_text(source))
 
 
 def page_seconds(source: Source) -> list[float]:
@@ -50,7 +50,7 @@ def page_seconds(source: Source) -> list[float]:
         return [seconds.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
 
 
-def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterator[ocr.Draft]:
+def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterator[ocr.PendingPage]:
     bookmarks = Bookmarks(pdf)
     sample = parsing.parse(source, pdf, _sample(len(pdf)))
     margins = Margins.among(sample.values())
@@ -68,7 +68,7 @@ def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterato
                 elif number in proofs:
                     yield drafting.draft(fresh, proofs[number], levels)
                 else:
-                    yield ocr.Draft(number, [_UNREADABLE])
+                    yield ocr.PendingPage(number, [_UNREADABLE])
 
 
 def _sample(count: int) -> list[int]:

@@ -45,7 +45,7 @@ class Proof:
     blocks: list[Block]
     footer: list[Element]
     backdrops: list[Element | ReadWarning]
-    scan: ocr.Scan | None
+    scan: ocr.OcrTask | None
 
 
 def laid_out(
@@ -69,7 +69,7 @@ def laid_out(
     return Proof(page, header, blocks, footer, backdrops, scan)
 
 
-def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.Draft:
+def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.PendingPage:
     page, scan = proof.page, proof.scan
     items = [*proof.header, *_elements(proof.blocks, levels), *proof.footer, *page.asides]
     is_garbled = page.garbled_share or any("\ufffd" in run.shown for run in page.runs)
@@ -78,7 +78,7 @@ def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.Draft:
     if page.turn:
         items = [_as_shown(item, page) for item in items]
     notices = document.notices(pdf, page.number)
-    return ocr.Draft(page.number, [*proof.backdrops, *items, *notices], scan)
+    return ocr.PendingPage(page.number, [*proof.backdrops, *items, *notices], scan)
 
 
 def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | ReadWarning]:

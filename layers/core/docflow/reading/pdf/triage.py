@@ -41,7 +41,7 @@ _PICTURE_UNREAD = ReadWarning(
 )
 
 
-def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
+def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.OcrTask | None:
     replaces_text = source.options.strategy == "ocr_only" or page.garbled_share > _GARBLED
     if not (replaces_text or _says_little(page, drawn)):
         return None
@@ -52,7 +52,7 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.Scan | None:
     if ocr.is_blank(document.rendered(drawn, 50, with_text=with_text)):
         return None
     render = partial(_rendered, source, page.number, with_text)
-    return ocr.Scan(
+    return ocr.OcrTask(
         render, drawn.get_width(), partial(_pictures, source, page.number), replaces_text
     )
 

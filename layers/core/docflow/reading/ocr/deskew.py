@@ -16,14 +16,14 @@ _CLEARLY_SHARPER = 1.15
 
 
 @dataclass(frozen=True, slots=True)
-class Pose:
+class Orientation:
     size: Size
     """Of the page as shown."""
     degrees: float = 0
     """Clockwise."""
 
     @classmethod
-    def of(cls, image: Image.Image, turn: int) -> "Pose":
+    def of(cls, image: Image.Image, turn: int) -> "Orientation":
         """A turn by right angles, and the few degrees more that level a grey image's lines."""
         sketch = image.reduce(max(1, round(max(image.size) / _SKETCH_SIDE)))
         return cls(image.size, turn + _lean(sketch.rotate(-turn, expand=True)))
