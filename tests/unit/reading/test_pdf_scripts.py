@@ -2,10 +2,10 @@
 
 import pytest
 
+from docflow.layout.page import Run
 from docflow.model.elements import Category
-from docflow.reading.pdf import directions
-from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.replacing import Replacing
+from docflow.text import bidi
 from tests.support.printing import HEIGHT, pdf, together, typed
 from tests.support.reading import read
 
@@ -136,7 +136,7 @@ def test_the_arabic_ligature_for_no_is_not_turned_round():
     ],
 )
 def test_numbers_and_latin_words_keep_their_own_order(from_the_left, is_leftward, as_read):
-    assert directions.as_read(from_the_left, is_leftward) == as_read
+    assert bidi.as_read(from_the_left, is_leftward) == as_read
 
 
 def test_a_letter_spaced_heading_is_its_words():

@@ -2,8 +2,9 @@
 
 import pytest
 
-from docflow.reading.pdf import faces, formulas, parsing
-from docflow.reading.pdf.layer import Layer, Run
+from docflow.layout import fonts
+from docflow.layout.page import Layer, Run
+from docflow.reading.pdf import formulas, parsing
 from tests.support.printing import pdf, together, typed
 from tests.support.reading import read
 
@@ -57,7 +58,7 @@ def test_words_that_liteparse_drops_are_put_back_once(kept, monkeypatch):
     ],
 )
 def test_a_font_is_bold_by_its_name_or_else_its_weight(font, weight, is_bold):
-    assert faces.named(font, weight).is_bold == is_bold
+    assert fonts.named(font, weight).is_bold == is_bold
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from itertools import groupby
 
 from pypdfium2 import PdfDocument
 
+from docflow.layout.levels import Levels
+from docflow.layout.margins import Margins
 from docflow.model.elements import Item, ReadWarning
 from docflow.reading import hi_res, ocr
 from docflow.reading.pdf import document, drafting, parsing, triage
-from docflow.reading.pdf.levels import Levels
-from docflow.reading.pdf.margins import Margins
 from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.source import Source
 

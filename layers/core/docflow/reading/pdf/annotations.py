@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from liteparse.types import FormField, ParsedPage
 
+from docflow.layout.page import Run, box_of
 from docflow.model import geometry
 from docflow.model.elements import Category, Element
-from docflow.reading.pdf.layer import Run, box_of
 
 _PASSWORD_FLAG = 1 << 13
 _NO_COMMENT = ("freetext", "link", "popup", "widget")

@@ -7,13 +7,13 @@ from statistics import median
 
 from liteparse.types import WordBox
 
+from docflow.layout import fonts, lines
+from docflow.layout.page import Run, type_size
 from docflow.model import geometry
-from docflow.reading.pdf import directions, faces, lines
-from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Run, type_size
 from docflow.reading.pdf.signs import Sign
-from docflow.text import superscripts
+from docflow.text import bidi, superscripts
+from docflow.text.bidi import LEFTWARD
 
 _LETTERS = re.compile("[A-Za-zÀ-žА-я]+")
 _AS_SHOWN = dict.fromkeys(range(32), "\ufffd") | {0x02: "-", 0xFFFE: "-"}
@@ -47,11 +47,11 @@ def run(piece: list[Sign], glyphs: Glyphs, is_leftward_page: bool) -> Run:
     written = [text for word in words for text in (" ", *(sign.shown for sign in word))][1:]
     last = next((text for text in reversed(written) if text[0].isalpha()), "")
     is_leftward = lines.is_leftward(piece) or bool(is_leftward_page and LEFTWARD.match(last))
-    shown = directions.as_read(written, is_leftward).translate(_AS_SHOWN)
+    shown = bidi.as_read(written, is_leftward).translate(_AS_SHOWN)
     full_size = [sign for sign in piece if sign.size == size]
     _, top, _, bottom = geometry.union(sign.box for sign in full_size)
     box = piece[0].box[0], top, max(sign.box[2] for sign in piece), bottom
-    face = faces.shared([glyphs.face(sign.index) for sign in (full_size[0], full_size[-1])])
+    face = fonts.shared([glyphs.face(sign.index) for sign in (full_size[0], full_size[-1])])
     if LEFTWARD.search(shown):
         return Run(shown, shown, box, type_size(size, box, 0), face=face)
     # The layout looks `text` up among the page's characters.

@@ -6,26 +6,15 @@ from dataclasses import dataclass, replace
 
 from pypdfium2 import PdfDocument
 
+from docflow.layout import analyze, headings, paragraphs, tables
+from docflow.layout.levels import Levels
+from docflow.layout.margins import Margins
+from docflow.layout.page import Block, Layer
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning
 from docflow.reading import ocr
-from docflow.reading.pdf import (
-    document,
-    emphasis,
-    formulas,
-    headings,
-    layout,
-    omissions,
-    paragraphs,
-    resetting,
-    spelling,
-    tables,
-    triage,
-)
+from docflow.reading.pdf import document, emphasis, formulas, omissions, resetting, spelling, triage
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Block, Layer
-from docflow.reading.pdf.levels import Levels
-from docflow.reading.pdf.margins import Margins
 from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.source import Source
 
@@ -64,7 +53,7 @@ def laid_out(
     fixed = [block for block in page.blocks if block.table or block.picture]
     taken = {run for block in fixed for run in block.runs}
     header, body, footer = margins.split(page, [run for run in page.runs if run not in taken])
-    blocks = layout.blocks(body, fixed, glyphs.text, page.lean)
+    blocks = analyze.blocks(body, fixed, glyphs.text, page.lean)
     blocks = headings.marked(blocks, page.number, margins.body_size, bookmarks)
     return Proof(page, header, blocks, footer, backdrops, scan)
 

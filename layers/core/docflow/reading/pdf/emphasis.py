@@ -1,9 +1,9 @@
 """How far the fonts and sizes that liteparse reports can be believed."""
 
+from docflow.layout import fonts, lines
+from docflow.layout.page import Layer, box_of
 from docflow.model import geometry
-from docflow.reading.pdf import faces, lines
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Layer, box_of
 
 _OCR_SIZE_ERROR = 0.3
 _PROBES = 5
@@ -21,7 +21,7 @@ def _even_out(page: Layer) -> None:
     """Invisible text was laid over a scan by OCR software, which guessed its fonts and sizes."""
     usual = lines.usual_size(page.runs)
     for run in page.runs:
-        run.face = faces.PLAIN
+        run.face = fonts.PLAIN
         if abs(run.size - usual) <= _OCR_SIZE_ERROR * usual:
             run.size = usual
 
@@ -33,4 +33,4 @@ def _check_last_words(page: Layer, glyphs: Glyphs) -> None:
         if run.face != usual and len(run.words) > 1:
             index = glyphs.at(*geometry.centre(box_of(run.words[-1])), run.size / 2)
             if index is not None:
-                run.face = faces.shared([run.face, glyphs.face(index)])
+                run.face = fonts.shared([run.face, glyphs.face(index)])

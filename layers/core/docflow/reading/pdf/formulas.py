@@ -3,7 +3,7 @@ r"""Mathematics as plain text. liteparse writes it as LaTeX: `$\rho _{1}$` where
 import re
 from html.entities import html5
 
-from docflow.reading.pdf.layer import Layer
+from docflow.layout.page import Layer
 from docflow.text import superscripts
 
 _FORMULA = re.compile(r"\$((?:\\.|[^$\\])+)\$")

@@ -8,11 +8,12 @@ from ctypes import c_double, create_string_buffer
 
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
+from docflow.layout import fonts
+from docflow.layout.fonts import Face
+from docflow.layout.page import Layer
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.pdf import document, faces
-from docflow.reading.pdf.faces import Face
-from docflow.reading.pdf.layer import Layer
+from docflow.reading.pdf import document
 
 _LONGEST_FONT_NAME = 128
 _LAST_CODE_POINT = 0x10FFFF
@@ -66,7 +67,7 @@ class Glyphs:
         name = create_string_buffer(_LONGEST_FONT_NAME)
         raw.FPDFText_GetFontInfo(self._found, index, name, len(name), None)
         weight = raw.FPDFText_GetFontWeight(self._found, index)
-        return faces.named(name.value.decode("latin-1"), weight)
+        return fonts.named(name.value.decode("latin-1"), weight)
 
     def is_invisible(self, index: int) -> bool:
         text = raw.FPDFText_GetTextObject(self._found, index)

@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
+from docflow.layout.page import Layer, Run, nearest_angle, type_size
 from docflow.model import geometry
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Layer, Run, nearest_angle, type_size
 
 _LINE = re.compile(r"[^\r\n]+")
 _INK = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")

@@ -11,9 +11,10 @@ from liteparse import LiteParse
 from liteparse.types import ExtractedImage, ParsedPage, TextItem
 from pypdfium2 import PdfDocument, PdfiumError
 
+from docflow.layout import fonts
+from docflow.layout.page import Block, Layer, Run, box_of, nearest_angle, type_size
 from docflow.model import geometry
-from docflow.reading.pdf import annotations, document, faces, garbling, outline
-from docflow.reading.pdf.layer import Block, Layer, Run, box_of, nearest_angle, type_size
+from docflow.reading.pdf import annotations, document, garbling, outline
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
@@ -103,7 +104,7 @@ def _run(item: TextItem, tagged_level: int | None) -> Run:
         type_size(item.font_height or 0, box_of(item), angle),
         angle,
         item.words,
-        faces.named(item.font_name or "", item.font_weight or 0),
+        fonts.named(item.font_name or "", item.font_weight or 0),
         tagged_level,
     )
 

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from math import inf
 
+from docflow.layout.page import Run
+from docflow.layout.tables.sheet import Sheet, middle
 from docflow.model import geometry
-from docflow.reading.pdf.layer import Run
 from docflow.reading.pdf.signs import ACCENTS, DOTTED
-from docflow.reading.pdf.tables.sheet import Sheet, middle
 
 LARGE = 1.8
 """Type so many times the size of other type is not on a line with it."""

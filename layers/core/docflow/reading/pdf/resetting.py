@@ -8,13 +8,14 @@ and letter-spaced words.
 import re
 from collections.abc import Iterator, Mapping
 
+from docflow.layout import columns, lines
+from docflow.layout.page import Layer, nearest_angle
 from docflow.model import geometry
-from docflow.reading.pdf import columns, composing, lines, signs
-from docflow.reading.pdf.directions import LEFTWARD_RANGES
+from docflow.reading.pdf import composing, signs
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Layer, nearest_angle
 from docflow.reading.pdf.replacing import LARGE, Replacing
 from docflow.reading.pdf.signs import ACCENTS
+from docflow.text.bidi import LEFTWARD_RANGES
 
 _SCRIPTS = f"{LEFTWARD_RANGES}\u0900-\u0e7fơưƠƯẠ-ỹ\ud800-\udfff"
 _SUSPECT = re.compile(f"[{_SCRIPTS}{''.join(ACCENTS)}\u0300-\u036f]")

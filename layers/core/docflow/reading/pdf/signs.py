@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
+from docflow.layout.page import Run
 from docflow.model import geometry
-from docflow.reading.pdf.directions import LEFTWARD
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Run
+from docflow.text.bidi import LEFTWARD
 
 ACCENTS = {
     "`": "\u0300", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˘": "\u0306",

@@ -6,10 +6,10 @@ PDFium's own text has them. Each run that lies over such a character is looked u
 import re
 from collections.abc import Iterator
 
+from docflow.layout.page import Layer, Run
 from docflow.model import geometry
 from docflow.reading.pdf import signs
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.layer import Layer, Run
 from docflow.text import superscripts
 
 _TYPOGRAPHIC = "‘’‚‛′“”„‟″‐‑‒–—―−"

@@ -13,12 +13,12 @@ from itertools import starmap
 from PIL import Image
 from pypdfium2 import PdfImage, PdfPage, raw
 
+from docflow.layout.page import Layer
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading import ocr
 from docflow.reading.pdf import document
-from docflow.reading.pdf.layer import Layer
 from docflow.reading.source import Source
 
 _GARBLED = 0.5
