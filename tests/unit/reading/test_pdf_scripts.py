@@ -89,7 +89,7 @@ def test_a_formula_keeps_its_shape_unless_that_costs_letters():
     def result(old, new):
         replacing = Replacing([Run(old, old, (0, 0, 90, 10), 10)])
         replacing.offer({Run(new, new, (0, 0, 90, 10), 10): True})
-        return [run.shown for run in replacing.result()]
+        return [run.text for run in replacing.result()]
 
     assert result("o`u P_i=1/2", "où Pi=12") == ["o`u P_i=1/2"]
     assert result("=1/2", "Pi=¹₂") == ["Pi=¹₂"]
@@ -123,7 +123,7 @@ def test_the_arabic_ligature_for_no_is_not_turned_round():
 
 
 @pytest.mark.parametrize(
-    ("from_the_left", "is_leftward", "as_read"),
+    ("from_the_left", "is_rtl", "as_read"),
     [
         ([*"אך"[::-1], *" ,2023 ", *"בשנת"[::-1]], True, "בשנת 2023, אך"),
         ([*"12.5%-", *"עלו ב"[::-1]], True, "עלו ב-12.5%"),
@@ -135,8 +135,8 @@ def test_the_arabic_ligature_for_no_is_not_turned_round():
         ([*"Say ", *"שלום עולם"[::-1], *" now."], False, "Say שלום עולם now."),
     ],
 )
-def test_numbers_and_latin_words_keep_their_own_order(from_the_left, is_leftward, as_read):
-    assert bidi.as_read(from_the_left, is_leftward) == as_read
+def test_numbers_and_latin_words_keep_their_own_order(from_the_left, is_rtl, as_read):
+    assert bidi.to_logical_order(from_the_left, is_rtl) == as_read
 
 
 def test_a_letter_spaced_heading_is_its_words():

@@ -3,7 +3,7 @@
 import pytest
 
 from docflow.layout import fonts
-from docflow.layout.page import Layer, Run
+from docflow.layout.page import PageContent, Run
 from docflow.reading.pdf import formulas, parsing
 from tests.support.printing import pdf, together, typed
 from tests.support.reading import read
@@ -19,9 +19,9 @@ from tests.support.reading import read
     ],
 )
 def test_formulas_are_plain_text(written, plain):
-    page = Layer(1, (600, 800), 0, [Run(written, written, (0, 0, 90, 10), 10)], [], [])
+    page = PageContent(1, (600, 800), 0, [Run(written, written, (0, 0, 90, 10), 10)], [], [])
     formulas.restore(page, "")
-    assert page.runs[0].shown.replace(" ", "") == plain.replace(" ", "")
+    assert page.runs[0].text.replace(" ", "") == plain.replace(" ", "")
 
 
 def test_the_pages_own_dollar_signs_are_kept():
@@ -58,7 +58,7 @@ def test_words_that_liteparse_drops_are_put_back_once(kept, monkeypatch):
     ],
 )
 def test_a_font_is_bold_by_its_name_or_else_its_weight(font, weight, is_bold):
-    assert fonts.named(font, weight).is_bold == is_bold
+    assert fonts.parse_style(font, weight).is_bold == is_bold
 
 
 @pytest.mark.parametrize(

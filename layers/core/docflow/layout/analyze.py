@@ -27,9 +27,9 @@ def blocks(runs: list[Run], fixed: list[Block], drawn: str, lean: float) -> list
         flow = paragraphs.continued(reading_order.arranged(texts + fixed))
         paragraphs.nest(flow)
     for block in texts:
-        block.box = lines.box(block.runs)
+        block.box = lines.bounding_box(block.runs)
     asides = [*_slanted([run for run in runs if run.angle]), *numbers]
-    return [*flow, *(Block("aside", lines.box(aside), aside) for aside in asides)]
+    return [*flow, *(Block("aside", lines.bounding_box(aside), aside) for aside in asides)]
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def _slanted(runs: list[Run]) -> Iterator[list[Run]]:
     """Gather runs that follow one another closely, along a line or from line to line."""
     for _, alike in groupby(sorted(runs, key=lambda run: run.angle), lambda run: run.angle):
         groups: list[list[Run]] = []
-        for run in (run for line in lines.of(alike) for run in line):
+        for run in (run for line in lines.group_runs(alike) for run in line):
             near = (group for group in reversed(groups[-8:]) if _follows(run, group[-1]))
             if group := next(near, None):
                 group.append(run)

@@ -47,9 +47,9 @@ def is_item(text: str) -> bool:
 
 def is_tabbed(runs: lines.Line) -> bool:
     """Like an entry of a table of contents or a form. The gap after a number does not count."""
-    first = runs[0].shown
+    first = runs[0].text
     worded = runs[1:] if len(first) <= _LONGEST_NUMBER and not first[-1].isalpha() else runs
-    return len(worded) > 1 and len(lines.pieces(worded, _TAB)) > 1
+    return len(worded) > 1 and len(lines.split_at_gaps(worded, _TAB)) > 1
 
 
 def _is_spaced(last: Placed, line: Placed, pitches: list[float]) -> bool:
@@ -73,16 +73,16 @@ def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> b
     has_ended = bool(SENTENCE_END.search(last.text))
     if is_item(line.text) and _starts_item(paragraph, line, is_short or has_ended):
         return True
-    if last.face.is_fixed_pitch and line.face.is_fixed_pitch and not last.text.endswith("."):
+    if last.font.is_fixed_pitch and line.font.is_fixed_pitch and not last.text.endswith("."):
         return False
-    is_numbered_heading = last.face.is_bold and last.text[0].isdigit() and len(paragraph) == 1
+    is_numbered_heading = last.font.is_bold and last.text[0].isdigit() and len(paragraph) == 1
     if _changes_face(last, line) and (is_short or has_ended or is_numbered_heading):
         return True
     if line.text[0].islower():
         return False
     if abs(last.size - line.size) > _SIZE_STEP * line.size or is_tabbed(last.runs):
         return True
-    if last.face.is_bold and line.face.is_bold:
+    if last.font.is_bold and line.font.is_bold:
         return bool(_SUBSECTION.match(line.text))
     if has_ended:
         return is_short or _is_shifted(paragraph, line)
@@ -90,7 +90,7 @@ def _starts_anew(paragraph: list[Placed], line: Placed, near: list[Placed]) -> b
 
 
 def _changes_face(last: Placed, line: Placed) -> bool:
-    old, new = last.face, line.face
+    old, new = last.font, line.font
     return old.is_bold != new.is_bold or old.is_fixed_pitch != new.is_fixed_pitch
 
 
@@ -100,7 +100,7 @@ def _starts_item(paragraph: list[Placed], line: Placed, may_end: bool) -> bool:
         return True
     first = paragraph[0]
     is_alike = is_item(first.text) and first.text[0].isalpha() == line.text[0].isalpha()
-    side = 2 if lines.is_leftward(line.runs) else 0
+    side = 2 if lines.is_rtl(line.runs) else 0
     if is_alike and abs(first.box[side] - line.box[side]) < _INDENT * line.size:
         return True
     return paragraph[-1].text.endswith((";", "; and", "; or"))
@@ -110,7 +110,7 @@ def _has_room(last: Placed, line: Placed, near: list[Placed]) -> bool:
     """Whether the line's first word would have fitted, with ease, on the line before."""
     letters = 1 if prose.UNSPACED_SCRIPT.match(line.text) else len(line.text.partition(" ")[0])
     word = letters / len(line.text) * (line.box[2] - line.box[0])
-    if lines.is_leftward(last.runs):
+    if lines.is_rtl(last.runs):
         room = last.box[0] - min(other.box[0] for other in near)
     else:
         room = max(other.box[2] for other in near) - last.box[2]

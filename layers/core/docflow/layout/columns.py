@@ -30,7 +30,7 @@ _LONGEST_LABEL = 30
 
 def lines_of(runs: list[Run], drawn: str) -> list[Line]:
     """`drawn` is the page's letters, in the order in which the file draws them."""
-    pieces = [lines.pieces(row, _SPACE) for row in rows(runs)]
+    pieces = [lines.split_at_gaps(row, _SPACE) for row in rows(runs)]
     gutters = Gutters(pieces)
     found: list[Line] = []
     for row in (_with_markers(row, gutters) for row in pieces):
@@ -41,7 +41,7 @@ def lines_of(runs: list[Run], drawn: str) -> list[Line]:
                 found[-1] += right
             else:
                 found.append([*right])
-    return [lines.in_reading_order(line) for line in found]
+    return [lines.sort_runs(line) for line in found]
 
 
 def rows(runs: list[R]) -> list[list[R]]:
@@ -53,7 +53,7 @@ def rows(runs: list[R]) -> list[list[R]]:
         near = ends[
             bisect_left(ends, (middle - run.size,)) : bisect_left(ends, (middle + run.size,))
         ]
-        level = [end for end in near if abs(end[0] - middle) < lines.leeway(run, end[2])]
+        level = [end for end in near if abs(end[0] - middle) < lines.line_tolerance(run, end[2])]
         if not level:
             insort(ends, (middle, len(found), run))
             found.append([run])
@@ -73,7 +73,7 @@ def _with_markers(pieces: list[Line], gutters: Gutters) -> list[Line]:
     before = float("inf")
     for left, right in pairwise(pieces):
         gap = Gap(left, right)
-        mark = left[0].shown
+        mark = left[0].text
         is_mark = len(joined[-1]) == 1 and (MARKER.fullmatch(mark) or not prose.alphanumerics(mark))
         if is_mark and gap.width < min(before, _WIDEST_TAB * right[0].size) and gap not in gutters:
             joined[-1] = left + right
@@ -86,14 +86,14 @@ def _with_markers(pieces: list[Line], gutters: Gutters) -> list[Line]:
 def _is_one_line(gap: Gap, drawn: str) -> bool:
     last, first = gap.left[-1], gap.right[0]
     before, after = (
-        prose.alphanumerics("".join([r.text for r in side])) for side in (gap.left, gap.right)
+        prose.alphanumerics("".join([r.raw_text for r in side])) for side in (gap.left, gap.right)
     )
     before, after = before[-_TELLING_LETTERS:], after[:_TELLING_LETTERS]
     if before + after in drawn:
         return max(last.size, first.size) < 2 * min(last.size, first.size)
-    ways = {lines.is_leftward([run]) for run in (last, first) if any(map(str.isalpha, run.text))}
+    ways = {lines.is_rtl([run]) for run in (last, first) if any(map(str.isalpha, run.raw_text))}
     if ways == {True} or (len(ways) < 2 and (before not in drawn or after not in drawn)):
         return abs(last.size - first.size) < _SIZE_LEEWAY * first.size
     is_level = last.size == first.size and abs(last.box[3] - first.box[3]) < first.size / 4
-    is_value = after.isdigit() or (last.shown.endswith(":") and len(last.shown) < _LONGEST_LABEL)
+    is_value = after.isdigit() or (last.text.endswith(":") and len(last.text) < _LONGEST_LABEL)
     return is_level and (is_value or gap.width < _STRETCHED_SPACE * first.size)

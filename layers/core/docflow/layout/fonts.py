@@ -18,22 +18,22 @@ _FIXED_PITCH = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|Nim
 _BOLD_WEIGHT = 600
 
 
-class Face(NamedTuple):
+class FontStyle(NamedTuple):
     name: str = ""
     is_bold: bool = False
     is_italic: bool = False
     is_fixed_pitch: bool = False
 
 
-PLAIN = Face()
+PLAIN = FontStyle()
 
 
 @lru_cache(maxsize=1024)
-def named(font: str, weight: int) -> Face:
+def parse_style(font: str, weight: int) -> FontStyle:
     name = _SUBSET.sub("", font)
     # The weight is a guess from the width of stems, which many files state wrongly.
     is_heavy = weight >= _BOLD_WEIGHT and not _REGULAR.search(name)
-    return Face(
+    return FontStyle(
         name,
         is_heavy or bool(_BOLD.search(name)),
         bool(_ITALIC.search(name)),
@@ -41,10 +41,10 @@ def named(font: str, weight: int) -> Face:
     )
 
 
-def shared(faces: Collection[Face]) -> Face:
+def common_style(faces: Collection[FontStyle]) -> FontStyle:
     """What they all have in common."""
     names = {face.name for face in faces}
-    return Face(
+    return FontStyle(
         names.pop() if len(names) == 1 else "",
         all(face.is_bold for face in faces),
         all(face.is_italic for face in faces),

@@ -1,16 +1,21 @@
 """Which blocks are headings: those that the file declares, and those that look it."""
 
+from collections.abc import Callable
+
 from docflow.layout import looks
+from docflow.layout.looks import NUMBER
 from docflow.layout.page import Block
 from docflow.model import geometry
-from docflow.reading.pdf.outline import NUMBER, Bookmarks
 
 _LONGEST = 200
 """Characters."""
 
 
 def marked(
-    blocks: list[Block], page_number: int, body_size: float, bookmarks: Bookmarks
+    blocks: list[Block],
+    page_number: int,
+    body_size: float,
+    outline_level: Callable[[str, int], int | None],
 ) -> list[Block]:
     largest = max((block.size for block in blocks if looks.WORD.search(block.text)), default=0)
     is_cover = not any(looks.is_content(block, body_size) for block in blocks)
@@ -21,7 +26,7 @@ def marked(
         if not 0 < len(block.text) <= _LONGEST:
             continue
         is_title = block.size == largest >= looks.DISPLAY * body_size
-        if level := block.runs[0].tagged_level or bookmarks.level(block.text, page_number):
+        if level := block.runs[0].tagged_level or outline_level(block.text, page_number):
             block.kind, block.level = "heading", level
         elif (
             is_title or looks.heads(block, before, None if is_cover else after, body_size)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from docflow.layout import lines
+from docflow.layout.looks import NUMBER
 from docflow.layout.page import Block
 from docflow.model.elements import Category, Element
-from docflow.reading.pdf.outline import NUMBER
 
 _DEEPEST = 6
 
@@ -56,4 +56,4 @@ class Levels:
 def _style(block: Block) -> _Style:
     number = NUMBER.match(block.text)
     depth = number[0].strip(". ").count(".") + 1 if number else 1
-    return _Style(-round(block.size), not lines.face(block.runs).is_bold, depth)
+    return _Style(-round(block.size), not lines.common_font(block.runs).is_bold, depth)

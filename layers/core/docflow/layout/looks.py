@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from docflow.layout import breaks, floats, fonts, lines
-from docflow.layout.fonts import Face
+from docflow.layout.fonts import FontStyle
 from docflow.layout.page import Block
-from docflow.reading.pdf.outline import NUMBER
 
 # Sizes are relative to that of the text.
 DISPLAY = 1.45
@@ -15,6 +14,11 @@ _LARGER = 1.12
 _SMALLER = 0.88
 _SMALL_PRINT = 0.75
 
+NUMBER = re.compile(
+    r"(?:(?i:chapter|section|part|appendix|annex|article) (?:\d+|[IVXL]+|[A-Z])\b[.:]?"
+    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?|\d{1,2}\.?|[IVX]+\.|[A-Z]\.)(?: |$)"
+)
+"""What a heading may start with."""
 WORD = re.compile(r"[^\W\d_]{2}\w|[\u3040-\ud7a3]{2}")
 _NOT_IN_HEADINGS = re.compile(r"[@=]|://|www\.|[,;，；]$")
 _FULL_STOP = re.compile(r"[.。।][\"”’]?$")
@@ -26,7 +30,7 @@ class _Look:
 
     number: str
     words: str
-    face: Face
+    font: FontStyle
     size: float
     is_bold: bool
     is_other_font: bool
@@ -34,8 +38,8 @@ class _Look:
     @classmethod
     def of(cls, block: Block, text: Block | None, body_size: float) -> Self:
         number = found[0] if (found := NUMBER.match(block.text)) else ""
-        face = lines.face(block.runs)
-        usual = lines.usual_face(text.runs) if text else fonts.PLAIN
+        face = lines.common_font(block.runs)
+        usual = lines.dominant_font(text.runs) if text else fonts.PLAIN
         return cls(
             number.strip(),
             block.text[len(number) :],
@@ -61,7 +65,7 @@ def could_head(block: Block) -> bool:
         WORD.search(text)
         and not (_NOT_IN_HEADINGS.search(text) or breaks.LEADER.search(text))
         and not (floats.CAPTION.match(text) or breaks.BULLET.match(text))
-        and not any(map(breaks.is_tabbed, lines.in_sequence(block.runs)))
+        and not any(map(breaks.is_tabbed, lines.split_into_lines(block.runs)))
     )
 
 
@@ -78,7 +82,7 @@ def heads(block: Block, before: Block | None, after: Block | None, body_size: fl
     if after is None:
         return False
     if after.kind == "heading":
-        is_marked = "." in look.number and (look.face.is_italic or look.words.isupper())
+        is_marked = "." in look.number and (look.font.is_italic or look.words.isupper())
         stands_out = is_marked or look.is_bold or look.size >= DISPLAY
         return stands_out and block.size >= _SMALLER * after.size
     is_loud = look.is_bold and (look.is_large or look.words.isupper())
@@ -112,7 +116,7 @@ def _is_sentence(block: Block, look: _Look) -> bool:
 
 def _is_quiet_heading(block: Block, look: _Look, before: Block | None, text: Block) -> bool:
     """Neither bold nor large, but in capitals or in a font of its own."""
-    if look.face.is_fixed_pitch or text.text[0].islower() or text.text.isupper():
+    if look.font.is_fixed_pitch or text.text[0].islower() or text.text.isupper():
         return False
     if "." in look.number:
         return look.is_other_font or look.words.isupper()

@@ -12,7 +12,7 @@ from typing import Self
 
 from docflow.layout import lines
 from docflow.layout.lines import Line
-from docflow.layout.page import Layer, Run
+from docflow.layout.page import PageContent, Run
 from docflow.model.elements import Category, Element
 from docflow.text import prose
 
@@ -33,15 +33,17 @@ class Margins:
     body_size: float
 
     @classmethod
-    def among(cls, pages: Collection[Layer]) -> Self:
-        body_size = lines.usual_size(run for page in pages for run in page.runs)
+    def among(cls, pages: Collection[PageContent]) -> Self:
+        body_size = lines.dominant_size(run for page in pages for run in page.runs)
         return cls(Counter(), body_size).including(pages)
 
-    def including(self, pages: Iterable[Layer]) -> Self:
+    def including(self, pages: Iterable[PageContent]) -> Self:
         outer = (line for page in pages for top in (True, False) for line in _outer(page, top))
         return replace(self, seen=self.seen + Counter(map(_signature, outer)))
 
-    def split(self, page: Layer, runs: list[Run]) -> tuple[list[Element], list[Run], list[Element]]:
+    def split(
+        self, page: PageContent, runs: list[Run]
+    ) -> tuple[list[Element], list[Run], list[Element]]:
         """The header, the body and the footer among these runs of the page."""
         free = set(runs)
         header, footer = (
@@ -55,11 +57,11 @@ class Margins:
             [_element(Category.FOOTER, line) for line in reversed(footer)],
         )
 
-    def _running(self, page: Layer, top: bool) -> Iterator[Line]:
+    def _running(self, page: PageContent, top: bool) -> Iterator[Line]:
         for line in _outer(page, top):
             words, height = _signature(line)
             count = sum(self.seen[words, height + step] for step in (-1, 0, 1))
-            is_modest = lines.usual_size(line) <= 1.2 * self.body_size
+            is_modest = lines.dominant_size(line) <= 1.2 * self.body_size
             if _depths(line, page, top)[1] < _BAND * page.size[1]:
                 is_running = count > 1 or _has_page_number(line)
             else:
@@ -69,12 +71,12 @@ class Margins:
             yield line
 
 
-def _outer(page: Layer, top: bool) -> list[Line]:
+def _outer(page: PageContent, top: bool) -> list[Line]:
     """The lines of one margin, from the edge inwards, as far as a gap parts them from the rest."""
     height = page.size[1]
     level = [run for run in page.runs if not run.angle]
     near = [run for run in level if (run.box[1] if top else height - run.box[3]) < height / 4]
-    found = lines.of(near)[:: 1 if top else -1]
+    found = lines.group_runs(near)[:: 1 if top else -1]
     for count in range(min(len(found), _MOST_LINES), 0, -1):
         start, end = _depths(found[count - 1], page, top)
         following = _depths(found[count], page, top)[0] if count < len(found) else height
@@ -85,7 +87,7 @@ def _outer(page: Layer, top: bool) -> list[Line]:
     return []
 
 
-def _depths(line: Line, page: Layer, top: bool) -> tuple[float, float]:
+def _depths(line: Line, page: PageContent, top: bool) -> tuple[float, float]:
     """How far the line's two sides are from that edge of the page."""
     y0, y1 = min(run.box[1] for run in line), max(run.box[3] for run in line)
     return (y0, y1) if top else (page.size[1] - y1, page.size[1] - y0)
@@ -93,14 +95,14 @@ def _depths(line: Line, page: Layer, top: bool) -> tuple[float, float]:
 
 def _has_page_number(line: Line) -> bool:
     """Alone, or far out at one end."""
-    pieces = lines.pieces(line, _NUMBER_APART)
-    return any(_PAGE_NUMBER.fullmatch(lines.text(piece)) for piece in (pieces[0], pieces[-1]))
+    pieces = lines.split_at_gaps(line, _NUMBER_APART)
+    return any(_PAGE_NUMBER.fullmatch(lines.join_runs(piece)) for piece in (pieces[0], pieces[-1]))
 
 
 def _signature(line: Line) -> tuple[str, int]:
-    words = _DIGITS.sub("0", prose.alphanumerics("".join(run.text for run in line)))
+    words = _DIGITS.sub("0", prose.alphanumerics("".join(run.raw_text for run in line)))
     return words, round(line[0].box[1] / _HEIGHT_STEP)
 
 
 def _element(category: Category, line: Line) -> Element:
-    return Element(category, lines.text(line), bbox=lines.box(line))
+    return Element(category, lines.join_runs(line), bbox=lines.bounding_box(line))

@@ -13,7 +13,7 @@ _INITIAL_SIZE = 1.8
 
 def without_line_numbers(runs: list[Run]) -> tuple[list[Run], list[list[Run]]]:
     """The other runs, and each column of numbers that counts lines of prose."""
-    numbers = [run for run in runs if run.shown.isdecimal() and len(run.shown) < 5]
+    numbers = [run for run in runs if run.text.isdecimal() and len(run.text) < 5]
     columns: list[list[Run]] = []
     for run in sorted(numbers, key=lambda run: run.box[0]):
         if columns and run.box[0] < columns[-1][-1].box[2]:
@@ -29,18 +29,18 @@ def without_line_numbers(runs: list[Run]) -> tuple[list[Run], list[list[Run]]]:
 def seat_initials(runs: list[Run]) -> None:
     """Shrink each drop capital onto the first of the lines that it stands beside."""
     for initial in runs:
-        if len(initial.shown) == 1 and initial.shown.isupper():
+        if len(initial.text) == 1 and initial.text.isupper():
             beside = [run for run in runs if _is_set_around(run, initial)]
             if len({round(run.box[1] / run.size) for run in beside}) > 1:
                 first = min(beside, key=lambda run: run.box[1])
                 initial.box = (initial.box[0], first.box[1], first.box[0], first.box[3])
-                initial.size, initial.face = first.size, first.face
+                initial.size, initial.font = first.size, first.font
 
 
 def _counts(column: list[Run]) -> bool:
     if len(column) < _FEWEST_NUMBERS:
         return False
-    steps = [int(below.shown) - int(run.shown) for run, below in pairwise(column)]
+    steps = [int(below.text) - int(run.text) for run, below in pairwise(column)]
     return max(map(steps.count, _STEPS)) >= _IN_STEP * len(steps)
 
 
@@ -55,10 +55,10 @@ def _is_beside_prose(column: list[Run], runs: list[Run]) -> bool:
     within = 0
     for number in column:
         middle = (number.box[1] + number.box[3]) / 2
-        level = [r for r in others if r.box[1] < middle < r.box[3] and not r.shown.isdecimal()]
+        level = [r for r in others if r.box[1] < middle < r.box[3] and not r.text.isdecimal()]
         after = [run for run in level if run.box[0] > left] or level
         first = min(after, key=lambda run: run.box[0], default=None)
-        within += bool(first and first.shown[0].islower() and not first.face.is_fixed_pitch)
+        within += bool(first and first.text[0].islower() and not first.font.is_fixed_pitch)
     return within >= len(column) / 3
 
 

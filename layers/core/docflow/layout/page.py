@@ -1,40 +1,86 @@
-"""A page's text layer: its runs of text, and the blocks that they are gathered into."""
+"""The input and output of layout analysis: a page's positioned content, and its blocks.
+
+Coordinates are in points from the top left of the page, turned so that most of its text is upright.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from liteparse.types import VectorGraphics, WordBox
-
-from docflow.layout.fonts import PLAIN, Face
+from docflow.layout.fonts import PLAIN, FontStyle
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning, Table
 from docflow.model.geometry import Box, Size
 
-LONGEST_LABEL = 60
-"""Characters."""
+MAX_LABEL_CHARS = 60
+
+
+class WordBox(NamedTuple):
+    """One word of a run, and where it is."""
+
+    text: str
+    box: Box
+
+
+class VectorLine(NamedTuple):
+    """A straight segment of a drawn path, from (x0, y0) to (x1, y1)."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    is_stroked: bool = True
+    """False if the segment is only the edge of a filled path."""
+    fill_color: str | None = None
+
+
+class VectorShape(NamedTuple):
+    """A drawn path, known by its bounding box."""
+
+    box: Box
+    is_filled: bool = False
+    fill_color: str | None = None
+    """Eight hexadecimal digits. Opaque white is `ffffffff`."""
+    has_curve: bool = False
+
+    @property
+    def thickness(self) -> float:
+        """The length of the box's shorter side."""
+        x0, y0, x1, y1 = self.box
+        return min(x1 - x0, y1 - y0)
+
+
+class Graphics(NamedTuple):
+    """The paths that a page draws. Table rules and shaded cells are found among them."""
+
+    shapes: Sequence[VectorShape] = ()
+    lines: Sequence[VectorLine] = ()
 
 
 @dataclass(eq=False, slots=True)
 class Run:
-    """Text on one line, with no wide gap in it."""
+    """A stretch of text on one line, with no wide gap in it."""
 
+    raw_text: str
+    """The text as the source gave it, for comparing with `PageContent.source_text`."""
     text: str
-    """As liteparse spells it."""
-    shown: str
-    """As the page spells it."""
+    """The text to output: stripped, and with its typography restored."""
     box: Box
     size: float
+    """The font size in points."""
     angle: int = 0
-    """Clockwise degrees."""
+    """The direction of the baseline, in clockwise degrees."""
     words: Sequence[WordBox] = ()
-    face: Face = PLAIN
+    """Empty if the positions of the words are not known."""
+    font: FontStyle = PLAIN
     tagged_level: int | None = None
-    """Of the heading that the file's tags make it a part of."""
+    """The level of the heading that the file's tags put this run in, if any."""
 
 
 @dataclass(eq=False, slots=True)
 class Block:
+    """A paragraph, heading, table or picture, with the runs that it is made of."""
+
     kind: str
     """heading, paragraph, list_item, code, aside, table or figure."""
     box: Box
@@ -45,36 +91,40 @@ class Block:
     size: float = 0
     line_count: int = 0
     level: int | None = None
-    """Of a list item, or of a heading whose level the file states."""
+    """The depth of a list item, or a heading's level if the file states it."""
 
     @property
     def is_long(self) -> bool:
-        """Longer than a label tends to be."""
-        return len(self.text) > LONGEST_LABEL
+        """Whether the text is longer than a label tends to be."""
+        return len(self.text) > MAX_LABEL_CHARS
 
 
 @dataclass(slots=True)
-class Layer:
+class PageContent:
+    """Everything on one page that layout analysis looks at."""
+
     number: int
     size: Size
-    turn: int
-    """Clockwise degrees by which the page as shown is turned from these upright coordinates."""
+    rotation: int
+    """Clockwise degrees from these upright coordinates to the page as it is displayed."""
     runs: list[Run]
     blocks: list[Block]
     """Its pictures, and its tables once they are found."""
     asides: list[Element | ReadWarning]
     garbled_share: float = 0
-    """Of its characters, those that their fonts give no meaning."""
-    graphics: VectorGraphics | None = None
-    lean: float = 0
-    """Clockwise degrees by which its lines are off level, as those of a scan may be."""
+    graphics: Graphics = field(default_factory=Graphics)
+    skew: float = 0
+    """Clockwise degrees by which the lines are off level, as those of a scan may be."""
 
-    def as_shown(self, box: Box) -> Box:
-        return geometry.rotate(box, self.turn, self.size)
+    def to_displayed(self, box: Box) -> Box:
+        """Convert an upright box to the coordinates of the page as it is displayed."""
+        return geometry.rotate(box, self.rotation, self.size)
 
-    def upright(self, shown: Box) -> Box:
+    def to_upright(self, box: Box) -> Box:
+        """Convert a box on the page as it is displayed to upright coordinates."""
         width, height = self.size
-        return geometry.rotate(shown, -self.turn, (height, width) if self.turn % 180 else self.size)
+        size = (height, width) if self.rotation % 180 else self.size
+        return geometry.rotate(box, -self.rotation, size)
 
 
 class _Rectangle(Protocol):

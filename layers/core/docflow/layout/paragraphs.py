@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from docflow.layout import breaks, floats, lines
-from docflow.layout.page import LONGEST_LABEL, Block
+from docflow.layout.page import MAX_LABEL_CHARS, Block
 from docflow.layout.stacks import Placed
 from docflow.model import geometry
 from docflow.model.elements import Category, Element
@@ -21,10 +21,12 @@ def block(paragraph: list[Placed], page_text: str) -> Block:
     runs = [run for line in paragraph for run in line.runs]
     text = _unwrapped([line.text for line in paragraph], page_text)
     kind = "list_item" if breaks.is_item(text) else "paragraph"
-    if lines.face(runs).is_fixed_pitch and not _is_typewritten(text):
+    if lines.common_font(runs).is_fixed_pitch and not _is_typewritten(text):
         kind = "code"
     box = geometry.union([line.box for line in paragraph])
-    return Block(kind, box, runs, text=text, size=lines.usual_size(runs), line_count=len(paragraph))
+    return Block(
+        kind, box, runs, text=text, size=lines.dominant_size(runs), line_count=len(paragraph)
+    )
 
 
 def nest(blocks: list[Block]) -> None:
@@ -72,7 +74,7 @@ def _unwrapped(texts: list[str], page_text: str) -> str:
 def _is_typewritten(text: str) -> bool:
     words = text.split()
     plain = sum(bool(_PLAIN_WORD.fullmatch(word)) for word in words)
-    return len(text) > LONGEST_LABEL and plain > _PLAIN_SHARE * len(words)
+    return len(text) > MAX_LABEL_CHARS and plain > _PLAIN_SHARE * len(words)
 
 
 def _runs_on(start: Block, rest: Block) -> bool:
@@ -96,11 +98,11 @@ def element(block: Block) -> Element:
         return Element(Category.LIST_ITEM, text, block.level or 1, block.box)
     if floats.CAPTION.match(block.text):
         return Element(Category.FIGURE_CAPTION, block.text, bbox=block.box)
-    return classify(block.text or lines.running_text(block.runs), block.box)
+    return classify(block.text or lines.join_as_paragraph(block.runs), block.box)
 
 
 def _indented(block: Block) -> Iterator[str]:
-    for line in lines.in_sequence(block.runs):
+    for line in lines.split_into_lines(block.runs):
         x0, _, x1, _ = line[0].box
-        pitch = max((x1 - x0) / len(line[0].shown), 1)
-        yield " " * round((x0 - block.box[0]) / pitch) + lines.text(line)
+        pitch = max((x1 - x0) / len(line[0].text), 1)
+        yield " " * round((x0 - block.box[0]) / pitch) + lines.join_runs(line)

@@ -17,23 +17,21 @@ _DEEPEST = 20
 
 def arranged(blocks: list[Block]) -> list[Block]:
     runs = [run for block in blocks for run in block.runs]
-    insets = floats.insets(blocks, size := lines.usual_size(runs))
+    insets = floats.insets(blocks, size := lines.dominant_size(runs))
     texts = [block for block in blocks if block.runs and block not in insets]
-    ordered = [*_in_order(texts, lines.is_leftward(runs), size), *insets]
+    ordered = [*_in_order(texts, lines.is_rtl(runs), size), *insets]
     return floats.with_pictures(ordered, [block for block in blocks if block.picture])
 
 
-def _in_order(
-    blocks: list[Block], is_leftward: bool, size: float, depth: int = 0
-) -> Iterator[Block]:
+def _in_order(blocks: list[Block], is_rtl: bool, size: float, depth: int = 0) -> Iterator[Block]:
     for region in _regions(blocks):
         columns = _apart(region, _ACROSS)
         if len(columns) == 1 or depth == _DEEPEST:
-            yield from _disentangled(region, is_leftward)
+            yield from _disentangled(region, is_rtl)
             continue
-        columns = floats.heads_first(columns[::-1] if is_leftward else columns, size)
+        columns = floats.heads_first(columns[::-1] if is_rtl else columns, size)
         for column in columns:
-            yield from _in_order(column, is_leftward, size, depth + 1)
+            yield from _in_order(column, is_rtl, size, depth + 1)
 
 
 def _regions(blocks: list[Block]) -> list[list[Block]]:
@@ -72,12 +70,12 @@ def _apart(blocks: list[Block], axis: int) -> list[list[Block]]:
     return groups
 
 
-def _disentangled(blocks: list[Block], is_leftward: bool) -> Iterator[Block]:
+def _disentangled(blocks: list[Block], is_rtl: bool) -> Iterator[Block]:
     """Where no straight cut helps: next is the leftmost block with nothing unread above it."""
     waiting = sorted(blocks, key=lambda block: block.box[1])
     while 1 < len(waiting) <= _MOST_ENTANGLED:
         free = (b for i, b in enumerate(waiting) if not any(_is_over(a, b) for a in waiting[:i]))
-        first = min(free, key=lambda block: -block.box[2] if is_leftward else block.box[0])
+        first = min(free, key=lambda block: -block.box[2] if is_rtl else block.box[0])
         waiting.remove(first)
         yield first
     yield from waiting

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from docflow.layout import lines
-from docflow.layout.fonts import Face
+from docflow.layout.fonts import FontStyle
 from docflow.layout.lines import Line
 from docflow.model import geometry
 from docflow.model.geometry import Box
@@ -24,16 +24,23 @@ class Placed:
     box: Box
     size: float
     middle: float
-    face: Face
+    font: FontStyle
 
     @classmethod
     def of(cls, runs: Line) -> Self:
-        main = max(runs, key=lambda run: len(run.text)) if len(runs) > 1 else runs[0]
+        main = max(runs, key=lambda run: len(run.raw_text)) if len(runs) > 1 else runs[0]
         middle = (main.box[1] + main.box[3]) / 2
         if len(runs) == 1:
-            return cls(runs, main.shown, main.box, main.size, middle, main.face)
+            return cls(runs, main.text, main.box, main.size, middle, main.font)
         box = geometry.union([run.box for run in runs])
-        return cls(runs, lines.text(runs), box, lines.usual_size(runs), middle, lines.face(runs))
+        return cls(
+            runs,
+            lines.join_runs(runs),
+            box,
+            lines.dominant_size(runs),
+            middle,
+            lines.common_font(runs),
+        )
 
 
 def of(found: list[Line]) -> list[list[Placed]]:

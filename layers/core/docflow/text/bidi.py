@@ -2,27 +2,27 @@
 
 import re
 
-LEFTWARD_RANGES = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RTL_RANGES = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 """Without the Arabic digits, which run rightward like any others."""
-LEFTWARD = re.compile(f"[{LEFTWARD_RANGES}]")
+RTL = re.compile(f"[{RTL_RANGES}]")
 
-_RIGHTWARD = rf"[^\W\d_{LEFTWARD_RANGES}]"
-_BETWEEN = f"[^{LEFTWARD_RANGES}()]*"
+_RIGHTWARD = rf"[^\W\d_{RTL_RANGES}]"
+_BETWEEN = f"[^{RTL_RANGES}()]*"
 _PHRASE = rf"{_RIGHTWARD}(?:{_BETWEEN}(?:\({_BETWEEN}\)|{_RIGHTWARD}|\d))*"
 _TELEPHONE = r"\+\d+(?:[- ]\d+)+"
 _NUMBER = rf"{_TELEPHONE}|(?:(?<!\S)[-−+])?[$€£₪]?\d+(?:[-.,:/\u066b\u066c]\d+)*[%°]?"
 _ISLAND = re.compile(f"(?:{_NUMBER})?{_PHRASE}|{_NUMBER}")
 """What keeps its own order within leftward text."""
-_STRETCH = re.compile(rf"{LEFTWARD.pattern}(?:[\W\d_]*{LEFTWARD.pattern})*")
+_STRETCH = re.compile(rf"{RTL.pattern}(?:[\W\d_]*{RTL.pattern})*")
 """Leftward words within rightward text."""
 _FACING_AWAY = re.compile(r"(?<!\S)[)\]»](?=\w)|(?<=[\w.!؟])[(\[«](?![^\s.,:،])")
 """Some files name a bracket by its shape, and some by its role."""
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 
 
-def as_read(signs: list[str], is_leftward: bool) -> str:
+def to_logical_order(signs: list[str], is_rtl: bool) -> str:
     """`signs` go from left to right, each a letter with its marks, a ligature or a space."""
-    if is_leftward:
+    if is_rtl:
         return _from_the_right(signs)
     written = [*signs]
     for stretch in reversed(list(_STRETCH.finditer(_initials(signs)))):

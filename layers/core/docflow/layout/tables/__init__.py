@@ -6,13 +6,13 @@ lines there, and `likeness` says whether those are a table.
 
 from collections.abc import Iterator
 
-from docflow.layout.page import Block, Layer
+from docflow.layout.page import Block, PageContent
 from docflow.layout.tables import search
 from docflow.model import geometry
 from docflow.model.elements import Element, table_elements
 
 
-def place(page: Layer) -> None:
+def place(page: PageContent) -> None:
     """Put the page's tables among its blocks, each with its runs."""
     page.blocks += search.find(page)
 

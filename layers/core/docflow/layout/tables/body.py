@@ -107,7 +107,7 @@ def _carries_on(row: Row, entry: Entry, measure: _Measure) -> bool:
 
 
 def _is_heading_over(above: Phrase, below: Phrase) -> bool:
-    is_bolder = above.runs[-1].face.is_bold and not below.runs[0].face.is_bold
+    is_bolder = above.runs[-1].font.is_bold and not below.runs[0].font.is_bold
     return is_bolder or above.text.endswith(":")
 
 

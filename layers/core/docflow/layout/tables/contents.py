@@ -69,7 +69,7 @@ def _is_prose(columns: list[Column]) -> bool:
 
 def _is_code(grid: Grid) -> bool:
     runs = (run for entry in grid.entries for run in entry.line.runs)
-    return not grid.is_headed and all(run.face.is_fixed_pitch for run in runs)
+    return not grid.is_headed and all(run.font.is_fixed_pitch for run in runs)
 
 
 def _steps(column: Column) -> set[float]:

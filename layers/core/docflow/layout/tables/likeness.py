@@ -1,8 +1,6 @@
 """Tell a table from what only resembles one: prose in columns, a list, a chart, a form's frame."""
 
-from liteparse.types import VectorGraphics, VectorShape
-
-from docflow.layout.page import Run
+from docflow.layout.page import Graphics, Run, VectorShape
 from docflow.layout.tables import contents, wording
 from docflow.layout.tables.grid import Grid
 from docflow.model import geometry
@@ -26,23 +24,22 @@ def is_running_text(runs: list[Run]) -> bool:
         return False
     margin = min(run.box[0] for run in runs)
     first = [run for run in runs if run.box[0] < margin + 2 * run.size]
-    long = sum(len(run.shown) >= wording.LONG_LINE for run in first)
+    long = sum(len(run.text) >= wording.LONG_LINE for run in first)
     if long < _FEWEST_LINES or 2 * long < len(first):
         return False
-    return 2 * sum(bool(wording.FIGURE.fullmatch(run.shown)) for run in runs) < long
+    return 2 * sum(bool(wording.FIGURE.fullmatch(run.text)) for run in runs) < long
 
 
-def curves(graphics: VectorGraphics) -> list[VectorShape]:
-    return [s for s in graphics.shapes if s.has_curve and min(s.bbox[2:]) > _SMALLEST_CURVE]
+def curves(graphics: Graphics) -> list[VectorShape]:
+    return [s for s in graphics.shapes if s.has_curve and s.thickness > _SMALLEST_CURVE]
 
 
 def is_drawing(box: Box, curves: list[VectorShape]) -> bool:
     """A frame, or a shaded band across the box, may only have round corners."""
     for curve in curves:
-        x, y, width, height = curve.bbox
-        is_band = curve.fill and width > _NEARLY_FULL * (box[2] - box[0])
-        is_frame = width * height > geometry.area(box) / 2
-        if geometry.contains(box, x + width / 2, y + height / 2) and not (is_band or is_frame):
+        is_band = curve.is_filled and curve.box[2] - curve.box[0] > _NEARLY_FULL * (box[2] - box[0])
+        is_frame = geometry.area(curve.box) > geometry.area(box) / 2
+        if geometry.contains(box, *geometry.centre(curve.box)) and not (is_band or is_frame):
             return True
     return False
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
-from docflow.layout.page import Run, box_of
+from docflow.layout.page import Run
 from docflow.layout.tables import wording
 from docflow.layout.tables.rules import Rule
 from docflow.model import geometry
@@ -75,7 +75,7 @@ def lines_of(runs: Sequence[Run], walls: Sequence[Rule] = ()) -> list[Line]:
     if not runs:
         return []
     size = median(run.size for run in runs)
-    spaces = [b.x - a.x - a.width for run in runs for a, b in pairwise(run.words[:3])]
+    spaces = [b.box[0] - a.box[2] for run in runs for a, b in pairwise(run.words[:3])]
     space = median([gap for gap in spaces if 0 < gap < 0.7 * size] or [0])
     wide = max(_WIDE_GAP * size, _WIDE_SPACES * space)
     lines: list[Line] = []
@@ -110,12 +110,12 @@ def _pieces(run: Run, spacing: _Spacing) -> Iterator[Run]:
     cuts = [
         index
         for index, (a, b) in enumerate(pairwise(words), 1)
-        if spacing.parts(a.text, a.x + a.width, b.x, b.text)
+        if spacing.parts(a.text, a.box[2], b.box[0], b.text)
     ]
-    if not (cuts or wording.LEADER.search(run.shown)):
+    if not (cuts or wording.LEADER.search(run.text)):
         yield run
         return
-    ink = [index for index, letter in enumerate(run.shown) if not letter.isspace()]
+    ink = [index for index, letter in enumerate(run.text) if not letter.isspace()]
     # liteparse gives no words for a formula, and spells a ligature as one letter.
     if sum(len(word.text) for word in words) != len(ink):
         yield run
@@ -123,11 +123,11 @@ def _pieces(run: Run, spacing: _Spacing) -> Iterator[Run]:
     for start, end in pairwise([0, *cuts, len(words)]):
         own = words[start:end]
         count = sum(len(word.text) for word in own)
-        if text := wording.LEADER.sub("", run.shown[ink[0] : ink[count - 1] + 1]):
+        if text := wording.LEADER.sub("", run.text[ink[0] : ink[count - 1] + 1]):
             box = geometry.union(
-                map(box_of, [word for word in own if word.text.strip(".…·")] or own)
+                word.box for word in [word for word in own if word.text.strip(".…·")] or own
             )
-            yield replace(run, text=text, shown=text, box=box, words=own)
+            yield replace(run, raw_text=text, text=text, box=box, words=own)
         del ink[:count]
 
 
@@ -136,12 +136,12 @@ def _phrases(pieces: list[Run], spacing: _Spacing) -> list[Phrase]:
     for run in sorted(pieces, key=lambda run: run.box[0]):
         left, _, right, _ = run.box
         last = phrases[-1] if phrases else None
-        if last and not spacing.parts(last.runs[-1].shown, last.right, left, run.shown):
+        if last and not spacing.parts(last.runs[-1].text, last.right, left, run.text):
             last.runs.append(run)
-            last.text += " " + run.shown
+            last.text += " " + run.text
             last.right = max(last.right, right)
         else:
-            phrases.append(Phrase([run], run.shown, left, right))
+            phrases.append(Phrase([run], run.text, left, right))
     for phrase in phrases:
         phrase.is_figure = bool(wording.FIGURE.fullmatch(phrase.text))
     return phrases

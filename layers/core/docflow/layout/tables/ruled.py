@@ -77,9 +77,7 @@ def _holds_cells(band: Box, sheet: Sheet) -> bool:
         return False
     if len(runs) == 1 and bottom - top > _HEADING_ROOM * (runs[0].box[3] - runs[0].box[1]):
         return False
-    return not any(
-        _sticks_out(run, left, right) or wording.CAPTION.match(run.shown) for run in runs
-    )
+    return not any(_sticks_out(run, left, right) or wording.CAPTION.match(run.text) for run in runs)
 
 
 def _sticks_out(run: Run, left: float, right: float) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from liteparse.types import VectorGraphics
-
+from docflow.layout.page import Graphics
 from docflow.layout.tables import shades
 from docflow.model import geometry
 from docflow.model.geometry import Box
@@ -35,8 +34,8 @@ class Rules:
     """From the left."""
 
     @classmethod
-    def drawn(cls, graphics: VectorGraphics) -> Self:
-        shaded = {s.fill_color for s in graphics.shapes if s.fill and min(s.bbox[2:]) > SNAP}
+    def drawn(cls, graphics: Graphics) -> Self:
+        shaded = {s.fill_color for s in graphics.shapes if s.is_filled and s.thickness > SNAP}
         across: list[_Piece] = []
         down: list[_Piece] = []
         for x0, y0, x1, y1 in _strokes(graphics, shaded):
@@ -67,16 +66,15 @@ def _within(rules: list[Rule], low: float, high: float, start: float, end: float
     return [rule for rule in level if rule.start < end - SNAP and start + SNAP < rule.end]
 
 
-def _strokes(graphics: VectorGraphics, shaded: Collection[str | None]) -> Iterator[Box]:
+def _strokes(graphics: Graphics, shaded: Collection[str | None]) -> Iterator[Box]:
     # One filled path may hold many lines, so outlines count too, unless they may be a shade's.
     for line in graphics.lines:
-        if line.stroke or line.fill_color not in shaded:
-            x0, y0, x1, y1 = line.x1, line.y1, line.x2, line.y2
+        if line.is_stroked or line.fill_color not in shaded:
+            x0, y0, x1, y1 = line.x0, line.y0, line.x1, line.y1
             yield (x0, y0, x1, y1) if x0 + y0 <= x1 + y1 else (x1, y1, x0, y0)
     for shape in graphics.shapes:
-        if shape.fill and shape.fill_color in shaded and min(shape.bbox[2:]) <= SNAP:
-            x, y, width, height = shape.bbox
-            yield x, y, x + width, y + height
+        if shape.is_filled and shape.fill_color in shaded and shape.thickness <= SNAP:
+            yield shape.box
 
 
 def _joined(pieces: list[_Piece]) -> list[Rule]:

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from liteparse.types import VectorGraphics
-
-from docflow.layout.page import Block, Layer
+from docflow.layout.page import Block, Graphics, PageContent
 from docflow.layout.tables import (
     columns,
     extent,
@@ -22,10 +20,10 @@ from docflow.layout.tables.sheet import Sheet
 from docflow.model.geometry import Box
 
 
-def find(page: Layer) -> list[Block]:
+def find(page: PageContent) -> list[Block]:
     """Each table takes its runs from the sheet, so no later one can have them too."""
     sheet = Sheet(page.runs)
-    search = _Search(page.graphics or VectorGraphics([], []), sheet)
+    search = _Search(page.graphics, sheet)
     found: list[Block] = []
     for box in ruled.lattices(search.rules):
         found += search.boxed(unruled.with_labels(box, sheet))
@@ -37,7 +35,7 @@ def find(page: Layer) -> list[Block]:
 
 
 class _Search:
-    def __init__(self, graphics: VectorGraphics, sheet: Sheet) -> None:
+    def __init__(self, graphics: Graphics, sheet: Sheet) -> None:
         self.curves = likeness.curves(graphics)
         self.rules = Rules.drawn(graphics)
         self.sheet = sheet

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from liteparse.types import VectorGraphics
-
+from docflow.layout.page import Graphics
 from docflow.model import geometry
 from docflow.model.geometry import Box
 
@@ -15,14 +14,11 @@ _MOST_AREAS = 600
 _WHITE = "ffffffff"
 
 
-def areas(
-    graphics: VectorGraphics, colours: Collection[str | None], thinnest: float
-) -> Iterator[Box]:
+def areas(graphics: Graphics, colours: Collection[str | None], thinnest: float) -> Iterator[Box]:
     by_colour = defaultdict(list)
     for shape in graphics.shapes:
         if shape.fill_color in colours and shape.fill_color != _WHITE and not shape.has_curve:
-            x, y, width, height = shape.bbox
-            by_colour[shape.fill_color].append((x, y, x + width, y + height))
+            by_colour[shape.fill_color].append(shape.box)
     for pieces in by_colour.values():
         fused = _fused(_fused(_fused(pieces, axis=1), axis=0), axis=1)
         broad = [box for box in fused if min(box[2] - box[0], box[3] - box[1]) > thinnest]

@@ -23,9 +23,11 @@ class Slot:
     def text(self) -> str:
         runs = [run for phrase in self.phrases for run in phrase.runs]
         if len(runs) < 2:
-            return runs[0].shown if runs else ""
+            return runs[0].text if runs else ""
         alike = ([r for r in runs if r.angle == angle] for angle in sorted({r.angle for r in runs}))
-        return lines.running_text(run for own in alike for line in lines.of(own) for run in line)
+        return lines.join_as_paragraph(
+            run for own in alike for line in lines.group_runs(own) for run in line
+        )
 
 
 def occupied(row: Row) -> list[Slot]:

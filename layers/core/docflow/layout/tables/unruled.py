@@ -22,7 +22,7 @@ Strip = list[Run]
 
 def around_piles(sheet: Sheet) -> Iterator[Box]:
     """Each pile with the columns beside it, from the tallest."""
-    short = [run for run in sheet.runs if len(run.shown) < wording.LONG_LINE and not run.angle]
+    short = [run for run in sheet.runs if len(run.text) < wording.LONG_LINE and not run.angle]
     figures = _piles(short, wording.FIGURE, _ROW_PITCH)
     labels = _piles(short, wording.LABEL, _WRAPPED_ROW_PITCH)
     columns = [pile for pile in labels if _is_a_column(pile, sheet)]
@@ -42,7 +42,7 @@ def _is_a_column(pile: Strip, sheet: Sheet) -> bool:
         return False
     level, em = sheet.within((-inf, top, inf, bottom)), pile[0].size
     apart = (run for run in level if run.box[0] > right + em or run.box[2] < left - em)
-    beside = [run.box[3] for run in apart if not _is_mid_sentence(run.shown)]
+    beside = [run.box[3] for run in apart if not _is_mid_sentence(run.text)]
     is_unbroken = sum(run.box[0] < right and left < run.box[2] for run in level) == len(pile)
     return is_unbroken and all(any(abs(run.box[3] - y) < 1 for y in beside) for run in pile)
 
@@ -65,7 +65,7 @@ def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
 
     def belongs(strip: Strip) -> bool:
         is_level = 3 * sum(round(middle(run)) in heights for run in strip) >= len(strip)
-        is_prose = wording.mostly(_is_prose(run.shown) for run in strip)
+        is_prose = wording.mostly(_is_prose(run.text) for run in strip)
         return is_level and not (is_prose or _is_cut_from_a_column(strip, sheet))
 
     strips = _strips(sheet.within((-inf, top, inf, bottom)))
@@ -98,7 +98,7 @@ def _piles(runs: list[Run], kind: re.Pattern[str], pitch: float) -> list[list[Ru
     piles: list[list[Run]] = []
     growing: list[list[Run]] = []
     for run in runs:
-        if not kind.fullmatch(run.shown):
+        if not kind.fullmatch(run.text):
             continue
         left, top, right, _ = run.box
         growing = [pile for pile in growing if top - pile[-1].box[1] < pitch * run.size]
@@ -123,7 +123,7 @@ def _strips(runs: list[Run]) -> list[Strip]:
 
 
 def _are_figures(strip: Strip) -> bool:
-    return wording.mostly(wording.FIGURE.fullmatch(run.shown) for run in strip)
+    return wording.mostly(wording.FIGURE.fullmatch(run.text) for run in strip)
 
 
 def _is_prose(text: str) -> bool:

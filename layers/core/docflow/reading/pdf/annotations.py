@@ -27,8 +27,10 @@ def with_entries(page: ParsedPage, runs: list[Run]) -> list[Run]:
         entry = Run(text, text, box, min(place.height, 10))
         if text in ("☒", "☐"):
             # A drawn tick is a letter in a symbol font, such as "4".
-            runs = [run for run in runs if not (run in inside and len(run.shown) == 1)] + [entry]
-        elif not any(text in run.text for run in near) and not any(map(_says_something, inside)):
+            runs = [run for run in runs if not (run in inside and len(run.text) == 1)] + [entry]
+        elif not any(text in run.raw_text for run in near) and not any(
+            map(_says_something, inside)
+        ):
             runs = [*runs, entry]
     return runs
 
@@ -50,4 +52,4 @@ def _value(field: FormField) -> str | None:
 
 def _says_something(run: Run) -> bool:
     """Unlike the dots or underscores of a line to write on."""
-    return any(map(str.isalnum, run.text))
+    return any(map(str.isalnum, run.raw_text))

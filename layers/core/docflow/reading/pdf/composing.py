@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise, starmap
 from statistics import median
 
-from liteparse.types import WordBox
-
 from docflow.layout import fonts, lines
-from docflow.layout.page import Run, type_size
+from docflow.layout.page import Run, WordBox, type_size
 from docflow.model import geometry
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.signs import Sign
 from docflow.text import bidi, superscripts
-from docflow.text.bidi import LEFTWARD
+from docflow.text.bidi import RTL
 
 _LETTERS = re.compile("[A-Za-zÀ-žА-я]+")
 _AS_SHOWN = dict.fromkeys(range(32), "\ufffd") | {0x02: "-", 0xFFFE: "-"}
@@ -29,9 +27,9 @@ _STRETCHED_SPACE = 1.0
 
 def pieces(row: list[Sign]) -> Iterator[list[Sign]]:
     """The row, cut at each gap that is too wide for a space of its line."""
-    for line in lines.pieces(row, _STRETCHED_SPACE):
+    for line in lines.split_at_gaps(row, _STRETCHED_SPACE):
         usual = _usual([gap for gap in starmap(_gap, pairwise(line)) if gap > _SPACE])
-        yield from lines.pieces(line, max(_WIDE_GAP + 2 * _tracking(line), 1.5 * usual))
+        yield from lines.split_at_gaps(line, max(_WIDE_GAP + 2 * _tracking(line), 1.5 * usual))
 
 
 def is_overprinted(row: list[Sign]) -> bool:
@@ -40,22 +38,22 @@ def is_overprinted(row: list[Sign]) -> bool:
     return sum(_gap(a, b) < -_SPACE and abs(_rise(a, b)) < _WIDEST_TRACKING for a, b in pairs) > 2
 
 
-def run(piece: list[Sign], glyphs: Glyphs, is_leftward_page: bool) -> Run:
-    size, words = lines.usual_size(piece), _words(piece, glyphs.text)
+def run(piece: list[Sign], glyphs: Glyphs, is_rtl_page: bool) -> Run:
+    size, words = lines.dominant_size(piece), _words(piece, glyphs.text)
     for word in words:
         _shift_digits(word, size)
-    written = [text for word in words for text in (" ", *(sign.shown for sign in word))][1:]
+    written = [text for word in words for text in (" ", *(sign.text for sign in word))][1:]
     last = next((text for text in reversed(written) if text[0].isalpha()), "")
-    is_leftward = lines.is_leftward(piece) or bool(is_leftward_page and LEFTWARD.match(last))
-    shown = bidi.as_read(written, is_leftward).translate(_AS_SHOWN)
+    is_rtl = lines.is_rtl(piece) or bool(is_rtl_page and RTL.match(last))
+    shown = bidi.to_logical_order(written, is_rtl).translate(_AS_SHOWN)
     full_size = [sign for sign in piece if sign.size == size]
     _, top, _, bottom = geometry.union(sign.box for sign in full_size)
     box = piece[0].box[0], top, max(sign.box[2] for sign in piece), bottom
-    face = fonts.shared([glyphs.face(sign.index) for sign in (full_size[0], full_size[-1])])
-    if LEFTWARD.search(shown):
-        return Run(shown, shown, box, type_size(size, box, 0), face=face)
+    face = fonts.common_style([glyphs.font(sign.index) for sign in (full_size[0], full_size[-1])])
+    if RTL.search(shown):
+        return Run(shown, shown, box, type_size(size, box, 0), font=face)
     # The layout looks `text` up among the page's characters.
-    text = " ".join("".join([sign.text for sign in word]) for word in words)
+    text = " ".join("".join([sign.raw_text for sign in word]) for word in words)
     return Run(text, shown, box, type_size(size, box, 0), 0, list(map(_word_box, words)), face)
 
 
@@ -66,7 +64,9 @@ def _words(piece: list[Sign], drawn: str) -> list[list[Sign]]:
         first, last = sorted((before.index, sign.index))
         is_typed = last == first + 2 and drawn[first + 1] == " " and not tracking
         # An italic f leans right across the space after it.
-        if gap > tracking + _SPACE or (is_typed and (gap > _NARROW_SPACE or before.text == "f")):
+        if gap > tracking + _SPACE or (
+            is_typed and (gap > _NARROW_SPACE or before.raw_text == "f")
+        ):
             words.append([])
         words[-1].append(sign)
     return words
@@ -75,11 +75,11 @@ def _words(piece: list[Sign], drawn: str) -> list[list[Sign]]:
 def _shift_digits(word: list[Sign], size: float) -> None:
     base = next((sign for sign in word if sign.size >= size), None)
     for sign in word:
-        if base and sign.shown.isdecimal() and sign.size < 0.85 * size:
+        if base and sign.text.isdecimal() and sign.size < 0.85 * size:
             rise = _rise(base, sign)
             if abs(rise) > _NARROW_SPACE:
-                sign.shown = (superscripts.superscript if rise > 0 else superscripts.subscript)(
-                    sign.shown
+                sign.text = (superscripts.superscript if rise > 0 else superscripts.subscript)(
+                    sign.text
                 )
 
 
@@ -89,7 +89,9 @@ def _rise(base: Sign, sign: Sign) -> float:
 
 def _tracking(signs: list[Sign]) -> float:
     """The space that is added after every letter, as in a spaced-out heading."""
-    usual = _usual([_gap(a, b) for a, b in pairwise(signs) if _LETTERS.fullmatch(a.text + b.text)])
+    usual = _usual(
+        [_gap(a, b) for a, b in pairwise(signs) if _LETTERS.fullmatch(a.raw_text + b.text)]
+    )
     return usual if _NARROW_SPACE < usual < _WIDEST_TRACKING else 0
 
 
@@ -102,5 +104,5 @@ def _usual(gaps: list[float]) -> float:
 
 
 def _word_box(word: list[Sign]) -> WordBox:
-    x0, y0, x1, y1 = geometry.union(sign.box for sign in word)
-    return WordBox("".join([sign.shown for sign in word]), x0, y0, x1 - x0, y1 - y0)
+    box = geometry.union(sign.box for sign in word)
+    return WordBox("".join([sign.text for sign in word]), box)

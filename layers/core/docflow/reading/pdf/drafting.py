@@ -9,7 +9,7 @@ from pypdfium2 import PdfDocument
 from docflow.layout import analyze, headings, paragraphs, tables
 from docflow.layout.levels import Levels
 from docflow.layout.margins import Margins
-from docflow.layout.page import Block, Layer
+from docflow.layout.page import Block, PageContent
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning
 from docflow.reading import ocr
@@ -29,7 +29,7 @@ _GARBLED = ReadWarning(
 class Proof:
     """A page that lacks only the levels of its headings."""
 
-    page: Layer
+    page: PageContent
     header: list[Element]
     blocks: list[Block]
     footer: list[Element]
@@ -38,7 +38,7 @@ class Proof:
 
 
 def laid_out(
-    source: Source, pdf: PdfDocument, page: Layer, margins: Margins, bookmarks: Bookmarks
+    source: Source, pdf: PdfDocument, page: PageContent, margins: Margins, bookmarks: Bookmarks
 ) -> Proof:
     with closing(pdf[page.number - 1]) as drawn:
         glyphs = Glyphs(page, drawn)
@@ -53,18 +53,18 @@ def laid_out(
     fixed = [block for block in page.blocks if block.table or block.picture]
     taken = {run for block in fixed for run in block.runs}
     header, body, footer = margins.split(page, [run for run in page.runs if run not in taken])
-    blocks = analyze.blocks(body, fixed, glyphs.text, page.lean)
-    blocks = headings.marked(blocks, page.number, margins.body_size, bookmarks)
+    blocks = analyze.blocks(body, fixed, glyphs.text, page.skew)
+    blocks = headings.marked(blocks, page.number, margins.body_size, bookmarks.level)
     return Proof(page, header, blocks, footer, backdrops, scan)
 
 
 def draft(pdf: PdfDocument, proof: Proof, levels: Levels) -> ocr.PendingPage:
     page, scan = proof.page, proof.scan
     items = [*proof.header, *_elements(proof.blocks, levels), *proof.footer, *page.asides]
-    is_garbled = page.garbled_share or any("\ufffd" in run.shown for run in page.runs)
+    is_garbled = page.garbled_share or any("\ufffd" in run.text for run in page.runs)
     if is_garbled and not (scan and scan.replaces_text):
         items.append(_GARBLED)
-    if page.turn:
+    if page.rotation:
         items = [_as_shown(item, page) for item in items]
     notices = document.notices(pdf, page.number)
     return ocr.PendingPage(page.number, [*proof.backdrops, *items, *notices], scan)
@@ -82,7 +82,7 @@ def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | ReadWar
             yield paragraphs.element(block)
 
 
-def _as_shown(item: Element | ReadWarning, page: Layer) -> Element | ReadWarning:
+def _as_shown(item: Element | ReadWarning, page: PageContent) -> Element | ReadWarning:
     if isinstance(item, ReadWarning) or not item.bbox:
         return item
-    return replace(item, bbox=geometry.rounded(page.as_shown(item.bbox)))
+    return replace(item, bbox=geometry.rounded(page.to_displayed(item.bbox)))

@@ -3,7 +3,7 @@ r"""Mathematics as plain text. liteparse writes it as LaTeX: `$\rho _{1}$` where
 import re
 from html.entities import html5
 
-from docflow.layout.page import Layer
+from docflow.layout.page import PageContent
 from docflow.text import superscripts
 
 _FORMULA = re.compile(r"\$((?:\\.|[^$\\])+)\$")
@@ -22,7 +22,7 @@ _ACCENTS = {
 _FONT_CHANGES = ("math", "text", "operatorname", "boldsymbol")
 
 
-def restore(page: Layer, text: str) -> None:
+def restore(page: PageContent, text: str) -> None:
     """`text` is PDFium's. Dollar signs that it has too are the page's own."""
 
     def plain(formula: re.Match[str]) -> str:
@@ -33,10 +33,10 @@ def restore(page: Layer, text: str) -> None:
 
     ink = "".join(text.split()) if "$" in text else ""
     for run in page.runs:
-        if "$" in run.text and (written := _FORMULA.sub(plain, run.text)) != run.text:
+        if "$" in run.raw_text and (written := _FORMULA.sub(plain, run.text)) != run.text:
             # Its word boxes leave the formula out.
-            run.text, run.shown, run.words = written, written.strip(), ()
-    page.runs = [run for run in page.runs if run.shown]
+            run.raw_text, run.text, run.words = written, written.strip(), ()
+    page.runs = [run for run in page.runs if run.text]
 
 
 def _group(tokens: list[str]) -> str:

@@ -9,8 +9,8 @@ from ctypes import c_double, create_string_buffer
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
 from docflow.layout import fonts
-from docflow.layout.fonts import Face
-from docflow.layout.page import Layer
+from docflow.layout.fonts import FontStyle
+from docflow.layout.page import PageContent
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.pdf import document
@@ -22,9 +22,9 @@ _RULER = 1000
 
 
 class Glyphs:
-    def __init__(self, page: Layer, drawn: PdfPage) -> None:
+    def __init__(self, page: PageContent, drawn: PdfPage) -> None:
         self._found = drawn.get_textpage()
-        self._turn = drawn.get_rotation() - page.turn
+        self._turn = drawn.get_rotation() - page.rotation
         self._to_layer = _placement(page, drawn)
         self.text = self._characters()
         """One character for each index, in the order in which the file draws them."""
@@ -63,11 +63,11 @@ class Glyphs:
         matrix = self._matrix(index)
         return float(self._turn - math.degrees(math.atan2(matrix.b, matrix.a)))
 
-    def face(self, index: int) -> Face:
+    def font(self, index: int) -> FontStyle:
         name = create_string_buffer(_LONGEST_FONT_NAME)
         raw.FPDFText_GetFontInfo(self._found, index, name, len(name), None)
         weight = raw.FPDFText_GetFontWeight(self._found, index)
-        return fonts.named(name.value.decode("latin-1"), weight)
+        return fonts.parse_style(name.value.decode("latin-1"), weight)
 
     def is_invisible(self, index: int) -> bool:
         text = raw.FPDFText_GetTextObject(self._found, index)
@@ -92,9 +92,9 @@ class Glyphs:
         return "".join(chr(min(code, _LAST_CODE_POINT)) for code in codes)
 
 
-def _placement(page: Layer, drawn: PdfPage) -> PdfMatrix:
+def _placement(page: PageContent, drawn: PdfPage) -> PdfMatrix:
     (x0, y0), (x1, y1), (x2, y2) = (
-        page.upright(document.shown_at(drawn, (x, y, x, y)))[:2]
+        page.to_upright(document.shown_at(drawn, (x, y, x, y)))[:2]
         for x, y in ((0, 0), (_RULER, 0), (0, _RULER))
     )
     steps = (step / _RULER for step in (x1 - x0, y1 - y0, x2 - x0, y2 - y0))

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from docflow.layout.page import Layer, Run, nearest_angle, type_size
+from docflow.layout.page import PageContent, Run, nearest_angle, type_size
 from docflow.model import geometry
 from docflow.reading.pdf.glyphs import Glyphs
 
@@ -21,7 +21,7 @@ _SLANT = (15, 345)
 """The angles that liteparse gives to level text in an upright font that is sheared into italics."""
 
 
-def restore(page: Layer, glyphs: Glyphs) -> None:
+def restore(page: PageContent, glyphs: Glyphs) -> None:
     if any(run.angle for run in page.runs):
         _replace_slanted(page, glyphs)
     spans: list[tuple[int, int]] = []
@@ -37,10 +37,10 @@ def restore(page: Layer, glyphs: Glyphs) -> None:
     page.runs += [run for span in spans for run in _run(page, glyphs, *span)]
 
 
-def _replace_slanted(page: Layer, glyphs: Glyphs) -> None:
+def _replace_slanted(page: PageContent, glyphs: Glyphs) -> None:
     slanted = list(_slanted(page, glyphs))
     # Where PDFium cannot name a glyph, liteparse often can.
-    legible = [run for run in slanted if run.text.isprintable()]
+    legible = [run for run in slanted if run.raw_text.isprintable()]
 
     def is_kept(run: Run) -> bool:
         if run.angle in _SLANT and not any(
@@ -52,7 +52,7 @@ def _replace_slanted(page: Layer, glyphs: Glyphs) -> None:
     page.runs = [run for run in page.runs if not run.angle or is_kept(run)] + legible
 
 
-def _slanted(page: Layer, glyphs: Glyphs) -> Iterator[Run]:
+def _slanted(page: PageContent, glyphs: Glyphs) -> Iterator[Run]:
     def angle_at(index: int) -> int:
         return nearest_angle(glyphs.angle(index))
 
@@ -65,11 +65,11 @@ def _slanted(page: Layer, glyphs: Glyphs) -> Iterator[Run]:
                     yield from _run(page, glyphs, places[0], places[-1] + 1)
 
 
-def _suspects(page: Layer, text: str) -> Iterator[tuple[int, int]]:
+def _suspects(page: PageContent, text: str) -> Iterator[tuple[int, int]]:
     """The places of the words that the text has more often than the runs."""
     # Lines that are alike are set aside first, which is far quicker than finding their words.
     surplus = Counter(map(str.strip, text.splitlines()))
-    surplus.subtract([run.text.strip() for run in page.runs])
+    surplus.subtract([run.raw_text.strip() for run in page.runs])
     drawn, have = (Counter(_WORD.findall(" ".join(s.elements()))) for s in (+surplus, -surplus))
     if lacking := (drawn - have).keys():
         for ink in _INK.finditer(text):
@@ -79,7 +79,7 @@ def _suspects(page: Layer, text: str) -> Iterator[tuple[int, int]]:
                 yield ink.span()
 
 
-def _strips(page: Layer) -> dict[int, list[Run]]:
+def _strips(page: PageContent) -> dict[int, list[Run]]:
     """The runs that reach into each strip across the page. A map has thousands."""
     strips = defaultdict(list)
     for run in page.runs:
@@ -98,7 +98,7 @@ def _holder(strips: dict[int, list[Run]], glyphs: Glyphs, index: int) -> Run | N
     x, y = glyphs.centre(index)
     for run in strips.get(_strip(y), ()):
         is_over = run.box[1] - 1 <= y <= run.box[3] + 1 and run.box[0] <= x <= run.box[2]
-        if is_over and (glyphs.text[index] in run.text or run.size < 2 * glyphs.size(index)):
+        if is_over and (glyphs.text[index] in run.raw_text or run.size < 2 * glyphs.size(index)):
             return run
     return None
 
@@ -112,17 +112,17 @@ def _is_spaced_from(glyphs: Glyphs, start: int) -> bool:
 def _complete(word: str, head: Run | None, tail: Run | None) -> None:
     """Give the rest of the word to the run that has one end of it."""
     for cut in range(1, len(word) - 1):
-        if tail and tail.shown.startswith(word[cut:]) and word[:cut].isalpha():
-            tail.text = tail.shown = word[:cut] + tail.shown
+        if tail and tail.text.startswith(word[cut:]) and word[:cut].isalpha():
+            tail.raw_text = tail.text = word[:cut] + tail.text
             tail.words = ()
             return
-        if head and head.shown.endswith(word[:-cut]) and word[-cut:].isalpha():
-            head.text = head.shown = head.shown + word[-cut:]
+        if head and head.text.endswith(word[:-cut]) and word[-cut:].isalpha():
+            head.raw_text = head.text = head.text + word[-cut:]
             head.words = ()
             return
 
 
-def _run(page: Layer, glyphs: Glyphs, start: int, end: int) -> Iterator[Run]:
+def _run(page: PageContent, glyphs: Glyphs, start: int, end: int) -> Iterator[Run]:
     """Nothing, if it is off the page."""
     ink = [index for index in range(start, end) if not glyphs.text[index].isspace()]
     box = geometry.union(map(glyphs.box, ink))
@@ -136,4 +136,4 @@ def _run(page: Layer, glyphs: Glyphs, start: int, end: int) -> Iterator[Run]:
         text = re.sub("[ \t\xa0]+", " ", re.sub("[\x02\ufffe]", "-", glyphs.text[start:end]))
         size = type_size(glyphs.size(middle), box, angle)
         spaced = text + " " if glyphs.text[end : end + 1] == " " else text
-        yield Run(spaced, text, box, size, angle, face=glyphs.face(middle))
+        yield Run(spaced, text, box, size, angle, font=glyphs.font(middle))

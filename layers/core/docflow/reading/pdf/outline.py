@@ -6,13 +6,8 @@ from collections import defaultdict
 from liteparse.types import StructureTree
 from pypdfium2 import PdfBookmark, PdfDest, PdfDocument
 
+from docflow.layout.looks import NUMBER
 from docflow.text import prose
-
-NUMBER = re.compile(
-    r"(?:(?i:chapter|section|part|appendix|annex|article) (?:\d+|[IVXL]+|[A-Z])\b[.:]?"
-    r"|(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.?|\d{1,2}\.?|[IVX]+\.|[A-Z]\.)(?: |$)"
-)
-"""What a heading may start with."""
 
 _HEADING_TAG = re.compile(r"H([1-6])")
 

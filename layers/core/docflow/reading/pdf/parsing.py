@@ -12,7 +12,18 @@ from liteparse.types import ExtractedImage, ParsedPage, TextItem
 from pypdfium2 import PdfDocument, PdfiumError
 
 from docflow.layout import fonts
-from docflow.layout.page import Block, Layer, Run, box_of, nearest_angle, type_size
+from docflow.layout.page import (
+    Block,
+    Graphics,
+    PageContent,
+    Run,
+    VectorLine,
+    VectorShape,
+    WordBox,
+    box_of,
+    nearest_angle,
+    type_size,
+)
 from docflow.model import geometry
 from docflow.reading.pdf import annotations, document, garbling, outline
 from docflow.reading.pictures import picture_element
@@ -22,7 +33,7 @@ _LONG_DOCUMENT = 500
 """Pages. liteparse walks the whole outline and page tree on every call."""
 
 
-def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, Layer]:
+def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, PageContent]:
     """The pages that can be read, each turned so that most of its text is upright."""
     layers = _layers(source, pdf, dict.fromkeys(numbers, 0))
     if sideways := {n: turn for n, page in layers.items() if (turn := _turn(page.runs))}:
@@ -33,11 +44,11 @@ def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int,
 def _turn(runs: list[Run]) -> int:
     angles: Counter[int] = Counter()
     for run in runs:
-        angles[run.angle] += len(run.text)
+        angles[run.angle] += len(run.raw_text)
     return next((angle for angle in (90, 180, 270) if angles[angle] > angles.total() / 2), 0)
 
 
-def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int, Layer]:
+def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int, PageContent]:
     file, numbers = _excerpt(source, pdf, list(turns))
     result = LiteParse(
         target_pages=",".join(map(str, numbers)),
@@ -80,18 +91,18 @@ def _excerpt(
     return link, {number: number for number in numbers}
 
 
-def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: int) -> Layer:
+def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: int) -> PageContent:
     levels = outline.tagged_levels(page.structure_tree)
     runs = [_run(item, levels.get(item.mcid)) for item in page.text_items if item.text.strip()]
-    return Layer(
+    return PageContent(
         number,
         (page.width, page.height),
         turn,
         annotations.with_entries(page, runs),
         list(_figures(images)),
         list(annotations.comments(page)),
-        graphics=page.vector_graphics,
-        lean=_lean(page),
+        graphics=_graphics(page),
+        skew=_lean(page),
     )
 
 
@@ -103,10 +114,22 @@ def _run(item: TextItem, tagged_level: int | None) -> Run:
         box_of(item),
         type_size(item.font_height or 0, box_of(item), angle),
         angle,
-        item.words,
-        fonts.named(item.font_name or "", item.font_weight or 0),
+        [WordBox(w.text, (w.x, w.y, w.x + w.width, w.y + w.height)) for w in item.words],
+        fonts.parse_style(item.font_name or "", item.font_weight or 0),
         tagged_level,
     )
+
+
+def _graphics(page: ParsedPage) -> Graphics:
+    if not (found := page.vector_graphics):
+        return Graphics()
+    shapes = []
+    for shape in found.shapes:
+        x, y, width, height = shape.bbox
+        box = x, y, x + width, y + height
+        shapes.append(VectorShape(box, shape.fill, shape.fill_color, shape.has_curve))
+    lines = [VectorLine(s.x1, s.y1, s.x2, s.y2, s.stroke, s.fill_color) for s in found.lines]
+    return Graphics(shapes, lines)
 
 
 def _figures(images: list[ExtractedImage]) -> Iterator[Block]:

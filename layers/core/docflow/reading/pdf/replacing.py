@@ -34,7 +34,7 @@ class Replacing:
         fresh = [
             run
             for run, olds in covered.items()
-            if olds & spoilt or _UNKNOWN_TO_LITEPARSE.search(run.text)
+            if olds & spoilt or _UNKNOWN_TO_LITEPARSE.search(run.raw_text)
         ]
         stale = {old for run in fresh for old in covered[run]}
         if _is_no_worse(fresh, stale):
@@ -50,14 +50,14 @@ class Replacing:
 
 def _covers(run: Run, old: Run) -> bool:
     x0, top, x1, bottom = run.box
-    reach = 0.3 * run.size if old.size < run.size or len(old.shown) == 1 else 0
+    reach = 0.3 * run.size if old.size < run.size or len(old.text) == 1 else 0
     is_level = top - reach < middle(old) < bottom + reach
     return is_level and old.size < LARGE * run.size and old.box[0] < x1 and x0 < old.box[2]
 
 
 def _is_no_worse(fresh: Iterable[Run], stale: Iterable[Run]) -> bool:
     """liteparse knows a formula's shape better. That is given up only for letters that it lacks."""
-    new, old = ("".join([run.shown for run in runs]) for runs in (fresh, stale))
+    new, old = ("".join([run.text for run in runs]) for runs in (fresh, stale))
     if _substance(old) - _substance(new):
         return False
     flattened = Counter(_FORMULA_MARK.findall(old)) - Counter(_FORMULA_MARK.findall(new))

@@ -9,15 +9,15 @@ import re
 from collections.abc import Iterator, Mapping
 
 from docflow.layout import columns, lines
-from docflow.layout.page import Layer, nearest_angle
+from docflow.layout.page import PageContent, nearest_angle
 from docflow.model import geometry
 from docflow.reading.pdf import composing, signs
 from docflow.reading.pdf.glyphs import Glyphs
 from docflow.reading.pdf.replacing import LARGE, Replacing
 from docflow.reading.pdf.signs import ACCENTS
-from docflow.text.bidi import LEFTWARD_RANGES
+from docflow.text.bidi import RTL_RANGES
 
-_SCRIPTS = f"{LEFTWARD_RANGES}\u0900-\u0e7fơưƠƯẠ-ỹ\ud800-\udfff"
+_SCRIPTS = f"{RTL_RANGES}\u0900-\u0e7fơưƠƯẠ-ỹ\ud800-\udfff"
 _SUSPECT = re.compile(f"[{_SCRIPTS}{''.join(ACCENTS)}\u0300-\u036f]")
 _IN_SCRIPTS = re.compile(f"[{_SCRIPTS}]")
 _LETTER_SPACED = re.compile(r" (?:[^\W\d_] ){3}")
@@ -27,7 +27,7 @@ _STRIP_HEIGHT = 8
 """Points."""
 
 
-def restore(page: Layer, glyphs: Glyphs, respelt: Mapping[int, str]) -> None:
+def restore(page: PageContent, glyphs: Glyphs, respelt: Mapping[int, str]) -> None:
     """`respelt` gives, by index, the characters that are not written as PDFium has them."""
     if not _is_suspect(glyphs.text):
         return
@@ -35,15 +35,15 @@ def restore(page: Layer, glyphs: Glyphs, respelt: Mapping[int, str]) -> None:
     shown = [
         sign for sign in found if geometry.contains((0, 0, *page.size), *geometry.centre(sign.box))
     ]
-    large = LARGE * lines.usual_size(page.runs or shown)
-    replacing, is_leftward = Replacing(page.runs), lines.is_leftward(page.runs)
+    large = LARGE * lines.dominant_size(page.runs or shown)
+    replacing, is_rtl = Replacing(page.runs), lines.is_rtl(page.runs)
     # A drop capital or a watermark is no part of the lines that it crosses.
     for layer in ([s for s in shown if s.size < large], [s for s in shown if s.size >= large]):
         for row in columns.rows(layer):
             pieces = list(composing.pieces(row))
             is_misspelt = [any(_is_misspelt(s, glyphs.text) for s in piece) for piece in pieces]
             if any(is_misspelt) and not composing.is_overprinted(row):
-                runs = (composing.run(piece, glyphs, is_leftward) for piece in pieces)
+                runs = (composing.run(piece, glyphs, is_rtl) for piece in pieces)
                 replacing.offer(dict(zip(runs, is_misspelt, strict=True)))
     page.runs = replacing.result()
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from docflow.layout.page import Run
 from docflow.model import geometry
 from docflow.reading.pdf.glyphs import Glyphs
-from docflow.text.bidi import LEFTWARD
+from docflow.text.bidi import RTL
 
 ACCENTS = {
     "`": "\u0300", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˘": "\u0306",
@@ -64,7 +64,7 @@ def _by_glyph(
     """The characters of one glyph share its origin. So may a mark that is drawn just before it."""
     for origin, group in groupby(indices, glyphs.origin):
         own = list(group)
-        while len(own) > 1 and _is_mark(first := glyphs.text[own[0]]) and not LEFTWARD.match(first):
+        while len(own) > 1 and _is_mark(first := glyphs.text[own[0]]) and not RTL.match(first):
             yield origin, [own.pop(0)]
         yield origin, own
 
@@ -77,7 +77,7 @@ def _spelt(characters: str) -> str:
     """PDFium gives UTF-16, and in a leftward line it turns a glyph's own characters round."""
     units = _SWAPPED_HALVES.sub(r"\2\1", characters)
     text = units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if len(text) > 1 and LEFTWARD.search(text):
+    if len(text) > 1 and RTL.search(text):
         # A hyphen of no width only keeps two letters from joining.
         turned = text[::-1].replace("\ufffe", "")
         text = _ALEF_LAM.sub(r"\2\1", "".join(sorted(turned, key=_is_mark)))
@@ -87,21 +87,21 @@ def _spelt(characters: str) -> str:
 def _seat(mark: Sign, glyphs: Glyphs, letters: list[Sign]) -> bool:
     """Put the mark on the letter that it stands over or under, if there is one."""
     x, y = geometry.centre(glyphs.ink(mark.index))
-    combining = ACCENTS.get(mark.shown, mark.shown)
+    combining = ACCENTS.get(mark.text, mark.text)
     lowest = 0 if unicodedata.combining(combining[0]) == _ABOVE else -0.75
     start, end = (bisect_left(letters, at, key=_left) for at in (x - 2 * mark.size, x))
     ems_above = {
         letter: (geometry.centre(letter.box)[1] - y) / letter.size
         for letter in letters[start:end]
-        if x < letter.box[2] and unicodedata.category(letter.shown[0])[0] in "LM"
+        if x < letter.box[2] and unicodedata.category(letter.text[0])[0] in "LM"
     }
     near = [letter for letter, rise in ems_above.items() if lowest < rise < 1]
-    if _IN_ORDER.match(mark.text):
-        near = [s for s in letters[start:end] if s.index + len(s.shown) == mark.index] or near
+    if _IN_ORDER.match(mark.raw_text):
+        near = [s for s in letters[start:end] if s.index + len(s.text) == mark.index] or near
     if not near:
         return False
     letter = min(near, key=lambda letter: abs(ems_above.get(letter, 0)))
-    letter.shown = unicodedata.normalize("NFC", letter.shown.translate(DOTTED) + combining)
+    letter.text = unicodedata.normalize("NFC", letter.text.translate(DOTTED) + combining)
     letter.has_mark = True
     return True
 

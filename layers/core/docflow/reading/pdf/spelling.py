@@ -6,7 +6,7 @@ PDFium's own text has them. Each run that lies over such a character is looked u
 import re
 from collections.abc import Iterator
 
-from docflow.layout.page import Layer, Run
+from docflow.layout.page import PageContent, Run
 from docflow.model import geometry
 from docflow.reading.pdf import signs
 from docflow.reading.pdf.glyphs import Glyphs
@@ -32,7 +32,7 @@ def marks_of(glyphs: Glyphs) -> dict[int, str]:
     return marks
 
 
-def restore(page: Layer, glyphs: Glyphs, marks: dict[int, str]) -> None:
+def restore(page: PageContent, glyphs: Glyphs, marks: dict[int, str]) -> None:
     flat = _flattened(glyphs.text)
     waiting = list(page.runs)
     for index in marks:
@@ -42,8 +42,8 @@ def restore(page: Layer, glyphs: Glyphs, marks: dict[int, str]) -> None:
                 waiting.remove(run)
                 break
     for run in page.runs:
-        if not (run.shown.isascii() and run.shown.isprintable()):
-            run.shown = _UNNAMED.sub("\ufffd", signs.plain(run.shown))
+        if not (run.text.isascii() and run.text.isprintable()):
+            run.text = _UNNAMED.sub("\ufffd", signs.plain(run.text))
 
 
 def _flattened(text: str) -> str:
@@ -52,9 +52,9 @@ def _flattened(text: str) -> str:
 
 def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     """Find the run in the text around `index`, however spaced, and copy the marks into it."""
-    size, alike = len(run.shown), _flattened(run.shown)
+    size, alike = len(run.text), _flattened(run.text)
     if (found := flat.find(alike, max(0, index - size + 1), index + size)) >= 0:
-        run.shown = "".join(map(marks.get, range(found, found + size), run.shown))
+        run.text = "".join(map(marks.get, range(found, found + size), run.text))
         return True
     reach = 2 * size
     start = max(0, index - reach)
@@ -67,7 +67,7 @@ def _respell(run: Run, flat: str, index: int, marks: dict[int, str]) -> bool:
     if found < 0:
         return False
     own = iter(places[found:])
-    run.shown = "".join([c if c.isspace() else marks.get(next(own), c) for c in run.shown])
+    run.text = "".join([c if c.isspace() else marks.get(next(own), c) for c in run.text])
     return True
 
 

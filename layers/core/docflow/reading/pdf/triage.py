@@ -13,7 +13,7 @@ from itertools import starmap
 from PIL import Image
 from pypdfium2 import PdfImage, PdfPage, raw
 
-from docflow.layout.page import Layer
+from docflow.layout.page import PageContent
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Box
@@ -41,7 +41,7 @@ _PICTURE_UNREAD = ReadWarning(
 )
 
 
-def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.OcrTask | None:
+def scan(source: Source, page: PageContent, drawn: PdfPage) -> ocr.OcrTask | None:
     replaces_text = source.options.strategy == "ocr_only" or page.garbled_share > _GARBLED
     if not (replaces_text or _says_little(page, drawn)):
         return None
@@ -57,7 +57,7 @@ def scan(source: Source, page: Layer, drawn: PdfPage) -> ocr.OcrTask | None:
     )
 
 
-def backdrops(page: Layer, drawn: PdfPage) -> list[Element | ReadWarning]:
+def backdrops(page: PageContent, drawn: PdfPage) -> list[Element | ReadWarning]:
     """A picture that fills the page behind its text, unless it is the scan of that text.
 
     liteparse leaves such pictures out. Print in a large picture on a simple page gets a warning.
@@ -85,7 +85,7 @@ def looks_scanned(drawn: PdfPage | None) -> bool:
     return is_outlined or (_pictured_share(drawn) > _SCANNED and not _has_invisible_text(drawn))
 
 
-def _says_little(page: Layer, drawn: PdfPage) -> bool:
+def _says_little(page: PageContent, drawn: PdfPage) -> bool:
     if not page.runs:
         return bool(raw.FPDFPage_CountObjects(drawn) or raw.FPDFPage_GetAnnotCount(drawn))
     if _text_share(page) > _SPARSE_TEXT:
@@ -94,11 +94,11 @@ def _says_little(page: Layer, drawn: PdfPage) -> bool:
         return not _has_invisible_text(drawn)
     if _has_pictured_print(drawn):
         return True
-    is_stamp = sum(len(run.text) for run in page.runs) < _STAMP_CHARACTERS
+    is_stamp = sum(len(run.raw_text) for run in page.runs) < _STAMP_CHARACTERS
     return is_stamp and raw.FPDFPage_CountObjects(drawn) > _OUTLINED_LETTERS
 
 
-def _text_share(page: Layer) -> float:
+def _text_share(page: PageContent) -> float:
     return sum(geometry.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
 
 
