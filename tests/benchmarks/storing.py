@@ -18,7 +18,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from docflow.aws.batches import CONCURRENT_CALLS
+from docflow.aws.batches import MAX_CONCURRENT_CALLS
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.server import LOOPBACK, moto_server, refuse_other_hosts
@@ -55,7 +55,7 @@ class Yes(BaseHTTPRequestHandler):
 
 
 def say_yes(port):
-    ThreadingHTTPServer.request_queue_size = 2 * CONCURRENT_CALLS
+    ThreadingHTTPServer.request_queue_size = 2 * MAX_CONCURRENT_CALLS
     server = ThreadingHTTPServer((LOOPBACK, 0), Yes)
     port.send(server.server_port)
     server.serve_forever()
@@ -127,7 +127,7 @@ def main(path):
         stack = LocalStack(endpoint, Clients.local(endpoint), {}, supervisor, Path())
         stack.take(stack.sources["DecoderFunction"][0].url)
         with (
-            patch("docflow.aws.batches.CONCURRENT_CALLS", 1),
+            patch("docflow.aws.batches.MAX_CONCURRENT_CALLS", 1),
             patch("docflow.library.early_upload.PAGES_AT_ONCE", 10**9),
         ):
             singly, *_ = invocation(stack, supervisor, port, path, f"singly/{path.name}")

@@ -10,7 +10,7 @@ from rdflib import Dataset, URIRef
 
 import docflow
 from docflow import Client, LibraryError
-from docflow.model.rdf import as_nquad
+from docflow.model.rdf import to_nquad
 from docflow.publishing.queues import Queue
 from tests.integration.test_consumers import parsed
 from tests.integration.test_faults import throttle
@@ -304,7 +304,7 @@ def test_a_trace_goes_from_a_chunk_to_its_boxes(stack):
 def test_exported_provenance_is_what_was_published(stack):
     stack.decode('a "b".md', GUIDE, flow="chunk", title='" . <urn:x> \\')
 
-    quads = "\n".join(map(as_nquad, stack.client.provenance('a "b".md')))
+    quads = "\n".join(map(to_nquad, stack.client.provenance('a "b".md')))
 
     exported = Dataset().parse(data=quads, format="nquads").graph(URIRef("urn:graph:source"))
     assert set(exported) == set(parsed(stack.triples_events()))

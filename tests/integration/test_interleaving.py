@@ -153,7 +153,7 @@ class OneKey(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("steps", [12, 30])
 def test_any_interleaving_ends_with_what_the_key_holds(supervisor, monkeypatch, steps):
-    monkeypatch.setattr(batches, "CONCURRENT_CALLS", 1)
+    monkeypatch.setattr(batches, "MAX_CONCURRENT_CALLS", 1)
     quick = settings(
         max_examples=12, stateful_step_count=steps, suppress_health_check=list(HealthCheck)
     )

@@ -10,7 +10,7 @@ from trustgraph.base.serialization import dict_to_dataclass
 from docflow import LibraryError
 from docflow.aws.batches import RetryLater
 from docflow.model.llm import LlmError
-from docflow.model.rdf import as_nquad
+from docflow.model.rdf import to_nquad
 from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL
 from tests.support.deployment import Killed
 from tests.support.printing import pdf, together, typed
@@ -132,7 +132,7 @@ def test_the_export_is_what_was_published_and_tells_in_sparql_which_page_a_fact_
     triples = list(stack.client.export("a.pdf"))
     assert triples == [*stack.client.provenance("a.pdf"), *stack.client.graph("a.pdf")]
     store = pyoxigraph.Store()
-    store.load("\n".join(map(as_nquad, triples)), pyoxigraph.RdfFormat.N_QUADS)
+    store.load("\n".join(map(to_nquad, triples)), pyoxigraph.RdfFormat.N_QUADS)
 
     answers = store.query("""
         PREFIX e: <http://trustgraph.ai/e/> PREFIX tg: <https://trustgraph.ai/ns/>
@@ -146,7 +146,7 @@ def test_the_export_is_what_was_published_and_tells_in_sparql_which_page_a_fact_
         ("2", "us.amazon.nova-2-lite-v1:0")
     ]
     events = stack.triples_events()
-    assert {as_nquad(t) for e in events for t in e["triples"]} == set(map(as_nquad, triples))
+    assert {to_nquad(t) for e in events for t in e["triples"]} == set(map(to_nquad, triples))
     loaded = [t for event in events for t in dict_to_dataclass(event, schema.Triples).triples]
     assert "http://trustgraph.ai/e/ada" in [t.o.triple.s.iri for t in loaded if t.o.type == "t"]
 

@@ -21,7 +21,7 @@ from docflow.client.stack import Stack
 from docflow.decoding.tasks import Decode
 from docflow.local.event_sources import LocalContext
 from docflow.local.stack import LocalStack
-from docflow.local.stages import Parts
+from docflow.local.stages import Backends
 from docflow.model import keys
 from tests.support import aws_rules
 from tests.support.models import EmbeddedOnFirstUse, ScriptedModel, word_counts
@@ -120,7 +120,7 @@ class Function:
 class Deployment(LocalStack):
     def __init__(self, supervisor, folder, parameters, seconds=None):
         self.model = ScriptedModel()
-        parts = Parts(self.model, word_counts, EmbeddedOnFirstUse())
+        parts = Backends(self.model, word_counts, EmbeddedOnFirstUse())
         endpoint = "https://sqs.us-east-1.amazonaws.com"
         super().__init__(endpoint, _clients(), parameters, supervisor, folder, parts)
         self.supervisor, self.folder, self.seconds = supervisor, folder, seconds

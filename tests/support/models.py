@@ -54,7 +54,7 @@ def word_counts(texts):
     return Embeddings(vectors, len(texts))
 
 
-word_counts.dimensions, word_counts.reach = 61, 100
+word_counts.dimensions, word_counts.max_chars = 61, 100
 
 
 class EmbeddedOnFirstUse:
@@ -62,9 +62,9 @@ class EmbeddedOnFirstUse:
 
     @cached_property
     def store(self):
-        from docflow.stores.qdrant import Qdrant
+        from docflow.stores.qdrant import QdrantStore
 
-        return Qdrant("test", word_counts.dimensions)
+        return QdrantStore("test", word_counts.dimensions)
 
     def __getattr__(self, name):
         return getattr(self.store, name)

@@ -67,7 +67,7 @@ def read(name, data=None, *, declared_type=None, limits=None, pages=None, **opti
             path,
             Path(name).name,
             Path(scratch),
-            Options().overridden(options),
+            Options().with_overrides(options),
             limits or Limits(),
             declared_type,
             pages,

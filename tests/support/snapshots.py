@@ -18,7 +18,7 @@ import docflow
 from docflow.decoding.supervisor import Supervisor
 from docflow.library.bucket import LibraryBucket
 from docflow.local.template import ACCOUNT
-from docflow.stores.vectors import Point
+from docflow.stores.vectors import VectorPoint
 from tests.support.deployment import deployed
 from tests.support.printing import pdf, together, typed
 from tests.support.serving import ROOT, SAMPLE
@@ -46,7 +46,7 @@ def load(stack, folder):
     for name in TABLES:
         for item in _read(folder / f"{name}.jsonl"):
             stack.aws.dynamodb.put_item(TableName=stack.template.name(name), Item=item)
-    stack.parts().vectors.put([Point(*saved) for saved in _read(folder / "vectors.jsonl")])
+    stack.parts().vectors.put([VectorPoint(*saved) for saved in _read(folder / "vectors.jsonl")])
     stack.take(stack.uploads.url)  # The uploads are not new.
 
 

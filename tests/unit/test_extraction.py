@@ -247,7 +247,7 @@ def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
 
     found, (first, second) = found_by("definitions", *script)
 
-    assert (len(found.facts), second.most_tokens) == (1, 2 * first.most_tokens)
+    assert (len(found.facts), second.max_tokens) == (1, 2 * first.max_tokens)
 
 
 def test_a_refusal_is_not_asked_again_and_a_busy_model_is_waited_for_if_that_is_allowed():

@@ -8,7 +8,7 @@ import pytest
 from docflow.extraction.definitions import Definitions
 from docflow.extraction.llm_client import LlmClient
 from docflow.local import template
-from docflow.model.flows import SHIPPED
+from docflow.model.flows import BUILTIN_FLOWS
 from docflow.model.llm import LlmError
 
 NOVA = "amazon.nova-2-lite-v1:0"
@@ -70,9 +70,11 @@ def test_each_region_gets_its_own_geographys_profile_or_is_asked_for_a_model(dep
     assert found == {f"{name}.{NOVA}": regions for name, regions in GEOGRAPHIES.items()}
 
 
-@pytest.mark.parametrize("flow", SHIPPED)
+@pytest.mark.parametrize("flow", BUILTIN_FLOWS)
 def test_only_a_flow_that_extracts_needs_a_model(deployed_in, flow):
-    assert passes_the_rules(deployed_in("sa-east-1", Flow=flow)) != bool(SHIPPED[flow].patterns)
+    assert passes_the_rules(deployed_in("sa-east-1", Flow=flow)) != bool(
+        BUILTIN_FLOWS[flow].patterns
+    )
     assert passes_the_rules(deployed_in("sa-east-1", Flow=flow, Model="mine"))
     assert not passes_the_rules(deployed_in("sa-east-1", Flow=flow, Extraction="true"))
 

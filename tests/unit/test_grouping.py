@@ -33,7 +33,7 @@ def picture(data=b"pixels"):
 
 def grouped(items, **options):
     origin = Origin(bucket="b", key="k", size=1)
-    chosen = Options().overridden(options)
+    chosen = Options().with_overrides(options)
     revision = Revision(id="d", revision=1, file_name="k", title="k", options=chosen, source=origin)
     has_pages = any(isinstance(item, Page) for item in items)
     with tempfile.TemporaryDirectory() as folder:

@@ -8,11 +8,11 @@ from io import BytesIO
 import pytest
 from botocore.stub import Stubber
 
-from docflow.aws.clients import local_client
+from docflow.aws.clients import create_local_client
 from docflow.inference.bedrock import Converse, Titan
 from docflow.inference.openai import ChatCompletions
 from docflow.model.llm import Embeddings, LlmError, LlmRequest, LlmResponse
-from docflow.stores.vectors import Point, S3Vectors
+from docflow.stores.vectors import S3VectorStore, VectorPoint
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 QUESTION = LlmRequest("small", "Read.", ["Text", "Call", "Result"], SCHEMA, 300)
@@ -22,7 +22,7 @@ NOWHERE = "http://127.0.0.1:9"
 
 @pytest.fixture(scope="module")
 def bedrock():
-    return local_client("bedrock-runtime", NOWHERE)
+    return create_local_client("bedrock-runtime", NOWHERE)
 
 
 def conversed(stop, *blocks):
@@ -98,8 +98,8 @@ def test_titan_gives_a_vector_and_its_tokens(bedrock):
 
 
 def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
-    client, labels = local_client("s3vectors", NOWHERE), {"owner": "a", "kind": "row"}
-    keys, store = list(map(str, range(501))), S3Vectors(client, INDEX)
+    client, labels = create_local_client("s3vectors", NOWHERE), {"owner": "a", "kind": "row"}
+    keys, store = list(map(str, range(501))), S3VectorStore(client, INDEX)
     query = {
         "queryVector": {"float32": [1.0]},
         "topK": 100,
@@ -120,7 +120,7 @@ def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
         stub.add_response("query_vectors", near, query | {"indexArn": INDEX})
         stub.add_client_error("delete_vectors", "TooManyRequestsException")
 
-        store.put([Point(key, [1.0], labels) for key in keys])
+        store.put([VectorPoint(key, [1.0], labels) for key in keys])
         store.delete(keys)
         store.delete([])
         assert store.nearest([1.0], labels, 100) == [(0.75, labels)]

@@ -12,7 +12,7 @@ from samtranslator.yaml_helper import yaml_parse
 from docflow.inference.bedrock import Titan
 from docflow.local.template import Template, load, parameter_name
 from docflow.model import key_pattern
-from docflow.model.flows import SHIPPED
+from docflow.model.flows import BUILTIN_FLOWS
 from docflow.model.options import Limits, Options
 from docflow.service.runtime.settings import Settings
 from tests.support import aws_rules
@@ -63,7 +63,7 @@ def test_the_default_deployment_has_the_decoder_and_nothing_of_the_other_stages(
     assert len(extracting.resources("AWS::Serverless::Function")) == 4
     (index,) = extracting.resources("AWS::S3Vectors::Index").values()
     assert index["Dimension"] == Titan.dimensions
-    assert SOURCE["Parameters"]["Flow"]["AllowedValues"] == list(SHIPPED)
+    assert SOURCE["Parameters"]["Flow"]["AllowedValues"] == list(BUILTIN_FLOWS)
     passed = SOURCE["Resources"]["Stages"]["Properties"]["Parameters"]
     assert passed.keys() == load("extraction.yaml")["Parameters"].keys()
 
@@ -103,7 +103,7 @@ def test_each_option_is_a_parameter_that_reaches_the_function(name):
     parameter = SOURCE["Parameters"][parameter_name(name)]
     variables = SOURCE["Resources"]["DecoderFunction"]["Properties"]["Environment"]["Variables"]
 
-    assert variables[Options.variable(name)] == {"!Ref": parameter_name(name)}
+    assert variables[Options.variable_name(name)] == {"!Ref": parameter_name(name)}
     assert parameter["Description"] == field.description
     if get_origin(field.annotation) is Literal:
         assert parameter["AllowedValues"] == list(get_args(field.annotation))
@@ -113,7 +113,7 @@ def test_the_parameters_default_to_the_options_own_defaults():
     settings = Settings.from_environment(FUNCTION["Environment"]["Variables"])
 
     assert (settings.options, settings.limits) == (Options(), Limits())
-    assert SOURCE["Parameters"]["KeyPattern"]["AllowedPattern"] == key_pattern.VALID
+    assert SOURCE["Parameters"]["KeyPattern"]["AllowedPattern"] == key_pattern.KEY_PATTERN_SYNTAX
 
 
 def test_the_stack_takes_only_encodings_that_the_decoder_knows():

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-CONCURRENT_CALLS = 32
+MAX_CONCURRENT_CALLS = 32
 _ATTEMPTS = 6
 _LONGEST_PAUSE = 2
 
@@ -18,22 +18,22 @@ class RetryLater(Exception):
     """A passing fault: the event is delivered again."""
 
 
-def pause(attempt: int) -> None:
+def back_off(attempt: int) -> None:
     time.sleep(random.uniform(0, min(0.05 * 2**attempt, _LONGEST_PAUSE)))
 
 
-def until_all_done(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence[T]) -> None:
+def retry_failed_entries(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence[T]) -> None:
     """`call` sends entries and returns those that failed. It may go on while some get through."""
     refusals = 0
     while failed := call(entries):
         refusals = refusals + 1 if len(failed) == len(entries) else 0
         if refusals == _ATTEMPTS:
             raise RetryLater(f"{len(failed)} entries of a batch were refused {_ATTEMPTS} times")
-        pause(refusals)
+        back_off(refusals)
         entries = failed
 
 
-def batches(
+def split_batches(
     entries: Iterable[T], count: int, size: int = 0, size_of: Callable[[T], int] = lambda _: 0
 ) -> Iterator[list[T]]:
     """Runs of at most `count` entries and `size` in total; an oversized entry goes alone."""
@@ -50,9 +50,9 @@ def batches(
         yield batch
 
 
-def concurrently(call: Callable[[T], object], entries: Iterable[T], most: int = 0) -> None:
+def run_concurrently(call: Callable[[T], object], entries: Iterable[T], most: int = 0) -> None:
     """Draws on `entries` only as calls finish, and stops at the first error."""
-    threads = min(most or CONCURRENT_CALLS, CONCURRENT_CALLS)
+    threads = min(most or MAX_CONCURRENT_CALLS, MAX_CONCURRENT_CALLS)
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[object]] = deque()
         for entry in entries:

@@ -9,7 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 from botocore.handlers import add_expect_header
 
-from docflow.aws.batches import CONCURRENT_CALLS
+from docflow.aws.batches import MAX_CONCURRENT_CALLS
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -22,7 +22,7 @@ CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 6},
     connect_timeout=5,
     read_timeout=30,
-    max_pool_connections=CONCURRENT_CALLS,
+    max_pool_connections=MAX_CONCURRENT_CALLS,
 )
 _NO_PROXY = Config(proxies={})
 
@@ -58,12 +58,12 @@ class Clients:
         return cls.connect(endpoint_url, _local_session(), _NO_PROXY.merge(config or Config()))
 
 
-def session_with(access_key: str | None, secret_key: str | None) -> boto3.Session:
+def create_session(access_key: str | None, secret_key: str | None) -> boto3.Session:
     """A session with these keys, or with the usual credentials if there are none."""
     return boto3.Session(access_key, secret_key)
 
 
-def local_client(service: Any, endpoint_url: str) -> Any:
+def create_local_client(service: Any, endpoint_url: str) -> Any:
     return _local_session().client(service, endpoint_url=endpoint_url, config=_NO_PROXY)
 
 
@@ -73,7 +73,7 @@ def _local_session() -> boto3.Session:
     return boto3.Session("local", "local", None, LOCAL_REGION, no_profile)
 
 
-def secret(arn: str | None) -> str | None:
+def get_secret(arn: str | None) -> str | None:
     if not arn:
         return None
     client: Any = boto3.client("secretsmanager", config=CONFIG)

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 from pydantic import BaseModel
 
-from docflow.aws.batches import batches, concurrently, until_all_done
+from docflow.aws.batches import retry_failed_entries, run_concurrently, split_batches
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
 
-Item = dict[str, Any]
+DynamoItem = dict[str, Any]
 
 _CONCURRENT_BATCHES = 8
 """A document's items share a partition, which takes 1,000 writes a second."""
 
 
-def item_of(value: BaseModel) -> Item:
+def to_item(value: BaseModel) -> DynamoItem:
     return dict(json.loads(value.model_dump_json(), parse_float=Decimal))
 
 
@@ -30,12 +30,12 @@ class DynamoTable:
     dynamodb: "DynamoDBClient"
     name: str
 
-    def get(self, pk: str, sk: str) -> Item | None:
+    def get(self, pk: str, sk: str) -> DynamoItem | None:
         key = _stored({"pk": pk, "sk": sk})
         found = self.dynamodb.get_item(TableName=self.name, Key=key, ConsistentRead=True)
         return _plain(found["Item"]) if "Item" in found else None
 
-    def put_if(self, item: Item, condition: str, values: Item) -> bool:
+    def put_if(self, item: DynamoItem, condition: str, values: DynamoItem) -> bool:
         """Or if there is no such item yet."""
         try:
             self.dynamodb.put_item(
@@ -56,27 +56,27 @@ class DynamoTable:
             ExpressionAttributeValues=_stored({":amount": amount}),
         )
 
-    def put(self, items: Iterable[Item]) -> None:
+    def put(self, items: Iterable[DynamoItem]) -> None:
         self._write({"PutRequest": {"Item": _stored(item)}} for item in items)
 
-    def delete(self, items: Iterable[Item]) -> None:
+    def delete(self, items: Iterable[DynamoItem]) -> None:
         keys = (_stored({"pk": item["pk"], "sk": item["sk"]}) for item in items)
         self._write({"DeleteRequest": {"Key": key}} for key in keys)
 
-    def starting(self, pk: str, prefix: str) -> Iterator[Item]:
+    def query_prefix(self, pk: str, prefix: str) -> Iterator[DynamoItem]:
         values = {":pk": pk, ":prefix": prefix}
         return self._query("pk = :pk AND begins_with(sk, :prefix)", values, ConsistentRead=True)
 
-    def between(self, pk: str, first: str, last: str, **how: Any) -> Iterator[Item]:
+    def query_range(self, pk: str, first: str, last: str, **how: Any) -> Iterator[DynamoItem]:
         values = {":pk": pk, ":first": first, ":last": last}
         condition = "pk = :pk AND sk BETWEEN :first AND :last"
         return self._query(condition, values, ConsistentRead=True, **how)
 
-    def indexed(self, index: str, key: str, value: str) -> Iterator[Item]:
+    def query_index(self, index: str, key: str, value: str) -> Iterator[DynamoItem]:
         """An index lags behind the table."""
         return self._query(f"{key} = :value", {":value": value}, IndexName=index)
 
-    def _query(self, condition: str, values: Item, **how: Any) -> Iterator[Item]:
+    def _query(self, condition: str, values: DynamoItem, **how: Any) -> Iterator[DynamoItem]:
         for page in self.dynamodb.get_paginator("query").paginate(
             TableName=self.name,
             KeyConditionExpression=condition,
@@ -85,17 +85,19 @@ class DynamoTable:
         ):
             yield from map(_plain, page["Items"])
 
-    def _write(self, requests: Iterator[Item]) -> None:
+    def _write(self, requests: Iterator[DynamoItem]) -> None:
         def send(batch: Sequence[Any]) -> Sequence[Any]:
             answer = self.dynamodb.batch_write_item(RequestItems={self.name: batch})
             return answer["UnprocessedItems"].get(self.name, [])
 
-        concurrently(partial(until_all_done, send), batches(requests, 25), _CONCURRENT_BATCHES)
+        run_concurrently(
+            partial(retry_failed_entries, send), split_batches(requests, 25), _CONCURRENT_BATCHES
+        )
 
 
-def _stored(values: Item) -> Item:
+def _stored(values: DynamoItem) -> DynamoItem:
     return {name: TypeSerializer().serialize(value) for name, value in values.items()}
 
 
-def _plain(item: Item) -> Item:
+def _plain(item: DynamoItem) -> DynamoItem:
     return {name: TypeDeserializer().deserialize(value) for name, value in item.items()}

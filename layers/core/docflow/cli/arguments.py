@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from docflow.model.flows import SHIPPED, Flow
-from docflow.model.knowledge import Kind
-from docflow.model.options import Limits, Options, dashed
+from docflow.model.flows import BUILTIN_FLOWS, Flow
+from docflow.model.knowledge import HitKind
+from docflow.model.options import Limits, Options, to_kebab_case
 
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 """Takes a name, its handler as `module:function`, and a summary."""
@@ -37,11 +37,11 @@ def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
     for model in (Options, Limits) if limits else (Options,):
         group = parser.add_argument_group(f"decoding {model.__name__.lower()}")
         for name, field in model.model_fields.items():
-            flag, about = f"--{dashed(name)}", field.description
+            flag, about = f"--{to_kebab_case(name)}", field.description
             if field.annotation is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=about)
                 continue
-            allowed = SHIPPED if name == "flow" else get_args(field.annotation)
+            allowed = BUILTIN_FLOWS if name == "flow" else get_args(field.annotation)
             if choices := [choice for choice in allowed if isinstance(choice, str)]:
                 about = f"{about}: {', '.join(choices)}"
             default = f" (default: {field.default})" if field.default else ""
@@ -64,7 +64,7 @@ def add_extraction(parser: argparse.ArgumentParser) -> None:
 
 
 def add_search(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--kind", choices=get_args(Kind), help="find only these (default: all)")
+    parser.add_argument("--kind", choices=get_args(HitKind), help="find only these (default: all)")
     parser.add_argument("--limit", type=int, default=5, metavar="N", help="hits (default: 5)")
 
 
@@ -72,7 +72,7 @@ def options_of(args: argparse.Namespace) -> dict[str, object]:
     """Every option and limit, checked: from its flag, the environment, or its default."""
     chosen: dict[str, object] = {}
     for model in (Options, Limits):
-        values = model.from_environment(os.environ).overridden(model.among(vars(args)))
+        values = model.from_environment(os.environ).with_overrides(model.select_own(vars(args)))
         chosen |= values.model_dump(exclude_none=True)
     return chosen
 

@@ -22,9 +22,9 @@ from docflow.client.stack import LibraryError
 from docflow.client.uploads import key_name
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
-from docflow.model.flows import FILES, SHIPPED
+from docflow.model.flows import BUILTIN_FLOWS, STAGE_FILES
 from docflow.model.manifest import DEFAULT_SCOPE
-from docflow.model.options import dashed
+from docflow.model.options import to_kebab_case
 
 _QUEUES = {
     "text": "TextQueueUrl",
@@ -37,7 +37,9 @@ _QUEUES = {
 def execute(args: argparse.Namespace) -> int:
     parameters, batch = parameters_of(args), find_files(args.paths)
     flow = str(parameters["Flow"])
-    given = {n: vars(args)[n] for n in (*FILES.values(), "token_cap") if vars(args)[n] is not None}
+    given = {
+        n: vars(args)[n] for n in (*STAGE_FILES.values(), "token_cap") if vars(args)[n] is not None
+    }
     _check_needs(args, flow, given)
     keys = _keys(batch)
     for path, reason in batch.skipped.items():
@@ -63,17 +65,17 @@ def execute(args: argparse.Namespace) -> int:
 
 def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
     """Before any file is read."""
-    if not (flow := SHIPPED.get(name)):
-        raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(SHIPPED)}.")
+    if not (flow := BUILTIN_FLOWS.get(name)):
+        raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(BUILTIN_FLOWS)}.")
     if args.search is not None:
         if not flow.embeds:
             raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
         with explained():
             check_search(args.search, args.limit)
-    flow.refuse_idle(given)
+    flow.reject_unused(given)
     for file in flow.missing_files:
         if file not in given:
-            raise UsageError(f"--flow {name} needs --{dashed(file)} FILE.")
+            raise UsageError(f"--flow {name} needs --{to_kebab_case(file)} FILE.")
     if flow.patterns:
         address = urlsplit(args.model_url)
         try:

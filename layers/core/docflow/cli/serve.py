@@ -16,7 +16,7 @@ from docflow.cli.local import parameters_of
 from docflow.client.stack import LOCAL_ENDPOINT
 from docflow.local.access import DOCKER_DESKTOP_HOST, container_variables, new_credentials
 from docflow.local.server import moto_server
-from docflow.local.stack import FUNCTION, LocalStack, local_stack
+from docflow.local.stack import DECODER, LocalStack, local_stack
 from docflow.local.template import REGION
 from docflow.model import keys
 
@@ -31,7 +31,7 @@ def execute(args: argparse.Namespace) -> int:
         if credentials:
             endpoint = more_servers.enter_context(_endpoint_for_containers(stack, credentials))
             variables = stack.environment | container_variables(endpoint, credentials)
-            _write_privately(args.sam_env, json.dumps({FUNCTION: variables}, indent=2) + "\n")
+            _write_privately(args.sam_env, json.dumps({DECODER: variables}, indent=2) + "\n")
         _introduce(stack)
         while True:
             if args.sam_env or not stack.step():

@@ -20,7 +20,7 @@ from docflow.client.stack import LibraryError, Stack
 from docflow.library.bucket import LibraryBucket
 from docflow.model import rdf
 from docflow.model.flows import Flow
-from docflow.model.knowledge import Hit, Kind, KnownFact, KnownRow, Search
+from docflow.model.knowledge import Hit, HitKind, SearchRequest, SourcedFact, SourcedRow
 from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest
 from docflow.model.options import DEFAULT_TIMEOUT
 from docflow.model.ownership import Owner
@@ -135,17 +135,17 @@ class Client:
 
     def provenance(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the decoder's and the chunker's `Triples` events."""
-        return map(rdf.triple, downloads.statements(*self._parts(name)))
+        return map(rdf.to_triple, downloads.statements(*self._parts(name)))
 
     def graph(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the extractor's: the facts, and the subgraphs that hold them."""
-        return map(rdf.triple, downloads.graph(self._stack, *self._parts(name)))
+        return map(rdf.to_triple, downloads.graph(self._stack, *self._parts(name)))
 
     def export(self, name: str) -> Iterator[rdf.Triple]:
         """Its provenance and then its graph, both of one revision."""
         parts = self._parts(name)
         facts = chain(downloads.statements(*parts), downloads.graph(self._stack, *parts))
-        return map(rdf.triple, facts)
+        return map(rdf.to_triple, facts)
 
     def extraction(self, name: str) -> Extraction | None:
         """None if its flow ends at the chunker."""
@@ -155,23 +155,25 @@ class Client:
         self,
         question: str,
         *,
-        kind: Kind | None = None,
+        kind: HitKind | None = None,
         limit: int = 5,
         user: str = DEFAULT_SCOPE,
         collection: str = DEFAULT_SCOPE,
     ) -> list[Hit]:
-        asked = Search(question=question, kind=kind, limit=limit, user=user, collection=collection)
+        asked = SearchRequest(
+            question=question, kind=kind, limit=limit, user=user, collection=collection
+        )
         return queries.search(self._stack, asked)
 
     def facts(
         self, entity: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
-    ) -> Iterator[KnownFact]:
+    ) -> Iterator[SourcedFact]:
         """By a name or an IRI. A fact comes once for each chunk that states it."""
         return queries.facts(self._stack, entity, Owner(user=user, collection=collection))
 
     def rows(
         self, schema: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
-    ) -> Iterator[KnownRow]:
+    ) -> Iterator[SourcedRow]:
         return queries.rows(self._stack, schema, Owner(user=user, collection=collection))
 
     def flows(self) -> dict[str, Flow]:

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from docflow.aws.batches import concurrently
+from docflow.aws.batches import run_concurrently
 from docflow.chunking.listing import list_chunks
 from docflow.client import lookup
 from docflow.client.stack import LibraryError, Stack
@@ -75,7 +75,7 @@ def tree(stack: Stack, record: Record, out: Path) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".docflow-", dir=out) as folder:
         work, prefix = Path(folder), keys.document_prefix(manifest.id)
-        concurrently(lambda key: stack.objects.download(key, work / key), wanted)
+        run_concurrently(lambda key: stack.objects.download(key, work / key), wanted)
         if manifest.options.makes_chunks:
             list_chunks(manifest, work, chunks)
         (work / keys.manifest_key(manifest.id)).write_bytes(manifest.to_bytes())
@@ -97,9 +97,9 @@ def source(stack: Stack, manifest: Manifest, path: Path) -> bool:
 
 
 def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
-    yield from provenance.statements(manifest)
+    yield from provenance.describe_document(manifest)
     for _, siblings in groupby(_chunks(children), lambda chunk: chunk.parent_id):
-        yield from provenance.chunk_statements(manifest, list(siblings))
+        yield from provenance.describe_chunks(manifest, list(siblings))
 
 
 def graph(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:

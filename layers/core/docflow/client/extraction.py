@@ -19,7 +19,7 @@ class Extraction(FrozenModel):
 
 
 def extraction_of(stack: Stack, record: Record) -> Extraction | None:
-    if not (stack.has_extraction and (marks := stack.knowledge.marks(record))):
+    if not (stack.has_extraction and (marks := stack.knowledge.list_progress(record))):
         return None
     problems: dict[str, list[Problem]] = {}
     for chunk_id, own in (pair for mark in marks for pair in mark.problems.items()):
@@ -28,7 +28,7 @@ def extraction_of(stack: Stack, record: Record) -> Extraction | None:
         facts=sum(mark.facts for mark in marks),
         rows=sum(mark.rows for mark in marks),
         discarded=sum(mark.discarded for mark in marks),
-        tokens=stack.knowledge.spent(record.id, record.readable_revision or 0),
+        tokens=stack.knowledge.get_token_count(record.id, record.readable_revision or 0),
         embedding_tokens=sum(mark.embedding_tokens for mark in marks),
         problems=problems,
     )

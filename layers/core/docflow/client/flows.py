@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from docflow.client import owl
 from docflow.client.stack import LibraryError, Stack, refusals_explained
 from docflow.model.extraction_schemas import RowSchema
-from docflow.model.flows import SHIPPED
+from docflow.model.flows import BUILTIN_FLOWS
 from docflow.model.options import Options
 from docflow.reading.source import Source
 
@@ -27,15 +27,15 @@ def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, A
             given["stages"] = tuple(dict.fromkeys(("chunk", *given["stages"])))
         elif not (start and start.stages):
             raise LibraryError(f"{name} is new. Give it stages, or a flow with some to be like.")
-        flow = (start or SHIPPED["chunk"]).overridden(given | _files_read(given))
-        flow.refuse_idle(given)
+        flow = (start or BUILTIN_FLOWS["chunk"]).with_overrides(given | _files_read(given))
+        flow.reject_unused(given)
         stack.check(name, flow)
     stack.flows.define(name, flow)
     return name
 
 
 def _as_stored(name: str) -> str:
-    return Options().overridden({"flow": name}).flow
+    return Options().with_overrides({"flow": name}).flow
 
 
 def _files_read(given: Mapping[str, Any]) -> dict[str, object]:

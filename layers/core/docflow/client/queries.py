@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from docflow.client.stack import LibraryError, Stack
-from docflow.model.knowledge import Hit, KnownFact, KnownRow, Node, Search
+from docflow.model.knowledge import Hit, Node, SearchRequest, SourcedFact, SourcedRow
 from docflow.model.ownership import Owner
 
 _MOST_HITS = 100
@@ -18,7 +18,7 @@ def check_search(question: str, limit: int) -> None:
         raise LibraryError(f"Give a limit from 1 to {_MOST_HITS}.")
 
 
-def search(stack: Stack, asked: Search) -> list[Hit]:
+def search(stack: Stack, asked: SearchRequest) -> list[Hit]:
     check_search(asked.question, asked.limit)
     indexer, event = stack.of_extraction("IndexerFunctionArn"), {"search": asked.model_dump()}
     answer = stack.functions().invoke(FunctionName=indexer, Payload=json.dumps(event))
@@ -28,10 +28,10 @@ def search(stack: Stack, asked: Search) -> list[Hit]:
     return [Hit.model_validate(hit) for hit in body["hits"]]
 
 
-def facts(stack: Stack, entity: str, owner: Owner) -> Iterator[KnownFact]:
+def facts(stack: Stack, entity: str, owner: Owner) -> Iterator[SourcedFact]:
     iri = entity if entity.startswith(_IRI_SCHEMES) else Node.entity(entity).iri
-    return stack.records.current(stack.knowledge.facts(owner, iri or ""))
+    return stack.records.current(stack.knowledge.find_facts(owner, iri or ""))
 
 
-def rows(stack: Stack, schema: str, owner: Owner) -> Iterator[KnownRow]:
-    return stack.records.current(stack.knowledge.rows(owner, schema))
+def rows(stack: Stack, schema: str, owner: Owner) -> Iterator[SourcedRow]:
+    return stack.records.current(stack.knowledge.find_rows(owner, schema))

@@ -10,7 +10,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from docflow.aws.clients import CONFIG, Clients, error_code, local_client
+from docflow.aws.clients import CONFIG, Clients, create_local_client, error_code
 from docflow.library.bucket import LibraryBucket
 from docflow.library.findings import StoredFindings
 from docflow.library.flows import Flows
@@ -74,11 +74,13 @@ class Stack:
         except (BotoCoreError, ClientError, ValueError):
             advice = "Start `docflow serve`, or name a deployed stack with --stack."
             raise LibraryError(f"docflow is not serving at {endpoint}. {advice}") from None
-        return cls(aws, described, lambda: local_client("lambda", described[LOCAL_FUNCTIONS]))
+        return cls(
+            aws, described, lambda: create_local_client("lambda", described[LOCAL_FUNCTIONS])
+        )
 
     def check(self, name: str, flow: Flow) -> None:
         has_chunker = "ChunkQueueUrl" in self.described
-        flow.check(name, has_chunker=has_chunker, has_extraction=self.has_extraction)
+        flow.check_runnable(name, has_chunker=has_chunker, has_extraction=self.has_extraction)
 
     @property
     def has_extraction(self) -> bool:

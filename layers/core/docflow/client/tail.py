@@ -45,5 +45,5 @@ def _admitting(rule: str, queue: str) -> str:
 
 def _events_in(queue: Queue) -> Iterator[Event]:
     while True:
-        for bodies in queue.taken(_SECONDS_IN_A_POLL):
+        for bodies in queue.receive_batches(_SECONDS_IN_A_POLL):
             yield from map(json.loads, bodies)

@@ -90,7 +90,7 @@ def redrive(stack: Stack) -> Iterator[str]:
 def _moved(dead_letters: Queue, origin: Queue) -> int:
     """About as many as there are now: one that fails again must not go round for ever."""
     depth, moved = dead_letters.depth(), 0
-    for bodies in dead_letters.taken(seconds_to_wait=1) if depth else ():
+    for bodies in dead_letters.receive_batches(seconds_to_wait=1) if depth else ():
         if moved >= depth:
             break
         origin.send(bodies)

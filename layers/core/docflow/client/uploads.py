@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from uuid import uuid4
 
-from docflow.aws.batches import batches
+from docflow.aws.batches import split_batches
 from docflow.client.lookup import in_s3
 from docflow.client.stack import LibraryError, Stack, refusals_explained
 from docflow.library.bucket import LibraryBucket
 from docflow.library.uploads import metadata_value
 from docflow.model.manifest import DEFAULT_SCOPE
-from docflow.model.options import Options, dashed
+from docflow.model.options import Options, to_kebab_case
 from docflow.model.text import from_os, sanitize_text
 
 _LONGEST_KEY = 1024
@@ -44,9 +44,9 @@ def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -
 
 def checked_options(stack: Stack, options: Mapping[str, object]) -> dict[str, str]:
     """As metadata. Only those that were given, so that the rest stay the stack's own."""
-    given = {dashed(name): value for name, value in options.items() if value is not None}
+    given = {to_kebab_case(name): value for name, value in options.items() if value is not None}
     with refusals_explained():
-        chosen = Options().overridden(given)
+        chosen = Options().with_overrides(given)
         stack.check(chosen.flow, stack.flows.named(chosen.flow))
     return {
         name: str(value).lower() for name, value in chosen.model_dump().items() if name in given
@@ -75,7 +75,7 @@ def backfill(stack: Stack, address: str) -> Iterator[str]:
     files = (
         key for key in LibraryBucket(stack.aws.s3, bucket).keys(prefix) if not key.endswith("/")
     )
-    for keys in batches(files, 1000):
+    for keys in split_batches(files, 1000):
         details = ({"bucket": {"name": bucket}, "object": {"key": key}} for key in keys)
         stack.ingest_queue.send(json.dumps({"source": "aws.s3", "detail": d}) for d in details)
         yield from keys

@@ -24,7 +24,7 @@ def _is_at_rest(stack: Stack, record: Record) -> bool:
     upload = lookup.upload_at(stack, Location.of_source(record.id, record.source))
     if upload and not _has_seen(record, upload):
         return False
-    if stack.has_extraction and stack.knowledge.has_dead(record):
+    if stack.has_extraction and stack.knowledge.has_superseded(record):
         return False
     if record.readable_revision is None or record.unpublished:
         return True
@@ -52,9 +52,9 @@ def _is_through_its_stages(stack: Stack, record: Record, readable: Revision) -> 
 def _is_indexed(stack: Stack, record: Record, readable: Revision, chunks: int) -> bool:
     if not (stack.has_extraction and (flow := stack.flows.of(readable)).is_indexed):
         return True
-    marks = stack.knowledge.marks(record)
+    marks = stack.knowledge.list_progress(record)
     return (
-        any(mark.is_of_the_document for mark in marks)
+        any(mark.is_document_level for mark in marks)
         and sum(mark.chunks for mark in marks) == chunks
         and sum(mark.extracted for mark in marks) == (chunks if flow.patterns else 0)
     )

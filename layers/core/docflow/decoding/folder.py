@@ -62,8 +62,8 @@ def decode(
     ValueError. A file that can't be decoded gives a document whose `status` and `error` say why.
     """
     try:
-        limits = Limits.from_environment(os.environ).overridden(Limits.among(options))
-        chosen = Options.from_environment(os.environ).overridden(Limits.others(options))
+        limits = Limits.from_environment(os.environ).with_overrides(Limits.select_own(options))
+        chosen = Options.from_environment(os.environ).with_overrides(Limits.select_others(options))
         check_flow(chosen.flow)
     except Rejected as error:
         raise ValueError(error.message) from None

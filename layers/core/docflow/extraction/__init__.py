@@ -25,7 +25,7 @@ def extract(task: ExtractionContext, can_wait: bool) -> Findings:
         try:
             found += _PATTERNS[pattern](task)
         except LlmError as fault:
-            if fault.is_passing and can_wait:
+            if fault.is_transient and can_wait:
                 raise
             found += Findings(problems=(Problem(code=fault.code, message=f"{pattern}: {fault}"),))
     terms = task.flow.ontology if "ontology" in task.flow.stages else None

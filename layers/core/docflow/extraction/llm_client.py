@@ -44,7 +44,7 @@ class LlmClient:
             try:
                 self.outcomes[key] = LlmResult(self._answer(task, turns, shape, size))
             except LlmError as fault:
-                if fault.is_passing:
+                if fault.is_transient:
                     raise
                 self.outcomes[key] = LlmResult(str(fault), fault.code)
         text, code = self.outcomes[key]
@@ -56,10 +56,10 @@ class LlmClient:
         if not self.name:
             advice = "Deploy with Model, or give the flow a model of this Region."
             raise LlmError("model-refused", f"This Region has no default model. {advice}")
-        most_items, most_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
+        most_items, max_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
         for attempt in count(1):
             self.budget.check()
-            schema, room = json_schema(shape, most_items), min(most_tokens, _MOST_TOKENS)
+            schema, room = json_schema(shape, most_items), min(max_tokens, _MOST_TOKENS)
             try:
                 reply = self.complete(LlmRequest(self.name, task + advice, turns, schema, room))
                 self.budget.spend(reply)
@@ -67,10 +67,10 @@ class LlmClient:
             except LlmError as fault:
                 if fault.code == "model-refused" or attempt == ATTEMPTS:
                     raise
-                if fault.is_passing:
+                if fault.is_transient:
                     self.budget.pause(attempt)
                 else:
-                    most_items, most_tokens = 3 * most_items, 2 * most_tokens
+                    most_items, max_tokens = 3 * most_items, 2 * max_tokens
                     advice = f"\nYour last answer was no good. {fault}"
         raise AssertionError
 

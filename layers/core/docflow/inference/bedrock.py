@@ -61,7 +61,7 @@ def _request(question: LlmRequest) -> dict[str, Any]:
         "modelId": question.model,
         "system": [{"text": question.task}],
         "messages": [{"role": r, "content": [{"text": text}]} for r, text in question.by_role()],
-        "inferenceConfig": {"maxTokens": question.most_tokens, "temperature": 0},
+        "inferenceConfig": {"maxTokens": question.max_tokens, "temperature": 0},
         "toolConfig": {"tools": [{"toolSpec": tool}], "toolChoice": {"any": {}}},
     }
 
@@ -81,7 +81,7 @@ def _fault(code: str, model: str, said: str = "") -> LlmError:
 class Titan:
     bedrock: "BedrockRuntimeClient"
     dimensions = 1024
-    reach = 4000
+    max_chars = 4000
     """It takes 8,192 tokens, and in some scripts a character is two."""
 
     @classmethod

@@ -61,7 +61,7 @@ class ChatCompletions:
             "model": question.model,
             "messages": [{"role": role, "content": text} for role, text in turns],
             "response_format": {"type": "json_schema", "json_schema": schema},
-            "max_completion_tokens" if is_openai else "max_tokens": question.most_tokens,
+            "max_completion_tokens" if is_openai else "max_tokens": question.max_tokens,
         } | ({} if is_openai else {"temperature": 0})
 
     def _completion(self, request: dict[str, Any]) -> _Completion:

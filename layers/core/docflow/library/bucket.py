@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
 
-from docflow.aws.batches import batches, concurrently, until_all_done
+from docflow.aws.batches import retry_failed_entries, run_concurrently, split_batches
 from docflow.aws.clients import is_conflict, is_missing
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class LibraryBucket:
             )
             return [error["Key"] for error in answer.get("Errors", [])]
 
-        concurrently(partial(until_all_done, send), batches(keys, 1000))
+        run_concurrently(partial(retry_failed_entries, send), split_batches(keys, 1000))
 
     def _ranked(self, key: str) -> tuple[str | None, int]:
         try:

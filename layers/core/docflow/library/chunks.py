@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from docflow.aws.batches import CONCURRENT_CALLS, RetryLater, batches, concurrently
+from docflow.aws.batches import MAX_CONCURRENT_CALLS, RetryLater, run_concurrently, split_batches
 from docflow.chunking.chunks import Chunk
 from docflow.chunking.tasks import Parent
 from docflow.library.bucket import TEXT, LibraryBucket
@@ -25,7 +25,7 @@ class StoredChunks:
     records: LibraryTable
 
     def put(self, parent: Parent, chunks: Sequence[Chunk]) -> None:
-        concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
+        run_concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
     def mark_done(self, parent: Parent, mark: ChunkProgress) -> None:
@@ -40,8 +40,10 @@ class StoredChunks:
 
     def read(self, parent: Parent) -> Iterator[Chunk]:
         """The stored chunks with their text, in order."""
-        with ThreadPoolExecutor(CONCURRENT_CALLS) as pool:
-            for some in batches(self.records.chunks(parent.of, parent.position), _READ_AT_ONCE):
+        with ThreadPoolExecutor(MAX_CONCURRENT_CALLS) as pool:
+            for some in split_batches(
+                self.records.chunks(parent.of, parent.position), _READ_AT_ONCE
+            ):
                 yield from pool.map(self._with_text, some)
 
     def _with_text(self, child: Child) -> Chunk:

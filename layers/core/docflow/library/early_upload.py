@@ -12,7 +12,7 @@ from pathlib import Path
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from docflow.aws.batches import concurrently
+from docflow.aws.batches import run_concurrently
 from docflow.library.bucket import TEXT, LibraryBucket
 from docflow.model import keys
 from docflow.model.manifest import Revision
@@ -41,7 +41,7 @@ def upload_finished_pages(
             while not (root / key(following)).exists():  # A page is whole once the next is begun.
                 if is_read.wait(_SECONDS_BETWEEN_LOOKS):
                     return
-            concurrently(put, range(first, following))
+            run_concurrently(put, range(first, following))
 
     with ThreadPoolExecutor(1) as pool:
         following = pool.submit(follow)

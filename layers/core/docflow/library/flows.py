@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from docflow.aws.batches import RetryLater
 from docflow.library.bucket import JSON, LibraryBucket
 from docflow.model.errors import Rejected
-from docflow.model.flows import SHIPPED, Flow
+from docflow.model.flows import BUILTIN_FLOWS, Flow
 from docflow.model.manifest import Request
 
 _BY_NAME, _BY_ID = "flows/by-name/", "flows/by-id/"
@@ -19,14 +19,14 @@ class Flows:
 
     def named(self, name: str) -> Flow:
         body = None if name == "decode" else self.objects.read(_BY_NAME + name)
-        if flow := Flow.model_validate_json(body) if body else SHIPPED.get(name):
+        if flow := Flow.model_validate_json(body) if body else BUILTIN_FLOWS.get(name):
             return flow
-        advice = f"use one of {', '.join(SHIPPED)}, or define it with `docflow flow`"
+        advice = f"use one of {', '.join(BUILTIN_FLOWS)}, or define it with `docflow flow`"
         raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
 
     def of(self, request: Request) -> Flow:
         if request.flow_id is None:
-            return SHIPPED[request.options.flow]
+            return BUILTIN_FLOWS[request.options.flow]
         if request.flow_id not in self._read:
             if not (body := self.objects.read(_BY_ID + request.flow_id)):
                 raise RetryLater(f"the library has no {_BY_ID}{request.flow_id}")
@@ -39,4 +39,4 @@ class Flows:
 
     def all(self) -> dict[str, Flow]:
         names = (key.removeprefix(_BY_NAME) for key in self.objects.keys(_BY_NAME))
-        return SHIPPED | {name: self.named(name) for name in names}
+        return BUILTIN_FLOWS | {name: self.named(name) for name in names}

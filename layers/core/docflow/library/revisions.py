@@ -3,7 +3,7 @@
 from collections.abc import Set
 from pathlib import Path
 
-from docflow.aws.batches import RetryLater, concurrently
+from docflow.aws.batches import RetryLater, run_concurrently
 from docflow.library.bucket import JSON, TEXT, LibraryBucket
 from docflow.library.table import LibraryTable
 from docflow.model import keys
@@ -24,7 +24,7 @@ class RevisionStore:
         if manifest.source_key and manifest.kind:
             kinds[manifest.source_key] = manifest.kind
         keys = [key for key in kinds if key not in stored]
-        concurrently(lambda key: self._objects.put_file(key, root / key, kinds[key]), keys)
+        run_concurrently(lambda key: self._objects.put_file(key, root / key, kinds[key]), keys)
         self._records.put_children(manifest)
         self._objects.put(_staged_key(manifest.id, manifest.revision), manifest.to_bytes(), JSON)
 
@@ -77,7 +77,7 @@ class WorkFiles:
 
     def get_parts(self, ranges: tuple[PageRange, ...], folder: Path) -> tuple[Path, ...]:
         paths = tuple(folder / _part_name(pages) for pages in ranges)
-        concurrently(lambda path: self._objects.download(self._prefix + path.name, path), paths)
+        run_concurrently(lambda path: self._objects.download(self._prefix + path.name, path), paths)
         return paths
 
 

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from docflow.aws.batches import pause
-from docflow.aws.table import DynamoTable, Item, item_of
+from docflow.aws.batches import back_off
+from docflow.aws.table import DynamoItem, DynamoTable, to_item
 from docflow.model.knowledge import Sourced
 from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import ChunkProgress, Record, Status
@@ -50,7 +50,7 @@ class LibraryTable:
         keys = {"pk": record.id, "sk": _SOURCE, "document_type": _SOURCE} | _index_keys(record)
         values = {":seen": record.writes - 1}
         return (
-            record if self._table.put_if(item_of(record) | keys, "writes = :seen", values) else None
+            record if self._table.put_if(to_item(record) | keys, "writes = :seen", values) else None
         )
 
     def update(self, record: Record, change: Callable[[Record], Record]) -> Record:
@@ -60,7 +60,7 @@ class LibraryTable:
                 break
             if changed != record and (written := self.replace(record, changed)):
                 return written
-            pause(attempt - 3)
+            back_off(attempt - 3)
             record = self.get(record.id) or record
         return record
 
@@ -71,7 +71,7 @@ class LibraryTable:
         self._put(of, ((_chunk_place(of, position, chunk), chunk) for chunk in chunks))
 
     def put_progress(self, of: Revision, position: int, mark: ChunkProgress) -> None:
-        item = item_of(mark) | _mark_key(of, position)
+        item = to_item(mark) | _mark_key(of, position)
         self._table.put_if(item, "publication < :own", {":own": mark.publication})
 
     def mark(self, of: Revision, position: int) -> ChunkProgress | None:
@@ -79,32 +79,34 @@ class LibraryTable:
         return ChunkProgress.model_validate(found) if found else None
 
     def marks(self, record: Record) -> list[ChunkProgress]:
-        items = self._table.starting(record.id, _mark_prefix(record.readable_revision or 0))
+        items = self._table.query_prefix(record.id, _mark_prefix(record.readable_revision or 0))
         return list(map(ChunkProgress.model_validate, items))
 
     def chunks(self, of: Revision, position: int) -> Iterator[Child]:
         """The stored chunks of the child at this position in the manifest, in order."""
-        return map(Child.model_validate, self._table.starting(of.id, f"{_place(of, position)}/"))
+        return map(
+            Child.model_validate, self._table.query_prefix(of.id, f"{_place(of, position)}/")
+        )
 
     def delete_chunks(self, of: Revision, position: int) -> None:
-        chunks = self._table.starting(of.id, f"{_place(of, position)}/")
+        chunks = self._table.query_prefix(of.id, f"{_place(of, position)}/")
         self._table.delete(chain(chunks, [_mark_key(of, position)]))
 
     def delete_dead_children(self, record: Record) -> None:
         for dead in record.dead_revisions:
             bounds = _child_prefix(dead.start), _child_prefix(dead.stop)
-            self._table.delete(self._table.between(record.id, *bounds))
+            self._table.delete(self._table.query_range(record.id, *bounds))
 
     def children(self, record: Record) -> list[Child]:
         """Of the readable revision, in reading order."""
-        items = self._table.starting(record.id, _child_prefix(record.readable_revision or 0))
+        items = self._table.query_prefix(record.id, _child_prefix(record.readable_revision or 0))
         return list(map(Child.model_validate, items))
 
     def chunk_beside(self, of: Revision, position: int, chunk: Child, step: int) -> Child | None:
         """The next chunk, or for -1 the one before. None too if its page is not chunked yet."""
         own, prefix = _chunk_place(of, position, chunk), _child_prefix(of.revision)
         bounds = (own, prefix + "~") if step > 0 else (prefix, own)
-        items = self._table.between(of.id, *bounds, ScanIndexForward=step > 0, Limit=10)
+        items = self._table.query_range(of.id, *bounds, ScanIndexForward=step > 0, Limit=10)
         parents_passed = 0
         for child in map(Child.model_validate, items):
             if child.document_type == "chunk" and child.id != chunk.id:
@@ -115,7 +117,7 @@ class LibraryTable:
         return None
 
     def child(self, child_id: str) -> FoundChild | None:
-        for item in self._table.indexed("by-child-id", "child_id", child_id):
+        for item in self._table.query_index("by-child-id", "child_id", child_id):
             return FoundChild(Child.model_validate(item), item["root"], int(item["revision"]))
         return None
 
@@ -127,15 +129,15 @@ class LibraryTable:
 
     def _listed(self, index: str, value: str) -> Iterator[Record]:
         for shard in _SHARDS:
-            items = self._table.indexed(f"by-{index}", f"{index}_key", f"{value}/{shard}")
+            items = self._table.query_index(f"by-{index}", f"{index}_key", f"{value}/{shard}")
             yield from map(_record, items)
 
     def _put(self, of: Revision, children: Iterable[tuple[str, Child]]) -> None:
         shared = {"pk": of.id, "root": of.id, "revision": of.revision}
-        self._table.put(item_of(c) | shared | {"sk": key, "child_id": c.id} for key, c in children)
+        self._table.put(to_item(c) | shared | {"sk": key, "child_id": c.id} for key, c in children)
 
 
-def _record(item: Item) -> Record:
+def _record(item: DynamoItem) -> Record:
     record = Record.model_validate(item)
     return record if "first_owner" in item else record.migrated_from_0_1()
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
-Event = dict[str, Any]
+LambdaEvent = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class EventSource:
     arn: str
     batch_size: int
 
-    def receive(self) -> Event | None:
+    def receive(self) -> LambdaEvent | None:
         messages = self.sqs.receive_message(
             QueueUrl=self.url,
             MaxNumberOfMessages=self.batch_size,
@@ -46,7 +46,7 @@ class EventSource:
         ]
         return {"Records": records} if records else None
 
-    def acknowledge(self, event: Event, response: Event | None) -> None:
+    def acknowledge(self, event: LambdaEvent, response: LambdaEvent | None) -> None:
         """With no response, as from a killed function, all failed. None waits to come back."""
         failures = {
             failure["itemIdentifier"] for failure in (response or {}).get("batchItemFailures", [])

@@ -20,7 +20,7 @@ _MOST_TOKENS = 512
 
 class MiniLM:
     dimensions = 384
-    reach = 600
+    max_chars = 600
     """It was trained on 128 tokens."""
 
     def __call__(self, texts: Sequence[str]) -> Embeddings:

@@ -20,9 +20,9 @@ from docflow.library.bucket import LibraryBucket
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import metadata_value
 from docflow.local import resources, server, stages
-from docflow.local.event_sources import Event, EventSource, LocalContext
+from docflow.local.event_sources import EventSource, LambdaEvent, LocalContext
 from docflow.local.invoke_api import invocable
-from docflow.local.stages import Parts
+from docflow.local.stages import Backends
 from docflow.local.template import Template
 from docflow.model import keys
 from docflow.model.manifest import Manifest
@@ -31,9 +31,9 @@ from docflow.service.decoder.app import Decoder
 from docflow.service.runtime import observability
 from docflow.service.runtime.settings import Settings
 
-FUNCTION = "DecoderFunction"
+DECODER = "DecoderFunction"
 
-Handler = Callable[[Event, LocalContext], Event]
+Handler = Callable[[LambdaEvent, LocalContext], LambdaEvent]
 
 
 class LocalStack:
@@ -44,19 +44,19 @@ class LocalStack:
         parameters: Mapping[str, object],
         supervisor: Supervisor,
         workspace: Path,
-        parts: Parts | None = None,
+        parts: Backends | None = None,
     ) -> None:
         self.endpoint, self.aws, self._workspace = endpoint, aws, workspace
         self.template = template = Template(endpoint, parameters)
         self._functions = template.resources("AWS::Serverless::Function")
-        self.environment = self._environment(FUNCTION)
+        self.environment = self._environment(DECODER)
         self.settings = Settings.from_environment(self.environment)
         resources.create(template, aws)
         self.input_bucket = template.name("InputBucket")
         self.objects = LibraryBucket(aws.s3, self.settings.stack.library_bucket)
         self.records = LibraryTable(aws.dynamodb, self.settings.stack.library_table)
         self.lifecycle_queue = template.queue_url(resources.LIFECYCLE_QUEUE)
-        self.parts = cache(lambda: parts or Parts.local(template.reference("ModelUrl")))
+        self.parts = cache(lambda: parts or Backends.local(template.reference("ModelUrl")))
         self.sources = {
             name: [self._source(event["Properties"]) for event in function["Events"].values()]
             for name, function in self._functions.items()
@@ -67,15 +67,15 @@ class LocalStack:
     def handlers(self, aws: Clients, supervisor: Supervisor) -> dict[str, Handler]:
         """Each function's, by its logical id."""
         decoder = Decoder(self.settings, aws, supervisor, self._workspace)
-        return {FUNCTION: decoder.handle} | {
-            name: stages.built(
+        return {DECODER: decoder.handle} | {
+            name: stages.create_stage(
                 name, self._environment(name), aws, self._workspace, self.parts
             ).handle
             for name in self._functions
-            if name != FUNCTION
+            if name != DECODER
         }
 
-    def invoke(self, name: str, event: Event) -> Event:
+    def invoke(self, name: str, event: LambdaEvent) -> LambdaEvent:
         """As on Lambda, a function has one event at a time."""
         with self._turns[name]:
             return self._handlers[name](event, self.context())
@@ -88,7 +88,7 @@ class LocalStack:
         return keys.upload_id(self.input_bucket, key)
 
     def context(self) -> LocalContext:
-        decoder = self._functions[FUNCTION]
+        decoder = self._functions[DECODER]
         return LocalContext(decoder["Timeout"], int(decoder["MemorySize"]))
 
     def step(self) -> bool:
@@ -111,7 +111,7 @@ class LocalStack:
 
     def take(self, queue_url: str) -> list[dict[str, Any]]:
         """Empty a queue, and return its messages' bodies."""
-        batches = Queue(self.aws.sqs, queue_url).taken()
+        batches = Queue(self.aws.sqs, queue_url).receive_batches()
         return [json.loads(body) for bodies in batches for body in bodies]
 
     def _environment(self, function: str) -> dict[str, str]:

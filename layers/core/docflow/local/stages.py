@@ -14,30 +14,30 @@ from docflow.service.extractor import Extractor
 from docflow.service.indexer.app import Indexer
 from docflow.service.runtime.settings import ChunkerSettings, ExtractorSettings, IndexerSettings
 from docflow.service.runtime.stage import Stage
-from docflow.stores.vectors import Vectors
+from docflow.stores.vectors import VectorStore
 
 INDEXER = "IndexerFunction"
 
 
 @dataclass(frozen=True)
-class Parts:
+class Backends:
     complete: Callable[[LlmRequest], LlmResponse]
     embed: Embedder
-    vectors: Vectors
+    vectors: VectorStore
 
     @classmethod
     def local(cls, model_url: str) -> Self:
-        from docflow.stores.qdrant import Qdrant  # It takes a second to load.
+        from docflow.stores.qdrant import QdrantStore  # It takes a second to load.
 
-        return cls(ChatCompletions(model_url), MiniLM(), Qdrant("docflow", MiniLM.dimensions))
+        return cls(ChatCompletions(model_url), MiniLM(), QdrantStore("docflow", MiniLM.dimensions))
 
 
-def built(
+def create_stage(
     name: str,
     environment: Mapping[str, str],
     aws: Clients,
     workspace: Path,
-    parts: Callable[[], Parts],
+    parts: Callable[[], Backends],
 ) -> Stage[Any]:
     if name == "ChunkerFunction":
         return Chunker(ChunkerSettings.from_environment(environment), aws, workspace)

@@ -5,16 +5,16 @@ import re
 from docflow.model.errors import Rejected
 
 # The template's KeyPattern parameter has this expression too, so a bad one never deploys.
-VALID = r"^(([^{}/]*|\{user\}|\{collection\})/)*$"
+KEY_PATTERN_SYNTAX = r"^(([^{}/]*|\{user\}|\{collection\})/)*$"
 
 
-def checked_pattern(pattern: str) -> str:
-    if not re.fullmatch(VALID, pattern):
+def validate_key_pattern(pattern: str) -> str:
+    if not re.fullmatch(KEY_PATTERN_SYNTAX, pattern):
         raise ValueError("use folders that each end in a slash, such as {user}/{collection}/")
     return pattern
 
 
-def names_in(key: str, pattern: str) -> dict[str, str]:
+def parse_owner(key: str, pattern: str) -> dict[str, str]:
     """The user and the collection, so far as the pattern has them."""
     wanted, folders = pattern.split("/")[:-1], key.split("/")[:-1]
     pairs = list(zip(wanted, folders, strict=False))

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from docflow.model.manifest import Child, FrozenModel, Problem, Revision, SparseModel, Text
 
-Kind = Literal["chunk", "entity", "row"]
+HitKind = Literal["chunk", "entity", "row"]
 """Of the things that are embedded."""
-Row = Mapping[str, str | int | float | bool | None]
+RowValues = Mapping[str, str | int | float | bool | None]
 
 EMBEDDING_FAILED = "embedding-failed"
 """The code of the one problem of a chunk that a later delivery takes back."""
@@ -66,7 +66,7 @@ class Findings(FrozenModel):
 
     facts: tuple[Fact, ...] = ()
     contexts: tuple[EntityContext, ...] = ()
-    rows: tuple[Row, ...] = ()
+    rows: tuple[RowValues, ...] = ()
     discarded: int = 0
     problems: tuple[Problem, ...] = ()
     model: str = ""
@@ -100,37 +100,37 @@ class Sourced(FrozenModel):
     chunk_id: str | None = None
 
     @classmethod
-    def within(cls, of: Revision, chunk: Child | None, **own: object) -> Self:
+    def from_revision(cls, of: Revision, chunk: Child | None, **own: object) -> Self:
         place = {"page_number": chunk.page_number, "chunk_id": chunk.id} if chunk else {}
         return cls.from_model(of, document_id=of.id, **place, **own)
 
 
-class KnownFact(Sourced):
+class SourcedFact(Sourced):
     id: str | None = None
     """What `trace` takes. Provenance has none."""
     fact: Fact
 
 
-class KnownRow(Sourced):
-    values: Row
+class SourcedRow(Sourced):
+    values: RowValues
 
 
 class Hit(Sourced):
-    kind: Kind
+    kind: HitKind
     text: str
     excerpt: str = ""
     """The stretch of the text that is nearest to the question."""
     score: float = 0
     """The cosine of its embedding and the question's."""
     entity: Node | None = None
-    values: Row | None = None
+    values: RowValues | None = None
     field: str | None = None
     """The one of its row that `text` is from."""
 
 
-class Search(FrozenModel):
+class SearchRequest(FrozenModel):
     question: Text
     user: Text
     collection: Text
-    kind: Kind | None
+    kind: HitKind | None
     limit: int

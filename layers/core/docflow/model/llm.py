@@ -20,7 +20,7 @@ class LlmRequest:
     turns: Sequence[str]
     """The user's and the model's, in turn."""
     schema: dict[str, Any]
-    most_tokens: int
+    max_tokens: int
 
     def by_role(self) -> Iterator[tuple[str, str]]:
         return zip(cycle(("user", "assistant")), self.turns, strict=False)
@@ -57,7 +57,7 @@ class LlmError(Exception):
         self.code = code
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         return self.code == "model-busy"
 
 
@@ -72,7 +72,7 @@ class Embedder(Protocol):
     def dimensions(self) -> int: ...
 
     @property
-    def reach(self) -> int:
+    def max_chars(self) -> int:
         """The characters that one vector can speak for."""
 
     def __call__(self, texts: Sequence[str]) -> Embeddings: ...

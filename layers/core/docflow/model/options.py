@@ -23,7 +23,7 @@ DEFAULT_TIMEOUT = 3600.0
 LOCAL_PORT = 4577
 
 
-def dashed(name: str) -> str:
+def to_kebab_case(name: str) -> str:
     return name.lower().replace("_", "-")
 
 
@@ -53,7 +53,7 @@ def _flow_name(value: str) -> str:
     return value
 
 
-Reader = Literal["native", "unstructured"]
+ReaderName = Literal["native", "unstructured"]
 TextFormat = Literal["plain", "markdown"]
 Strategy = Literal["auto", "fast", "hi_res", "ocr_only"]
 SectionStrategy = Literal["whole-document", "heading", "element-type", "count", "size"]
@@ -65,33 +65,37 @@ class Configuration(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
-        alias_generator=dashed,
+        alias_generator=to_kebab_case,
         validate_by_name=True,
         serialize_by_alias=True,
     )
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        found = {name: environment.get(cls.variable(name)) for name in cls.model_fields}
-        return cls._checked({dashed(name): value for name, value in found.items() if value})
+        found = {name: environment.get(cls.variable_name(name)) for name in cls.model_fields}
+        return cls._checked({to_kebab_case(name): value for name, value in found.items() if value})
 
     @classmethod
-    def variable(cls, name: str) -> str:
+    def variable_name(cls, name: str) -> str:
         return ENVIRONMENT_PREFIX + name.upper()
 
     @classmethod
-    def among(cls, values: Mapping[str, object]) -> dict[str, object]:
+    def select_own(cls, values: Mapping[str, object]) -> dict[str, object]:
         """Those of `values` that belong to this model and are set."""
-        names = {dashed(name) for name in cls.model_fields}
-        return {dashed(k): v for k, v in values.items() if dashed(k) in names and v is not None}
+        names = {to_kebab_case(name) for name in cls.model_fields}
+        return {
+            to_kebab_case(k): v
+            for k, v in values.items()
+            if to_kebab_case(k) in names and v is not None
+        }
 
     @classmethod
-    def others(cls, values: Mapping[str, object]) -> dict[str, object]:
+    def select_others(cls, values: Mapping[str, object]) -> dict[str, object]:
         """Those of `values` that are set and do not belong to this model."""
-        return {k: v for k, v in values.items() if v is not None and not cls.among({k: v})}
+        return {k: v for k, v in values.items() if v is not None and not cls.select_own({k: v})}
 
-    def overridden(self, values: Mapping[str, object]) -> Self:
-        return self._checked(self.model_dump() | {dashed(k): v for k, v in values.items()})
+    def with_overrides(self, values: Mapping[str, object]) -> Self:
+        return self._checked(self.model_dump() | {to_kebab_case(k): v for k, v in values.items()})
 
     @classmethod
     def _checked(cls, values: Mapping[str, object]) -> Self:
@@ -101,7 +105,7 @@ class Configuration(BaseModel):
             error = invalid.errors()[0]
             name = str(error["loc"][0])
             if error["type"] == "missing":
-                message = f"{cls.variable(name.replace('-', '_'))} is not set."
+                message = f"{cls.variable_name(name.replace('-', '_'))} is not set."
             elif error["type"] == "extra_forbidden":
                 message = f"There is no option named {name}."
             else:
@@ -113,7 +117,7 @@ class Configuration(BaseModel):
 class Options(Configuration):
     """What shapes a document's result. An upload may override each."""
 
-    reader: Annotated[Reader, _spelled_with("-")] = Field(
+    reader: Annotated[ReaderName, _spelled_with("-")] = Field(
         default="native", description="Whose readers read the file"
     )
     text_format: Annotated[TextFormat, _spelled_with("-")] = Field(
@@ -156,7 +160,7 @@ class Options(Configuration):
         return self.flow != "decode"
 
 
-class Handling(Configuration):
+class UploadHandling(Configuration):
     """What an upload's metadata may say besides options and labels."""
 
     process: bool = True
@@ -182,6 +186,6 @@ class Limits(Configuration):
             if value > (limit := getattr(self, name)):
                 raise Rejected(
                     "too-large",
-                    f"The file measures {value:,} against the {dashed(name)} limit of {limit:,}. "
-                    "Split or shrink it, or raise that limit.",
+                    f"The file measures {value:,} against the {to_kebab_case(name)} "
+                    f"limit of {limit:,}. Split or shrink it, or raise that limit.",
                 )

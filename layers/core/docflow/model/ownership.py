@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from docflow.model.errors import Rejected
-from docflow.model.key_pattern import names_in
+from docflow.model.key_pattern import parse_owner
 from docflow.model.manifest import DEFAULT_SCOPE, FrozenModel, Text
 from docflow.model.uploads import Location
 
@@ -30,7 +30,7 @@ class OwnerNames(FrozenModel):
         """
         names = {name: metadata.get(name) or None for name in cls.model_fields}
         if key_pattern and not location.is_inline:
-            names |= {"user": DEFAULT_SCOPE} | names_in(location.key, key_pattern)
+            names |= {"user": DEFAULT_SCOPE} | parse_owner(location.key, key_pattern)
         return cls(**names)
 
     def with_defaults(self) -> Owner:

@@ -8,19 +8,19 @@ from docflow.model.knowledge import Fact, Node
 Triple = dict[str, Any]
 
 
-def triple(fact: Fact) -> Triple:
-    terms = {"s": term(fact.subject), "p": term(fact.predicate), "o": term(fact.object)}
+def to_triple(fact: Fact) -> Triple:
+    terms = {"s": to_term(fact.subject), "p": to_term(fact.predicate), "o": to_term(fact.object)}
     return terms | ({"g": fact.graph} if fact.graph else {})
 
 
-def as_nquad(statement: Triple) -> str:
+def to_nquad(statement: Triple) -> str:
     graph = f" <{statement['g']}>" if "g" in statement else ""
     return f"{_written(statement)}{graph} ."
 
 
-def term(value: Node | Fact) -> dict[str, Any]:
+def to_term(value: Node | Fact) -> dict[str, Any]:
     if isinstance(value, Fact):
-        return {"type": "t", "triple": triple(value)}
+        return {"type": "t", "triple": to_triple(value)}
     return {"type": "i", "iri": value.iri} if value.iri else {"type": "l", "value": value.label}
 
 

@@ -17,7 +17,7 @@ class Passage(FrozenModel):
     is_clipped: bool
 
     @classmethod
-    def of(cls, chunk: Child, text: str) -> Self:
+    def from_chunk(cls, chunk: Child, text: str) -> Self:
         return cls(
             chunk=chunk, text=text[:MAX_PASSAGE_CHARS], is_clipped=len(text) > MAX_PASSAGE_CHARS
         )

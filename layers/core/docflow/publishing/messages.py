@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from docflow.aws.batches import batches
+from docflow.aws.batches import split_batches
 from docflow.chunking.tasks import ChunkTask
 from docflow.model import keys, rdf
 from docflow.model.knowledge import Fact, Findings
@@ -13,23 +13,23 @@ from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import Record
 from docflow.publishing import provenance
 
-Message = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _SERIES_SIZE = 56_000
 """SQS bills each 64 KB of a message as a request."""
 
 
-def encoded(message: Message) -> str:
+def to_json(message: JsonObject) -> str:
     """SQS refuses most control characters, which JSON escapes, and two more, which it does not."""
     text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
     return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
 
 
-def size_of(body: str) -> int:
+def byte_size(body: str) -> int:
     return len(body.encode())
 
 
-def text_documents(
+def build_text_documents(
     manifest: Manifest, bucket: str, file_of: Callable[[str], Path], inline_size: int
 ) -> Iterator[str]:
     for child, message in zip(manifest.published, _text_documents(manifest, bucket), strict=True):
@@ -38,34 +38,34 @@ def text_documents(
         yield _inline(message, "text", text, inline_size)
 
 
-def to_chunk(
+def build_chunker_messages(
     manifest: Manifest, bucket: str, tasks: Iterable[ChunkTask], publication: int
 ) -> Iterator[str]:
     """TextDocuments for the chunker, which say more and never carry the text."""
     for message, task in zip(_text_documents(manifest, bucket), tasks, strict=True):
-        yield encoded(message | task.model_dump(mode="json") | {"publication": publication})
+        yield to_json(message | task.model_dump(mode="json") | {"publication": publication})
 
 
-def chunk(of: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
+def build_chunk(of: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
     fields = {"parent_id", "chunk_index", "page_number", "char_offset", "char_length"}
     place = child.model_dump(mode="json", include={*fields, "heading_path"})
     return _inline(_naming(child, of, bucket) | {"chunk": ""} | place, "chunk", text, inline_size)
 
 
-def triples(manifest: Manifest) -> Iterator[str]:
-    return _triples(provenance.statements(manifest), manifest, "provenance")
+def build_triples(manifest: Manifest) -> Iterator[str]:
+    return _triples(provenance.describe_document(manifest), manifest, "provenance")
 
 
-def chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
-    return _triples(provenance.chunk_statements(of, chunks), of, chunks[0].id)
+def build_chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
+    return _triples(provenance.describe_chunks(of, chunks), of, chunks[0].id)
 
 
-def extracted_triples(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
+def build_extracted_triples(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
     facts = provenance.extracted_statements(of, chunk, found)
     return _triples(facts, of, keys.subgraph_id(chunk.id))
 
 
-def lifecycle_detail(outcome: Manifest | Record, bucket: str) -> Message:
+def build_lifecycle_detail(outcome: Manifest | Record, bucket: str) -> JsonObject:
     """A removed document has no manifest, nor has a refused message, whose revision is 0."""
     has_manifest = outcome.status != "removed" and outcome.revision > 0
     manifest = {"bucket": bucket, "key": keys.manifest_key(outcome.id)} if has_manifest else None
@@ -73,7 +73,7 @@ def lifecycle_detail(outcome: Manifest | Record, bucket: str) -> Message:
     return outcome.model_dump(mode="json", include=fields) | {"manifest": manifest}
 
 
-def _text_documents(manifest: Manifest, bucket: str) -> Iterator[Message]:
+def _text_documents(manifest: Manifest, bucket: str) -> Iterator[JsonObject]:
     published = manifest.published
     for index, child in enumerate(published):
         yield _naming(child, manifest, bucket) | {
@@ -83,7 +83,7 @@ def _text_documents(manifest: Manifest, bucket: str) -> Iterator[Message]:
         }
 
 
-def _naming(child: Child, of: Revision, bucket: str) -> Message:
+def _naming(child: Child, of: Revision, bucket: str) -> JsonObject:
     return {
         "metadata": _metadata(child.id, of),
         "document_id": child.id,
@@ -92,26 +92,26 @@ def _naming(child: Child, of: Revision, bucket: str) -> Message:
     }
 
 
-def _inline(message: Message, field: str, text: str, inline_size: int) -> str:
-    body = encoded(message | {field: text})
-    return body if size_of(body) <= inline_size else encoded(message)
+def _inline(message: JsonObject, field: str, text: str, inline_size: int) -> str:
+    body = to_json(message | {field: text})
+    return body if byte_size(body) <= inline_size else to_json(message)
 
 
-def series(
-    of: Revision, name: str, field: str, entries: Iterable[Message], shared: Message
+def build_series(
+    of: Revision, name: str, field: str, entries: Iterable[JsonObject], shared: JsonObject
 ) -> Iterator[str]:
     """As many messages as the entries need, each with some of them under `field`."""
-    groups = batches(entries, 1000, _SERIES_SIZE, lambda entry: size_of(encoded(entry)))
+    groups = split_batches(entries, 1000, _SERIES_SIZE, lambda entry: byte_size(to_json(entry)))
     for index, group in enumerate(groups):
         metadata = _metadata(f"urn:message:{keys.derived_id(of.id, of.revision, name, index)}", of)
-        yield encoded({"metadata": metadata, "revision": of.revision, field: group} | shared)
+        yield to_json({"metadata": metadata, "revision": of.revision, field: group} | shared)
 
 
 def _triples(facts: Iterable[Fact], of: Revision, name: str) -> Iterator[str]:
-    return series(of, name, "triples", map(rdf.triple, facts), {})
+    return build_series(of, name, "triples", map(rdf.to_triple, facts), {})
 
 
-def _metadata(name: str, revision: Revision) -> Message:
+def _metadata(name: str, revision: Revision) -> JsonObject:
     return {
         "id": name,
         "root": revision.id,

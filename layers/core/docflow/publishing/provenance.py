@@ -28,11 +28,11 @@ Subject = tuple[Iri, list[str], Description]
 """Its name, its types, and what else is said of it."""
 
 
-def statements(manifest: Manifest) -> Iterator[Fact]:
+def describe_document(manifest: Manifest) -> Iterator[Fact]:
     return _statements(_subjects(manifest))
 
 
-def chunk_statements(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
+def describe_chunks(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
     """For chunks of one parent."""
     return _statements(_chunk_subjects(of, chunks))
 
@@ -40,10 +40,10 @@ def chunk_statements(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
 def extracted_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
     """The facts themselves, and then their subgraph."""
     yield from found.graph
-    yield from subgraph_statements(of, chunk, found)
+    yield from describe_extraction(of, chunk, found)
 
 
-def subgraph_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
+def describe_extraction(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
     """A chunk with no facts has no subgraph."""
     if not found.facts:
         return

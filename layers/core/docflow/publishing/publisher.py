@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from docflow.aws.batches import until_all_done
+from docflow.aws.batches import retry_failed_entries
 from docflow.chunking.tasks import tasks_of
 from docflow.model.manifest import Manifest, Revision
 from docflow.model.record import Record
@@ -37,24 +37,26 @@ class Publisher:
     def publish(self, manifest: Manifest, file_of: Callable[[str], Path], publication: int) -> None:
         """`file_of` gives the file that holds a key."""
         self.text_queue.send(
-            messages.text_documents(manifest, self.bucket, file_of, self.inline_size)
+            messages.build_text_documents(manifest, self.bucket, file_of, self.inline_size)
         )
-        self.triples_queue.send(messages.triples(manifest))
+        self.triples_queue.send(messages.build_triples(manifest))
         if manifest.options.makes_chunks and self.chunker_queue:
             tasks = tasks_of(manifest, file_of)
-            self.chunker_queue.send(messages.to_chunk(manifest, self.bucket, tasks, publication))
+            self.chunker_queue.send(
+                messages.build_chunker_messages(manifest, self.bucket, tasks, publication)
+            )
 
-    def announce(self, outcome: Manifest | Record, publication: int) -> None:
+    def put_lifecycle_event(self, outcome: Manifest | Record, publication: int) -> None:
         if self.indexer_queue:
             news = RevisionChanged(of=Revision.from_model(outcome), publication=publication)
             self.indexer_queue.send([news.model_dump_json()])
         entry = {
             "Source": EVENT_SOURCE,
             "DetailType": f"Document {outcome.status.title()}",
-            "Detail": messages.encoded(messages.lifecycle_detail(outcome, self.bucket)),
+            "Detail": messages.to_json(messages.build_lifecycle_detail(outcome, self.bucket)),
             "Resources": [library_arn(self.events, self.bucket)],
         }
-        until_all_done(self._put, [entry])
+        retry_failed_entries(self._put, [entry])
 
     def _put(self, entries: Sequence[Any]) -> list[Any]:
         results = self.events.put_events(Entries=entries)["Entries"]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Final, Self
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from docflow.aws.batches import batches, concurrently, until_all_done
-from docflow.publishing.messages import size_of
+from docflow.aws.batches import retry_failed_entries, run_concurrently, split_batches
+from docflow.publishing.messages import byte_size
 
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
@@ -23,17 +23,17 @@ class Queue:
         self._url = url
 
     @classmethod
-    def if_deployed(cls, sqs: "SQSClient", url: str | None) -> Self | None:
+    def from_optional_url(cls, sqs: "SQSClient", url: str | None) -> Self | None:
         return cls(sqs, url) if url else None
 
-    def is_named_by(self, arn: str) -> bool:
+    def has_arn(self, arn: str) -> bool:
         return arn.rpartition(":")[2] == self._url.rpartition("/")[2]
 
     def send(self, bodies: Iterable[str], delay: int = 0) -> None:
-        send = partial(until_all_done, partial(self._send, delay))
-        concurrently(send, batches(bodies, 10, _BATCH_SIZE, size_of))
+        send = partial(retry_failed_entries, partial(self._send, delay))
+        run_concurrently(send, split_batches(bodies, 10, _BATCH_SIZE, byte_size))
 
-    def taken(self, seconds_to_wait: int = 0) -> Iterator[list[str]]:
+    def receive_batches(self, seconds_to_wait: int = 0) -> Iterator[list[str]]:
         """Batches of bodies until none comes. Each is deleted when the next is asked for."""
         while messages := self._sqs.receive_message(
             QueueUrl=self._url, MaxNumberOfMessages=10, WaitTimeSeconds=seconds_to_wait

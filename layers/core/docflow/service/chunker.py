@@ -9,7 +9,7 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from docflow.aws.batches import RetryLater, batches
+from docflow.aws.batches import RetryLater, split_batches
 from docflow.aws.clients import Clients
 from docflow.chunking.chunks import Chunk, chunks_of
 from docflow.chunking.tasks import ChunkTask, Parent
@@ -63,8 +63,8 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
         self._stored = StoredChunks(self.objects, self.records)
         self._chunk_queue = Queue(aws.sqs, settings.chunk_queue)
         self._triples_queue = Queue(aws.sqs, settings.triples_queue)
-        self._indexer_queue = Queue.if_deployed(aws.sqs, settings.indexer_queue)
-        self._extractor_queue = Queue.if_deployed(aws.sqs, settings.extractor_queue)
+        self._indexer_queue = Queue.from_optional_url(aws.sqs, settings.indexer_queue)
+        self._extractor_queue = Queue.from_optional_url(aws.sqs, settings.extractor_queue)
 
     @classmethod
     def in_lambda(cls) -> Self:
@@ -107,7 +107,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
 
         def for_others() -> Iterable[str]:
             nonlocal count
-            for some in batches(chunks, _CHUNKS_AT_ONCE, _SIZE_AT_ONCE, _size_of):
+            for some in split_batches(chunks, _CHUNKS_AT_ONCE, _SIZE_AT_ONCE, _size_of):
                 count += len(some)
                 share = ChunkBatch.from_model(task, chunks=some, is_stored=is_stored)
                 if count <= _MOST_CHUNKS_IN_AN_INVOCATION or _size_of(some[0]) > _SIZE_AT_ONCE:
@@ -124,21 +124,21 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
             self._stored.put(share.parent, chunks)
         bucket, inline_size = self.objects.bucket, self._settings.inline_text_size
         self._chunk_queue.send(
-            messages.chunk(of, each.child, each.text, bucket, inline_size) for each in chunks
+            messages.build_chunk(of, each.child, each.text, bucket, inline_size) for each in chunks
         )
-        self._triples_queue.send(messages.chunk_triples(of, [each.child for each in chunks]))
+        self._triples_queue.send(messages.build_chunk_triples(of, [each.child for each in chunks]))
         self._hand_over(share, self.flows.of(of))
         observability.count("Chunks", len(chunks))
 
     def _hand_over(self, share: ChunkBatch, flow: Flow) -> None:
         of, publication, position = share.of, share.publication, share.parent.position
-        passages = [Passage.of(each.child, each.text) for each in share.chunks]
+        passages = [Passage.from_chunk(each.child, each.text) for each in share.chunks]
         if flow.is_indexed and self._indexer_queue:
             self._indexer_queue.send(
                 ChunksCreated(
                     of=of, publication=publication, passages=tuple(some)
                 ).model_dump_json()
-                for some in batches(passages, _CHUNKS_INDEXED_AT_ONCE)
+                for some in split_batches(passages, _CHUNKS_INDEXED_AT_ONCE)
             )
         if flow.patterns and self._extractor_queue:
             self._extractor_queue.send(
@@ -162,4 +162,4 @@ def _agreeing_with(stored: Spans, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 
 def _size_of(chunk: Chunk) -> int:
-    return messages.size_of(chunk.model_dump_json())
+    return messages.byte_size(chunk.model_dump_json())

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from docflow import extraction
 from docflow.aws import batches
-from docflow.aws.clients import Clients, secret
+from docflow.aws.clients import Clients, get_secret
 from docflow.extraction.context import ExtractionContext
 from docflow.extraction.llm_client import LlmClient
 from docflow.inference import bedrock
@@ -56,7 +56,7 @@ class Extractor(Stage[ExtractTask]):
         aws = settings.connect()
         if settings.model_url:
             return cls(
-                settings, aws, ChatCompletions(settings.model_url, secret(settings.model_key))
+                settings, aws, ChatCompletions(settings.model_url, get_secret(settings.model_key))
             )
         return cls(settings, aws, bedrock.Converse.connect())
 
@@ -65,7 +65,7 @@ class Extractor(Stage[ExtractTask]):
         found = self._findings.of(chunk) or self._settle(task, flow, invocation)
         if found is None:
             raise batches.RetryLater("another delivery is storing the findings")
-        self._triples_queue.send(messages.extracted_triples(of, chunk, found))
+        self._triples_queue.send(messages.build_extracted_triples(of, chunk, found))
         self._knowledge_queue.send(extracted.entity_contexts(of, chunk, found))
         if flow.row_schema:
             self._knowledge_queue.send(extracted.rows(of, chunk, found, flow.row_schema))
@@ -74,7 +74,7 @@ class Extractor(Stage[ExtractTask]):
 
     def undo(self, task: ExtractTask) -> None:
         self._findings.discard(task.passage.chunk)
-        self._knowledge.forget_spending(task.of)
+        self._knowledge.delete_token_count(task.of)
 
     def _settle(self, task: ExtractTask, flow: Flow, invocation: Invocation) -> Findings | None:
         """A fault leaves what the model has said so far to the next delivery."""
@@ -107,7 +107,7 @@ class Extractor(Stage[ExtractTask]):
         return found
 
     def _facts_about(self, owner: Owner, name: str) -> list[Fact]:
-        known = self._knowledge.facts(owner, Node.entity(name).iri or "")
+        known = self._knowledge.find_facts(owner, Node.entity(name).iri or "")
         return [each.fact for each in islice(self.records.current(known), _MOST_FACTS_LOOKED_UP)]
 
     def _chunk_beside(self, task: ExtractTask, step: int) -> str | None:
@@ -128,14 +128,14 @@ class _Budget:
     def check(self) -> None:
         if self.invocation.seconds_left < MAX_CALL_SECONDS + _SECONDS_TO_FINISH:
             raise LlmError("timeout", "The model was too slow. Use smaller chunks, or another one.")
-        if self.store.spent(self.of.id, self.of.revision) >= self.cap:
+        if self.store.get_token_count(self.of.id, self.of.revision) >= self.cap:
             advice = "Raise it with `docflow flow`, and reprocess the document."
             raise LlmError("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
 
     def spend(self, reply: LlmResponse) -> None:
         observability.count("InputTokens", reply.input_tokens)
         observability.count("OutputTokens", reply.output_tokens)
-        self.store.spend(self.of, reply.tokens)
+        self.store.add_tokens(self.of, reply.tokens)
 
     def pause(self, attempt: int) -> None:
-        batches.pause(attempt + 4)
+        batches.back_off(attempt + 4)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from qdrant_client import QdrantClient, models
 
-from docflow.aws.batches import batches
-from docflow.stores.vectors import FILTERS, Labels, Point
+from docflow.aws.batches import split_batches
+from docflow.stores.vectors import FILTERS, Labels, VectorPoint
 
 _POINTS_IN_A_CALL = 200
 
 
-class Qdrant:
+class QdrantStore:
     def __init__(
         self, collection: str, dimensions: int, url: str | None = None, key: str | None = None
     ) -> None:
@@ -23,8 +23,8 @@ class Qdrant:
         for name in FILTERS if url else ():
             client.create_payload_index(collection, name, models.PayloadSchemaType.KEYWORD)
 
-    def put(self, points: Sequence[Point]) -> None:
-        for batch in batches(points, _POINTS_IN_A_CALL):
+    def put(self, points: Sequence[VectorPoint]) -> None:
+        for batch in split_batches(points, _POINTS_IN_A_CALL):
             own = [
                 models.PointStruct(id=p.key, vector=p.vector, payload=dict(p.labels)) for p in batch
             ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import boto3
 
-from docflow.aws.batches import batches
+from docflow.aws.batches import split_batches
 from docflow.aws.clients import CONFIG
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Labels = Mapping[str, str]
 
-MOST_NEAREST = 10_000
+MAX_NEAREST = 10_000
 """As many as S3 Vectors gives for one query."""
 FILTERS = ("owner", "kind")
 """The labels that a query may ask for."""
@@ -22,15 +22,15 @@ FILTERS = ("owner", "kind")
 _MOST_IN_A_CALL = 500
 
 
-class Point(NamedTuple):
+class VectorPoint(NamedTuple):
     key: str
     """A UUID."""
     vector: list[float]
     labels: Labels
 
 
-class Vectors(Protocol):
-    def put(self, points: Sequence[Point]) -> None: ...
+class VectorStore(Protocol):
+    def put(self, points: Sequence[VectorPoint]) -> None: ...
 
     def delete(self, keys: Sequence[str]) -> None: ...
 
@@ -41,7 +41,7 @@ class Vectors(Protocol):
 
 
 @dataclass(frozen=True)
-class S3Vectors:
+class S3VectorStore:
     client: "S3VectorsClient"
     index_arn: str
 
@@ -49,8 +49,8 @@ class S3Vectors:
     def connect(cls, index_arn: str) -> Self:
         return cls(boto3.client("s3vectors", config=CONFIG), index_arn)
 
-    def put(self, points: Sequence[Point]) -> None:
-        for batch in batches(points, _MOST_IN_A_CALL):
+    def put(self, points: Sequence[VectorPoint]) -> None:
+        for batch in split_batches(points, _MOST_IN_A_CALL):
             vectors: Any = [
                 {"key": key, "data": {"float32": vector}, "metadata": dict(labels)}
                 for key, vector, labels in batch
@@ -58,7 +58,7 @@ class S3Vectors:
             self.client.put_vectors(indexArn=self.index_arn, vectors=vectors)
 
     def delete(self, keys: Sequence[str]) -> None:
-        for batch in batches(keys, _MOST_IN_A_CALL):
+        for batch in split_batches(keys, _MOST_IN_A_CALL):
             self.client.delete_vectors(indexArn=self.index_arn, keys=batch)
 
     def nearest(

@@ -11,7 +11,7 @@ from docflow.cli.library.connection import selected, with_client
 from docflow.cli.results import show_problems
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
-from docflow.model.rdf import as_nquad
+from docflow.model.rdf import to_nquad
 
 
 @with_client
@@ -46,7 +46,7 @@ def get(client: Client, args: argparse.Namespace) -> int:
 def export(client: Client, args: argparse.Namespace) -> int:
     with display.progress(beside_data=True) as progress:
         for entry in progress.track(_readable(client, args), description="Exporting"):
-            lines = map(json.dumps if args.json else as_nquad, client.export(entry.id))
+            lines = map(json.dumps if args.json else to_nquad, client.export(entry.id))
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     return 0
 

@@ -12,7 +12,7 @@ from docflow.cli.arguments import (
     add_search,
     seconds,
 )
-from docflow.model.flows import Stage
+from docflow.model.flows import StageName
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import DEFAULT_TIMEOUT
 from docflow.model.record import Status
@@ -103,7 +103,7 @@ def _add_knowledge(command: AddCommand) -> None:
     flow = command("flow", "flows", "define a flow, or change one")
     flow.add_argument("name")
     flow.add_argument("--like", metavar="FLOW", help="start from this one")
-    about = f"comma-separated, from {', '.join(get_args(Stage))}"
+    about = f"comma-separated, from {', '.join(get_args(StageName))}"
     flow.add_argument("--stages", type=lambda text: text.replace(",", " ").split(), help=about)
     flow.add_argument("--model", metavar="NAME", help="default: the stack's")
     for name in ("--chunk-size", "--chunk-overlap"):

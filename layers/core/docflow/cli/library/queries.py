@@ -10,7 +10,7 @@ from docflow.cli import display, results
 from docflow.cli.arguments import UsageError
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
-from docflow.model.knowledge import KnownFact
+from docflow.model.knowledge import SourcedFact
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SOURCE_COLUMNS = ("file_name", "page_number", "chunk_id")
@@ -32,7 +32,7 @@ def facts(client: Client, args: argparse.Namespace) -> int:
     if args.json:
         display.print_json([each.model_dump(mode="json") for each in known])
         return 0
-    sources: defaultdict[str, list[KnownFact]] = defaultdict(list)
+    sources: defaultdict[str, list[SourcedFact]] = defaultdict(list)
     for each in known:
         sources[str(each.fact).casefold()].append(each)
     for own in sources.values():

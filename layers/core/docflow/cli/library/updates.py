@@ -69,7 +69,7 @@ def _to_remove(client: Client, name: str) -> tuple[str, str]:
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
     """Those that were given, refused now if they are bad, and not once for each document."""
-    Options().overridden(given := Options.among(vars(args)))
+    Options().with_overrides(given := Options.select_own(vars(args)))
     return given
 
 

@@ -37,7 +37,7 @@ def view(args: argparse.Namespace) -> int:
 
 @with_client
 def _of_a_document(client: Client, args: argparse.Namespace) -> int:
-    if Options.among(vars(args)):
+    if Options.select_own(vars(args)):
         raise UsageError("Options are for a file. `docflow reprocess` changes a document's.")
     name = client.document_of(args.name).id if is_child(args.name) else args.name
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:

@@ -136,6 +136,6 @@ def _refuse(
         **(sender.model_dump() if sender else {}),
     )
     outcome = Manifest.undecoded(nothing, refusal)
-    work.publisher.announce(outcome, publication=0)
+    work.publisher.put_lifecycle_event(outcome, publication=0)
     observability.outcome(outcome)
     return outcome

@@ -47,8 +47,8 @@ class Services:
         objects = LibraryBucket(aws.s3, stack.library_bucket)
         records = LibraryTable(aws.dynamodb, stack.library_table)
         text, triples = Queue(aws.sqs, stack.text_queue), Queue(aws.sqs, stack.triples_queue)
-        chunker = Queue.if_deployed(aws.sqs, stack.chunker_queue)
-        indexer = Queue.if_deployed(aws.sqs, stack.indexer_queue)
+        chunker = Queue.from_optional_url(aws.sqs, stack.chunker_queue)
+        indexer = Queue.from_optional_url(aws.sqs, stack.indexer_queue)
         publisher = Publisher(
             text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
         )

@@ -42,7 +42,7 @@ def _send_what_is_owed(work: DecodeJob, record: Record) -> None:
     if record.must_publish or not record.unpublished:
         work.contents.sweep(record)
     for outcome in outcomes:
-        work.publisher.announce(outcome, record.publication)
+        work.publisher.put_lifecycle_event(outcome, record.publication)
         observability.outcome(outcome)
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from docflow.library.flows import Flows
 from docflow.model.errors import DecodeError, Rejected
-from docflow.model.flows import FLOW_OPTIONS, SHIPPED
+from docflow.model.flows import BUILTIN_FLOWS, FLOW_OPTIONS
 from docflow.model.manifest import Manifest, Request
-from docflow.model.options import Handling, Options
+from docflow.model.options import Options, UploadHandling
 from docflow.model.ownership import owner_of_new
 from docflow.model.record import Record
 from docflow.model.text import short_title
@@ -41,7 +41,7 @@ def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows)
     )
     try:
         request = _with_options(request, _declared(header, settings), metadata, settings, flows)
-        handling = Handling().overridden(Handling.among(metadata))
+        handling = UploadHandling().with_overrides(UploadHandling.select_own(metadata))
         settings.limits.enforce(max_file_size=upload.size)
     except Rejected as refusal:
         return ParsedRequest(request, refusal)
@@ -59,7 +59,7 @@ def request_of_copy(
     own = {n: str(had[n]) for n, v in (inherited | flows.of(kept).options).items() if had[n] != v}
     metadata = {**own, **record.overrides, "keep-source": "true"}
     try:
-        usual = kept.options.overridden(inherited)
+        usual = kept.options.with_overrides(inherited)
         return ParsedRequest(_with_options(request, usual, metadata, settings, flows))
     except Rejected as refusal:
         return ParsedRequest(request, refusal)
@@ -85,8 +85,8 @@ def bare_request(
 
 def _declared(header: Message, settings: Settings) -> Options:
     with suppress(Rejected):  # Such as `charset=binary`.
-        return settings.options.overridden(
-            Options.among({"encoding": header.get_content_charset()})
+        return settings.options.with_overrides(
+            Options.select_own({"encoding": header.get_content_charset()})
         )
     return settings.options
 
@@ -95,10 +95,12 @@ def _with_options(
     request: Request, usual: Options, metadata: Mapping[str, str], settings: Settings, flows: Flows
 ) -> Request:
     """The flow's go before the usual ones, and the metadata's before both."""
-    given, stack = Options.among(metadata), settings.stack
-    flow = flows.named(name := usual.overridden(given).flow)
-    flow.check(
+    given, stack = Options.select_own(metadata), settings.stack
+    flow = flows.named(name := usual.with_overrides(given).flow)
+    flow.check_runnable(
         name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
     )
-    options = usual.overridden(flow.options | given)
-    return request.replace(options=options, flow_id=None if flow is SHIPPED.get(name) else flow.id)
+    options = usual.with_overrides(flow.options | given)
+    return request.replace(
+        options=options, flow_id=None if flow is BUILTIN_FLOWS.get(name) else flow.id
+    )

@@ -5,30 +5,30 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
-from docflow.aws.clients import Clients, secret
+from docflow.aws.clients import Clients, get_secret
 from docflow.inference.bedrock import Titan
 from docflow.library.revisions import RevisionStore
 from docflow.model.flows import Flow
-from docflow.model.knowledge import EMBEDDING_FAILED, Search
+from docflow.model.knowledge import EMBEDDING_FAILED, SearchRequest
 from docflow.model.llm import Embedder, Embeddings
 from docflow.model.manifest import Problem, Revision
 from docflow.model.stage_messages import ChunksCreated, IndexTask, RevisionChanged
 from docflow.publishing import extracted
 from docflow.publishing.queues import Queue
 from docflow.service.indexer import updates
-from docflow.service.indexer.search import Searcher, labels_of
+from docflow.service.indexer.search import Searcher, build_labels
 from docflow.service.indexer.updates import IndexUpdate
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import IndexerSettings
 from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
 from docflow.stores.knowledge import KnowledgeStore
-from docflow.stores.vectors import Point, S3Vectors, Vectors
+from docflow.stores.vectors import S3VectorStore, VectorPoint, VectorStore
 
 
 class Indexer(Stage[IndexTask]):
     def __init__(
-        self, settings: IndexerSettings, aws: Clients, embed: Embedder, vectors: Vectors
+        self, settings: IndexerSettings, aws: Clients, embed: Embedder, vectors: VectorStore
     ) -> None:
         super().__init__(settings, aws, settings.indexer_queue, TypeAdapter(IndexTask))
         self._embed, self._vectors = embed, vectors
@@ -41,19 +41,19 @@ class Indexer(Stage[IndexTask]):
         settings = IndexerSettings.from_environment(os.environ)
         aws, embed = settings.connect(), Titan.connect()
         if not settings.qdrant_url:
-            return cls(settings, aws, embed, S3Vectors.connect(settings.vector_index))
-        from docflow.stores.qdrant import Qdrant  # It takes a second to load.
+            return cls(settings, aws, embed, S3VectorStore.connect(settings.vector_index))
+        from docflow.stores.qdrant import QdrantStore  # It takes a second to load.
 
-        server = settings.qdrant_url, secret(settings.qdrant_key)
+        server = settings.qdrant_url, get_secret(settings.qdrant_key)
         return cls(
-            settings, aws, embed, Qdrant(settings.knowledge_table, embed.dimensions, *server)
+            settings, aws, embed, QdrantStore(settings.knowledge_table, embed.dimensions, *server)
         )
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
         if "search" not in event:
             return super().handle(event, context)
         with observability.log_and_retry():
-            hits = self._searcher.hits(Search.model_validate(event["search"]))
+            hits = self._searcher.hits(SearchRequest.model_validate(event["search"]))
         observability.flush()
         return {"hits": [hit.model_dump(mode="json") for hit in hits]}
 
@@ -63,7 +63,7 @@ class Indexer(Stage[IndexTask]):
             self._sweep(of)
         if not flow.is_indexed:
             return
-        before = self._knowledge.marked(of, task.name, task.publication)
+        before = self._knowledge.get_progress(of, task.name, task.publication)
         if before and not before.lacks_vectors:
             return
         more = self._additions(task, flow)
@@ -76,7 +76,7 @@ class Indexer(Stage[IndexTask]):
             raise  # Recorded or not, it goes on towards the dead letters, for a redrive to mend.
         self._add_vectors(task, more, embedded, flow)
         mark = more.mark.replace(embedding_tokens=embedded.tokens)
-        self._knowledge.mark(of, task.name, task.publication, mark)
+        self._knowledge.put_progress(of, task.name, task.publication, mark)
 
     def undo(self, task: IndexTask) -> None:
         if not isinstance(
@@ -91,8 +91,8 @@ class Indexer(Stage[IndexTask]):
             contents = RevisionStore(self.objects, self.records)
             return updates.of_document(task, contents.manifest(task.of.id, task.of.revision))
         if isinstance(task, ChunksCreated):
-            return updates.of_chunks(task, flow, self._embed.reach)
-        return updates.of_findings(task, flow, self._embed.reach)
+            return updates.of_chunks(task, flow, self._embed.max_chars)
+        return updates.of_findings(task, flow, self._embed.max_chars)
 
     def _embedded(self, more: IndexUpdate) -> Embeddings:
         if not (texts := [text for each in more.to_embed for text in each.texts]):
@@ -105,7 +105,7 @@ class Indexer(Stage[IndexTask]):
         problem = Problem(code=EMBEDDING_FAILED, message=observability.described(error))
         chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
         mark = more.mark.with_problem(problem, chunk_ids)
-        self._knowledge.mark(task.of, task.name, task.publication, mark)
+        self._knowledge.put_progress(task.of, task.name, task.publication, mark)
         observability.count("ChunksUnanswered", len(chunk_ids))
 
     def _add_vectors(
@@ -116,11 +116,13 @@ class Indexer(Stage[IndexTask]):
         of, vectors, points, published = task.of, iter(embedded.vectors), [], []
         for hit, entry, _ in more.to_embed:
             for stretch, key in enumerate(entry.vectors):
-                points.append(Point(key, next(vectors), labels_of(of, hit, entry, stretch)))
+                points.append(
+                    VectorPoint(key, next(vectors), build_labels(of, hit, entry, stretch))
+                )
                 published.append((hit, points[-1].vector))
         self._vectors.put(points)
         self._knowledge_queue.send(extracted.embeddings(of, task.name, published, flow.row_schema))
 
     def _sweep(self, of: Revision) -> None:
         if record := self.records.get(of.id):
-            self._knowledge.sweep(record, self._vectors.delete)
+            self._knowledge.delete_superseded(record, self._vectors.delete)

@@ -7,22 +7,22 @@ from itertools import islice
 
 from docflow.library.table import LibraryTable
 from docflow.model.keys import derived_id
-from docflow.model.knowledge import Hit, Search
+from docflow.model.knowledge import Hit, SearchRequest
 from docflow.model.llm import Embedder
 from docflow.model.manifest import Revision
 from docflow.service.indexer.updates import embedding_windows
 from docflow.service.runtime import observability
 from docflow.stores.knowledge import KnowledgeItem, KnowledgeStore
-from docflow.stores.vectors import MOST_NEAREST, Labels, Vectors
+from docflow.stores.vectors import MAX_NEAREST, Labels, VectorStore
 
-_DRAWS = (100, 1000, MOST_NEAREST)
+_DRAWS = (100, 1000, MAX_NEAREST)
 
 
 class TooFewHits(Exception):
     """There may be more, beyond what a query of the vector store reaches."""
 
 
-def labels_of(of: Revision, hit: Hit, entry: KnowledgeItem, stretch: int) -> Labels:
+def build_labels(of: Revision, hit: Hit, entry: KnowledgeItem, stretch: int) -> Labels:
     place = {"document": of.id, "revision": str(of.revision), "entry": entry.key}
     return _owner(of) | place | {"kind": hit.kind, "stretch": str(stretch)}
 
@@ -30,12 +30,12 @@ def labels_of(of: Revision, hit: Hit, entry: KnowledgeItem, stretch: int) -> Lab
 @dataclass(frozen=True)
 class Searcher:
     embed: Embedder
-    vectors: Vectors
+    vectors: VectorStore
     knowledge: KnowledgeStore
     records: LibraryTable
 
-    def hits(self, asked: Search) -> list[Hit]:
-        embedded = self.embed([asked.question[: self.embed.reach]])
+    def hits(self, asked: SearchRequest) -> list[Hit]:
+        embedded = self.embed([asked.question[: self.embed.max_chars]])
         observability.count("EmbeddingTokens", embedded.tokens)
         labels = _owner(asked) | ({"kind": asked.kind} if asked.kind else {})
         hits = self._named_by(self._nearest(embedded.vectors[0], labels))
@@ -60,9 +60,9 @@ class Searcher:
             if (
                 place not in seen
                 and is_readable(*place[:2])
-                and (hit := self.knowledge.hit(*place))
+                and (hit := self.knowledge.get_hit(*place))
             ):
-                excerpt = embedding_windows(hit.text, self.embed.reach)[int(labels["stretch"])]
+                excerpt = embedding_windows(hit.text, self.embed.max_chars)[int(labels["stretch"])]
                 yield hit.replace(score=round(score, 4), excerpt=excerpt)
             seen.add(place)
 
@@ -77,5 +77,5 @@ def _distinct(hits: Iterable[Hit]) -> Iterator[Hit]:
             yield hit
 
 
-def _owner(whose: Revision | Search) -> dict[str, str]:
+def _owner(whose: Revision | SearchRequest) -> dict[str, str]:
     return {"owner": derived_id(whose.user, whose.collection)}

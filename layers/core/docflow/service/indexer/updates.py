@@ -10,7 +10,7 @@ from semantic_text_splitter import TextSplitter
 
 from docflow.model import keys
 from docflow.model.flows import Flow
-from docflow.model.knowledge import Fact, Hit, KnownFact, KnownRow, Row
+from docflow.model.knowledge import Fact, Hit, RowValues, SourcedFact, SourcedRow
 from docflow.model.manifest import Child, Manifest, Problem, Revision
 from docflow.model.ownership import Owner
 from docflow.model.stage_messages import (
@@ -23,9 +23,9 @@ from docflow.publishing import extracted, provenance
 from docflow.stores.knowledge import (
     IndexProgress,
     KnowledgeItem,
-    fact_entries,
-    hit_entry,
-    row_entry,
+    build_fact_items,
+    build_hit_item,
+    build_row_item,
 )
 
 _CELL_END = re.compile("</t[dh]>")
@@ -53,40 +53,44 @@ class IndexUpdate:
 
 def of_document(task: RevisionChanged, manifest: Manifest) -> IndexUpdate:
     return IndexUpdate(
-        IndexProgress(), _provenance(manifest, task.name, provenance.statements(manifest))
+        IndexProgress(), _provenance(manifest, task.name, provenance.describe_document(manifest))
     )
 
 
-def of_chunks(task: ChunksCreated, flow: Flow, reach: int) -> IndexUpdate:
+def of_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
     of, chunks = task.of, [passage.chunk for passage in task.passages]
     clipped = {passage.chunk.id: [_CLIPPED] for passage in task.passages if passage.is_clipped}
-    hits = (Hit.within(of, each.chunk, kind="chunk", text=each.text) for each in task.passages)
+    hits = (
+        Hit.from_revision(of, each.chunk, kind="chunk", text=each.text) for each in task.passages
+    )
     return IndexUpdate(
         IndexProgress(chunks=len(chunks), problems=clipped),
-        _provenance(of, task.name, provenance.chunk_statements(of, chunks)),
-        _to_embed(task.name, hits, reach) if flow.embeds else [],
+        _provenance(of, task.name, provenance.describe_chunks(of, chunks)),
+        _to_embed(task.name, hits, max_chars) if flow.embeds else [],
     )
 
 
-def of_findings(task: FactsExtracted, flow: Flow, reach: int) -> IndexUpdate:
+def of_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpdate:
     of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.from_model(task.of)
     name, place = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
     facts = (
-        KnownFact.within(of, chunk, fact=fact, id=keys.fact_id(chunk.id, index))
+        SourcedFact.from_revision(of, chunk, fact=fact, id=keys.fact_id(chunk.id, index))
         for index, fact in enumerate(found.facts)
     )
     entries = [
-        *fact_entries(owner, place, facts),
-        *_provenance(of, name, provenance.subgraph_statements(of, chunk, found)),
+        *build_fact_items(owner, place, facts),
+        *_provenance(of, name, provenance.describe_extraction(of, chunk, found)),
     ]
     hits = [
-        Hit.within(of, chunk, kind="entity", entity=c.entity, text=f"{c.entity.label}: {c.context}")
+        Hit.from_revision(
+            of, chunk, kind="entity", entity=c.entity, text=f"{c.entity.label}: {c.context}"
+        )
         for c in found.contexts
     ]
     for index, values in enumerate(found.rows):
         assert flow.row_schema
-        row = KnownRow.within(of, chunk, values=values)
-        entries.append(row_entry(owner, flow.row_schema.name, f"{place}/{index:06}", row))
+        row = SourcedRow.from_revision(of, chunk, values=values)
+        entries.append(build_row_item(owner, flow.row_schema.name, f"{place}/{index:06}", row))
         hits += _row_hits(of, chunk, values, [f.name for f in flow.row_schema.fields if f.indexed])
     mark = IndexProgress(
         extracted=1,
@@ -95,30 +99,30 @@ def of_findings(task: FactsExtracted, flow: Flow, reach: int) -> IndexUpdate:
         discarded=found.discarded,
         problems={chunk.id: found.problems} if found.problems else {},
     )
-    return IndexUpdate(mark, entries, _to_embed(name, hits, reach) if flow.embeds else [])
+    return IndexUpdate(mark, entries, _to_embed(name, hits, max_chars) if flow.embeds else [])
 
 
-def _row_hits(of: Revision, chunk: Child, values: Row, indexed: list[str]) -> Iterator[Hit]:
-    for name, text in extracted.as_texts(values).items():
+def _row_hits(of: Revision, chunk: Child, values: RowValues, indexed: list[str]) -> Iterator[Hit]:
+    for name, text in extracted.stringify_row(values).items():
         if name in indexed:
-            yield Hit.within(of, chunk, kind="row", text=text, field=name, values=values)
+            yield Hit.from_revision(of, chunk, kind="row", text=text, field=name, values=values)
 
 
 def _provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[KnowledgeItem]:
-    known = (KnownFact.within(of, None, fact=fact) for fact in facts)
-    return list(fact_entries(Owner.from_model(of), series, known))
+    known = (SourcedFact.from_revision(of, None, fact=fact) for fact in facts)
+    return list(build_fact_items(Owner.from_model(of), series, known))
 
 
-def _to_embed(series: str, hits: Iterable[Hit], reach: int) -> list[ToEmbed]:
+def _to_embed(series: str, hits: Iterable[Hit], max_chars: int) -> list[ToEmbed]:
     wanted = []
     for number, hit in enumerate(hits):
-        texts = embedding_windows(hit.text, reach)
-        wanted.append(ToEmbed(hit, hit_entry(f"{series}/{number}", hit, len(texts)), texts))
+        texts = embedding_windows(hit.text, max_chars)
+        wanted.append(ToEmbed(hit, build_hit_item(f"{series}/{number}", hit, len(texts)), texts))
     return wanted
 
 
-def embedding_windows(text: str, reach: int) -> list[str]:
+def embedding_windows(text: str, max_chars: int) -> list[str]:
     """A model would cut a long text short, so each stretch of it gets a vector of its own."""
     if "<table>" in text:
         text = html.unescape(_TABLE_TAG.sub("", _CELL_END.sub(" | ", text).replace("</tr>", "\n")))
-    return TextSplitter(reach, overlap=reach // 5).chunks(text)
+    return TextSplitter(max_chars, overlap=max_chars // 5).chunks(text)

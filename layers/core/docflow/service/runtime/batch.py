@@ -42,12 +42,12 @@ class SqsBatchHandler:
             message_id=record.message_id,
             sent_at=int(record.attributes.sent_timestamp),
             deliveries=int(record.attributes.approximate_receive_count),
-            is_dead_letter=bool(self.dead_letters and self.dead_letters.is_named_by(arn)),
+            is_dead_letter=bool(self.dead_letters and self.dead_letters.has_arn(arn)),
         )
 
         def redeliver_in(seconds: float) -> None:
             for queue in (*self.queues, self.dead_letters):
-                if queue and queue.is_named_by(arn):
+                if queue and queue.has_arn(arn):
                     queue.redeliver_in(record.receipt_handle, int(seconds))
 
         if invocation.is_late:

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field
 
-from docflow.aws.clients import Clients, session_with
-from docflow.model.key_pattern import checked_pattern
+from docflow.aws.clients import Clients, create_session
+from docflow.model.key_pattern import validate_key_pattern
 from docflow.model.options import Configuration, Limits, Options
 
 
@@ -22,7 +22,7 @@ class FunctionSettings(Configuration):
 
     def connect(self) -> Clients:
         keys = self.endpoint_access_key_id, self.endpoint_secret_access_key
-        return Clients.connect(self.endpoint_url, session_with(*keys))
+        return Clients.connect(self.endpoint_url, create_session(*keys))
 
 
 class _Publishing(FunctionSettings):
@@ -65,7 +65,7 @@ class DecoderSettings(_Publishing):
     dead_letter_queue: str
     text_queue: str
     chunker_queue: str | None = None
-    key_pattern: Annotated[str, AfterValidator(checked_pattern)] = ""
+    key_pattern: Annotated[str, AfterValidator(validate_key_pattern)] = ""
 
 
 @dataclass(frozen=True)
