@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from docflow import Document
-from docflow.chunking.listing import listed_chunks
+from docflow.chunking.folder import read_chunk_list
 from docflow.viewing.page import write_view
 from tests.support import snapshots
 from tests.support.serving import ROOT
@@ -128,7 +128,7 @@ def test_a_decoded_folder_opens(tmp_path):
     root = shutil.copytree(LIBRARY / "folder", tmp_path / "out")
     manifest = Document.model_validate_json(next(root.glob("doc/*/manifest.json")).read_bytes())
 
-    chunks = listed_chunks(manifest, root)
+    chunks = read_chunk_list(manifest, root)
     write_view(manifest, root, chunks, None, tmp_path / "page.html", lambda: None)
 
     assert [chunk.heading_path for chunk in chunks] == [("The Tannery Canal",)] * 2

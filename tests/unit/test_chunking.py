@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docflow.chunking.folder import write_chunks
-from docflow.chunking.listing import listed_chunks
+from docflow.chunking.folder import read_chunk_list, write_chunks
 from docflow.grouping.tree import write_tree
 from docflow.model.elements import Category, Cell, Element, Page, Table, table_elements
 from docflow.model.manifest import Origin, Revision
@@ -35,7 +34,7 @@ def chunked(tmp_path_factory):
         text = "\n\n".join((root / c.key).read_text("utf-8") for c in manifest.published)
         return [
             ((root / c.key).read_text("utf-8"), text[c.char_offset :][: c.char_length], c)
-            for c in listed_chunks(manifest, root)
+            for c in read_chunk_list(manifest, root)
         ]
 
     return chunked

@@ -13,9 +13,8 @@ from docflow.chunking import splitters
 from docflow.chunking.splitters import Segment
 from docflow.chunking.tasks import ChunkTask, Parent
 from docflow.model import keys
-from docflow.model.elements import Category, ElementRecord
+from docflow.model.elements import Category, ElementRecord, Outline, push_heading
 from docflow.model.manifest import Child, FrozenModel
-from docflow.model.outline import Outline, push_heading
 
 _DEEPEST_OUTLINE = 10
 
@@ -33,7 +32,7 @@ class _Element(NamedTuple):
     """Counts up at each heading, but for one that comes straight after its parent."""
 
 
-def chunks_of(
+def split_into_chunks(
     task: ChunkTask, text_file: Path, lines: Iterable[bytes], max_length: int = sys.maxsize
 ) -> Iterator[Chunk]:
     """`lines` are the parent's own, from `elements.jsonl`.

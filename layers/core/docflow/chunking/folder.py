@@ -1,23 +1,34 @@
 """Chunk a document that was decoded to a folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 
-from docflow.chunking.chunks import chunks_of
-from docflow.chunking.listing import list_chunks
-from docflow.chunking.tasks import tasks_of
+from docflow.chunking.chunks import split_into_chunks
+from docflow.chunking.tasks import plan_chunk_tasks
+from docflow.model import keys
 from docflow.model.manifest import Child, Manifest
 
 
 def write_chunks(manifest: Manifest, root: Path) -> None:
     def written() -> Iterator[Child]:
         with (root / (manifest.elements_key or "")).open("rb") as elements:
-            for task in tasks_of(manifest, root.joinpath):
+            for task in plan_chunk_tasks(manifest, root.joinpath):
                 start, end = task.elements
                 lines = BytesIO(elements.read(end - start))
-                for chunk in chunks_of(task, root / task.parent.child.key, lines):
+                for chunk in split_into_chunks(task, root / task.parent.child.key, lines):
                     (root / chunk.child.key).write_bytes(chunk.text.encode())
                     yield chunk.child
 
-    list_chunks(manifest, root, written())
+    write_chunk_list(manifest, root, written())
+
+
+def write_chunk_list(manifest: Manifest, root: Path, chunks: Iterable[Child]) -> None:
+    with (root / keys.chunks_key(manifest.id, manifest.revision)).open("wb") as file:
+        file.writelines(chunk.model_dump_json().encode() + b"\n" for chunk in chunks)
+
+
+def read_chunk_list(manifest: Manifest, root: Path) -> list[Child]:
+    listing = root / keys.chunks_key(manifest.id, manifest.revision)
+    lines = listing.read_bytes().splitlines() if listing.exists() else []
+    return [Child.model_validate_json(line) for line in lines]

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from docflow.model.elements import Category, ElementRecord
+from docflow.model.elements import Category, ElementRecord, Outline, push_heading
 from docflow.model.manifest import Child, FrozenModel, Manifest, Revision
-from docflow.model.outline import Outline, push_heading
 
 
 class Parent(FrozenModel):
@@ -26,7 +25,7 @@ class ChunkTask(FrozenModel):
     """As earlier pages or sections left it."""
 
 
-def tasks_of(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ChunkTask]:
+def plan_chunk_tasks(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ChunkTask]:
     """One for each published child. `file_of` gives the file that holds a key."""
     revision, published = Revision.from_model(manifest), manifest.published
     positions = {child.id: position for position, child in enumerate(manifest.children)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from docflow.aws.batches import run_concurrently
-from docflow.chunking.listing import list_chunks
+from docflow.chunking.folder import write_chunk_list
 from docflow.client import lookup
 from docflow.client.stack import LibraryError, Stack
 from docflow.library.bucket import LibraryBucket
@@ -77,7 +77,7 @@ def tree(stack: Stack, record: Record, out: Path) -> Path:
         work, prefix = Path(folder), keys.document_prefix(manifest.id)
         run_concurrently(lambda key: stack.objects.download(key, work / key), wanted)
         if manifest.options.makes_chunks:
-            list_chunks(manifest, work, chunks)
+            write_chunk_list(manifest, work, chunks)
         (work / keys.manifest_key(manifest.id)).write_bytes(manifest.to_bytes())
         shutil.rmtree(out / prefix, ignore_errors=True)
         (out / prefix).parent.mkdir(exist_ok=True)

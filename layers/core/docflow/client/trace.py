@@ -40,7 +40,7 @@ class Trace(FrozenModel):
 
 
 def traced(stack: Stack, name: str) -> Trace:
-    child_id, index = keys.extracted_from(name) or (name, None)
+    child_id, index = keys.parse_extraction_id(name) or (name, None)
     child, record = lookup.child_of(stack, child_id)
     manifest = lookup.manifest_of(stack, record)
     by_id, path = {each.id: each for each in manifest.children}, [child]

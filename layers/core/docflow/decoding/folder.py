@@ -10,8 +10,7 @@ from pathlib import Path
 import psutil
 from pydantic import PrivateAttr, ValidationError
 
-from docflow.chunking.folder import write_chunks
-from docflow.chunking.listing import listed_chunks
+from docflow.chunking.folder import read_chunk_list, write_chunks
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
 from docflow.decoding.tasks import Decode
 from docflow.model import keys
@@ -39,7 +38,7 @@ class Document(Manifest):
     @property
     def chunks(self) -> list[Child]:
         """In reading order. There are none unless the flow makes them."""
-        return listed_chunks(self, self._root)
+        return read_chunk_list(self, self._root)
 
     def read(self, child: Child) -> bytes:
         """A page's, section's or chunk's UTF-8 text, or an image's bytes."""

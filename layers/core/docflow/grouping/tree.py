@@ -10,10 +10,9 @@ from typing import TextIO
 
 from docflow.grouping import groups
 from docflow.model import keys
-from docflow.model.elements import Category, Element, Item, Page, Picture
+from docflow.model.elements import Category, Element, Item, Outline, Page, Picture, push_heading
 from docflow.model.geometry import Box
 from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
-from docflow.model.outline import Outline, push_heading
 from docflow.model.text import SEPARATOR, short_title
 from docflow.rendering import plain
 

@@ -13,7 +13,7 @@ from docflow.model import keys
 from docflow.model.manifest import Child
 from docflow.model.record import ChunkProgress
 
-Spans = dict[int | None, tuple[int | None, int | None]]
+ChunkOffsets = dict[int | None, tuple[int | None, int | None]]
 """The offset and length of each chunk, by its index."""
 
 _READ_AT_ONCE = 200
@@ -28,13 +28,13 @@ class StoredChunks:
         run_concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
-    def mark_done(self, parent: Parent, mark: ChunkProgress) -> None:
+    def put_progress(self, parent: Parent, mark: ChunkProgress) -> None:
         self.records.put_progress(parent.of, parent.position, mark)
 
-    def mark(self, parent: Parent) -> ChunkProgress | None:
+    def get_progress(self, parent: Parent) -> ChunkProgress | None:
         return self.records.mark(parent.of, parent.position)
 
-    def spans(self, parent: Parent) -> Spans:
+    def get_offsets(self, parent: Parent) -> ChunkOffsets:
         children = self.records.chunks(parent.of, parent.position)
         return {child.chunk_index: (child.char_offset, child.char_length) for child in children}
 

@@ -39,7 +39,7 @@ class RevisionStore:
         key = keys.manifest_key(manifest.id)
         self._objects.put_if_newer(key, manifest.to_bytes(), JSON, manifest.revision)
 
-    def sweep(self, record: Record) -> None:
+    def delete_superseded(self, record: Record) -> None:
         """Delete dead revisions, and the work files of the readable one, which must be current.
 
         An old copy of the record is safe here: it calls fewer revisions dead, never more.

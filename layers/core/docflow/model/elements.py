@@ -12,6 +12,7 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from docflow.model.geometry import Box
+from docflow.model.text import short_title
 
 MAX_TABLE_ROWS = 1000
 """The most rows in one element, besides the header."""
@@ -175,6 +176,16 @@ def _take(rows: Iterator[Row], count: int) -> list[Row]:
             count = max(count, len(taken) + max(spans))
         taken.append(row)
     return taken
+
+
+Outline = tuple[tuple[int, str], ...]
+"""The level and title of each heading that a point in a document is under, outermost first."""
+
+
+def push_heading(outline: Outline, level: int | None, heading: str) -> Outline:
+    """Return the outline after a heading, which closes those of its own level and deeper."""
+    level = level or 1
+    return (*(each for each in outline if each[0] < level), (level, short_title(heading)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,7 @@ def fact_id(chunk_id: str, index: int) -> str:
     return f"{chunk_id.replace('urn:chunk:', 'urn:fact:')}:{index}"
 
 
-def extracted_from(name: str) -> tuple[str, int | None] | None:
+def parse_extraction_id(name: str) -> tuple[str, int | None] | None:
     """For a subgraph's or a fact's id: its chunk's, and the fact's index."""
     found = re.fullmatch("urn:subgraph:([^:]+)|urn:fact:([^:]+):([0-9]{1,9})", name)
     return found and (f"urn:chunk:{found[1] or found[2]}", int(found[3]) if found[3] else None)

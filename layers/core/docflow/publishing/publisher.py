@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from docflow.aws.batches import retry_failed_entries
-from docflow.chunking.tasks import tasks_of
+from docflow.chunking.tasks import plan_chunk_tasks
 from docflow.model.manifest import Manifest, Revision
 from docflow.model.record import Record
 from docflow.model.stage_messages import RevisionChanged
@@ -41,7 +41,7 @@ class Publisher:
         )
         self.triples_queue.send(messages.build_triples(manifest))
         if manifest.options.makes_chunks and self.chunker_queue:
-            tasks = tasks_of(manifest, file_of)
+            tasks = plan_chunk_tasks(manifest, file_of)
             self.chunker_queue.send(
                 messages.build_chunker_messages(manifest, self.bucket, tasks, publication)
             )

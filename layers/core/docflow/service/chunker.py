@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 
 from docflow.aws.batches import RetryLater, split_batches
 from docflow.aws.clients import Clients
-from docflow.chunking.chunks import Chunk, chunks_of
+from docflow.chunking.chunks import Chunk, split_into_chunks
 from docflow.chunking.tasks import ChunkTask, Parent
-from docflow.library.chunks import Spans, StoredChunks
+from docflow.library.chunks import ChunkOffsets, StoredChunks
 from docflow.model import keys
 from docflow.model.flows import Flow
 from docflow.model.manifest import FrozenModel, Revision
@@ -75,10 +75,10 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
         if isinstance(task, ChunkBatch):
             self._store_and_publish(task)
             return
-        mark = self._stored.mark(task.parent)
+        mark = self._stored.get_progress(task.parent)
         if mark and mark.publication >= task.publication:
             return
-        stored = self._stored.spans(task.parent)
+        stored = self._stored.get_offsets(task.parent)
         if mark and mark.chunk_count == len(stored):  # A republish.
             count = self._share_out(task, self._stored.read(task.parent), is_stored=True)
         else:
@@ -86,7 +86,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
         mark = ChunkProgress(
             publication=task.publication, chunk_count=count, parent_count=task.count
         )
-        self._stored.mark_done(task.parent, mark)
+        self._stored.put_progress(task.parent, mark)
 
     def undo(self, task: _Task) -> None:
         self._stored.discard(task.parent)
@@ -99,7 +99,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
             key = keys.elements_key(task.of.id, task.of.revision)
             self.objects.download(key, elements, range(*task.elements))
             with elements.open("rb") as lines:
-                yield from chunks_of(task, text, lines, max_length)
+                yield from split_into_chunks(task, text, lines, max_length)
 
     def _share_out(self, task: _Task, chunks: Iterable[Chunk], is_stored: bool) -> int:
         """Cutting is quick and storing is not, so other invocations store a long section's rest."""
@@ -149,7 +149,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
             )
 
 
-def _agreeing_with(stored: Spans, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def _agreeing_with(stored: ChunkOffsets, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     """Finish an interrupted cut, but never put other text under a stored chunk's id.
 
     Facts and vectors are kept by that id, and another release may cut the same text differently.

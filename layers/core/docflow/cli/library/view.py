@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from docflow.chunking.listing import listed_chunks
+from docflow.chunking.folder import read_chunk_list
 from docflow.cli import display
 from docflow.cli.arguments import UsageError, options_of
 from docflow.cli.library.connection import with_client
@@ -56,7 +56,7 @@ def _write(args: argparse.Namespace, manifest: Manifest, root: Path, source: Pat
     out.parent.mkdir(parents=True, exist_ok=True)
     pages = sum(child.document_type == "page" for child in manifest.children)
     with display.progress() as progress:
-        task, chunks = progress.add_task("Drawing", total=pages), listed_chunks(manifest, root)
+        task, chunks = progress.add_task("Drawing", total=pages), read_chunk_list(manifest, root)
         write_view(manifest, root, chunks, source, out, lambda: progress.advance(task))
     url = out.resolve().as_uri() + f"#{args.name}" * is_child(args.name)
     if args.json:

@@ -24,7 +24,7 @@ def flush_outbox(work: DecodeJob, record: Record) -> Record:
         if record.is_at(seen):
             return record
     if not record.unpublished:
-        work.contents.sweep(record)
+        work.contents.delete_superseded(record)
     return record
 
 
@@ -40,7 +40,7 @@ def _send_what_is_owed(work: DecodeJob, record: Record) -> None:
     if record.error and record.readable_revision is None:
         work.contents.make_current(Manifest.from_model(record))
     if record.must_publish or not record.unpublished:
-        work.contents.sweep(record)
+        work.contents.delete_superseded(record)
     for outcome in outcomes:
         work.publisher.put_lifecycle_event(outcome, record.publication)
         observability.outcome(outcome)

@@ -75,7 +75,7 @@ class Indexer(Stage[IndexTask]):
                 self._mark_failure(task, more, error)
             raise  # Recorded or not, it goes on towards the dead letters, for a redrive to mend.
         self._add_vectors(task, more, embedded, flow)
-        mark = more.mark.replace(embedding_tokens=embedded.tokens)
+        mark = more.progress.replace(embedding_tokens=embedded.tokens)
         self._knowledge.put_progress(of, task.name, task.publication, mark)
 
     def undo(self, task: IndexTask) -> None:
@@ -89,10 +89,10 @@ class Indexer(Stage[IndexTask]):
     def _additions(self, task: IndexTask, flow: Flow) -> IndexUpdate:
         if isinstance(task, RevisionChanged):
             contents = RevisionStore(self.objects, self.records)
-            return updates.of_document(task, contents.manifest(task.of.id, task.of.revision))
+            return updates.from_manifest(task, contents.manifest(task.of.id, task.of.revision))
         if isinstance(task, ChunksCreated):
-            return updates.of_chunks(task, flow, self._embed.max_chars)
-        return updates.of_findings(task, flow, self._embed.max_chars)
+            return updates.from_chunks(task, flow, self._embed.max_chars)
+        return updates.from_findings(task, flow, self._embed.max_chars)
 
     def _embedded(self, more: IndexUpdate) -> Embeddings:
         if not (texts := [text for each in more.to_embed for text in each.texts]):
@@ -104,7 +104,7 @@ class Indexer(Stage[IndexTask]):
     def _mark_failure(self, task: IndexTask, more: IndexUpdate, error: Exception) -> None:
         problem = Problem(code=EMBEDDING_FAILED, message=observability.described(error))
         chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
-        mark = more.mark.with_problem(problem, chunk_ids)
+        mark = more.progress.with_problem(problem, chunk_ids)
         self._knowledge.put_progress(task.of, task.name, task.publication, mark)
         observability.count("ChunksUnanswered", len(chunk_ids))
 

@@ -37,7 +37,7 @@ _CLIPPED = Problem(
 )
 
 
-class ToEmbed(NamedTuple):
+class PendingEmbedding(NamedTuple):
     hit: Hit
     entry: KnowledgeItem
     texts: list[str]
@@ -46,18 +46,18 @@ class ToEmbed(NamedTuple):
 
 @dataclass(frozen=True)
 class IndexUpdate:
-    mark: IndexProgress
+    progress: IndexProgress
     entries: list[KnowledgeItem]
-    to_embed: list[ToEmbed] = field(default_factory=list)
+    to_embed: list[PendingEmbedding] = field(default_factory=list)
 
 
-def of_document(task: RevisionChanged, manifest: Manifest) -> IndexUpdate:
+def from_manifest(task: RevisionChanged, manifest: Manifest) -> IndexUpdate:
     return IndexUpdate(
         IndexProgress(), _provenance(manifest, task.name, provenance.describe_document(manifest))
     )
 
 
-def of_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
+def from_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
     of, chunks = task.of, [passage.chunk for passage in task.passages]
     clipped = {passage.chunk.id: [_CLIPPED] for passage in task.passages if passage.is_clipped}
     hits = (
@@ -70,7 +70,7 @@ def of_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
     )
 
 
-def of_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpdate:
+def from_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpdate:
     of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.from_model(task.of)
     name, place = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
     facts = (
@@ -113,11 +113,13 @@ def _provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[Knowle
     return list(build_fact_items(Owner.from_model(of), series, known))
 
 
-def _to_embed(series: str, hits: Iterable[Hit], max_chars: int) -> list[ToEmbed]:
+def _to_embed(series: str, hits: Iterable[Hit], max_chars: int) -> list[PendingEmbedding]:
     wanted = []
     for number, hit in enumerate(hits):
         texts = embedding_windows(hit.text, max_chars)
-        wanted.append(ToEmbed(hit, build_hit_item(f"{series}/{number}", hit, len(texts)), texts))
+        wanted.append(
+            PendingEmbedding(hit, build_hit_item(f"{series}/{number}", hit, len(texts)), texts)
+        )
     return wanted
 
 
