@@ -7,14 +7,14 @@ lines there, and `likeness` says whether those are a table.
 from collections.abc import Iterator
 
 from docflow.layout.page import Block, PageContent
-from docflow.layout.tables import search
+from docflow.layout.tables import finder
 from docflow.model import geometry
 from docflow.model.elements import Element, table_elements
 
 
 def place(page: PageContent) -> None:
     """Put the page's tables among its blocks, each with its runs."""
-    page.blocks += search.find(page)
+    page.blocks += finder.find_tables(page)
 
 
 def elements(block: Block) -> Iterator[Element]:

@@ -7,7 +7,7 @@ above it.
 from itertools import pairwise
 from typing import NamedTuple
 
-from docflow.layout.tables import extent, wording
+from docflow.layout.tables import bounds, wording
 from docflow.layout.tables.entries import Entry, Row
 from docflow.layout.tables.phrases import Phrase
 
@@ -86,7 +86,7 @@ def _carries_on(row: Row, entry: Entry, measure: _Measure) -> bool:
     if any(not earlier.figures.isdisjoint(entry.cells) for earlier in row):
         return False
     space = _space(row[-1], entry)
-    if extent.overlap(row[-1].line, entry.line) and entry.cells.keys().isdisjoint(row[-1].cells):
+    if bounds.overlap(row[-1].line, entry.line) and entry.cells.keys().isdisjoint(row[-1].cells):
         return True
     if space > _BLANK:
         return False

@@ -4,12 +4,12 @@ from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from docflow.layout.tables import entries, extent, phrases, wording
+from docflow.layout.tables import bounds, entries, phrases, wording
 from docflow.layout.tables.columns import SLIVER
 from docflow.layout.tables.entries import Entry
 from docflow.layout.tables.phrases import Line
 from docflow.layout.tables.rules import SNAP, Rule
-from docflow.layout.tables.sheet import Sheet, middle
+from docflow.layout.tables.run_index import RunIndex, middle
 from docflow.model.geometry import Box
 
 _UP, _DOWN = -1, 1
@@ -23,7 +23,7 @@ _TALLEST_CELL = 6
 
 @dataclass(frozen=True, slots=True)
 class Surroundings:
-    sheet: Sheet
+    sheet: RunIndex
     across: list[Rule]
     box: Box
     cuts: list[float]
@@ -35,7 +35,7 @@ class Surroundings:
 
     def _fitting(self, last: Line, direction: int) -> Iterator[Line]:
         labels: list[Line] = []
-        while (line := self._next(last, direction)) and not extent.is_foreign(line, self.box):
+        while (line := self._next(last, direction)) and not bounds.is_foreign(line, self.box):
             upper, lower = (last, line)[::direction]
             rules = [rule for rule in self.across if upper.middle < rule.at < lower.middle]
             full = [rule for rule in rules if rule.start < self.cuts[0] - SLIVER < rule.end]
@@ -46,7 +46,7 @@ class Surroundings:
             # Past a lone line, words are another table's header, unless a rule sets them off above.
             is_next = not labels or (direction == _UP and bool(full))
             is_heading = direction == _UP and self._heads_groups(entry, rules)
-            if not (full or labels) and (is_heading or extent.overlap(upper, lower)):
+            if not (full or labels) and (is_heading or bounds.overlap(upper, lower)):
                 yield line
             elif len(line.phrases) == 1 and not full and _may_pass(labels):
                 labels.append(line)

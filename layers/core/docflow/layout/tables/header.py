@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from docflow.layout.tables import extent, wording
+from docflow.layout.tables import bounds, wording
 from docflow.layout.tables.columns import SLIVER
 from docflow.layout.tables.entries import Entry, Row
 
@@ -58,7 +58,7 @@ def _before_records(top: list[Entry]) -> int:
 
 def _began_above(record: Entry, above: Entry) -> bool:
     """Then its row starts after the widest space above it."""
-    return wording.runs_on(record.cells[0].text) or extent.overlap(above.line, record.line)
+    return wording.runs_on(record.cells[0].text) or bounds.overlap(above.line, record.line)
 
 
 def _heads_several(row: Row, below: Entry) -> bool:

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 from operator import sub
 
 from docflow.layout.page import Run
-from docflow.layout.tables import likeness, wording
+from docflow.layout.tables import validation, wording
 from docflow.layout.tables.rules import SNAP, Rule, Rules
-from docflow.layout.tables.sheet import Sheet
+from docflow.layout.tables.run_index import RunIndex
 from docflow.model import geometry
 from docflow.model.geometry import Box
 
@@ -46,7 +46,7 @@ def inner_walls(walls: list[Rule], box: Box) -> list[Rule]:
     return [wall for wall in walls if box[0] + 2 * SNAP < wall.at < box[2] - 2 * SNAP]
 
 
-def stacks(rules: Rules, sheet: Sheet) -> Iterator[Box]:
+def stacks(rules: Rules, sheet: RunIndex) -> Iterator[Box]:
     """The stretches between rules of one reach that hold only cells, from the widest."""
     sets: list[list[Rule]] = []
     for rule in rules.across:
@@ -66,14 +66,14 @@ def _reach_alike(a: Rule, b: Rule) -> bool:
     return abs(a.start - b.start) < _SAME_REACH and abs(a.end - b.end) < _SAME_REACH
 
 
-def _holds_cells(band: Box, sheet: Sheet) -> bool:
+def _holds_cells(band: Box, sheet: RunIndex) -> bool:
     left, top, right, bottom = band
     runs = sheet.within(band)
     ends = [top, *(run.box[3] for run in runs)]
     starts = [*(run.box[1] for run in runs), bottom]
     if max(map(sub, starts, ends)) > _WIDEST_BLANK:
         return False
-    if sheet.has_table(band) or likeness.is_running_text(runs):
+    if sheet.has_table(band) or validation.is_running_text(runs):
         return False
     if len(runs) == 1 and bottom - top > _HEADING_ROOM * (runs[0].box[3] - runs[0].box[1]):
         return False

@@ -7,7 +7,7 @@ from math import inf
 
 from docflow.layout.page import Run
 from docflow.layout.tables import wording
-from docflow.layout.tables.sheet import Sheet, middle
+from docflow.layout.tables.run_index import RunIndex, middle
 from docflow.model import geometry
 from docflow.model.geometry import Box
 
@@ -20,7 +20,7 @@ _COLUMN_OF_PROSE = 18
 Strip = list[Run]
 
 
-def around_piles(sheet: Sheet) -> Iterator[Box]:
+def around_piles(sheet: RunIndex) -> Iterator[Box]:
     """Each pile with the columns beside it, from the tallest."""
     short = [run for run in sheet.runs if len(run.text) < wording.LONG_LINE and not run.angle]
     figures = _piles(short, wording.FIGURE, _ROW_PITCH)
@@ -35,7 +35,7 @@ def around_piles(sheet: Sheet) -> Iterator[Box]:
             yield wide
 
 
-def _is_a_column(pile: Strip, sheet: Sheet) -> bool:
+def _is_a_column(pile: Strip, sheet: RunIndex) -> bool:
     """Short lines of prose pile up too, but not flush, unbroken and each level with a cell."""
     left, top, right, bottom = geometry.union(run.box for run in pile)
     if any(run.box[0] > left + 1 for run in pile):
@@ -47,7 +47,7 @@ def _is_a_column(pile: Strip, sheet: Sheet) -> bool:
     return is_unbroken and all(any(abs(run.box[3] - y) < 1 for y in beside) for run in pile)
 
 
-def with_labels(box: Box, sheet: Sheet) -> Box:
+def with_labels(box: Box, sheet: RunIndex) -> Box:
     """Accounts often rule only their figures, whose labels are then outside the box."""
     if not sheet.within((-inf, box[1], box[0], box[3])):
         return box
@@ -58,7 +58,7 @@ def with_labels(box: Box, sheet: Sheet) -> Box:
     return box if not columns or _are_figures(columns[0]) else _spanning(box, columns)
 
 
-def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
+def _columns_through(box: Box, sheet: RunIndex) -> list[Strip]:
     """The strips in the box and beside it, as far as prose or text that is not on its lines."""
     left, top, _, bottom = box
     heights = {round(middle(run)) + slack for run in sheet.within(box) for slack in (-1, 0, 1)}
@@ -74,7 +74,7 @@ def _columns_through(box: Box, sheet: Sheet) -> list[Strip]:
     return [*reversed(leftwards), *takewhile(belongs, strips[len(before) :])]
 
 
-def _is_cut_from_a_column(strip: Strip, sheet: Sheet) -> bool:
+def _is_cut_from_a_column(strip: Strip, sheet: RunIndex) -> bool:
     """Justified lines of its own width go on above it and below it, as in a list of references."""
     left, top, right, bottom = geometry.union(run.box for run in strip)
     em = strip[0].size

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from math import inf
 
 from docflow.layout.page import Run
-from docflow.layout.tables.sheet import Sheet, middle
+from docflow.layout.tables.run_index import RunIndex, middle
 from docflow.model import geometry
 from docflow.reading.pdf.signs import ACCENTS, DOTTED
 
@@ -21,7 +21,7 @@ _FORMULA_MARK = re.compile("[/^_⁰¹²³⁴-⁹₀-₉]")
 class Replacing:
     def __init__(self, runs: list[Run]) -> None:
         self._runs = runs
-        self._level = Sheet(run for run in runs if not run.angle)
+        self._level = RunIndex(run for run in runs if not run.angle)
         self._stale: set[Run] = set()
         self._fresh: list[Run] = []
 

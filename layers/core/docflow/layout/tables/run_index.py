@@ -9,7 +9,7 @@ from docflow.model import geometry
 from docflow.model.geometry import Box
 
 
-class Sheet:
+class RunIndex:
     def __init__(self, runs: Iterable[Run]) -> None:
         self.runs = sorted(runs, key=middle)
         self._middles = list(map(middle, self.runs))

@@ -3,26 +3,17 @@
 from collections.abc import Iterator
 
 from docflow.layout.page import Block, Graphics, PageContent
-from docflow.layout.tables import (
-    columns,
-    extent,
-    grid,
-    growth,
-    likeness,
-    phrases,
-    ruled,
-    unruled,
-)
+from docflow.layout.tables import bounds, columns, grid, growth, phrases, ruled, unruled, validation
 from docflow.layout.tables.grid import Grid
 from docflow.layout.tables.phrases import Line
 from docflow.layout.tables.rules import Rules
-from docflow.layout.tables.sheet import Sheet
+from docflow.layout.tables.run_index import RunIndex
 from docflow.model.geometry import Box
 
 
-def find(page: PageContent) -> list[Block]:
+def find_tables(page: PageContent) -> list[Block]:
     """Each table takes its runs from the sheet, so no later one can have them too."""
-    sheet = Sheet(page.runs)
+    sheet = RunIndex(page.runs)
     search = _Search(page.graphics, sheet)
     found: list[Block] = []
     for box in ruled.lattices(search.rules):
@@ -35,29 +26,29 @@ def find(page: PageContent) -> list[Block]:
 
 
 class _Search:
-    def __init__(self, graphics: Graphics, sheet: Sheet) -> None:
-        self.curves = likeness.curves(graphics)
+    def __init__(self, graphics: Graphics, sheet: RunIndex) -> None:
+        self.curves = validation.curves(graphics)
         self.rules = Rules.drawn(graphics)
         self.sheet = sheet
 
     def boxed(self, box: Box) -> Iterator[Block]:
-        if self.sheet.has_table(box) or likeness.is_drawing(box, self.curves):
+        if self.sheet.has_table(box) or validation.is_drawing(box, self.curves):
             return
         walls = ruled.inner_walls(self.rules.within(box).down, box)
-        lines = extent.boxed(phrases.lines_of(self.sheet.within(box), walls), walls, box)
+        lines = bounds.boxed(phrases.lines_of(self.sheet.within(box), walls), walls, box)
         cells = self._grid(lines, box, is_boxed=True) if lines else None
-        if cells and likeness.is_boxed_table(cells):
+        if cells and validation.is_boxed_table(cells):
             yield self._take(cells)
 
     def open(self, box: Box) -> Iterator[Block]:
         runs = self.sheet.within(box)
-        if not runs or likeness.is_running_text(runs) or likeness.is_drawing(box, self.curves):
+        if not runs or validation.is_running_text(runs) or validation.is_drawing(box, self.curves):
             return
         rules = self.rules.within(box)
-        for lines in extent.open_parts(phrases.lines_of(runs, rules.down), rules.across, box):
+        for lines in bounds.open_parts(phrases.lines_of(runs, rules.down), rules.across, box):
             if self.sheet.is_free(lines) and not self.sheet.has_table(_around(lines, box)):
                 cells = self._grid(lines, box, is_boxed=False)
-                if cells and likeness.is_open_table(cells):
+                if cells and validation.is_open_table(cells):
                     yield self._take(cells)
 
     def _grid(self, lines: list[Line], box: Box, *, is_boxed: bool) -> Grid | None:
