@@ -1,22 +1,15 @@
-"""Tables, from a page's rules, shades and alignment.
+"""Table detection and structure recognition, from a page's rules, shading and text alignment.
 
-`search` tries the places that `ruled` and `unruled` suggest. For each, `grid` makes cells of the
-lines there, and `likeness` says whether those are a table.
+`finder.find_tables` works in these steps. Their thresholds are in `params`.
+
+1. `rules` collects the page's horizontal and vertical rules, and the edges of its shaded areas.
+2. Candidate regions are proposed, from the strongest evidence to the weakest. `ruled` finds
+   lattices of crossing rules, then stacks of horizontal rules. `unruled` finds aligned text.
+3. `phrases` cuts a candidate's text into lines of phrases, at rules and wide gaps.
+4. `bounds` trims captions, notes and prose from the candidate, and adds adjacent rows that fit.
+5. `columns` finds the column separators, `rows` groups the lines into header and body rows, and
+   `cells` builds the grid with its row and column spans.
+6. `validation` rejects what only resembles a table, such as a chart, a list or a contents page.
+
+An accepted table takes its runs out of the `run_index`, so no text is in two tables.
 """
-
-from collections.abc import Iterator
-
-from docflow.layout.page import Block, PageContent
-from docflow.layout.tables import finder
-from docflow.model import geometry
-from docflow.model.elements import Element, table_elements
-
-
-def place(page: PageContent) -> None:
-    """Put the page's tables among its blocks, each with its runs."""
-    page.blocks += finder.find_tables(page)
-
-
-def elements(block: Block) -> Iterator[Element]:
-    assert block.table
-    return table_elements(block.table.rows, block.table.header_rows, geometry.rounded(block.box))

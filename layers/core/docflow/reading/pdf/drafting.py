@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 from pypdfium2 import PdfDocument
 
-from docflow.layout import analyze, headings, paragraphs, tables
+from docflow.layout import analyze, headings, paragraphs
 from docflow.layout.levels import Levels
 from docflow.layout.margins import Margins
 from docflow.layout.page import Block, PageContent
+from docflow.layout.tables.finder import find_tables
 from docflow.model import geometry
-from docflow.model.elements import Element, ReadWarning
+from docflow.model.elements import Element, ReadWarning, table_elements
 from docflow.reading import ocr
 from docflow.reading.pdf import document, emphasis, formulas, omissions, resetting, spelling, triage
 from docflow.reading.pdf.glyphs import Glyphs
@@ -49,7 +50,7 @@ def laid_out(
         emphasis.correct(page, glyphs)
         scan = triage.scan(source, page, drawn)
         backdrops = [] if scan else triage.backdrops(page, drawn)
-    tables.place(page)
+    page.blocks += find_tables(page)
     fixed = [block for block in page.blocks if block.table or block.picture]
     taken = {run for block in fixed for run in block.runs}
     header, body, footer = margins.split(page, [run for run in page.runs if run not in taken])
@@ -74,8 +75,8 @@ def _elements(blocks: list[Block], levels: Levels) -> Iterator[Element | ReadWar
     for block in blocks:
         if block.picture:
             yield block.picture
-        elif block.kind == "table":
-            yield from tables.elements(block)
+        elif table := block.table:
+            yield from table_elements(table.rows, table.header_rows, geometry.rounded(block.box))
         elif block.kind == "heading":
             yield levels.title(block)
         else:
