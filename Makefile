@@ -6,7 +6,7 @@ UV := .tools/uv/bin/uv
 SAM_BIN := $(CURDIR)/.tools/sam/bin
 PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo model test golden test-models lint test-container bench setup system-packages lock
+.PHONY: demo model test golden test-models lint test-container bench setup system-packages lock check-lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
@@ -38,6 +38,9 @@ bench: setup $(PEERS) ## Time docflow beside its peers on the files in the folde
 
 lock: $(UV) ## Rewrite requirements/ after a change to pyproject.toml
 	scripts/lock
+
+check-lock: $(UV) ## Resolve every extra, and fail if the lock files are out of date
+	scripts/lock --check
 
 setup: system-packages .venv/installed
 

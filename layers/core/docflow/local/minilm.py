@@ -1,5 +1,6 @@
 """all-MiniLM-L6-v2 through ONNX, which embeds in Bedrock's place."""
 
+import json
 import os
 import subprocess
 import sys
@@ -52,10 +53,12 @@ class MiniLM:
             folder = fetched()
         except FileNotFoundError as lack:  # Only docflow's own errors are shown with their text.
             raise LlmError("model-refused", str(lack)) from None
-        tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-        tokenizer.padding = tokenizer.truncation = None
+        # tokenizers 1.0 changed how these two are switched off, and added the step of compiling.
+        # The hi-res extra installs an earlier release, so both must work.
+        settings = json.loads((folder / _TOKENIZER).read_bytes())
+        tokenizer = Tokenizer.from_str(json.dumps(settings | {"padding": None, "truncation": None}))
         session = InferenceSession(folder / _MODEL, providers=["CPUExecutionProvider"])
-        return tokenizer.compile(), session
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, session
 
 
 def fetched() -> Path:
