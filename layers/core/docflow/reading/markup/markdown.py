@@ -11,7 +11,7 @@ from docflow.model.elements import Item
 from docflow.reading.markup.markdown_rules import keep_as_typed
 from docflow.reading.source import Source, too_deep
 from docflow.reading.web import read_html
-from docflow.reading.web.appearance import BLOCKS
+from docflow.reading.web.computed_style import BLOCKS
 
 _FRONT_MATTER = re.compile(
     r"""\s*(?:---[ \t]*\n(?P<yaml>(?:\#.*\n)*["']?\w[\w "'-]*:\s(?s:.*?))^(?:---|\.\.\.)

@@ -13,10 +13,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import Item
 from docflow.reading.source import Source
-from docflow.reading.web.appearance import Looks
-from docflow.reading.web.flow import Flow
+from docflow.reading.web.computed_style import Looks
 from docflow.reading.web.resources import Enclosed, Resources
-from docflow.reading.web.styles import Sheets
+from docflow.reading.web.stylesheets import Sheets
+from docflow.reading.web.walker import Flow
 from docflow.text.classify import classify_all
 
 # XHTML may close these in place. Read as HTML, they would swallow or recast the rest of the page.

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.reading.web.appearance import children, integer
+from docflow.reading.web.computed_style import children, integer
 from docflow.text.numerals import numeral
 
 _NUMBERINGS = {

@@ -8,7 +8,7 @@ from functools import cache
 from selectolax.lexbor import LexborNode as Node
 
 from docflow.model.elements import Category, Element
-from docflow.reading.web.styles import Declarations, Sheets, declarations
+from docflow.reading.web.stylesheets import Declarations, Sheets, declarations
 from docflow.text.superscripts import subscript, superscript
 from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, map_symbol_font
 

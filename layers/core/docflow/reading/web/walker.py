@@ -10,9 +10,9 @@ from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
 from docflow.model.elements import Category, Cell, Element, Item, Row, Table, table_elements
-from docflow.reading.web import appearance, grid
-from docflow.reading.web.appearance import NEVER_SHOWN, Look, Looks, Rewrite, children
-from docflow.reading.web.draft import Draft
+from docflow.reading.web import computed_style, dom
+from docflow.reading.web.builder import Draft
+from docflow.reading.web.computed_style import NEVER_SHOWN, Look, Looks, Rewrite, children
 from docflow.reading.web.lists import OpenList
 from docflow.reading.web.mathml import formula
 from docflow.reading.web.resources import Resources
@@ -57,7 +57,7 @@ class Flow:
 
     def _write(self, text: str) -> None:
         if self._symbol_font:
-            text = appearance.drawn(text, self._symbol_font)
+            text = computed_style.drawn(text, self._symbol_font)
         if "\n" in text and not (self._keeps_lines or self._draft.in_code):
             text = text.replace("\n", " ")
         self._draft.pieces.append(text)
@@ -94,7 +94,7 @@ class Flow:
             return self._frame(node)
         if tag in ("ol", "ul", "menu"):
             return self._list(node, look)
-        if tag == "table" and self._table_depth < _DEEPEST_TABLE and not grid.is_layout(node):
+        if tag == "table" and self._table_depth < _DEEPEST_TABLE and not dom.is_layout(node):
             return self._table(node)
         if tag == "template":
             return _shadow_tree(node)
@@ -165,7 +165,7 @@ class Flow:
         elif tag in ("img", "image"):
             self._picture(node)
         elif tag != "math":
-            self._write(f" {appearance.control_text(node)} ")
+            self._write(f" {computed_style.control_text(node)} ")
         elif node.attrs.get("display") == "block":
             self._draft.end_block()
             self._draft.blocks.append(Element(Category.FORMULA, formula(node)))
@@ -197,19 +197,19 @@ class Flow:
         pictures: list[Item] = []
         self._table_depth += 1
         is_all_text = node.css_first(_SHOWN_WITHOUT_TEXT) is None
-        for group, group_look in self._all_shown(grid.row_groups(node)):
+        for group, group_look in self._all_shown(dom.row_groups(node)):
             shown = self._all_shown(children(group, "tr"))
             for place, (row, row_look) in enumerate(shown):
                 cells = self._all_shown(children(row, "td", "th"))
                 if header_rows == len(rows):
-                    header_rows += grid.is_header(group, [cell for cell, _ in cells])
+                    header_rows += dom.is_header(group, [cell for cell, _ in cells])
                 is_struck = group_look.is_struck or row_look.is_struck
                 written: list[str | Cell] = []
                 for cell, look in cells:
                     content: str | list[str | Table] = ""
                     if not is_all_text or cell.text().strip():  # In accounts, most are blank.
                         content = yield from self._cell(cell, look, is_struck, pictures)
-                    spans = grid.spans(cell, len(shown) - place)
+                    spans = dom.spans(cell, len(shown) - place)
                     is_plain = isinstance(content, str) and spans == (1, 1)
                     parts = tuple(filter(None, [content] if isinstance(content, str) else content))
                     written.append(str(content) if is_plain else Cell(parts, *spans))

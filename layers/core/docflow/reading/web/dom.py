@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.reading.web.appearance import children, integer
+from docflow.reading.web.computed_style import children, integer
 
 _WIDEST_SPAN = 1000
 
