@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from docflow.model.elements import Category
+from docflow.model.elements import Category, Cell, Span, Style
 from tests.support.reading import read
 
 
@@ -56,6 +56,56 @@ def test_text_is_what_a_browser_shows(body, texts):
     assert page(body).texts == texts
 
 
+BOLD, ITALIC, CODE, STRIKE = Style.BOLD, Style.ITALIC, Style.CODE, Style.STRIKE
+
+
+@pytest.mark.parametrize(
+    ("body", "content"),
+    [
+        ("<p>no <span>style</span><b> </b></p>", "no style"),
+        ("a<b> b\n</b> <i>c</i>", (Span("a "), Span("b", BOLD), Span(" "), Span("c", ITALIC))),
+        ("<s>a <code>b</code></s>", (Span("a ", STRIKE), Span("b", STRIKE | CODE))),
+        ("<b>a</b><strong>b</strong>", (Span("ab", BOLD),)),
+        ("<a href=' /a\n'>a <b>b</b></a>", (Span("a ", href="/a"), Span("b", BOLD, "/a"))),
+        ("a<sup><a href=#n>1</a></sup>", (Span("a"), Span("¹", href="#n"))),
+        ("<q>a <i>b</i></q>", (Span("“a "), Span("b", ITALIC), Span("”"))),
+        (
+            "<b style='font-weight:normal'>a<u style='font:700 9pt x'>b",
+            (Span("a"), Span("b", BOLD)),
+        ),
+        ("<h2 style='font-weight:bold'>a <i>b</i></h2>", (Span("a "), Span("b", ITALIC))),
+        ("<pre><code><b>if</b> a:\n</code></pre>", "if a:"),
+        ("<p><b/>XHTML</p>", "XHTML"),
+    ],
+)
+def test_text_keeps_its_styles_and_links(body, content):
+    assert [element.content for element in page(body).elements] == [content]
+
+
+def test_styled_paragraphs_are_split_and_classified_like_any_other():
+    body = "<b>• Tea<br><br>2. Rye</b><br><br>It is <i>not</i> far.<br><br><s>• Oats</s>"
+    assert [(e.category, e.marker, e.content) for e in page(body).elements] == [
+        (Category.LIST_ITEM, "", (Span("Tea", BOLD),)),
+        (Category.LIST_ITEM, "2. ", (Span("Rye", BOLD),)),
+        (Category.NARRATIVE_TEXT, "", (Span("It is "), Span("not", ITALIC), Span(" far."))),
+        (Category.UNCATEGORIZED_TEXT, "", (Span("• Oats", STRIKE),)),
+    ]
+
+
+def test_a_cell_keeps_its_styles_and_those_of_its_row():
+    body = "<table><tr><td>a<td><a href=/b>b</a><tr style='font-style:italic'><td>c<td></table>"
+    assert page(body).elements[0].content.rows == [
+        ["a", Cell(((Span("b", href="/b"),),))],
+        [Cell(((Span("c", ITALIC),),)), ""],
+    ]
+
+
+def test_every_kind_of_block_knows_its_quote_depth():
+    inner = f"<h1>b</h1><table><tr><td>c<td>{inline_picture()}</table><pre>d</pre>"
+    body = f"<blockquote>a<blockquote>{inner}</blockquote></blockquote>e"
+    assert [element.quote_depth for element in page(body).elements] == [1, 2, 2, 2, 2, 0]
+
+
 def test_a_form_shows_its_labels_and_values_but_no_secret():
     body = """<form><label>Name<input value=Ada></label><input type=checkbox checked>Member
         <select><option>Tea<option selected>Coffee</select>
@@ -101,9 +151,9 @@ def test_lists_exported_by_word_are_lists():
     item = """<p style='mso-list:l0 level{} lfo1'><![if !supportLists]><span
         style='mso-list:Ignore'>{}<span>&nbsp; </span></span><![endif]>{}<o:p></o:p></p>""".format
     reading = page(item(1, "a)", "Tea") + item(2, "o", "Milk"))
-    assert [(e.category, e.text, e.level) for e in reading.elements] == [
-        (Category.LIST_ITEM, "a) Tea", 1),
-        (Category.LIST_ITEM, "Milk", 2),
+    assert [(e.category, e.marker, e.content, e.level) for e in reading.elements] == [
+        (Category.LIST_ITEM, "a) ", "Tea", 1),
+        (Category.LIST_ITEM, "", "Milk", 2),
     ]
 
 
@@ -147,7 +197,11 @@ def test_list_numbers_are_kept_as_shown(body, texts):
 
 def test_a_nested_list_is_one_level_deeper():
     elements = page("<ul><li>a<ol><li>b</ol><li>c</ul>").elements
-    assert [(e.text, e.level) for e in elements] == [("a", 1), ("1. b", 2), ("c", 1)]
+    assert [(e.marker, e.content, e.level) for e in elements] == [
+        ("", "a", 1),
+        ("1. ", "b", 2),
+        ("", "c", 1),
+    ]
 
 
 def test_code_is_kept_exactly():
@@ -180,7 +234,9 @@ def test_a_picture_follows_its_sentence_or_its_table():
     reading = page(f"<p>See {picture} here.</p><table><tr><td>{picture}<td>x</table>")
     assert [e.category for e in reading.elements][1:] == ["Image", "Table", "Image"]
     assert reading.texts[0] == "See here."
-    assert [(p.kind, p.width) for p in reading.pictures] == [("image/png", 4)] * 2
+    assert [(p.kind, p.width, p.alt_text) for p in reading.pictures] == [
+        ("image/png", 4, "A gate")
+    ] * 2
 
 
 def test_a_damaged_picture_is_a_notice():

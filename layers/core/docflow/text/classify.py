@@ -7,9 +7,10 @@ at the text. A paragraph is never made a `Title` here, since that would start a 
 import re
 from collections.abc import Iterable, Iterator
 
-from docflow.model.elements import Category, Element, Item
+from docflow.model.elements import Category, Element, Inline, Item, Style, text_of
 from docflow.model.geometry import Box
 from docflow.text.patterns import BULLET, CAPTION, LIST_MARKER, ends_clause
+from docflow.text.spans import substring
 
 MAX_LABEL_WORDS = 12
 """Text with more words is prose, even without a full stop."""
@@ -24,15 +25,22 @@ _US_ADDRESS = re.compile(
 )
 
 
-def classify(text: str, bbox: Box | None = None) -> Element:
+def classify(content: Inline, bbox: Box | None = None) -> Element:
     """Return the paragraph as an element. A bullet is dropped, and any other list marker kept."""
+    text = text_of(content)
     line = text.strip()
+    # A marker has no style, so one that is struck out stays in the text.
+    if isinstance(content, tuple) and content and Style.STRIKE in content[0].style:
+        return Element(_category(line), content, bbox=bbox)
+    indent = len(text) - len(text.lstrip())
     # Several bullets on one line are choices, as in `○ Yes ● No`.
     if (bullet := BULLET.match(line)) and not BULLET.search(line.partition("\n")[0], bullet.end()):
-        return Element(Category.LIST_ITEM, line[bullet.end() :], 1, bbox)
-    if marker := LIST_MARKER.match(text, len(text) - len(text.lstrip())):
-        return Element(Category.LIST_ITEM, text[marker.end() :], 1, bbox, text[: marker.end()])
-    return Element(_category(line), text, bbox=bbox)
+        item = substring(content, indent + bullet.end(), indent + len(line))
+        return Element(Category.LIST_ITEM, item, 1, bbox)
+    if marker := LIST_MARKER.match(text, indent):
+        item = substring(content, marker.end())
+        return Element(Category.LIST_ITEM, item, 1, bbox, text[: marker.end()])
+    return Element(_category(line), content, bbox=bbox)
 
 
 def classify_all(blocks: Iterable[Item | str]) -> Iterator[Item]:

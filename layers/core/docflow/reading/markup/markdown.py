@@ -11,7 +11,7 @@ from docflow.model.elements import Item
 from docflow.reading.markup.markdown_rules import keep_as_typed
 from docflow.reading.source import Source, too_deep
 from docflow.reading.web import read_html
-from docflow.reading.web.computed_style import BLOCKS
+from docflow.reading.web.computed_style import BLOCK_TAGS
 
 _FRONT_MATTER = re.compile(
     r"""\s*(?:---[ \t]*\n(?P<yaml>(?:\#.*\n)*["']?\w[\w "'-]*:\s(?s:.*?))^(?:---|\.\.\.)
@@ -21,7 +21,7 @@ _FRONT_MATTER = re.compile(
 _BARE_TAG = re.compile(r"<([\w-]+)(?: [\w -]*)?>")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
 _NEED_NO_CLOSING = {"br", "hr", "li", "p", "wbr", "td", "th", "tr", "col"}
-_UNCLOSED_IN_BLOCKS = BLOCKS - {"address", "text", "textarea", "summary", "body"} | {"option"}
+_UNCLOSED_IN_BLOCKS = BLOCK_TAGS - {"address", "text", "textarea", "summary", "body"} | {"option"}
 # markdown-it drops whatever lies deeper, and by default that is the tenth level of a list.
 _DEEPEST = 200
 

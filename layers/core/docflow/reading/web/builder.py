@@ -1,101 +1,209 @@
-"""Gather a page's text, piece by piece, into blocks."""
+"""Collect a page's text into paragraphs, collapsing white space as a browser does."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
-from docflow.model.elements import Category, Element, Item, Table
-
-Block = Item | Table | str
-"""A string is a paragraph that the markup says nothing about."""
+from docflow.model.elements import Category, Element, Inline, Item, Span, Style, Table, text_of
+from docflow.reading.web.computed_style import Role, Transform, word_list_marker
+from docflow.text import spans
+from docflow.text.classify import classify
 
 _BLANK_LINES = re.compile(r"\n\n+")
 
 
-@dataclass(slots=True)
-class Draft:
-    blocks: list[Block] = field(default_factory=list)
-    pieces: list[str] = field(default_factory=list)
-    """The text of the block in hand."""
-    role: Element | None = None
-    """The category and level that the markup gives the block in hand."""
-    marker: str = ""
-    """A list number that waits for its item's first text."""
-    struck_from: int | None = None
-    """While text is being struck out, the first piece that is."""
-    _anchored: list[Item] = field(default_factory=list)
+class SpanFormat(NamedTuple):
+    """The style and the link that text gets from the nodes around it."""
+
+    style: Style = Style.NONE
+    href: str | None = None
+
+
+PLAIN = SpanFormat()
+
+
+class BlockBuilder:
+    """Collects the blocks of a page, or of one table cell. The walker sets its public fields."""
+
+    def __init__(
+        self, span_format: SpanFormat = PLAIN, quote_depth: int = 0, is_cell: bool = False
+    ) -> None:
+        self.blocks: list[Item | Inline] = []
+        """Bare text occurs only in a cell, whose paragraphs need no category."""
+        self.span_format = span_format
+        self.quote_depth = quote_depth
+        self.role: Role | None = None
+        self.marker = ""
+        """A list number that waits for its item's first text."""
+        self._is_cell = is_cell
+        self._pieces: list[Inline | Span] = []
+        self._typed_marker = ""
+        self._pending_pictures: list[Item] = []
 
     @property
     def in_code(self) -> bool:
-        return self.role is not None and self.role.category == Category.CODE_SNIPPET
+        """Whether the open block is preformatted."""
+        return self.role is not None and self.role.category is Category.CODE_SNIPPET
 
-    def anchor(self, picture: Item) -> None:
-        """A picture follows the paragraph that it stands in, so that no sentence is cut."""
-        has_text = any(piece.strip() for piece in reversed(self.pieces))
-        (self._anchored if has_text else self.blocks).append(picture)
+    def write(self, text: str) -> None:
+        """Add text to the open block, in the current format."""
+        is_plain = self.span_format == PLAIN
+        self._pieces.append(text if is_plain else Span(text, *self.span_format))
+
+    def end_line(self) -> None:
+        """Start a new line in the open block, unless it is at the start of one."""
+        if self._pieces and not _text(self._pieces[-1]).endswith("\n"):
+            self.write("\n")
+
+    def start_transform(self, transform: Transform) -> Callable[[], None]:
+        """Return a function that transforms what is written from now on, within this block."""
+        pieces, start = self._pieces, len(self._pieces)
+
+        def finish() -> None:
+            if pieces is self._pieces:
+                self._transform(start, transform)
+
+        return finish
+
+    def add(self, item: Item) -> None:
+        """Add a finished item at the current quote depth."""
+        if self.quote_depth and isinstance(item, Element):
+            item = replace(item, quote_depth=self.quote_depth)
+        self.blocks.append(item)
+
+    def add_picture(self, picture: Item) -> None:
+        """Add a picture after the paragraph that it stands in, so that no sentence is cut."""
+        if any(_text(piece).strip() for piece in reversed(self._pieces)):
+            self._pending_pictures.append(picture)
+        else:
+            self.add(picture)
 
     def end_block(self) -> None:
-        if not self.pieces:
+        """Turn the text written so far into blocks."""
+        if not self._pieces:
             return
-        if self.struck_from is not None:
-            self.end_strike()
-            self.struck_from = 0
-        text, self.pieces = "".join(self.pieces), []
-        if text.strip():
-            self.blocks += self._written(text)
-        if self._anchored:
-            self.blocks += self._anchored
-            self._anchored = []
+        content, self._pieces = spans.join(self._pieces), []
+        if text_of(content).strip():
+            self._add_text(content)
+        while self._pending_pictures:
+            self.add(self._pending_pictures.pop(0))
+        self._typed_marker = ""
 
-    def end_strike(self) -> None:
-        lines = "".join(self.pieces[self.struck_from :]).split("\n")
-        self.pieces[self.struck_from :] = ["\n".join(map(_struck, lines))]
-        self.struck_from = None
-
-    def end_marker(self) -> None:
-        """Write a number whose item has no text to put it before."""
+    def flush_marker(self) -> None:
+        """Add a waiting list number as an item of its own, when no text will follow it."""
         if self.marker:
-            self.blocks.append(Element(Category.LIST_ITEM, self.marker.strip(), 1))
+            self.add(Element(Category.LIST_ITEM, level=1, marker=self.marker.strip()))
             self.marker = ""
 
-    def pictures(self) -> list[Item]:
-        return [b for b in self.blocks if not isinstance(b, (str, Table)) and not _text(b)]
+    def items(self) -> list[Item]:
+        """Return the blocks that are elements or warnings, which outside a cell is all of them."""
+        return [block for block in self.blocks if not isinstance(block, (str, tuple))]
 
-    def cell_content(self) -> str | list[str | Table]:
-        """The blocks as a cell holds them: lines of text, and tables between them."""
-        lines = [block for block in self.blocks if isinstance(block, str)]
-        return "\n".join(lines) if len(lines) == len(self.blocks) else list(self._cell_parts())
-
-    def _cell_parts(self) -> Iterator[str | Table]:
-        for has_text, blocks in groupby(self.blocks, lambda block: bool(_text(block))):
+    def cell_content(self) -> tuple[list[Inline | Table], list[Item]]:
+        """Return a cell's lines of text and inner tables, and apart from them its pictures."""
+        parts: list[Inline | Table] = []
+        pictures: list[Item] = []
+        for has_text, blocks in groupby(self.blocks, lambda block: bool(_cell_line(block))):
             if has_text:
-                yield "\n".join(map(_text, blocks))
-            else:
-                yield from (block for block in blocks if isinstance(block, Table))
+                lines = [part for block in blocks for part in ("\n", _cell_line(block))][1:]
+                parts.append(lines[0] if len(lines) == 1 else spans.join(lines))
+                continue
+            for block in blocks:
+                if isinstance(block, Element) and isinstance(block.content, Table):
+                    parts.append(block.content)
+                elif not isinstance(block, (str, tuple)):
+                    pictures.append(block)
+        return parts, pictures
 
-    def _written(self, text: str) -> Iterator[Block]:
-        if self.in_code:
-            self.end_marker()
-            yield Element(Category.CODE_SNIPPET, text.removesuffix("\n"))
-            return
-        text = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
-        text = "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()
-        if not text:
-            return
-        text, self.marker = self.marker + text, ""
-        if self.role is None:
-            yield from _BLANK_LINES.split(text)
+    def _transform(self, start: int, transform: Transform) -> None:
+        content = spans.join(self._pieces[start:])
+        del self._pieces[start:]
+        old = text_of(content)
+        new, words = transform(old), old.strip()
+        if transform is word_list_marker:
+            self._typed_marker = new
+        if words and words in new:  # Marks were put around the words.
+            before, _, after = new.partition(words)
+            indent = old.index(words)
+            self.write(before)
+            self._pieces.append(spans.substring(content, indent, indent + len(words)))
+            self.write(after)
+        elif len(new) == len(old):  # Each character was replaced.
+            for span in spans.to_spans(content):
+                self._pieces.append(replace(span, text=new[: len(span.text)]))
+                new = new[len(span.text) :]
         else:
-            is_heading = self.role.category == Category.TITLE
-            yield replace(self.role, content=" ".join(text.split()) if is_heading else text)
+            self.write(new)
+
+    def _add_text(self, content: Inline) -> None:
+        if self.in_code:
+            self.flush_marker()
+            self.add(Element(Category.CODE_SNIPPET, _code(content)))
+            return
+        is_heading = self.role is not None and self.role.category is Category.TITLE
+        if not (content := _collapse(content, _one_line if is_heading else _collapse_lines)):
+            return
+        if self.role is None:
+            for paragraph in spans.split(content, _BLANK_LINES):
+                if self._is_cell:
+                    self.blocks.append(paragraph)
+                else:
+                    self.add(classify(paragraph))
+            return
+        marker, self.marker = self.marker, ""
+        if not marker and self._typed_marker and _starts_with_number(content, self._typed_marker):
+            marker, content = self._typed_marker, spans.substring(content, len(self._typed_marker))
+        self.add(Element(self.role.category, content, self.role.level, marker=marker))
 
 
-def _struck(text: str) -> str:
-    return text.replace(core, f"~~{core}~~") if (core := text.strip()) else text
+def _text(piece: Inline | Span) -> str:
+    return piece.text if isinstance(piece, Span) else text_of(piece)
 
 
-def _text(block: Block) -> str:
-    if isinstance(block, Element):
-        return block.text
-    return block if isinstance(block, str) else ""
+def _cell_line(block: Item | Inline) -> Inline:
+    """Return a block's text as a line of a cell. A table, a picture or a warning has none."""
+    if isinstance(block, (str, tuple)):
+        return block
+    if isinstance(block, Element) and isinstance(block.content, (str, tuple)):
+        return spans.join([block.marker, block.content])
+    return ""
+
+
+def _starts_with_number(content: Inline, marker: str) -> bool:
+    """A checkbox or a struck number stays in the text."""
+    is_struck = Style.STRIKE in spans.to_spans(content)[0].style
+    return any(map(str.isalnum, marker)) and text_of(content).startswith(marker) and not is_struck
+
+
+def _code(content: Inline) -> Inline:
+    """Return a code block without its last line end, and with no style but strike-through."""
+    code = spans.join([Span(s.text, s.style & Style.STRIKE) for s in spans.to_spans(content)])
+    return spans.substring(code, 0, len(text_of(code).removesuffix("\n")))
+
+
+def _collapse(content: Inline, collapse_text: Callable[[str], str]) -> Inline:
+    """Collapse white space across spans. Between two, it keeps only the format that they share."""
+    text = collapse_text(text_of(content))
+    if isinstance(content, str):
+        return text
+    parts, end = [], 0
+    gap_style, gap_href = Style.NONE, None
+    for span in content:
+        gap_style, gap_href = gap_style & span.style, gap_href if gap_href == span.href else None
+        if words := collapse_text(span.text):
+            if (start := text.index(words, end)) > end:
+                parts.append(Span(text[end:start], gap_style, gap_href))
+            parts.append(Span(words, span.style, span.href))
+            end, gap_style, gap_href = start + len(words), span.style, span.href
+    return spans.join(parts)
+
+
+def _collapse_lines(text: str) -> str:
+    text = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
+    return "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_collapse_lines(text).split())

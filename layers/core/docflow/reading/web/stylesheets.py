@@ -17,22 +17,22 @@ _SHORTHANDS = {"list-style-type": "list-style", "text-decoration-line": "text-de
 Declarations = dict[str, str]
 
 
-def declarations(style: str) -> Declarations:
+def parse_declarations(style: str) -> Declarations:
     found = _DECLARATION.findall(f";{style.lower()}")
     return {_SHORTHANDS.get(name, name): value.strip() for name, value in found}
 
 
-class Sheets:
+class Stylesheets:
     def __init__(self, sheets: Iterable[str]) -> None:
         self._rules: defaultdict[str, dict[str, tuple[int, int, str]]] = defaultdict(dict)
         rules = (rule for sheet in sheets for rule in _unconditional_rules(sheet))
         for order, (selectors, body) in enumerate(rules):
             for selector in selectors.split(","):
                 if simple := _SIMPLE_SELECTOR.fullmatch(selector.strip()):
-                    self._add(simple, order, declarations(body))
+                    self._add(simple, order, parse_declarations(body))
         self.ids = {key.partition("#")[2] for key in self._rules if "#" in key}
 
-    def declared(self, tag: str, classes: str, identifier: str) -> Declarations:
+    def cascade(self, tag: str, classes: str, identifier: str) -> Declarations:
         names = ["", f"#{identifier}", *(f".{name}" for name in classes.split())]
         ranked = sorted(
             (rank, name)
