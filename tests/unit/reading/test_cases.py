@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 
 import pytest
 
@@ -31,6 +32,7 @@ def test_a_file_decodes_to_what_a_person_sees(case):
     rest = text = normal(reading.text)
     assert [passage for passage in case.get("contains", []) if passage not in text] == []
     assert [passage for passage in case.get("absent", []) if passage in text] == []
+    assert [pattern for pattern in case.get("matches", []) if not re.search(pattern, text)] == []
     for passage in case.get("order", []):
         _, found, rest = rest.partition(passage)
         assert found == passage

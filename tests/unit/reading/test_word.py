@@ -81,8 +81,9 @@ def code(text):
     return f"<w:r><w:instrText>{text}</w:instrText></w:r>"
 
 
-def item(text, depth=0, properties=""):
-    return p(text, f'{properties}<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="1"/></w:numPr>')
+def item(text, depth=0, properties="", list_id=1):
+    place = f'<w:ilvl w:val="{depth}"/><w:numId w:val="{list_id}"/>'
+    return p(text, f"{properties}<w:numPr>{place}</w:numPr>")
 
 
 def numbering(*levels):
@@ -178,7 +179,6 @@ def test_a_picture_is_kept_wherever_it_stands(place):
         ('<w:r><w:drawing><a:blip r:link="elsewhere"/></w:drawing></w:r>', "content-missing"),
         ('<w:subDoc r:id="elsewhere"/>', "content-missing"),
         ('<w:r><w:fldChar w:fldCharType="begin"/></w:r>' + r("Swallowed"), "content-missing"),
-        (field(code("LISTNUM")), "list-numbers"),
         ("<w:r><w:object><w:control/></w:object></w:r>", "embedded-object"),
     ],
 )
@@ -239,9 +239,105 @@ def test_a_bound_control_shows_its_data(data, shown):
     assert word(p(r("Dear ") + control), **store).texts == [shown]
 
 
-def test_numbers_in_another_script_become_digits_with_a_warning():
-    reading = word(item("A"), numbering=numbering(("hebrew1", "%1.")))
+def test_numbers_in_words_become_digits_with_a_warning():
+    reading = word(item("A"), numbering=numbering(("cardinalText", "%1.")))
     assert (reading.texts, reading.notices[0].code) == (["1. A"], "list-numbers")
+
+
+@pytest.mark.parametrize(
+    ("number_format", "number", "shown"),
+    [
+        ("upperRoman", 1994, "MCMXCIV"),
+        ("lowerLetter", 28, "bb"),
+        ("lowerLetter", 0, "0"),
+        ("ordinal", 112, "112th"),
+        ("ordinal", 22, "22nd"),
+        ("decimalEnclosedCircle", 20, "⑳"),
+        ("decimalEnclosedCircle", 21, "21"),
+        ("decimalFullWidth", 10, "１０"),
+        ("chineseCounting", 12, "十二"),
+        ("chineseCountingThousand", 110, "一百一十"),
+        ("chineseCountingThousand", 1005, "一千零五"),
+        ("japaneseCounting", 111, "百十一"),
+        ("hebrew1", 15, "טו"),
+        ("russianLower", 10, "к"),
+        ("ganada", 15, "가"),
+        ('custom" w:format="001, 002, 003, ...', 7, "007"),
+    ],
+)
+def test_a_number_is_written_in_its_format_and_is_the_marker(number_format, number, shown):
+    levels = numbering((number_format, "%1)")).replace('start w:val="1', f'start w:val="{number}')
+    [element] = word(item("A"), numbering=levels).elements
+    assert (element.marker, element.content) == (f"{shown}) ", "A")
+
+
+def markers(body, **parts):
+    return [element.marker.strip() for element in word(body, **parts).elements]
+
+
+def test_lists_of_one_definition_count_together_unless_one_overrides_the_start():
+    same = '<w:num w:numId="{}"><w:abstractNumId w:val="0"/>{}</w:num>'.format
+    override = '<w:lvlOverride w:ilvl="0">{}</w:lvlOverride>'.format
+    letters = '<w:lvl><w:numFmt w:val="upperLetter"/><w:lvlText w:val="%1)"/></w:lvl>'
+    lists = numbering(("decimal", "%1.")) + same(2, override(letters))
+    lists += same(3, override('<w:startOverride w:val="7"/>'))
+    body = "".join(item("A", list_id=list_id) for list_id in (1, 2, 3, 3, 1, 9))
+    assert markers(body, numbering=lists) == ["1.", "B)", "7.", "8.", "9.", ""]
+
+
+@pytest.mark.parametrize(
+    ("restart", "shown"),
+    [("", "a a a"), ('<w:lvlRestart w:val="1"/>', "a b a"), ('<w:lvlRestart w:val="0"/>', "a b c")],
+)
+def test_a_level_restarts_after_the_levels_that_it_names(restart, shown):
+    levels = numbering(("bullet", "o"), ("bullet", "o"), ("lowerLetter", "%3", restart))
+    body = "".join(item("A", depth) for depth in (2, 1, 2, 0, 2))
+    assert markers(body, numbering=levels)[::2] == shown.split()
+
+
+def test_a_style_finds_its_level_through_its_base_and_a_list_style():
+    levels = numbering(("decimal", "%1"), ("decimal", "%1.%2", '<w:pStyle w:val="Clause"/>'))
+    levels = levels.replace("<w:lvl ", '<w:styleLink w:val="Terms"/><w:lvl ', 1) + (
+        '<w:abstractNum w:abstractNumId="5"><w:numStyleLink w:val="Terms"/></w:abstractNum>'
+        '<w:num w:numId="2"><w:abstractNumId w:val="5"/></w:num>'
+    )
+    styles = (
+        '<w:style w:styleId="Clause"><w:pPr><w:numPr><w:numId w:val="2"/></w:numPr></w:pPr>'
+        '</w:style><w:style w:styleId="Bold"><w:basedOn w:val="Clause"/></w:style>'
+    )
+    body = item("A") + p("B", '<w:pStyle w:val="Clause"/>') + p("C", '<w:pStyle w:val="Bold"/>')
+    assert markers(body, numbering=levels, styles=styles) == ["1", "1.1", "1.2"]
+
+
+def test_a_list_counts_on_through_text_boxes_and_notes_but_not_under_a_merge():
+    box = f"<w:r><w:drawing><w:txbxContent>{item('Box')}</w:txbxContent></w:drawing></w:r>"
+    merged = table([item("Top")], ["<w:tcPr><w:vMerge/></w:tcPr>" + item("")])
+    reading = word(
+        item(r("Body") + box + CITATION) + merged + item("Last"),
+        footnotes=f'<w:footnote w:id="7">{item("Note")}</w:footnote>',
+        numbering=numbering(("decimal", "%1.")),
+    )
+    texts = [element.text for element in reading.elements]
+    assert texts == ["1. Body[1]", "2. Box", "[1]", "3. Note", "4. Top", "5. Last"]
+
+
+@pytest.mark.parametrize(
+    ("codes", "shown"),
+    [
+        (["AUTONUM", r"AUTONUM \* ALPHABETIC \s )"], "1. B)"),
+        (["AUTONUMOUT", "AUTONUMOUT", r"AUTONUMLGL \e"], "I. II. 1"),
+        (["LISTNUM", r"LISTNUM \l 2", r"LISTNUM \l 2 \s 5"], "1) a) e)"),
+        (["LISTNUM LegalDefault", r'LISTNUM "LegalDefault" \l 2'], "1. 1.1."),
+    ],
+)
+def test_fields_that_draw_numbers_are_counted(codes, shown):
+    assert word("".join(p(field(code(text))) for text in codes)).texts == shown.split()
+
+
+def test_a_listnum_field_in_a_list_item_counts_one_level_below_it():
+    clause = item(field(code("LISTNUM")) + r(" rent, ") + field(code("LISTNUM")) + r(" rates"))
+    reading = word(clause * 2, numbering=numbering(("decimal", "%1."), ("lowerLetter", "(%2)")))
+    assert reading.texts == ["1. (a) rent, (b) rates", "2. (a) rent, (b) rates"]
 
 
 def test_a_heading_is_known_by_its_outline_level_and_keeps_its_number():

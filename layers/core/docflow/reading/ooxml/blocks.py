@@ -25,8 +25,7 @@ class Paragraph:
     category: Category | None = None
     """None where the file does not say, and the text decides."""
     level: int | None = None
-    numbering: tuple[str, int] | None = None
-    """The Word list that it is in, and its depth there from 0."""
+    marker: str = ""
 
 
 @dataclass(slots=True)
@@ -105,15 +104,15 @@ def notices_last(found: Iterable[Item]) -> list[Item]:
 def _items(block: Block, bbox: Box | None) -> Iterator[Item]:
     match block:
         case Paragraph():
-            if block.text and block.category:
-                yield Element(block.category, block.text, block.level, bbox)
+            if (block.marker or block.text) and block.category:
+                yield Element(block.category, block.text, block.level, bbox, block.marker)
             elif block.text:
                 yield classify(block.text, bbox)
         case Image():
             yield picture_element(block.part.data(), bbox)
         case Grid():
             inside = list(flattened([block]))
-            if any(isinstance(b, Paragraph) and b.text for b in inside):
+            if any(isinstance(b, Paragraph) and (b.marker or b.text) for b in inside):
                 yield from table_elements(_rows(block), block.header_rows, bbox)
             yield from items((b for b in inside if not isinstance(b, Paragraph)), bbox)
         case _:
@@ -131,11 +130,11 @@ def _content(blocks: list[Block]) -> list[str | Table]:
     for block in blocks:
         if isinstance(block, Grid):
             content.append(Table(_rows(block), block.header_rows))
-        elif isinstance(block, Paragraph) and block.text:
+        elif isinstance(block, Paragraph) and (text := block.marker + block.text):
             if content and isinstance(content[-1], str):
-                content[-1] += "\n" + block.text
+                content[-1] += "\n" + text
             else:
-                content.append(block.text)
+                content.append(text)
     return content
 
 

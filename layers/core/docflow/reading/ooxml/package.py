@@ -142,6 +142,21 @@ def is_on(value: str | None) -> bool:
     return value is not None and value not in _FALSE
 
 
+def is_set(switch: Node | None) -> bool:
+    """Whether an element such as `<w:titlePg/>` is present, and not turned off by its value."""
+    return switch is not None and is_on(switch.get(W + "val", "1"))
+
+
+def to_int(value: str | None, default: int = 0) -> int:
+    """Parse a whole number from the file. Some programs write one as `2.0`."""
+    if not value:
+        return default
+    try:
+        return int(value) if value.isdigit() else int(float(value))
+    except (ValueError, OverflowError) as error:
+        raise corrupt("a value that must be a number is not one") from error
+
+
 def chosen(alternatives: Node) -> Node:
     """Of content that is stored twice, what a current Office shows. Ink is read as its picture."""
     is_drawn = any(find(alternatives, f".//{n}") is not None for n in ("contentPart", "model3d"))

@@ -10,6 +10,12 @@ from docflow.text.numerals import numeral
 from docflow.text.symbol_fonts import checkbox_bullet
 
 _BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
+_FORMATS = {
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
+}
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{} -"}
 
 
@@ -30,7 +36,7 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
             scheme = style, start = bullet.get("type", ""), int(bullet.get("startAt", 1))
             counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
             form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
-            text = f"{form.format(numeral(counts[level][1], style))} {text}"
+            text = f"{form.format(numeral(counts[level][1], _number_format(style)))} {text}"
         elif bullet is not None and name_of(bullet) == "buChar":
             font = attribute(_nearest(layers, "{*}buFont"), ".", "typeface")
             text = f"{checkbox_bullet(bullet.get('char', ''), font)} {text}".lstrip()
@@ -42,6 +48,10 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
             yield Paragraph(text)
     if any(run.get("strike", "noStrike") != "noStrike" for run in find_all(body, "p/r/rPr")):
         yield STRUCK
+
+
+def _number_format(scheme: str) -> str:
+    return next((name for start, name in _FORMATS.items() if scheme.startswith(start)), "decimal")
 
 
 def _nearest(layers: list[Node | None], *tags: str) -> Node | None:

@@ -93,7 +93,7 @@ def _list_type(list_style: str, default: str) -> str:
 
 def _list_numeral(number: int, list_type: str) -> str:
     if list_type != "a" or number < 1:
-        return numeral(number, "roman" if list_type == "i" else "decimal")
+        return numeral(number, "lowerRoman" if list_type == "i" else "decimal")
     text = ""  # Browsers count aa, ab, ac, where Word counts aa, bb, cc.
     while number:
         number, letter = divmod(number - 1, 26)

@@ -14,15 +14,12 @@ from docflow.reading.ooxml.blocks import items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
 from docflow.reading.word.document import Document
-from docflow.reading.word.draft import partition
 
 
 def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
     with ZipFile(source.path) as archive:
         document = Document(Package(archive).main_part(), source, is_converted)
-        blocks = list(document.blocks())
-        partition(blocks, document.lists)
-        yield from items([*blocks, *document.lists.notices])
+        yield from items(document.blocks())
 
 
 def read_converted(source: Source) -> Iterator[Item]:

@@ -13,11 +13,11 @@ from docflow.model.elements import Category, Page, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading import dispatch
 from docflow.reading.ooxml.blocks import ABSENT, Block, classify_as
-from docflow.reading.ooxml.package import Node, Part, R, W, find, find_all, is_on
+from docflow.reading.ooxml.package import Node, Part, R, W, find, find_all, is_set
 from docflow.reading.source import Source
 from docflow.reading.word.bindings import Bindings
-from docflow.reading.word.lists import Lists
 from docflow.reading.word.notes import Notes
+from docflow.reading.word.numbering import ListCounter, ListDefinitions
 from docflow.reading.word.story import Story
 from docflow.reading.word.styles import Styles
 
@@ -28,15 +28,15 @@ class Document:
         self._main = main
         self._source = source
         self.styles = Styles(main.first("styles"))
-        self.lists = Lists(main.first("numbering"))
+        self.lists = ListCounter(ListDefinitions(main.first("numbering")))
         self.bindings = Bindings(main)
-        self.notes = Notes(main, lambda part, note: Story(self, part).blocks(note))
+        self.notes = Notes(main, lambda part, note: Story(self, part, self.lists).blocks(note))
         self._settings = part.root if (part := main.first("settings")) else None
         self._margins: dict[tuple[Category, str], Part | None] = {}
         self._margins_given: set[str] = set()
 
     def blocks(self) -> Iterator[Block]:
-        body = Story(self, self._main)
+        body = Story(self, self._main, self.lists)
         section: list[Block] = []
         for node in self._main.stream(W + "body", W + "p", W + "tbl"):
             section += body.blocks([]) if node.tag == W + "sectPr" else body.more([node])
@@ -50,6 +50,7 @@ class Document:
         yield from section
         yield from body.blocks([])
         yield from self.notes.due(at_end=True)
+        yield from self.lists.warnings
 
     def _margin(self, section: Node, category: Category) -> Iterator[Block]:
         """A section keeps the headers of the one before, except those that it names anew."""
@@ -57,13 +58,13 @@ class Document:
             pages = reference.get(W + "type", "default")
             self._margins[category, pages] = self._main.target(reference.get(R + "id"))
         in_use = {
-            "first": _is_set(find(section, "titlePg")),
+            "first": is_set(find(section, "titlePg")),
             "default": True,
-            "even": _is_set(find(self._settings, "evenAndOddHeaders")),
+            "even": is_set(find(self._settings, "evenAndOddHeaders")),
         }
         for pages in filter(in_use.get, in_use):
             if part := self._margins.pop((category, pages), None):
-                blocks = list(Story(self, part).blocks(part.parse()))
+                blocks = list(Story(self, part, self.lists.fork()).blocks(part.parse()))
                 classify_as(category, blocks)
                 if repr(blocks) not in self._margins_given:
                     self._margins_given.add(repr(blocks))
@@ -85,7 +86,3 @@ class Document:
             yield ReadWarning(
                 "content-missing", f"A file merged into this one is left out. {refusal}"
             )
-
-
-def _is_set(switch: Node | None) -> bool:
-    return switch is not None and is_on(switch.get(W + "val", "1"))

@@ -1,21 +1,71 @@
 """Fields show their stored result, never their code. A few have none, and are drawn anew."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 from docflow.model.elements import ReadWarning
 from docflow.reading.ooxml.package import Node, W, attribute, find, find_all, is_on
+from docflow.reading.word.numbering import MAX_DEPTH, ListCounter, ListPosition
 from docflow.text.symbol_fonts import map_symbol_font
 
 _SYMBOL = re.compile(r'SYMBOL\s+(0x[\da-f]{2,4}|[1-9]\d{1,3})\b(?:.*\\f\s*"([^"]*)")?', re.I)
 _SHOWN_CODE = re.compile(r"(?:(?:MACRO|GOTO)BUTTON\s+\S+|EQ)\s(.*)", re.I)
-_COUNTER = re.compile(r"\s*(AUTONUM|LISTNUM)", re.I)
-_UNCOUNTED = ReadWarning(
-    "list-numbers", "Numbers that AUTONUM or LISTNUM fields draw are left out."
-)
+_COUNTER = re.compile(r'\s*(AUTONUM(?:LGL|OUT)?|LISTNUM)\b\s*(?:"([^"]*)"|([^\s\\]*))', re.I)
+_SWITCH = re.compile(r'\\([a-z*])\s*"?([^\s"\\]*)', re.I)
+_NUMBER_FORMATS = {
+    "alphabetic": "lowerLetter",
+    "ALPHABETIC": "upperLetter",
+    "Alphabetic": "upperLetter",
+    "roman": "lowerRoman",
+    "ROMAN": "upperRoman",
+    "Roman": "upperRoman",
+    "Ordinal": "ordinal",
+}
 _UNCLOSED = ReadWarning(
     "content-missing", "A field's code never ends. The text after it is left out."
 )
+
+
+@dataclass(frozen=True, slots=True)
+class NumberField:
+    """An AUTONUM, AUTONUMLGL, AUTONUMOUT or LISTNUM field, which draws a list's next number."""
+
+    kind: str
+    list_name: str
+    switches: dict[str, str]
+
+    @classmethod
+    def from_code(cls, code: str) -> Self | None:
+        """Parse a field's code, or return None if it is another kind of field."""
+        if not (found := _COUNTER.match(code)):
+            return None
+        switches = {name.lower(): value for name, value in reversed(_SWITCH.findall(code))}
+        return cls(found[1].lower(), found[2] or found[3] or "", switches)
+
+    def count(self, lists: ListCounter, item: ListPosition | None, heading: int | None) -> str:
+        """Count the field and return its label. Its paragraph may be a list item or a heading."""
+        if self.kind == "listnum":
+            return lists.count(self._position(lists, item), start=self._number("s"))
+        # Body text is numbered below every heading by AUTONUM, and at the top by the other two.
+        depth = heading - 1 if heading else MAX_DEPTH if self.kind == "autonum" else 0
+        number_format = _NUMBER_FORMATS.get(self.switches.get("*", ""))
+        label = lists.count(ListPosition(self.kind, depth), number_format=number_format)
+        if "e" in self.switches or "s" in self.switches:
+            return label.removesuffix(".") + self.switches.get("s", "")
+        return label
+
+    def _position(self, lists: ListCounter, item: ListPosition | None) -> ListPosition:
+        """In a list item, a field that names no other list counts one level below the item."""
+        named = lists.definitions.find_named(self.list_name) if self.list_name else None
+        list_id = named or (item.list_id if item else "numberdefault")
+        level = self._number("l") or (item.depth + 2 if item and item.list_id == list_id else 1)
+        return ListPosition(list_id, min(level - 1, MAX_DEPTH))
+
+    def _number(self, switch: str) -> int | None:
+        value = self.switches.get(switch, "")
+        return int(value[:9]) if value.isdecimal() else None
 
 
 @dataclass
@@ -29,14 +79,14 @@ class _Field:
 class Fields:
     """The fields open at this point. They nest, and may run over many paragraphs."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: Callable[["NumberField"], str]) -> None:
+        self._count = count
         self._open: list[_Field] = []
         self.in_code = False
-        self._notices: set[ReadWarning] = set()
 
     def notices(self) -> list[ReadWarning]:
         """At the end of the story."""
-        return [*self._notices, *[_UNCLOSED] * self.in_code]
+        return [_UNCLOSED] * self.in_code
 
     def add_code(self, text: str) -> None:
         if self._open:
@@ -59,8 +109,8 @@ class Fields:
         return text
 
     def drawn(self, code: str) -> str:
-        if _COUNTER.match(code):
-            self._notices.add(_UNCOUNTED)
+        if number := NumberField.from_code(code):
+            return self._count(number)
         if symbol := _SYMBOL.match(code.strip()):
             character = chr(int(symbol[1], 0))
             return map_symbol_font(character, symbol[2]) if character.isprintable() else ""

@@ -39,7 +39,8 @@ class Notes:
         while cited := self._cited["here"] or (at_end and self._cited["end"]):
             label, part, note = cited.pop(0)
             blocks = list(self._read(part, note))
-            if blocks and isinstance(first := blocks[0], Paragraph) and not first.numbering:
+            first = blocks[0] if blocks else None
+            if isinstance(first, Paragraph) and not first.marker:
                 first.text = f"{label} {first.text}".strip()
             else:
                 blocks.insert(0, Paragraph(label))

@@ -14,7 +14,8 @@ from docflow.reading.ooxml.equations import linear
 from docflow.reading.ooxml.graphics import GRAPHICS, graphic
 from docflow.reading.ooxml.package import Node, Part, R, W, attribute, chosen, find, is_on, name_of
 from docflow.reading.ooxml.text import body_text
-from docflow.reading.word.fields import Fields
+from docflow.reading.word.fields import Fields, NumberField
+from docflow.reading.word.numbering import ListCounter, ListPosition
 from docflow.reading.word.styles import Properties, role, shift
 from docflow.reading.word.tables import grid, is_emptied
 from docflow.text.symbol_fonts import Run, joined, map_symbol_font
@@ -34,13 +35,17 @@ class _Line:
     runs: list[Run] = field(default_factory=list)
     equations: list[str] = field(default_factory=list)
     floating: list[Block] = field(default_factory=list)
+    item: ListPosition | None = None
+    """Its place in a list, once it has been counted there."""
+    label: str = ""
 
 
 class Story:
-    def __init__(self, document: "Document", part: Part) -> None:
+    def __init__(self, document: "Document", part: Part, lists: ListCounter) -> None:
         self._document = document
         self._part = part
-        self._fields = Fields()
+        self._fields = Fields(self._count_field)
+        self._lists = lists
         self._line = _Line()
         self._style: Properties = {}
 
@@ -53,6 +58,10 @@ class Story:
         yield from self.more(nodes)
         yield from self._end_line()
 
+    def _covered_cell(self, nodes: Iterable[Node]) -> Iterator[Block]:
+        """The list items in a cell that a merge covers do not count."""
+        return Story(self._document, self._part, self._lists.fork()).blocks(nodes)
+
     def more(self, nodes: Iterable[Node]) -> Iterator[Block]:
         """A part of the story, which goes on after these nodes."""
         for node in nodes:
@@ -61,7 +70,7 @@ class Story:
                     yield from self._paragraph(node)
                 case "tbl":
                     yield from self._end_line()
-                    yield grid(node, self._cell)
+                    yield grid(node, self._cell, self._covered_cell)
                 case "altChunk":
                     yield from self._document.included(self._part.target(node.get(R + "id")))
                 case "AlternateContent":
@@ -91,13 +100,27 @@ class Story:
 
     def _end_line(self, even_if_empty: bool = False) -> Iterator[Block]:
         """An empty list item still shows its number, and counts."""
+        text = joined(self._line.runs)
+        if text or even_if_empty:
+            self._count_item()
         line, self._line = self._line, _Line()
-        text, numbering = joined(line.runs), self._document.lists.place(self._style)
-        if text or (numbering and even_if_empty):
+        if text or line.item:
             is_formula = text and text == "".join(line.equations).strip()
             category, level = (Category.FORMULA, None) if is_formula else role(self._style)
-            yield Paragraph(text, category, level, numbering)
+            if line.item and not category:
+                category, level = Category.LIST_ITEM, line.item.depth + 1
+            marker = f"{line.label} " if line.label and text else line.label
+            yield Paragraph(text, category, level, marker)
         yield from line.floating
+
+    def _count_item(self) -> None:
+        """Count the paragraph in its list, once, and before any field or text box inside it."""
+        if not self._line.item and (item := self._lists.definitions.locate(self._style)):
+            self._line.item, self._line.label = item, self._lists.count(item)
+
+    def _count_field(self, number: NumberField) -> str:
+        self._count_item()
+        return number.count(self._lists, self._line.item, heading=role(self._style)[1])
 
     def _inline(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
@@ -168,7 +191,8 @@ class Story:
         if name in ("anchor", "inline") and is_on(attribute(node, "docPr", "hidden")):
             yield HIDDEN
         elif name == "txbxContent":
-            yield from Story(self._document, self._part).blocks(node)
+            self._count_item()
+            yield from Story(self._document, self._part, self._lists).blocks(node)
         elif name in GRAPHICS:
             yield from graphic(node, self._part)
         elif name in ("textpath", "txBody"):  # WordArt and watermarks; shapes from a slide

@@ -53,6 +53,8 @@ class Styles:
             if (name := (attribute(style, "name") or "").lower()) in _NAMED:
                 # A style that is merely based on a heading may have been made body text again.
                 own |= {"role": name} if "outlineLvl" not in found else {}
+            if "numId" in own:
+                own["numberedStyle"] = identifier
             found = own | found
             identifier = attribute(style, "basedOn")
         return found

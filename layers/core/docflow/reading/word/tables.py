@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Grid, GridCell, Paragraph
 from docflow.reading.ooxml.package import Node, W, attribute, find, is_on
 
+CellReader = Callable[[Node], Iterable[Block]]
+
 _WRAPPERS = {W + name for name in ("sdt", "sdtContent", "customXml", "ins", "moveTo")}
 
 
-def grid(table: Node, read: Callable[[Node], Iterable[Block]]) -> Grid:
+def grid(table: Node, read: CellReader, read_covered: CellReader) -> Grid:
     rows = [row for row in _within(table, "tr") if find(row, "trPr/del") is None]
     rows = [row for row in rows if not is_emptied(row)]
     result = Grid(header_rows=_header_rows(table, rows))
@@ -22,17 +24,16 @@ def grid(table: Node, read: Callable[[Node], Iterable[Block]]) -> Grid:
             if W + "cellDel" in properties:
                 continue
             width = int(properties.get(W + "gridSpan") or 1)
-            cell = GridCell(list(read(node)), colspan=width)
             if properties.get(W + "vMerge", "restart") != "restart" and column in above:
                 here[column] = above[column]
                 here[column].rowspan += 1
-                here[column].blocks += _covered(cell)
+                here[column].blocks += _covered(read_covered(node))
             elif properties.get(W + "hMerge", "restart") != "restart" and cells:
                 cells[-1].colspan += width
-                cells[-1].blocks += _covered(cell)
+                cells[-1].blocks += _covered(read_covered(node))
             else:
-                here[column] = cell
-                cells.append(cell)
+                here[column] = GridCell(list(read(node)), colspan=width)
+                cells.append(here[column])
             column += width
         result.rows.append(cells)
         above = here
@@ -47,9 +48,9 @@ def is_emptied(node: Node) -> bool:
     return all(next(each.iterancestors(W + "del"), None) is not None for each in shown)
 
 
-def _covered(cell: GridCell) -> list[Block]:
+def _covered(blocks: Iterable[Block]) -> list[Block]:
     """Word draws nothing of a cell that a merge covers."""
-    return [HIDDEN] if any(not isinstance(b, Paragraph) or b.text for b in cell.blocks) else []
+    return [HIDDEN] if any(not isinstance(b, Paragraph) or b.text for b in list(blocks)) else []
 
 
 def _within(parent: Node, name: str) -> Iterator[Node]:
