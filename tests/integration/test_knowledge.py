@@ -184,7 +184,7 @@ def test_a_duplicate_or_a_republish_asks_the_model_nothing_and_sends_the_same(st
     stack.run_until_idle()
 
     assert (stack.knowledge_events(), kept(stack)[1:]) == (sent, before[1:])
-    assert (len(stack.model.questions), stack.client.extraction("a.md").tokens) == (2, 200)
+    assert (len(stack.model.requests), stack.client.extraction("a.md").tokens) == (2, 200)
 
 
 def test_of_two_deliveries_at_once_the_first_answer_stands(stack):
@@ -262,7 +262,7 @@ def test_the_token_cap_stops_the_model_and_names_each_chunk_that_was_left(stack)
     made = stack.client.extraction("a.md")
     assert (manifest.options.chunk_size, made.tokens, made.facts) == (20, 200, 2)
     assert [own[0].code for own in made.problems.values()] == ["token-cap"] * 2
-    assert [question.model for question in stack.model.questions] == ["tiny"] * 2
+    assert [question.model for question in stack.model.requests] == ["tiny"] * 2
 
 
 def test_a_dead_letter_of_the_indexer_leaves_the_document_unfinished_until_a_redrive(
@@ -297,7 +297,7 @@ def test_the_agent_reads_across_pages_and_looks_up_only_its_own_collection(deplo
 
     stack.function.invoke(event)
 
-    before, after, known = stack.model.questions[-1].turns[2::2]
+    before, after, known = stack.model.requests[-1].turns[2::2]
     assert ("Tom keeps Tannery." in before, "There is none." in after) == (True, True)
     assert ("Sam · keeps" in known, "Mia" in known) == (True, False)
 
@@ -330,7 +330,7 @@ def test_all_of_a_text_past_50_000_characters_reaches_the_model(deploy, key, for
     manifest = stack.decode(key, form.format(text).encode(), flow="facts", chunk_size=chunk_size)
 
     assert stated(stack, "Ada") == [("Ada · keeps · Mill", key)]
-    assert sum(question.turns[0].count("water") for question in stack.model.questions) >= 6000
+    assert sum(question.turns[0].count("water") for question in stack.model.requests) >= 6000
     assert stack.client.extraction(key).problems == {}
     whole = stack.text(manifest.id)
     for event in (event for event in stack.chunk_events() if "water" in event["chunk"]):

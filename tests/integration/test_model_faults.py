@@ -90,7 +90,7 @@ def test_a_retry_after_a_throttle_pays_for_no_question_again(
     stack.decode("a.md", ADA)
 
     made = stack.client.extraction("a.md")
-    assert (made.tokens, len(stack.model.questions)) == (100 * paid, paid + 6)
+    assert (made.tokens, len(stack.model.requests)) == (100 * paid, paid + 6)
     assert [each.fact.object.label for each in stack.client.facts("Mill")] == known
     assert [problem.code for own in made.problems.values() for problem in own] == codes
     assert [key for key in stack.objects.keys("doc/") if "so-far" in key] == []

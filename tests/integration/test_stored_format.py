@@ -69,7 +69,7 @@ def test_a_republish_asks_the_model_nothing_and_adds_no_vector(stack):
         "The water is high in spring.",
         "Tom keeps Tannery.",
     ]
-    assert (stack.model.questions, stack.parts().vectors.keys()) == ([], before)
+    assert (stack.model.requests, stack.parts().vectors.keys()) == ([], before)
     assert facts(stack, "Ada") == [("Ada · keeps · Mill", 2)]
     assert stack.client.is_done("locks.pdf")
 

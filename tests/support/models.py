@@ -11,16 +11,16 @@ from docflow.model.llm import Embeddings, LlmResponse
 class ScriptedModel:
     """Gives what is in `script`, in turn, and after that reads sentences like "Ada keeps Mill.".
 
-    An entry of the script is an answer, a Reply, an exception to raise, or a function to call.
+    Each step is an answer, an LlmResponse, an exception to raise, or a function to call.
     """
 
     def __init__(self, *script):
-        self.script, self.questions = list(script), []
+        self.script, self.requests = list(script), []
 
-    def __call__(self, question):
-        self.questions.append(question)
+    def __call__(self, request):
+        self.requests.append(request)
         answer = self.script.pop(0) if self.script else _read
-        answer = answer(question) if callable(answer) else answer
+        answer = answer(request) if callable(answer) else answer
         if isinstance(answer, Exception):
             raise answer
         return (
@@ -28,8 +28,8 @@ class ScriptedModel:
         )
 
 
-def _read(question):
-    pairs = re.findall(r"(\w+) keeps (\w+)\.", question.turns[0])
+def _read(request):
+    pairs = re.findall(r"(\w+) keeps (\w+)\.", request.turns[0])
     every = {
         "tool": "answer",
         "entity": None,
@@ -43,7 +43,7 @@ def _read(question):
         "statements": [{"subject": a, "property": "keeps", "object": b} for a, b in pairs],
         "rows": [{"keeper": a, "lock": b} for a, b in pairs],
     }
-    return {name: every[name] for name in question.schema["properties"]}
+    return {name: every[name] for name in request.schema["properties"]}
 
 
 def word_counts(texts):

@@ -7,9 +7,9 @@ import pytest
 
 from docflow import LibraryError
 from docflow.client import owl
-from docflow.extraction import agent, extract
+from docflow.extraction import extract, graph
 from docflow.extraction.context import ExtractionContext
-from docflow.extraction.llm_client import ATTEMPTS, LlmClient
+from docflow.extraction.llm_client import MAX_ATTEMPTS, LlmClient
 from docflow.model.extraction_schemas import RowSchema
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact, Node
@@ -18,28 +18,30 @@ from tests.support.models import ScriptedModel
 from tests.support.serving import ROOT
 
 LOCKS = ROOT / "examples/locks.ttl"
-FREE = SimpleNamespace(check=lambda: None, spend=lambda reply: None, pause=lambda attempt: None)
+UNLIMITED_BUDGET = SimpleNamespace(
+    check=lambda: None, spend=lambda response: None, back_off=lambda attempt: None
+)
 BUSY = LlmError("model-busy", "Throttled.")
 MILL = {"definitions": [{"entity": "Upper  Mill", "definition": "Not a weir."}]}
 
 
-def found_by(stages, *script, can_wait=False, **parameters):
+def run_extraction(stages, *script, can_retry=False, **parameters):
     model = ScriptedModel(*script)
     known = Fact(
-        subject=Node.entity("Ada"), predicate=Node.entity("keeps"), object=Node(label="Mill")
+        subject=Node.from_name("Ada"), predicate=Node.from_name("keeps"), object=Node(label="Mill")
     )
-    task = ExtractionContext(
+    context = ExtractionContext(
         "Ada keeps Mill.",
         Flow(stages=stages.split(), **parameters),
-        LlmClient("small", model, FREE),
+        LlmClient("small", model, UNLIMITED_BUDGET),
         lambda name: [known] * 2 if name == "Ada" else [],
         lambda step: "What came before." if step < 0 else None,
     )
-    return extract(task, can_wait), model.questions
+    return extract(context, can_retry), model.requests
 
 
 def test_a_definition_is_a_literal_of_an_entity_and_its_context():
-    found, _ = found_by("definitions", MILL)
+    found, _ = run_extraction("definitions", MILL)
 
     ((fact,), (context,)) = found.facts, found.contexts
     assert (
@@ -58,7 +60,7 @@ def test_an_object_is_an_entity_or_a_value_and_a_fact_with_a_gap_is_counted():
     keeps = {"subject": "Ada", "predicate": "keeps", "object": "Mill"}
     rise = {"subject": "Mill", "predicate": "rises", "object": 2.4, "object_is_entity": False}
 
-    found, _ = found_by(
+    found, _ = run_extraction(
         "relationships", {"relationships": [keeps, rise, keeps, rise | {"subject": " "}]}
     )
 
@@ -84,7 +86,7 @@ def test_an_object_is_an_entity_or_a_value_and_a_fact_with_a_gap_is_counted():
     ],
 )
 def test_a_name_becomes_a_safe_iri(name, slug):
-    assert Node.entity(name).iri == f"http://trustgraph.ai/e/{slug}"
+    assert Node.from_name(name).iri == f"http://trustgraph.ai/e/{slug}"
 
 
 def test_what_the_ontology_does_not_allow_is_discarded_and_counted():
@@ -105,7 +107,7 @@ def test_what_the_ontology_does_not_allow_is_discarded_and_counted():
         ],
     }
 
-    found, (question,) = found_by("ontology", answer, ontology=owl.read(LOCKS))
+    found, (request,) = run_extraction("ontology", answer, ontology=owl.read(LOCKS))
 
     assert list(map(str, found.facts)) == [
         "Ada · is a · Person",
@@ -119,7 +121,7 @@ def test_what_the_ontology_does_not_allow_is_discarded_and_counted():
         "https://example.com/canal",
         2,
     )
-    assert "- keeps: Person to Lock" in question.task
+    assert "- keeps: Person to Lock" in request.system_prompt
 
 
 PREFIXES = """@prefix : <#> . @prefix o: <http://www.w3.org/2002/07/owl#> .
@@ -179,18 +181,20 @@ def test_a_file_that_is_no_ontology_is_refused_with_the_reason(tmp_path, text, r
 def test_the_agent_is_told_what_its_tools_find_before_it_answers():
     calls = [{"tool": "look_up", "entity": "Ada"}, {"tool": "read_previous"}, {"tool": "read_next"}]
 
-    found, questions = found_by("agent", *calls)
+    found, requests = run_extraction("agent", *calls)
 
-    told = [turn.split("\n")[1:-1] for turn in questions[-1].turns[2::2]]
+    told = [turn.split("\n")[1:-1] for turn in requests[-1].turns[2::2]]
     assert told == [["Ada · keeps · Mill"], ["What came before."], ["There is none."]]
     assert list(map(str, found.facts)) == ["Mill · definition · A lock.", "Ada · keeps · Mill"]
 
 
-@pytest.mark.parametrize(("names", "calls"), [("ABCD", agent.MOST_CALLS), ("AA", 2)])
+@pytest.mark.parametrize(("names", "calls"), [("ABCD", graph.MAX_TOOL_CALLS), ("AA", 2)])
 def test_an_agent_that_would_go_on_or_repeats_itself_is_made_to_answer(names, calls):
-    found, questions = found_by("agent", *({"tool": "look_up", "entity": name} for name in names))
+    found, requests = run_extraction(
+        "agent", *({"tool": "look_up", "entity": name} for name in names)
+    )
 
-    assert (len(questions), len(found.facts)) == (calls + 1, 2)
+    assert (len(requests), len(found.facts)) == (calls + 1, 2)
 
 
 def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
@@ -213,12 +217,14 @@ def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
     }
     script = {"rows": [row | {"on": "soon"}]}, {"rows": [row, {"toll": 1}, {"the lock": "Mill"}]}
 
-    found, questions = found_by("rows", *script, row_schema=RowSchema(name="locks", fields=fields))
+    found, requests = run_extraction(
+        "rows", *script, row_schema=RowSchema(name="locks", fields=fields)
+    )
 
     assert found.rows == (row | {"model_built": 1794}, dict.fromkeys(kinds) | {"the lock": "Mill"})
     assert found.discarded == 1
-    assert "rows.0.on" in questions[1].task
-    assert "$ref" not in json.dumps(questions[0].schema)
+    assert "rows.0.on" in requests[1].system_prompt
+    assert "$ref" not in json.dumps(requests[0].schema)
 
 
 @pytest.mark.parametrize(
@@ -231,12 +237,15 @@ def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
     ],
 )
 def test_a_bad_answer_is_asked_for_again_and_at_last_recorded(bad, code):
-    mended, _ = found_by("definitions", *[bad] * (ATTEMPTS - 1), MILL)
-    found, questions = found_by("definitions relationships", *[bad] * ATTEMPTS)
+    recovered, _ = run_extraction("definitions", *[bad] * (MAX_ATTEMPTS - 1), MILL)
+    found, requests = run_extraction("definitions relationships", *[bad] * MAX_ATTEMPTS)
 
-    assert (len(mended.facts), mended.problems) == (1, ())
+    assert (len(recovered.facts), recovered.problems) == (1, ())
     assert [problem.code for problem in found.problems] == [code]
-    assert (len(questions), list(map(str, found.facts))) == (ATTEMPTS + 1, ["Ada · keeps · Mill"])
+    assert (len(requests), list(map(str, found.facts))) == (
+        MAX_ATTEMPTS + 1,
+        ["Ada · keeps · Mill"],
+    )
 
 
 def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
@@ -245,43 +254,45 @@ def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
         LlmResponse(f"Here:\n```json\n{json.dumps(MILL)}\n```", 1, 1),
     )
 
-    found, (first, second) = found_by("definitions", *script)
+    found, (first, second) = run_extraction("definitions", *script)
 
     assert (len(found.facts), second.max_tokens) == (1, 2 * first.max_tokens)
 
 
 def test_a_refusal_is_not_asked_again_and_a_busy_model_is_waited_for_if_that_is_allowed():
-    found, questions = found_by("definitions", LlmError("model-refused", "No."), can_wait=True)
+    found, requests = run_extraction(
+        "definitions", LlmError("model-refused", "No."), can_retry=True
+    )
 
-    assert (len(questions), found.problems[0].message) == (1, "definitions: No.")
+    assert (len(requests), found.problems[0].message) == (1, "definitions: No.")
     with pytest.raises(LlmError):
-        found_by("definitions", *[BUSY] * ATTEMPTS, can_wait=True)
+        run_extraction("definitions", *[BUSY] * MAX_ATTEMPTS, can_retry=True)
 
 
 def test_a_list_that_fills_its_room_is_asked_for_with_more_unless_it_repeats_itself():
     def full(names):
         return {"definitions": [{"entity": name, "definition": "A lock."} for name in names]}
 
-    found, questions = found_by("definitions", full("ABCDE"), full("ABCDEF"))
+    found, requests = run_extraction("definitions", full("ABCDE"), full("ABCDEF"))
 
-    assert [q.schema["properties"]["definitions"]["maxItems"] for q in questions] == [5, 15]
+    assert [q.schema["properties"]["definitions"]["maxItems"] for q in requests] == [5, 15]
     assert len(found.facts) == 6
-    assert len(found_by("definitions", full("ABAAA"))[1]) == 1
+    assert len(run_extraction("definitions", full("ABAAA"))[1]) == 1
 
 
 def test_a_row_that_stays_bad_is_counted_and_the_others_are_kept():
     schema = RowSchema(name="locks", fields=[{"name": "built", "type": "int", "description": None}])
     answer = {"rows": [{"built": 1794}, {"built": "c. 1820"}, {"year built": 1811}]}
 
-    found, questions = found_by("rows", *[answer] * ATTEMPTS, row_schema=schema)
+    found, requests = run_extraction("rows", *[answer] * MAX_ATTEMPTS, row_schema=schema)
 
-    assert (found.rows, found.discarded, len(questions)) == (({"built": 1794},), 2, ATTEMPTS)
+    assert (found.rows, found.discarded, len(requests)) == (({"built": 1794},), 2, MAX_ATTEMPTS)
     assert Flow(stages=["rows"]).options == {"chunk-overlap": 0}
 
 
 def test_a_null_in_one_fact_costs_only_that_fact():
     answer = {"definitions": [*MILL["definitions"] * 2, {"entity": "Ada", "definition": None}]}
 
-    found, _ = found_by("definitions", answer)
+    found, _ = run_extraction("definitions", answer)
 
     assert (len(found.facts), found.discarded) == (1, 1)

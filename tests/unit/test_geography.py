@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 import boto3
 import pytest
 
-from docflow.extraction.definitions import Definitions
+from docflow.extraction.graph import _DefinitionsAnswer
 from docflow.extraction.llm_client import LlmClient
 from docflow.local import template
 from docflow.model.flows import BUILTIN_FLOWS
@@ -81,7 +81,7 @@ def test_only_a_flow_that_extracts_needs_a_model(deployed_in, flow):
 
 def test_with_no_model_nothing_is_sent_and_the_problem_says_what_to_deploy():
     with pytest.raises(LlmError, match="Deploy with Model"):
-        LlmClient("", complete=None, budget=None).ask("Define.", ["Text."], Definitions, 5)
+        LlmClient("", complete=None, budget=None).ask("Define.", ["Text."], _DefinitionsAnswer, 5)
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
         store.put([VectorPoint(key, [1.0], labels) for key in keys])
         store.delete(keys)
         store.delete([])
-        assert store.nearest([1.0], labels, 100) == [(0.75, labels)]
+        assert store.find_nearest([1.0], labels, 100) == [(0.75, labels)]
         with pytest.raises(client.exceptions.TooManyRequestsException):
             store.delete(["1"])
 

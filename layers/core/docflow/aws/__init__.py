@@ -1,1 +1,1 @@
-"""What the library and the publishers share: clients, and batch calls done whole."""
+"""Thin wrappers around boto3: clients, batch calls and a DynamoDB table."""

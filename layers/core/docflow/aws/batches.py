@@ -1,4 +1,4 @@
-"""AWS's batch calls, which can fail in part and still answer 200."""
+"""Split, parallelize and retry AWS batch calls, which can fail in part and still return 200."""
 
 import random
 import time
@@ -10,38 +10,49 @@ from typing import TypeVar
 T = TypeVar("T")
 
 MAX_CONCURRENT_CALLS = 32
-_ATTEMPTS = 6
-_LONGEST_PAUSE = 2
+_MAX_ATTEMPTS = 6
+_MAX_BACKOFF_SECONDS = 2
 
 
 class RetryLater(Exception):
-    """A passing fault: the event is delivered again."""
+    """A transient failure, after which the event should be delivered again."""
 
 
 def back_off(attempt: int) -> None:
-    time.sleep(random.uniform(0, min(0.05 * 2**attempt, _LONGEST_PAUSE)))
+    """Sleep for a random time, whose upper bound doubles with each attempt."""
+    time.sleep(random.uniform(0, min(0.05 * 2**attempt, _MAX_BACKOFF_SECONDS)))
 
 
 def retry_failed_entries(call: Callable[[Sequence[T]], Sequence[T]], entries: Sequence[T]) -> None:
-    """`call` sends entries and returns those that failed. It may go on while some get through."""
+    """Send a batch, and send its failed entries again until none is left.
+
+    `call` sends entries and returns those that failed. `RetryLater` is raised only after several
+    calls in a row in which no entry succeeded.
+    """
     refusals = 0
     while failed := call(entries):
         refusals = refusals + 1 if len(failed) == len(entries) else 0
-        if refusals == _ATTEMPTS:
-            raise RetryLater(f"{len(failed)} entries of a batch were refused {_ATTEMPTS} times")
+        if refusals == _MAX_ATTEMPTS:
+            raise RetryLater(f"{len(failed)} entries of a batch were refused {_MAX_ATTEMPTS} times")
         back_off(refusals)
         entries = failed
 
 
 def split_batches(
-    entries: Iterable[T], count: int, size: int = 0, size_of: Callable[[T], int] = lambda _: 0
+    entries: Iterable[T],
+    max_count: int,
+    max_size: int = 0,
+    size_of: Callable[[T], int] = lambda _: 0,
 ) -> Iterator[list[T]]:
-    """Runs of at most `count` entries and `size` in total; an oversized entry goes alone."""
+    """Yield batches of at most `max_count` entries and `max_size` in total.
+
+    An entry that is larger than `max_size` gets a batch of its own.
+    """
     batch: list[T] = []
     total = 0
     for entry in entries:
         entry_size = size_of(entry)
-        if batch and (len(batch) == count or total + entry_size > size):
+        if batch and (len(batch) == max_count or total + entry_size > max_size):
             yield batch
             batch, total = [], 0
         batch.append(entry)
@@ -50,9 +61,14 @@ def split_batches(
         yield batch
 
 
-def run_concurrently(call: Callable[[T], object], entries: Iterable[T], most: int = 0) -> None:
-    """Draws on `entries` only as calls finish, and stops at the first error."""
-    threads = min(most or MAX_CONCURRENT_CALLS, MAX_CONCURRENT_CALLS)
+def run_concurrently(
+    call: Callable[[T], object], entries: Iterable[T], max_threads: int = 0
+) -> None:
+    """Call a function on each entry in a thread pool, and stop at the first error.
+
+    `entries` is consumed only as calls finish, so it may be a long generator.
+    """
+    threads = min(max_threads or MAX_CONCURRENT_CALLS, MAX_CONCURRENT_CALLS)
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[object]] = deque()
         for entry in entries:

@@ -1,4 +1,4 @@
-"""The four services that every function uses."""
+"""Create boto3 clients, for AWS or for the local stack, and classify their errors."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -29,6 +29,8 @@ _NO_PROXY = Config(proxies={})
 
 @dataclass(frozen=True)
 class Clients:
+    """The clients of the four AWS services that every function uses."""
+
     s3: "S3Client"
     dynamodb: "DynamoDBClient"
     sqs: "SQSClient"
@@ -41,10 +43,11 @@ class Clients:
         session: boto3.Session | None = None,
         config: Config | None = None,
     ) -> Self:
+        """Create the clients, with `config` merged over the default retries and timeouts."""
         client = (session or boto3.Session()).client
         config = CONFIG.merge(config or Config())
         s3 = client("s3", endpoint_url=endpoint_url, config=config)
-        # Asking leave to send each body doubles the round trips, and most bodies are tiny.
+        # `Expect: 100-continue` doubles the round trips of a PUT, and most bodies are tiny.
         s3.meta.events.unregister("before-call.s3", add_expect_header)
         return cls(
             s3,
@@ -55,25 +58,30 @@ class Clients:
 
     @classmethod
     def local(cls, endpoint_url: str | None, config: Config | None = None) -> Self:
-        return cls.connect(endpoint_url, _local_session(), _NO_PROXY.merge(config or Config()))
+        """Create the clients for a local stack, with dummy credentials and no proxy."""
+        return cls.connect(
+            endpoint_url, _create_local_session(), _NO_PROXY.merge(config or Config())
+        )
 
 
 def create_session(access_key: str | None, secret_key: str | None) -> boto3.Session:
-    """A session with these keys, or with the usual credentials if there are none."""
+    """Return a session with these keys, or with the default credentials if they are None."""
     return boto3.Session(access_key, secret_key)
 
 
 def create_local_client(service: Any, endpoint_url: str) -> Any:
-    return _local_session().client(service, endpoint_url=endpoint_url, config=_NO_PROXY)
+    """Return one service's client for a local endpoint, with dummy credentials and no proxy."""
+    return _create_local_session().client(service, endpoint_url=endpoint_url, config=_NO_PROXY)
 
 
-def _local_session() -> boto3.Session:
-    """With made-up credentials, and deaf to the user's profile."""
+def _create_local_session() -> boto3.Session:
+    """Return a session that has dummy credentials and ignores the user's AWS profile."""
     no_profile = botocore.session.Session({"profile": (None, None, None, None)})
     return boto3.Session("local", "local", None, LOCAL_REGION, no_profile)
 
 
 def get_secret(arn: str | None) -> str | None:
+    """Return the value of a Secrets Manager secret, or None if no ARN is given."""
     if not arn:
         return None
     client: Any = boto3.client("secretsmanager", config=CONFIG)
@@ -81,14 +89,16 @@ def get_secret(arn: str | None) -> str | None:
 
 
 def error_code(error: ClientError) -> str:
+    """Return the code of an AWS error, such as `NoSuchKey`."""
     return error.response.get("Error", {}).get("Code", "")
 
 
 def is_missing(error: ClientError) -> bool:
+    """Return whether an S3 error means that the object or its version does not exist."""
     return error_code(error) in ("404", "NoSuchKey", "NoSuchVersion")
 
 
 def is_conflict(error: ClientError) -> bool:
-    """A condition on an S3 request no longer holds."""
+    """Return whether an S3 error means that a conditional request's condition failed."""
     codes = ("412", "PreconditionFailed", "409", "ConditionalRequestConflict")
     return error_code(error) in codes or is_missing(error)

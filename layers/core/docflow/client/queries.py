@@ -29,7 +29,7 @@ def search(stack: Stack, asked: SearchRequest) -> list[Hit]:
 
 
 def facts(stack: Stack, entity: str, owner: Owner) -> Iterator[SourcedFact]:
-    iri = entity if entity.startswith(_IRI_SCHEMES) else Node.entity(entity).iri
+    iri = entity if entity.startswith(_IRI_SCHEMES) else Node.from_name(entity).iri
     return stack.records.current(stack.knowledge.find_facts(owner, iri or ""))
 
 

@@ -1,32 +1,37 @@
-"""A chunk's text becomes facts and rows. Each pattern is one module, and asks through `asking`."""
+"""Extract facts and rows from a chunk's text with a language model."""
 
 from collections.abc import Callable
 
-from docflow.extraction import agent, definitions, ontology, relationships, rows
+from docflow.extraction import graph, ontology, rows
 from docflow.extraction.context import ExtractionContext
 from docflow.model.flows import Pattern
 from docflow.model.knowledge import Findings
 from docflow.model.llm import LlmError
 from docflow.model.manifest import Problem
 
-_PATTERNS: dict[Pattern, Callable[[ExtractionContext], Findings]] = {
-    "definitions": definitions.extract,
-    "relationships": relationships.extract,
+_EXTRACTORS: dict[Pattern, Callable[[ExtractionContext], Findings]] = {
+    "definitions": graph.extract_definitions,
+    "relationships": graph.extract_relationships,
     "ontology": ontology.extract,
-    "agent": agent.extract,
+    "agent": graph.extract_with_agent,
     "rows": rows.extract,
 }
 
 
-def extract(task: ExtractionContext, can_wait: bool) -> Findings:
-    """A pattern that gets no answer leaves a problem, unless waiting may help and is allowed."""
-    found = Findings()
-    for pattern in task.flow.patterns:
+def extract(context: ExtractionContext, can_retry: bool) -> Findings:
+    """Run each of the flow's extraction patterns on one chunk, and merge their findings.
+
+    A pattern whose model call fails is recorded as a problem, and the others still run. If
+    `can_retry` is true, a transient error is raised instead, so that the caller can try later.
+    """
+    findings = Findings()
+    for pattern in context.flow.patterns:
         try:
-            found += _PATTERNS[pattern](task)
-        except LlmError as fault:
-            if fault.is_transient and can_wait:
+            findings += _EXTRACTORS[pattern](context)
+        except LlmError as error:
+            if error.is_transient and can_retry:
                 raise
-            found += Findings(problems=(Problem(code=fault.code, message=f"{pattern}: {fault}"),))
-    terms = task.flow.ontology if "ontology" in task.flow.stages else None
-    return found.replace(model=task.model.name, ontology=terms and terms.iri)
+            problem = Problem(code=error.code, message=f"{pattern}: {error}")
+            findings += Findings(problems=(problem,))
+    used_ontology = context.flow.ontology if "ontology" in context.flow.stages else None
+    return findings.replace(model=context.llm.model, ontology=used_ontology and used_ontology.iri)

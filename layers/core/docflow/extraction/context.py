@@ -1,9 +1,9 @@
-"""The one argument that every pattern takes."""
+"""The input that every extraction pattern takes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from docflow.extraction.llm_client import Answer, LlmClient
+from docflow.extraction.llm_client import AnswerT, LlmClient
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact
 
@@ -15,15 +15,20 @@ _GROUND_RULES = (
 
 @dataclass(frozen=True)
 class ExtractionContext:
+    """A chunk's text, its flow, the model to ask, and the look-ups behind the agent's tools."""
+
     text: str
     flow: Flow
-    model: LlmClient
-    facts_about: Callable[[str], Sequence[Fact]]
-    """What the owner's collection already knows of the entity with that name."""
-    chunk_beside: Callable[[int], str | None]
-    """Takes -1 or 1."""
+    llm: LlmClient
+    find_facts: Callable[[str], Sequence[Fact]]
+    """Returns the facts that the document's collection already holds about a named entity."""
+    read_adjacent_chunk: Callable[[int], str | None]
+    """Returns the text of the previous (-1) or next (1) chunk, or None if there is none."""
 
-    def ask(self, instructions: str, shape: type[Answer], *exchanges: str) -> Answer:
-        """`exchanges` are what the model said and what it was told, in turn."""
-        turns = (f"<text>\n{self.text}\n</text>", *exchanges)
-        return self.model.ask(f"{instructions}\n{_GROUND_RULES}", turns, shape, len(self.text))
+    def ask(self, instructions: str, answer_type: type[AnswerT], *history: str) -> AnswerT:
+        """Ask the model about the chunk, and return its validated answer.
+
+        `history` alternates the model's earlier tool calls and their results.
+        """
+        turns = (f"<text>\n{self.text}\n</text>", *history)
+        return self.llm.ask(f"{instructions}\n{_GROUND_RULES}", turns, answer_type, len(self.text))

@@ -1,4 +1,4 @@
-"""The one path to a language model: within a budget, an answer that fits its schema, or why not."""
+"""Call a language model within a budget, validate its answer against a schema, and retry."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,95 +7,119 @@ from typing import Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from docflow.extraction.schemas import SALVAGING, json_schema
+from docflow.extraction.schemas import IS_LAST_ATTEMPT, build_json_schema
 from docflow.model.keys import derived_id
 from docflow.model.llm import LlmError, LlmRequest, LlmResponse, LlmResult, LlmResults
 
-Answer = TypeVar("Answer", bound=BaseModel)
+AnswerT = TypeVar("AnswerT", bound=BaseModel)
 
-ATTEMPTS = 3
-_MOST_TOKENS = 4096
-"""Of one answer. Few models refuse to be asked for this many."""
+MAX_ATTEMPTS = 3
+_MAX_OUTPUT_TOKENS = 4096
+"""The longest answer that is asked for. Few models refuse a limit of this size."""
 _SPARE_TOKENS = 300
-_SHORTEST_ITEM = 25
-"""Characters of text that give one entry of a list. A small model would go on for ever."""
+_MIN_CHARS_PER_ITEM = 25
+"""An answer's lists get one item for this much text. A small model would never end them."""
 
 
 class Budget(Protocol):
+    """The limits on the time and the tokens that model calls may use."""
+
     def check(self) -> None:
-        """Raises NoAnswer if no further call may be made."""
+        """Raise `LlmError` if no further call may be made."""
 
-    def spend(self, reply: LlmResponse) -> None: ...
+    def spend(self, response: LlmResponse) -> None:
+        """Count a response's tokens against the budget."""
 
-    def pause(self, attempt: int) -> None: ...
+    def back_off(self, attempt: int) -> None:
+        """Sleep before retrying a call that the model was too busy for."""
 
 
 @dataclass
 class LlmClient:
-    name: str
+    """Asks one model for typed answers, and caches the result of each prompt."""
+
+    model: str
     complete: Callable[[LlmRequest], LlmResponse]
     budget: Budget
-    outcomes: LlmResults = field(default_factory=dict)
-    """What is here is not asked again. It may start with those of an earlier delivery."""
+    results: LlmResults = field(default_factory=dict)
+    """The cache. It may start with the results of an earlier delivery of the same message."""
 
-    def ask(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> Answer:
-        """`size` is the length of the text, in characters, and sets the room for the answer."""
-        if (key := derived_id(task, *turns)) not in self.outcomes:
+    def ask(
+        self, prompt: str, turns: Sequence[str], answer_type: type[AnswerT], text_length: int
+    ) -> AnswerT:
+        """Return the model's validated answer, or raise `LlmError`.
+
+        `text_length` is the chunk's length in characters, which sets how long the answer may be.
+        Every error but a transient one is cached too.
+        """
+        if (key := derived_id(prompt, *turns)) not in self.results:
             try:
-                self.outcomes[key] = LlmResult(self._answer(task, turns, shape, size))
-            except LlmError as fault:
-                if fault.is_transient:
+                self.results[key] = LlmResult(self._call(prompt, turns, answer_type, text_length))
+            except LlmError as error:
+                if error.is_transient:
                     raise
-                self.outcomes[key] = LlmResult(str(fault), fault.code)
-        text, code = self.outcomes[key]
-        if code:
-            raise LlmError(code, text)
-        return shape.model_validate_json(text, context={SALVAGING: True})
+                self.results[key] = LlmResult(str(error), error.code)
+        text, error_code = self.results[key]
+        if error_code:
+            raise LlmError(error_code, text)
+        return answer_type.model_validate_json(text, context={IS_LAST_ATTEMPT: True})
 
-    def _answer(self, task: str, turns: Sequence[str], shape: type[Answer], size: int) -> str:
-        if not self.name:
+    def _call(
+        self, prompt: str, turns: Sequence[str], answer_type: type[AnswerT], text_length: int
+    ) -> str:
+        """Return a valid answer's JSON. A bad answer is retried with feedback and higher limits."""
+        if not self.model:
             advice = "Deploy with Model, or give the flow a model of this Region."
             raise LlmError("model-refused", f"This Region has no default model. {advice}")
-        most_items, max_tokens, advice = 5 + size // _SHORTEST_ITEM, size + _SPARE_TOKENS, ""
+        max_items, max_tokens = 5 + text_length // _MIN_CHARS_PER_ITEM, text_length + _SPARE_TOKENS
+        feedback = ""
         for attempt in count(1):
             self.budget.check()
-            schema, room = json_schema(shape, most_items), min(max_tokens, _MOST_TOKENS)
+            schema = build_json_schema(answer_type, max_items)
+            max_tokens = min(max_tokens, _MAX_OUTPUT_TOKENS)
+            request = LlmRequest(self.model, prompt + feedback, turns, schema, max_tokens)
             try:
-                reply = self.complete(LlmRequest(self.name, task + advice, turns, schema, room))
-                self.budget.spend(reply)
-                return _checked(reply, shape, most_items, is_last=attempt == ATTEMPTS)
-            except LlmError as fault:
-                if fault.code == "model-refused" or attempt == ATTEMPTS:
+                response = self.complete(request)
+                self.budget.spend(response)
+                return _validate(response, answer_type, max_items, attempt == MAX_ATTEMPTS)
+            except LlmError as error:
+                if error.code == "model-refused" or attempt == MAX_ATTEMPTS:
                     raise
-                if fault.is_transient:
-                    self.budget.pause(attempt)
+                if error.is_transient:
+                    self.budget.back_off(attempt)
                 else:
-                    most_items, max_tokens = 3 * most_items, 2 * max_tokens
-                    advice = f"\nYour last answer was no good. {fault}"
+                    max_items, max_tokens = 3 * max_items, 2 * max_tokens
+                    feedback = f"\nYour last answer was no good. {error}"
         raise AssertionError
 
 
-def _checked(reply: LlmResponse, shape: type[Answer], most_items: int, is_last: bool) -> str:
-    """Its JSON."""
-    if reply.is_cut_off:
-        raise _cut_off()
-    # A server that cannot hold a model to a schema lets it put words or a fence around its JSON.
-    inside = reply.text[max(reply.text.find("{"), 0) : reply.text.rfind("}") + 1]
+def _validate(
+    response: LlmResponse, answer_type: type[AnswerT], max_items: int, is_last_attempt: bool
+) -> str:
+    """Return the JSON in a response, or raise `LlmError` if it is malformed or cut off."""
+    if response.is_cut_off:
+        raise _cut_off_error()
+    # If the server cannot enforce a schema, the model may put prose or a fence around its JSON.
+    json_text = response.text[max(response.text.find("{"), 0) : response.text.rfind("}") + 1]
     try:
-        answer = shape.model_validate_json(inside, context={SALVAGING: is_last})
+        answer = answer_type.model_validate_json(
+            json_text, context={IS_LAST_ATTEMPT: is_last_attempt}
+        )
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        own = error["loc"][:-1] if error["type"] == "extra_forbidden" else error["loc"]
-        place = ".".join(map(str, own)) or "its top"
-        message = f"The answer did not fit the schema at {place}: {error['msg']}."
+        # An unknown field's name is the model's own text, which an error must not quote.
+        path = error["loc"][:-1] if error["type"] == "extra_forbidden" else error["loc"]
+        location = ".".join(map(str, path)) or "its top"
+        message = f"The answer did not fit the schema at {location}: {error['msg']}."
         raise LlmError("answer-malformed", message) from None
-    # One that can ends a full list as if it were whole. A model that repeats itself was done.
+    # A server that enforces the schema closes a list at `max_items` without saying so. If the
+    # list repeats an item, the model had nothing more to add.
     if any(
-        isinstance(v, list) and len(v) == len(set(map(repr, v))) == most_items for _, v in answer
+        isinstance(v, list) and len(v) == len(set(map(repr, v))) == max_items for _, v in answer
     ):
-        raise _cut_off()
-    return inside
+        raise _cut_off_error()
+    return json_text
 
 
-def _cut_off() -> LlmError:
+def _cut_off_error() -> LlmError:
     return LlmError("answer-cut-off", "The answer was cut off. Smaller chunks give shorter ones.")

@@ -1,4 +1,4 @@
-"""Records that fit the user's schema."""
+"""The `rows` pattern: extract records that fit the user's row schema."""
 
 from datetime import date
 from typing import Annotated, Any
@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, create_model
 
 from docflow.extraction.context import ExtractionContext
-from docflow.extraction.schemas import EXPENDABLE, Words
+from docflow.extraction.schemas import DROP_IF_INVALID, OneLine
 from docflow.model.extraction_schemas import FieldType, RowSchema
 from docflow.model.knowledge import Findings
 
-_TYPES: dict[FieldType, Any] = {
-    "string": Words,
+_FIELD_TYPES: dict[FieldType, Any] = {
+    "string": OneLine,
     "integer": int,
     "float": FiniteFloat,
     "boolean": bool,
@@ -19,27 +19,28 @@ _TYPES: dict[FieldType, Any] = {
 }
 
 
-def extract(task: ExtractionContext) -> Findings:
-    schema = task.flow.row_schema
+def extract(context: ExtractionContext) -> Findings:
+    """Extract the chunk's rows, and discard those that are empty or lack a required field."""
+    schema = context.flow.row_schema
     assert schema
-    given = dict(task.ask(_task(schema), _shape(schema)))["rows"]
+    answers = dict(context.ask(_build_prompt(schema), _build_answer_type(schema)))["rows"]
     rows = [
         {
             name: None if v == "" else v
             for name, v in row.model_dump(mode="json", by_alias=True).items()
         }
-        for row in filter(None, given)
+        for row in filter(None, answers)
     ]
     required = [field.name for field in schema.fields if field.required]
-    whole = [
+    complete = [
         row
         for row in rows
         if set(row.values()) != {None} and all(row[name] is not None for name in required)
     ]
-    return Findings(rows=tuple(whole), discarded=len(given) - len(whole))
+    return Findings(rows=tuple(complete), discarded=len(answers) - len(complete))
 
 
-def _task(schema: RowSchema) -> str:
+def _build_prompt(schema: RowSchema) -> str:
     fields = (f"- {field.name} ({field.type}): {field.description}" for field in schema.fields)
     return "\n".join(
         [
@@ -51,11 +52,15 @@ def _task(schema: RowSchema) -> str:
     )
 
 
-def _shape(schema: RowSchema) -> type[BaseModel]:
-    """Even a required field may be null here. Otherwise a model would have to make one up."""
+def _build_answer_type(schema: RowSchema) -> type[BaseModel]:
+    """Build the Pydantic model of an answer.
+
+    Even a required field may be null in it. Otherwise the language model would have to make up a
+    value.
+    """
     fields: dict[str, Any] = {
-        f"field_{index}": (_TYPES[field.type] | None, Field(None, alias=field.name))
+        f"field_{index}": (_FIELD_TYPES[field.type] | None, Field(None, alias=field.name))
         for index, field in enumerate(schema.fields)
     }
     row: Any = create_model("Row", __config__=ConfigDict(extra="forbid"), **fields)
-    return create_model("Rows", rows=(list[Annotated[row, EXPENDABLE]], ...))
+    return create_model("Rows", rows=(list[Annotated[row, DROP_IF_INVALID]], ...))

@@ -1,4 +1,4 @@
-"""An answer's shape, as the plainest JSON Schema: several models refuse references and titles."""
+"""The field types of a model's answers, and the JSON Schema that a request carries."""
 
 from typing import Annotated, Any
 
@@ -14,48 +14,58 @@ from pydantic import (
 
 from docflow.model.text import sanitize_text
 
-SALVAGING = "salvaging"
-"""In a validation's context: that there will be no further try."""
+IS_LAST_ATTEMPT = "is_last_attempt"
+"""The key, in a validation context, of whether this answer is the model's last chance."""
+_OMITTED_KEYWORDS = {"$defs", "title", "default", "description"}
+"""Pydantic writes a class's docstring as its `description`, which must not reach the prompt."""
 
 
-def _as_text(value: object) -> object:
+def _coerce_to_text(value: object) -> object:
     return str(value) if type(value) in (int, float) else "" if value is None else value
 
 
-def _or_none(value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+def _validate_or_drop(
+    value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+) -> Any:
     try:
         return validate(value)
     except ValidationError:
-        if info.context and info.context[SALVAGING]:
+        if info.context and info.context[IS_LAST_ATTEMPT]:
             return None
         raise
 
 
-Words = Annotated[
+OneLine = Annotated[
     str,
-    BeforeValidator(_as_text),
+    BeforeValidator(_coerce_to_text),
     AfterValidator(lambda text: " ".join(sanitize_text(text).split())),
 ]
-"""On one line. It may be empty, and what it belongs to is then discarded."""
-EXPENDABLE = WrapValidator(_or_none)
-"""For an entry of a list. On the last try a bad one becomes None, so that the others are kept."""
+"""Text with its whitespace collapsed. It may be empty, and its item is then discarded."""
+DROP_IF_INVALID = WrapValidator(_validate_or_drop)
+"""Turns a list's invalid item into None on the last attempt, so that the others are kept."""
 
 
-def json_schema(shape: type[BaseModel], most_items: int) -> dict[str, Any]:
-    """`most_items` steers a server that enforces the schema. A longer answer is still taken."""
-    whole = shape.model_json_schema()
+def build_json_schema(answer_type: type[BaseModel], max_items: int) -> dict[str, Any]:
+    """Return an answer's JSON Schema without references or titles, which several models refuse.
 
-    def plain(node: dict[str, Any]) -> dict[str, Any]:
+    `max_items` limits each list on a server that enforces the schema. A longer list is still
+    accepted.
+    """
+    root = answer_type.model_json_schema()
+
+    def simplify(node: dict[str, Any]) -> dict[str, Any]:
         if reference := node.get("$ref"):
-            return plain(whole["$defs"][reference.rpartition("/")[2]])
-        own = {key: node[key] for key in node.keys() - {"$defs", "title", "default"}}
-        if "items" in own:
-            own |= {"items": plain(own["items"]), "maxItems": most_items}
-        if "anyOf" in own:
-            own["anyOf"] = [plain(choice) for choice in own["anyOf"]]
-        if "properties" in own:
-            own["properties"] = {name: plain(part) for name, part in own["properties"].items()}
-            own["required"] = list(own["properties"])
-        return dict(sorted(own.items()))
+            return simplify(root["$defs"][reference.rpartition("/")[2]])
+        schema = {key: node[key] for key in node.keys() - _OMITTED_KEYWORDS}
+        if "items" in schema:
+            schema |= {"items": simplify(schema["items"]), "maxItems": max_items}
+        if "anyOf" in schema:
+            schema["anyOf"] = [simplify(choice) for choice in schema["anyOf"]]
+        if "properties" in schema:
+            schema["properties"] = {
+                name: simplify(part) for name, part in schema["properties"].items()
+            }
+            schema["required"] = list(schema["properties"])
+        return dict(sorted(schema.items()))
 
-    return plain(whole)
+    return simplify(root)

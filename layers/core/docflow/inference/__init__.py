@@ -1,1 +1,1 @@
-"""The services that run models: a question gets a reply, and texts get vectors."""
+"""Clients of the services that run language models and embedding models."""

@@ -1,4 +1,4 @@
-"""Amazon Bedrock: any model through Converse, and Titan's embeddings."""
+"""Clients of Amazon Bedrock: language models through Converse, and Titan's embeddings."""
 
 import json
 from collections.abc import Sequence
@@ -16,61 +16,66 @@ from docflow.model.llm import MAX_CALL_SECONDS, Embeddings, LlmError, LlmRequest
 if TYPE_CHECKING:
     from mypy_boto3_bedrock_runtime import BedrockRuntimeClient
 
-_TOOL = "answer"
-_REFUSALS = ("AccessDeniedException", "ResourceNotFoundException")
-_CUT_OFF = ("max_tokens", "model_context_window_exceeded")
-_FILTERED = ("guardrail_intervened", "content_filtered")
-_TEXTS_AT_ONCE = 8
+_TOOL_NAME = "answer"
+_REFUSAL_CODES = ("AccessDeniedException", "ResourceNotFoundException")
+_CUT_OFF_REASONS = ("max_tokens", "model_context_window_exceeded")
+_FILTERED_REASONS = ("guardrail_intervened", "content_filtered")
+_MAX_CONCURRENT_TEXTS = 8
 
 
 @dataclass(frozen=True)
 class Converse:
-    """Models keep to a schema best when it is that of a tool which they must call."""
+    """A language model behind Bedrock's Converse API.
+
+    The answer's schema is given as that of a tool which the model must call, since models keep to a
+    schema best that way.
+    """
 
     bedrock: "BedrockRuntimeClient"
 
     @classmethod
     def connect(cls) -> Self:
-        """`extraction.asking` does the retrying."""
-        once = Config(read_timeout=MAX_CALL_SECONDS, retries={"total_max_attempts": 1})
-        return cls(boto3.client("bedrock-runtime", config=CONFIG.merge(once)))
+        """Create a client that makes one attempt at each call. `LlmClient` does the retrying."""
+        no_retries = Config(read_timeout=MAX_CALL_SECONDS, retries={"total_max_attempts": 1})
+        return cls(boto3.client("bedrock-runtime", config=CONFIG.merge(no_retries)))
 
-    def __call__(self, question: LlmRequest) -> LlmResponse:
+    def __call__(self, request: LlmRequest) -> LlmResponse:
+        """Send one request and return its response, or raise `LlmError`."""
         try:
-            answer = self.bedrock.converse(**_request(question))
+            response = self.bedrock.converse(**_build_arguments(request))
         except ClientError as error:
-            raise _fault(error_code(error), question.model, str(error)) from None
+            raise _translate_error(error_code(error), request.model, str(error)) from None
         except (ConnectionError, HTTPClientError) as error:
-            raise _fault(type(error).__name__, question.model) from None
-        if answer["stopReason"] in _FILTERED:
-            raise LlmError("model-refused", f"Bedrock stopped with {answer['stopReason']}.")
-        blocks, usage = answer["output"]["message"]["content"], answer["usage"]
+            raise _translate_error(type(error).__name__, request.model) from None
+        if response["stopReason"] in _FILTERED_REASONS:
+            raise LlmError("model-refused", f"Bedrock stopped with {response['stopReason']}.")
+        blocks, usage = response["output"]["message"]["content"], response["usage"]
         calls = [json.dumps(block["toolUse"]["input"]) for block in blocks if "toolUse" in block]
         text = calls[0] if calls else "".join(block.get("text", "") for block in blocks)
-        is_cut_off = answer["stopReason"] in _CUT_OFF
+        is_cut_off = response["stopReason"] in _CUT_OFF_REASONS
         return LlmResponse(text, usage["inputTokens"], usage["outputTokens"], is_cut_off)
 
 
-def _request(question: LlmRequest) -> dict[str, Any]:
+def _build_arguments(request: LlmRequest) -> dict[str, Any]:
     tool = {
-        "name": _TOOL,
+        "name": _TOOL_NAME,
         "description": "Give the answer.",
-        "inputSchema": {"json": question.schema},
+        "inputSchema": {"json": request.schema},
     }
     return {
-        "modelId": question.model,
-        "system": [{"text": question.task}],
-        "messages": [{"role": r, "content": [{"text": text}]} for r, text in question.by_role()],
-        "inferenceConfig": {"maxTokens": question.max_tokens, "temperature": 0},
+        "modelId": request.model,
+        "system": [{"text": request.system_prompt}],
+        "messages": [{"role": r, "content": [{"text": text}]} for r, text in request.with_roles()],
+        "inferenceConfig": {"maxTokens": request.max_tokens, "temperature": 0},
         "toolConfig": {"tools": [{"toolSpec": tool}], "toolChoice": {"any": {}}},
     }
 
 
-def _fault(code: str, model: str, said: str = "") -> LlmError:
+def _translate_error(code: str, model: str, message: str = "") -> LlmError:
     if code == "ModelErrorException":  # Such as a tool call that the model left unfinished.
         return LlmError("answer-malformed", f"Bedrock answered {code}.")
-    if code in _REFUSALS:
-        return LlmError("model-refused", said)
+    if code in _REFUSAL_CODES:
+        return LlmError("model-refused", message)
     if code == "ValidationException":  # Its message may quote the request.
         advice = f"Check that {model} takes a forced tool call, and needs no inference profile."
         return LlmError("model-refused", f"Bedrock answered {code}. {advice}")
@@ -79,24 +84,28 @@ def _fault(code: str, model: str, said: str = "") -> LlmError:
 
 @dataclass(frozen=True)
 class Titan:
+    """The embedding model Titan Text Embeddings V2."""
+
     bedrock: "BedrockRuntimeClient"
     dimensions = 1024
     max_chars = 4000
-    """It takes 8,192 tokens, and in some scripts a character is two."""
+    """The model takes 8,192 tokens, and in some scripts a character is two tokens."""
 
     @classmethod
     def connect(cls) -> Self:
+        """Create a client with the default credentials and Region."""
         return cls(boto3.client("bedrock-runtime", config=CONFIG))
 
     def __call__(self, texts: Sequence[str]) -> Embeddings:
-        with ThreadPoolExecutor(_TEXTS_AT_ONCE) as pool:
-            answers = list(pool.map(self._one, texts))
-        tokens = sum(answer["inputTextTokenCount"] for answer in answers)
-        return Embeddings([answer["embedding"] for answer in answers], tokens)
+        """Embed the texts concurrently, with one call for each."""
+        with ThreadPoolExecutor(_MAX_CONCURRENT_TEXTS) as pool:
+            responses = list(pool.map(self._embed_one, texts))
+        tokens = sum(response["inputTextTokenCount"] for response in responses)
+        return Embeddings([response["embedding"] for response in responses], tokens)
 
-    def _one(self, text: str) -> Any:
+    def _embed_one(self, text: str) -> Any:
         body = json.dumps({"inputText": text, "dimensions": self.dimensions, "normalize": True})
-        answer = self.bedrock.invoke_model(
+        response = self.bedrock.invoke_model(
             modelId="amazon.titan-embed-text-v2:0", contentType="application/json", body=body
         )
-        return json.load(answer["body"])
+        return json.load(response["body"])

@@ -1,4 +1,4 @@
-"""What a user asks to have extracted: an ontology's terms, or a schema's rows."""
+"""The ontologies and row schemas with which a user says what to extract."""
 
 from typing import Annotated, Literal, Self
 
@@ -8,7 +8,7 @@ from docflow.model.manifest import FrozenModel
 
 FieldType = Literal["string", "integer", "float", "boolean", "date"]
 
-_TYPE_SPELLINGS = {
+_TYPE_ALIASES = {
     **dict.fromkeys(("str", "text"), "string"),
     **dict.fromkeys(("int", "long"), "integer"),
     **dict.fromkeys(("double", "number"), "float"),
@@ -17,54 +17,70 @@ _TYPE_SPELLINGS = {
 
 
 def name_key(name: str) -> str:
-    """A model may write `works for` or `WorksFor`."""
+    """Return the key by which terms' names are compared, so that `works for` matches `WorksFor`."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
 class Term(FrozenModel):
+    """A class or a property of an ontology."""
+
     iri: str
     name: str
-    """What the model calls it. No other term of its kind has that name."""
+    """The name that the language model sees. It is unique among the classes, or the properties."""
     about: str = ""
+    """The term's description, for the prompt."""
 
 
 class Class(Term):
+    """A class of an ontology, with the IRIs of all its superclasses."""
+
     ancestors: tuple[str, ...] = ()
 
 
 class Property(Term):
+    """A property of an ontology.
+
+    `takes` says whether its object is an entity or a literal value. `domain` and `range` hold the
+    IRIs of classes, of which any one will do. If one is empty, every class will.
+    """
+
     takes: Literal["entity", "value", "either"]
     domain: tuple[str, ...] = ()
     range: tuple[str, ...] = ()
-    """Here and for the domain, any one of these classes will do."""
 
 
 class Ontology(FrozenModel):
+    """The parts of an OWL or RDFS ontology that extraction uses."""
+
     iri: str
     classes: tuple[Class, ...]
     properties: tuple[Property, ...]
 
 
-def _type_name(written: object) -> str:
-    name = str(written).strip().lower()
-    return _TYPE_SPELLINGS.get(name, name)
+def _normalize_type(value: object) -> str:
+    name = str(value).strip().lower()
+    return _TYPE_ALIASES.get(name, name)
 
 
-_Description = Annotated[str, BeforeValidator(lambda written: written or "")]
+_Description = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 
 class RowField(FrozenModel):
+    """One column of a row schema."""
+
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1)
-    type: Annotated[FieldType, BeforeValidator(_type_name)] = "string"
+    type: Annotated[FieldType, BeforeValidator(_normalize_type)] = "string"
     description: _Description = ""
     required: bool = False
     indexed: bool = False
-    """Its values are embedded, so that a search finds their rows."""
+    """Whether the field's values are embedded, so that a search finds their rows."""
 
 
 class RowSchema(FrozenModel):
+    """The definition of a table that the `rows` pattern fills."""
+
     model_config = ConfigDict(extra="forbid")
 
     name: str = Field(min_length=1)
@@ -72,7 +88,7 @@ class RowSchema(FrozenModel):
     fields: tuple[RowField, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _names_differ(self) -> Self:
+    def _check_unique_names(self) -> Self:
         if len({field.name for field in self.fields}) < len(self.fields):
             raise ValueError("two fields have the same name")
         return self

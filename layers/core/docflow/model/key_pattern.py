@@ -1,4 +1,4 @@
-"""A key pattern such as `{user}/{collection}/`: the start of a key says whose the document is."""
+"""Key patterns such as `{user}/{collection}/`, which take a document's owner from its S3 key."""
 
 import re
 
@@ -9,22 +9,26 @@ KEY_PATTERN_SYNTAX = r"^(([^{}/]*|\{user\}|\{collection\})/)*$"
 
 
 def validate_key_pattern(pattern: str) -> str:
+    """Return the pattern, or raise `ValueError` if its syntax is wrong."""
     if not re.fullmatch(KEY_PATTERN_SYNTAX, pattern):
         raise ValueError("use folders that each end in a slash, such as {user}/{collection}/")
     return pattern
 
 
 def parse_owner(key: str, pattern: str) -> dict[str, str]:
-    """The user and the collection, so far as the pattern has them."""
-    wanted, folders = pattern.split("/")[:-1], key.split("/")[:-1]
-    pairs = list(zip(wanted, folders, strict=False))
-    if len(pairs) < len(wanted) or not all(_fits(*pair) for pair in pairs):
+    """Return the `user` and `collection` that the pattern finds in a key, if it has either.
+
+    Raises `Rejected` if the key does not match the pattern.
+    """
+    parts, folders = pattern.split("/")[:-1], key.split("/")[:-1]
+    pairs = list(zip(parts, folders, strict=False))
+    if len(pairs) < len(parts) or not all(_matches(*pair) for pair in pairs):
         raise Rejected(
             "bad-option", f"The key does not fit the key-pattern {pattern}. Upload it under that."
         )
     return {part.strip("{}"): folder for part, folder in pairs if part.startswith("{")}
 
 
-def _fits(part: str, folder: str) -> bool:
+def _matches(part: str, folder: str) -> bool:
     # Control characters are dropped from names, which would turn one user's into another's.
     return bool(folder) and folder.isprintable() if part.startswith("{") else part == folder

@@ -1,4 +1,4 @@
-"""What is found in a chunk, and where a found thing came from."""
+"""The facts, rows and search hits that come from chunks, and the sources of each."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -8,30 +8,31 @@ from urllib.parse import quote
 from docflow.model.manifest import Child, FrozenModel, Problem, Revision, SparseModel, Text
 
 HitKind = Literal["chunk", "entity", "row"]
-"""Of the things that are embedded."""
+"""The kinds of thing that are embedded, and that a search can therefore find."""
 RowValues = Mapping[str, str | int | float | bool | None]
 
 EMBEDDING_FAILED = "embedding-failed"
-"""The code of the one problem of a chunk that a later delivery takes back."""
+"""The code of the only chunk problem that a later delivery of the same message can clear."""
 
-_ENTITIES = "http://trustgraph.ai/e/"
+_ENTITY_NAMESPACE = "http://trustgraph.ai/e/"
 
 
 class Node(SparseModel):
-    """With no IRI it is a literal, whose value is its label."""
+    """An RDF term: a resource if it has an IRI, and otherwise a literal whose value is `label`."""
 
     label: str
     iri: str | None = None
 
     @classmethod
-    def entity(cls, name: str) -> Self:
-        """Names that differ only in case or spacing are one entity."""
+    def from_name(cls, name: str) -> Self:
+        """Return the entity with this name. Its IRI ignores the name's case and spacing."""
         slug = "-".join(unicodedata.normalize("NFKC", name).casefold().split())
-        return cls(label=" ".join(name.split()), iri=_ENTITIES + quote(slug, safe=""))
+        return cls(label=" ".join(name.split()), iri=_ENTITY_NAMESPACE + quote(slug, safe=""))
 
     @property
     def is_entity(self) -> bool:
-        return bool(self.iri and self.iri.startswith(_ENTITIES))
+        """Whether the node was made from a name in a text, and is no literal or vocabulary term."""
+        return bool(self.iri and self.iri.startswith(_ENTITY_NAMESPACE))
 
 
 IS_A = Node(label="is a", iri="http://www.w3.org/1999/02/22-rdf-syntax-ns#type")
@@ -40,47 +41,53 @@ DEFINITION = Node(label="definition", iri="http://www.w3.org/2004/02/skos/core#d
 
 
 class Fact(SparseModel):
+    """An RDF statement. Its object may be another statement, which is then quoted."""
+
     subject: Node
     predicate: Node
     object: "Node | Fact"
     graph: str | None = None
-    """None is the default graph, which holds what was extracted."""
+    """The named graph. None means the default graph, which holds the extracted facts."""
 
     def __str__(self) -> str:
         value = self.object.label if isinstance(self.object, Node) else f"({self.object})"
         return f"{self.subject.label} · {self.predicate.label} · {value}"
 
     @property
-    def ends(self) -> list[Node]:
-        """Its subject, and its object if that is no literal."""
-        return [end for end in (self.subject, self.object) if isinstance(end, Node) and end.iri]
+    def endpoints(self) -> list[Node]:
+        """The subject, followed by the object if that is a resource."""
+        return [node for node in (self.subject, self.object) if isinstance(node, Node) and node.iri]
 
 
 class EntityContext(FrozenModel):
+    """What one chunk says about an entity. It is embedded, so that a search finds the entity."""
+
     entity: Node
     context: str
 
 
 class Findings(FrozenModel):
-    """All that the flow's patterns made of one chunk."""
+    """Everything that a flow's extraction patterns found in one chunk."""
 
     facts: tuple[Fact, ...] = ()
     contexts: tuple[EntityContext, ...] = ()
     rows: tuple[RowValues, ...] = ()
     discarded: int = 0
+    """The number of items in the model's answers that were incomplete or not allowed."""
     problems: tuple[Problem, ...] = ()
     model: str = ""
     ontology: str | None = None
 
     @property
-    def graph(self) -> list[Fact]:
-        """The facts, and a label for each entity and predicate that they coin."""
-        nodes = (node for fact in self.facts for node in (fact.predicate, *fact.ends))
-        coined = dict.fromkeys(node for node in nodes if node.is_entity)
-        labels = (Fact(subject=n, predicate=LABEL, object=Node(label=n.label)) for n in coined)
+    def labelled_facts(self) -> list[Fact]:
+        """The facts, followed by an `rdfs:label` for each entity and predicate that they name."""
+        nodes = (node for fact in self.facts for node in (fact.predicate, *fact.endpoints))
+        entities = dict.fromkeys(node for node in nodes if node.is_entity)
+        labels = (Fact(subject=n, predicate=LABEL, object=Node(label=n.label)) for n in entities)
         return [*self.facts, *labels]
 
     def __add__(self, other: "Findings") -> Self:
+        """Merge two patterns' findings, without duplicate facts, contexts or problems."""
         return self.replace(
             facts=tuple(dict.fromkeys(self.facts + other.facts)),
             contexts=tuple(dict.fromkeys(self.contexts + other.contexts)),
@@ -91,7 +98,7 @@ class Findings(FrozenModel):
 
 
 class Sourced(FrozenModel):
-    """Something that came from a document, and perhaps from one chunk of it."""
+    """The base of query results, which name the document, page and chunk that they came from."""
 
     document_id: str
     revision: int
@@ -100,35 +107,44 @@ class Sourced(FrozenModel):
     chunk_id: str | None = None
 
     @classmethod
-    def from_revision(cls, of: Revision, chunk: Child | None, **own: object) -> Self:
-        place = {"page_number": chunk.page_number, "chunk_id": chunk.id} if chunk else {}
-        return cls.from_model(of, document_id=of.id, **place, **own)
+    def from_revision(cls, of: Revision, chunk: Child | None, **fields: object) -> Self:
+        """Build a result that came from a revision and, if one is given, from a chunk of it."""
+        source = {"page_number": chunk.page_number, "chunk_id": chunk.id} if chunk else {}
+        return cls.from_model(of, document_id=of.id, **source, **fields)
 
 
 class SourcedFact(Sourced):
+    """A fact and its source."""
+
     id: str | None = None
-    """What `trace` takes. Provenance has none."""
+    """The id that `docflow trace` takes. A provenance statement has none."""
     fact: Fact
 
 
 class SourcedRow(Sourced):
+    """An extracted row and its source."""
+
     values: RowValues
 
 
 class Hit(Sourced):
+    """A search result: a chunk, an entity or a row, with its source."""
+
     kind: HitKind
     text: str
     excerpt: str = ""
-    """The stretch of the text that is nearest to the question."""
+    """The part of `text` whose embedding is nearest to the question's."""
     score: float = 0
-    """The cosine of its embedding and the question's."""
+    """The cosine similarity of the excerpt and the question."""
     entity: Node | None = None
     values: RowValues | None = None
     field: str | None = None
-    """The one of its row that `text` is from."""
+    """For a row, the name of the field that `text` comes from."""
 
 
 class SearchRequest(FrozenModel):
+    """A semantic search of one user's collection, as the client sends it to the indexer."""
+
     question: Text
     user: Text
     collection: Text

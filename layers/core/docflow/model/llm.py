@@ -1,4 +1,4 @@
-"""What is sent to a model, and what comes back, whoever serves it."""
+"""The requests, responses and errors of language and embedding models, for any provider."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from itertools import cycle
 from typing import Any, Literal, NamedTuple, Protocol
 
 MAX_CALL_SECONDS = 180
-"""Seconds."""
+"""The timeout of one call to a language model."""
 
 LlmErrorCode = Literal[
     "answer-malformed", "answer-cut-off", "model-busy", "model-refused", "token-cap", "timeout"
@@ -15,19 +15,24 @@ LlmErrorCode = Literal[
 
 @dataclass(frozen=True)
 class LlmRequest:
+    """One call to a language model, whose answer must fit a JSON Schema."""
+
     model: str
-    task: str
+    system_prompt: str
     turns: Sequence[str]
-    """The user's and the model's, in turn."""
+    """The conversation, which alternates between the user and the model. The user starts."""
     schema: dict[str, Any]
     max_tokens: int
 
-    def by_role(self) -> Iterator[tuple[str, str]]:
+    def with_roles(self) -> Iterator[tuple[str, str]]:
+        """Yield each turn as a pair of its role and its text."""
         return zip(cycle(("user", "assistant")), self.turns, strict=False)
 
 
 @dataclass(frozen=True)
 class LlmResponse:
+    """A language model's raw answer, and the tokens that the call used."""
+
     text: str
     input_tokens: int
     output_tokens: int
@@ -35,22 +40,23 @@ class LlmResponse:
 
     @property
     def tokens(self) -> int:
+        """The total of input and output tokens."""
         return self.input_tokens + self.output_tokens
 
 
 class LlmResult(NamedTuple):
-    """How a question ended, after all its tries: the answer's JSON, or a fault and its message."""
+    """A prompt's result after all retries: the answer's JSON, or an error's message and code."""
 
     text: str
-    fault: LlmErrorCode | None = None
+    error_code: LlmErrorCode | None = None
 
 
 LlmResults = dict[str, LlmResult]
-"""By an id that is derived from the question."""
+"""Results by an id that is derived from their prompts."""
 
 
 class LlmError(Exception):
-    """Its message may be logged, so it never quotes a document or an answer."""
+    """A failed model call. Its message may be logged, so it never quotes a document or answer."""
 
     def __init__(self, code: LlmErrorCode, message: str) -> None:
         super().__init__(message)
@@ -58,21 +64,28 @@ class LlmError(Exception):
 
     @property
     def is_transient(self) -> bool:
+        """Whether the same call may succeed later."""
         return self.code == "model-busy"
 
 
 @dataclass(frozen=True)
 class Embeddings:
+    """One vector for each text that was embedded, and the tokens used for all of them."""
+
     vectors: list[list[float]]
     tokens: int
 
 
 class Embedder(Protocol):
+    """An embedding model."""
+
     @property
-    def dimensions(self) -> int: ...
+    def dimensions(self) -> int:
+        """The length of each vector."""
 
     @property
     def max_chars(self) -> int:
-        """The characters that one vector can speak for."""
+        """The length of the longest text that one vector can represent."""
 
-    def __call__(self, texts: Sequence[str]) -> Embeddings: ...
+    def __call__(self, texts: Sequence[str]) -> Embeddings:
+        """Embed the texts, in order."""

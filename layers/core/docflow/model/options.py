@@ -1,4 +1,4 @@
-"""Options and limits: one definition for the template, the environment, flags and metadata."""
+"""Options and limits, defined once for the template, the environment, flags and upload metadata."""
 
 import re
 from collections.abc import Mapping
@@ -19,27 +19,28 @@ from docflow.model.errors import Rejected
 
 ENVIRONMENT_PREFIX = "DOCFLOW_"
 DEFAULT_TIMEOUT = 3600.0
-"""Seconds for one file, away from Lambda."""
+"""The seconds allowed for decoding one file outside Lambda."""
 LOCAL_PORT = 4577
 
 
 def to_kebab_case(name: str) -> str:
+    """Return a name as it is spelled outside Python: `chunk_size` becomes `chunk-size`."""
     return name.lower().replace("_", "-")
 
 
-def _spelled_with(separator: str) -> BeforeValidator:
-    """Accept `Hi-Res` for `hi_res`."""
+def _normalize_separators(separator: str) -> BeforeValidator:
+    """Return a validator that ignores case and `-` or `_`, so that `Hi-Res` means `hi_res`."""
     return BeforeValidator(lambda value: re.sub("[-_]", separator, str(value).strip().lower()))
 
 
-def _language_codes(value: str) -> str:
+def _validate_languages(value: str) -> str:
     codes = re.split(r"[\s,+]+", value.strip().lower())
     if not all(re.fullmatch("[a-z]{3}(_[a-z]+)*", code) for code in codes):
         raise ValueError("use Tesseract's three-letter codes, such as eng,deu")
     return ",".join(codes)
 
 
-def _text_encoding(value: str) -> str:
+def _validate_encoding(value: str) -> str:
     try:
         "a".encode(value)
     except (LookupError, ValueError):
@@ -47,7 +48,7 @@ def _text_encoding(value: str) -> str:
     return value.lower()
 
 
-def _flow_name(value: str) -> str:
+def _validate_flow_name(value: str) -> str:
     if not re.fullmatch("[a-z0-9][a-z0-9-]{0,62}", value):
         raise ValueError("use a flow's name, of letters, digits and dashes, such as document-rag")
     return value
@@ -60,7 +61,7 @@ SectionStrategy = Literal["whole-document", "heading", "element-type", "count", 
 
 
 class Configuration(BaseModel):
-    """Named values that are `dashed-like-this` outside Python."""
+    """The base of validated, frozen settings, whose names are kebab-case outside Python."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -72,16 +73,20 @@ class Configuration(BaseModel):
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        """Read the fields from `DOCFLOW_*` variables. An empty variable counts as unset."""
         found = {name: environment.get(cls.variable_name(name)) for name in cls.model_fields}
-        return cls._checked({to_kebab_case(name): value for name, value in found.items() if value})
+        return cls._validate_or_reject(
+            {to_kebab_case(name): value for name, value in found.items() if value}
+        )
 
     @classmethod
     def variable_name(cls, name: str) -> str:
+        """Return the name of a field's environment variable."""
         return ENVIRONMENT_PREFIX + name.upper()
 
     @classmethod
     def select_own(cls, values: Mapping[str, object]) -> dict[str, object]:
-        """Those of `values` that belong to this model and are set."""
+        """Return the values that are fields of this model and not None, by kebab-case name."""
         names = {to_kebab_case(name) for name in cls.model_fields}
         return {
             to_kebab_case(k): v
@@ -91,14 +96,17 @@ class Configuration(BaseModel):
 
     @classmethod
     def select_others(cls, values: Mapping[str, object]) -> dict[str, object]:
-        """Those of `values` that are set and do not belong to this model."""
+        """Return the values that are not fields of this model, and not None."""
         return {k: v for k, v in values.items() if v is not None and not cls.select_own({k: v})}
 
     def with_overrides(self, values: Mapping[str, object]) -> Self:
-        return self._checked(self.model_dump() | {to_kebab_case(k): v for k, v in values.items()})
+        """Return a copy with these values, or raise `Rejected` if one is unknown or invalid."""
+        return self._validate_or_reject(
+            self.model_dump() | {to_kebab_case(k): v for k, v in values.items()}
+        )
 
     @classmethod
-    def _checked(cls, values: Mapping[str, object]) -> Self:
+    def _validate_or_reject(cls, values: Mapping[str, object]) -> Self:
         try:
             return cls.model_validate(values)
         except ValidationError as invalid:
@@ -115,27 +123,27 @@ class Configuration(BaseModel):
 
 
 class Options(Configuration):
-    """What shapes a document's result. An upload may override each."""
+    """The options that shape a document's result. An upload may override each of them."""
 
-    reader: Annotated[ReaderName, _spelled_with("-")] = Field(
+    reader: Annotated[ReaderName, _normalize_separators("-")] = Field(
         default="native", description="Whose readers read the file"
     )
-    text_format: Annotated[TextFormat, _spelled_with("-")] = Field(
+    text_format: Annotated[TextFormat, _normalize_separators("-")] = Field(
         default="plain", description="How pages and sections are written"
     )
-    strategy: Annotated[Strategy, _spelled_with("_")] = Field(
+    strategy: Annotated[Strategy, _normalize_separators("_")] = Field(
         default="auto", description="How PDFs and pictures are read"
     )
-    languages: Annotated[str, AfterValidator(_language_codes)] = Field(
+    languages: Annotated[str, AfterValidator(_validate_languages)] = Field(
         default="eng", description="OCR languages, comma-separated"
     )
-    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
+    encoding: Annotated[str, AfterValidator(_validate_encoding)] | None = Field(
         default=None, description="Encoding of text formats; detected when not given"
     )
     keep_source: bool = Field(
         default=False, description="Copy the original into the library, to outlive its upload"
     )
-    section_strategy: Annotated[SectionStrategy, _spelled_with("-")] = Field(
+    section_strategy: Annotated[SectionStrategy, _normalize_separators("-")] = Field(
         default="whole-document", description="Where a new section starts"
     )
     section_element_count: PositiveInt = Field(
@@ -147,7 +155,7 @@ class Options(Configuration):
     section_within_pages: bool = Field(
         default=False, description="Also cut each page into sections"
     )
-    flow: Annotated[str, _spelled_with("-"), AfterValidator(_flow_name)] = Field(
+    flow: Annotated[str, _normalize_separators("-"), AfterValidator(_validate_flow_name)] = Field(
         default="decode", description="Which stages run after the decoder"
     )
     chunk_size: PositiveInt = Field(default=2000, le=10**9, description="Characters in a chunk")
@@ -157,18 +165,19 @@ class Options(Configuration):
 
     @property
     def makes_chunks(self) -> bool:
+        """Whether the chosen flow runs the chunker."""
         return self.flow != "decode"
 
 
 class UploadHandling(Configuration):
-    """What an upload's metadata may say besides options and labels."""
+    """The upload metadata that controls processing, and is neither an option nor a label."""
 
     process: bool = True
     """If false, the upload is only recorded, until it is reprocessed."""
 
 
 class Limits(Configuration):
-    """What the operator allows. An upload cannot override these."""
+    """The operator's limits on a document. An upload cannot override them."""
 
     max_file_size: PositiveInt = Field(default=2 * 2**30, description="Bytes in a file")
     max_pages: PositiveInt = Field(default=20_000, description="Pages in a document")
@@ -181,7 +190,7 @@ class Limits(Configuration):
     )
 
     def enforce(self, **measured: int) -> None:
-        """Reject the document if a measure passes its limit: `enforce(max_pages=30_000)`."""
+        """Raise `Rejected` if a value exceeds its limit, as in `enforce(max_pages=30_000)`."""
         for name, value in measured.items():
             if value > (limit := getattr(self, name)):
                 raise Rejected(

@@ -1,4 +1,4 @@
-"""The messages that one stage sends to the next, on that one's private queue."""
+"""The messages that one stage sends to the next, on the receiver's private queue."""
 
 from typing import Literal, Self
 
@@ -10,58 +10,73 @@ MAX_PASSAGE_CHARS = 50_000
 
 
 class Passage(FrozenModel):
-    """A chunk and its text. Only a chunk that docflow 0.1 stored can be too long to send whole."""
+    """A chunk and its text."""
 
     chunk: Child
     text: str
     is_clipped: bool
+    """Whether the text was cut short. Only a chunk that docflow 0.1 stored can be that long."""
 
     @classmethod
     def from_chunk(cls, chunk: Child, text: str) -> Self:
+        """Pair a chunk with its text, clipped to `MAX_PASSAGE_CHARS`."""
         return cls(
             chunk=chunk, text=text[:MAX_PASSAGE_CHARS], is_clipped=len(text) > MAX_PASSAGE_CHARS
         )
 
 
 class _StageMessage(FrozenModel):
+    """The fields that every stage message has."""
+
     of: Revision
+    """The revision that the message is about."""
     publication: int
+    """The number of the revision's publication, which rises with each republish."""
 
 
 class ExtractTask(_StageMessage):
+    """The chunker's request that the extractor process one chunk."""
+
     passage: Passage
     position: int
-    """Of the chunk's parent, among the manifest's children."""
+    """The index of the chunk's page or section among the manifest's children."""
 
 
 class RevisionChanged(_StageMessage):
-    """The decoder's word that something became of a revision, so that others may be dead."""
+    """The decoder's notice to the indexer of a revision's outcome, which may supersede others."""
 
     what: Literal["announced"] = "announced"
 
     @property
     def name(self) -> str:
-        """Here and below, what tells it from its revision's other handovers to the indexer."""
+        """A name that is unique among the revision's messages to the indexer."""
         return "document"
 
 
 class ChunksCreated(_StageMessage):
+    """A batch of chunks that the chunker sends to the indexer."""
+
     what: Literal["cut"] = "cut"
     passages: tuple[Passage, ...]
 
     @property
     def name(self) -> str:
+        """A name that is unique among the revision's messages to the indexer."""
         return f"cut/{self.passages[0].chunk.id}"
 
 
 class FactsExtracted(_StageMessage):
+    """One chunk's findings, which the extractor sends to the indexer."""
+
     what: Literal["extracted"] = "extracted"
     chunk: Child
     findings: Findings
 
     @property
     def name(self) -> str:
+        """A name that is unique among the revision's messages to the indexer."""
         return f"extracted/{self.chunk.id}"
 
 
 IndexTask = RevisionChanged | ChunksCreated | FactsExtracted
+"""Any message on the indexer's queue. The field `what` tells the types apart."""

@@ -39,7 +39,7 @@ def describe_chunks(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
 
 def extracted_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
     """The facts themselves, and then their subgraph."""
-    yield from found.graph
+    yield from found.labelled_facts
     yield from describe_extraction(of, chunk, found)
 
 
@@ -62,7 +62,7 @@ def describe_extraction(of: Revision, chunk: Child, found: Findings) -> Iterator
         "prov:wasGeneratedBy": activity,
     }
     yield from _statements([(name, ["prov:Entity", "tg:Subgraph"], lineage)])
-    yield from _statements((name, [], {"tg:contains": fact}) for fact in found.graph)
+    yield from _statements((name, [], {"tg:contains": fact}) for fact in found.labelled_facts)
 
 
 def _statements(subjects: Iterable[Subject]) -> Iterator[Fact]:

@@ -107,7 +107,7 @@ class Extractor(Stage[ExtractTask]):
         return found
 
     def _facts_about(self, owner: Owner, name: str) -> list[Fact]:
-        known = self._knowledge.find_facts(owner, Node.entity(name).iri or "")
+        known = self._knowledge.find_facts(owner, Node.from_name(name).iri or "")
         return [each.fact for each in islice(self.records.current(known), _MOST_FACTS_LOOKED_UP)]
 
     def _chunk_beside(self, task: ExtractTask, step: int) -> str | None:
@@ -137,5 +137,5 @@ class _Budget:
         observability.count("OutputTokens", reply.output_tokens)
         self.store.add_tokens(self.of, reply.tokens)
 
-    def pause(self, attempt: int) -> None:
+    def back_off(self, attempt: int) -> None:
         batches.back_off(attempt + 4)

@@ -1,1 +1,1 @@
-"""Where knowledge is kept for asking: triples and rows in a table, and vectors in an index."""
+"""The stores that queries read: a table of facts and rows, and an index of vectors."""

@@ -1,7 +1,8 @@
-"""The triple store and the row store: one table, in which every entry belongs to one revision.
+"""The knowledge table, which holds facts, rows, embedded texts and the indexer's progress.
 
-Two documents that state one fact each have an entry for it. So a revision's entries can be deleted
-with no counting of references, and the fact stays for as long as either does.
+Every item belongs to one revision of one document. Two documents that state the same fact each have
+an item for it. So a revision's items can be deleted without counting references, and the fact stays
+for as long as either document does.
 """
 
 from collections import defaultdict
@@ -22,147 +23,188 @@ if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
 
 _FACTS = TypeAdapter(list[SourcedFact])
-_FACTS_IN_AN_ENTRY = 100
-_SIZE_OF_AN_ENTRY = 200_000
+_MAX_FACTS_PER_ITEM = 100
+_MAX_ITEM_CHARS = 200_000
 
 
 class IndexProgress(FrozenModel):
-    """That one message has been through the indexer."""
+    """A record that the indexer has processed one message, with counts of what that added."""
 
     chunks: int = 0
-    """Chunks that it indexed."""
+    """The number of chunks that were indexed."""
     extracted: int = 0
-    """Chunks whose findings it indexed. The rest describes those."""
+    """The number of chunks whose findings were indexed. The next three counts are of those."""
     facts: int = 0
     rows: int = 0
     discarded: int = 0
     problems: Mapping[str, Sequence[Problem]] = {}
-    """By chunk."""
+    """The problems of each chunk, by its id."""
     embedding_tokens: int = 0
 
     def with_problem(self, problem: Problem, chunk_ids: Iterable[str]) -> Self:
-        more = {each: [*self.problems.get(each, ()), problem] for each in chunk_ids}
-        return self.replace(problems={**self.problems, **more})
+        """Return a copy in which each of these chunks also has the problem."""
+        added = {chunk: [*self.problems.get(chunk, ()), problem] for chunk in chunk_ids}
+        return self.replace(problems={**self.problems, **added})
 
     @property
     def lacks_vectors(self) -> bool:
-        return any(p.code == EMBEDDING_FAILED for own in self.problems.values() for p in own)
+        """Whether embedding failed, so that the message must be processed again."""
+        return any(p.code == EMBEDDING_FAILED for found in self.problems.values() for p in found)
 
     @property
     def is_document_level(self) -> bool:
+        """Whether the message was about the document itself, and not about any of its chunks."""
         return not (self.chunks or self.extracted)
 
 
 class KnowledgeItem(NamedTuple):
+    """An item of the knowledge table, before it is assigned to a revision."""
+
     key: str
+    """The item's key within its revision."""
     body: str
     lookup: str | None = None
+    """The key under which the `by-lookup` index finds the item."""
     vectors: tuple[str, ...] = ()
-    """Recorded before they are stored, since an index of vectors deletes only by key."""
+    """The keys of the item's vectors.
+
+    They are recorded before the vectors are stored, since a vector store deletes only by key.
+    """
 
 
 def build_fact_items(
-    owner: Owner, series: str, facts: Iterable[SourcedFact]
+    owner: Owner, group: str, facts: Iterable[SourcedFact]
 ) -> Iterator[KnowledgeItem]:
-    """What was extracted is found from either end, and provenance from its subject."""
-    about: defaultdict[str | None, list[SourcedFact]] = defaultdict(list)
-    for known in facts:
-        for iri in {end.iri for end in known.fact.ends[: 1 if known.fact.graph else 2]}:
-            about[iri].append(known)
-    for iri, own in about.items():
-        lookup = _lookup(owner, "entity", iri or "")
+    """Group facts into items by the IRI that finds them.
+
+    An extracted fact is found by its subject and by its object, and provenance by its subject only.
+    `group` keeps these items' keys apart from the revision's others.
+    """
+    by_iri: defaultdict[str | None, list[SourcedFact]] = defaultdict(list)
+    for sourced in facts:
+        for iri in {node.iri for node in sourced.fact.endpoints[: 1 if sourced.fact.graph else 2]}:
+            by_iri[iri].append(sourced)
+    for iri, related in by_iri.items():
+        lookup = _lookup_key(owner, "entity", iri or "")
         parts = split_batches(
-            own, _FACTS_IN_AN_ENTRY, _SIZE_OF_AN_ENTRY, lambda k: len(k.model_dump_json())
+            related, _MAX_FACTS_PER_ITEM, _MAX_ITEM_CHARS, lambda k: len(k.model_dump_json())
         )
         for number, part in enumerate(parts):
             yield KnowledgeItem(
-                f"facts/{series}/{lookup}/{number}", _FACTS.dump_json(part).decode(), lookup
+                f"facts/{group}/{lookup}/{number}", _FACTS.dump_json(part).decode(), lookup
             )
 
 
-def build_row_item(owner: Owner, schema: str, place: str, row: SourcedRow) -> KnowledgeItem:
-    return KnowledgeItem(f"row/{place}", row.model_dump_json(), _lookup(owner, "rows", schema))
+def build_row_item(owner: Owner, schema: str, position: str, row: SourcedRow) -> KnowledgeItem:
+    """Return the item of one extracted row. A document's rows are listed in `position` order."""
+    return KnowledgeItem(
+        f"row/{position}", row.model_dump_json(), _lookup_key(owner, "rows", schema)
+    )
 
 
 def build_hit_item(name: str, hit: Hit, vector_count: int) -> KnowledgeItem:
+    """Return the item that a search returns when any of its `vector_count` vectors matches."""
     vectors = tuple(derived_id(name, number) for number in range(vector_count))
     return KnowledgeItem(f"hit/{name}", hit.model_dump_json(), vectors=vectors)
 
 
 class KnowledgeStore:
+    """Reads and writes the knowledge table."""
+
     def __init__(self, dynamodb: "DynamoDBClient", table: str) -> None:
         self._table = DynamoTable(dynamodb, table)
 
-    def put(self, of: Revision, entries: Iterable[KnowledgeItem]) -> None:
-        self._table.put(_item(of, entry) for entry in entries)
+    def put(self, of: Revision, items: Iterable[KnowledgeItem]) -> None:
+        """Write items that belong to a revision."""
+        self._table.put(_serialize(of, item) for item in items)
 
-    def delete_superseded(self, record: Record, forget: Callable[[Sequence[str]], object]) -> None:
-        """Delete dead revisions' entries, each after `forget` has taken its vectors."""
-        for items in split_batches(self._dead(record), 500):
-            forget([key for item in items for key in item.get("vectors", ())])
+    def delete_superseded(
+        self, record: Record, delete_vectors: Callable[[Sequence[str]], object]
+    ) -> None:
+        """Delete the items of a document's superseded revisions.
+
+        Their vectors are deleted first, since only the items record the vectors' keys.
+        """
+        for items in split_batches(self._query_superseded(record), 500):
+            delete_vectors([key for item in items for key in item.get("vectors", ())])
             self._table.delete(items)
 
     def has_superseded(self, record: Record) -> bool:
-        return any(self._dead(record, Limit=1))
+        """Return whether any item of a superseded revision is still to be deleted."""
+        return any(self._query_superseded(record, Limit=1))
 
     def find_facts(self, owner: Owner, iri: str) -> Iterator[SourcedFact]:
-        for item in self._found(_lookup(owner, "entity", iri)):
+        """Yield an owner's facts about an IRI, including those of superseded revisions."""
+        for item in self._query_lookup(_lookup_key(owner, "entity", iri)):
             yield from _FACTS.validate_json(item["body"])
 
     def find_rows(self, owner: Owner, schema: str) -> Iterator[SourcedRow]:
-        for item in self._found(_lookup(owner, "rows", schema)):
+        """Yield an owner's rows of a schema, including those of superseded revisions."""
+        for item in self._query_lookup(_lookup_key(owner, "rows", schema)):
             yield SourcedRow.model_validate_json(item["body"])
 
     def get_hit(self, document_id: str, revision: int, key: str) -> Hit | None:
-        item = self._table.get(document_id, _key(revision, key))
+        """Return the hit that is stored under a key, or None if it has been deleted."""
+        item = self._table.get(document_id, _sort_key(revision, key))
         return Hit.model_validate_json(item["body"]) if item else None
 
     def get_progress(self, of: Revision, name: str, publication: int) -> IndexProgress | None:
-        item = self._table.get(of.id, _key(of.revision, _mark_key(name, publication)))
+        """Return the progress of the named message, or None if it has not been processed."""
+        item = self._table.get(of.id, _sort_key(of.revision, _progress_key(name, publication)))
         return IndexProgress.model_validate_json(item["body"]) if item else None
 
-    def put_progress(self, of: Revision, name: str, publication: int, mark: IndexProgress) -> None:
-        self.put(of, [KnowledgeItem(_mark_key(name, publication), mark.model_dump_json())])
+    def put_progress(
+        self, of: Revision, name: str, publication: int, progress: IndexProgress
+    ) -> None:
+        """Record that the named message has been processed."""
+        self.put(of, [KnowledgeItem(_progress_key(name, publication), progress.model_dump_json())])
 
     def list_progress(self, record: Record) -> list[IndexProgress]:
-        """Of the readable revision, as last published."""
-        prefix = _key(record.readable_revision or 0, _mark_key("", record.publication))
+        """Return the progress records of the readable revision's latest publication."""
+        prefix = _sort_key(record.readable_revision or 0, _progress_key("", record.publication))
         return [
             IndexProgress.model_validate_json(i["body"])
             for i in self._table.query_prefix(record.id, prefix)
         ]
 
     def add_tokens(self, of: Revision, tokens: int) -> None:
-        self._table.add(of.id, _key(of.revision, "tokens"), "spent", tokens)
+        """Add atomically to the count of language model tokens that a revision has used."""
+        self._table.add(of.id, _sort_key(of.revision, "tokens"), "spent", tokens)
 
     def get_token_count(self, document_id: str, revision: int) -> int:
-        return int((self._table.get(document_id, _key(revision, "tokens")) or {}).get("spent", 0))
+        """Return the number of language model tokens that a revision has used."""
+        return int(
+            (self._table.get(document_id, _sort_key(revision, "tokens")) or {}).get("spent", 0)
+        )
 
     def delete_token_count(self, of: Revision) -> None:
-        self._table.delete([{"pk": of.id, "sk": _key(of.revision, "tokens")}])
+        """Delete a revision's count of tokens."""
+        self._table.delete([{"pk": of.id, "sk": _sort_key(of.revision, "tokens")}])
 
-    def _found(self, lookup: str) -> Iterator[DynamoItem]:
-        """By document, and within one in the order of their keys."""
+    def _query_lookup(self, lookup: str) -> Iterator[DynamoItem]:
+        """Yield the items with a lookup key, ordered by document and then by sort key."""
         return self._table.query_index("by-lookup", "lookup_key", lookup)
 
-    def _dead(self, record: Record, **how: int) -> Iterator[DynamoItem]:
-        for dead in record.dead_revisions:
-            yield from self._table.query_range(record.id, _key(dead.start), _key(dead.stop), **how)
+    def _query_superseded(self, record: Record, **arguments: int) -> Iterator[DynamoItem]:
+        for revisions in record.dead_revisions:
+            yield from self._table.query_range(
+                record.id, _sort_key(revisions.start), _sort_key(revisions.stop), **arguments
+            )
 
 
-def _lookup(owner: Owner, kind: str, name: str) -> str:
+def _lookup_key(owner: Owner, kind: str, name: str) -> str:
     return derived_id(owner.user, owner.collection, kind, name)
 
 
-def _key(revision: int, rest: str = "") -> str:
+def _sort_key(revision: int, rest: str = "") -> str:
     return f"{revision:09}/{rest}"
 
 
-def _mark_key(name: str, publication: int) -> str:
+def _progress_key(name: str, publication: int) -> str:
     return f"mark/{publication}/{name}"
 
 
-def _item(of: Revision, entry: KnowledgeItem) -> DynamoItem:
-    key = _key(of.revision, entry.key)
-    found_by = {"lookup_key": entry.lookup, "order_key": f"{of.id}/{key}"} if entry.lookup else {}
-    return {"pk": of.id, "sk": key, "body": entry.body, "vectors": entry.vectors} | found_by
+def _serialize(of: Revision, item: KnowledgeItem) -> DynamoItem:
+    key = _sort_key(of.revision, item.key)
+    index_keys = {"lookup_key": item.lookup, "order_key": f"{of.id}/{key}"} if item.lookup else {}
+    return {"pk": of.id, "sk": key, "body": item.body, "vectors": item.vectors} | index_keys

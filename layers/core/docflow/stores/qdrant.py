@@ -1,47 +1,53 @@
-"""The vector store in Qdrant: a server, or embedded in this process."""
+"""The Qdrant implementation of the vector store."""
 
 from collections.abc import Sequence
 
 from qdrant_client import QdrantClient, models
 
 from docflow.aws.batches import split_batches
-from docflow.stores.vectors import FILTERS, Labels, VectorPoint
+from docflow.stores.vectors import FILTER_LABELS, Labels, VectorPoint
 
-_POINTS_IN_A_CALL = 200
+_MAX_POINTS_PER_CALL = 200
 
 
 class QdrantStore:
+    """A collection on a Qdrant server, or in this process's memory if there is no `url`."""
+
     def __init__(
         self, collection: str, dimensions: int, url: str | None = None, key: str | None = None
     ) -> None:
-        """With no `url`, it is in memory."""
         self._name = collection
         self._client = client = QdrantClient(url or ":memory:", port=None, api_key=key)
         if not client.collection_exists(collection):
-            shape = models.VectorParams(size=dimensions, distance=models.Distance.COSINE)
-            client.create_collection(collection, shape)
-        for name in FILTERS if url else ():
+            parameters = models.VectorParams(size=dimensions, distance=models.Distance.COSINE)
+            client.create_collection(collection, parameters)
+        for name in FILTER_LABELS if url else ():
             client.create_payload_index(collection, name, models.PayloadSchemaType.KEYWORD)
 
     def put(self, points: Sequence[VectorPoint]) -> None:
-        for batch in split_batches(points, _POINTS_IN_A_CALL):
-            own = [
+        """Insert or replace vectors."""
+        for batch in split_batches(points, _MAX_POINTS_PER_CALL):
+            structs = [
                 models.PointStruct(id=p.key, vector=p.vector, payload=dict(p.labels)) for p in batch
             ]
-            self._client.upsert(self._name, own)
+            self._client.upsert(self._name, structs)
 
     def delete(self, keys: Sequence[str]) -> None:
+        """Delete vectors by key."""
         if keys:
             self._client.delete(self._name, models.PointIdsList(points=list(keys)))
 
-    def nearest(
+    def find_nearest(
         self, vector: list[float], labels: Labels, count: int
     ) -> list[tuple[float, Labels]]:
-        wanted = models.Filter(
+        """Return the cosine and labels of the nearest vectors that have these labels."""
+        query_filter = models.Filter(
             must=[
                 models.FieldCondition(key=name, match=models.MatchValue(value=value))
                 for name, value in labels.items()
             ]
         )
-        found = self._client.query_points(self._name, vector, query_filter=wanted, limit=count)
+        found = self._client.query_points(
+            self._name, vector, query_filter=query_filter, limit=count
+        )
         return [(point.score, point.payload or {}) for point in found.points]

@@ -1,4 +1,7 @@
-"""The vector store. It holds no text: each vector names its entry in the knowledge table."""
+"""The vector store's interface, and its implementation on S3 Vectors.
+
+The store holds no text. Each vector's labels name its item in the knowledge table.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,44 +16,54 @@ if TYPE_CHECKING:
     from mypy_boto3_s3vectors import S3VectorsClient
 
 Labels = Mapping[str, str]
+"""The metadata that is stored with a vector."""
 
 MAX_NEAREST = 10_000
-"""As many as S3 Vectors gives for one query."""
-FILTERS = ("owner", "kind")
-"""The labels that a query may ask for."""
+"""The most vectors that S3 Vectors returns for one query."""
+FILTER_LABELS = ("owner", "kind")
+"""The labels that a query may filter on."""
 
-_MOST_IN_A_CALL = 500
+_MAX_VECTORS_PER_CALL = 500
 
 
 class VectorPoint(NamedTuple):
+    """A vector with its key, which is a UUID, and its labels."""
+
     key: str
-    """A UUID."""
     vector: list[float]
     labels: Labels
 
 
 class VectorStore(Protocol):
-    def put(self, points: Sequence[VectorPoint]) -> None: ...
+    """An index of vectors that is searched by cosine similarity."""
 
-    def delete(self, keys: Sequence[str]) -> None: ...
+    def put(self, points: Sequence[VectorPoint]) -> None:
+        """Insert or replace vectors."""
 
-    def nearest(
+    def delete(self, keys: Sequence[str]) -> None:
+        """Delete vectors by key. Unknown keys are ignored."""
+
+    def find_nearest(
         self, vector: list[float], labels: Labels, count: int
     ) -> list[tuple[float, Labels]]:
-        """Of those that have these labels, each with its cosine, nearest first."""
+        """Return the cosine and labels of the nearest vectors with these labels, best first."""
 
 
 @dataclass(frozen=True)
 class S3VectorStore:
+    """An index in Amazon S3 Vectors."""
+
     client: "S3VectorsClient"
     index_arn: str
 
     @classmethod
     def connect(cls, index_arn: str) -> Self:
+        """Open an index with the default credentials and Region."""
         return cls(boto3.client("s3vectors", config=CONFIG), index_arn)
 
     def put(self, points: Sequence[VectorPoint]) -> None:
-        for batch in split_batches(points, _MOST_IN_A_CALL):
+        """Insert or replace vectors."""
+        for batch in split_batches(points, _MAX_VECTORS_PER_CALL):
             vectors: Any = [
                 {"key": key, "data": {"float32": vector}, "metadata": dict(labels)}
                 for key, vector, labels in batch
@@ -58,12 +71,14 @@ class S3VectorStore:
             self.client.put_vectors(indexArn=self.index_arn, vectors=vectors)
 
     def delete(self, keys: Sequence[str]) -> None:
-        for batch in split_batches(keys, _MOST_IN_A_CALL):
+        """Delete vectors by key."""
+        for batch in split_batches(keys, _MAX_VECTORS_PER_CALL):
             self.client.delete_vectors(indexArn=self.index_arn, keys=batch)
 
-    def nearest(
+    def find_nearest(
         self, vector: list[float], labels: Labels, count: int
     ) -> list[tuple[float, Labels]]:
+        """Return the cosine and labels of the nearest vectors that have these labels."""
         pages = self.client.get_paginator("query_vectors").paginate(
             indexArn=self.index_arn,
             queryVector={"float32": vector},
@@ -73,5 +88,7 @@ class S3VectorStore:
             returnDistance=True,
         )
         return [
-            (1 - each["distance"], each["metadata"]) for page in pages for each in page["vectors"]
+            (1 - match["distance"], match["metadata"])
+            for page in pages
+            for match in page["vectors"]
         ]

@@ -44,7 +44,7 @@ class Searcher:
     def _nearest(self, vector: list[float], labels: Labels) -> Iterator[tuple[float, Labels]]:
         """Many vectors may stand for one hit, or for none, so each draw starts over with more."""
         for count in _DRAWS:
-            yield from (drawn := self.vectors.nearest(vector, labels, count))
+            yield from (drawn := self.vectors.find_nearest(vector, labels, count))
             if len(drawn) < count:
                 return
         raise TooFewHits(
