@@ -172,10 +172,21 @@ class Key:
     """The content that was last accepted, and the owner that it went to."""
     is_in_conflict: bool = False
 
-    def settle(self):
-        """The functions run after each wave, so they see only its last change."""
-        if self.content is None:
+    is_deleted: bool = False
+    """In this wave, whether or not it was uploaded again."""
+    removals: int = 0
+
+    def settle(self, removals):
+        """The functions run after each wave, so they see only its last upload.
+
+        If the owner's upload follows a delete and is decoded before that is heard of, the document
+        goes on. `removals`, the number that have been announced, tells whether that happened.
+        """
+        was_deleted, was_removed = self.is_deleted, removals > self.removals
+        self.is_deleted, self.removals = False, removals
+        if self.content is None or (was_deleted and was_removed):
             self.first = self.moved_to = self.accepted = None
+        if self.content is None:
             return
         named = tuple(self.names.get(name) for name in ("user", "collection"))
         user, collection = self.first = self.first or tuple(name or "default" for name in named)
@@ -183,6 +194,7 @@ class Key:
         self.is_in_conflict = named[0] not in (None, user) or named[1] not in (
             *(None, collection, self.moved_to, present),
         )
+        assert not (was_deleted and self.is_in_conflict), "a delete did not free its key"
         if not self.is_in_conflict:
             self.accepted = self.content, (user, self.moved_to or collection)
 
@@ -249,7 +261,7 @@ def change(stack, chance, holding, kinds):
         stack.send(stack.notification(key))
     if recent and chance.random() < 0.1:
         stack.delete(deleted := chance.choice(recent))
-        holding[deleted].content = None
+        holding[deleted].content, holding[deleted].is_deleted = None, True
 
 
 def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
@@ -269,8 +281,9 @@ def soak(uploads=1000, kinds=tuple(KINDS), seed=1):
                 change(stack, chance, holding, kinds)
             list(functions.map(lambda each: work_until_idle(stack, weather, each), supervisors))
             consumer.catch_up()
-            for key in holding.values():
-                key.settle()
+            removals = Counter(name for name, _, status in consumer.outcomes if status == "removed")
+            for key, held in holding.items():
+                held.settle(removals[docflow.document_id(stack.input_bucket, key)])
         ends = Counter(item["status"]["S"] for item in stack.items() if "status" in item)
         ends["of the rejected in conflict"] = str(stack.items()).count("owner-conflict")
         return weather.counts + ends, list(problems_of(stack, consumer, holding))

@@ -75,7 +75,7 @@ def test_names_and_text_reach_the_terminal_as_text(tmp_path):
     shown = docflow("run", file).stdout + docflow("decode", file, "--out", tmp_path).stdout
 
     assert shown.count("decoded  ") == 2
-    assert "[bold]\ufffd.txt" in shown
+    assert "[bold]%1B[31m%FF.txt" in shown
     assert "[red]Alarm[/nothing] :smile:" in shown
     assert "\x1b" not in shown
 

@@ -65,11 +65,16 @@ def test_upload_keeps_each_files_own_key_and_names_the_rest(stack, docflow, fold
     assert skipped(shown) == ["a\\x0db.txt", "broken", "pipe", "up"]
 
 
-def test_two_names_that_would_make_one_key_are_refused(docflow, tmp_path):
-    for name in (b"caf\xe8.txt", b"caf\xe9.txt"):
-        (tmp_path / os.fsdecode(name)).write_text("Text.")
+def test_names_that_are_not_text_get_keys_of_their_own(stack, docflow, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name in (b"caf\xe8.txt", b"caf\xe9.txt", b"caf\x01.txt", b"caf.txt"):
+        (folder / os.fsdecode(name)).write_text("Text.")
 
-    assert "would both be" in docflow("upload", tmp_path, code=2)
+    docflow("upload", folder)
+
+    stack.run_until_idle()
+    names = {entry.file_name for entry in stack.client.documents()}
+    assert names == {"caf%E8.txt", "caf%E9.txt", "caf%01.txt", "caf.txt"}
 
 
 @pytest.mark.parametrize(("call", "name"), [("iterdir", "shut"), ("open", "a.txt")])

@@ -1,7 +1,10 @@
 """Only `reprocess --to-collection` moves a document, and commands keep users apart."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
+from docflow import LibraryError
 from docflow.model import keys
 from tests.integration.test_triggers import inline
 
@@ -113,11 +116,82 @@ def test_after_a_removal_the_key_is_free(stack, by_command, names, owner):
     assert place(stack) == (owner, "His.")
 
 
-@pytest.mark.parametrize(("names", "owner"), [({}, "ann/restricted"), (BO, "bo/hr")])
-def test_a_reprocess_brings_a_removed_upload_back_to_its_own_owner(stack, names, owner):
+@pytest.mark.parametrize("is_put_seen_first", [False, True])
+@pytest.mark.parametrize("names", [BO, ANN | {"process": "false"}])
+def test_a_delete_counts_even_if_the_key_is_uploaded_again_at_once(stack, names, is_put_seen_first):
+    name = stack.decode("a.txt", b"Hers.", **ANN).id
+    stack.delete("a.txt")
+    stack.put("a.txt", b"Next.", **names)
+    events = [stack.uploads.receive(), stack.uploads.receive()]
+
+    for event in 2 * (events[::-1] if is_put_seen_first else events):
+        stack.function.invoke(event)
+
+    entry = stack.client.wait(name, timeout=0)
+    assert (entry.user, entry.error) == (names["user"], None)
+    assert b"Hers." not in map(stack.objects.read, stack.objects.keys(""))
+    assert [kind for kind, _ in stack.announced()].count("Removed") == 1
+
+
+@pytest.mark.parametrize("version", [None, "purged"])
+def test_neither_an_old_delete_nor_a_purged_version_frees_the_key(stack, version):
+    stack.decode("a.txt", b"Hers.", **ANN)
+    event = stack.notification("a.txt")
+    time_of_it = datetime.now(UTC) - timedelta(minutes=0 if version else 1)
+    event["Records"][0] |= {
+        "eventName": "ObjectRemoved:Delete",
+        "eventTime": time_of_it.isoformat(),
+    }
+    event["Records"][0]["s3"]["object"]["versionId"] = version
+    stack.put("a.txt", b"His.", **BO)
+
+    stack.function.invoke(event)
+
+    assert place(stack) == ("ann/hr", "Hers.")
+
+
+@pytest.mark.parametrize("was_removed", [False, True])
+@pytest.mark.parametrize(("names", "code"), [({}, None), (BO, "owner-conflict")])
+def test_the_client_fixes_the_owner_while_its_upload_is_queued(
+    stack, tmp_path, names, code, was_removed
+):
+    (file := tmp_path / "a.txt").write_text("Hers.")
+    if was_removed:
+        stack.decode("ann/hr/a.txt", b"Old.")
+        stack.client.remove("ann/hr/a.txt")
+    address = stack.client.upload(file, **ANN)
+    assert not stack.client.is_done(address)
+
+    stack.decode("ann/hr/a.txt", b"Later.", **names)
+
+    entry = stack.client.wait(address, timeout=0)
+    assert (entry.user, entry.collection, entry.error and entry.error.code) == ("ann", "hr", code)
+
+
+def test_a_move_is_refused_while_a_strangers_upload_is_in_its_way(stack):
+    stack.decode("a.txt", b"Hers.", **ANN)
+    stack.put("a.txt", b"His.", **BO)
+
+    with pytest.raises(LibraryError, match="was not moved"):
+        stack.client.reprocess("a.txt", collection="restricted")
+
+
+def test_a_queued_move_is_not_put_off_by_an_upload_that_is_only_to_be_stored(stack):
     stack.decode("a.txt", b"Old.", **ANN)
     stack.client.reprocess("a.txt", collection="restricted")
-    stack.decode("a.txt", b"New.", **names)
+
+    stack.put("a.txt", b"New.", process="false")
+
+    assert place(stack) == ("ann/restricted", "New.")
+
+
+@pytest.mark.parametrize("is_queued", [False, True])
+@pytest.mark.parametrize(("names", "owner"), [({}, "ann/restricted"), (BO, "bo/hr")])
+def test_a_reprocess_brings_a_removed_upload_back_to_its_own_owner(stack, names, owner, is_queued):
+    stack.decode("a.txt", b"Old.", **ANN)
+    stack.client.reprocess("a.txt", collection="restricted")
+    stack.decode("a.txt", b"Rejected.", user="cy")
+    (stack.put if is_queued else stack.decode)("a.txt", b"New.", **names)
     stack.client.remove("a.txt")
 
     stack.client.reprocess("a.txt")
@@ -138,11 +212,11 @@ def test_under_a_key_pattern_the_collection_in_the_metadata_is_held_to_the_rule(
 def test_an_inline_id_sent_to_a_second_collection_leaves_the_first_and_its_bytes(stack):
     name = keys.inline_id("ann", "a.txt")
     stack.send(inline(b"First.", id="a.txt", **ANN))
-    stack.run_until_idle()
+    stack.function.invoke(first := stack.uploads.receive())
     stack.send(inline(b"Second.", id="a.txt", user="ann", collection="sales"))
-    message = stack.uploads.receive()
+    second = stack.uploads.receive()
 
-    for _ in range(2):
+    for message in (second, second, first):
         stack.function.invoke(message)
 
     assert (place(stack, name), error(stack, name)) == (

@@ -117,6 +117,16 @@ def test_a_spell_without_access_to_the_upload_does_not_undo_a_removal(stack, is_
     assert removed_for_good(stack, "a.txt")
 
 
+def test_a_reprocess_of_many_leaves_out_one_that_is_removed_meanwhile(stack, docflow, monkeypatch):
+    stack.decode("a.txt", b"Secret.")
+    listing = list(stack.client.documents())
+    stack.client.remove("a.txt")
+    monkeypatch.setattr(stack.client, "documents", lambda *which: listing)
+
+    assert "has been removed" in docflow("reprocess", "--status", "decoded", code=1)
+    assert removed_for_good(stack, "a.txt")
+
+
 def test_a_republish_of_a_removed_document_says_again_that_it_is_removed(stack):
     stack.decode("a.txt", b"Secret.")
     stack.client.remove("a.txt")

@@ -185,10 +185,15 @@ class Client:
 
         return define(self._stack, name, like, parameters)
 
-    def reprocess(self, name: str, *, collection: str | None = None, **options: object) -> None:
-        """Make a new revision. The options hold until the next upload, and a move for good."""
+    def reprocess(
+        self, name: str, *, collection: str | None = None, restore: bool = True, **options: object
+    ) -> None:
+        """Make a new revision. The options hold until the next upload, and a move for good.
+
+        A removed document is decoded again from its upload, unless `restore` is false.
+        """
         changes = uploads.checked_options(self._stack, options)
-        updates.reprocess(self._stack, self._record(name), changes, collection)
+        updates.reprocess(self._stack, self._record(name), changes, collection, restore)
 
     def republish(self, name: str) -> None:
         updates.republish(self._stack, self._record(name))

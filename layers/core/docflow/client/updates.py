@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from docflow.client.lookup import StillQueued, record_of
 from docflow.client.stack import LibraryError, Stack
-from docflow.model.errors import Failed
+from docflow.model.errors import Failed, Rejected
 from docflow.model.manifest import Request
 from docflow.model.options import Options
-from docflow.model.ownership import owner_of_new
+from docflow.model.ownership import OwnerNames, owner_of_new
 from docflow.model.record import Record, has_events
 from docflow.model.text import sanitize_text
 from docflow.model.uploads import Location, ReconcileRequest, Upload
@@ -22,7 +22,7 @@ _DEAD_LETTER_CODES = ("retries-exhausted", "publish-failed")
 
 
 def reprocess(
-    stack: Stack, record: Record, changes: Mapping[str, str], collection: str | None
+    stack: Stack, record: Record, changes: Mapping[str, str], collection: str | None, restore: bool
 ) -> None:
     if collection and "{collection}" in stack.key_pattern:
         raise LibraryError(
@@ -30,11 +30,19 @@ def reprocess(
         )
 
     def ordered(current: Record) -> Record:
-        stamp = _stamp_now(stack, current)
+        if current.status == "removed" and not restore:
+            raise LibraryError(f"{record.source.key} has been removed.")
+        stamp, upload = _look(stack, current)
         if stamp is None and not current.kept and not current.was_unreadable:
             raise LibraryError(f"The upload {record.source.key} is gone. Upload it again.")
         seen = current.with_upload_token(stamp) if stamp else current
-        return seen.to_reprocess(changes, collection and sanitize_text(collection))
+        asked = seen.to_reprocess(changes, collection and sanitize_text(collection))
+        if collection and _is_a_strangers(stack, asked, upload):
+            raise LibraryError(
+                f"{record.source.key} was not moved: its key holds another owner's upload. "
+                "Upload the document again, and then move it."
+            )
+        return asked
 
     _change(stack, record, ordered)
 
@@ -58,8 +66,11 @@ def remove(stack: Stack, name: str, delete_upload: bool) -> None:
     def removed(current: Record) -> Record:
         if not current.revision:  # A tombstone with no revision would pass for no document.
             current = current.claimed(first_request, "", "", None)
-        stamp = _stamp_now(stack, current)
-        return (current.with_upload_token(stamp) if stamp else current).removed(stamp)
+        stamp, upload = _look(stack, current)
+        seen = current.with_upload_token(stamp) if stamp else current
+        if _is_a_strangers(stack, seen, upload):
+            seen = seen.without_owner()
+        return seen.removed(stamp)
 
     location = Location.of_source(record.id, record.source)
     if location.is_inline:  # Its rank stays, to hold off a duplicate of its message.
@@ -109,9 +120,22 @@ def _change(stack: Stack, record: Record, change: Callable[[Record], Record]) ->
     stack.ingest_queue.send([errand])
 
 
-def _stamp_now(stack: Stack, record: Record) -> str | None:
+def _look(stack: Stack, record: Record) -> tuple[str | None, Upload | None]:
+    """Return the token of the key's upload, and that upload if this user may look at it."""
     try:
         upload = stack.uploads.look(Location.of_source(record.id, record.source))
     except Failed:  # The decoder may be allowed what this user is not.
-        return record.stamp
-    return upload.stamp if upload else None
+        return record.stamp, None
+    return (upload.stamp if upload else None), upload
+
+
+def _is_a_strangers(stack: Stack, record: Record, upload: Upload | None) -> bool:
+    """Whether the upload names another owner than the document has."""
+    try:
+        if upload:
+            record.uploaded_by(
+                OwnerNames.from_upload(upload.location, upload.metadata, stack.key_pattern)
+            )
+    except Rejected:
+        return True
+    return False

@@ -2,27 +2,38 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 from uuid import uuid4
 
+from botocore.exceptions import ClientError
+
 from docflow.aws.batches import split_batches
-from docflow.client.lookup import in_s3
+from docflow.client.lookup import in_s3, upload_at
 from docflow.client.stack import LibraryError, Stack, refusals_explained
 from docflow.library.bucket import LibraryBucket
 from docflow.library.uploads import metadata_value
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, to_kebab_case
-from docflow.model.text import from_os, sanitize_text
+from docflow.model.ownership import OwnerNames
+from docflow.model.record import Record
+from docflow.model.text import sanitize_text
+from docflow.model.uploads import Location
 
 _LONGEST_KEY = 1024
 _MOST_METADATA = 2048
 
 
 def key_name(name: str) -> str:
-    """The form that a file's name takes in a key."""
-    if "\n" in (text := sanitize_text(from_os(name))):
+    """Return a file's name as it goes into a key.
+
+    A byte that is not text is percent-encoded, so that two names never become one key.
+    """
+    text = name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    if "\n" in sanitize_text(text):
         raise LibraryError("Its name holds a line break. Rename it.")
-    return text
+    return "".join(c if sanitize_text(c) == c else quote(c, errors="surrogateescape") for c in text)
 
 
 def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -> str:
@@ -60,7 +71,19 @@ def put(stack: Stack, path: Path, key: str, metadata: Mapping[str, str]) -> str:
         raise LibraryError("S3 holds 2 KB of metadata. Shorten the title, user or collection.")
     with path.open("rb") as file:
         stack.aws.s3.upload_fileobj(file, stack.input_bucket, key, {"Metadata": headers})
+    if "user" in metadata or "collection" in metadata:
+        _reserve(stack, Location.of_upload(stack.input_bucket, key), metadata)
     return f"s3://{stack.input_bucket}/{key}"
+
+
+def _reserve(stack: Stack, location: Location, metadata: Mapping[str, str]) -> None:
+    """Record the owner ahead of the decoder, if this user has the right to write to the table."""
+    names = OwnerNames.from_upload(location, metadata, stack.key_pattern)
+    with suppress(ClientError):
+        record = stack.records.get(location.document_id)
+        record = record or Record.initial(location.request(Options()))
+        if record.status == "removed" and (upload := upload_at(stack, location)):
+            stack.records.update(record, lambda r: r.reserved_for(names, upload.stamp))
 
 
 def backfill(stack: Stack, address: str) -> Iterator[str]:

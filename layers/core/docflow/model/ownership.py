@@ -49,6 +49,6 @@ def owner_conflict() -> Rejected:
     """The error for an upload that names another owner. Both parties see it: it names neither."""
     return Rejected(
         OWNER_CONFLICT,
-        "This key or id belongs to a document of another user or collection. Use another one, move "
-        "that document with `docflow reprocess --to-collection`, or remove it first.",
+        "This key or id holds a document of another user or collection, which is unchanged. "
+        "Use another key or id. Only `docflow reprocess --to-collection` moves a document.",
     )

@@ -5,10 +5,12 @@ docs/reliability.md explains why these rules are enough.
 """
 
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from docflow.model.manifest import FrozenModel, Manifest, PageRange, Problem, Request, Revision
 from docflow.model.ownership import OWNER_CONFLICT, Owner, OwnerNames, owner_conflict
+from docflow.model.uploads import Upload
 
 Status = Literal["stored", "processing", "decoded", "rejected", "failed", "removed"]
 
@@ -22,6 +24,7 @@ _PUBLISH_FAILED = Problem(
 _OUTLASTING_AN_ATTEMPT = (
     *("readable_revision", "readable_owner", "kept", "unpublished"),
     *("publication", "stamp", "overrides", "is_upload_removed", "first_owner", "moved_to"),
+    "alive_at",
 )
 
 
@@ -55,6 +58,8 @@ class Record(Revision):
 
     first_owner: OwnerNames | None = None
     """The user and collection that the document was uploaded with. None while the key is free."""
+    alive_at: str | None = None
+    """When the decoder found the upload that is readable, or else the first one, at the key."""
     moved_to: str | None = None
     """The collection that a reprocess last asked for. Every later revision goes there."""
 
@@ -109,6 +114,7 @@ class Record(Revision):
         )
         return self.replace(
             first_owner=None if is_free else first,
+            alive_at=None if is_free else self.started_at,
             moved_to=moved_to,
             overrides=overrides,
             is_upload_removed=is_removed and bool(self.stamp) and not self.is_to_reprocess,
@@ -116,7 +122,7 @@ class Record(Revision):
 
     def claimed(self, request: Request, fingerprint: str, rules: str, hold: Lease | None) -> Self:
         """A new revision. The last good one stays readable."""
-        return self.from_model(
+        record = self.from_model(
             request,
             revision=self.revision + 1,
             status="processing",
@@ -125,6 +131,7 @@ class Record(Revision):
             hold=hold,
             **{name: getattr(self, name) for name in _OUTLASTING_AN_ATTEMPT},
         )
+        return record.replace(alive_at=self.alive_at or record.started_at)
 
     def stored(self, request: Request) -> Self:
         """Recorded, and left for a reprocess to decode."""
@@ -137,8 +144,28 @@ class Record(Revision):
         if self.stamp in (stamp, None):
             return self.replace(stamp=stamp)
         was_removed = self.status == "removed" or self.is_upload_removed
-        record = self._without_owner() if was_removed else self
-        return record.replace(stamp=stamp, overrides={}, is_upload_removed=False)
+        record = self.without_owner() if was_removed else self
+        # A move that is still queued must not be put off by `process=false`.
+        is_moving = record.is_to_reprocess and record.next_owner != record.owner
+        overrides = {"process": "true"} if is_moving else {}
+        return record.replace(stamp=stamp, overrides=overrides, is_upload_removed=False)
+
+    def reserved_for(self, names: OwnerNames, stamp: str) -> Self:
+        """Give a free key its owner now, in case this upload is overwritten while it is queued."""
+        if self.status != "removed" or self.stamp == stamp or self.is_to_reprocess:
+            return self
+        if self.first_owner and self.stamp is None:  # An earlier upload has reserved it.
+            return self
+        free = self.removed(stamp=None)
+        return free.replace(**names.with_defaults().model_dump()).uploaded_by(names)
+
+    def was_deleted_before(self, upload: Upload, deleted_at: datetime | None) -> bool:
+        """Whether a delete of the key fell between this document's upload and the one there now."""
+        is_decoded = self.status == "decoded" and self.stamp == upload.stamp
+        if not (deleted_at and self.alive_at) or self.kept or is_decoded:
+            return False
+        latest = upload.modified + timedelta(seconds=1)  # S3 gives whole seconds.
+        return datetime.fromisoformat(self.alive_at) < deleted_at < latest
 
     def to_reprocess(self, changes: Mapping[str, str], collection: str | None = None) -> Self:
         """Ask for a new revision. Only asking for it of a removed document undoes the removal."""
@@ -181,7 +208,7 @@ class Record(Revision):
             raise owner_conflict()
         return self.replace(first_owner=first)
 
-    def _without_owner(self) -> Self:
+    def without_owner(self) -> Self:
         return self.replace(first_owner=None, moved_to=None)
 
     def covers(self, fingerprint: str, rules: str, hold: Lease | None) -> bool:
@@ -195,6 +222,11 @@ class Record(Revision):
         if self.status == "failed":  # Never counts as done, but for the message that failed.
             return self.is_leased_to(hold)
         return self.status != "rejected" or self.rules_fingerprint == rules
+
+    def has_rejected_stranger(self, stamp: str) -> bool:
+        """Whether the latest attempt was an `owner-conflict`, and the key has not changed since."""
+        is_conflict = self.error is not None and self.error.code == OWNER_CONFLICT
+        return is_conflict and self.stamp == stamp and not self.is_to_reprocess
 
     @property
     def was_unreadable(self) -> bool:
@@ -244,6 +276,7 @@ class Record(Revision):
         return ended.replace(
             readable_revision=self.revision,
             readable_owner=Owner.from_model(self),
+            alive_at=self.started_at,
             kept=outcome.source_key is not None,
             unpublished=True,
         )
@@ -280,15 +313,16 @@ class Record(Revision):
     def removed(self, stamp: str | None) -> Self:
         """A tombstone, which keeps the revision counter. `stamp` is of an upload that stays.
 
-        If that upload is the owner's, a reprocess brings the document back to where it was.
+        The owner stays with that upload, so that a reprocess puts the document back where it was.
         """
         ended = self if self.status == "removed" else self._ended("removed", None)
-        if stamp is None or (self.error and self.error.code == OWNER_CONFLICT):
-            ended = ended._without_owner()
+        if stamp is None:
+            ended = ended.without_owner()
         return ended.replace(
             **self.owner.model_dump(),
             readable_revision=None,
             readable_owner=None,
+            alive_at=None,
             kept=False,
             unpublished=False,
             title=self.file_name,

@@ -34,12 +34,14 @@ def upload(client: Client, args: argparse.Namespace) -> int:
 
 @with_client
 def reprocess(client: Client, args: argparse.Namespace) -> int:
-    chosen = _options(args)
+    chosen, entries = _options(args), selected(client, args)
+    # One that is removed while the others are being sent must stay removed.
+    to_restore = {entry.id for entry in entries if entry.status == "removed"}
 
     def again(name: str) -> None:
-        client.reprocess(name, collection=args.to_collection, **chosen)
+        client.reprocess(name, collection=args.to_collection, restore=name in to_restore, **chosen)
 
-    return ask_each(client, args, "queued", _keys(selected(client, args)), again)
+    return ask_each(client, args, "queued", _keys(entries), again)
 
 
 @with_client

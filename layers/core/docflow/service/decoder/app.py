@@ -72,7 +72,7 @@ class Decoder:
 def _dispatch(work: DecodeJob, trigger: triggers.Trigger) -> Record | Manifest | None:
     match trigger:
         case triggers.Changed():
-            return process_upload(work, trigger.location)
+            return process_upload(work, trigger.location, trigger.deleted_at)
         case triggers.RangeToRead():
             return process_range(work, trigger)
         case triggers.Inline():

@@ -9,6 +9,7 @@ even one that changes nothing.
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from docflow.model.errors import DecodeError, Failed, Rejected, retries_exhausted
 from docflow.model.keys import derived_id
@@ -27,7 +28,7 @@ from docflow.service.decoder.requests import (
 )
 
 
-def claim(work: DecodeJob, location: Location) -> tuple[Record, bool]:
+def claim(work: DecodeJob, location: Location, deleted_at: datetime | None) -> tuple[Record, bool]:
     """The record, and whether this worker is to decode it. If so, `work.file` holds the bytes."""
     download = _Download(work)
     while True:
@@ -35,14 +36,14 @@ def claim(work: DecodeJob, location: Location) -> tuple[Record, bool]:
         if seen and seen.unannounced:  # A new revision must not bury this one's events.
             flush_outbox(work, seen)
             continue
-        look = _ClaimAttempt(work, download, now=time.time())
+        look = _ClaimAttempt(work, download, time.time(), deleted_at)
         with suppress(_Replaced):
             if record := work.records.replace(seen, look.at(location, seen)):
                 return record, look.is_to_decode(record)
 
 
 class _Replaced(Exception):
-    """The object changed between the look and the download."""
+    """The key changed during this attempt, or the record has caught up with only a delete."""
 
 
 @dataclass
@@ -64,6 +65,7 @@ class _ClaimAttempt:
     work: DecodeJob
     download: _Download
     now: float
+    deleted_at: datetime | None
 
     def at(self, location: Location, seen: Record | None) -> Record:
         bare = bare_request(location, seen, self.work.settings)
@@ -90,6 +92,11 @@ class _ClaimAttempt:
     def _with_upload(self, record: Record, upload: Upload) -> Record:
         if record.was_removed_at(upload.stamp):
             return record.removed(upload.stamp)
+        if record.was_deleted_before(upload, self.deleted_at):
+            self.work.records.replace(record, record.removed(stamp=None))
+            raise _Replaced
+        if record.has_rejected_stranger(upload.stamp):
+            return record
         record, settings = record.with_upload_token(upload.stamp), self.work.settings
         try:
             record = record.uploaded_by(

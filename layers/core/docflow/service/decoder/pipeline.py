@@ -1,5 +1,7 @@
 """The path of one upload, from its key to its events."""
 
+from datetime import datetime
+
 from docflow.decoding.tasks import Split
 from docflow.model.record import Record
 from docflow.model.uploads import Location
@@ -9,8 +11,10 @@ from docflow.service.decoder.job import DecodeJob
 from docflow.service.decoder.outbox import flush_outbox
 
 
-def process_upload(work: DecodeJob, location: Location) -> Record:
-    record, is_to_decode = claim(work, location)  # Look at the key, and number the revision.
+def process_upload(
+    work: DecodeJob, location: Location, deleted_at: datetime | None = None
+) -> Record:
+    record, is_to_decode = claim(work, location, deleted_at)  # Number a revision if one is due.
     if is_to_decode:
         outcome = Split(ranges=record.ranges) if record.ranges else work.decode(record)
         if isinstance(outcome, Split):

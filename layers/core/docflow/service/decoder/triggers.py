@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Any
 from urllib.parse import unquote_plus
 
@@ -23,6 +24,8 @@ class Changed:
     """A hint that an object was written or deleted. Hints come twice, late and out of order."""
 
     location: Location
+    deleted_at: datetime | None = None
+    """When the key was deleted, if the event says so. Purging one version is not such a delete."""
 
     @property
     def document_id(self) -> str:
@@ -85,11 +88,22 @@ def parse(body: str) -> list[Trigger]:
 
 def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
     if "Records" in event:
-        for s3 in (record["s3"] for record in event["Records"]):
+        for record in event["Records"]:
+            found, name = record["s3"]["object"], record.get("eventName", "")
+            is_delete = name.endswith(":DeleteMarkerCreated") or (
+                name.endswith(":Delete") and not found.get("versionId")
+            )
             # Keys are form-encoded in a notification, and raw in an EventBridge event.
-            yield from _changed(s3["bucket"]["name"], unquote_plus(s3["object"]["key"]))
+            bucket, key = record["s3"]["bucket"]["name"], unquote_plus(found["key"])
+            yield from _changed(bucket, key, record.get("eventTime") if is_delete else None)
     elif event.get("source") == "aws.s3":
-        yield from _changed(event["detail"]["bucket"]["name"], event["detail"]["object"]["key"])
+        detail = event["detail"]
+        is_delete = event.get("detail-type") == "Object Deleted" and (
+            detail.get("deletion-type") == "Delete Marker Created"
+            or not detail["object"].get("version-id")
+        )
+        bucket, key = detail["bucket"]["name"], detail["object"]["key"]
+        yield from _changed(bucket, key, event.get("time") if is_delete else None)
     elif "range_of" in event:
         yield RangeToRead.model_validate(event)
     elif "attend_to" in event:
@@ -100,6 +114,7 @@ def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
         yield Inline.model_validate(event)
 
 
-def _changed(bucket: str, key: str) -> Iterator[Changed]:
+def _changed(bucket: str, key: str, deleted_at: str | None) -> Iterator[Changed]:
     if not key.endswith("/"):  # A folder marker.
-        yield Changed(Location.of_upload(bucket, key))
+        time = datetime.fromisoformat(deleted_at).astimezone(UTC) if deleted_at else None
+        yield Changed(Location.of_upload(bucket, key), time)
