@@ -12,7 +12,8 @@ from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr, scans
-from docflow.reading.ocr import recognition, strays, tesseract
+from docflow.reading.ocr import recognition, tesseract
+from docflow.reading.ocr import missed_words
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
@@ -94,7 +95,7 @@ def test_a_second_reading_neither_repeats_a_letter_nor_spoils_a_short_word():
     x0, y0, x1, y1 = words[3].box
     words[3] = replace(words[3], box=(x0, y0, x1 - 16, y1))
     words[4] = replace(words[4], is_legible=False)
-    assert strays.restored(words, image, "eng") == words
+    assert missed_words.restored(words, image, "eng") == words
 
 
 def test_text_in_a_shadow_is_read():

@@ -8,7 +8,7 @@ from typing import Any
 from docflow.model.errors import Failed
 from docflow.reading.ocr import tesseract
 
-_OCR_AGENT = "docflow.reading.ocr.agent"
+_OCR_AGENT = "docflow.reading.hi_res.ocr_agent"
 
 
 def download_models(layout: bool = True) -> None:

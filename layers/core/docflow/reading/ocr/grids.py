@@ -6,8 +6,8 @@ from itertools import pairwise, product
 
 from PIL import Image, ImageStat
 
-from docflow.reading.ocr import cuttings
-from docflow.reading.ocr.cuttings import Piece
+from docflow.reading.ocr import crops
+from docflow.reading.ocr.crops import Piece
 from docflow.reading.ocr.rules import Rules
 
 _NEAR = 12
@@ -29,7 +29,7 @@ Grid = list[list[Slot]]
 
 def found(rules: Rules, shown: Image.Image, ink: Image.Image) -> Iterator[Grid]:
     """`shown` is the page with its shading, and `ink` a mask of its print."""
-    for box in cuttings.pieces(rules.both, (0, 0, *ink.size), _NEAR):
+    for box in crops.pieces(rules.both, (0, 0, *ink.size), _NEAR):
         x0, y0, x1, y1 = box
         xs = _lines([x0, x1 - 1, *_marked(rules.down.crop(box).getprojection()[0], x0)])
         if len(xs) > 2:
@@ -49,7 +49,7 @@ def _lines(places: list[int]) -> list[int]:
     """The middle of each cluster of places."""
     wanted = set(places)
     marks = [place in wanted for place in range(max(places) + 1)]
-    return [(first + last) // 2 for first, last in cuttings.stretches(marks, _NEAR)]
+    return [(first + last) // 2 for first, last in crops.stretches(marks, _NEAR)]
 
 
 def _edges_of_bands(shown: Image.Image, box: Piece) -> list[int]:
@@ -60,7 +60,7 @@ def _edges_of_bands(shown: Image.Image, box: Piece) -> list[int]:
     rows = [share > 0.55 * 255 for share in dark.reduce((dark.width, 1)).tobytes()]
     return [
         edge
-        for top, bottom in cuttings.stretches(rows, _NEAR // 2)
+        for top, bottom in crops.stretches(rows, _NEAR // 2)
         if 2 * _NEAR < bottom - top < y1 - y0 and top < y1 + _NEAR and bottom > y0 - _NEAR
         for edge in (top, bottom)
     ]

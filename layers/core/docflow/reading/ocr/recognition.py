@@ -12,9 +12,12 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.elements import Element, table_elements
 from docflow.model.geometry import Box, Size
-from docflow.reading.ocr import ruled, shading, strays, tesseract
+from docflow.reading.ocr import tesseract
+from docflow.reading.ocr import ruled_tables
+from docflow.reading.ocr import background
+from docflow.reading.ocr import missed_words
 from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.ruled import RuledTable
+from docflow.reading.ocr.ruled_tables import RuledTable
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
 from docflow.text.classify import classify
@@ -103,14 +106,14 @@ def _likely_turns(image: Image.Image, word_count: int) -> list[int]:
 
 def _read(image: Image.Image, pose: Orientation, languages: str) -> Recognition:
     upright = pose.upright(image)
-    clean = shading.levelled(upright).copy()
+    clean = background.levelled(upright).copy()
     rules = Rules.on(clean)
     clean.paste(255, mask=rules.both)
-    tables = ruled.tables(upright, clean, rules, languages)
+    tables = ruled_tables.tables(upright, clean, rules, languages)
     for table in tables:
         x0, y0, x1, y1 = map(round, table.box)
         clean.paste(255, (x0, y0, x1, y1))
-    words = strays.restored(tesseract.words(clean, languages), clean, languages)
+    words = missed_words.restored(tesseract.words(clean, languages), clean, languages)
     return Recognition(pose, words, tables)
 
 

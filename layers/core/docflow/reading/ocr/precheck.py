@@ -2,7 +2,7 @@
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
-from docflow.reading.ocr.cuttings import stretches
+from docflow.reading.ocr.crops import stretches
 
 _PLAIN_GROUND = 0.5
 """The share of a picture of text that is of one shade."""

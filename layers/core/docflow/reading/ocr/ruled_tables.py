@@ -7,8 +7,9 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.elements import Cell
 from docflow.model.geometry import Box
-from docflow.reading.ocr import cuttings, grids
-from docflow.reading.ocr.cuttings import Piece
+from docflow.reading.ocr import grids
+from docflow.reading.ocr import crops
+from docflow.reading.ocr.crops import Piece
 from docflow.reading.ocr.grids import Grid
 from docflow.reading.ocr.rules import Rules
 from docflow.reading.ocr.words import Word, as_text, legible_share
@@ -37,7 +38,7 @@ def tables(
     """`shown` is the page with its shading and rules, and `clean` the page without."""
     if not rules.down.getbbox():
         return []
-    ink = cuttings.ink_of(clean)
+    ink = crops.ink_of(clean)
     found = (_table(grid, clean, ink, languages) for grid in grids.found(rules, shown, ink))
     return [table for table in found if table]
 
@@ -46,7 +47,7 @@ def _table(grid: Grid, clean: Image.Image, ink: Image.Image, languages: str) -> 
     lines = {slot: _lines(ink, slot.box) for row in grid for slot in row}
     if max(map(len, lines.values())) > _MOST_LINES:
         return None
-    readings = cuttings.read(clean, [line for own in lines.values() for line in own], languages)
+    readings = crops.read(clean, [line for own in lines.values() for line in own], languages)
     read = {
         slot: [word for _ in own for word in next(readings) if word.text != _RULE]
         for slot, own in lines.items()
@@ -71,9 +72,9 @@ def _lines(ink: Image.Image, cell: Piece) -> list[Piece]:
     x, y = cell[0] + _SPECK, cell[1] + _SPECK
     inside = ink.crop((x, y, cell[2] - _SPECK, cell[3] - _SPECK))
     rows = inside.getprojection()[1]
-    tallest = max((bottom - top for top, bottom in cuttings.stretches(rows)), default=0)
+    tallest = max((bottom - top for top, bottom in crops.stretches(rows)), default=0)
     lines = []
-    for top, bottom in cuttings.stretches(rows, tallest // 7):
+    for top, bottom in crops.stretches(rows, tallest // 7):
         left, _, right, _ = inside.crop((0, top, inside.width, bottom)).getbbox() or (0, 0, 0, 0)
         if right - left > _SPECK and bottom - top > tallest / 3:
             lines.append((x + left, y + top, x + right, y + bottom))

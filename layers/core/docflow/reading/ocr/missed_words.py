@@ -10,8 +10,8 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr import cuttings
-from docflow.reading.ocr.cuttings import Piece
+from docflow.reading.ocr import crops
+from docflow.reading.ocr.crops import Piece
 from docflow.reading.ocr.words import Word, legible_share
 from docflow.text import prose
 
@@ -26,7 +26,7 @@ def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word
     pieces = _unread(image, kept, height)
     strays = [
         Word(" ".join(word.text for word in found), piece, True, ("stray", str(piece)), "")
-        for piece, found in zip(pieces, cuttings.read(image, pieces, languages), strict=True)
+        for piece, found in zip(pieces, crops.read(image, pieces, languages), strict=True)
         if all(word.is_legible for word in found)
         and any(prose.alphanumerics(w.text) for w in found)
     ]
@@ -55,13 +55,13 @@ def _is_end_of(word: Word, stray: Word) -> bool:
 
 
 def _unread(image: Image.Image, words: list[Word], height: int) -> list[Piece]:
-    ink = cuttings.ink_of(image)
+    ink = crops.ink_of(image)
     for word in words:
         x0, y0, x1, y1 = map(round, word.box)
         ink.paste(0, (x0 - 2, y0 - 2, x1 + 2, y1 + 2))
     return [
         (x0, y0, x1, y1)
-        for x0, y0, x1, y1 in cuttings.pieces(ink, (0, 0, *ink.size), height)
+        for x0, y0, x1, y1 in crops.pieces(ink, (0, 0, *ink.size), height)
         if y1 - y0 < 2 * height and x1 - x0 > height / 5
     ]
 
