@@ -12,8 +12,7 @@ from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr, scans
-from docflow.reading.ocr import recognition, tesseract
-from docflow.reading.ocr import missed_words
+from docflow.reading.ocr import missed_words, recognition, scheduler, tesseract
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
@@ -199,7 +198,7 @@ def test_pages_are_read_side_by_side_in_order_and_few_at_a_time(monkeypatch, tmp
         both_cores.wait()
         return recognition.Recognition(Orientation(image.size))
 
-    monkeypatch.setattr(ocr, "_cores", lambda: 2)
+    monkeypatch.setattr(scheduler, "_cores", lambda: 2)
     monkeypatch.setattr(recognition, "recognise", recognise)
     scan = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
     drafts = (ocr.PendingPage(number, scan=scan) for number in range(1, 21))

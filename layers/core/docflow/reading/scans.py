@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Item]:
         if source.options.strategy == "hi_res":
             for number in numbers:
                 image, size = shown_frame(file, number)
-                yield from hi_res.read_picture(source, number, image, size)
+                yield from hi_res.read_image_page(source, number, image, size)
         else:
             drafts = (_draft(source, file, number, count) for number in numbers)
             yield from ocr.run_ocr(drafts, source.options, has_other_text=lambda: False)

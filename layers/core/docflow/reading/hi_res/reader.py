@@ -19,9 +19,9 @@ from docflow.model.geometry import Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
 from docflow.reading.hi_res.conversion import converted
-from docflow.reading.hi_res.models import download_models as download_models
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.recognition import recognise
+from docflow.reading.ocr.scheduler import DOUBTFUL
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
@@ -42,7 +42,7 @@ def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterat
         for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
             source.limits.enforce(max_pixels=prod(image.get_px_size()))
         if _is_scan(page):
-            yield from read_picture(source, number, page.render(scale).to_pil(), size)
+            yield from read_image_page(source, number, page.render(scale).to_pil(), size)
             return
         pose = Orientation(size, _set_upright(page))
         document.save(upright := BytesIO())
@@ -52,7 +52,7 @@ def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterat
         yield from converted(found, pose)
 
 
-def read_picture(source: Source, number: int, image: Image.Image, size: Size) -> Iterator[Item]:
+def read_image_page(source: Source, number: int, image: Image.Image, size: Size) -> Iterator[Item]:
     settings = models.prepared(source.options.languages)
     from unstructured.partition.image import partition_image
 
@@ -74,7 +74,7 @@ def read_picture(source: Source, number: int, image: Image.Image, size: Size) ->
         or [picture_element(_png(image).read(), geometry.rounded((0, 0, *size)))]
     )
     if recognised.is_doubtful:
-        yield ocr.DOUBTFUL
+        yield DOUBTFUL
 
 
 def _is_scan(page: PdfPage) -> bool:

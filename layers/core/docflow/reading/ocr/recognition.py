@@ -12,10 +12,7 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.elements import Element, table_elements
 from docflow.model.geometry import Box, Size
-from docflow.reading.ocr import tesseract
-from docflow.reading.ocr import ruled_tables
-from docflow.reading.ocr import background
-from docflow.reading.ocr import missed_words
+from docflow.reading.ocr import background, missed_words, ruled_tables, tesseract
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.ruled_tables import RuledTable
 from docflow.reading.ocr.rules import Rules

@@ -7,8 +7,7 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.elements import Cell
 from docflow.model.geometry import Box
-from docflow.reading.ocr import grids
-from docflow.reading.ocr import crops
+from docflow.reading.ocr import crops, grids
 from docflow.reading.ocr.crops import Piece
 from docflow.reading.ocr.grids import Grid
 from docflow.reading.ocr.rules import Rules

@@ -17,9 +17,6 @@ from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
 from docflow.model.options import Options
 from docflow.reading.ocr import recognition, tesseract
-from docflow.reading.ocr.precheck import is_blank as is_blank
-from docflow.reading.ocr.precheck import looks_like_print as looks_like_print
-from docflow.reading.ocr.recognition import fitting_scale as fitting_scale
 from docflow.reading.programs import TESSERACT
 from docflow.text import prose
 

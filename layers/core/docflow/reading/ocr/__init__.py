@@ -1,0 +1,23 @@
+"""OCR with Tesseract: turn the image of a page into paragraphs and ruled tables.
+
+A reader describes each page as a `PendingPage` and hands them to `run_ocr`, which `scheduler`
+defines. `recognition` holds the steps for one image: `deskew`, `background` normalisation,
+detection of `rules`, `ruled_tables`, `tesseract`, and a second pass for `missed_words`.
+
+Images are 8-bit greyscale, so a grey level runs from 0 (black) to 255 (white). A mask is 255 where
+it is set. Numbers that end in `_PX` are pixels, and suit a page of about 300 dots an inch.
+"""
+
+from docflow.reading.ocr.precheck import is_blank, looks_like_print
+from docflow.reading.ocr.recognition import fitting_scale
+from docflow.reading.ocr.scheduler import PAGE_SECONDS, OcrTask, PendingPage, run_ocr
+
+__all__ = [
+    "PAGE_SECONDS",
+    "OcrTask",
+    "PendingPage",
+    "fitting_scale",
+    "is_blank",
+    "looks_like_print",
+    "run_ocr",
+]
