@@ -10,18 +10,17 @@ from docflow.model.elements import Inline, Span, Style
 
 def join(parts: Sequence[Inline | Span]) -> Inline:
     """Concatenate the parts, merging neighbours that have the same style and link."""
+    if len(parts) == 1 and isinstance(parts[0], str):
+        return parts[0]
     texts = [part for part in parts if isinstance(part, str)]
     if len(texts) == len(parts):
         return "".join(texts)
     spans = [span for part in parts for span in to_spans(part) if span.text]
-    merged = []
-    for (style, href), group in groupby(spans, attrgetter("style", "href")):
-        first, *rest = group
-        text = "".join([span.text for span in rest])
-        merged.append(Span(first.text + text, style, href) if rest else first)
-    if len(merged) == 1 and merged[0].style is Style.NONE and merged[0].href is None:
-        return merged[0].text
-    return tuple(merged) or ""
+    if len(spans) > 1:
+        spans = [_merge(*run) for _, run in groupby(spans, attrgetter("style", "href"))]
+    if len(spans) == 1 and spans[0].style is Style.NONE and spans[0].href is None:
+        return spans[0].text
+    return tuple(spans) or ""
 
 
 def substring(content: Inline, start: int, end: int | None = None) -> Inline:
@@ -56,3 +55,9 @@ def to_spans(content: Inline | Span) -> tuple[Span, ...]:
     if isinstance(content, tuple):
         return content
     return (Span(content) if isinstance(content, str) else content,)
+
+
+def _merge(first: Span, *rest: Span) -> Span:
+    if not rest:
+        return first
+    return Span("".join([span.text for span in (first, *rest)]), first.style, first.href)

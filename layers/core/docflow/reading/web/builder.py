@@ -49,7 +49,7 @@ class BlockBuilder:
 
     def write(self, text: str) -> None:
         """Add text to the open block, in the current format."""
-        is_plain = self.span_format == PLAIN
+        is_plain = self.span_format is PLAIN
         self._pieces.append(text if is_plain else Span(text, *self.span_format))
 
     def end_line(self) -> None:
@@ -84,9 +84,11 @@ class BlockBuilder:
         """Turn the text written so far into blocks."""
         if not self._pieces:
             return
-        content, self._pieces = spans.join(self._pieces), []
-        if text_of(content).strip():
-            self._add_text(content)
+        pieces, self._pieces = self._pieces, []
+        for piece in pieces:  # Most blocks are the white space between two tags.
+            if (piece if isinstance(piece, str) else _text(piece)).strip():
+                self._add_text(spans.join(pieces))
+                break
         while self._pending_pictures:
             self.add(self._pending_pictures.pop(0))
         self._typed_marker = ""
@@ -103,12 +105,14 @@ class BlockBuilder:
 
     def cell_content(self) -> tuple[list[Inline | Table], list[Item]]:
         """Return a cell's lines of text and inner tables, and apart from them its pictures."""
+        if len(self.blocks) == 1 and isinstance(self.blocks[0], (str, tuple)):
+            return [self.blocks[0]], []
         parts: list[Inline | Table] = []
         pictures: list[Item] = []
         for has_text, blocks in groupby(self.blocks, lambda block: bool(_cell_line(block))):
             if has_text:
                 lines = [part for block in blocks for part in ("\n", _cell_line(block))][1:]
-                parts.append(lines[0] if len(lines) == 1 else spans.join(lines))
+                parts.append(spans.join(lines))
                 continue
             for block in blocks:
                 if isinstance(block, Element) and isinstance(block.content, Table):
@@ -146,7 +150,8 @@ class BlockBuilder:
         if not (content := _collapse(content, _one_line if is_heading else _collapse_lines)):
             return
         if self.role is None:
-            for paragraph in spans.split(content, _BLANK_LINES):
+            is_several = "\n\n" in text_of(content)
+            for paragraph in spans.split(content, _BLANK_LINES) if is_several else [content]:
                 if self._is_cell:
                     self.blocks.append(paragraph)
                 else:
@@ -185,10 +190,11 @@ def _code(content: Inline) -> Inline:
 
 def _collapse(content: Inline, collapse_text: Callable[[str], str]) -> Inline:
     """Collapse white space across spans. Between two, it keeps only the format that they share."""
-    text = collapse_text(text_of(content))
     if isinstance(content, str):
-        return text
-    parts, end = [], 0
+        return collapse_text(content)
+    text, parts, end = collapse_text(text_of(content)), [], 0
+    if len(content) == 1:
+        return (Span(text, content[0].style, content[0].href),) if text else ""
     gap_style, gap_href = Style.NONE, None
     for span in content:
         gap_style, gap_href = gap_style & span.style, gap_href if gap_href == span.href else None
@@ -202,6 +208,8 @@ def _collapse(content: Inline, collapse_text: Callable[[str], str]) -> Inline:
 
 def _collapse_lines(text: str) -> str:
     text = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
+    if "\n" not in text:
+        return " ".join(text.split())
     return "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()
 
 

@@ -81,9 +81,8 @@ class ComputedStyle:
     """It is a flex or grid container, whose children stand apart even with no space between."""
     role: Role | None
     transform: Transform | None
-    adds: Style
-    removes: Style
-    """The inherited styles that it turns off, as `font-weight: normal` does."""
+    emphasis: tuple[Style, Style] | None
+    """The styles that it turns on, and those that it turns off, as `font-weight: normal` does."""
     list_style: str
     keeps_line_breaks: bool | None
     symbol_font: str | None
@@ -143,7 +142,6 @@ def _compute_style(tag: str, own: Declarations, style: Declarations) -> Computed
     is_block = tag in BLOCK_TAGS or (display in _BLOCK_DISPLAYS and style.get("float") != "left")
     is_block = is_block and (tag, display) != ("div", "inline")
     level = _WORD_LIST_LEVEL.search(style.get("mso-list", ""))
-    adds, removes = _span_styles(tag, style)
     return ComputedStyle(
         is_hidden=_hides(own),
         may_be_hidden=_hides(style),
@@ -151,8 +149,7 @@ def _compute_style(tag: str, own: Declarations, style: Declarations) -> Computed
         separates_children=display.endswith(("flex", "grid")),
         role=_TAG_ROLES.get(tag) or (level and Role(Category.LIST_ITEM, int(level[1]))),
         transform=_TAG_TRANSFORMS.get(tag) or (None if is_block else _transform(style)),
-        adds=adds,
-        removes=removes,
+        emphasis=_emphasis(tag, style),
         list_style=style.get("list-style", ""),
         keeps_line_breaks=(
             spacing.startswith(("pre", "break")) if spacing else tag == "textarea" or None
@@ -165,8 +162,7 @@ def _hides(style: Declarations) -> bool:
     return style.get("display") == "none" or style.get("visibility") == "hidden"
 
 
-def _span_styles(tag: str, style: Declarations) -> tuple[Style, Style]:
-    """Return the styles that a node turns on, and those that it turns off."""
+def _emphasis(tag: str, style: Declarations) -> tuple[Style, Style] | None:
     adds, removes = _TAG_STYLES.get(tag, Style.NONE), Style.NONE
     if "line-through" in style.get("text-decoration", ""):
         adds |= Style.STRIKE
@@ -178,7 +174,7 @@ def _span_styles(tag: str, style: Declarations) -> tuple[Style, Style]:
             removes |= flag
     if _BOLD_BY_DEFAULT.fullmatch(tag):  # A heading's own weight is not emphasis.
         removes |= Style.BOLD
-    return adds, removes
+    return (adds, removes) if adds or removes else None
 
 
 def _transform(style: Declarations) -> Transform | None:

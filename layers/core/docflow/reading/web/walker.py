@@ -7,6 +7,7 @@ visit within it, so that a page of unclosed tags cannot exhaust the call stack.
 import re
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
@@ -23,7 +24,7 @@ from docflow.model.elements import (
     table_elements,
 )
 from docflow.reading.web import dom
-from docflow.reading.web.builder import BlockBuilder, SpanFormat
+from docflow.reading.web.builder import PLAIN, BlockBuilder, SpanFormat
 from docflow.reading.web.computed_style import (
     INVISIBLE_TAGS,
     ComputedStyle,
@@ -117,7 +118,7 @@ class DomWalker:
         inner = _inherit(outer, style)
         if tag == "a" and (href := _IGNORED_IN_URL.sub("", node.attrs.get("href") or "").strip()):
             inner = SpanFormat(inner.style, href)
-        return visit if inner == outer else self._with_format(visit, inner)
+        return visit if inner is outer else self._with_format(visit, inner)
 
     def _content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
         if tag in _LEAVES:
@@ -275,9 +276,13 @@ class DomWalker:
 
 
 def _inherit(outer: SpanFormat, style: ComputedStyle) -> SpanFormat:
-    if style.adds is style.removes is Style.NONE:
-        return outer
-    return SpanFormat((outer.style | style.adds) & ~style.removes, outer.href)
+    return _emphasize(outer, *style.emphasis) if style.emphasis else outer
+
+
+@lru_cache(maxsize=256)  # Arithmetic on flags is slow.
+def _emphasize(outer: SpanFormat, adds: Style, removes: Style) -> SpanFormat:
+    inner = SpanFormat((outer.style | adds) & ~removes, outer.href)
+    return PLAIN if inner == PLAIN else inner
 
 
 def _table_cell(parts: list[Inline | Table], rowspan: int, colspan: int) -> str | Cell:
