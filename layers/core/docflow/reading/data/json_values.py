@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
-from docflow.reading.data.records import Value, records
+from docflow.reading.data.leaves import Value, records
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source
 

@@ -11,7 +11,7 @@ from xml.parsers import expat
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import corrupt
-from docflow.reading.data.records import Value, records
+from docflow.reading.data.leaves import Value, records
 from docflow.reading.source import Source
 from docflow.text.superscripts import subscript, superscript
 

@@ -6,7 +6,7 @@ from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading.dispatch import translate_errors
 from docflow.reading.mail import mbox, mime, outlook
-from docflow.reading.mail.letter import read_letter
+from docflow.reading.mail.message import read_letter
 from docflow.reading.source import Source
 
 

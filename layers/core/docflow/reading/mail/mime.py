@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import ReadWarning
 from docflow.model.errors import encrypted
-from docflow.reading.mail.letter import Letter, Part, codec_of, fitting_charset
+from docflow.reading.mail.message import Letter, Part, codec_of, fitting_charset
 
 _FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
 _TRANSFER = "Content-Transfer-Encoding"

@@ -10,7 +10,7 @@ from oxmsg.storage import Storage
 
 from docflow.model.errors import encrypted
 from docflow.reading.mail import rtf
-from docflow.reading.mail.letter import Letter, Part
+from docflow.reading.mail.message import Letter, Part
 from docflow.reading.source import Source
 
 # Property numbers and the sizes of the headers before them, from [MS-OXPROPS] and [MS-OXMSG].
