@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from docflow.model.elements import Category
 from docflow.model.errors import Rejected
-from docflow.reading.delimited.records import Records
+from docflow.reading.delimited import RowReader
 from tests.support.reading import read
 
 
@@ -102,7 +102,7 @@ def test_whatever_a_csv_writer_writes_is_read_back(rows):
     file = io.StringIO(newline="")
     csv.writer(file).writerows(rows)
     file.seek(0)
-    assert list(Records(file, ",")) == rows
+    assert list(RowReader(file, ",")) == rows
 
 
 def test_titles_and_notes_are_text_around_their_tables():

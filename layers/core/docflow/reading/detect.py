@@ -24,10 +24,11 @@ _OLE_STREAMS = {
     "Workbook": "XLS",
     "Book": "XLS",
 }
-_OPENINGS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
+_FIRST_CHARACTERS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
 BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+"""The bytes of white space and byte-order marks, which may precede a text's first character."""
 _MAIL_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++\r?(?:\n|[^\n]*\Z)")
-# A sender and a date as `ctime` writes it. Some versions of Thunderbird write neither.
+# An mbox separator has a sender and a `ctime` date. Some versions of Thunderbird write neither.
 MAILBOX_MARK = re.compile(
     rb"From (?:.{0,300} [A-Z][a-z]{2},? [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.{0,20} \d{4}.*|-? ?\r?)\n"
 )
@@ -44,12 +45,13 @@ _OFFICE_XML_ROOTS = {
 }
 _MIME_VERSION = re.compile(rb"^mime-version: *1\.0", re.IGNORECASE | re.MULTILINE)
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
-_MOST_CONTROLS = 0.02
-"""Of the bytes of a text. In compressed or random data their share is 0.09."""
+_MAX_CONTROL_SHARE = 0.02
+"""The largest share of control codes in a text. In compressed or random data it is 0.09."""
 _UNKNOWN = "application/octet-stream"
 
 
 def detect(source: Source) -> Format:
+    """Return the file's format, or reject the file as unsupported, encrypted or corrupt."""
     with source.path.open("rb") as file:
         head = file.read(4096)
     sniffed, is_text = _sniff(source.path)
@@ -59,7 +61,9 @@ def detect(source: Source) -> Format:
         found = _ole_format(source.path)
     else:
         opening = head.lstrip(BLANK)
-        found = _office_xml_format(opening) or _flat_format(source, sniffed, is_text, opening)
+        found = _office_xml_format(opening) or _non_container_format(
+            source, sniffed, is_text, opening
+        )
     if found:
         return found
     named = by_extension(source.name)
@@ -69,6 +73,7 @@ def detect(source: Source) -> Format:
 
 
 def _sniff(path: Path) -> tuple[str, bool]:
+    """Return the MIME type that libmagic finds, and whether it takes the file for text."""
     try:
         import magic
     except ImportError:
@@ -83,12 +88,15 @@ def _is_text(source: Source) -> bool:
     with source.path.open("rb") as file:
         sample = file.read(2**16).replace(b"\0", b"")
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
-    is_plain = controls <= max(1, _MOST_CONTROLS * len(sample))
+    is_plain = controls <= max(1, _MAX_CONTROL_SHARE * len(sample))
     return bool(sample) and (is_plain or source.encoding.startswith("utf-16"))
 
 
 def _is_mime(opening: bytes) -> bool:
-    """libmagic knows mail only by its first header, and wikis export MHTML as `.doc`."""
+    """Whether the file starts with headers that include MIME-Version.
+
+    libmagic knows mail only by its first header, and wikis export MHTML as `.doc`.
+    """
     headers = _MAIL_HEADERS.match(opening)
     return bool(headers and _MIME_VERSION.search(headers[0]))
 
@@ -124,7 +132,9 @@ def _office_xml_format(opening: bytes) -> Format | None:
     return next((BY_NAME[name] for name in names), None)
 
 
-def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) -> Format | None:
+def _non_container_format(
+    source: Source, sniffed: str, is_text: bool, opening: bytes
+) -> Format | None:
     # To libmagic, any text that starts with the word "From" may be a mailbox.
     by_bytes = BY_MIME_TYPE.get(sniffed) if sniffed != "application/mbox" else None
     claimed = _claimed_text_format(source, opening)
@@ -149,8 +159,9 @@ def _flat_format(source: Source, sniffed: str, is_text: bool, opening: bytes) ->
 
 
 def _claimed_text_format(source: Source, opening: bytes) -> Format | None:
+    """Return the text format that the declared type or the extension names."""
     declared = BY_MIME_TYPE.get(source.declared_type or "")
-    if declared and not opening.startswith(_OPENINGS.get(declared.name, b"")):
+    if declared and not opening.startswith(_FIRST_CHARACTERS.get(declared.name, b"")):
         declared = None
     claims = [claim for claim in (declared, by_extension(source.name)) if claim]
     claims.sort(key=lambda claim: claim.name == "text")  # text/plain is not specific.

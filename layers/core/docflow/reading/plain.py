@@ -1,4 +1,4 @@
-"""Plain text: paragraphs as typed, with every sign, line break and indent.
+"""Read plain text as paragraphs, keeping every sign, line break and indent.
 
 A paragraph ends at a blank line or where a list item starts. A file without blank lines is cut
 between lines, at a sentence's end where there is one, so that no element grows with the file.
@@ -13,16 +13,18 @@ from docflow.text.classify import classify_all
 from docflow.text.patterns import BULLET, LIST_MARKER, ends_sentence
 
 _LINE = re.compile(r"([^\n\f]*)[\n\f]?")
-_FULL_LINE = 60
-_LONG = 1000
-_TOO_LONG = 3000
+_MIN_WRAPPED_LINE_CHARS = 60
+_TARGET_PARAGRAPH_CHARS = 1000
+_MAX_PARAGRAPH_CHARS = 3000
 
 
 def read(source: Source) -> Iterator[Item]:
+    """Read a text file."""
     return read_text(source.text())
 
 
 def read_text(text: str) -> Iterator[Item]:
+    """Split text into paragraphs and classify them."""
     return classify_all(_paragraphs(text))
 
 
@@ -41,11 +43,11 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _starts_item(line: str, before: list[str]) -> bool:
-    """Wrapping can bring a dash or a number to the start of a line, in the middle of a sentence."""
+    """Whether the line has a list marker, and not a dash or number that wrapping put first."""
     if not _has_list_marker(line):
         return False
     last = before[-1]
-    is_wrapped = len(last) >= _FULL_LINE and (last[-1].islower() or last[-1] == ",")
+    is_wrapped = len(last) >= _MIN_WRAPPED_LINE_CHARS and (last[-1].islower() or last[-1] == ",")
     return not is_wrapped or _has_list_marker(before[0])
 
 
@@ -54,4 +56,6 @@ def _has_list_marker(line: str) -> bool:
 
 
 def _is_full(size: int, last_line: str) -> bool:
-    return size > _TOO_LONG or (size > _LONG and ends_sentence(last_line))
+    return size > _MAX_PARAGRAPH_CHARS or (
+        size > _TARGET_PARAGRAPH_CHARS and ends_sentence(last_line)
+    )

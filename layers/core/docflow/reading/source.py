@@ -1,4 +1,4 @@
-"""The one argument that every reader takes."""
+"""The file that a reader is given, and the decoding of its bytes as text."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -10,11 +10,11 @@ import chardet
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits, Options
 
-_BLOCK = 4096
-_SURE = 0.2
+_BLOCK_BYTES = 4096
+_MIN_CONFIDENCE = 0.2
 _CONTROLS = bytes([*range(1, 9), 11, 12, *range(16, 27), *range(28, 32), 127])
 # On a short file these outscore the code pages that people still use. The option can name them.
-_BYGONE = (
+_RARE_ENCODINGS = (
     *("mac-greek", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "cp737", "cp775"),
     *("cp855", "cp856", "cp857", "cp860", "cp861", "cp862", "cp863", "cp864", "cp865", "cp869"),
     *("cp720", "cp1006", "cp1125", "koi8-t", "kz1048", "ptcp154", "mac-cyrillic"),
@@ -22,6 +22,7 @@ _BYGONE = (
 
 
 def too_deep() -> Rejected:
+    """Return the error for a file that is nested too deeply to parse."""
     return Rejected(
         "too-large", "The file is nested hundreds of levels deep. Flatten it, or upload it as .txt."
     )
@@ -29,8 +30,10 @@ def too_deep() -> Rejected:
 
 @dataclass(frozen=True)
 class Source:
+    """A file to read, with its options and limits. It is every reader's only argument."""
+
     path: Path
-    """Where the bytes are. Its name says nothing about them."""
+    """Where the bytes are. This path's own name is arbitrary."""
     name: str
     """The name that the user gave the file."""
     scratch: Path
@@ -46,28 +49,30 @@ class Source:
 
     @property
     def encoding(self) -> str:
+        """The encoding that the option names, or else the detected one."""
         return self.options.encoding or (self._detected["encoding"] or "utf-8").lower()
 
     @property
     def is_encoding_a_guess(self) -> bool:
-        """No option, mark or declaration names it, and the bytes would fit other code pages too."""
-        return not self.options.encoding and self._detected["confidence"] < _SURE
+        """Whether nothing names the encoding, and the bytes would fit other code pages too."""
+        return not self.options.encoding and self._detected["confidence"] < _MIN_CONFIDENCE
 
     @cached_property
     def _detected(self) -> chardet.DetectionDict:
         # chardet weighs only the start of a file, so a long ASCII opening is cut short. The cut
         # spares the place for a declaration, and keeps UTF-16 and UTF-32 in step.
         with self.path.open("rb") as file:
-            data, rest = file.read(_BLOCK), iter(partial(file.read, _BLOCK), b"")
+            data, rest = file.read(_BLOCK_BYTES), iter(partial(file.read, _BLOCK_BYTES), b"")
             telling = dropwhile(_says_nothing, rest) if data.isascii() else rest
             data += b"".join(telling)
         if data.isascii() and b"\0" not in data:  # A form feed would make chardet doubt it.
             data = data.translate(None, _CONTROLS)
         return chardet.detect(
-            data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_BYGONE
+            data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_RARE_ENCODINGS
         )
 
     def text(self) -> str:
+        """Return the whole file as text, without its byte-order mark."""
         try:
             return self.path.read_text(self.encoding).removeprefix("\ufeff")
         except UnicodeError:

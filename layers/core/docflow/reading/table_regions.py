@@ -17,12 +17,12 @@ from docflow.text.classify import MAX_LABEL_WORDS, classify
 from docflow.text.patterns import ends_sentence
 
 Cells = TypeVar("Cells", list[str], dict[int, str])
-"""A row that is not empty: all its texts, or the filled ones by column."""
+"""A row that is not empty, as a list of all its cells or as its filled cells by column."""
 
-_Filled = tuple[int, dict[int, str]]
+_NumberedRow = tuple[int, dict[int, str]]
 
 MAX_HEADER_ROWS = 4
-_MOST_TEXT_ROWS = 10
+_MAX_TEXT_ROWS = 10
 _FIGURES = re.compile(
     r"(?P<year>(19|20)\d\d)"
     r"|(?P<date>\d{1,4}([-/.])\d\d?\4\d{1,4}([ T]\d.*)?|(\d\d?[- ])?[^\W\d]{3}[- ]\d{2,4})"
@@ -31,74 +31,79 @@ _FIGURES = re.compile(
 )
 
 
-def filled(cells: list[str] | dict[int, str]) -> dict[int, str]:
+def filled_cells(cells: list[str] | dict[int, str]) -> dict[int, str]:
+    """Return the cells that have text, by column."""
     if isinstance(cells, dict):
         return cells
     return {column: text for column, text in enumerate(cells) if text.strip()}
 
 
-def kind(text: str) -> str:
-    """`year`, `date`, `number` or `label`."""
+def value_kind(text: str) -> str:
+    """Return what a cell holds: `year`, `date`, `number` or `label`."""
     figure = _FIGURES.fullmatch(text.strip()[:40])
     return (figure and figure.lastgroup) or "label"
 
 
-def header_rows(top: Sequence[Cells], merged: Container[int] = ()) -> int:
-    """How many of a table's top rows are its header.
+def count_header_rows(top: Sequence[Cells], merged: Container[int] = ()) -> int:
+    """Return how many of a table's top rows are its header.
 
-    Headings that group columns have more headings below. They show by the gaps between them, or
-    by being merged across: `merged` holds the places in `top` of such rows.
+    Headings that group columns have more headings below. Such a row has gaps between its headings,
+    or cells merged across columns. `merged` holds the indexes in `top` of rows with merged cells.
     """
-    rows = [filled(cells) for cells in top[: MAX_HEADER_ROWS + 1]]
+    rows = [filled_cells(cells) for cells in top[: MAX_HEADER_ROWS + 1]]
     if len(rows) > 1 and _is_data(rows[0], rows[1]):
         return 0
     count = 1
     while count < len(rows) - 1 and not _has_numbers(rows[count]):
         above, row, below = rows[count - 1 : count + 2]
-        if count - 1 not in merged and not (len(above) < len(row) and _heads(row, below)):
+        if count - 1 not in merged and not (len(above) < len(row) and _is_header_for(row, below)):
             break
         count += 1
     return count
 
 
 def _is_data(row: dict[int, str], below: dict[int, str]) -> bool:
-    if _heads(row, below) or min(row) > min(below):
+    if _is_header_for(row, below) or min(row) > min(below):
         return False
-    return any(kind(text) == kind(below.get(at, "")) != "label" for at, text in row.items())
+    return any(
+        value_kind(text) == value_kind(below.get(at, "")) != "label" for at, text in row.items()
+    )
 
 
-def _heads(row: dict[int, str], data: dict[int, str]) -> bool:
+def _is_header_for(row: dict[int, str], data: dict[int, str]) -> bool:
     """Whether `row` has a name where `data` has a figure."""
-    pairs = {(kind(row[column]), kind(data[column])) for column in row.keys() & data.keys()}
+    pairs = {
+        (value_kind(row[column]), value_kind(data[column])) for column in row.keys() & data.keys()
+    }
     return any(above not in ("number", below) and below != "label" for above, below in pairs)
 
 
 class RegionSplitter(Generic[Cells]):
-    """Numbered rows. A gap in the numbers stands for empty ones."""
+    """Splits numbered rows into text and tables. A gap in the numbers stands for empty rows."""
 
     def __init__(self, rows: Iterable[tuple[int, Cells]]) -> None:
         self._rows: Iterator[tuple[int, Cells]] = iter(rows)
         self._ahead: deque[tuple[int, Cells]] = deque()
 
     def __iter__(self) -> Iterator[Element | Iterator[tuple[int, Cells]]]:
-        """Text as elements, and each table as its rows, which must be read before going on."""
+        """Yield text as elements, and a table as its rows, which must be read before going on."""
         at_top = True
         while self._peek(1):
-            lone, wide = self._upcoming()
-            if wide and lone and _is_header_of(lone[-1], wide[0]):
+            lone, wide = self._peek_lone_and_wide()
+            if wide and lone and _is_partial_header(lone[-1], wide[0]):
                 lone.pop()
             if not lone or (not wide and _is_column(lone, at_top)):
-                yield self._table()
+                yield self._table_rows()
             else:
-                title = _title(lone, at_top) if wide else None
+                title = _title_row(lone, at_top) if wide else None
                 for number, cells in lone:
                     self._ahead.popleft()
-                    yield _text(*cells.values(), is_title=number == title)
+                    yield _text_element(*cells.values(), is_title=number == title)
             at_top = False
 
-    def _table(self) -> Iterator[tuple[int, Cells]]:
+    def _table_rows(self) -> Iterator[tuple[int, Cells]]:
         ahead, rows = self._ahead, self._rows
-        if count := self._preamble():
+        if count := self._count_preamble_rows():
             yield from (ahead.popleft() for _ in range(count))
             return
         first = last = ahead.popleft()
@@ -106,45 +111,46 @@ class RegionSplitter(Generic[Cells]):
         while row := ahead.popleft() if ahead else next(rows, None):
             if row[0] > last[0] + 1:
                 ahead.appendleft(row)
-                if not self._continues(filled(first[1]), filled(last[1])):
+                if not self._table_continues(filled_cells(first[1]), filled_cells(last[1])):
                     return
                 ahead.popleft()
             yield (last := row)
 
-    def _preamble(self) -> int:
-        """How many rows of a name and a value stand right above a wider table's header."""
-        rows = [filled(cells) for _, cells in self._peek(_MOST_TEXT_ROWS + 2)]
+    def _count_preamble_rows(self) -> int:
+        """Count the rows of a name and a value right above a wider table's header."""
+        rows = [filled_cells(cells) for _, cells in self._peek(_MAX_TEXT_ROWS + 2)]
         for count, (row, below) in enumerate(pairwise(rows)):
             if max(row) > min(rows[0]) + 1:
-                is_header = len(row) > 2 and not _has_numbers(row) and _heads(row, below)
+                is_header = len(row) > 2 and not _has_numbers(row) and _is_header_for(row, below)
                 return count if is_header and count > 1 else 0
         return 0
 
-    def _continues(self, first: dict[int, str], last: dict[int, str]) -> bool:
+    def _table_continues(self, first: dict[int, str], last: dict[int, str]) -> bool:
         """Whether the rows after a gap belong to the table with this first and last row."""
-        lone, wide = self._upcoming()
+        lone, wide = self._peek_lone_and_wide()
         columns = first.keys() | last.keys()
         if not wide:
             return lone[0][1].keys() == columns
         row, below = wide[0][1], wide[-1][1]
         if len(columns) == 1:
             return False
-        if _heads(row, below) and not _has_numbers(row):
+        if _is_header_for(row, below) and not _has_numbers(row):
             return False
-        if _has_numbers(row) or "date" in map(kind, row.values()):
+        if _has_numbers(row) or "date" in map(value_kind, row.values()):
             return min(columns) <= min(row) <= max(columns) and (
                 not lone or len(row) <= len(columns)
             )
         reach = row.keys() | below.keys()
         same_columns = (min(reach), max(reach)) == (min(columns), max(columns))
-        return same_columns and not lone and row != first and not _heads(row, last)
+        return same_columns and not lone and row != first and not _is_header_for(row, last)
 
-    def _upcoming(self) -> tuple[list[_Filled], list[_Filled]]:
-        """The next rows of one cell, and then the first two rows of whatever is wider."""
-        lone: list[_Filled] = []
-        while len(lone) <= _MOST_TEXT_ROWS:
+    def _peek_lone_and_wide(self) -> tuple[list[_NumberedRow], list[_NumberedRow]]:
+        """Return the next rows of one cell, and the first two rows of what follows them."""
+        lone: list[_NumberedRow] = []
+        while len(lone) <= _MAX_TEXT_ROWS:
             rows = [
-                (number, filled(cells)) for number, cells in self._peek(len(lone) + 2)[len(lone) :]
+                (number, filled_cells(cells))
+                for number, cells in self._peek(len(lone) + 2)[len(lone) :]
             ]
             if not rows or len(rows[0][1]) > 1:
                 return lone, rows
@@ -157,24 +163,24 @@ class RegionSplitter(Generic[Cells]):
 
 
 def _has_numbers(row: dict[int, str]) -> bool:
-    return "number" in map(kind, row.values())
+    return "number" in map(value_kind, row.values())
 
 
-def _is_header_of(lone: _Filled, wide: _Filled) -> bool:
-    """A table of names and figures often has a heading over the figures alone."""
+def _is_partial_header(lone: _NumberedRow, wide: _NumberedRow) -> bool:
+    """Whether the lone cell is a heading over the figures in a table of names and figures."""
     return lone[0] + 1 == wide[0] and min(lone[1]) > min(wide[1]) and _has_numbers(wide[1])
 
 
-def _is_column(lone: list[_Filled], at_top: bool) -> bool:
+def _is_column(lone: list[_NumberedRow], at_top: bool) -> bool:
     """Whether rows of one cell, with no table right below, are a list of values and not prose."""
     texts = [text for _, cells in lone for text in cells.values()]
     is_prose = 2 * sum(map(_is_sentence, texts)) > len(texts)
     has_body = len(lone) > 1 and lone[0][0] + 1 == lone[1][0]
-    return not is_prose and has_body and (at_top or len(lone) > _MOST_TEXT_ROWS)
+    return not is_prose and has_body and (at_top or len(lone) > _MAX_TEXT_ROWS)
 
 
-def _title(lone: list[_Filled], at_top: bool) -> int:
-    """The row that names the table below. Between two tables, the upper one's notes come first."""
+def _title_row(lone: list[_NumberedRow], at_top: bool) -> int:
+    """Return the row that names the table below. The notes of a table above may precede it."""
     starts = [below for (above, _), (below, _) in pairwise(lone) if below > above + 1]
     return starts[-1] if starts and not at_top else lone[0][0]
 
@@ -183,7 +189,7 @@ def _is_sentence(text: str) -> bool:
     return ends_sentence(text) or len(text.split()) > MAX_LABEL_WORDS
 
 
-def _text(text: str, *, is_title: bool) -> Element:
+def _text_element(text: str, *, is_title: bool) -> Element:
     text = "\n".join(text.strip().splitlines())
     if is_title and text[0].isalnum() and not _is_sentence(text):
         return Element(Category.TITLE, text, level=1)

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. A number is never parsed, so 1.10 stays 1.10; a repeated key stays too."""
+"""Read JSON and JSON Lines. Numbers are not parsed, so 1.10 stays 1.10. Repeated keys are kept."""
 
 import json
 import re
@@ -7,40 +7,41 @@ from itertools import chain, islice
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
-from docflow.reading.data.leaves import Value, records
+from docflow.reading.data.leaves import Leaf, group_leaves
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source
 
 _NEXT_VALUE = re.compile(r"\S")
-_TYPED_BY_HAND = re.compile(r"/[/*]|#|```|(,\s*)?[]}]")
+_LENIENT_SYNTAX = re.compile(r"/[/*]|#|```|(,\s*)?[]}]")
 """A comment, a Markdown fence, or a comma with nothing after it."""
 _AS_TEXT = ReadWarning("read-as-text", "This is not strict JSON, so it is kept as it was typed.")
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 # An object arrives as a tuple of pairs, an array as a list.
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str, strict=False
 )
 
 
-def read_json(source: Source) -> Iterator[Item]:
-    documents = _documents(text := source.text())
+def read(source: Source) -> Iterator[Item]:
+    """Read a JSON file. One with comments or trailing commas is read as plain text."""
+    documents = _parse_documents(text := source.text())
     try:
         first = list(islice(documents, 2))
     except Rejected as refusal:
         error = refusal.__cause__
-        if not (isinstance(error, json.JSONDecodeError) and _TYPED_BY_HAND.match(text, error.pos)):
+        if not (isinstance(error, json.JSONDecodeError) and _LENIENT_SYNTAX.match(text, error.pos)):
             raise
         yield from chain([_AS_TEXT], read_text(text))
     else:
-        yield from records(_all_values(first, documents))
+        yield from group_leaves(_document_leaves(first, documents))
 
 
-def _all_values(first: list[object], rest: Iterator[object]) -> Iterator[Value]:
+def _document_leaves(first: list[object], rest: Iterator[object]) -> Iterator[Leaf]:
     for place, document in enumerate(chain(first, rest)):
-        yield from _values(document, "", f"[{place}]" if len(first) > 1 else "")
+        yield from _leaves(document, "", f"[{place}]" if len(first) > 1 else "")
 
 
-def _documents(text: str) -> Iterator[object]:
+def _parse_documents(text: str) -> Iterator[object]:
     end = 0
     while start := _NEXT_VALUE.search(text, end):
         try:
@@ -53,22 +54,22 @@ def _documents(text: str) -> Iterator[object]:
         yield document
 
 
-def _values(value: object, path: str, name: str) -> Iterator[Value]:
+def _leaves(value: object, path: str, name: str) -> Iterator[Leaf]:
     if not isinstance(value, tuple | list) or not value:
-        yield Value(*map(_whole, (path, name, _written(value))))
+        yield Leaf(*map(_replace_surrogates, (path, name, _format_value(value))))
         return
     within = f"{path}.{name}" if path and not name.startswith("[") else path + name
     members = value if isinstance(value, tuple) else ((f"[{i}]", v) for i, v in enumerate(value))
     for key, member in members:
-        yield from _values(member, within, key)
+        yield from _leaves(member, within, key)
 
 
-def _whole(text: str) -> str:
+def _replace_surrogates(text: str) -> str:
     """Programs that shorten a string cut emoji in half, and half of one cannot be stored."""
-    return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _written(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, str) and value.strip():
         return value
     return "{}" if value == () else json.dumps(value)

@@ -1,4 +1,4 @@
-"""Neighbouring values as one element, under their path, so that each makes sense alone."""
+"""Group the values of a tree into elements that start with their path, so each stands alone."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -6,28 +6,31 @@ from typing import NamedTuple
 
 from docflow.model.elements import Category, Element
 
-_LONGEST = 2000
+_MAX_ELEMENT_CHARS = 2000
 
 
-class Value(NamedTuple):
+class Leaf(NamedTuple):
+    """One value of an XML or JSON tree, with its parent's path. Its name or text may be empty."""
+
     path: str
     name: str
     text: str
 
 
-def records(values: Iterable[Value]) -> Iterator[Element]:
-    for path, neighbours in groupby(values, lambda value: value.path):
+def group_leaves(leaves: Iterable[Leaf]) -> Iterator[Element]:
+    """Yield an element for each run of leaves with the same path, or several for a long run."""
+    for path, siblings in groupby(leaves, lambda leaf: leaf.path):
         lines: list[str] = []
         size = 0
-        for _, name, text in neighbours:
+        for _, name, text in siblings:
             line = f"{name}: {text}" if name and text else name or text
-            if lines and size + len(line) > _LONGEST:
-                yield _record(path, lines)
+            if lines and size + len(line) > _MAX_ELEMENT_CHARS:
+                yield _element(path, lines)
                 lines, size = [], 0
             lines.append(line)
             size += len(line)
-        yield _record(path, lines)
+        yield _element(path, lines)
 
 
-def _record(path: str, lines: list[str]) -> Element:
+def _element(path: str, lines: list[str]) -> Element:
     return Element(Category.UNCATEGORIZED_TEXT, "\n".join([path, *lines] if path else lines))

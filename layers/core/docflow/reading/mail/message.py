@@ -1,6 +1,6 @@
-"""A message as a mail program shows it: subject, addresses, body, then each attachment by name.
+"""Read a message as a mail program shows it: subject, addresses, body, then each attachment.
 
-No attachment can cost the message: one that cannot be read is a notice.
+An attachment that cannot be read becomes a warning, and the rest of the message is kept.
 """
 
 import re
@@ -26,104 +26,113 @@ _WORKBOOKS = ("XLSX", "XLS", "ODS")
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class MailPart:
+    """A body, an attachment, or a picture that a body refers to."""
+
     data: bytes
     kind: str
+    """Its declared MIME type."""
     name: str = ""
     charset: str | None = None
     content_id: str = ""
     location: str = ""
     is_body: bool = False
     is_inline: bool = False
-    is_furniture: bool = False
-    """A saved page's style sheet or font, which is no attachment."""
+    is_page_resource: bool = False
+    """It is a saved page's style sheet or font, and so not an attachment."""
     soft_break: str | None = None
     """In `format=flowed` text, what a space before a line's end stands for."""
-    letter: "Letter | None" = None
+    message: "MailMessage | None" = None
     """An attached message that has no bytes of its own."""
-    stand_in: "Part | None" = None
-    """The plain text of a body in RTF."""
+    plain_alternative: "MailPart | None" = None
+    """For a body in RTF, the plain text to read if the RTF cannot be."""
 
 
 @dataclass(frozen=True)
-class Letter:
+class MailMessage:
+    """A parsed message. `fields` holds the headers that are shown, such as From and To."""
+
     subject: str = ""
     fields: dict[str, str] = field(default_factory=dict)
-    parts: list[Part] = field(default_factory=list)
-    notices: list[ReadWarning] = field(default_factory=list)
+    parts: list[MailPart] = field(default_factory=list)
+    warnings: list[ReadWarning] = field(default_factory=list)
 
 
-def read_letter(letter: Letter, source: Source) -> Iterator[Item]:
-    if subject := " ".join(letter.subject.split()):
+def read_message(message: MailMessage, source: Source) -> Iterator[Item]:
+    """Yield the elements of a message and of its attachments."""
+    if subject := " ".join(message.subject.split()):
         yield Element(Category.TITLE, subject, level=1)
-    if lines := [f"{name}: {value}" for name, value in letter.fields.items() if value]:
+    if lines := [f"{name}: {value}" for name, value in message.fields.items() if value]:
         yield Element(Category.HEADER, "\n".join(lines))
-    yield from letter.notices
+    yield from message.warnings
 
-    pictures = _Pictures(letter.parts)
-    bodies = {part: list(_body(part, source, pictures)) for part in letter.parts if part.is_body}
+    related = _RelatedParts(message.parts)
+    bodies = {
+        part: list(_read_body(part, source, related)) for part in message.parts if part.is_body
+    }
     attachments = []
-    for part in letter.parts:
+    for part in message.parts:
         if part.is_body:
             yield from bodies[part]
-        elif part in pictures.shown or part.is_furniture:
+        elif part in related.used or part.is_page_resource:
             continue
         elif part.is_inline and part.kind.startswith("image/"):
             yield picture_element(part.data)
         else:
             attachments.append(part)
     for number, part in enumerate(attachments, 1):
-        yield from _attachment(replace(part, name=part.name or f"unnamed {number}"), source)
+        yield from _read_attachment(replace(part, name=part.name or f"unnamed {number}"), source)
 
 
-class _Pictures:
-    """The parts that a body may point to, and those that it did."""
+class _RelatedParts:
+    """The parts that a body can refer to by Content-ID or location, and those that it used."""
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[MailPart]) -> None:
         self._parts = {part.location: part for part in parts if part.location}
         self._parts |= {f"cid:{part.content_id}": part for part in parts if part.content_id}
-        self.shown: set[Part] = set()
+        self.used: set[MailPart] = set()
 
-    def find(self, address: str, base: str) -> bytes | None:
+    def load(self, address: str, base: str) -> bytes | None:
+        """Return the bytes of the part at an address, which may be relative to `base`."""
         part = self._parts.get(address) or self._parts.get(unquote(address))
         with suppress(ValueError):
             part = part or self._parts.get(urljoin(base, address))
         if part is None:
             return None
-        self.shown.add(part)
+        self.used.add(part)
         return part.data
 
 
-def _body(part: Part, source: Source, pictures: _Pictures) -> Iterator[Item]:
-    with _as_file(part, source, source.options.encoding) as file:
-        if part.stand_in:
+def _read_body(part: MailPart, source: Source, related: _RelatedParts) -> Iterator[Item]:
+    with _as_source(part, source, source.options.encoding) as file:
+        if part.plain_alternative:
             try:
                 yield from list(dispatch.read(file, BY_NAME["RTF"]))
             except DecodeError as error:
                 yield ReadWarning("read-as-text", f"The body is read as plain text. {error}")
-                yield from _body(part.stand_in, source, pictures)
+                yield from _read_body(part.plain_alternative, source, related)
             return
         if file.is_encoding_a_guess and not part.data.isascii():
             yield ReadWarning(
                 "encoding-guessed", f"The message's text was taken for {file.encoding}."
             )
         if part.kind == "text/html":
-            yield from read_html(file.text(), lambda address: pictures.find(address, part.location))
+            yield from read_html(file.text(), lambda address: related.load(address, part.location))
         elif part.soft_break is None:
             yield from read_text(file.text())
         else:
-            yield from read_text(_unwrapped(file.text(), part.soft_break))
+            yield from read_text(_unwrap_flowed(file.text(), part.soft_break))
 
 
-def _unwrapped(text: str, soft_break: str) -> str:
-    """A signature's `-- ` is no soft break, and quoted lines keep their marks."""
+def _unwrap_flowed(text: str, soft_break: str) -> str:
+    """Join lines at their soft breaks, except quoted lines and a signature's `-- `."""
     return re.sub(r"(?m)^(?!>|-- $)(.*) \n(?!>|$)", rf"\1{soft_break}", text)
 
 
-def _attachment(part: Part, source: Source) -> Iterator[Item]:
+def _read_attachment(part: MailPart, source: Source) -> Iterator[Item]:
     yield Element(Category.TITLE, f"Attachment: {part.name}", level=1)
     try:
-        for item in _attached_items(part, replace(source, depth=source.depth + 1)):
+        for item in _read_attached_content(part, replace(source, depth=source.depth + 1)):
             if isinstance(item, ReadWarning):
                 yield replace(item, message=f"{part.name}: {item.message}")
             elif not isinstance(item, Page):
@@ -137,22 +146,22 @@ def _attachment(part: Part, source: Source) -> Iterator[Item]:
         )
 
 
-def _attached_items(part: Part, source: Source) -> Iterator[Item]:
-    if part.letter:
+def _read_attached_content(part: MailPart, source: Source) -> Iterator[Item]:
+    if part.message:
         source.limits.enforce(max_attachment_depth=source.depth)
-        yield from read_letter(part.letter, source)
+        yield from read_message(part.message, source)
         return
-    with _as_file(part, source) as file:
+    with _as_source(part, source) as file:
         found = dispatch.identify(file)
         for item in dispatch.read(file, found):
-            # With no page to bear it, a sheet's name would be lost. A slide's is in its text.
+            # Pages are dropped, so a sheet's name would be lost. A slide's is in its text.
             if isinstance(item, Page) and item.title and found.name in _WORKBOOKS:
                 yield Element(Category.TITLE, item.title, level=1)
             yield item
 
 
 @contextmanager
-def _as_file(part: Part, source: Source, encoding: str | None = None) -> Iterator[Source]:
+def _as_source(part: MailPart, source: Source, encoding: str | None = None) -> Iterator[Source]:
     with TemporaryDirectory(dir=source.scratch) as folder:
         path = Path(folder, "part")
         path.write_bytes(part.data)
@@ -164,11 +173,11 @@ def _as_file(part: Part, source: Source, encoding: str | None = None) -> Iterato
 
 
 def fitting_charset(data: bytes, charset: str | None) -> str | None:
-    """The declared one, if the bytes fit it."""
+    """Return the codec of a declared charset, if the bytes fit it."""
     # Senders that know no better say ASCII, so that tells nothing.
     if not charset or "ascii" in charset:
         return None
-    name = codec_of(charset)
+    name = codec_name(charset)
     try:
         data.decode(name)
     except (LookupError, ValueError):
@@ -176,7 +185,7 @@ def fitting_charset(data: bytes, charset: str | None) -> str | None:
     return name
 
 
-def codec_of(charset: str) -> str:
-    """As mail programs take the name: Latin-1 is Windows-1252, and GB2312 is GBK."""
+def codec_name(charset: str) -> str:
+    """Return the codec that mail programs use for a charset: Windows-1252 for Latin-1."""
     known = webencodings.lookup(charset)
     return str(known.codec_info.name) if known and known.name != "replacement" else charset

@@ -1,4 +1,4 @@
-"""Open a MIME message: an email, or a web page saved as MHTML."""
+"""Parse a MIME message: an email, or a web page saved as MHTML."""
 
 import re
 from binascii import a2b_base64
@@ -14,36 +14,39 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import ReadWarning
 from docflow.model.errors import encrypted
-from docflow.reading.mail.message import Letter, Part, codec_of, fitting_charset
+from docflow.reading.mail.message import MailMessage, MailPart, codec_name, fitting_charset
 
 _FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
-_TRANSFER = "Content-Transfer-Encoding"
-# Read as plain text, a field is shown as written: the address parser drops what it finds wrong.
-_AS_WRITTEN = HeaderRegistry(use_default_map=False)
+_TRANSFER_ENCODING = "Content-Transfer-Encoding"
+# Every header is read as unstructured text, since the address parser drops what it finds wrong.
+_UNSTRUCTURED_HEADERS = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(refold_source="none")
-_WORD_CHARSET = re.compile(r"(?<==\?)[\w.:-]+(?=\?[BbQq]\?)")
-_LOSSES = (
+_ENCODED_WORD_CHARSET = re.compile(r"(?<==\?)[\w.:-]+(?=\?[BbQq]\?)")
+_DAMAGE_DEFECTS = (
     errors.CloseBoundaryNotFoundDefect,
     errors.StartBoundaryNotFoundDefect,
     errors.InvalidBase64LengthDefect,
 )
 
 
-def opened(data: bytes) -> Letter:
-    # An editor may have put a mark or a blank line first, and either would end the headers.
+def parse(data: bytes) -> MailMessage:
+    """Parse a message, choosing the richest of alternative bodies. An encrypted one is rejected."""
+    # An editor may have put a byte-order mark or a blank line first, which would end the headers.
     data = data.removeprefix(BOM_UTF8).lstrip()
     message = message_from_bytes(data, policy=_POLICY)
     if _is_encrypted(message):
         raise encrypted()
-    parts = list(_parts(message))
-    notices = []
-    if any(isinstance(defect, _LOSSES) for part in message.walk() for defect in part.defects):
-        notices.append(ReadWarning("message-damaged", "The message is cut short or damaged."))
+    parts = list(_leaf_parts(message))
+    warnings = []
+    if any(
+        isinstance(defect, _DAMAGE_DEFECTS) for part in message.walk() for defect in part.defects
+    ):
+        warnings.append(ReadWarning("message-damaged", "The message is cut short or damaged."))
     if "To" not in message and any(part.is_body and part.location for part in parts):
-        saved_page = [replace(part, is_furniture=part.kind[:6] != "image/") for part in parts]
-        return Letter(parts=saved_page, notices=notices)
-    fields = {name: _field(message, name) for name in _FIELDS}
-    return Letter(_field(message, "Subject"), fields, parts, notices)
+        saved_page = [replace(part, is_page_resource=part.kind[:6] != "image/") for part in parts]
+        return MailMessage(parts=saved_page, warnings=warnings)
+    fields = {name: _header(message, name) for name in _FIELDS}
+    return MailMessage(_header(message, "Subject"), fields, parts, warnings)
 
 
 def _is_encrypted(message: Message) -> bool:
@@ -52,14 +55,16 @@ def _is_encrypted(message: Message) -> bool:
     return kind == "multipart/encrypted" or (kind.endswith("pkcs7-mime") and not is_signed_only)
 
 
-def _field(message: Message, name: str) -> str:
+def _header(message: Message, name: str) -> str:
     written = (value for key, value in message.raw_items() if key.lower() == name.lower())
-    unfolded = (re.sub("[\r\n]", "", _unescaped(value, message)) for value in written)
-    widened = (_WORD_CHARSET.sub(lambda label: codec_of(label[0]), value) for value in unfolded)
-    return ", ".join(" ".join(_AS_WRITTEN(name, value).split()) for value in widened)
+    unfolded = (re.sub("[\r\n]", "", _decode_raw_bytes(value, message)) for value in written)
+    widened = (
+        _ENCODED_WORD_CHARSET.sub(lambda label: codec_name(label[0]), value) for value in unfolded
+    )
+    return ", ".join(" ".join(_UNSTRUCTURED_HEADERS(name, value).split()) for value in widened)
 
 
-def _unescaped(value: str, message: Message) -> str:
+def _decode_raw_bytes(value: str, message: Message) -> str:
     """Bytes outside ASCII are UTF-8 by the standard, but older programs use the body's charset."""
     if value.isascii():
         return value
@@ -69,13 +74,13 @@ def _unescaped(value: str, message: Message) -> str:
     return data.decode(next(fitting, "latin-1"))
 
 
-def _parts(message: Message, is_related: bool = False) -> Iterator[Part]:
+def _leaf_parts(message: Message, is_related: bool = False) -> Iterator[MailPart]:
     kind = message.get_content_type()
     if not (kind.startswith("multipart/") and message.is_multipart()):
-        yield _part(message, is_related)
+        yield _to_part(message, is_related)
         return
     members = cast(list[Message], message.get_payload())
-    groups = [list(_parts(member, kind == "multipart/related")) for member in members]
+    groups = [list(_leaf_parts(member, kind == "multipart/related")) for member in members]
     # Alternatives say the same thing, but one may carry an invitation or a file of its own.
     is_choice = kind == "multipart/alternative"
     richest = max(reversed(groups), key=_richness, default=None) if is_choice else None
@@ -84,12 +89,12 @@ def _parts(message: Message, is_related: bool = False) -> Iterator[Part]:
         yield from (part for part in group if not (is_passed_over and part.is_body))
 
 
-def _richness(parts: list[Part]) -> tuple[bool, bool]:
+def _richness(parts: list[MailPart]) -> tuple[bool, bool]:
     kinds = {part.kind for part in parts if part.is_body and not _is_blank(part)}
     return "text/html" in kinds, bool(kinds)
 
 
-def _is_blank(part: Part) -> bool:
+def _is_blank(part: MailPart) -> bool:
     if part.kind != "text/html":
         return not part.data.strip()
     page = LexborHTMLParser(part.data)
@@ -97,11 +102,11 @@ def _is_blank(part: Part) -> bool:
     return not (page.text().strip() or page.css_first('img[src^="cid:"], img[src^="data:"]'))
 
 
-def _part(message: Message, is_related: bool) -> Part:
+def _to_part(message: Message, is_related: bool) -> MailPart:
     kind, name = message.get_content_type(), message.get_filename() or ""
     disposition = message.get_content_disposition()
-    if transfer := _field(message, _TRANSFER).lower():
-        message.replace_header(_TRANSFER, transfer)  # The parser does not know "base64 ".
+    if transfer := _header(message, _TRANSFER_ENCODING).lower():
+        message.replace_header(_TRANSFER_ENCODING, transfer)  # The parser does not know "base64 ".
     if message.is_multipart():
         enclosed = cast(list[Message], message.get_payload())
         data = b"".join(each.as_bytes(policy=_POLICY) for each in enclosed)
@@ -114,13 +119,13 @@ def _part(message: Message, is_related: bool) -> Part:
     is_text = kind in ("text/plain", "text/html", "message/delivery-status") or "multipart/" in kind
     is_flowed = str(message.get_param("format")).lower() == "flowed"
     deletes_space = str(message.get_param("delsp")).lower() == "yes"
-    return Part(
+    return MailPart(
         data,
         kind,
         name,
         message.get_content_charset(),
-        content_id=_field(message, "Content-ID").strip("<>"),
-        location=_field(message, "Content-Location"),
+        content_id=_header(message, "Content-ID").strip("<>"),
+        location=_header(message, "Content-Location"),
         is_body=is_text and disposition != "attachment" and not name,
         is_inline=disposition == "inline" or (is_related and disposition is None),
         soft_break=("" if deletes_space else " ") if is_flowed else None,

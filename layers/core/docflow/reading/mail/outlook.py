@@ -1,7 +1,8 @@
-"""Open an Outlook MSG file, a tree of numbered properties."""
+"""Parse an Outlook MSG file, which is a tree of numbered properties."""
 
 import re
 from email.utils import format_datetime
+from pathlib import Path
 
 import compressed_rtf
 from olefile import OleFileIO
@@ -10,8 +11,7 @@ from oxmsg.storage import Storage
 
 from docflow.model.errors import encrypted
 from docflow.reading.mail import rtf
-from docflow.reading.mail.message import Letter, Part
-from docflow.reading.source import Source
+from docflow.reading.mail.message import MailMessage, MailPart
 
 # Property numbers and the sizes of the headers before them, from [MS-OXPROPS] and [MS-OXMSG].
 _CLASS, _SUBJECT, _SENT, _RECEIVED = 0x001A, 0x0037, 0x0039, 0x0E06
@@ -22,20 +22,21 @@ _DATA, _FILE_NAME, _MIME_TYPE, _CONTENT_ID = 0x3701, (0x3707, 0x3704, 0x3001), 0
 _ATTACHED_MESSAGE, _OBJECT = "__substg1.0_3701000D", "CONTENTS"
 _TOP_HEADER, _ATTACHED_HEADER, _MEMBER_HEADER = 32, 24, 8
 # Only these are worth the seconds that LibreOffice takes.
-_BEYOND_PLAIN_TEXT = re.compile(rb"\\(?:intbl|pict|super|sub|strike|shp|footnote|mmath)(?![a-z])")
+_RICH_CONTENT = re.compile(rb"\\(?:intbl|pict|super|sub|strike|shp|footnote|mmath)(?![a-z])")
 
 
-def opened(source: Source) -> Letter:
-    with OleFileIO(str(source.path)) as file:
+def parse(path: Path) -> MailMessage:
+    """Parse a message and those attached to it. An encrypted one is rejected."""
+    with OleFileIO(str(path)) as file:
         storage = Storage.from_ole(file)
-    letter = _letter(storage, _TOP_HEADER)
+    message = _message(storage, _TOP_HEADER)
     is_smime = _text(Properties(storage, _TOP_HEADER), _CLASS).lower() == "ipm.note.smime"
-    if is_smime and not any(part.is_body for part in letter.parts):
+    if is_smime and not any(part.is_body for part in message.parts):
         raise encrypted()
-    return letter
+    return message
 
 
-def _letter(storage: Storage, header: int) -> Letter:
+def _message(storage: Storage, header: int) -> MailMessage:
     message = Properties(storage, header)
     fields = {"From": _person(message, _SENDER_NAME, _SENDER_ADDRESS)}
     recipients = [Properties(each, _MEMBER_HEADER) for each in storage.iter_recipient_storages()]
@@ -49,29 +50,29 @@ def _letter(storage: Storage, header: int) -> Letter:
     if date := message.date_prop_value(_SENT) or message.date_prop_value(_RECEIVED):
         fields["Date"] = format_datetime(date)
     attachments = map(_attachment, storage.iter_attachment_storages())
-    return Letter(_text(message, _SUBJECT), fields, [*_body(message), *attachments])
+    return MailMessage(_text(message, _SUBJECT), fields, [*_body(message), *attachments])
 
 
-def _body(message: Properties) -> list[Part]:
+def _body(message: Properties) -> list[MailPart]:
     if html := message.binary_prop_value(_HTML):
-        return [Part(html, "text/html", charset=message.body_encoding, is_body=True)]
+        return [MailPart(html, "text/html", charset=message.body_encoding, is_body=True)]
     if markup := _text(message, _HTML):
         return [_text_body(markup, "text/html")]
     plain = _text(message, _PLAIN)
-    rich = _decompressed(message.binary_prop_value(_RTF), is_needed=not plain)
+    rich = _decompress_rtf(message.binary_prop_value(_RTF), is_needed=not plain)
     if rtf.wraps_html(rich):
-        return [_text_body(rtf.unwrapped(rich), "text/html")]
-    body = _text_body(plain or rtf.unwrapped(rich), "text/plain")
-    if _BEYOND_PLAIN_TEXT.search(rich) or (rich and not plain):
-        return [Part(rich, "application/rtf", is_body=True, stand_in=body)]
+        return [_text_body(rtf.unwrap(rich), "text/html")]
+    body = _text_body(plain or rtf.unwrap(rich), "text/plain")
+    if _RICH_CONTENT.search(rich) or (rich and not plain):
+        return [MailPart(rich, "application/rtf", is_body=True, plain_alternative=body)]
     return [body] if plain else []
 
 
-def _text_body(text: str, kind: str) -> Part:
-    return Part(text.encode(), kind, charset="utf-8", is_body=True)
+def _text_body(text: str, kind: str) -> MailPart:
+    return MailPart(text.encode(), kind, charset="utf-8", is_body=True)
 
 
-def _decompressed(data: bytes | None, is_needed: bool) -> bytes:
+def _decompress_rtf(data: bytes | None, is_needed: bool) -> bytes:
     try:
         return bytes(compressed_rtf.decompress(data)) if data else b""
     except Exception:  # The library raises nothing narrower.
@@ -80,24 +81,24 @@ def _decompressed(data: bytes | None, is_needed: bool) -> bytes:
         return b""
 
 
-def _attachment(storage: Storage) -> Part:
+def _attachment(storage: Storage) -> MailPart:
     attachment = Properties(storage, _MEMBER_HEADER)
     kind = _text(attachment, _MIME_TYPE).lower()
     # An embedded OLE object has the same name, but none of a message's streams.
     messages = [
-        _letter(within, _ATTACHED_HEADER)
+        _message(within, _ATTACHED_HEADER)
         for within in storage.storages
         if within.name == _ATTACHED_MESSAGE
         and any(stream.name == "__properties_version1.0" for stream in within.streams)
     ]
     # A picture pasted into rich text is such an object.
     contents = (s.bytes_ for each in storage.storages for s in each.streams if s.name == _OBJECT)
-    return Part(
+    return MailPart(
         attachment.binary_prop_value(_DATA) or next(contents, b""),
         "message/rfc822" if kind == "multipart/signed" else kind,
         _text(attachment, *_FILE_NAME),
         content_id=_text(attachment, _CONTENT_ID).strip("<>"),
-        letter=messages[0] if messages else None,
+        message=messages[0] if messages else None,
     )
 
 
@@ -109,6 +110,6 @@ def _person(properties: Properties, names: tuple[int, ...], addresses: tuple[int
 
 
 def _text(properties: Properties, *numbers: int) -> str:
-    """The first of these properties that is set."""
+    """Return the first of these properties that is set."""
     values = ((properties.str_prop_value(number) or "").strip("\0 \r\n") for number in numbers)
     return next(filter(None, values), "")

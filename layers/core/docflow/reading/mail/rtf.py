@@ -1,4 +1,4 @@
-"""The HTML or text that Outlook wraps in RTF, by the rules of [MS-OXRTFEX].
+"""Extract the HTML or text that Outlook wraps in RTF, by the rules of [MS-OXRTFEX].
 
 The libraries for this are under the GPL, or need one that is.
 """
@@ -20,7 +20,7 @@ _FONT_CODE_PAGES = {
     128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258,
     177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250,
 }  # fmt: skip
-_UNSHOWN = {b"*", b"fonttbl", b"colortbl", b"stylesheet", b"info", b"pict", b"pntext"}
+_HIDDEN_DESTINATIONS = {b"*", b"fonttbl", b"colortbl", b"stylesheet", b"info", b"pict", b"pntext"}
 _CHARACTERS = {
     b"par": "\n", b"line": "\n", b"row": "\n", b"tab": "\t", b"cell": "\t", b"\n": "\n",
     b"lquote": "‘", b"rquote": "’", b"ldblquote": "“", b"rdblquote": "”", b"bullet": "•",
@@ -32,25 +32,28 @@ _UNICODE = "utf-16-le"
 
 @dataclass
 class _Group:
+    """The state of one RTF group, which an inner group inherits."""
+
     encoding: str
     is_shown: bool = True
     is_rtf_only: bool = False
-    stand_ins: int = 1
+    fallback_chars: int = 1
     """How many characters follow a Unicode one, for readers that know no Unicode."""
 
 
 def wraps_html(rtf: bytes) -> bool:
+    """Whether the RTF was made from HTML, which it still holds."""
     return b"\\fromhtml" in rtf[:200]
 
 
-def unwrapped(rtf: bytes) -> str:
-    """Of RTF that wraps nothing, this is the bare text."""
-    runs = groupby(_pieces(rtf), key=itemgetter(1))
+def unwrap(rtf: bytes) -> str:
+    """Return the wrapped HTML or text. For ordinary RTF, return its text with no formatting."""
+    runs = groupby(_encoded_pieces(rtf), key=itemgetter(1))
     return "".join(b"".join(data for data, _ in run).decode(name, "replace") for name, run in runs)
 
 
-def _pieces(rtf: bytes) -> Iterator[tuple[bytes, str]]:
-    """Bytes with their encoding. One character may take two pieces."""
+def _encoded_pieces(rtf: bytes) -> Iterator[tuple[bytes, str]]:
+    """Yield the visible bytes with their encoding. One character may take two pieces."""
     default = f"cp{int(found[1])}" if (found := _CODE_PAGE.search(rtf)) else "cp1252"
     fonts = {
         int(font): f"cp{page}"
@@ -72,17 +75,19 @@ def _pieces(rtf: bytes) -> Iterator[tuple[bytes, str]]:
             data, to_skip = data[to_skip:], max(0, to_skip - len(data))
         elif name == b"u":
             data = (int(token["number"] or 0) % 2**16).to_bytes(2, "little")
-            to_skip = group.stand_ins
+            to_skip = group.fallback_chars
         elif name in _CHARACTERS:
             data = _CHARACTERS[name].encode(_UNICODE)
         else:
-            _obey(group, name, int(token["number"] or 1), fonts, default)
+            _apply_control_word(group, name, int(token["number"] or 1), fonts, default)
         if data and group.is_shown and not group.is_rtf_only:
             yield data, encoding
 
 
-def _obey(group: _Group, word: bytes, number: int, fonts: dict[int, str], default: str) -> None:
-    if word in _UNSHOWN:
+def _apply_control_word(
+    group: _Group, word: bytes, number: int, fonts: dict[int, str], default: str
+) -> None:
+    if word in _HIDDEN_DESTINATIONS:
         group.is_shown = False
     elif word == b"htmltag":
         group.is_shown, group.is_rtf_only, group.encoding = True, False, default
@@ -91,4 +96,4 @@ def _obey(group: _Group, word: bytes, number: int, fonts: dict[int, str], defaul
     elif word == b"f":
         group.encoding = fonts.get(number, default)
     elif word == b"uc":
-        group.stand_ins = number
+        group.fallback_chars = number

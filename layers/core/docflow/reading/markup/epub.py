@@ -1,4 +1,4 @@
-"""EPUB: every chapter of the spine as a web page, with its pictures and style sheets."""
+"""Read an EPUB: each chapter is a web page, with its pictures and style sheets in the archive."""
 
 import posixpath
 from collections.abc import Iterator
@@ -21,16 +21,17 @@ _FONT_OBFUSCATIONS = {"http://www.idpf.org/2008/embedding", "http://ns.adobe.com
 _XHTML = "application/xhtml+xml"
 
 
-def read_epub(source: Source) -> Iterator[Item]:
+def read(source: Source) -> Iterator[Item]:
+    """Read a book's chapters in order. A book with DRM is rejected."""
     with ZipFile(source.path) as book, TemporaryDirectory(dir=source.scratch) as folder:
         names = set(book.namelist())
         if "META-INF/encryption.xml" in names and _has_drm(book):
             raise Rejected("encrypted", "The book is protected by DRM. Upload a copy without it.")
 
-        def enclosed(chapter: str, address: str) -> bytes | None:
-            return book.read(name) if (name := _resolved(chapter, address)) in names else None
+        def load(chapter: str, address: str) -> bytes | None:
+            return book.read(name) if (name := _resolve(chapter, address)) in names else None
 
-        def page(name: str, kind: str) -> str:
+        def chapter_html(name: str, kind: str) -> str:
             if kind.startswith("image/") and "svg" not in kind:
                 return f'<img src="{quote(posixpath.basename(name))}">'
             chapter = replace(source, path=Path(folder, "chapter"))
@@ -41,7 +42,7 @@ def read_epub(source: Source) -> Iterator[Item]:
         if names.isdisjoint(chapters):
             raise corrupt("the book has no chapters")
         yield from read_pages(
-            (page(name, kind), partial(enclosed, name))
+            (chapter_html(name, kind), partial(load, name))
             for name, kind in chapters.items()
             if name in names
         )
@@ -52,10 +53,10 @@ def read_epub(source: Source) -> Iterator[Item]:
 
 
 def _chapters(book: ZipFile) -> dict[str, str]:
-    """Each chapter's name and type: the spine, then pages that only a link reaches."""
-    rootfile = _xml(book, "META-INF/container.xml").findall(".//{*}rootfile")[0]
+    """Return each chapter's path and type: the spine, then pages that only a link reaches."""
+    rootfile = _parse_xml(book, "META-INF/container.xml").findall(".//{*}rootfile")[0]
     base = rootfile.get("full-path", "")
-    package = _xml(book, base)
+    package = _parse_xml(book, base)
     items = {item.get("id"): item for item in package.iterfind("{*}manifest/{*}item")}
     spine = [entry.get("idref") for entry in package.iterfind("{*}spine/{*}itemref")]
     others = [
@@ -64,21 +65,21 @@ def _chapters(book: ZipFile) -> dict[str, str]:
         if item.get("media-type") == _XHTML and "nav" not in item.get("properties", "").split()
     ]
     return {
-        _resolved(base, item.get("href", "")): item.get("media-type", "")
+        _resolve(base, item.get("href", "")): item.get("media-type", "")
         for item in [*(items[key] for key in spine if key in items), *others]
     }
 
 
-def _resolved(base: str, address: str) -> str:
+def _resolve(base: str, address: str) -> str:
     path = unquote(address.partition("#")[0])
     return posixpath.normpath(posixpath.join(posixpath.dirname(base), path)).lstrip("/")
 
 
 def _has_drm(book: ZipFile) -> bool:
-    methods = _xml(book, "META-INF/encryption.xml").iterfind(".//{*}EncryptionMethod")
+    methods = _parse_xml(book, "META-INF/encryption.xml").iterfind(".//{*}EncryptionMethod")
     return bool({method.get("Algorithm") for method in methods} - _FONT_OBFUSCATIONS)
 
 
-def _xml(book: ZipFile, name: str) -> etree._Element:
-    """Reading programs forgive a bare `&` in a book's title, so books have them."""
+def _parse_xml(book: ZipFile, name: str) -> etree._Element:
+    """Parse leniently: e-readers forgive a bare `&` in a title, so books have them."""
     return etree.fromstring(book.read(name), etree.XMLParser(recover=True, resolve_entities=False))

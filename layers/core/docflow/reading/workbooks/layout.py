@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from docflow.model.elements import Cell, Element, Item, ReadWarning, Row, table_elements
-from docflow.reading.table_regions import RegionSplitter, header_rows, kind
+from docflow.reading.table_regions import RegionSplitter, count_header_rows, value_kind
 from docflow.reading.workbooks.sheet import Line, Merges, Spool
 
 _SAMPLE_ROWS = 50
@@ -73,7 +73,9 @@ class _Block:
     def _begins_table(self, place: int) -> bool:
         column, beside = self._columns[place : place + 2]
         texts = [cells[column] for _, cells in self._top if column in cells][1:]
-        are_names = all(kind(text) == "label" and any(map(str.isalpha, text)) for text in texts)
+        are_names = all(
+            value_kind(text) == "label" and any(map(str.isalpha, text)) for text in texts
+        )
         return beside == column + 1 and bool(texts) and are_names
 
     def table(self) -> Iterator[Item]:
@@ -88,7 +90,7 @@ class _Block:
             for first, (_, last) in self._merges.get(number, {}).items()
             if last > first and last in below
         }
-        return header_rows([cells for _, cells in self._top], merged)
+        return count_header_rows([cells for _, cells in self._top], merged)
 
     def _rows(self) -> Iterator[Row]:
         columns, merges = self._columns, self._merges
