@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from docflow.service.chunker import Chunker
 from docflow.service.runtime.observability import logger
 
-chunker = Chunker.in_lambda()
+chunker = Chunker.from_environment()
 
 
 @logger.inject_lambda_context(log_event=False)  # An event can hold a document's text.

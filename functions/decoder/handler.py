@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from docflow.service.decoder.app import Decoder
 from docflow.service.runtime.observability import logger
 
-decoder = Decoder.in_lambda()
+decoder = Decoder.from_environment()
 
 
 @logger.inject_lambda_context(log_event=False)  # An event can hold a whole document.

@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from docflow.service.extractor import Extractor
 from docflow.service.runtime.observability import logger
 
-extractor = Extractor.in_lambda()
+extractor = Extractor.from_environment()
 
 
 @logger.inject_lambda_context(log_event=False)  # An event can hold a document's text.

@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from docflow.service.indexer.app import Indexer
 from docflow.service.runtime.observability import logger
 
-indexer = Indexer.in_lambda()
+indexer = Indexer.from_environment()
 
 
 @logger.inject_lambda_context(log_event=False)  # An event can hold a document's text.

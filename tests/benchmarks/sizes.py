@@ -33,7 +33,7 @@ def function(environment, sources, seconds):
     from docflow.service.decoder.app import Decoder
 
     meter = Meter()
-    decoder, invocations = Decoder.in_lambda(), 0
+    decoder, invocations = Decoder.from_environment(), 0
     sqs = Clients.connect(environment["DOCFLOW_ENDPOINT_URL"]).sqs
     for source in (replace(source, sqs=sqs) for source in sources):
         while event := source.receive():

@@ -14,7 +14,7 @@ import pytest
 from pypdfium2 import PdfDocument
 
 import docflow
-from docflow.library.uploads import metadata_value
+from docflow.library.uploads import encode_metadata
 from docflow.local.event_sources import LocalContext
 from tests.support.office import word_file
 from tests.support.printing import picture, saved
@@ -50,7 +50,7 @@ def test_names_stay_literals_in_provenance_and_never_reach_a_key(stack):
 
 def test_characters_that_sqs_refuses_never_fail_a_send(stack):
     body = json.dumps({"note": f"{UNSENDABLE}\ud800!"}).encode()
-    labels = dict.fromkeys(("title", "user", "collection"), metadata_value(UNSENDABLE))
+    labels = dict.fromkeys(("title", "user", "collection"), encode_metadata(UNSENDABLE))
 
     stack.decode("a.json", body, **labels)
 

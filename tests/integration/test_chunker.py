@@ -113,8 +113,8 @@ def test_chunks_go_with_their_document_even_while_they_are_being_written(stack, 
 def test_a_long_section_is_shared_out_and_ends_as_a_short_one_would(deploy, monkeypatch, tmp_path):
     stack = deploy(Flow="chunk", ChunkSize=30)
     body = "".join(f"Rule {n} is not a hard one.\n\n" for n in range(20)).encode()
-    monkeypatch.setattr(chunker, "_MOST_CHUNKS_IN_AN_INVOCATION", 5)
-    monkeypatch.setattr(chunker, "_CHUNKS_AT_ONCE", 5)
+    monkeypatch.setattr(chunker, "_MAX_CHUNKS_PER_INVOCATION", 5)
+    monkeypatch.setattr(chunker, "_MAX_BATCH_CHUNKS", 5)
     _, event = decoded_but_not_chunked(stack, body)
 
     stack.source("Chunker").acknowledge(event, stack.function.invoke(event))
@@ -128,7 +128,7 @@ def test_a_long_section_is_shared_out_and_ends_as_a_short_one_would(deploy, monk
 
 
 def test_a_row_too_long_for_a_message_is_stored_and_read_by_its_location(stack, monkeypatch):
-    monkeypatch.setattr(chunker, "_MOST_CHUNKS_IN_AN_INVOCATION", 0)
+    monkeypatch.setattr(chunker, "_MAX_CHUNKS_PER_INVOCATION", 0)
     stack.decode("a.html", f"<table><tr><th>A<th>B<tr><td>1<td>{'é' * 600_000}</table>".encode())
 
     (event,) = stack.chunk_events()

@@ -11,7 +11,7 @@ from docflow import LibraryError
 from docflow.aws.batches import RetryLater
 from docflow.model.llm import LlmError
 from docflow.model.rdf import to_nquad
-from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL
+from docflow.service.runtime.stage import MAX_MODEL_DELIVERIES
 from tests.support.deployment import Killed
 from tests.support.printing import pdf, together, typed
 from tests.support.serving import ROOT
@@ -238,7 +238,7 @@ def test_a_stage_that_writes_after_a_removal_takes_it_back(stack, monkeypatch, s
 
 
 def test_a_model_that_stays_busy_is_waited_for_and_then_recorded_against_the_chunk(stack, capsys):
-    stack.model.script = [LlmError("model-busy", "Throttled.")] * (3 * DELIVERIES_TO_A_BUSY_MODEL)
+    stack.model.script = [LlmError("model-busy", "Throttled.")] * (3 * MAX_MODEL_DELIVERIES)
     stack.decode("a.md", ADA)
 
     made, (_, chunk) = stack.client.extraction("a.md"), stack.client.children("a.md")

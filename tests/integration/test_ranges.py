@@ -118,7 +118,7 @@ def test_a_range_that_fails_is_retried_alone(
 
     def crash(task, allowance):
         if isinstance(task, ReadRange) and task.pages == (3, 4) and next(turns) < crashes:
-            return Manifest.undecoded(task.revision, Failed("crashed", "It crashed."))
+            return Manifest.from_error(task.revision, Failed("crashed", "It crashed."))
         return run(task, allowance)
 
     monkeypatch.setattr(stack.supervisor, "run", crash)
@@ -136,7 +136,7 @@ def test_a_join_that_fails_is_retried_without_reading_the_ranges_again(
 
     def crash(task, allowance):
         if isinstance(task, Decode) and next(turns) == 0:
-            return Manifest.undecoded(task.revision, Failed("timeout", "It took too long."))
+            return Manifest.from_error(task.revision, Failed("timeout", "It took too long."))
         return run(task, allowance)
 
     monkeypatch.setattr(stack.supervisor, "run", crash)
@@ -177,7 +177,7 @@ def test_pages_are_stored_once_while_later_ones_are_read(stack, monkeypatch, end
         manifest = stack.supervisor.run(task, allowance)
         assert all(early.acquire(timeout=60) for _ in range(4))
         seen.extend(key.rpartition("/")[2] for key in stack.objects.keys("doc/"))
-        return manifest if ends_well else Manifest.undecoded(task.revision, Failed("crashed", ""))
+        return manifest if ends_well else Manifest.from_error(task.revision, Failed("crashed", ""))
 
     stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
     manifest = stack.decode("a.pdf", pdf(*map(chapter, range(1, 7))))

@@ -32,7 +32,7 @@ def another_chunker(monkeypatch):
 
 def overwrite_with_a_failure(stack):
     def crash(task, allowance):
-        return Manifest.undecoded(task.revision, Failed("crashed", "It crashed."))
+        return Manifest.from_error(task.revision, Failed("crashed", "It crashed."))
 
     stack.function.supervisor = SimpleNamespace(run=crash)
     stack.decode("a.txt", b"Crashes.")
@@ -117,8 +117,8 @@ def test_a_republish_mends_a_document_whose_events_could_not_be_sent(stack):
 def test_a_republish_sends_the_stored_chunks_and_only_a_new_revision_cuts_again(
     stack, another_chunker, monkeypatch, in_one_invocation
 ):
-    monkeypatch.setattr(chunker, "_MOST_CHUNKS_IN_AN_INVOCATION", in_one_invocation)
-    monkeypatch.setattr(chunker, "_CHUNKS_AT_ONCE", 1)
+    monkeypatch.setattr(chunker, "_MAX_CHUNKS_PER_INVOCATION", in_one_invocation)
+    monkeypatch.setattr(chunker, "_MAX_BATCH_CHUNKS", 1)
     stack.decode("a.txt", LOCKS)
     first, vectors = stack.chunk_events(), stack.parts().vectors.keys()
     another_chunker()
@@ -138,8 +138,8 @@ def test_a_republish_sends_the_stored_chunks_and_only_a_new_revision_cuts_again(
 def test_a_republish_cuts_the_missing_chunks_but_never_changes_a_stored_one(
     stack, another_chunker, monkeypatch, is_upgraded
 ):
-    monkeypatch.setattr(chunker, "_MOST_CHUNKS_IN_AN_INVOCATION", 2)
-    monkeypatch.setattr(chunker, "_CHUNKS_AT_ONCE", 1)
+    monkeypatch.setattr(chunker, "_MAX_CHUNKS_PER_INVOCATION", 2)
+    monkeypatch.setattr(chunker, "_MAX_BATCH_CHUNKS", 1)
     stack.put("a.txt", LOCKS)
     stack.source("Chunker").acknowledge(held_back(stack, "Chunker", lambda b: "chunks" in b), {})
     if is_upgraded:

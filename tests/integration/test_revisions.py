@@ -159,7 +159,7 @@ def test_what_a_failed_reader_left_is_not_published_for_another_workers_revision
         (task.root / child.key).write_text("Pets are")
         with suppress(Killed):
             other.invoke(event)
-        return Manifest.undecoded(task.revision, Failed("crashed", "It crashed."))
+        return Manifest.from_error(task.revision, Failed("crashed", "It crashed."))
 
     stack.function.supervisor = SimpleNamespace(run=crash_while_overtaken)
     stack.function.invoke(event)

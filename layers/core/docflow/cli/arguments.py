@@ -68,7 +68,7 @@ def add_search(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--limit", type=int, default=5, metavar="N", help="hits (default: 5)")
 
 
-def options_of(args: argparse.Namespace) -> dict[str, object]:
+def read_options(args: argparse.Namespace) -> dict[str, object]:
     """Every option and limit, checked: from its flag, the environment, or its default."""
     chosen: dict[str, object] = {}
     for model in (Options, Limits):
@@ -77,5 +77,5 @@ def options_of(args: argparse.Namespace) -> dict[str, object]:
     return chosen
 
 
-def labels_of(args: argparse.Namespace) -> dict[str, str]:
+def read_labels(args: argparse.Namespace) -> dict[str, str]:
     return {name: getattr(args, name) for name in _LABELS if getattr(args, name)}

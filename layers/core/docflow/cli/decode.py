@@ -4,14 +4,14 @@ import argparse
 from typing import Any
 
 from docflow.cli import display
-from docflow.cli.arguments import labels_of, options_of
+from docflow.cli.arguments import read_labels, read_options
 from docflow.cli.files import find_files
 from docflow.decoding.folder import check_flow, decode
 from docflow.model import keys
 
 
 def execute(args: argparse.Namespace) -> int:
-    chosen: dict[str, Any] = options_of(args) | labels_of(args)
+    chosen: dict[str, Any] = read_options(args) | read_labels(args)
     check_flow(chosen["flow"])
     batch = find_files(args.paths, args.out)
     args.out.mkdir(parents=True, exist_ok=True)
@@ -29,5 +29,5 @@ def execute(args: argparse.Namespace) -> int:
                 str(file), document, str(args.out / keys.manifest_key(document.id))
             )
             decoded += document.status == "decoded"
-    display.out.print(f"{decoded} of {display.counted(total, 'file')} decoded.")
+    display.out.print(f"{decoded} of {display.format_count(total, 'file')} decoded.")
     return int(decoded < total)

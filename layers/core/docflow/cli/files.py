@@ -17,14 +17,14 @@ _HIDDEN_NAMES = ("icon\r", "thumbs.db", "desktop.ini")
 
 
 @dataclass
-class Batch:
+class FileBatch:
     files: dict[Path, Path] = field(default_factory=dict)
     """Each file's path, and its name from that of the folder that was given on."""
     skipped: dict[Path, str] = field(default_factory=dict)
     """Each path that cannot be read, and why."""
 
 
-def find_files(paths: Sequence[Path], out: Path | None = None) -> Batch:
+def find_files(paths: Sequence[Path], out: Path | None = None) -> FileBatch:
     """List each file once. Hidden files, and the documents decoded to `out`, are passed over."""
     search = _Search(out and out.resolve())
     for path in paths:
@@ -40,7 +40,7 @@ def find_files(paths: Sequence[Path], out: Path | None = None) -> Batch:
 
 class _Search:
     def __init__(self, out: Path | None) -> None:
-        self.batch = Batch()
+        self.batch = FileBatch()
         self._out = out
         self._seen: set[Path] = set()
         self._links: deque[tuple[Path, Path]] = deque()

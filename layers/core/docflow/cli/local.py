@@ -3,14 +3,14 @@
 import argparse
 from urllib.parse import urlsplit
 
-from docflow.cli.arguments import UsageError, options_of
+from docflow.cli.arguments import UsageError, read_options
 from docflow.local.access import is_loopback
 from docflow.local.template import parameter_name
 
 
-def parameters_of(args: argparse.Namespace, **more: str) -> dict[str, object]:
+def stack_parameters(args: argparse.Namespace, **more: str) -> dict[str, object]:
     address = urlsplit(args.model_url)
     if address.scheme not in ("http", "https") or not is_loopback(address.hostname or ""):
         raise UsageError("Local mode talks to this machine alone. Give a --model-url on loopback.")
-    chosen = options_of(args) | {"model": args.model, "model-url": args.model_url} | more
+    chosen = read_options(args) | {"model": args.model, "model-url": args.model_url} | more
     return {parameter_name(name): value for name, value in chosen.items()}

@@ -14,20 +14,20 @@ from docflow.model.errors import Rejected
 from docflow.model.text import sanitize_text
 from docflow.model.version import __version__
 
-_INTERRUPTED, _READER_LEFT = 130, 141
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # A terminal's encoding may lack some characters.
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = _parser().parse_args(arguments)
+    args = _build_parser().parse_args(arguments)
     module, _, function = args.handler.partition(":")
     try:
         code = int(getattr(import_module(f"docflow.cli.{module}"), function)(args))
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit.
-        return _READER_LEFT
+        return _BROKEN_PIPE
     except (UsageError, Rejected, OSError) as error:
         print(f"docflow: {sanitize_text(str(error))}", file=sys.stderr)
         return 2
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return code
 
 
-def _parser() -> argparse.ArgumentParser:
+def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="docflow", description="Decode documents into pages, sections and images."
     )

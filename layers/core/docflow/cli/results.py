@@ -13,7 +13,7 @@ from docflow.model.manifest import Problem
 from docflow.model.text import sanitize_text
 
 
-def place(found: Sourced) -> str:
+def format_source(found: Sourced) -> str:
     page = f", page {found.page_number}" if found.page_number else ""
     return display.one_line(found.file_name) + page
 
@@ -21,7 +21,7 @@ def place(found: Sourced) -> str:
 def show_hits(hits: Sequence[Hit]) -> None:
     for hit in hits:
         about = f"  {hit.kind}  {hit.score:.2f}  {hit.chunk_id}"
-        display.out.print(Text.assemble((place(hit), "bold"), (about, "dim")))
+        display.out.print(Text.assemble((format_source(hit), "bold"), (about, "dim")))
         values = ", ".join(f"{k}: {v}" for k, v in (hit.values or {}).items() if v is not None)
         text = display.one_line(values or hit.excerpt)
         display.out.print(textwrap.indent(textwrap.fill(text, 96), "  "), end="\n\n")
@@ -33,18 +33,18 @@ def show_extraction(made: Extraction | None) -> None:
     if made is None:
         return
     if made.tokens:
-        counts = display.counted(made.facts, "fact"), display.counted(made.rows, "row")
-        spent = display.counted(made.tokens, "token")
-        display.show_facts(extracted=f"{', '.join(counts)}, {made.discarded:,} discarded; {spent}")
+        counts = display.format_count(made.facts, "fact"), display.format_count(made.rows, "row")
+        spent = display.format_count(made.tokens, "token")
+        display.show_fields(extracted=f"{', '.join(counts)}, {made.discarded:,} discarded; {spent}")
     if made.embedding_tokens:
-        display.show_facts(embedded=display.counted(made.embedding_tokens, "token"))
+        display.show_fields(embedded=display.format_count(made.embedding_tokens, "token"))
     show_problems(made.problems.values())
 
 
 def show_problems(by_chunk: Iterable[Sequence[Problem]]) -> None:
     problems = Counter(problem for own in by_chunk for problem in dict.fromkeys(own))
     for problem, count in problems.items():
-        line = f"  {problem.code} in {display.counted(count, 'chunk')}: {problem.message}"
+        line = f"  {problem.code} in {display.format_count(count, 'chunk')}: {problem.message}"
         display.out.print(sanitize_text(line), style="yellow")
     if problems:
         cure = "redrive" if all(p.code == EMBEDDING_FAILED for p in problems) else "reprocess"

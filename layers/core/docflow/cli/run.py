@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from rich.markup import escape
 
 from docflow.cli import display, outcomes, results
-from docflow.cli.arguments import UsageError, labels_of
-from docflow.cli.files import Batch, find_files
-from docflow.cli.library.connection import explained
-from docflow.cli.local import parameters_of
-from docflow.cli.outcomes import Outcome
+from docflow.cli.arguments import UsageError, read_labels
+from docflow.cli.files import FileBatch, find_files
+from docflow.cli.library.connection import as_usage_errors
+from docflow.cli.local import stack_parameters
+from docflow.cli.outcomes import RunOutcome
 from docflow.client.client import Client
 from docflow.client.queries import check_search
 from docflow.client.stack import LibraryError
@@ -35,22 +35,22 @@ _QUEUES = {
 
 
 def execute(args: argparse.Namespace) -> int:
-    parameters, batch = parameters_of(args), find_files(args.paths)
+    parameters, batch = stack_parameters(args), find_files(args.paths)
     flow = str(parameters["Flow"])
     given = {
         n: vars(args)[n] for n in (*STAGE_FILES.values(), "token_cap") if vars(args)[n] is not None
     }
-    _check_needs(args, flow, given)
-    keys = _keys(batch)
+    _check_requirements(args, flow, given)
+    keys = _assign_keys(batch)
     for path, reason in batch.skipped.items():
         display.show_skipped(path, reason, beside_data=args.json)
     if not keys:
         return 1
-    with local_stack(parameters) as stack, explained():
+    with local_stack(parameters) as stack, as_usage_errors():
         client = Client(endpoint=stack.endpoint)
         if given:
             client.define_flow(flow, **given)
-        ended = [_put_through(stack, client, file, key, args) for file, key in keys.items()]
+        ended = [_process_file(stack, client, file, key, args) for file, key in keys.items()]
         owner = {name: getattr(args, name) or DEFAULT_SCOPE for name in ("user", "collection")}
         hits = None
         if args.search is not None:
@@ -60,17 +60,17 @@ def execute(args: argparse.Namespace) -> int:
     elif hits is not None:
         display.out.print()
         results.show_hits(hits)
-    return int(bool(batch.skipped) or not all(outcome.is_whole for outcome in ended))
+    return int(bool(batch.skipped) or not all(outcome.is_complete for outcome in ended))
 
 
-def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
+def _check_requirements(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
     """Before any file is read."""
     if not (flow := BUILTIN_FLOWS.get(name)):
         raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(BUILTIN_FLOWS)}.")
     if args.search is not None:
         if not flow.embeds:
             raise UsageError("--search needs a flow that embeds. Add --flow document-rag.")
-        with explained():
+        with as_usage_errors():
             check_search(args.search, args.limit)
     flow.reject_unused(given)
     for file in flow.missing_files:
@@ -87,10 +87,10 @@ def _check_needs(args: argparse.Namespace, name: str, given: Collection[str]) ->
         minilm.fetched()
 
 
-def _put_through(
+def _process_file(
     stack: LocalStack, client: Client, file: Path, key: str, args: argparse.Namespace
-) -> Outcome:
-    document_id = stack.upload(file, key, labels_of(args))
+) -> RunOutcome:
+    document_id = stack.upload(file, key, read_labels(args))
     outputs = stack.template.description()
     queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
     with display.progress(beside_data=args.json) as progress:
@@ -98,18 +98,20 @@ def _put_through(
         stack.run_until_idle()
     manifest = stack.manifest(document_id)
     assert manifest  # Every upload ends with one, whatever its status.
-    events = {name: sorted(stack.take(url), key=_place) for name, url in queues.items()}
-    outcome = Outcome(manifest, events, client.extraction(document_id), client.is_done(document_id))
+    events = {name: sorted(stack.take(url), key=_reading_position) for name, url in queues.items()}
+    outcome = RunOutcome(
+        manifest, events, client.extraction(document_id), client.is_done(document_id)
+    )
     if not args.json:
-        outcomes.show(stack, outcome, is_brief=args.search is not None)
+        outcomes.show_outcome(stack, outcome, is_brief=args.search is not None)
     return outcome
 
 
-def _place(event: dict[str, Any]) -> int:
+def _reading_position(event: dict[str, Any]) -> int:
     return int(event.get("index", event.get("char_offset", 0)))
 
 
-def _keys(batch: Batch) -> dict[Path, str]:
+def _assign_keys(batch: FileBatch) -> dict[Path, str]:
     """Key each file by its name, in a folder if that is taken. A name that is no key is skipped."""
     keys, seen = {}, Counter[str]()
     for file in batch.files:

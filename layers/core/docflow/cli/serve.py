@@ -12,7 +12,7 @@ import psutil
 from botocore.credentials import Credentials
 
 from docflow.cli import display
-from docflow.cli.local import parameters_of
+from docflow.cli.local import stack_parameters
 from docflow.client.stack import LOCAL_ENDPOINT
 from docflow.local.access import DOCKER_DESKTOP_HOST, container_variables, new_credentials
 from docflow.local.server import moto_server
@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_POLLS = 0.2
 
 
 def execute(args: argparse.Namespace) -> int:
-    parameters = parameters_of(args, key_pattern=args.key_pattern, extraction="true")
+    parameters = stack_parameters(args, key_pattern=args.key_pattern, extraction="true")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     credentials = new_credentials() if args.sam_env else None
     with local_stack(parameters, args.port, credentials) as stack, ExitStack() as more_servers:
@@ -32,7 +32,7 @@ def execute(args: argparse.Namespace) -> int:
             endpoint = more_servers.enter_context(_endpoint_for_containers(stack, credentials))
             variables = stack.environment | container_variables(endpoint, credentials)
             _write_privately(args.sam_env, json.dumps({DECODER: variables}, indent=2) + "\n")
-        _introduce(stack)
+        _print_instructions(stack)
         while True:
             if args.sam_env or not stack.step():
                 time.sleep(_SECONDS_BETWEEN_POLLS)
@@ -56,7 +56,7 @@ def _endpoint_for_containers(
     return nullcontext(f"http://{DOCKER_DESKTOP_HOST}:{port}")
 
 
-def _introduce(stack: LocalStack) -> None:
+def _print_instructions(stack: LocalStack) -> None:
     names, aws = stack.settings.stack, f"aws --endpoint-url {stack.endpoint}"
     elsewhere = "" if stack.endpoint == LOCAL_ENDPOINT else f" --endpoint {stack.endpoint}"
     display.out.print(

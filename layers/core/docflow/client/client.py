@@ -14,7 +14,7 @@ import boto3
 
 from docflow.aws.clients import Clients
 from docflow.client import downloads, lookup, queries, tail, trace, updates, uploads, waiters
-from docflow.client.extraction import Extraction, extraction_of
+from docflow.client.extraction import Extraction, summarize_extraction
 from docflow.client.lookup import DocumentInfo
 from docflow.client.stack import LibraryError, Stack
 from docflow.library.bucket import LibraryBucket
@@ -26,7 +26,7 @@ from docflow.model.options import DEFAULT_TIMEOUT
 from docflow.model.ownership import Owner
 from docflow.model.record import Record, Status
 
-_LONGEST_PAUSE = 2
+_MAX_POLL_SECONDS = 2
 
 
 class Client:
@@ -47,8 +47,8 @@ class Client:
     def _stack(self) -> Stack:
         """Found on first use, so that `text_of` needs no right but to read the bucket."""
         if self._endpoint:
-            return Stack.served(self._endpoint, self._aws)
-        return Stack.deployed(self._name, self._session or boto3.Session(), self._aws)
+            return Stack.from_local_server(self._endpoint, self._aws)
+        return Stack.from_cloudformation(self._name, self._session or boto3.Session(), self._aws)
 
     @property
     def input_bucket(self) -> str:
@@ -56,7 +56,7 @@ class Client:
 
     def text_of(self, message: Mapping[str, Any]) -> str | None:
         """A TextDocument's or a Chunk's text, or None once its revision is removed or replaced."""
-        return downloads.current_text(
+        return downloads.read_message_text(
             LibraryBucket(self._aws.s3, message["location"]["bucket"]), message
         )
 
@@ -77,7 +77,7 @@ class Client:
         )
         labels = {"title": title, "user": user, "collection": collection}
         metadata = {label: value for label, value in labels.items() if value}
-        metadata |= uploads.checked_options(self._stack, options)
+        metadata |= uploads.options_as_metadata(self._stack, options)
         metadata |= {} if process else {"process": "false"}
         return uploads.put(self._stack, Path(path), key, metadata)
 
@@ -88,7 +88,7 @@ class Client:
             if time.monotonic() > deadline:
                 advice = "`docflow status` shows how far it is."
                 raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
-            time.sleep(pause := min(pause * 1.5, _LONGEST_PAUSE))
+            time.sleep(pause := min(pause * 1.5, _MAX_POLL_SECONDS))
         return DocumentInfo.from_record(record)
 
     def is_done(self, name: str) -> bool:
@@ -98,17 +98,19 @@ class Client:
         self, status: Status | None = None, user: str | None = None, collection: str | None = None
     ) -> Iterator[DocumentInfo]:
         """In no order. Removed ones are listed only when asked for."""
-        return map(DocumentInfo.from_record, lookup.listed(self._stack, status, user, collection))
+        return map(
+            DocumentInfo.from_record, lookup.list_records(self._stack, status, user, collection)
+        )
 
     def status(self, name: str) -> DocumentInfo:
         return DocumentInfo.from_record(self._record(name))
 
     def document_of(self, child_id: str) -> DocumentInfo:
-        return DocumentInfo.from_record(lookup.child_of(self._stack, child_id)[1])
+        return DocumentInfo.from_record(lookup.get_child(self._stack, child_id)[1])
 
     def manifest(self, name: str) -> Manifest:
         """Of the last good revision."""
-        return lookup.manifest_of(self._stack, self._record(name))
+        return lookup.get_manifest(self._stack, self._record(name))
 
     def children(self, name: str) -> list[Child]:
         """In reading order, chunks included."""
@@ -116,40 +118,47 @@ class Client:
 
     def read(self, name: str, page: int | None = None) -> Iterator[bytes]:
         """Piece by piece: a document's or one page's text, or any child's bytes by its id."""
-        return downloads.content(self._stack, name, page)
+        return downloads.read_content(self._stack, name, page)
 
     def text(self, name: str, page: int | None = None) -> str:
         return b"".join(self.read(name, page)).decode()
 
     def download(self, name: str, out: str | os.PathLike[str]) -> Path:
         """Write the tree that `docflow.decode` would, and return its folder, `out/doc/<id>`."""
-        return downloads.tree(self._stack, self._record(name), Path(out))
+        return downloads.download_tree(self._stack, self._record(name), Path(out))
 
     def download_source(self, name: str, path: str | os.PathLike[str]) -> bool:
         """The file that the last good revision was decoded from. False if that is gone."""
-        return downloads.source(self._stack, self.manifest(name), Path(path))
+        return downloads.download_source(self._stack, self.manifest(name), Path(path))
 
     def trace(self, child_id: str) -> trace.Trace:
         """It takes a fact's or a subgraph's id too."""
-        return trace.traced(self._stack, child_id)
+        return trace.build_trace(self._stack, child_id)
 
     def provenance(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the decoder's and the chunker's `Triples` events."""
-        return map(rdf.to_triple, downloads.statements(*self._parts(name)))
+        return map(
+            rdf.to_triple, downloads.provenance_statements(*self._manifest_and_children(name))
+        )
 
     def graph(self, name: str) -> Iterator[rdf.Triple]:
         """The triples of the extractor's: the facts, and the subgraphs that hold them."""
-        return map(rdf.to_triple, downloads.graph(self._stack, *self._parts(name)))
+        return map(
+            rdf.to_triple,
+            downloads.graph_statements(self._stack, *self._manifest_and_children(name)),
+        )
 
     def export(self, name: str) -> Iterator[rdf.Triple]:
         """Its provenance and then its graph, both of one revision."""
-        parts = self._parts(name)
-        facts = chain(downloads.statements(*parts), downloads.graph(self._stack, *parts))
+        parts = self._manifest_and_children(name)
+        facts = chain(
+            downloads.provenance_statements(*parts), downloads.graph_statements(self._stack, *parts)
+        )
         return map(rdf.to_triple, facts)
 
     def extraction(self, name: str) -> Extraction | None:
         """None if its flow ends at the chunker."""
-        return extraction_of(self._stack, self._record(name))
+        return summarize_extraction(self._stack, self._record(name))
 
     def search(
         self,
@@ -192,7 +201,7 @@ class Client:
 
         A removed document is decoded again from its upload, unless `restore` is false.
         """
-        changes = uploads.checked_options(self._stack, options)
+        changes = uploads.options_as_metadata(self._stack, options)
         updates.reprocess(self._stack, self._record(name), changes, collection, restore)
 
     def republish(self, name: str) -> None:
@@ -213,9 +222,9 @@ class Client:
         """`with client.tail() as events:` gives lifecycle events as EventBridge delivers them."""
         return tail.tail(self._stack)
 
-    def _parts(self, name: str) -> tuple[Manifest, list[Child]]:
+    def _manifest_and_children(self, name: str) -> tuple[Manifest, list[Child]]:
         record = self._record(name)
-        return lookup.manifest_of(self._stack, record), self._stack.records.children(record)
+        return lookup.get_manifest(self._stack, record), self._stack.records.children(record)
 
     def _record(self, name: str) -> Record:
-        return lookup.record_of(self._stack, name)
+        return lookup.get_record(self._stack, name)

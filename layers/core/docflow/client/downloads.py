@@ -23,16 +23,16 @@ from docflow.model.uploads import Location
 from docflow.publishing import provenance
 
 
-def content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
-    for index, child in enumerate(_children_named(stack, name, page)):
-        yield SEPARATOR.encode() * bool(index) + _body(stack, child)
+def read_content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
+    for index, child in enumerate(_find_children(stack, name, page)):
+        yield SEPARATOR.encode() * bool(index) + _read_child(stack, child)
 
 
-def text(stack: Stack, child: Child) -> str:
-    return _body(stack, child).decode()
+def read_text(stack: Stack, child: Child) -> str:
+    return _read_child(stack, child).decode()
 
 
-def current_text(objects: LibraryBucket, message: Mapping[str, Any]) -> str | None:
+def read_message_text(objects: LibraryBucket, message: Mapping[str, Any]) -> str | None:
     """A message's text, if the bucket shows that its revision is still the current one.
 
     The manifest is replaced before an old revision's objects are deleted, and an overtaken worker
@@ -45,18 +45,18 @@ def current_text(objects: LibraryBucket, message: Mapping[str, Any]) -> str | No
     return body.decode()
 
 
-def _body(stack: Stack, child: Child) -> bytes:
+def _read_child(stack: Stack, child: Child) -> bytes:
     if (body := stack.objects.read(child.key)) is None:
         raise LibraryError("The document was replaced or removed while it was read. Try again.")
     return body
 
 
-def _children_named(stack: Stack, name: str, page: int | None) -> list[Child]:
-    if lookup.is_child(name):
+def _find_children(stack: Stack, name: str, page: int | None) -> list[Child]:
+    if lookup.is_child_id(name):
         if page is not None:
             raise LibraryError("Give a page with a document, and not with a part of one.")
-        return [lookup.child_of(stack, name)[0]]
-    manifest = lookup.manifest_of(stack, lookup.record_of(stack, name))
+        return [lookup.get_child(stack, name)[0]]
+    manifest = lookup.get_manifest(stack, lookup.get_record(stack, name))
     if page is None:
         return manifest.published
     pages = [child for child in manifest.children if child.document_type == "page"]
@@ -66,9 +66,9 @@ def _children_named(stack: Stack, name: str, page: int | None) -> list[Child]:
     return [pages[page - 1]]
 
 
-def tree(stack: Stack, record: Record, out: Path) -> Path:
+def download_tree(stack: Stack, record: Record, out: Path) -> Path:
     """An earlier download is replaced only once this one is whole."""
-    manifest = lookup.manifest_of(stack, record)
+    manifest = lookup.get_manifest(stack, record)
     chunks = _chunks(stack.records.children(record))
     wanted = {child.key for child in (*manifest.children, *chunks)}
     wanted |= set(filter(None, (manifest.elements_key, manifest.source_key)))
@@ -84,27 +84,27 @@ def tree(stack: Stack, record: Record, out: Path) -> Path:
         return (work / prefix).rename(out / prefix)
 
 
-def source(stack: Stack, manifest: Manifest, path: Path) -> bool:
+def download_source(stack: Stack, manifest: Manifest, path: Path) -> bool:
     if manifest.source_key:
         stack.objects.download(manifest.source_key, path)
         return True
     with suppress(Failed):
-        upload = stack.uploads.look(Location.of_source(manifest.id, manifest.source))
+        upload = stack.uploads.head(Location.from_source(manifest.id, manifest.source))
         if upload and stack.uploads.fetch(upload, path) == manifest.source.sha256:
             return True
     path.unlink(missing_ok=True)
     return False
 
 
-def statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+def provenance_statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
     yield from provenance.describe_document(manifest)
     for _, siblings in groupby(_chunks(children), lambda chunk: chunk.parent_id):
         yield from provenance.describe_chunks(manifest, list(siblings))
 
 
-def graph(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
-    for chunk in _chunks(children) if stack.flows.of(manifest).patterns else ():
-        if found := stack.findings.of(chunk):
+def graph_statements(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+    for chunk in _chunks(children) if stack.flows.get(manifest).patterns else ():
+        if found := stack.findings.get(chunk):
             yield from provenance.extracted_statements(manifest, chunk, found)
 
 

@@ -18,7 +18,7 @@ class Extraction(FrozenModel):
     """By chunk."""
 
 
-def extraction_of(stack: Stack, record: Record) -> Extraction | None:
+def summarize_extraction(stack: Stack, record: Record) -> Extraction | None:
     if not (stack.has_extraction and (marks := stack.knowledge.list_progress(record))):
         return None
     problems: dict[str, list[Problem]] = {}

@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from docflow.client import owl
-from docflow.client.stack import LibraryError, Stack, refusals_explained
+from docflow.client.stack import LibraryError, Stack, translate_rejections
 from docflow.model.extraction_schemas import RowSchema
 from docflow.model.flows import BUILTIN_FLOWS
 from docflow.model.options import Options
@@ -19,10 +19,10 @@ from docflow.reading.source import Source
 def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, Any]) -> str:
     """Returns the name as it is stored."""
     given = {key: value for key, value in parameters.items() if value is not None}
-    with refusals_explained():
+    with translate_rejections():
         if (name := _as_stored(name)) == "decode":
             raise LibraryError("The flow decode has no stages. Give yours another name.")
-        start = stack.flows.named(_as_stored(like)) if like else stack.flows.all().get(name)
+        start = stack.flows.get_by_name(_as_stored(like)) if like else stack.flows.all().get(name)
         if "stages" in given:
             given["stages"] = tuple(dict.fromkeys(("chunk", *given["stages"])))
         elif not (start and start.stages):

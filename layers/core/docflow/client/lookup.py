@@ -12,7 +12,7 @@ from docflow.model.record import Record, Status
 from docflow.model.text import key_spellings
 from docflow.model.uploads import Location, Upload
 
-_CHILD = tuple(f"urn:{kind}:" for kind in ("page", "section", "image", "chunk"))
+_CHILD_PREFIXES = tuple(f"urn:{kind}:" for kind in ("page", "section", "image", "chunk"))
 _ADVICE = {
     "stored": "`docflow reprocess` decodes it.",
     "processing": "Try again in a moment.",
@@ -43,54 +43,54 @@ class StillQueued(LibraryError):
         self.upload = upload
 
 
-def is_child(name: str) -> bool:
-    return name.startswith(_CHILD)
+def is_child_id(name: str) -> bool:
+    return name.startswith(_CHILD_PREFIXES)
 
 
-def in_s3(address: str) -> tuple[str, str]:
+def split_address(address: str) -> tuple[str, str]:
     bucket, _, key = address.removeprefix("s3://").partition("/")
     return bucket, key
 
 
-def record_of(stack: Stack, name: str) -> Record:
+def get_record(stack: Stack, name: str) -> Record:
     """Find a document by its id, its address or its key, as that is stored or as it is shown."""
-    if is_child(name):
+    if is_child_id(name):
         raise LibraryError(f"{name} is a part of a document. `docflow trace` gives the whole.")
     as_an_id = name.removeprefix("urn:uuid:").removeprefix(keys.inline_key(""))
-    if keys.is_id(as_an_id) and (record := _with_id(stack, as_an_id)):
+    if keys.is_id(as_an_id) and (record := _find_by_id(stack, as_an_id)):
         return record
-    bucket, typed = in_s3(name) if name.startswith("s3://") else (stack.input_bucket, name)
+    bucket, typed = split_address(name) if name.startswith("s3://") else (stack.input_bucket, name)
     for key in key_spellings(typed):
-        location = Location.of_upload(bucket, key)
-        if record := _with_id(stack, location.document_id):
+        location = Location.from_key(bucket, key)
+        if record := _find_by_id(stack, location.document_id):
             return record
-        if upload := upload_at(stack, location):
+        if upload := get_upload(stack, location):
             raise StillQueued(name, upload)
-    if record := _with_mixed_accents(stack, bucket, typed):
+    if record := _find_by_normalized_key(stack, bucket, typed):
         return record
     raise LibraryError(f"The library has no {name}. `docflow ls` gives each document's id and key.")
 
 
-def _with_id(stack: Stack, document_id: str) -> Record | None:
+def _find_by_id(stack: Stack, document_id: str) -> Record | None:
     record = stack.records.get(document_id)
     return record if record and record.revision else None
 
 
-def _with_mixed_accents(stack: Stack, bucket: str, typed: str) -> Record | None:
+def _find_by_normalized_key(stack: Stack, bucket: str, typed: str) -> Record | None:
     """The one document whose key is the same text, with only some of its accents decomposed."""
     spellings = key_spellings(typed)
     if normalize("NFC", spellings[-1]) == normalize("NFD", spellings[-1]):
         return None
     ids = {
         record.id
-        for record in listed(stack, None, None, None)
+        for record in list_records(stack, None, None, None)
         if record.source.bucket == bucket and normalize("NFC", record.source.key) in spellings
     }
-    return _with_id(stack, ids.pop()) if len(ids) == 1 else None
+    return _find_by_id(stack, ids.pop()) if len(ids) == 1 else None
 
 
-def child_of(stack: Stack, child_id: str) -> tuple[Child, Record]:
-    if not is_child(child_id):
+def get_child(stack: Stack, child_id: str) -> tuple[Child, Record]:
+    if not is_child_id(child_id):
         advice = "`docflow status DOCUMENT --children` lists them, and `docflow facts` a fact's."
         raise LibraryError(f"Give a child's id. {advice}")
     found = stack.records.child(child_id)
@@ -103,15 +103,15 @@ def child_of(stack: Stack, child_id: str) -> tuple[Child, Record]:
     return found.child, record
 
 
-def manifest_of(stack: Stack, record: Record) -> Manifest:
+def get_manifest(stack: Stack, record: Record) -> Manifest:
     """Of the readable revision."""
     if record.readable_revision is None:
         why = f": {record.error.message}" if record.error else f". {_ADVICE[record.status]}"
         raise LibraryError(f"{record.source.key} is {record.status}, and has no content{why}")
-    return stack.contents.manifest(record.id, record.readable_revision)
+    return stack.revisions.manifest(record.id, record.readable_revision)
 
 
-def listed(
+def list_records(
     stack: Stack, status: Status | None, user: str | None, collection: str | None
 ) -> Iterator[Record]:
     if user and collection and status != "removed":
@@ -126,9 +126,9 @@ def listed(
             yield record
 
 
-def upload_at(stack: Stack, location: Location) -> Upload | None:
+def get_upload(stack: Stack, location: Location) -> Upload | None:
     """None too if this user may not look at it."""
     try:
-        return stack.uploads.look(location)
+        return stack.uploads.head(location)
     except Failed:
         return None

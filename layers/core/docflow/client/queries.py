@@ -7,20 +7,23 @@ from docflow.client.stack import LibraryError, Stack
 from docflow.model.knowledge import Hit, Node, SearchRequest, SourcedFact, SourcedRow
 from docflow.model.ownership import Owner
 
-_MOST_HITS = 100
+_MAX_HITS = 100
 _IRI_SCHEMES = ("http://", "https://", "urn:")
 
 
 def check_search(question: str, limit: int) -> None:
     if not question.strip():
         raise LibraryError("Give a question to search for.")
-    if not 1 <= limit <= _MOST_HITS:
-        raise LibraryError(f"Give a limit from 1 to {_MOST_HITS}.")
+    if not 1 <= limit <= _MAX_HITS:
+        raise LibraryError(f"Give a limit from 1 to {_MAX_HITS}.")
 
 
 def search(stack: Stack, asked: SearchRequest) -> list[Hit]:
     check_search(asked.question, asked.limit)
-    indexer, event = stack.of_extraction("IndexerFunctionArn"), {"search": asked.model_dump()}
+    indexer, event = (
+        stack.get_extraction_output("IndexerFunctionArn"),
+        {"search": asked.model_dump()},
+    )
     answer = stack.functions().invoke(FunctionName=indexer, Payload=json.dumps(event))
     body = json.load(answer["Payload"])
     if "FunctionError" in answer:
@@ -30,8 +33,8 @@ def search(stack: Stack, asked: SearchRequest) -> list[Hit]:
 
 def facts(stack: Stack, entity: str, owner: Owner) -> Iterator[SourcedFact]:
     iri = entity if entity.startswith(_IRI_SCHEMES) else Node.from_name(entity).iri
-    return stack.records.current(stack.knowledge.find_facts(owner, iri or ""))
+    return stack.records.filter_readable(stack.knowledge.find_facts(owner, iri or ""))
 
 
 def rows(stack: Stack, schema: str, owner: Owner) -> Iterator[SourcedRow]:
-    return stack.records.current(stack.knowledge.find_rows(owner, schema))
+    return stack.records.filter_readable(stack.knowledge.find_rows(owner, schema))

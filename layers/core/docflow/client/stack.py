@@ -13,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from docflow.aws.clients import CONFIG, Clients, create_local_client, error_code
 from docflow.library.bucket import LibraryBucket
 from docflow.library.findings import StoredFindings
-from docflow.library.flows import Flows
+from docflow.library.flows import FlowStore
 from docflow.library.revisions import RevisionStore
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import Uploads
@@ -35,7 +35,7 @@ class LibraryError(Exception):
 
 
 @contextmanager
-def refusals_explained() -> Iterator[None]:
+def translate_rejections() -> Iterator[None]:
     try:
         yield
     except Rejected as refusal:
@@ -45,13 +45,13 @@ def refusals_explained() -> Iterator[None]:
 @dataclass(frozen=True)
 class Stack:
     aws: Clients
-    described: Mapping[str, str]
+    description: Mapping[str, str]
     """Its parameters and its outputs."""
     functions: Callable[[], Any]
     """Makes a client of Lambda."""
 
     @classmethod
-    def deployed(cls, name: str, session: boto3.Session, aws: Clients) -> Self:
+    def from_cloudformation(cls, name: str, session: boto3.Session, aws: Clients) -> Self:
         try:
             (found,) = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
         except ClientError as error:
@@ -59,56 +59,56 @@ class Stack:
                 raise
             advice = "Check its name, the AWS profile and the region."
             raise LibraryError(f"{session.region_name} has no stack {name}. {advice}") from None
-        described = {p["ParameterKey"]: p["ParameterValue"] for p in found.get("Parameters", [])}
-        described |= {each["OutputKey"]: each["OutputValue"] for each in found.get("Outputs", [])}
-        if "LibraryTable" not in described:
+        description = {p["ParameterKey"]: p["ParameterValue"] for p in found.get("Parameters", [])}
+        description |= {each["OutputKey"]: each["OutputValue"] for each in found.get("Outputs", [])}
+        if "LibraryTable" not in description:
             raise LibraryError(f"{name} is not a docflow stack, or is not deployed yet.")
-        return cls(aws, described, lambda: session.client("lambda", config=CONFIG))
+        return cls(aws, description, lambda: session.client("lambda", config=CONFIG))
 
     @classmethod
-    def served(cls, endpoint: str, aws: Clients) -> Self:
+    def from_local_server(cls, endpoint: str, aws: Clients) -> Self:
         bucket, key = LOCAL_DESCRIPTION
         once = Clients.local(endpoint, Config(retries={"total_max_attempts": 1}))
         try:
-            described = json.loads(LibraryBucket(once.s3, bucket).read(key) or b"")
+            description = json.loads(LibraryBucket(once.s3, bucket).read(key) or b"")
         except (BotoCoreError, ClientError, ValueError):
             advice = "Start `docflow serve`, or name a deployed stack with --stack."
             raise LibraryError(f"docflow is not serving at {endpoint}. {advice}") from None
         return cls(
-            aws, described, lambda: create_local_client("lambda", described[LOCAL_FUNCTIONS])
+            aws, description, lambda: create_local_client("lambda", description[LOCAL_FUNCTIONS])
         )
 
     def check(self, name: str, flow: Flow) -> None:
-        has_chunker = "ChunkQueueUrl" in self.described
+        has_chunker = "ChunkQueueUrl" in self.description
         flow.check_runnable(name, has_chunker=has_chunker, has_extraction=self.has_extraction)
 
     @property
     def has_extraction(self) -> bool:
-        return "KnowledgeTable" in self.described
+        return "KnowledgeTable" in self.description
 
-    def of_extraction(self, output: str) -> str:
+    def get_extraction_output(self, output: str) -> str:
         if not self.has_extraction:
             raise LibraryError("This stack has no stores to ask. Deploy it with Extraction=true.")
-        return self.described[output]
+        return self.description[output]
 
     @property
     def input_bucket(self) -> str:
-        return self.described["InputBucket"]
+        return self.description["InputBucket"]
 
     @property
     def key_pattern(self) -> str:
-        return self.described["KeyPattern"]
+        return self.description["KeyPattern"]
 
     @property
     def objects(self) -> LibraryBucket:
-        return LibraryBucket(self.aws.s3, self.described["LibraryBucket"])
+        return LibraryBucket(self.aws.s3, self.description["LibraryBucket"])
 
     @property
     def records(self) -> LibraryTable:
-        return LibraryTable(self.aws.dynamodb, self.described["LibraryTable"])
+        return LibraryTable(self.aws.dynamodb, self.description["LibraryTable"])
 
     @property
-    def contents(self) -> RevisionStore:
+    def revisions(self) -> RevisionStore:
         return RevisionStore(self.objects, self.records)
 
     @property
@@ -117,11 +117,11 @@ class Stack:
 
     @property
     def ingest_queue(self) -> Queue:
-        return Queue(self.aws.sqs, self.described["IngestQueueUrl"])
+        return Queue(self.aws.sqs, self.description["IngestQueueUrl"])
 
     @property
-    def flows(self) -> Flows:
-        return Flows(self.objects)
+    def flows(self) -> FlowStore:
+        return FlowStore(self.objects)
 
     @property
     def findings(self) -> StoredFindings:
@@ -129,4 +129,4 @@ class Stack:
 
     @property
     def knowledge(self) -> KnowledgeStore:
-        return KnowledgeStore(self.aws.dynamodb, self.of_extraction("KnowledgeTable"))
+        return KnowledgeStore(self.aws.dynamodb, self.get_extraction_output("KnowledgeTable"))

@@ -12,7 +12,7 @@ from docflow.publishing.queues import Queue
 
 Event = dict[str, Any]
 
-_SECONDS_IN_A_POLL = 5
+_POLL_SECONDS = 5
 
 
 @contextmanager
@@ -26,13 +26,13 @@ def tail(stack: Stack) -> Iterator[Iterator[Event]]:
         cleanup.callback(events.delete_rule, Name=name)
         attributes = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["QueueArn"])
         arn = attributes["Attributes"]["QueueArn"]
-        sqs.set_queue_attributes(QueueUrl=url, Attributes={"Policy": _admitting(rule, arn)})
+        sqs.set_queue_attributes(QueueUrl=url, Attributes={"Policy": _queue_policy(rule, arn)})
         events.put_targets(Rule=name, Targets=[{"Id": "tail", "Arn": arn}])
         cleanup.callback(events.remove_targets, Rule=name, Ids=["tail"])
-        yield _events_in(Queue(sqs, url))
+        yield _poll(Queue(sqs, url))
 
 
-def _admitting(rule: str, queue: str) -> str:
+def _queue_policy(rule: str, queue: str) -> str:
     statement = {
         "Effect": "Allow",
         "Principal": {"Service": "events.amazonaws.com"},
@@ -43,7 +43,7 @@ def _admitting(rule: str, queue: str) -> str:
     return json.dumps({"Version": "2012-10-17", "Statement": [statement]})
 
 
-def _events_in(queue: Queue) -> Iterator[Event]:
+def _poll(queue: Queue) -> Iterator[Event]:
     while True:
-        for bodies in queue.receive_batches(_SECONDS_IN_A_POLL):
+        for bodies in queue.receive_batches(_POLL_SECONDS):
             yield from map(json.loads, bodies)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from docflow.client import downloads, lookup
-from docflow.client.extraction import extraction_of
+from docflow.client.extraction import summarize_extraction
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import keys
 from docflow.model.elements import ElementRecord
@@ -13,7 +13,7 @@ from docflow.model.knowledge import Fact
 from docflow.model.manifest import Child, FrozenModel, Manifest, Origin, Problem
 
 
-class Place(FrozenModel):
+class ElementBox(FrozenModel):
     page_number: int | None
     bbox: Box
     category: str
@@ -32,28 +32,28 @@ class Trace(FrozenModel):
     page_number: int | None
     char_offset: int | None
     char_length: int | None
-    boxes: tuple[Place, ...]
+    boxes: tuple[ElementBox, ...]
     """Of the elements that it touches. For a fact, of those that say most of it."""
     text: str
     problems: tuple[Problem, ...] = ()
     """What the models failed to make of a chunk."""
 
 
-def traced(stack: Stack, name: str) -> Trace:
+def build_trace(stack: Stack, name: str) -> Trace:
     child_id, index = keys.parse_extraction_id(name) or (name, None)
-    child, record = lookup.child_of(stack, child_id)
-    manifest = lookup.manifest_of(stack, record)
+    child, record = lookup.get_child(stack, child_id)
+    manifest = lookup.get_manifest(stack, record)
     by_id, path = {each.id: each for each in manifest.children}, [child]
     while parent := by_id.get(path[-1].parent_id):
         path.append(parent)
-    facts = _facts(stack, child, index) if child_id != name else ()
-    touched = list(_touched(stack, manifest, child))
+    facts = _get_facts(stack, child, index) if child_id != name else ()
+    touched = list(_overlapping_elements(stack, manifest, child))
     if index is not None:
-        touched = _saying(facts[0], touched, downloads.text(stack, path[1]))
-    boxed = [Place.model_validate(each, from_attributes=True) for each in touched if each.bbox]
+        touched = _best_matching(facts[0], touched, downloads.read_text(stack, path[1]))
+    boxed = [ElementBox.model_validate(each, from_attributes=True) for each in touched if each.bbox]
     if child.bbox:
-        boxed = [Place(page_number=child.page_number, bbox=child.bbox, category="Image")]
-    made = extraction_of(stack, record) if child.document_type == "chunk" else None
+        boxed = [ElementBox(page_number=child.page_number, bbox=child.bbox, category="Image")]
+    made = summarize_extraction(stack, record) if child.document_type == "chunk" else None
     return Trace.from_model(
         child,
         document_id=manifest.id,
@@ -64,20 +64,22 @@ def traced(stack: Stack, name: str) -> Trace:
         subgraph_id=keys.subgraph_id(child.id) if facts else None,
         path=path,
         boxes=boxed,
-        text="" if child.document_type == "image" else downloads.text(stack, child),
+        text="" if child.document_type == "image" else downloads.read_text(stack, child),
         problems=made.problems.get(child.id, ()) if made else (),
     )
 
 
-def _facts(stack: Stack, chunk: Child, index: int | None) -> tuple[Fact, ...]:
-    found = stack.findings.of(chunk)
+def _get_facts(stack: Stack, chunk: Child, index: int | None) -> tuple[Fact, ...]:
+    found = stack.findings.get(chunk)
     facts = found.facts if found else ()
     if wanted := facts if index is None else facts[index : index + 1]:
         return wanted
     raise LibraryError(f"{chunk.id} has no such facts. `docflow facts` gives each fact's id.")
 
 
-def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[ElementRecord]:
+def _overlapping_elements(
+    stack: Stack, manifest: Manifest, child: Child
+) -> Iterator[ElementRecord]:
     if child.char_offset is None:
         return
     starts = {each.id: each.char_offset or 0 for each in manifest.children}
@@ -90,7 +92,9 @@ def _touched(stack: Stack, manifest: Manifest, child: Child) -> Iterator[Element
             yield element
 
 
-def _saying(fact: Fact, elements: list[ElementRecord], parent_text: str) -> list[ElementRecord]:
+def _best_matching(
+    fact: Fact, elements: list[ElementRecord], parent_text: str
+) -> list[ElementRecord]:
     """A model may reword a fact, so this goes by the words that each element shares with it."""
     words = _words(str(fact))
     shared = [len(words & _words(element.text_in(parent_text))) for element in elements]

@@ -10,10 +10,10 @@ from uuid import uuid4
 from botocore.exceptions import ClientError
 
 from docflow.aws.batches import split_batches
-from docflow.client.lookup import in_s3, upload_at
-from docflow.client.stack import LibraryError, Stack, refusals_explained
+from docflow.client.lookup import get_upload, split_address
+from docflow.client.stack import LibraryError, Stack, translate_rejections
 from docflow.library.bucket import LibraryBucket
-from docflow.library.uploads import metadata_value
+from docflow.library.uploads import encode_metadata
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, to_kebab_case
 from docflow.model.ownership import OwnerNames
@@ -21,8 +21,8 @@ from docflow.model.record import Record
 from docflow.model.text import sanitize_text
 from docflow.model.uploads import Location
 
-_LONGEST_KEY = 1024
-_MOST_METADATA = 2048
+_MAX_KEY_BYTES = 1024
+_MAX_METADATA_BYTES = 2048
 
 
 def key_name(name: str) -> str:
@@ -48,17 +48,17 @@ def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -
         folders = "{user}/{collection}/".format(**owner)
     elif stack.key_pattern and "{collection}" not in stack.key_pattern and collection:
         folders += f"{collection}/"
-    if len((key := folders + name).encode()) > _LONGEST_KEY:
-        raise LibraryError(f"A key has {_LONGEST_KEY} bytes at most. Shorten {key}.")
+    if len((key := folders + name).encode()) > _MAX_KEY_BYTES:
+        raise LibraryError(f"A key has {_MAX_KEY_BYTES} bytes at most. Shorten {key}.")
     return key
 
 
-def checked_options(stack: Stack, options: Mapping[str, object]) -> dict[str, str]:
+def options_as_metadata(stack: Stack, options: Mapping[str, object]) -> dict[str, str]:
     """As metadata. Only those that were given, so that the rest stay the stack's own."""
     given = {to_kebab_case(name): value for name, value in options.items() if value is not None}
-    with refusals_explained():
+    with translate_rejections():
         chosen = Options().with_overrides(given)
-        stack.check(chosen.flow, stack.flows.named(chosen.flow))
+        stack.check(chosen.flow, stack.flows.get_by_name(chosen.flow))
     return {
         name: str(value).lower() for name, value in chosen.model_dump().items() if name in given
     }
@@ -66,32 +66,32 @@ def checked_options(stack: Stack, options: Mapping[str, object]) -> dict[str, st
 
 def put(stack: Stack, path: Path, key: str, metadata: Mapping[str, str]) -> str:
     # S3's clock has whole seconds, so this is what tells two quick uploads of one file apart.
-    headers = {"upload": uuid4().hex} | {k: metadata_value(v) for k, v in metadata.items()}
-    if sum(len(name + value) for name, value in headers.items()) > _MOST_METADATA:
+    headers = {"upload": uuid4().hex} | {k: encode_metadata(v) for k, v in metadata.items()}
+    if sum(len(name + value) for name, value in headers.items()) > _MAX_METADATA_BYTES:
         raise LibraryError("S3 holds 2 KB of metadata. Shorten the title, user or collection.")
     with path.open("rb") as file:
         stack.aws.s3.upload_fileobj(file, stack.input_bucket, key, {"Metadata": headers})
     if "user" in metadata or "collection" in metadata:
-        _reserve(stack, Location.of_upload(stack.input_bucket, key), metadata)
+        _reserve_owner(stack, Location.from_key(stack.input_bucket, key), metadata)
     return f"s3://{stack.input_bucket}/{key}"
 
 
-def _reserve(stack: Stack, location: Location, metadata: Mapping[str, str]) -> None:
+def _reserve_owner(stack: Stack, location: Location, metadata: Mapping[str, str]) -> None:
     """Record the owner ahead of the decoder, if this user has the right to write to the table."""
     names = OwnerNames.from_upload(location, metadata, stack.key_pattern)
     with suppress(ClientError):
         record = stack.records.get(location.document_id)
         record = record or Record.initial(location.request(Options()))
-        if record.status == "removed" and (upload := upload_at(stack, location)):
-            stack.records.update(record, lambda r: r.reserved_for(names, upload.stamp))
+        if record.status == "removed" and (upload := get_upload(stack, location)):
+            stack.records.update(record, lambda r: r.reserve_for(names, upload.stamp))
 
 
 def backfill(stack: Stack, address: str) -> Iterator[str]:
     """Yields each key once the decoder is told of it. It skips what is up to date."""
-    bucket, prefix = in_s3(address)
+    bucket, prefix = split_address(address)
     if not address.startswith("s3://") or not bucket:
         raise LibraryError(f"{address} is not an address such as s3://bucket/prefix.")
-    if bucket not in (stack.input_bucket, stack.described["ExistingBucket"]):
+    if bucket not in (stack.input_bucket, stack.description["ExistingBucket"]):
         raise LibraryError(
             f"The decoder may not read {bucket}. Deploy with ExistingBucket={bucket}."
         )

@@ -53,7 +53,7 @@ class Supervisor:
         except BaseException as error:
             self.close()
             if isinstance(error, Failed):
-                return Manifest.undecoded(task.revision, error)
+                return Manifest.from_error(task.revision, error)
             raise
         if worker.memory() > allowance.memory / 2:
             self.close()  # The next document gets a full allowance, whatever this one left behind.

@@ -44,14 +44,14 @@ def perform(task: Task, scratch: Path) -> Answer:
             return None
         return _split(task, source, found) or _decode(task, revision, source, found)
     except DecodeError as error:
-        return Manifest.undecoded(revision, error)
+        return Manifest.from_error(revision, error)
     except MemoryError:
-        return Manifest.undecoded(revision, out_of_memory())
+        return Manifest.from_error(revision, out_of_memory())
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise
         message = "The disk filled up. Split the file, or give the decoder more storage."
-        return Manifest.undecoded(revision, Failed("out-of-space", message))
+        return Manifest.from_error(revision, Failed("out-of-space", message))
 
 
 def _split(task: Decode, source: Source, found: Format) -> Split | None:

@@ -21,7 +21,7 @@ TEXT = "text/plain; charset=utf-8"
 JSON = "application/json"
 
 _RANK = "docflow-rank"
-_LARGEST_PUT_FROM_MEMORY = 4 * 2**20
+_MAX_PUT_FROM_MEMORY_BYTES = 4 * 2**20
 _PARTS = TransferConfig(multipart_threshold=64 * 2**20)
 
 
@@ -51,13 +51,13 @@ class LibraryBucket:
         self._s3.put_object(Bucket=self.bucket, Key=key, Body=body, ContentType=kind)
 
     def put_file(self, key: str, path: Path, kind: str = "application/octet-stream") -> None:
-        if path.stat().st_size > _LARGEST_PUT_FROM_MEMORY:
+        if path.stat().st_size > _MAX_PUT_FROM_MEMORY_BYTES:
             self._s3.upload_file(str(path), self.bucket, key, {"ContentType": kind}, None, _PARTS)
         else:
             self.put(key, path.read_bytes(), kind)
 
     def put_if_absent(self, key: str, body: bytes, kind: str) -> bool:
-        with _unless_conflict():
+        with _suppress_conflict():
             self._s3.put_object(
                 Bucket=self.bucket, Key=key, Body=body, ContentType=kind, IfNoneMatch="*"
             )
@@ -78,12 +78,12 @@ class LibraryBucket:
         `check` may raise to stop the write. It runs again if the object changes meanwhile.
         """
         while True:
-            etag, current_rank = self._ranked(key)
+            etag, current_rank = self._etag_and_rank(key)
             check()
             if current_rank > rank or (current_rank, etag) == (rank, _etag_of(body)):
                 return
             condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
-            with _unless_conflict():
+            with _suppress_conflict():
                 self._s3.put_object(
                     Bucket=self.bucket,
                     Key=key,
@@ -100,22 +100,22 @@ class LibraryBucket:
         S3's clock gives the second, so that a wrong clock here cannot hold off later writes.
         """
         kind = "application/octet-stream"
-        self.put_if_newer(key, b"", kind, self._ranked(key)[1] + 1)
+        self.put_if_newer(key, b"", kind, self._etag_and_rank(key)[1] + 1)
         second = self._s3.head_object(Bucket=self.bucket, Key=key)["LastModified"].timestamp()
         now = min(max(time.time(), second), second + 0.999)
         self.put_if_newer(key, b"", kind, int(now * 1000))
 
     def rank(self, key: str) -> int | None:
         """The rank that an object was written with, or None if there is no such object."""
-        etag, rank = self._ranked(key)
+        etag, rank = self._etag_and_rank(key)
         return rank if etag else None
 
     def delete_unless_newer(self, key: str, rank: int) -> None:
         while True:
-            etag, current_rank = self._ranked(key)
+            etag, current_rank = self._etag_and_rank(key)
             if etag is None or current_rank > rank:
                 return
-            with _unless_conflict():
+            with _suppress_conflict():
                 self._s3.delete_object(Bucket=self.bucket, Key=key, IfMatch=etag)
                 return
 
@@ -133,7 +133,7 @@ class LibraryBucket:
 
         run_concurrently(partial(retry_failed_entries, send), split_batches(keys, 1000))
 
-    def _ranked(self, key: str) -> tuple[str | None, int]:
+    def _etag_and_rank(self, key: str) -> tuple[str | None, int]:
         try:
             head = self._s3.head_object(Bucket=self.bucket, Key=key)
         except ClientError as error:
@@ -148,7 +148,7 @@ def _etag_of(body: bytes) -> str:
 
 
 @contextmanager
-def _unless_conflict() -> Iterator[None]:
+def _suppress_conflict() -> Iterator[None]:
     try:
         yield
     except ClientError as error:

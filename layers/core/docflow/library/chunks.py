@@ -32,7 +32,7 @@ class StoredChunks:
         self.records.put_progress(parent.of, parent.position, mark)
 
     def get_progress(self, parent: Parent) -> ChunkProgress | None:
-        return self.records.mark(parent.of, parent.position)
+        return self.records.get_progress(parent.of, parent.position)
 
     def get_offsets(self, parent: Parent) -> ChunkOffsets:
         children = self.records.chunks(parent.of, parent.position)

@@ -10,31 +10,31 @@ from docflow.model.knowledge import Findings
 from docflow.model.llm import LlmResults
 from docflow.model.manifest import Child
 
-_OUTCOMES = TypeAdapter(LlmResults)
+_RESULTS = TypeAdapter(LlmResults)
 
 
 @dataclass(frozen=True)
 class StoredFindings:
     objects: LibraryBucket
 
-    def of(self, chunk: Child) -> Findings | None:
+    def get(self, chunk: Child) -> Findings | None:
         body = self.objects.read(findings_key(chunk.key))
         return Findings.model_validate_json(body) if body else None
 
-    def settled(self, chunk: Child, findings: Findings) -> Findings | None:
+    def put_if_absent(self, chunk: Child, findings: Findings) -> Findings | None:
         """The first that were stored: these, or a duplicate's. None if those are gone again."""
         body = findings.model_dump_json().encode()
         is_first = self.objects.put_if_absent(findings_key(chunk.key), body, JSON)
-        return findings if is_first else self.of(chunk)
+        return findings if is_first else self.get(chunk)
 
-    def outcomes(self, chunk: Child) -> LlmResults:
+    def get_partial_results(self, chunk: Child) -> LlmResults:
         """Of the questions that earlier deliveries paid for, before they had to stop."""
-        return _OUTCOMES.validate_json(self.objects.read(outcomes_key(chunk.key)) or "{}")
+        return _RESULTS.validate_json(self.objects.read(outcomes_key(chunk.key)) or "{}")
 
-    def keep_outcomes(self, chunk: Child, outcomes: LlmResults) -> None:
-        self.objects.put(outcomes_key(chunk.key), _OUTCOMES.dump_json(outcomes), JSON)
+    def put_partial_results(self, chunk: Child, results: LlmResults) -> None:
+        self.objects.put(outcomes_key(chunk.key), _RESULTS.dump_json(results), JSON)
 
-    def discard_outcomes(self, chunk: Child) -> None:
+    def discard_partial_results(self, chunk: Child) -> None:
         self.objects.delete([outcomes_key(chunk.key)])
 
     def discard(self, chunk: Child) -> None:

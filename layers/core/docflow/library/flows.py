@@ -12,26 +12,26 @@ _BY_NAME, _BY_ID = "flows/by-name/", "flows/by-id/"
 
 
 @dataclass(frozen=True)
-class Flows:
+class FlowStore:
     objects: LibraryBucket
-    _read: dict[str, Flow] = field(default_factory=dict)
+    _cache: dict[str, Flow] = field(default_factory=dict)
     """By id, under which a flow never changes."""
 
-    def named(self, name: str) -> Flow:
+    def get_by_name(self, name: str) -> Flow:
         body = None if name == "decode" else self.objects.read(_BY_NAME + name)
         if flow := Flow.model_validate_json(body) if body else BUILTIN_FLOWS.get(name):
             return flow
         advice = f"use one of {', '.join(BUILTIN_FLOWS)}, or define it with `docflow flow`"
         raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
 
-    def of(self, request: Request) -> Flow:
+    def get(self, request: Request) -> Flow:
         if request.flow_id is None:
             return BUILTIN_FLOWS[request.options.flow]
-        if request.flow_id not in self._read:
+        if request.flow_id not in self._cache:
             if not (body := self.objects.read(_BY_ID + request.flow_id)):
                 raise RetryLater(f"the library has no {_BY_ID}{request.flow_id}")
-            self._read[request.flow_id] = Flow.model_validate_json(body)
-        return self._read[request.flow_id]
+            self._cache[request.flow_id] = Flow.model_validate_json(body)
+        return self._cache[request.flow_id]
 
     def define(self, name: str, flow: Flow) -> None:
         for key in (_BY_ID + flow.id, _BY_NAME + name):
@@ -39,4 +39,4 @@ class Flows:
 
     def all(self) -> dict[str, Flow]:
         names = (key.removeprefix(_BY_NAME) for key in self.objects.keys(_BY_NAME))
-        return BUILTIN_FLOWS | {name: self.named(name) for name in names}
+        return BUILTIN_FLOWS | {name: self.get_by_name(name) for name in names}

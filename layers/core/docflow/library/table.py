@@ -33,13 +33,13 @@ class LibraryTable:
 
     def get(self, document_id: str) -> Record | None:
         found = self._table.get(document_id, _SOURCE)
-        return _record(found) if found else None
+        return _load_record(found) if found else None
 
     def is_readable(self, document_id: str, revision: int) -> bool:
         record = self.get(document_id)
         return record is not None and record.readable_revision == revision
 
-    def current(self, found: Iterable[Found]) -> Iterator[Found]:
+    def filter_readable(self, found: Iterable[Found]) -> Iterator[Found]:
         """Those of a readable revision. The rest are about to be swept away."""
         is_readable = cache(self.is_readable)
         return (each for each in found if is_readable(each.document_id, each.revision))
@@ -65,32 +65,35 @@ class LibraryTable:
         return record
 
     def put_children(self, manifest: Manifest) -> None:
-        self._put(manifest, ((_place(manifest, at), c) for at, c in enumerate(manifest.children)))
+        self._put(
+            manifest, ((_child_sort_key(manifest, at), c) for at, c in enumerate(manifest.children))
+        )
 
     def put_chunks(self, of: Revision, position: int, chunks: Iterable[Child]) -> None:
-        self._put(of, ((_chunk_place(of, position, chunk), chunk) for chunk in chunks))
+        self._put(of, ((_chunk_sort_key(of, position, chunk), chunk) for chunk in chunks))
 
-    def put_progress(self, of: Revision, position: int, mark: ChunkProgress) -> None:
-        item = to_item(mark) | _mark_key(of, position)
-        self._table.put_if(item, "publication < :own", {":own": mark.publication})
+    def put_progress(self, of: Revision, position: int, progress: ChunkProgress) -> None:
+        item = to_item(progress) | _progress_key(of, position)
+        self._table.put_if(item, "publication < :own", {":own": progress.publication})
 
-    def mark(self, of: Revision, position: int) -> ChunkProgress | None:
-        found = self._table.get(**_mark_key(of, position))
+    def get_progress(self, of: Revision, position: int) -> ChunkProgress | None:
+        found = self._table.get(**_progress_key(of, position))
         return ChunkProgress.model_validate(found) if found else None
 
-    def marks(self, record: Record) -> list[ChunkProgress]:
-        items = self._table.query_prefix(record.id, _mark_prefix(record.readable_revision or 0))
+    def list_progress(self, record: Record) -> list[ChunkProgress]:
+        items = self._table.query_prefix(record.id, _progress_prefix(record.readable_revision or 0))
         return list(map(ChunkProgress.model_validate, items))
 
     def chunks(self, of: Revision, position: int) -> Iterator[Child]:
         """The stored chunks of the child at this position in the manifest, in order."""
         return map(
-            Child.model_validate, self._table.query_prefix(of.id, f"{_place(of, position)}/")
+            Child.model_validate,
+            self._table.query_prefix(of.id, f"{_child_sort_key(of, position)}/"),
         )
 
     def delete_chunks(self, of: Revision, position: int) -> None:
-        chunks = self._table.query_prefix(of.id, f"{_place(of, position)}/")
-        self._table.delete(chain(chunks, [_mark_key(of, position)]))
+        chunks = self._table.query_prefix(of.id, f"{_child_sort_key(of, position)}/")
+        self._table.delete(chain(chunks, [_progress_key(of, position)]))
 
     def delete_dead_children(self, record: Record) -> None:
         for dead in record.dead_revisions:
@@ -102,9 +105,11 @@ class LibraryTable:
         items = self._table.query_prefix(record.id, _child_prefix(record.readable_revision or 0))
         return list(map(Child.model_validate, items))
 
-    def chunk_beside(self, of: Revision, position: int, chunk: Child, step: int) -> Child | None:
+    def get_adjacent_chunk(
+        self, of: Revision, position: int, chunk: Child, step: int
+    ) -> Child | None:
         """The next chunk, or for -1 the one before. None too if its page is not chunked yet."""
-        own, prefix = _chunk_place(of, position, chunk), _child_prefix(of.revision)
+        own, prefix = _chunk_sort_key(of, position, chunk), _child_prefix(of.revision)
         bounds = (own, prefix + "~") if step > 0 else (prefix, own)
         items = self._table.query_range(of.id, *bounds, ScanIndexForward=step > 0, Limit=10)
         parents_passed = 0
@@ -122,46 +127,46 @@ class LibraryTable:
         return None
 
     def in_collection(self, user: str, collection: str) -> Iterator[Record]:
-        return self._listed("collection", _collection_name(user, collection))
+        return self._query_shards("collection", _collection_name(user, collection))
 
     def with_status(self, status: Status) -> Iterator[Record]:
-        return self._listed("status", status)
+        return self._query_shards("status", status)
 
-    def _listed(self, index: str, value: str) -> Iterator[Record]:
+    def _query_shards(self, index: str, value: str) -> Iterator[Record]:
         for shard in _SHARDS:
             items = self._table.query_index(f"by-{index}", f"{index}_key", f"{value}/{shard}")
-            yield from map(_record, items)
+            yield from map(_load_record, items)
 
     def _put(self, of: Revision, children: Iterable[tuple[str, Child]]) -> None:
         shared = {"pk": of.id, "root": of.id, "revision": of.revision}
         self._table.put(to_item(c) | shared | {"sk": key, "child_id": c.id} for key, c in children)
 
 
-def _record(item: DynamoItem) -> Record:
+def _load_record(item: DynamoItem) -> Record:
     record = Record.model_validate(item)
-    return record if "first_owner" in item else record.migrated_from_0_1()
+    return record if "first_owner" in item else record.migrate_from_0_1()
 
 
 def _child_prefix(revision: int) -> str:
     return f"child/{revision:09}/"
 
 
-def _place(of: Revision, position: int) -> str:
+def _child_sort_key(of: Revision, position: int) -> str:
     return f"{_child_prefix(of.revision)}{position:09}"
 
 
-def _mark_prefix(revision: int) -> str:
+def _progress_prefix(revision: int) -> str:
     """After the revision's children and before the next one's, so that one range sweeps both."""
     return f"child/{revision:09}~chunked/"
 
 
-def _mark_key(of: Revision, position: int) -> dict[str, str]:
-    return {"pk": of.id, "sk": f"{_mark_prefix(of.revision)}{position:09}"}
+def _progress_key(of: Revision, position: int) -> dict[str, str]:
+    return {"pk": of.id, "sk": f"{_progress_prefix(of.revision)}{position:09}"}
 
 
-def _chunk_place(of: Revision, position: int, chunk: Child) -> str:
+def _chunk_sort_key(of: Revision, position: int, chunk: Child) -> str:
     """Straight after its parent, which has that position in the manifest."""
-    return f"{_place(of, position)}/{chunk.chunk_index:09}"
+    return f"{_child_sort_key(of, position)}/{chunk.chunk_index:09}"
 
 
 def _collection_name(user: str, collection: str) -> str:

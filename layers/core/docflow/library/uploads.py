@@ -28,18 +28,20 @@ class Uploads:
     def __init__(self, s3: "S3Client") -> None:
         self._s3 = s3
 
-    def look(self, location: Location) -> Upload | None:
+    def head(self, location: Location) -> Upload | None:
         try:
-            head = self._s3.head_object(Bucket=location.bucket, Key=location.key)
+            response = self._s3.head_object(Bucket=location.bucket, Key=location.key)
         except ClientError as error:
             if is_missing(error):
                 return None
-            _raise_if_lasting(error)
+            _raise_if_permanent(error)
             raise
-        metadata = {name.lower(): _decoded(value) for name, value in head["Metadata"].items()}
-        content_type = head.get("ContentType", "")
-        etag, version, size = head["ETag"], head.get("VersionId"), head["ContentLength"]
-        modified = head["LastModified"]
+        metadata = {
+            name.lower(): _decode_metadata(value) for name, value in response["Metadata"].items()
+        }
+        content_type = response.get("ContentType", "")
+        etag, version, size = response["ETag"], response.get("VersionId"), response["ContentLength"]
+        modified = response["LastModified"]
         marks = (version or "", int(modified.timestamp()), content_type)
         stamp = keys.derived_id(etag, *marks, json.dumps(metadata, sort_keys=True))
         return Upload(location, etag, version, size, content_type, metadata, modified, stamp)
@@ -54,7 +56,7 @@ class Uploads:
         except ClientError as error:
             if is_conflict(error):
                 return None
-            _raise_if_lasting(error)
+            _raise_if_permanent(error)
             raise
         digest = hashlib.sha256()
         with path.open("wb") as file:
@@ -64,21 +66,21 @@ class Uploads:
         return digest.hexdigest()
 
 
-def metadata_value(text: str) -> str:
+def encode_metadata(text: str) -> str:
     """Metadata travels as ASCII headers, so S3 takes and gives anything else in RFC 2047 form."""
     if text.isascii() and text.isprintable() and text == text.strip() and "=?" not in text:
         return text
     return f"=?UTF-8?B?{base64.b64encode(text.encode(errors='replace')).decode()}?="
 
 
-def _decoded(value: str) -> str:
+def _decode_metadata(value: str) -> str:
     try:
         return str(make_header(decode_header(value)))
     except (HeaderParseError, LookupError, UnicodeError):
         return value
 
 
-def _raise_if_lasting(error: ClientError) -> None:
+def _raise_if_permanent(error: ClientError) -> None:
     if error_code(error) == _ARCHIVED:
         raise Failed("source-unreadable", "The upload is archived. Restore it, or upload it again.")
     if error_code(error) in (*_DENIED, _CUSTOMER_KEY):

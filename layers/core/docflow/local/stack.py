@@ -18,7 +18,7 @@ from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
 from docflow.library.bucket import LibraryBucket
 from docflow.library.table import LibraryTable
-from docflow.library.uploads import metadata_value
+from docflow.library.uploads import encode_metadata
 from docflow.local import resources, server, stages
 from docflow.local.event_sources import EventSource, LambdaEvent, LocalContext
 from docflow.local.invoke_api import invocable
@@ -82,7 +82,7 @@ class LocalStack:
 
     def upload(self, path: Path, key: str, metadata: Mapping[str, str]) -> str:
         """Returns the document's id."""
-        headers = {name: metadata_value(value) for name, value in metadata.items()}
+        headers = {name: encode_metadata(value) for name, value in metadata.items()}
         with path.open("rb") as file:
             self.aws.s3.put_object(Bucket=self.input_bucket, Key=key, Body=file, Metadata=headers)
         return keys.upload_id(self.input_bucket, key)

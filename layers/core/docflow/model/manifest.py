@@ -57,7 +57,7 @@ class Problem(SparseModel):
     page_number: int | None = None
 
     @classmethod
-    def of(cls, error: DecodeError) -> Self:
+    def from_error(cls, error: DecodeError) -> Self:
         return cls(code=error.code, message=error.message)
 
 
@@ -146,8 +146,8 @@ class Manifest(Revision):
     children: tuple[Child, ...] = ()
 
     @classmethod
-    def undecoded(cls, revision: Revision, error: DecodeError) -> Self:
-        return cls.from_model(revision, status=error.status, error=Problem.of(error))
+    def from_error(cls, revision: Revision, error: DecodeError) -> Self:
+        return cls.from_model(revision, status=error.status, error=Problem.from_error(error))
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"

@@ -37,7 +37,9 @@ class OwnerNames(FrozenModel):
         return Owner(user=self.user or DEFAULT_SCOPE, collection=self.collection or DEFAULT_SCOPE)
 
 
-def owner_of_new(location: Location, metadata: Mapping[str, str], key_pattern: str) -> Owner:
+def owner_for_new_document(
+    location: Location, metadata: Mapping[str, str], key_pattern: str
+) -> Owner:
     """The owner of a new document at this key: the default one if the key does not fit."""
     try:
         return OwnerNames.from_upload(location, metadata, key_pattern).with_defaults()

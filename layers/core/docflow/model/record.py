@@ -21,7 +21,7 @@ _PUBLISH_FAILED = Problem(
     message="The document is stored, but some of its events could not be sent. Look up its id in "
     "the decoder's log, mend the cause, and run `docflow republish`.",
 )
-_OUTLASTING_AN_ATTEMPT = (
+_CARRIED_TO_THE_NEXT_REVISION = (
     *("readable_revision", "readable_owner", "kept", "unpublished"),
     *("publication", "stamp", "overrides", "is_upload_removed", "first_owner", "moved_to"),
     "alive_at",
@@ -100,7 +100,7 @@ class Record(Revision):
     def initial(cls, request: Request) -> Self:
         return cls.from_model(request, revision=0, status="removed")
 
-    def migrated_from_0_1(self) -> Self:
+    def migrate_from_0_1(self) -> Self:
         """Fill in the fields that docflow 0.1 did not store.
 
         It kept a move among the overrides, and forgot which collection the document came from.
@@ -120,7 +120,9 @@ class Record(Revision):
             is_upload_removed=is_removed and bool(self.stamp) and not self.is_to_reprocess,
         )
 
-    def claimed(self, request: Request, fingerprint: str, rules: str, hold: Lease | None) -> Self:
+    def claim_revision(
+        self, request: Request, fingerprint: str, rules: str, lease: Lease | None
+    ) -> Self:
         """A new revision. The last good one stays readable."""
         record = self.from_model(
             request,
@@ -128,16 +130,16 @@ class Record(Revision):
             status="processing",
             request_fingerprint=fingerprint,
             rules_fingerprint=rules,
-            hold=hold,
-            **{name: getattr(self, name) for name in _OUTLASTING_AN_ATTEMPT},
+            hold=lease,
+            **{name: getattr(self, name) for name in _CARRIED_TO_THE_NEXT_REVISION},
         )
         return record.replace(alive_at=self.alive_at or record.started_at)
 
-    def stored(self, request: Request) -> Self:
+    def store_only(self, request: Request) -> Self:
         """Recorded, and left for a reprocess to decode."""
         if self.status == "stored" and self.request_fingerprint == self.stamp:
             return self
-        return self.claimed(request, self.stamp or "", "", None).replace(status="stored")
+        return self.claim_revision(request, self.stamp or "", "", None).replace(status="stored")
 
     def with_upload_token(self, stamp: str) -> Self:
         """Note which upload the key holds. A new one ends a reprocess's options, and a removal."""
@@ -150,14 +152,14 @@ class Record(Revision):
         overrides = {"process": "true"} if is_moving else {}
         return record.replace(stamp=stamp, overrides=overrides, is_upload_removed=False)
 
-    def reserved_for(self, names: OwnerNames, stamp: str) -> Self:
+    def reserve_for(self, names: OwnerNames, stamp: str) -> Self:
         """Give a free key its owner now, in case this upload is overwritten while it is queued."""
         if self.status != "removed" or self.stamp == stamp or self.is_to_reprocess:
             return self
         if self.first_owner and self.stamp is None:  # An earlier upload has reserved it.
             return self
-        free = self.removed(stamp=None)
-        return free.replace(**names.with_defaults().model_dump()).uploaded_by(names)
+        free = self.remove(stamp=None)
+        return free.replace(**names.with_defaults().model_dump()).accept_upload(names)
 
     def was_deleted_before(self, upload: Upload, deleted_at: datetime | None) -> bool:
         """Whether a delete of the key fell between this document's upload and the one there now."""
@@ -167,7 +169,7 @@ class Record(Revision):
         latest = upload.modified + timedelta(seconds=1)  # S3 gives whole seconds.
         return datetime.fromisoformat(self.alive_at) < deleted_at < latest
 
-    def to_reprocess(self, changes: Mapping[str, str], collection: str | None = None) -> Self:
+    def request_reprocess(self, changes: Mapping[str, str], collection: str | None = None) -> Self:
         """Ask for a new revision. Only asking for it of a removed document undoes the removal."""
         return self.replace(
             overrides={**self.overrides, **changes, "process": "true"},
@@ -196,7 +198,7 @@ class Record(Revision):
         first = self.first_owner.with_defaults() if self.first_owner else self.owner
         return first.replace(collection=self.moved_to or first.collection)
 
-    def uploaded_by(self, names: OwnerNames) -> Self:
+    def accept_upload(self, names: OwnerNames) -> Self:
         """Accept an upload with these names, or raise `owner-conflict`.
 
         The first upload fixes the owner. A later one may name that owner, the present one, or none.
@@ -211,7 +213,7 @@ class Record(Revision):
     def without_owner(self) -> Self:
         return self.replace(first_owner=None, moved_to=None)
 
-    def covers(self, fingerprint: str, rules: str, hold: Lease | None) -> bool:
+    def is_up_to_date(self, fingerprint: str, rules: str, lease: Lease | None) -> bool:
         """Whether the latest attempt answers this request, so that it needs no new revision."""
         if (
             self.status == "removed"
@@ -220,10 +222,10 @@ class Record(Revision):
         ):
             return False
         if self.status == "failed":  # Never counts as done, but for the message that failed.
-            return self.is_leased_to(hold)
+            return self.is_leased_to(lease)
         return self.status != "rejected" or self.rules_fingerprint == rules
 
-    def has_rejected_stranger(self, stamp: str) -> bool:
+    def is_in_conflict_at(self, stamp: str) -> bool:
         """Whether the latest attempt was an `owner-conflict`, and the key has not changed since."""
         is_conflict = self.error is not None and self.error.code == OWNER_CONFLICT
         return is_conflict and self.stamp == stamp and not self.is_to_reprocess
@@ -241,23 +243,23 @@ class Record(Revision):
     def is_processing(self, revision: int) -> bool:
         return self.status == "processing" and self.revision == revision
 
-    def is_leased_to(self, hold: Lease | None) -> bool:
-        return bool(self.hold and hold and self.hold.message_id == hold.message_id)
+    def is_leased_to(self, lease: Lease | None) -> bool:
+        return bool(self.hold and lease and self.hold.message_id == lease.message_id)
 
-    def is_leased_to_other(self, hold: Lease | None, now: float) -> bool:
+    def is_leased_to_other(self, lease: Lease | None, now: float) -> bool:
         """Whether another message is seeing to this revision right now."""
         is_held = self.hold is not None and self.hold.until > now
-        return self.status == "processing" and is_held and not self.is_leased_to(hold)
+        return self.status == "processing" and is_held and not self.is_leased_to(lease)
 
-    def with_range_done(self, pages: PageRange, hold: Lease | None, now: float) -> Self:
-        """Whoever finishes the last range takes the hold, and with it the joining."""
+    def with_range_done(self, pages: PageRange, lease: Lease | None, now: float) -> Self:
+        """Whoever finishes the last range takes the lease, and with it the joining."""
         if pages[0] not in self.ranges_done:
             done = self.replace(ranges_done=(*self.ranges_done, pages[0]))
-            return done if done.ranges_left else done.replace(hold=hold)
+            return done if done.ranges_left else done.replace(hold=lease)
         return (
             self
-            if self.ranges_left or self.is_leased_to_other(hold, now)
-            else self.replace(hold=hold)
+            if self.ranges_left or self.is_leased_to_other(lease, now)
+            else self.replace(hold=lease)
         )
 
     @property
@@ -265,11 +267,11 @@ class Record(Revision):
         done = set(self.ranges_done)
         return [pages for pages in self.ranges if pages[0] not in done]
 
-    def committed(self, outcome: Manifest) -> Self:
+    def commit(self, outcome: Manifest) -> Self:
         """The first outcome of the revision in progress wins. Any other changes nothing."""
         if not self.is_processing(outcome.revision):
             return self
-        ended = self._ended(outcome.status, outcome.error)
+        ended = self._finish(outcome.status, outcome.error)
         ended = ended.replace(kind=outcome.kind, options=outcome.options)
         if outcome.error:
             return ended
@@ -281,19 +283,19 @@ class Record(Revision):
             unpublished=True,
         )
 
-    def failed(self, error: Problem) -> Self:
-        return self._ended("failed", error)
+    def fail(self, error: Problem) -> Self:
+        return self._finish("failed", error)
 
     def with_publishing_failed(self) -> Self:
-        return self.failed(_PUBLISH_FAILED).replace(is_to_republish=False)
+        return self.fail(_PUBLISH_FAILED).replace(is_to_republish=False)
 
-    def to_publish_again(self) -> Self:
+    def request_republish(self) -> Self:
         """Ask for the readable revision's events, and the latest outcome's, to be sent again."""
         if not has_events(self.status, self.readable_revision):
             return self
         is_readable = self.readable_revision is not None
         only_publishing_failed = self.status == "failed" and self.readable_revision == self.revision
-        record = self._ended("decoded", None) if only_publishing_failed else self
+        record = self._finish("decoded", None) if only_publishing_failed else self
         return record.replace(
             unpublished=is_readable,
             is_to_republish=is_readable,
@@ -304,18 +306,18 @@ class Record(Revision):
     def without_upload(self) -> Self:
         """Removed, unless the document was to be kept."""
         if not self.kept:
-            return self.removed(stamp=None)
+            return self.remove(stamp=None)
         if self.status in ("stored", "processing"):
             message = "The upload was deleted before it could be decoded. Upload it again."
-            return self.failed(Problem(code="source-deleted", message=message))
+            return self.fail(Problem(code="source-deleted", message=message))
         return self
 
-    def removed(self, stamp: str | None) -> Self:
+    def remove(self, stamp: str | None) -> Self:
         """A tombstone, which keeps the revision counter. `stamp` is of an upload that stays.
 
         The owner stays with that upload, so that a reprocess puts the document back where it was.
         """
-        ended = self if self.status == "removed" else self._ended("removed", None)
+        ended = self if self.status == "removed" else self._finish("removed", None)
         if stamp is None:
             ended = ended.without_owner()
         return ended.replace(
@@ -334,7 +336,7 @@ class Record(Revision):
             is_upload_removed=stamp is not None,
         )
 
-    def _ended(self, status: Status, error: Problem | None) -> Self:
+    def _finish(self, status: Status, error: Problem | None) -> Self:
         return self.replace(status=status, error=error, unannounced=True, ranges=(), ranges_done=())
 
     @property
@@ -342,7 +344,7 @@ class Record(Revision):
         """Publishing may be what failed, so after a failure it waits to be asked for again."""
         return self.unpublished and (self.is_to_republish or self.status in ("decoded", "rejected"))
 
-    def settled(self, seen: "Record") -> Self:
+    def with_outbox_cleared(self, seen: "Record") -> Self:
         """With nothing owed, if it still is what `seen` was when its events went out."""
         if not self.is_at(seen) or self.publication != seen.publication:
             return self

@@ -11,7 +11,7 @@ _TERMINAL_COLOUR = r"\x1b\[[\d;]*[mK]"
 _CONTROL = re.compile(_TERMINAL_COLOUR + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
 _NOT_A_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})")
-_LABEL_LENGTH = 256
+_MAX_TITLE_CHARS = 256
 
 
 def sanitize_text(text: str) -> str:
@@ -24,33 +24,33 @@ def sanitize_text(text: str) -> str:
 def short_title(text: str) -> str:
     """A title on one line, short enough that a path of them fits in a record."""
     line = " ".join(sanitize_text(text).split())
-    return line if len(line) <= _LABEL_LENGTH else line[: _LABEL_LENGTH - 1] + "…"
+    return line if len(line) <= _MAX_TITLE_CHARS else line[: _MAX_TITLE_CHARS - 1] + "…"
 
 
-def from_os(name: str) -> str:
+def decode_os_name(name: str) -> str:
     """A file name or an argument as text. Bytes that the locale could not decode count as UTF-8."""
     escaped_bytes = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", name)
     return escaped_bytes.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def shown_key(key: str) -> str:
+def escape_key(key: str) -> str:
     """A key or a path, with each character that cannot be seen as an escape like `\\x09`."""
-    ends = (0, len(text := from_os(key)) - 1)
+    ends = (0, len(text := decode_os_name(key)) - 1)
     return "".join(
-        c if c.isprintable() and not (c == " " and at in ends) else _escaped(ord(c))
+        c if c.isprintable() and not (c == " " and at in ends) else _escape(ord(c))
         for at, c in enumerate(text)
     )
 
 
 def key_spellings(typed: str) -> list[str]:
     """The keys that could be shown or typed this way, the literal one first."""
-    literal = from_os(typed)
-    unescaped = from_os(_ESCAPE.sub(lambda found: chr(int(found[0][2:], 16)), literal))
+    literal = decode_os_name(typed)
+    unescaped = decode_os_name(_ESCAPE.sub(lambda found: chr(int(found[0][2:], 16)), literal))
     forms = (literal, unescaped, normalize("NFC", unescaped), normalize("NFD", unescaped))
     return list(dict.fromkeys(forms))
 
 
-def _escaped(code: int) -> str:
+def _escape(code: int) -> str:
     if code > 0xFFFF:
         return f"\\U{code:08x}"
     return f"\\x{code:02x}" if code <= 0xFF else f"\\u{code:04x}"

@@ -18,11 +18,11 @@ class Location:
     key: str
 
     @classmethod
-    def of_upload(cls, bucket: str, key: str) -> Self:
+    def from_key(cls, bucket: str, key: str) -> Self:
         return cls(keys.upload_id(bucket, key), bucket, key)
 
     @classmethod
-    def of_source(cls, document_id: str, source: Origin) -> Self:
+    def from_source(cls, document_id: str, source: Origin) -> Self:
         return cls(document_id, source.bucket or "", source.key)
 
     @property

@@ -26,14 +26,14 @@ from docflow.service.runtime.invocation import Invocation, clean_workspace
 from docflow.service.runtime.settings import ChunkerSettings
 from docflow.service.runtime.stage import Stage
 
-_MOST_CHUNKS_IN_AN_INVOCATION = 2000
-_CHUNKS_AT_ONCE = 200
-_CHUNKS_INDEXED_AT_ONCE = 25
-_SIZE_AT_ONCE = 900_000
+_MAX_CHUNKS_PER_INVOCATION = 2000
+_MAX_BATCH_CHUNKS = 200
+_MAX_CHUNKS_PER_INDEX_TASK = 25
+_MAX_BATCH_BYTES = 900_000
 """Bytes, so that they fit in one message."""
 
 
-class _Task(FrozenModel):
+class _ParentTask(FrozenModel):
     parent: Parent
     publication: int
 
@@ -42,11 +42,11 @@ class _Task(FrozenModel):
         return self.parent.of
 
 
-class _TextDocument(_Task, ChunkTask):
+class _TextDocument(_ParentTask, ChunkTask):
     count: int
 
 
-class ChunkBatch(_Task):
+class ChunkBatch(_ParentTask):
     """The chunker's own message to itself: some of a long section's chunks, to store."""
 
     chunks: Sequence[Chunk]
@@ -67,32 +67,34 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
         self._extractor_queue = Queue.from_optional_url(aws.sqs, settings.extractor_queue)
 
     @classmethod
-    def in_lambda(cls) -> Self:
+    def from_environment(cls) -> Self:
         settings = ChunkerSettings.from_environment(os.environ)
         return cls(settings, settings.connect(), clean_workspace())
 
-    def do(self, task: _TextDocument | ChunkBatch, invocation: Invocation) -> None:
+    def process(self, task: _TextDocument | ChunkBatch, invocation: Invocation) -> None:
         if isinstance(task, ChunkBatch):
             self._store_and_publish(task)
             return
-        mark = self._stored.get_progress(task.parent)
-        if mark and mark.publication >= task.publication:
+        progress = self._stored.get_progress(task.parent)
+        if progress and progress.publication >= task.publication:
             return
         stored = self._stored.get_offsets(task.parent)
-        if mark and mark.chunk_count == len(stored):  # A republish.
-            count = self._share_out(task, self._stored.read(task.parent), is_stored=True)
+        if progress and progress.chunk_count == len(stored):  # A republish.
+            count = self._distribute(task, self._stored.read(task.parent), is_stored=True)
         else:
-            count = self._share_out(task, _agreeing_with(stored, self._cut(task)), is_stored=False)
-        mark = ChunkProgress(
+            count = self._distribute(
+                task, _check_against_stored(stored, self._cut(task)), is_stored=False
+            )
+        progress = ChunkProgress(
             publication=task.publication, chunk_count=count, parent_count=task.count
         )
-        self._stored.put_progress(task.parent, mark)
+        self._stored.put_progress(task.parent, progress)
 
-    def undo(self, task: _Task) -> None:
+    def roll_back(self, task: _ParentTask) -> None:
         self._stored.discard(task.parent)
 
     def _cut(self, task: _TextDocument) -> Iterator[Chunk]:
-        max_length = MAX_PASSAGE_CHARS if self.flows.of(task.of).is_indexed else sys.maxsize
+        max_length = MAX_PASSAGE_CHARS if self.flows.get(task.of).is_indexed else sys.maxsize
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
             self.objects.download(task.parent.child.key, text)
@@ -101,44 +103,44 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
             with elements.open("rb") as lines:
                 yield from split_into_chunks(task, text, lines, max_length)
 
-    def _share_out(self, task: _Task, chunks: Iterable[Chunk], is_stored: bool) -> int:
+    def _distribute(self, task: _ParentTask, chunks: Iterable[Chunk], is_stored: bool) -> int:
         """Cutting is quick and storing is not, so other invocations store a long section's rest."""
         count = 0
 
-        def for_others() -> Iterable[str]:
+        def batches_for_other_invocations() -> Iterable[str]:
             nonlocal count
-            for some in split_batches(chunks, _CHUNKS_AT_ONCE, _SIZE_AT_ONCE, _size_of):
-                count += len(some)
-                share = ChunkBatch.from_model(task, chunks=some, is_stored=is_stored)
-                if count <= _MOST_CHUNKS_IN_AN_INVOCATION or _size_of(some[0]) > _SIZE_AT_ONCE:
-                    self._store_and_publish(share)
+            for group in split_batches(chunks, _MAX_BATCH_CHUNKS, _MAX_BATCH_BYTES, _size_of):
+                count += len(group)
+                batch = ChunkBatch.from_model(task, chunks=group, is_stored=is_stored)
+                if count <= _MAX_CHUNKS_PER_INVOCATION or _size_of(group[0]) > _MAX_BATCH_BYTES:
+                    self._store_and_publish(batch)
                 else:
-                    yield share.model_dump_json()
+                    yield batch.model_dump_json()
 
-        self.own_queue.send(for_others())
+        self.own_queue.send(batches_for_other_invocations())
         return count
 
-    def _store_and_publish(self, share: ChunkBatch) -> None:
-        of, chunks = share.of, share.chunks
-        if not share.is_stored:
-            self._stored.put(share.parent, chunks)
+    def _store_and_publish(self, batch: ChunkBatch) -> None:
+        of, chunks = batch.of, batch.chunks
+        if not batch.is_stored:
+            self._stored.put(batch.parent, chunks)
         bucket, inline_size = self.objects.bucket, self._settings.inline_text_size
         self._chunk_queue.send(
             messages.build_chunk(of, each.child, each.text, bucket, inline_size) for each in chunks
         )
         self._triples_queue.send(messages.build_chunk_triples(of, [each.child for each in chunks]))
-        self._hand_over(share, self.flows.of(of))
+        self._send_to_next_stages(batch, self.flows.get(of))
         observability.count("Chunks", len(chunks))
 
-    def _hand_over(self, share: ChunkBatch, flow: Flow) -> None:
-        of, publication, position = share.of, share.publication, share.parent.position
-        passages = [Passage.from_chunk(each.child, each.text) for each in share.chunks]
+    def _send_to_next_stages(self, batch: ChunkBatch, flow: Flow) -> None:
+        of, publication, position = batch.of, batch.publication, batch.parent.position
+        passages = [Passage.from_chunk(each.child, each.text) for each in batch.chunks]
         if flow.is_indexed and self._indexer_queue:
             self._indexer_queue.send(
                 ChunksCreated(
-                    of=of, publication=publication, passages=tuple(some)
+                    of=of, publication=publication, passages=tuple(group)
                 ).model_dump_json()
-                for some in split_batches(passages, _CHUNKS_INDEXED_AT_ONCE)
+                for group in split_batches(passages, _MAX_CHUNKS_PER_INDEX_TASK)
             )
         if flow.patterns and self._extractor_queue:
             self._extractor_queue.send(
@@ -149,7 +151,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
             )
 
 
-def _agreeing_with(stored: ChunkOffsets, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def _check_against_stored(stored: ChunkOffsets, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     """Finish an interrupted cut, but never put other text under a stored chunk's id.
 
     Facts and vectors are kept by that id, and another release may cut the same text differently.

@@ -28,7 +28,7 @@ from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Invocation
 from docflow.service.runtime.settings import ExtractorSettings
-from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
+from docflow.service.runtime.stage import MAX_MODEL_DELIVERIES, Stage
 from docflow.stores.knowledge import KnowledgeStore
 
 _SECONDS_TO_FINISH = 30
@@ -51,7 +51,7 @@ class Extractor(Stage[ExtractTask]):
         self._indexer_queue = Queue(aws.sqs, settings.indexer_queue)
 
     @classmethod
-    def in_lambda(cls) -> Self:
+    def from_environment(cls) -> Self:
         settings = ExtractorSettings.from_environment(os.environ)
         aws = settings.connect()
         if settings.model_url:
@@ -60,9 +60,9 @@ class Extractor(Stage[ExtractTask]):
             )
         return cls(settings, aws, bedrock.Converse.connect())
 
-    def do(self, task: ExtractTask, invocation: Invocation) -> None:
-        of, chunk, flow = task.of, task.passage.chunk, self.flows.of(task.of)
-        found = self._findings.of(chunk) or self._settle(task, flow, invocation)
+    def process(self, task: ExtractTask, invocation: Invocation) -> None:
+        of, chunk, flow = task.of, task.passage.chunk, self.flows.get(task.of)
+        found = self._findings.get(chunk) or self._settle(task, flow, invocation)
         if found is None:
             raise batches.RetryLater("another delivery is storing the findings")
         self._triples_queue.send(messages.build_extracted_triples(of, chunk, found))
@@ -72,22 +72,24 @@ class Extractor(Stage[ExtractTask]):
         handover = FactsExtracted(of=of, publication=task.publication, chunk=chunk, findings=found)
         self._indexer_queue.send([handover.model_dump_json()])
 
-    def undo(self, task: ExtractTask) -> None:
+    def roll_back(self, task: ExtractTask) -> None:
         self._findings.discard(task.passage.chunk)
         self._knowledge.delete_token_count(task.of)
 
     def _settle(self, task: ExtractTask, flow: Flow, invocation: Invocation) -> Findings | None:
         """A fault leaves what the model has said so far to the next delivery."""
         chunk = task.passage.chunk
-        outcomes = dict(earlier := self._findings.outcomes(chunk))
+        outcomes = dict(earlier := self._findings.get_partial_results(chunk))
         try:
-            found = self._findings.settled(chunk, self._extract(task, flow, invocation, outcomes))
+            found = self._findings.put_if_absent(
+                chunk, self._extract(task, flow, invocation, outcomes)
+            )
         except Exception:
             if outcomes != earlier:
-                self._findings.keep_outcomes(chunk, outcomes)
+                self._findings.put_partial_results(chunk, outcomes)
             raise
         if earlier:
-            self._findings.discard_outcomes(chunk)
+            self._findings.discard_partial_results(chunk)
         return found
 
     def _extract(
@@ -101,17 +103,19 @@ class Extractor(Stage[ExtractTask]):
             partial(self._facts_about, Owner.from_model(task.of)),
             partial(self._chunk_beside, task),
         )
-        can_wait = invocation.deliveries < DELIVERIES_TO_A_BUSY_MODEL
+        can_wait = invocation.deliveries < MAX_MODEL_DELIVERIES
         found = extraction.extract(assignment, can_wait)
-        observability.findings(found)
+        observability.report_findings(found)
         return found
 
     def _facts_about(self, owner: Owner, name: str) -> list[Fact]:
         known = self._knowledge.find_facts(owner, Node.from_name(name).iri or "")
-        return [each.fact for each in islice(self.records.current(known), _MOST_FACTS_LOOKED_UP)]
+        return [
+            each.fact for each in islice(self.records.filter_readable(known), _MOST_FACTS_LOOKED_UP)
+        ]
 
     def _chunk_beside(self, task: ExtractTask, step: int) -> str | None:
-        chunk = self.records.chunk_beside(task.of, task.position, task.passage.chunk, step)
+        chunk = self.records.get_adjacent_chunk(task.of, task.position, task.passage.chunk, step)
         body = self.objects.read(chunk.key) if chunk else None
         return body.decode() if body else None
 

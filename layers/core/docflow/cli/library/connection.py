@@ -23,7 +23,7 @@ def with_client(
 ) -> Callable[[argparse.Namespace], int]:
     @wraps(command)
     def connected(args: argparse.Namespace) -> int:
-        with explained():
+        with as_usage_errors():
             return command(_client(args), args)
 
     return connected
@@ -43,7 +43,7 @@ def _client(args: argparse.Namespace) -> Client:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def as_usage_errors() -> Iterator[None]:
     try:
         yield
     except LibraryError as error:
@@ -61,7 +61,7 @@ def explained() -> Iterator[None]:
         raise UsageError(f"{error}\n{advice}") from None
 
 
-def selected(
+def select_documents(
     client: Client, args: argparse.Namespace, by_content: bool = False
 ) -> list[DocumentInfo]:
     """The documents that the arguments name or pick.
@@ -81,8 +81,12 @@ def selected(
     if args.collection and not args.user:
         _require_one_user(client, args.collection, args.status)
     if by_content and args.status == "decoded":
-        return [e for e in listed(client, None, args.user, args.collection) if e.readable_revision]
-    return listed(client, args.status, args.user, args.collection)
+        return [
+            e
+            for e in list_documents(client, None, args.user, args.collection)
+            if e.readable_revision
+        ]
+    return list_documents(client, args.status, args.user, args.collection)
 
 
 def _require_one_user(client: Client, collection: str, status: Status | None) -> None:
@@ -96,7 +100,7 @@ def _require_one_user(client: Client, collection: str, status: Status | None) ->
         )
 
 
-def listed(
+def list_documents(
     client: Client, status: Status | None, user: str | None, collection: str | None
 ) -> list[DocumentInfo]:
     found = client.documents(status, user, collection)

@@ -7,7 +7,7 @@ import sys
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError
-from docflow.cli.library.connection import selected, with_client
+from docflow.cli.library.connection import select_documents, with_client
 from docflow.cli.results import show_problems
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
@@ -33,7 +33,7 @@ def cat(client: Client, args: argparse.Namespace) -> int:
 def get(client: Client, args: argparse.Namespace) -> int:
     folders = {}
     with display.progress() as progress:
-        for entry in progress.track(_readable(client, args), description="Downloading"):
+        for entry in progress.track(_select_readable(client, args), description="Downloading"):
             folders[entry.id] = str(client.download(entry.id, args.out))
             if not args.json:
                 display.show_status("saved", entry.source.key, folders[entry.id])
@@ -45,15 +45,15 @@ def get(client: Client, args: argparse.Namespace) -> int:
 @with_client
 def export(client: Client, args: argparse.Namespace) -> int:
     with display.progress(beside_data=True) as progress:
-        for entry in progress.track(_readable(client, args), description="Exporting"):
+        for entry in progress.track(_select_readable(client, args), description="Exporting"):
             lines = map(json.dumps if args.json else to_nquad, client.export(entry.id))
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     return 0
 
 
-def _readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
+def _select_readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
     """One that is named and has no content is an error. One that was only picked is left out."""
-    picked = selected(client, args, by_content=True)
+    picked = select_documents(client, args, by_content=True)
     entries = [entry for entry in picked if args.names or entry.readable_revision]
     if not entries:
         raise UsageError("No such document has content. `docflow ls` shows what there is.")
@@ -61,7 +61,7 @@ def _readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
         may_have_stages = entry.options.makes_chunks or entry.status != "decoded"
         if may_have_stages and not client.is_done(entry.id):
             name = display.one_line(entry.source.key)
-            display.aside.print(f"{name} is still being worked on, and may lack some parts.")
+            display.err.print(f"{name} is still being worked on, and may lack some parts.")
     return entries
 
 
@@ -79,7 +79,7 @@ def trace(client: Client, args: argparse.Namespace) -> int:
         display.out.print(f"{'← ' * bool(depth)}{display.one_line(child.title)}  {child.id}")
     display.out.print(f"← {display.one_line(found.file_name)}  {found.document_id}\n")
     start, length = found.char_offset, found.char_length or 0
-    display.show_facts(
+    display.show_fields(
         source=f"s3://{found.source.bucket}/{found.source.key}",
         revision=found.revision,
         page=found.page_number,
@@ -87,7 +87,7 @@ def trace(client: Client, args: argparse.Namespace) -> int:
         characters=None if start is None else f"{start:,} to {start + length:,} of the document",
     )
     for place in found.boxes:
-        display.show_facts(box=f"{list(place.bbox)}  {place.category}")
+        display.show_fields(box=f"{list(place.bbox)}  {place.category}")
     show_problems([found.problems])
     if found.text:
         display.out.print("", *(f"> {line}" for line in found.text.splitlines()), sep="\n")

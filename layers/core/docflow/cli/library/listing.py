@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from docflow.cli import display, results
-from docflow.cli.library.connection import listed, with_client
+from docflow.cli.library.connection import list_documents, with_client
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
 from docflow.model.manifest import Child, Problem
@@ -13,14 +13,14 @@ from docflow.model.uploads import Location
 
 @with_client
 def ls(client: Client, args: argparse.Namespace) -> int:
-    entries = listed(client, args.status, args.user, args.collection)
+    entries = list_documents(client, args.status, args.user, args.collection)
     if args.json:
         display.print_json([entry.model_dump(mode="json") for entry in entries])
         return 0
     for entry in entries:
         details = f"{entry.user}/{entry.collection}  {entry.id}"
         display.show_status(entry.status, _name(client, entry), details, entry.error)
-    display.out.print(f"{display.counted(len(entries), 'document')}.")
+    display.out.print(f"{display.format_count(len(entries), 'document')}.")
     return 0
 
 
@@ -28,30 +28,34 @@ def ls(client: Client, args: argparse.Namespace) -> int:
 def status(client: Client, args: argparse.Namespace) -> int:
     entry, children = client.status(args.name), client.children(args.name)
     warnings = client.manifest(args.name).warnings if entry.readable_revision else ()
-    is_done, made = client.is_done(args.name), client.extraction(args.name)
-    code = int(bool(entry.error or (made and made.problems)))
+    is_done, extraction = client.is_done(args.name), client.extraction(args.name)
+    code = int(bool(entry.error or (extraction and extraction.problems)))
     if args.json:
         parts = {"warnings": warnings, "children": children}
         more = {name: [v.model_dump(mode="json") for v in values] for name, values in parts.items()}
-        stages = {"done": is_done, "extraction": made and made.model_dump(mode="json")}
+        stages = {"done": is_done, "extraction": extraction and extraction.model_dump(mode="json")}
         display.print_json(entry.model_dump(mode="json") | more | stages)
         return code
     _show(entry, children, warnings)
-    results.show_extraction(made)
+    results.show_extraction(extraction)
     if not is_done:
-        display.show_facts(
+        display.show_fields(
             unfinished="Work on it is queued. If this lasts, `redrive` or `republish` it."
         )
     for child in children if args.children else ():
         indent = "  " * (1 + (child.document_type in ("chunk", "image")))
-        codes = "".join(f"  {p.code}" for p in made.problems.get(child.id, ())) if made else ""
+        codes = (
+            "".join(f"  {p.code}" for p in extraction.problems.get(child.id, ()))
+            if extraction
+            else ""
+        )
         display.out.print(f"{indent}{child.id}  {display.one_line(child.title)}{codes}")
     return code
 
 
 def _name(client: Client, entry: DocumentInfo) -> str:
     """What the other commands take for this document: its key, or in another bucket its address."""
-    location = Location.of_source(entry.id, entry.source)
+    location = Location.from_source(entry.id, entry.source)
     if location.is_inline or location.bucket == client.input_bucket:
         return location.key
     return f"s3://{location.bucket}/{location.key}"
@@ -62,7 +66,7 @@ def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Pro
     display.show_warnings(warnings, most=len(warnings))
     is_behind = entry.readable_revision not in (None, entry.revision)
     options = entry.options.model_dump(exclude_defaults=True)
-    display.show_facts(
+    display.show_fields(
         id=entry.id,
         revision=f"{entry.revision}" + f"; {entry.readable_revision} is readable" * is_behind,
         source=f"s3://{entry.source.bucket}/{entry.source.key}, {entry.source.size:,} bytes",
@@ -71,5 +75,5 @@ def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Pro
         owner=f"user {entry.user}, collection {entry.collection}",
         options=", ".join(f"{name}={value}" for name, value in options.items()),
         started=entry.started_at,
-        children=display.kinds_counted(children),
+        children=display.count_kinds(children),
     )

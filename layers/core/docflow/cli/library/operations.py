@@ -17,7 +17,7 @@ def backfill(client: Client, args: argparse.Namespace) -> int:
     if args.json:
         display.print_json({"objects": count})
     else:
-        objects = display.counted(count, "object")
+        objects = display.format_count(count, "object")
         display.out.print(f"{objects} queued. Any that is up to date will be left as it is.")
     return 0
 
@@ -31,7 +31,7 @@ def redrive(client: Client, args: argparse.Namespace) -> int:
         display.print_json(counts)
         return 0
     for queue, count in counts.items():
-        display.out.print(f"{display.counted(count, 'dead letter')} went back to {queue}.")
+        display.out.print(f"{display.format_count(count, 'dead letter')} went back to {queue}.")
     if not counts:
         display.out.print("There are no dead letters.")
     return 0
@@ -42,7 +42,7 @@ def tail(client: Client, args: argparse.Namespace) -> int:
     for ending in (signal.SIGTERM, signal.SIGHUP):  # So that the rule and the queue are deleted.
         signal.signal(ending, signal.default_int_handler)
     with client.tail() as events:
-        display.aside.print("Watching. Ctrl-C stops it.")
+        display.err.print("Watching. Ctrl-C stops it.")
         for event in events:
             detail, status = event["detail"], event["detail-type"].split()[1].lower()
             if args.json:

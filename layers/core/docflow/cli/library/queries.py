@@ -38,7 +38,9 @@ def facts(client: Client, args: argparse.Namespace) -> int:
     for own in sources.values():
         display.out.print(display.one_line(str(own[0].fact)), style="bold")
         for each in own:
-            display.out.print(f"  {results.place(each)}  {each.id or each.fact.graph}", style="dim")
+            display.out.print(
+                f"  {results.format_source(each)}  {each.id or each.fact.graph}", style="dim"
+            )
     if not known:
         advice = "`docflow search --kind entity` finds names that are near it."
         display.out.print(f"Nothing is known of {display.one_line(args.entity)}. {advice}")
@@ -58,14 +60,16 @@ def rows(client: Client, args: argparse.Namespace) -> int:
         return 0
     fields = list(dict.fromkeys([*declared, *(name for row in known for name in row.values)]))
     writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
-    writer.writerow(map(_cell, [*fields, *(f"source_{name}" for name in _SOURCE_COLUMNS)]))
+    writer.writerow(
+        map(_escape_formula, [*fields, *(f"source_{name}" for name in _SOURCE_COLUMNS)])
+    )
     for row in known:
         source = (getattr(row, name) for name in _SOURCE_COLUMNS)
-        writer.writerow(map(_cell, [*map(row.values.get, fields), *source]))
+        writer.writerow(map(_escape_formula, [*map(row.values.get, fields), *source]))
     return 0
 
 
-def _cell(value: object) -> object:
+def _escape_formula(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 

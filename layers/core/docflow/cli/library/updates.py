@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from docflow.cli import display
-from docflow.cli.arguments import UsageError, labels_of
-from docflow.cli.files import Batch, find_files
-from docflow.cli.library.bulk import ask_each
-from docflow.cli.library.connection import selected, with_client
+from docflow.cli.arguments import UsageError, read_labels
+from docflow.cli.files import FileBatch, find_files
+from docflow.cli.library.bulk import apply_to_each
+from docflow.cli.library.connection import select_documents, with_client
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo, StillQueued
 from docflow.client.stack import LibraryError
@@ -20,35 +20,35 @@ from docflow.model.record import has_events
 
 @with_client
 def upload(client: Client, args: argparse.Namespace) -> int:
-    batch, chosen = find_files(args.paths), _options(args) | labels_of(args)
-    files = _named(batch, args.prefix)
+    batch, chosen = find_files(args.paths), _options(args) | read_labels(args)
+    files = _assign_names(batch, args.prefix)
     skipped = {str(path): reason for path, reason in batch.skipped.items()}
 
-    display.aside.print(f"Uploading to s3://{client.input_bucket}/", style="dim")
+    display.err.print(f"Uploading to s3://{client.input_bucket}/", style="dim")
 
     def put(name: str) -> str:
         return client.upload(files[name], name, process=not args.no_process, **chosen)
 
-    return ask_each(client, args, "uploaded", {name: name for name in files}, put, skipped)
+    return apply_to_each(client, args, "uploaded", {name: name for name in files}, put, skipped)
 
 
 @with_client
 def reprocess(client: Client, args: argparse.Namespace) -> int:
-    chosen, entries = _options(args), selected(client, args)
+    chosen, entries = _options(args), select_documents(client, args)
     # One that is removed while the others are being sent must stay removed.
     to_restore = {entry.id for entry in entries if entry.status == "removed"}
 
     def again(name: str) -> None:
         client.reprocess(name, collection=args.to_collection, restore=name in to_restore, **chosen)
 
-    return ask_each(client, args, "queued", _keys(entries), again)
+    return apply_to_each(client, args, "queued", _keys_by_id(entries), again)
 
 
 @with_client
 def republish(client: Client, args: argparse.Namespace) -> int:
-    picked = selected(client, args, by_content=True)
+    picked = select_documents(client, args, by_content=True)
     entries = [e for e in picked if args.names or has_events(e.status, e.readable_revision)]
-    return ask_each(client, args, "queued", _keys(entries), client.republish)
+    return apply_to_each(client, args, "queued", _keys_by_id(entries), client.republish)
 
 
 @with_client
@@ -56,10 +56,12 @@ def rm(client: Client, args: argparse.Namespace) -> int:
     def remove(name: str) -> None:
         client.remove(name, delete_upload=args.delete_upload)
 
-    return ask_each(client, args, "queued", dict(_to_remove(client, n) for n in args.names), remove)
+    return apply_to_each(
+        client, args, "queued", dict(_resolve_for_removal(client, n) for n in args.names), remove
+    )
 
 
-def _to_remove(client: Client, name: str) -> tuple[str, str]:
+def _resolve_for_removal(client: Client, name: str) -> tuple[str, str]:
     """A document's id and key, or the address and key of an upload that is still queued."""
     try:
         entry = client.status(name)
@@ -75,11 +77,11 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
     return given
 
 
-def _keys(entries: Sequence[DocumentInfo]) -> dict[str, str]:
+def _keys_by_id(entries: Sequence[DocumentInfo]) -> dict[str, str]:
     return {entry.id: entry.source.key for entry in entries}
 
 
-def _named(batch: Batch, prefix: str) -> dict[str, Path]:
+def _assign_names(batch: FileBatch, prefix: str) -> dict[str, Path]:
     """The files by the names that they are uploaded under. No two may share one."""
     named: dict[str, Path] = {}
     for file, within in batch.files.items():

@@ -7,10 +7,10 @@ from typing import Any
 
 from docflow.chunking.folder import read_chunk_list
 from docflow.cli import display
-from docflow.cli.arguments import UsageError, options_of
+from docflow.cli.arguments import UsageError, read_options
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
-from docflow.client.lookup import is_child
+from docflow.client.lookup import is_child_id
 from docflow.decoding.folder import check_flow, decode
 from docflow.model.manifest import Manifest
 from docflow.model.options import Options
@@ -20,13 +20,13 @@ from docflow.viewing.page import write_view
 def view(args: argparse.Namespace) -> int:
     if args.stack or args.endpoint or not (file := Path(args.name)).is_file():
         try:
-            return _of_a_document(args)
+            return _view_stored_document(args)
         except UsageError as error:
-            is_meant_for_a_stack = args.stack or args.endpoint or is_child(args.name)
+            is_meant_for_a_stack = args.stack or args.endpoint or is_child_id(args.name)
             raise UsageError(
                 error if is_meant_for_a_stack else f"{args.name} is not a file. {error}"
             ) from None
-    chosen: dict[str, Any] = options_of(args)
+    chosen: dict[str, Any] = read_options(args)
     check_flow(chosen["flow"])
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
         with display.progress() as progress:
@@ -36,10 +36,10 @@ def view(args: argparse.Namespace) -> int:
 
 
 @with_client
-def _of_a_document(client: Client, args: argparse.Namespace) -> int:
+def _view_stored_document(client: Client, args: argparse.Namespace) -> int:
     if Options.select_own(vars(args)):
         raise UsageError("Options are for a file. `docflow reprocess` changes a document's.")
-    name = client.document_of(args.name).id if is_child(args.name) else args.name
+    name = client.document_of(args.name).id if is_child_id(args.name) else args.name
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
         with display.progress() as progress:
             progress.add_task("Downloading", total=None)
@@ -58,7 +58,7 @@ def _write(args: argparse.Namespace, manifest: Manifest, root: Path, source: Pat
     with display.progress() as progress:
         task, chunks = progress.add_task("Drawing", total=pages), read_chunk_list(manifest, root)
         write_view(manifest, root, chunks, source, out, lambda: progress.advance(task))
-    url = out.resolve().as_uri() + f"#{args.name}" * is_child(args.name)
+    url = out.resolve().as_uri() + f"#{args.name}" * is_child_id(args.name)
     if args.json:
         display.print_json(
             {"id": manifest.id, "status": manifest.status, "file": str(out), "url": url}

@@ -18,24 +18,24 @@ from docflow.service.decoder.job import DecodeJob, Services
 from docflow.service.decoder.pipeline import process_upload
 from docflow.service.decoder.ranges import process_range
 from docflow.service.runtime import observability
-from docflow.service.runtime.batch import SqsBatchHandler, is_from_a_queue
+from docflow.service.runtime.batch import SqsBatchHandler, is_sqs_event
 from docflow.service.runtime.invocation import Context, Invocation, clean_workspace
 from docflow.service.runtime.settings import Settings
 
-_SUMMARY = {"id", "revision", "status", "error"}
+_RESPONSE_FIELDS = {"id", "revision", "status", "error"}
 
 
 class Decoder:
     def __init__(self, settings: Settings, aws: Clients, supervisor: Supervisor, workspace: Path):
         stack = settings.stack
-        self._services = Services.of(settings, aws, supervisor)
+        self._services = Services.from_settings(settings, aws, supervisor)
         self._workspace = workspace
         queues = Queue(aws.sqs, stack.ingest_queue), self._services.range_queue
         dead_letters = Queue(aws.sqs, stack.dead_letter_queue)
-        self._deliveries = SqsBatchHandler(self._process, queues, dead_letters)
+        self._batches = SqsBatchHandler(self._process, queues, dead_letters)
 
     @classmethod
-    def in_lambda(cls) -> Self:
+    def from_environment(cls) -> Self:
         workspace = clean_workspace()
         supervisor = Supervisor(workspace)
         supervisor.warm_up()
@@ -43,41 +43,43 @@ class Decoder:
         return cls(settings, settings.stack.connect(), supervisor, workspace)
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
-        invocation = Invocation.of(context)
+        invocation = Invocation.from_context(context)
         try:
-            if is_from_a_queue(event):
-                return self._deliveries.handle(event, invocation)
+            if is_sqs_event(event):
+                return self._batches.handle(event, invocation)
             outcomes = filter(None, self._process(json.dumps(event), invocation))
             return {
-                "documents": [each.model_dump(mode="json", include=_SUMMARY) for each in outcomes]
+                "documents": [
+                    each.model_dump(mode="json", include=_RESPONSE_FIELDS) for each in outcomes
+                ]
             }
         finally:
             observability.flush()
 
     def _process(self, body: str, invocation: Invocation) -> list[Record | Manifest | None]:
         with observability.log_and_retry():
-            asked = triggers.parse(body)
+            parsed = triggers.parse(body)
         outcomes = []
-        for trigger in asked:
+        for trigger in parsed:
             with (
                 observability.log_context(trigger.document_id),
                 observability.log_and_retry(),
                 tempfile.TemporaryDirectory(dir=self._workspace) as folder,
             ):
-                work = DecodeJob(**vars(self._services), invocation=invocation, folder=Path(folder))
-                outcomes.append(_dispatch(work, trigger))
+                job = DecodeJob(**vars(self._services), invocation=invocation, folder=Path(folder))
+                outcomes.append(_dispatch(job, trigger))
         return outcomes
 
 
-def _dispatch(work: DecodeJob, trigger: triggers.Trigger) -> Record | Manifest | None:
+def _dispatch(job: DecodeJob, trigger: triggers.Trigger) -> Record | Manifest | None:
     match trigger:
-        case triggers.Changed():
-            return process_upload(work, trigger.location, trigger.deleted_at)
-        case triggers.RangeToRead():
-            return process_range(work, trigger)
-        case triggers.Inline():
-            return process_inline(work, trigger)
-        case triggers.ById():
-            return process_by_id(work, trigger)
+        case triggers.ObjectChanged():
+            return process_upload(job, trigger.location, trigger.deleted_at)
+        case triggers.RangeTask():
+            return process_range(job, trigger)
+        case triggers.InlineDocument():
+            return process_inline(job, trigger)
+        case triggers.DocumentById():
+            return process_by_id(job, trigger)
         case ReconcileRequest():
-            return reconcile(work, trigger)
+            return reconcile(job, trigger)

@@ -21,124 +21,128 @@ from docflow.model.version import __version__
 from docflow.service.decoder.job import DecodeJob
 from docflow.service.decoder.outbox import flush_outbox
 from docflow.service.decoder.requests import (
-    bare_request,
-    request_of,
-    request_of_copy,
-    unread_request,
+    parse_request,
+    parse_request_for_copy,
+    request_from_key,
+    unlabelled_request,
 )
 
 
-def claim(work: DecodeJob, location: Location, deleted_at: datetime | None) -> tuple[Record, bool]:
+def claim(job: DecodeJob, location: Location, deleted_at: datetime | None) -> tuple[Record, bool]:
     """The record, and whether this worker is to decode it. If so, `work.file` holds the bytes."""
-    download = _Download(work)
+    download = _Download(job)
     while True:
-        seen = work.records.get(location.document_id)
+        seen = job.records.get(location.document_id)
         if seen and seen.unannounced:  # A new revision must not bury this one's events.
-            flush_outbox(work, seen)
+            flush_outbox(job, seen)
             continue
-        look = _ClaimAttempt(work, download, time.time(), deleted_at)
-        with suppress(_Replaced):
-            if record := work.records.replace(seen, look.at(location, seen)):
-                return record, look.is_to_decode(record)
+        attempt = _ClaimAttempt(job, download, time.time(), deleted_at)
+        with suppress(_LookAgain):
+            if record := job.records.replace(seen, attempt.next_record(location, seen)):
+                return record, attempt.is_to_decode(record)
 
 
-class _Replaced(Exception):
+class _LookAgain(Exception):
     """The key changed during this attempt, or the record has caught up with only a delete."""
 
 
 @dataclass
 class _Download:
-    work: DecodeJob
+    job: DecodeJob
     etag: str | None = None
     sha256: str | None = None
 
-    def of(self, upload: Upload) -> str:
+    def fetch(self, upload: Upload) -> str:
         if self.etag != upload.etag or self.sha256 is None:
-            self.etag, self.sha256 = upload.etag, self.work.uploads.fetch(upload, self.work.file)
+            self.etag, self.sha256 = upload.etag, self.job.uploads.fetch(upload, self.job.file)
         if self.sha256 is None:
-            raise _Replaced
+            raise _LookAgain
         return self.sha256
 
 
 @dataclass(frozen=True)
 class _ClaimAttempt:
-    work: DecodeJob
+    job: DecodeJob
     download: _Download
     now: float
     deleted_at: datetime | None
 
-    def at(self, location: Location, seen: Record | None) -> Record:
-        bare = bare_request(location, seen, self.work.settings)
+    def next_record(self, location: Location, seen: Record | None) -> Record:
+        bare = request_from_key(location, seen, self.job.settings)
         record = seen or Record.initial(bare)
         try:
-            if upload := self._upload_at(location):
+            if upload := self._head(location):
                 return self._with_upload(record, upload)
-            return self._with_copy(record) if record.needs_kept_copy else record.without_upload()
+            return (
+                self._with_kept_copy(record) if record.needs_kept_copy else record.without_upload()
+            )
         except Failed as unreadable:
-            return self._answering(record, bare, unreadable, etag=None)
+            return self._claim_if_due(record, bare, unreadable, etag=None)
 
     def is_to_decode(self, record: Record) -> bool:
-        is_busy = record.is_leased_to_other(self.work.invocation.hold, self.now)
+        is_busy = record.is_leased_to_other(self.job.invocation.lease, self.now)
         return record.status == "processing" and not is_busy
 
-    def _upload_at(self, location: Location) -> Upload | None:
+    def _head(self, location: Location) -> Upload | None:
         try:
-            return self.work.uploads.look(location)
+            return self.job.uploads.head(location)
         except Exception as error:
-            if isinstance(error, Failed) or not self.work.invocation.is_dead_letter:
+            if isinstance(error, Failed) or not self.job.invocation.is_dead_letter:
                 raise
             raise retries_exhausted() from error
 
     def _with_upload(self, record: Record, upload: Upload) -> Record:
         if record.was_removed_at(upload.stamp):
-            return record.removed(upload.stamp)
+            return record.remove(upload.stamp)
         if record.was_deleted_before(upload, self.deleted_at):
-            self.work.records.replace(record, record.removed(stamp=None))
-            raise _Replaced
-        if record.has_rejected_stranger(upload.stamp):
+            self.job.records.replace(record, record.remove(stamp=None))
+            raise _LookAgain
+        if record.is_in_conflict_at(upload.stamp):
             return record
-        record, settings = record.with_upload_token(upload.stamp), self.work.settings
+        record, settings = record.with_upload_token(upload.stamp), self.job.settings
         try:
-            record = record.uploaded_by(
+            record = record.accept_upload(
                 OwnerNames.from_upload(upload.location, upload.metadata, settings.stack.key_pattern)
             )
-        except Rejected as not_theirs:
-            request = unread_request(upload, record, settings)
-            return self._answering(record, request, not_theirs, upload.etag)
-        request, refusal, is_deferred = request_of(upload, record, settings, self.work.flows)
+        except Rejected as rejection:
+            request = unlabelled_request(upload, record, settings)
+            return self._claim_if_due(record, request, rejection, upload.etag)
+        request, refusal, is_deferred = parse_request(upload, record, settings, self.job.flows)
         if is_deferred:
-            return record.stored(request)
+            return record.store_only(request)
         sha256 = record.source.sha256 if record.etag == upload.etag else None
-        if not (sha256 or refusal or self.work.invocation.is_dead_letter):
-            sha256 = self.download.of(upload)
+        if not (sha256 or refusal or self.job.invocation.is_dead_letter):
+            sha256 = self.download.fetch(upload)
         request = request.replace(source=request.source.replace(sha256=sha256))
-        record = self._answering(record, request, refusal, upload.etag)
+        record = self._claim_if_due(record, request, refusal, upload.etag)
         if self.is_to_decode(record) and not record.ranges:
-            self.download.of(upload)
+            self.download.fetch(upload)
         return record
 
-    def _with_copy(self, record: Record) -> Record:
-        kept = self.work.contents.manifest(record.id, record.readable_revision or 0)
-        request, refusal, _ = request_of_copy(kept, record, self.work.settings, self.work.flows)
-        record = self._answering(record.replace(stamp=KEPT_COPY), request, refusal, etag=None)
+    def _with_kept_copy(self, record: Record) -> Record:
+        kept = self.job.revisions.manifest(record.id, record.readable_revision or 0)
+        request, refusal, _ = parse_request_for_copy(
+            kept, record, self.job.settings, self.job.flows
+        )
+        record = self._claim_if_due(record.replace(stamp=KEPT_COPY), request, refusal, etag=None)
         if self.is_to_decode(record) and not record.ranges:
-            self.work.objects.download(kept.source_key or "", self.work.file)
+            self.job.objects.download(kept.source_key or "", self.job.file)
             self.download.etag = None  # The file no longer holds an upload.
         return record
 
-    def _answering(
+    def _claim_if_due(
         self, record: Record, request: Request, refusal: DecodeError | None, etag: str | None
     ) -> Record:
-        invocation = self.work.invocation
-        rules = derived_id(__version__, self.work.settings.limits.model_dump_json())
+        invocation = self.job.invocation
+        rules = derived_id(__version__, self.job.settings.limits.model_dump_json())
         unread = "" if request.source.sha256 else etag or ""
         fingerprint = derived_id(request.fingerprint(), unread, refusal.message if refusal else "")
-        if not record.covers(fingerprint, rules, invocation.hold):
-            record = record.claimed(request, fingerprint, rules, invocation.hold)
+        if not record.is_up_to_date(fingerprint, rules, invocation.lease):
+            record = record.claim_revision(request, fingerprint, rules, invocation.lease)
         record = record.replace(etag=etag)
         if not self.is_to_decode(record):
             return record
-        record = record.replace(hold=invocation.hold)
+        record = record.replace(hold=invocation.lease)
         if invocation.is_dead_letter:
             refusal = refusal or retries_exhausted()
-        return record.committed(Manifest.undecoded(record, refusal)) if refusal else record
+        return record.commit(Manifest.from_error(record, refusal)) if refusal else record

@@ -13,7 +13,7 @@ from docflow.decoding.supervisor import ResourceLimits, Supervisor
 from docflow.decoding.tasks import Decode, ReadRange, Split
 from docflow.library.bucket import LibraryBucket
 from docflow.library.early_upload import upload_finished_pages
-from docflow.library.flows import Flows
+from docflow.library.flows import FlowStore
 from docflow.library.revisions import RevisionStore
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import Uploads
@@ -37,12 +37,12 @@ class Services:
     uploads: Uploads
     objects: LibraryBucket
     records: LibraryTable
-    contents: RevisionStore
+    revisions: RevisionStore
     publisher: Publisher
     range_queue: Queue
 
     @classmethod
-    def of(cls, settings: Settings, aws: Clients, supervisor: Supervisor) -> Self:
+    def from_settings(cls, settings: Settings, aws: Clients, supervisor: Supervisor) -> Self:
         stack = settings.stack
         objects = LibraryBucket(aws.s3, stack.library_bucket)
         records = LibraryTable(aws.dynamodb, stack.library_table)
@@ -52,9 +52,9 @@ class Services:
         publisher = Publisher(
             text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
         )
-        contents, ranges = RevisionStore(objects, records), Queue(aws.sqs, stack.range_queue)
+        revisions, ranges = RevisionStore(objects, records), Queue(aws.sqs, stack.range_queue)
         return cls(
-            settings, supervisor, Uploads(aws.s3), objects, records, contents, publisher, ranges
+            settings, supervisor, Uploads(aws.s3), objects, records, revisions, publisher, ranges
         )
 
 
@@ -72,10 +72,10 @@ class DecodeJob(Services):
         return self.folder / "upload"
 
     @property
-    def flows(self) -> Flows:
-        return Flows(self.objects)
+    def flows(self) -> FlowStore:
+        return FlowStore(self.objects)
 
-    def file_of(self, key: str) -> Path:
+    def fetch(self, key: str) -> Path:
         """An object of the library, fetched unless this invocation made it."""
         if not (path := self.folder / key).exists():
             self.objects.download(key, path)
@@ -91,9 +91,9 @@ class DecodeJob(Services):
             parts=parts,
         )
         with upload_finished_pages(self.objects, task.revision, self.folder, self.stored):
-            answer = self.supervisor.run(task, self._allowance())
-        assert answer is not None
-        return answer
+            result = self.supervisor.run(task, self._resource_limits())
+        assert result is not None
+        return result
 
     def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
         """The file of what was read, or the manifest that says why nothing was."""
@@ -104,21 +104,21 @@ class DecodeJob(Services):
             pages=pages,
             part=self.folder / "part",
         )
-        answer = self.supervisor.run(task, self._allowance())
-        return answer if isinstance(answer, Manifest) else task.part
+        result = self.supervisor.run(task, self._resource_limits())
+        return result if isinstance(result, Manifest) else task.part
 
     def commit(self, record: Record, outcome: Manifest) -> Record:
         if outcome.error:  # Another worker may commit this revision: no half file must stand in.
             shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)
         else:
-            self.contents.store(outcome, self.folder, self.stored)
-        return self.records.update(record, lambda current: current.committed(outcome))
+            self.revisions.store(outcome, self.folder, self.stored)
+        return self.records.update(record, lambda current: current.commit(outcome))
 
     def update(self, record: Record, revision: int, change: Callable[[Record], Record]) -> Record:
         """Change the record, but only while that revision is being processed."""
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
 
-    def _allowance(self) -> ResourceLimits:
+    def _resource_limits(self) -> ResourceLimits:
         seconds, memory = self.invocation.seconds_left, self.invocation.memory
         free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
         return ResourceLimits(seconds * _READING_SHARE, max(free, memory // 2))

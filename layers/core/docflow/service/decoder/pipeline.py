@@ -12,13 +12,13 @@ from docflow.service.decoder.outbox import flush_outbox
 
 
 def process_upload(
-    work: DecodeJob, location: Location, deleted_at: datetime | None = None
+    job: DecodeJob, location: Location, deleted_at: datetime | None = None
 ) -> Record:
-    record, is_to_decode = claim(work, location, deleted_at)  # Number a revision if one is due.
+    record, is_to_decode = claim(job, location, deleted_at)  # Number a revision if one is due.
     if is_to_decode:
-        outcome = Split(ranges=record.ranges) if record.ranges else work.decode(record)
+        outcome = Split(ranges=record.ranges) if record.ranges else job.decode(record)
         if isinstance(outcome, Split):
-            record = ranges.fan_out(work, record, outcome)  # Too long for one invocation.
+            record = ranges.fan_out(job, record, outcome)  # Too long for one invocation.
         else:
-            record = work.commit(record, outcome)  # Store the children, then make them count.
-    return flush_outbox(work, record)  # Write the manifest, publish, and sweep what was replaced.
+            record = job.commit(record, outcome)  # Store the children, then make them count.
+    return flush_outbox(job, record)  # Write the manifest, publish, and sweep what was replaced.

@@ -5,12 +5,12 @@ from contextlib import suppress
 from email.message import Message
 from typing import NamedTuple
 
-from docflow.library.flows import Flows
+from docflow.library.flows import FlowStore
 from docflow.model.errors import DecodeError, Rejected
 from docflow.model.flows import BUILTIN_FLOWS, FLOW_OPTIONS
 from docflow.model.manifest import Manifest, Request
 from docflow.model.options import Options, UploadHandling
-from docflow.model.ownership import owner_of_new
+from docflow.model.ownership import owner_for_new_document
 from docflow.model.record import Record
 from docflow.model.text import short_title
 from docflow.model.uploads import Location, Upload
@@ -27,10 +27,12 @@ class ParsedRequest(NamedTuple):
     is_deferred: bool = False
 
 
-def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows) -> ParsedRequest:
+def parse_request(
+    upload: Upload, record: Record, settings: Settings, flows: FlowStore
+) -> ParsedRequest:
     """The request of an upload that the record has accepted, with a reprocess's changes."""
     metadata = {**upload.metadata, **record.overrides}
-    request = unread_request(upload, record, settings)
+    request = unlabelled_request(upload, record, settings)
     header = Message()
     header["Content-Type"] = upload.content_type
     request = Request.from_model(
@@ -40,7 +42,9 @@ def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows)
         **record.next_owner.model_dump(),
     )
     try:
-        request = _with_options(request, _declared(header, settings), metadata, settings, flows)
+        request = _with_options(
+            request, _declared_options(header, settings), metadata, settings, flows
+        )
         handling = UploadHandling().with_overrides(UploadHandling.select_own(metadata))
         settings.limits.enforce(max_file_size=upload.size)
     except Rejected as refusal:
@@ -48,15 +52,15 @@ def request_of(upload: Upload, record: Record, settings: Settings, flows: Flows)
     return ParsedRequest(request, is_deferred=not handling.process)
 
 
-def request_of_copy(
-    kept: Manifest, record: Record, settings: Settings, flows: Flows
+def parse_request_for_copy(
+    kept: Manifest, record: Record, settings: Settings, flows: FlowStore
 ) -> ParsedRequest:
     """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
     request = Request.from_model(kept, **record.next_owner.model_dump())
     had, stacks = kept.options.model_dump(), settings.options.model_dump()
     # The upload's metadata is gone. What neither its flow nor the stack gives must have been there.
     inherited = {name: stacks[name] for name in FLOW_OPTIONS}
-    own = {n: str(had[n]) for n, v in (inherited | flows.of(kept).options).items() if had[n] != v}
+    own = {n: str(had[n]) for n, v in (inherited | flows.get(kept).options).items() if had[n] != v}
     metadata = {**own, **record.overrides, "keep-source": "true"}
     try:
         usual = kept.options.with_overrides(inherited)
@@ -65,25 +69,25 @@ def request_of_copy(
         return ParsedRequest(request, refusal)
 
 
-def unread_request(upload: Upload, record: Record, settings: Settings) -> Request:
+def unlabelled_request(upload: Upload, record: Record, settings: Settings) -> Request:
     """The request with none of the upload's labels or options, which may be a stranger's."""
     name = upload.metadata.get(INLINE_NAME) if upload.location.is_inline else None
-    request = bare_request(upload.location, record, settings, name)
+    request = request_from_key(upload.location, record, settings, name)
     return request.replace(source=request.source.replace(version=upload.version, size=upload.size))
 
 
-def bare_request(
+def request_from_key(
     location: Location, record: Record | None, settings: Settings, name: str | None = None
 ) -> Request:
     """All that the key and the record tell."""
     if record and record.first_owner:
         owner = record.owner
     else:
-        owner = owner_of_new(location, {}, settings.stack.key_pattern)
+        owner = owner_for_new_document(location, {}, settings.stack.key_pattern)
     return location.request(settings.options, name).replace(**owner.model_dump())
 
 
-def _declared(header: Message, settings: Settings) -> Options:
+def _declared_options(header: Message, settings: Settings) -> Options:
     with suppress(Rejected):  # Such as `charset=binary`.
         return settings.options.with_overrides(
             Options.select_own({"encoding": header.get_content_charset()})
@@ -92,11 +96,15 @@ def _declared(header: Message, settings: Settings) -> Options:
 
 
 def _with_options(
-    request: Request, usual: Options, metadata: Mapping[str, str], settings: Settings, flows: Flows
+    request: Request,
+    usual: Options,
+    metadata: Mapping[str, str],
+    settings: Settings,
+    flows: FlowStore,
 ) -> Request:
     """The flow's go before the usual ones, and the metadata's before both."""
     given, stack = Options.select_own(metadata), settings.stack
-    flow = flows.named(name := usual.with_overrides(given).flow)
+    flow = flows.get_by_name(name := usual.with_overrides(given).flow)
     flow.check_runnable(
         name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
     )

@@ -20,7 +20,7 @@ class UnknownEvent(Exception):
 
 
 @dataclass(frozen=True)
-class Changed:
+class ObjectChanged:
     """A hint that an object was written or deleted. Hints come twice, late and out of order."""
 
     location: Location
@@ -38,7 +38,7 @@ class _Metadata(FrozenModel):
     collection: Text | None = None
 
 
-class Inline(FrozenModel):
+class InlineDocument(FrozenModel):
     """A `Document` message that carries its bytes, in base64."""
 
     metadata: _Metadata = _Metadata()
@@ -58,13 +58,13 @@ class Inline(FrozenModel):
         return keys.inline_id(self.user, self.name)
 
 
-class ById(FrozenModel):
+class DocumentById(FrozenModel):
     """A `Document` message that names a source in the library."""
 
     document_id: Annotated[str, BeforeValidator(short_title)]
 
 
-class RangeToRead(FrozenModel):
+class RangeTask(FrozenModel):
     """The decoder's own message to itself, for some pages of a long document."""
 
     range_of: str
@@ -76,7 +76,7 @@ class RangeToRead(FrozenModel):
         return self.range_of
 
 
-Trigger = Changed | Inline | ById | RangeToRead | ReconcileRequest
+Trigger = ObjectChanged | InlineDocument | DocumentById | RangeTask | ReconcileRequest
 
 
 def parse(body: str) -> list[Trigger]:
@@ -95,7 +95,7 @@ def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
             )
             # Keys are form-encoded in a notification, and raw in an EventBridge event.
             bucket, key = record["s3"]["bucket"]["name"], unquote_plus(found["key"])
-            yield from _changed(bucket, key, record.get("eventTime") if is_delete else None)
+            yield from _object_changed(bucket, key, record.get("eventTime") if is_delete else None)
     elif event.get("source") == "aws.s3":
         detail = event["detail"]
         is_delete = event.get("detail-type") == "Object Deleted" and (
@@ -103,18 +103,18 @@ def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
             or not detail["object"].get("version-id")
         )
         bucket, key = detail["bucket"]["name"], detail["object"]["key"]
-        yield from _changed(bucket, key, event.get("time") if is_delete else None)
+        yield from _object_changed(bucket, key, event.get("time") if is_delete else None)
     elif "range_of" in event:
-        yield RangeToRead.model_validate(event)
+        yield RangeTask.model_validate(event)
     elif "attend_to" in event:
         yield ReconcileRequest.model_validate(event)
     elif event.get("document_id") and not event.get("data"):
-        yield ById.model_validate(event)
+        yield DocumentById.model_validate(event)
     elif event.get("Event") != "s3:TestEvent":
-        yield Inline.model_validate(event)
+        yield InlineDocument.model_validate(event)
 
 
-def _changed(bucket: str, key: str, deleted_at: str | None) -> Iterator[Changed]:
+def _object_changed(bucket: str, key: str, deleted_at: str | None) -> Iterator[ObjectChanged]:
     if not key.endswith("/"):  # A folder marker.
         time = datetime.fromisoformat(deleted_at).astimezone(UTC) if deleted_at else None
-        yield Changed(Location.of_upload(bucket, key), time)
+        yield ObjectChanged(Location.from_key(bucket, key), time)

@@ -21,7 +21,7 @@ from docflow.service.indexer.updates import IndexUpdate
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import IndexerSettings
-from docflow.service.runtime.stage import DELIVERIES_TO_A_BUSY_MODEL, Stage
+from docflow.service.runtime.stage import MAX_MODEL_DELIVERIES, Stage
 from docflow.stores.knowledge import KnowledgeStore
 from docflow.stores.vectors import S3VectorStore, VectorPoint, VectorStore
 
@@ -37,7 +37,7 @@ class Indexer(Stage[IndexTask]):
         self._searcher = Searcher(embed, vectors, self._knowledge, self.records)
 
     @classmethod
-    def in_lambda(cls) -> Self:
+    def from_environment(cls) -> Self:
         settings = IndexerSettings.from_environment(os.environ)
         aws, embed = settings.connect(), Titan.connect()
         if not settings.qdrant_url:
@@ -57,8 +57,8 @@ class Indexer(Stage[IndexTask]):
         observability.flush()
         return {"hits": [hit.model_dump(mode="json") for hit in hits]}
 
-    def do(self, task: IndexTask, invocation: Invocation) -> None:
-        of, flow = task.of, self.flows.of(task.of)
+    def process(self, task: IndexTask, invocation: Invocation) -> None:
+        of, flow = task.of, self.flows.get(task.of)
         if isinstance(task, RevisionChanged):
             self._sweep(of)
         if not flow.is_indexed:
@@ -71,18 +71,18 @@ class Indexer(Stage[IndexTask]):
         try:
             embedded = self._embedded(more)
         except Exception as error:
-            if invocation.deliveries >= DELIVERIES_TO_A_BUSY_MODEL:
+            if invocation.deliveries >= MAX_MODEL_DELIVERIES:
                 self._mark_failure(task, more, error)
             raise  # Recorded or not, it goes on towards the dead letters, for a redrive to mend.
         self._add_vectors(task, more, embedded, flow)
         mark = more.progress.replace(embedding_tokens=embedded.tokens)
         self._knowledge.put_progress(of, task.name, task.publication, mark)
 
-    def undo(self, task: IndexTask) -> None:
+    def roll_back(self, task: IndexTask) -> None:
         if not isinstance(
             task, RevisionChanged
         ):  # A sweep may have taken the entries that named these.
-            embedded = self._additions(task, self.flows.of(task.of)).to_embed
+            embedded = self._additions(task, self.flows.get(task.of)).to_embed
             self._vectors.delete([key for each in embedded for key in each.entry.vectors])
         self._sweep(task.of)
 
@@ -102,7 +102,7 @@ class Indexer(Stage[IndexTask]):
         return embedded
 
     def _mark_failure(self, task: IndexTask, more: IndexUpdate, error: Exception) -> None:
-        problem = Problem(code=EMBEDDING_FAILED, message=observability.described(error))
+        problem = Problem(code=EMBEDDING_FAILED, message=observability.describe_error(error))
         chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
         mark = more.progress.with_problem(problem, chunk_ids)
         self._knowledge.put_progress(task.of, task.name, task.publication, mark)

@@ -17,10 +17,10 @@ from docflow.publishing.queues import Queue
 from docflow.service.runtime.invocation import Invocation
 
 _FIRST_RETRY_SECONDS = 15
-_LONGEST_RETRY_SECONDS = 900
+_MAX_RETRY_SECONDS = 900
 
 
-def is_from_a_queue(event: dict[str, Any]) -> bool:
+def is_sqs_event(event: dict[str, Any]) -> bool:
     return any(record.get("eventSource") == "aws:sqs" for record in event.get("Records", []))
 
 
@@ -33,9 +33,11 @@ class SqsBatchHandler:
 
     def handle(self, event: dict[str, Any], invocation: Invocation) -> dict[str, Any]:
         processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
-        return dict(process_partial_response(event, partial(self._one, invocation), processor))
+        return dict(
+            process_partial_response(event, partial(self._handle_message, invocation), processor)
+        )
 
-    def _one(self, invocation: Invocation, record: SQSRecord) -> None:
+    def _handle_message(self, invocation: Invocation, record: SQSRecord) -> None:
         arn = record.event_source_arn
         invocation = replace(
             invocation,
@@ -58,5 +60,5 @@ class SqsBatchHandler:
             self.process(record.body, invocation)
         except RetryLater:
             backoff = _FIRST_RETRY_SECONDS * 3 ** (invocation.deliveries - 1)
-            redeliver_in(min(backoff, _LONGEST_RETRY_SECONDS))
+            redeliver_in(min(backoff, _MAX_RETRY_SECONDS))
             raise

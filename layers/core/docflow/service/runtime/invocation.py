@@ -45,7 +45,7 @@ class Invocation:
     is_dead_letter: bool = False
 
     @classmethod
-    def of(cls, context: Context) -> Self:
+    def from_context(cls, context: Context) -> Self:
         seconds, now = context.get_remaining_time_in_millis() / 1000, time.time()
         memory = int(context.memory_limit_in_mb) * 2**20
         return cls(seconds, now + seconds, memory, sent_at=int(now * 1000))
@@ -64,7 +64,7 @@ class Invocation:
         return self.seconds * _RANGE_SHARE
 
     @property
-    def hold(self) -> Lease | None:
+    def lease(self) -> Lease | None:
         if self.message_id is None:
             return None
         return Lease(message_id=self.message_id, until=math.ceil(self.deadline))

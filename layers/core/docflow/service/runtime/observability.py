@@ -26,7 +26,7 @@ def count(name: str, value: int) -> None:
     metrics.add_metric(name, MetricUnit.Count, value)
 
 
-def outcome(ended: Manifest | Record) -> None:
+def report_outcome(ended: Manifest | Record) -> None:
     counts = {f"Documents{ended.status.title()}": 1}
     if isinstance(ended, Manifest) and not ended.error:
         counts |= {"TextDocuments": len(ended.published), "Warnings": len(ended.warnings)}
@@ -37,7 +37,7 @@ def outcome(ended: Manifest | Record) -> None:
     log(f"Document {ended.status}", revision=ended.revision, code=code, counts=counts)
 
 
-def findings(found: Findings) -> None:
+def report_findings(found: Findings) -> None:
     counts = {"Facts": len(found.facts), "Rows": len(found.rows), "Discarded": found.discarded}
     for name, value in (counts | {"ChunksUnanswered": int(bool(found.problems))}).items():
         count(name, value)
@@ -45,7 +45,7 @@ def findings(found: Findings) -> None:
         logger.warning("A chunk got no answer", code=problem.code, reason=problem.message)
 
 
-def described(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """A foreign exception's text may quote a document."""
     is_safe = type(error).__module__.startswith(("botocore", "boto3", "docflow"))
     return f"{type(error).__name__}: {error}" if is_safe else type(error).__name__
@@ -57,7 +57,7 @@ def log_and_retry() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        fault, frames = described(error), traceback.extract_tb(error.__traceback__)
+        fault, frames = describe_error(error), traceback.extract_tb(error.__traceback__)
         stack = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
         logger.error("The event will be delivered again", fault=fault, stack=stack)
         count("Retries", 1)

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from docflow.aws.clients import Clients
 from docflow.library.bucket import LibraryBucket
-from docflow.library.flows import Flows
+from docflow.library.flows import FlowStore
 from docflow.library.table import LibraryTable
 from docflow.model.manifest import Revision
 from docflow.publishing.queues import Queue
@@ -19,16 +19,16 @@ from docflow.service.runtime.batch import SqsBatchHandler
 from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import FunctionSettings
 
-DELIVERIES_TO_A_BUSY_MODEL = 5
+MAX_MODEL_DELIVERIES = 5
 """They span ten minutes, and leave some of a queue's eight for other faults."""
 
 
-class _OfARevision(Protocol):
+class _RevisionTask(Protocol):
     @property
     def of(self) -> Revision: ...
 
 
-Task = TypeVar("Task", bound=_OfARevision)
+Task = TypeVar("Task", bound=_RevisionTask)
 
 
 class Stage(ABC, Generic[Task]):
@@ -37,38 +37,38 @@ class Stage(ABC, Generic[Task]):
     ) -> None:
         self.objects = LibraryBucket(aws.s3, settings.library_bucket)
         self.records = LibraryTable(aws.dynamodb, settings.library_table)
-        self.flows = Flows(self.objects)
+        self.flows = FlowStore(self.objects)
         self.own_queue = Queue(aws.sqs, queue)
         self._tasks = tasks
 
     @abstractmethod
-    def do(self, task: Task, invocation: Invocation) -> None:
+    def process(self, task: Task, invocation: Invocation) -> None:
         """Doing it again changes nothing."""
 
     @abstractmethod
-    def undo(self, task: Task) -> None:
+    def roll_back(self, task: Task) -> None:
         """Delete whatever any delivery of the task may have written."""
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
         try:
-            return SqsBatchHandler(self._process, [self.own_queue]).handle(
-                event, Invocation.of(context)
+            return SqsBatchHandler(self._handle_message, [self.own_queue]).handle(
+                event, Invocation.from_context(context)
             )
         finally:
             observability.flush()
 
-    def _process(self, body: str, invocation: Invocation) -> None:
+    def _handle_message(self, body: str, invocation: Invocation) -> None:
         with observability.log_and_retry():
             task = self._tasks.validate_json(body)
         with observability.log_context(task.of.id), observability.log_and_retry():
             try:
                 if self.records.is_readable(task.of.id, task.of.revision):
-                    self.do(task, invocation)
+                    self.process(task, invocation)
             except Exception:  # A delivery that fails has written too, and may be the last.
-                self._undo_if_swept_away(task)
+                self._roll_back_if_superseded(task)
                 raise
-            self._undo_if_swept_away(task)
+            self._roll_back_if_superseded(task)
 
-    def _undo_if_swept_away(self, task: Task) -> None:
+    def _roll_back_if_superseded(self, task: Task) -> None:
         if not self.records.is_readable(task.of.id, task.of.revision):
-            self.undo(task)
+            self.roll_back(task)
