@@ -47,6 +47,7 @@ def inline_picture():
         ("<p style='display:none;display:block'>a<b style='visibility:hidden'>b</b>", ["a"]),
         ("5 <font face=Symbol><b>m</b></font>g <i style='font-family:Wingdings'>J</i>", ["5 μg ☺"]),
         ("<del><p>a<br>b</p><p><s>c</s></p></del>d", ["~~a~~\n~~b~~", "~~c~~", "d"]),
+        ("""<p style='font-family:"a;display:none;"; /*;display:none;*/'>shown""", ["shown"]),
         ("<p><template>a</template><template shadowrootmode=open>b</template>", ["b"]),
         ("<div>" * 3000 + "deep" + "</div>" * 3000 + "end", ["deep", "end"]),
     ],
@@ -133,6 +134,10 @@ def test_text_that_only_a_style_sheet_hides_is_kept_with_a_notice():
         (".a {font-size: 58%; position: relative; top: -0.33em}", "10⁶"),
         (".a {font-size: 9pt; position: relative; top: -1px}", "106"),
         ("#c {text-decoration: underline line-through !important}", "10~~6~~"),
+        ('.x::before {content: "{"} .a {vertical-align: super}', "10⁶"),
+        ('.x {content: "/*"} .a {src: url(data:a;base64,AA==); vertical-align: super}', "10⁶"),
+        ('.a {content: "; vertical-align: super"}', "106"),
+        ("nav :is(b, .a, i) {vertical-align: super}", "106"),
         ("@media print {.a {vertical-align: super}} nav .a {vertical-align: super}", "106"),
     ],
 )
