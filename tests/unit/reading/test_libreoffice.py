@@ -5,7 +5,7 @@ import olefile
 import pytest
 
 from docflow.model.errors import Rejected
-from docflow.reading.office.libreoffice import converted
+from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.source import Source
 from tests.support.office import saved_as
 from tests.support.open_document import ODF, open_document
@@ -59,7 +59,7 @@ def test_a_legacy_file_marked_as_encrypted_is_rejected(
 def test_a_damaged_file_is_not_read_as_plain_text(tmp_path, data):
     (tmp_path / "upload").write_bytes(data)
     with pytest.raises(Rejected, match="damaged"):
-        converted(Source(tmp_path / "upload", "a.doc", tmp_path), "docx")
+        convert_to_ooxml(Source(tmp_path / "upload", "a.doc", tmp_path), "docx")
 
 
 def test_an_odt_shows_its_stored_fields_and_form_values():

@@ -81,9 +81,9 @@ FORMATS = (
     Format("DOCX", "word:read", "zip", (".docx", ".docm", ".dotx"),
            (_OOXML + "wordprocessingml.document",)),
     Format("DOC", "word:read_converted", "ole", (".doc", ".dot"), ("application/msword",)),
-    Format("ODT", "word:read_odt", "zip", (".odt", ".ott"), (_ODF + "text",)),
-    Format("FODT", "word:read_odt", "binary", (".fodt",), (_ODF + "text-flat-xml",)),
-    Format("RTF", "word:read_rtf", "binary", (".rtf",), ("application/rtf", "text/rtf")),
+    Format("ODT", "word:read_converted", "zip", (".odt", ".ott"), (_ODF + "text",)),
+    Format("FODT", "word:read_converted", "binary", (".fodt",), (_ODF + "text-flat-xml",)),
+    Format("RTF", "word:read_converted", "binary", (".rtf",), ("application/rtf", "text/rtf")),
 
     Format("HTML", "web:read", "text", (".html", ".htm", ".xhtml"),
            ("text/html", "application/xhtml+xml")),

@@ -1,1 +1,4 @@
-"""Convert legacy and OpenDocument files with LibreOffice, safely and without loss."""
+"""Convert legacy, OpenDocument and RTF files to OOXML with LibreOffice.
+
+`libreoffice.convert_to_ooxml` is the entry point. It first repairs a copy and cuts its links.
+"""

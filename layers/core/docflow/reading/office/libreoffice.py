@@ -1,25 +1,29 @@
-"""Convert legacy and OpenDocument files to their OOXML twins.
+"""Convert a legacy, OpenDocument or RTF file to OOXML with LibreOffice.
 
-A file is checked first: LibreOffice opens what it does not recognise as plain text, reports an
-encrypted file just like a damaged one, and never returns from some truncated RTF. It then gets a
-copy with the links cut, and a new profile in the scratch folder that forbids macros and links.
+The file is checked first: LibreOffice opens what it does not recognise as plain text, reports an
+encrypted file just like a damaged one, and never returns from some truncated RTF. It is then given
+a repaired copy with the links cut, and a new profile that forbids macros and links.
 """
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
-import zipfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import olefile
 
 from docflow.model.errors import corrupt, encrypted
-from docflow.reading.detect import BLANK
-from docflow.reading.office import strip_links
+from docflow.reading.office import doc_repair, rtf_repair, strip_links
+from docflow.reading.office.compound_file import CompoundFile
+from docflow.reading.ooxml.package import Package
 from docflow.reading.programs import LIBREOFFICE
 from docflow.reading.source import Source
+
+Extension = Literal["docx", "pptx", "xlsx"]
 
 _SETTINGS = {
     "Office.Common/Security/Scripting/DisableMacrosExecution": "true",
@@ -36,29 +40,31 @@ _SETTINGS |= {
 }
 
 _MAIN_PARTS = {"content.xml", "xl/workbook.xml"}
-# The fields of a master slide or a printed sheet store only a prompt.
-_REPAIRED = {"docx": ("content.xml", "styles.xml"), "pptx": ("content.xml",), "xlsx": ()}
+# Only a text document's styles are repaired: a field of a master slide or a sheet stores a prompt.
+_PARTS_TO_REPAIR = {"docx": ("content.xml", "styles.xml"), "pptx": ("content.xml",), "xlsx": ()}
 _FLAT_KINDS = {"docx": "Text", "pptx": "Presentation", "xlsx": "Spreadsheet"}
 _BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
-_RTF_TOKEN = re.compile(rb"\\bin(\d+) ?|\\[\\{}]|[{}]")
+_RTF_TOKEN = re.compile(rb"\\bin(\d{1,18}) ?|\\[\\{}]|[{}]")
 _WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
 _WORD_IS_ENCRYPTED = 0x0100
 _POWERPOINT_IS_ENCRYPTED = bytes.fromhex("dfc4d1f3")
+_SPACES_AND_BYTE_ORDER_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 
 
-def converted(source: Source, extension: str, xml_filter: str | None = None) -> Source:
-    """The same document as a `docx`, `pptx` or `xlsx` in the scratch folder.
+def convert_to_ooxml(source: Source, extension: Extension, xml_filter: str | None = None) -> Source:
+    """Return the same document as a DOCX, PPTX or XLSX file in the scratch folder.
 
-    A file that is bare XML is opened with `xml_filter`, or else as flat OpenDocument.
+    It raises `corrupt`, `encrypted` or `missing-program`. A file that is bare XML is opened with
+    the LibreOffice filter named by `xml_filter`, or else as flat OpenDocument.
     """
     folder = Path(tempfile.mkdtemp(dir=source.scratch)).resolve()
-    original = folder / "document"
-    options = _prepare(source.path, original, extension, xml_filter)
+    copy = folder / "document"
+    options = _write_safe_copy(source.path, copy, extension, xml_filter)
     command = [
         LIBREOFFICE.locate(),
-        f"-env:UserInstallation={_profile(folder).as_uri()}",
+        f"-env:UserInstallation={_write_profile(folder).as_uri()}",
         *("--headless", "--norestore", *options, "--convert-to", extension),
-        *("--outdir", str(folder / "out"), str(original)),
+        *("--outdir", str(folder / "out"), str(copy)),
     ]
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
     subprocess.run(command, env=environment | {"LC_ALL": "C.UTF-8"}, capture_output=True)
@@ -68,7 +74,7 @@ def converted(source: Source, extension: str, xml_filter: str | None = None) -> 
     return replace(source, path=result)
 
 
-def _profile(folder: Path) -> Path:
+def _write_profile(folder: Path) -> Path:
     items = "".join(
         f'<item oor:path="/org.openoffice.{path}">'
         f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
@@ -83,23 +89,30 @@ def _profile(folder: Path) -> Path:
     return user.parent
 
 
-def _prepare(path: Path, copy: Path, extension: str, xml_filter: str | None) -> list[str]:
-    """Write the copy, and give the options that open it."""
+def _write_safe_copy(
+    path: Path, copy: Path, extension: Extension, xml_filter: str | None
+) -> list[str]:
+    """Write a repaired copy without links, and return the options that LibreOffice needs for it."""
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"PK"):
-        check_package(path)
-        strip_links.copy_package(path, copy, _REPAIRED[extension])
+        with Package(path) as package:
+            check_package(package)
+            strip_links.copy_package(package, copy, _PARTS_TO_REPAIR[extension])
     elif start.startswith(b"{\\rtf"):
-        _check_rtf(path.read_bytes())
-        strip_links.copy_rtf(path, copy)
+        _check_rtf(data := path.read_bytes())
+        copy.write_bytes(strip_links.strip_rtf(rtf_repair.repair(data)))
     elif start.startswith(olefile.MAGIC):
-        _check_legacy(path, extension)
-        strip_links.copy_legacy(path, copy)
+        with CompoundFile(shutil.copyfile(path, copy)) as storage:
+            _check_compound_file(storage, extension)
+            if extension == "docx":
+                doc_repair.repair(storage)
+            strip_links.strip_compound_file(storage)
     elif start.startswith(_BARE_EXCEL) and extension == "xlsx":
         copy.symlink_to(path.resolve())
-    elif start.lstrip(BLANK).startswith(b"<"):
-        strip_links.copy_xml(path, copy, is_to_repair=bool(_REPAIRED[extension]))
+    elif start.lstrip(_SPACES_AND_BYTE_ORDER_MARKS).startswith(b"<"):
+        should_repair = bool(_PARTS_TO_REPAIR[extension])
+        copy.write_bytes(strip_links.strip_xml(path.read_bytes(), should_repair))
         # Left to guess, LibreOffice might take it for a format whose links were not cut.
         return [f"--infilter={xml_filter or f'OpenDocument {_FLAT_KINDS[extension]} Flat XML'}"]
     else:
@@ -107,13 +120,12 @@ def _prepare(path: Path, copy: Path, extension: str, xml_filter: str | None) -> 
     return []
 
 
-def check_package(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        names = set(archive.namelist())
-        manifest = "META-INF/manifest.xml"
-        if manifest in names and b"encryption-data" in archive.read(manifest):
-            raise encrypted()
-    if not names & _MAIN_PARTS:
+def check_package(package: Package) -> None:
+    """Reject an OpenDocument or XLSX package that is encrypted or lacks its main part."""
+    manifest = package.get("META-INF/manifest.xml")
+    if manifest and b"encryption-data" in manifest.read():
+        raise encrypted()
+    if _MAIN_PARTS.isdisjoint(package.archive.namelist()):
         raise corrupt("its main part is missing")
 
 
@@ -127,14 +139,13 @@ def _check_rtf(data: bytes) -> None:
     raise corrupt("it ends in the middle")
 
 
-def _check_legacy(path: Path, extension: str) -> None:
-    with olefile.OleFileIO(path) as storage:
-        if extension == "pptx":
-            if storage.openstream("Current User").read(16)[12:] == _POWERPOINT_IS_ENCRYPTED:
-                raise encrypted()
-        elif extension == "docx":
-            header = storage.openstream("WordDocument").read(12)
-            if not header.startswith(_WORD_SIGNATURES):
-                raise corrupt("its header is not Word's")
-            if int.from_bytes(header[10:], "little") & _WORD_IS_ENCRYPTED:
-                raise encrypted()
+def _check_compound_file(storage: CompoundFile, extension: Extension) -> None:
+    if extension == "pptx":
+        if storage.read("Current User")[12:16] == _POWERPOINT_IS_ENCRYPTED:
+            raise encrypted()
+    elif extension == "docx":
+        header = storage.read("WordDocument")[:12]
+        if not header.startswith(_WORD_SIGNATURES):
+            raise corrupt("its header is not Word's")
+        if int.from_bytes(header[10:], "little") & _WORD_IS_ENCRYPTED:
+            raise encrypted()

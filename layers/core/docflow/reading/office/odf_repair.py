@@ -1,4 +1,4 @@
-"""An OpenDocument file's XML, repaired where its conversion would not show what was last shown."""
+"""Repair an OpenDocument file's XML where its conversion would not show what was last shown."""
 
 from itertools import islice
 
@@ -22,10 +22,11 @@ _PLAINER_SHAPES = {DRAW + "connector": DRAW + "line", DRAW + "caption": DRAW + "
 
 
 def repair(root: etree._Element) -> None:
-    _hide(root)
+    """Edit the tree in place: freeze fields and form values as text, and mark what is hidden."""
+    _mark_hidden(root)
     for field in root.iter(*(TEXT + name for name in _FIELDS)):
         if field.text and field.get(TEXT + "display") != "none":
-            _make_text(field, field.text)
+            _replace_with_text(field, field.text)
     for shape in root.iter(*_PLAINER_SHAPES):
         if "".join(shape.itertext()).strip():
             shape.tag = _PLAINER_SHAPES[str(shape.tag)]
@@ -37,10 +38,10 @@ def repair(root: etree._Element) -> None:
     for paragraph in root.iter(TEXT + "p") if controls else ():
         for place in list(paragraph.iter(DRAW + "control")):
             if (control := controls.get(place.get(DRAW + "control"))) is not None:
-                _make_text(place, _shown(control))
+                _replace_with_text(place, _control_text(control))
 
 
-def _hide(root: etree._Element) -> None:
+def _mark_hidden(root: etree._Element) -> None:
     """OOXML hides only text, so a hidden section or paragraph becomes one hidden word."""
     sections = [
         section
@@ -68,12 +69,12 @@ def _is_hidden_by_condition(node: etree._Element) -> bool:
     return node.get(TEXT + "is-hidden") == "true" and node.get(TEXT + "display") != "true"
 
 
-def _make_text(node: etree._Element, text: str) -> None:
+def _replace_with_text(node: etree._Element, text: str) -> None:
     node.clear(keep_tail=True)
     node.tag, node.text = TEXT + "span", text
 
 
-def _shown(control: etree._Element) -> str:
+def _control_text(control: etree._Element) -> str:
     def value(name: str, node: etree._Element = control) -> str:
         return node.get(_FORM + name, "")
 

@@ -1,18 +1,15 @@
-"""An RTF file, repaired where LibreOffice would not show what Word shows."""
+"""Repair an RTF file where LibreOffice would not show what Word shows."""
 
 import re
 import struct
-import tempfile
-from dataclasses import replace
-from pathlib import Path
 
 from lxml import etree
 
 from docflow.model.errors import corrupt
 from docflow.reading.ooxml.equations import linear
-from docflow.reading.source import Source
 
 _EQUATION = re.compile(rb"\{\\mmath(?![a-zA-Z])")
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TOKEN = re.compile(
     rb"\{\s*(?:\\\*)?\\m(?P<tag>[a-zA-Z]++)(?!\d) ?|(?P<brace>[{}])"
     rb"|(?P<units>(?:\\u-?\d+ ?(?:\\'..|\?)?\s*?)+)|\\'(?P<hex>[\da-fA-F]{2})"
@@ -20,21 +17,19 @@ _TOKEN = re.compile(
 )
 
 
-def repaired(source: Source) -> Source:
+def repair(data: bytes) -> bytes:
+    """Return the file with its endnote marks and the equations in its tables repaired."""
     # LibreOffice saves an endnote's mark after a space, and then takes the space for the mark.
-    data = source.path.read_bytes().replace(rb"\super  \chftn", rb"\super \chftn")
-    copy = Path(tempfile.mkdtemp(dir=source.scratch), "repaired")
-    copy.write_bytes(_equations_in_cells_as_text(data))
-    return replace(source, path=copy)
+    return _write_cell_equations_as_text(data.replace(rb"\super  \chftn", rb"\super \chftn"))
 
 
-def _equations_in_cells_as_text(data: bytes) -> bytes:
+def _write_cell_equations_as_text(data: bytes) -> bytes:
     """LibreOffice moves an equation in a table to the start of its row. Text stays in place."""
     pieces, at = [], 0
     while found := _EQUATION.search(data, at):
         start = found.start()
         if b"\\intbl" in data[data.rfind(b"\\pard", 0, start) : start]:
-            equation, end = _parsed(data, start)
+            equation, end = _parse_equation(data, start)
             units = struct.iter_unpack("<h", linear(equation).encode("utf-16-le"))
             pieces += [data[at:start], rb"{\uc1", *(rb"\u%d?" % unit for (unit,) in units), b"}"]
         else:
@@ -44,8 +39,8 @@ def _equations_in_cells_as_text(data: bytes) -> bytes:
     return b"".join([*pieces, data[at:]])
 
 
-def _parsed(data: bytes, start: int) -> tuple[etree._Element, int]:
-    """An equation and where it ends. Its groups are the elements of a DOCX's, name for name."""
+def _parse_equation(data: bytes, start: int) -> tuple[etree._Element, int]:
+    """Return an equation as XML, and where it ends. Its groups have the names of OMML elements."""
     nodes = [root := etree.Element("e")]
     for token in _TOKEN.finditer(data, start):
         if token["tag"]:
@@ -57,13 +52,13 @@ def _parsed(data: bytes, start: int) -> tuple[etree._Element, int]:
             if len(nodes) == 1:
                 return root, token.end()
         elif nodes[-1].tag == "r":
-            etree.SubElement(nodes[-1], "t").text = _text(token)
-        elif value := _text(token).strip():
+            etree.SubElement(nodes[-1], "t").text = _NOT_IN_XML.sub("", _token_text(token))
+        elif value := _NOT_IN_XML.sub("", _token_text(token)).strip():
             nodes[-1].set("val", value)
     raise corrupt("it ends in the middle")
 
 
-def _text(token: re.Match[bytes]) -> str:
+def _token_text(token: re.Match[bytes]) -> str:
     if token["units"]:
         units = (int(number) % 2**16 for number in re.findall(rb"\\u(-?\d+)", token["units"]))
         return b"".join(unit.to_bytes(2) for unit in units).decode("utf-16-be", "replace")

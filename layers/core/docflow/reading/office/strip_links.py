@@ -1,4 +1,4 @@
-"""Copies of a document without its links to other files, for LibreOffice to open.
+"""Remove a document's links to other files before LibreOffice opens it.
 
 Whatever its settings say, LibreOffice loads linked pictures and objects while it imports slides,
 workbooks and RTF. So every link but those to the package's own members is cut beforehand.
@@ -13,18 +13,19 @@ from collections.abc import Container, Iterator
 from io import BytesIO
 from pathlib import Path
 
-import olefile
 from lxml import etree
 
 from docflow.reading.office import odf_repair
+from docflow.reading.office.compound_file import CompoundFile
+from docflow.reading.ooxml.package import BAD_ARCHIVE, BAD_XML, Package, Part, corrupt_on_error
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _INSIDE_PACKAGE = re.compile(r"(?!/|.*\.\./)[^:%\\]*")
-_BLANK = "unlinked"
+_DEAD_TARGET = "unlinked"
 _RTF_FIELD_MARK = re.compile(
     rb"(?:\\field(?:[\s{]|\\\*|\\fld(?!inst)[a-z]++)*+)?\\fldinst(?![a-z])|\\fldrslt(?![a-z])"
 )
-# These have no stored result, and open nothing.
+# These fields have no stored result, and open nothing.
 _DRAWN_FIELD = re.compile(rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ )")
 
 # In DOC, PPT and XLS a shape has a table of properties, of which these four name a picture's file.
@@ -36,8 +37,11 @@ _STREAMS_WITH_SHAPES = ("0table", "1table", "data", "powerpoint document", "work
 _EXCEL_SHAPE_RECORDS = (0xEB, 0xEC, 0x3C)
 
 
-def copy_rtf(original: Path, copy: Path) -> None:
-    """A field becomes its stored result. One of an unknown kind would garble a text box in it."""
+def strip_rtf(data: bytes) -> bytes:
+    """Replace each field by its stored result.
+
+    Renaming the field to an unknown kind instead would garble a text box inside it.
+    """
     is_spared = False
 
     def cut(mark: re.Match[bytes]) -> bytes:
@@ -47,42 +51,38 @@ def copy_rtf(original: Path, copy: Path) -> None:
         is_spared = bool(_DRAWN_FIELD.match(mark.string, mark.end()))
         return mark[0] if is_spared else b"{" * mark[0].count(b"{") + rb"\*\unlinked"
 
-    copy.write_bytes(_RTF_FIELD_MARK.sub(cut, original.read_bytes()))
+    return _RTF_FIELD_MARK.sub(cut, data)
 
 
-def copy_package(original: Path, copy: Path, repaired: Container[str]) -> None:
-    """`repaired` names the OpenDocument members to repair on the way."""
-    with (
-        zipfile.ZipFile(original) as source,
-        zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
-    ):
-        for name in dict.fromkeys(source.namelist()):
+def copy_package(package: Package, copy: Path, parts_to_repair: Container[str]) -> None:
+    """Write a copy of an OpenDocument or XLSX package without its external links."""
+    with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+        for name in filter(None, dict.fromkeys(package.archive.namelist())):
+            part = Part(package, name)
             if name.endswith(("content.xml", "styles.xml", ".rels")):
-                target.writestr(name, _unlinked(source.read(name), name in repaired))
+                target.writestr(name, strip_xml(part.read(), name in parts_to_repair))
             elif name == "mimetype":
-                target.writestr(name, source.read(name), zipfile.ZIP_STORED)
+                target.writestr(name, part.read(), zipfile.ZIP_STORED)
             else:
-                with source.open(name) as member, target.open(name, "w") as written:
+                with (
+                    target.open(name, "w") as written,
+                    corrupt_on_error(BAD_ARCHIVE),
+                    package.archive.open(name) as member,
+                ):
                     shutil.copyfileobj(member, written)
 
 
-def copy_xml(original: Path, copy: Path, is_to_repair: bool) -> None:
-    copy.write_bytes(_unlinked(original.read_bytes(), is_to_repair))
+def strip_compound_file(storage: CompoundFile) -> None:
+    """Remove, in place, the file names of linked pictures from a DOC, PPT or XLS file."""
+    for path in storage.streams():
+        if (name := path[-1].lower()) in _STREAMS_WITH_SHAPES:
+            stream = storage.read(path)
+            stripped = _strip_workbook(stream) if name == "workbook" else _strip_shapes(stream)
+            if stripped != stream:
+                storage.write(path, stripped)
 
 
-def copy_legacy(original: Path, copy: Path) -> None:
-    shutil.copyfile(original, copy)
-    with olefile.OleFileIO(copy, write_mode=True) as storage:
-        for name in storage.listdir():
-            if name[-1].lower() in _STREAMS_WITH_SHAPES:
-                stream = storage.openstream(name).read()
-                is_excel = name[-1].lower() == "workbook"
-                cut = _workbook_unlinked(stream) if is_excel else _shapes_unlinked(stream)
-                if cut != stream:
-                    storage.write_stream(name, cut)
-
-
-def _shapes_unlinked(shapes: bytes) -> bytes:
+def _strip_shapes(shapes: bytes) -> bytes:
     cut = bytearray(shapes)
     for table in _PROPERTY_TABLE.finditer(shapes):
         count, version = divmod(int.from_bytes(table[1], "little"), 16)
@@ -95,17 +95,17 @@ def _shapes_unlinked(shapes: bytes) -> bytes:
     return bytes(cut)
 
 
-def _workbook_unlinked(workbook: bytes) -> bytes:
+def _strip_workbook(workbook: bytes) -> bytes:
     """Excel spreads its shapes over records, with a break at any byte."""
-    pieces = list(_shape_pieces(workbook))
-    shapes = BytesIO(_shapes_unlinked(b"".join(workbook[piece] for piece in pieces)))
+    pieces = list(_shape_slices(workbook))
+    shapes = BytesIO(_strip_shapes(b"".join(workbook[piece] for piece in pieces)))
     cut = bytearray(workbook)
     for piece in pieces:
         cut[piece] = shapes.read(len(workbook[piece]))
     return bytes(cut)
 
 
-def _shape_pieces(workbook: bytes) -> Iterator[slice]:
+def _shape_slices(workbook: bytes) -> Iterator[slice]:
     place = 0
     while place + 4 <= len(workbook):
         kind, size = struct.unpack_from("<HH", workbook, place)
@@ -114,22 +114,25 @@ def _shape_pieces(workbook: bytes) -> Iterator[slice]:
             yield slice(place - size, place)
 
 
-def parsed(xml: bytes) -> etree._Element:
+def parse_xml(xml: bytes) -> etree._Element:
+    """Parse an OpenDocument or Excel 2003 XML file, or raise `corrupt`."""
     # LibreOffice repeats the ids of lists, which a parser that collects them refuses.
     parser = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
-    # Web applications often send a blank line first.
-    return etree.fromstring(xml.removeprefix(BOM_UTF8).lstrip(), parser)
+    with corrupt_on_error(BAD_XML):
+        # Web applications often send a blank line first.
+        return etree.fromstring(xml.removeprefix(BOM_UTF8).lstrip(), parser)
 
 
-def _unlinked(xml: bytes, is_to_repair: bool) -> bytes:
+def strip_xml(xml: bytes, should_repair: bool) -> bytes:
+    """Return XML without its external links, and with `odf_repair` applied if asked."""
     if not xml:
         return xml
-    root = parsed(xml)
-    if is_to_repair:
+    root = parse_xml(xml)
+    if should_repair:
         odf_repair.repair(root)
     for element in root.iter(etree.Element):
         if not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, "")):
             element.set(_HREF, "")
         if element.get("TargetMode", "Internal") != "Internal":
-            element.set("Target", _BLANK)
+            element.set("Target", _DEAD_TARGET)
     return etree.tostring(root, encoding="utf-8", xml_declaration=True)

@@ -1,1 +1,1 @@
-"""What Word, PowerPoint and Excel files share: the package, charts, equations, number formats."""
+"""What the Office readers share: packages, DrawingML, charts, equations and number formats."""

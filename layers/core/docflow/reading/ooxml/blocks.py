@@ -109,7 +109,7 @@ def _items(block: Block, bbox: Box | None) -> Iterator[Item]:
             elif block.text:
                 yield classify(block.text, bbox)
         case Image():
-            yield picture_element(block.part.data(), bbox)
+            yield picture_element(block.part.read(), bbox)
         case Grid():
             inside = list(flattened([block]))
             if any(isinstance(b, Paragraph) and (b.marker or b.text) for b in inside):

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from docflow.model.elements import Category, ReadWarning
 from docflow.reading.ooxml.blocks import Block, Grid, Paragraph
+from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on
 from docflow.reading.ooxml.number_formats import NumberFormat
-from docflow.reading.ooxml.package import Node, Part, attribute, find, find_all, is_on
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
 
 Column = dict[int, str]

@@ -2,7 +2,7 @@
 
 import re
 
-from docflow.reading.ooxml.package import Node, attribute, find, find_all, is_on, name_of
+from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, local_name
 from docflow.text.superscripts import subscript, superscript
 
 _ONE_TERM = re.compile(r"[\d.,]+|.|\([^()]*\)|")
@@ -10,7 +10,7 @@ _UNSHOWN = ("del", "moveFrom")
 
 
 def linear(node: Node | None) -> str:
-    if node is None or (name := name_of(node)) in _UNSHOWN or name.endswith("Pr"):
+    if node is None or (name := local_name(node)) in _UNSHOWN or name.endswith("Pr"):
         return ""
     if name == "t":
         return node.text or ""
@@ -34,19 +34,19 @@ def _sequence(node: Node) -> str:
     text, apart, after_fraction = "", False, False
     for child in node:
         if term := linear(child):
-            stacked = name_of(child) in ("f", "rad", "func", "nary")
+            stacked = local_name(child) in ("f", "rad", "func", "nary")
             begins = term[0].isalnum() or (term[0] == "(" and after_fraction)
             touching = begins and (text[-1:].isalnum() or text.endswith(")"))
             text += " " * (touching and (stacked or apart)) + term
-            apart = stacked or name_of(child).startswith("sS")
-            after_fraction = name_of(child) == "f"
+            apart = stacked or local_name(child).startswith("sS")
+            after_fraction = local_name(child) == "f"
     return text
 
 
 def _structure(node: Node, name: str) -> str | None:
     if find(node, f"{name}Pr") is None and find(node, "e") is None and name != "f":
         return None
-    parts = {name_of(child): linear(child) for child in node}
+    parts = {local_name(child): linear(child) for child in node}
     base, limit = parts.get("e", ""), parts.get("lim", "")
     scripts = _script(parts.get("sub", ""), "_") + _script(parts.get("sup", ""), "^")
     if name.startswith("sS") and find(node, "e/f") is not None:
@@ -77,5 +77,5 @@ def _term(text: str) -> str:
 
 
 def _sign(node: Node, name: str, default: str) -> str:
-    value = attribute(node, f"{name_of(node)}Pr/{name}")
+    value = attribute(node, f"{local_name(node)}Pr/{name}")
     return default if value is None else value

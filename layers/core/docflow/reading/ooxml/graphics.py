@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import ABSENT, EMBEDDED, Block, Paragraph, image
 from docflow.reading.ooxml.charts import chart
-from docflow.reading.ooxml.package import Node, Part, R, find, find_all, name_of
+from docflow.reading.ooxml.nodes import Node, R, find, find_all, local_name
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
 
 _EMBEDDED = ("OLEObject", "oleObj", "control", "videoFile", "audioFile")
@@ -21,7 +22,7 @@ def graphics_in(shape: Node, part: Part) -> Iterator[Block]:
 
 def graphic(node: Node, part: Part) -> Iterator[Block]:
     """`node` is one of `GRAPHICS`."""
-    match name_of(node):
+    match local_name(node):
         case "blip":
             # An SVG may be stored with no bitmap to stand in for it.
             stored = (found.get(R + "embed") for found in node.iter("{*}blip", "{*}svgBlip"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import STRUCK, Block, Paragraph
-from docflow.reading.ooxml.package import Node, attribute, find, find_all, name_of
+from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, local_name
 from docflow.reading.ooxml.text import paragraph_text
 from docflow.text.numerals import numeral
 from docflow.text.symbol_fonts import checkbox_bullet
@@ -32,15 +32,15 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
         # Any paragraph ends the numbering of deeper ones, and of its own level unless it continues.
         last_scheme, last_number = counts.get(level, (None, 0))
         counts = {outer: count for outer, count in counts.items() if outer < level}
-        if bullet is not None and name_of(bullet) == "buAutoNum":
+        if bullet is not None and local_name(bullet) == "buAutoNum":
             scheme = style, start = bullet.get("type", ""), int(bullet.get("startAt", 1))
             counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
             form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
             text = f"{form.format(numeral(counts[level][1], _number_format(style)))} {text}"
-        elif bullet is not None and name_of(bullet) == "buChar":
+        elif bullet is not None and local_name(bullet) == "buChar":
             font = attribute(_nearest(layers, "{*}buFont"), ".", "typeface")
             text = f"{checkbox_bullet(bullet.get('char', ''), font)} {text}".lstrip()
-        if bullet is not None and name_of(bullet) != "buNone":
+        if bullet is not None and local_name(bullet) != "buNone":
             yield Paragraph(text, Category.LIST_ITEM, level)
         elif find(node, "m") is not None and find(node, "r") is None:
             yield Paragraph(text, Category.FORMULA)

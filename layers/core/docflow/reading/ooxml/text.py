@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from docflow.reading.ooxml.equations import linear
-from docflow.reading.ooxml.package import Node, attribute, chosen, find_all, name_of
+from docflow.reading.ooxml.nodes import Node, attribute, find_all, local_name, select_alternative
 from docflow.text.symbol_fonts import Run, joined, map_symbol_font
 
 
@@ -17,7 +17,7 @@ def body_text(node: Node | None) -> str:
 
 def _runs(parent: Node) -> Iterator[Run]:
     for child in parent:
-        match name_of(child):
+        match local_name(child):
             case "r" | "fld":
                 fonts = (attribute(child, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
                 baseline = float((attribute(child, "rPr", "baseline") or "0").rstrip("%"))
@@ -28,4 +28,4 @@ def _runs(parent: Node) -> Iterator[Run]:
             case "m":  # Here it wraps an equation; inside one it is a matrix.
                 yield "".join(map(linear, child)), 0
             case "AlternateContent":
-                yield from _runs(chosen(child))
+                yield from _runs(select_alternative(child))

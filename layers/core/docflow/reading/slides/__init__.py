@@ -5,10 +5,9 @@ master or layout draws is given once, on the first slide that shows it.
 """
 
 from collections.abc import Iterator
-from zipfile import ZipFile
 
 from docflow.model.elements import Item, Page
-from docflow.reading.office.libreoffice import converted
+from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.ooxml.blocks import items, notices_last
 from docflow.reading.ooxml.package import Package
 from docflow.reading.slides.deck import Deck
@@ -16,8 +15,8 @@ from docflow.reading.source import Source
 
 
 def read(source: Source) -> Iterator[Item]:
-    with ZipFile(source.path) as archive:
-        deck = Deck(Package(archive).main_part())
+    with Package(source.path) as package:
+        deck = Deck(package.main_part())
         source.limits.enforce(max_pages=len(deck.parts))
         slides = [s for s in deck.slides() if source.pages is None or s.number in source.pages]
         for slide in slides:
@@ -26,4 +25,4 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def read_converted(source: Source) -> Iterator[Item]:
-    return read(converted(source, "pptx"))
+    return read(convert_to_ooxml(source, "pptx"))

@@ -7,7 +7,8 @@ from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.package import Node, Part, R, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, is_on
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.slides.geometry import UNITS_IN_A_POINT
 from docflow.reading.slides.shapes import Shape, Sheet

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from docflow.model.geometry import Box
-from docflow.reading.ooxml.package import Node, attribute, is_on
+from docflow.reading.ooxml.nodes import Node, attribute, is_on
 
 UNITS_IN_A_POINT = 12_700
 _UNITS_IN_A_DEGREE = 60_000

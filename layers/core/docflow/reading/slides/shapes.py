@@ -12,16 +12,16 @@ from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Paragraph, classify_as
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.package import (
+from docflow.reading.ooxml.nodes import (
     Node,
-    Part,
     attribute,
-    chosen,
     find,
     find_all,
     is_on,
-    name_of,
+    local_name,
+    select_alternative,
 )
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.paragraphs import paragraphs
 from docflow.reading.slides import geometry
 from docflow.reading.slides.tables import grid
@@ -69,11 +69,11 @@ class Sheet:
         return [shape for member in _in_reading_order(members) for shape in member]
 
     def _member(self, node: Node, frames: Sequence[Node]) -> list[Shape]:
-        if name_of(node) == "AlternateContent":
-            return self._group(chosen(node), frames)
+        if local_name(node) == "AlternateContent":
+            return self._group(select_alternative(node), frames)
         if is_on(attribute(node, "*/cNvPr", "hidden")):
             return [Shape([HIDDEN])]
-        if name_of(node) == "grpSp":
+        if local_name(node) == "grpSp":
             return self._group(node, [*find_all(node, "grpSpPr/xfrm"), *frames])
         lineage = [node, *self._ancestors(node)]
         role = _role(node) or ("sldNum" if _is_slide_number(node) else None)

@@ -2,7 +2,8 @@
 
 from docflow.reading.ooxml.blocks import HIDDEN, Grid, GridCell
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.package import Node, Part, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.paragraphs import paragraphs
 from docflow.reading.ooxml.text import body_text
 

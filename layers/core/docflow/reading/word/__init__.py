@@ -5,11 +5,9 @@ without LibreOffice, but drops their headers and footers without a word.
 """
 
 from collections.abc import Iterator
-from zipfile import ZipFile
 
 from docflow.model.elements import Item
-from docflow.reading.office import doc_repair, rtf_repair
-from docflow.reading.office.libreoffice import converted
+from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.ooxml.blocks import items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
@@ -17,18 +15,9 @@ from docflow.reading.word.document import Document
 
 
 def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
-    with ZipFile(source.path) as archive:
-        document = Document(Package(archive).main_part(), source, is_converted)
-        yield from items(document.blocks())
+    with Package(source.path) as package:
+        yield from items(Document(package.main_part(), source, is_converted).blocks())
 
 
 def read_converted(source: Source) -> Iterator[Item]:
-    return read(converted(doc_repair.repaired(source), "docx"), is_converted=True)
-
-
-def read_odt(source: Source) -> Iterator[Item]:
-    return read(converted(source, "docx"), is_converted=True)
-
-
-def read_rtf(source: Source) -> Iterator[Item]:
-    return read_odt(rtf_repair.repaired(source))
+    return read(convert_to_ooxml(source, "docx"), is_converted=True)

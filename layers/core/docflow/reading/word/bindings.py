@@ -9,7 +9,9 @@ from functools import cached_property
 
 from lxml import etree
 
-from docflow.reading.ooxml.package import Node, Part, W, attribute, find, find_all
+from docflow.model.errors import Rejected
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all
+from docflow.reading.ooxml.package import Part
 
 _PREFIX = re.compile(r"""xmlns:(\w+)=['"]([^'"]+)""")
 
@@ -42,7 +44,7 @@ class Bindings:
         stores = {}
         for part in self._main.related("customXml"):
             for properties in part.related("customXmlProps"):
-                with suppress(etree.XMLSyntaxError):
+                with suppress(Rejected):
                     identifier = attribute(properties.parse(), ".", "itemID") or ""
                     stores[identifier.upper()] = part.parse()
         return stores

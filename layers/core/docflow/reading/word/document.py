@@ -13,7 +13,8 @@ from docflow.model.elements import Category, Page, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading import dispatch
 from docflow.reading.ooxml.blocks import ABSENT, Block, classify_as
-from docflow.reading.ooxml.package import Node, Part, R, W, find, find_all, is_set
+from docflow.reading.ooxml.nodes import Node, R, W, find, find_all, is_set
+from docflow.reading.ooxml.package import Part
 from docflow.reading.source import Source
 from docflow.reading.word.bindings import Bindings
 from docflow.reading.word.notes import Notes
@@ -76,7 +77,7 @@ class Document:
             yield ABSENT
             return
         path = Path(tempfile.mkdtemp(dir=self._source.scratch), "included")
-        path.write_bytes(part.data())
+        path.write_bytes(part.read())
         depth = self._source.depth + 1
         source = replace(self._source, path=path, name=part.name, declared_type=None, depth=depth)
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from docflow.model.elements import ReadWarning
-from docflow.reading.ooxml.package import Node, W, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on
 from docflow.reading.word.numbering import MAX_DEPTH, ListCounter, ListPosition
 from docflow.text.symbol_fonts import map_symbol_font
 

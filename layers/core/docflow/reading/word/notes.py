@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
-from docflow.reading.ooxml.package import Node, Part, W, attribute, is_on, name_of
+from docflow.reading.ooxml.nodes import Node, W, attribute, is_on, local_name
+from docflow.reading.ooxml.package import Part
 from docflow.text.numerals import numeral
 
 _DEFAULT_STYLES = {"footnote": "decimal", "endnote": "lowerRoman"}
@@ -26,7 +27,7 @@ class Notes:
 
     def cite(self, reference: Node) -> str:
         """The mark to show in the text. A mark of the author's own is in the text already."""
-        kind = name_of(reference).removesuffix("Reference")
+        kind = local_name(reference).removesuffix("Reference")
         is_numbered = kind != "comment" and not is_on(reference.get(W + "customMarkFollows"))
         mark = self._next_mark(kind) if is_numbered else ""
         if found := self._uncited.pop((kind, reference.get(W + "id")), None):

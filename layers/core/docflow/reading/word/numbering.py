@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from docflow.model.elements import ReadWarning
-from docflow.reading.ooxml.package import Node, Part, W, attribute, find, find_all, is_set, to_int
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_set, to_int
+from docflow.reading.ooxml.package import Part
 from docflow.reading.word.styles import Properties
 from docflow.text.numerals import is_known_format, numeral
 from docflow.text.symbol_fonts import checkbox_bullet

@@ -12,7 +12,17 @@ from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import ABSENT, HIDDEN, STRUCK, Block, Paragraph
 from docflow.reading.ooxml.equations import linear
 from docflow.reading.ooxml.graphics import GRAPHICS, graphic
-from docflow.reading.ooxml.package import Node, Part, R, W, attribute, chosen, find, is_on, name_of
+from docflow.reading.ooxml.nodes import (
+    Node,
+    R,
+    W,
+    attribute,
+    find,
+    is_on,
+    local_name,
+    select_alternative,
+)
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.word.fields import Fields, NumberField
 from docflow.reading.word.numbering import ListCounter, ListPosition
@@ -65,7 +75,7 @@ class Story:
     def more(self, nodes: Iterable[Node]) -> Iterator[Block]:
         """A part of the story, which goes on after these nodes."""
         for node in nodes:
-            match name_of(node):
+            match local_name(node):
                 case "p":
                     yield from self._paragraph(node)
                 case "tbl":
@@ -74,7 +84,7 @@ class Story:
                 case "altChunk":
                     yield from self._document.included(self._part.target(node.get(R + "id")))
                 case "AlternateContent":
-                    yield from self.more(chosen(node))
+                    yield from self.more(select_alternative(node))
                 case "oMath" | "oMathPara" | "r":
                     self._inline([node])
                     yield from self._end_line()
@@ -124,14 +134,14 @@ class Story:
 
     def _inline(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
-            match name_of(node):
+            match local_name(node):
                 case "r":
                     self._run(node)
                 case "oMath" | "oMathPara":
                     self._line.equations.append(linear(node))
                     self._write(self._line.equations[-1])
                 case "AlternateContent":
-                    self._inline(chosen(node))
+                    self._inline(select_alternative(node))
                 case "fldSimple" if find(node, ".//t") is None:
                     self._write(self._fields.drawn(node.get(W + "instr", "")))
                     self._inline(node)
@@ -146,7 +156,7 @@ class Story:
         style = self._document.styles.of_run(run.find(W + "rPr"), self._style)
         is_hidden = is_on(style.get("vanish"))
         for node in run:
-            match name := name_of(node):
+            match name := local_name(node):
                 case "rPr" | "lastRenderedPageBreak":
                     pass
                 case "fldChar":
@@ -171,8 +181,8 @@ class Story:
             character = chr(max(int(attribute(node, ".", "char") or "20", 16), 0x20))
             self._write(map_symbol_font(character, attribute(node, ".", "font")), shift(style))
         elif name == "AlternateContent":
-            for child in chosen(node):
-                self._content(child, name_of(child), style)
+            for child in select_alternative(node):
+                self._content(child, local_name(child), style)
         elif name in _REFERENCES:
             self._write(self._document.notes.cite(node))
         elif name == "ruby":
@@ -187,7 +197,7 @@ class Story:
             self._fields.saw_text()
 
     def _drawing(self, node: Node) -> Iterator[Block]:
-        name = name_of(node)
+        name = local_name(node)
         if name in ("anchor", "inline") and is_on(attribute(node, "docPr", "hidden")):
             yield HIDDEN
         elif name == "txbxContent":
@@ -199,5 +209,5 @@ class Story:
             if text := node.get("string", "").strip() or body_text(node):
                 yield Paragraph(text)
         else:
-            for child in chosen(node) if name == "AlternateContent" else node:
+            for child in select_alternative(node) if name == "AlternateContent" else node:
                 yield from self._drawing(child)

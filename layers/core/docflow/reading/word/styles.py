@@ -3,7 +3,8 @@
 from functools import cache
 
 from docflow.model.elements import Category
-from docflow.reading.ooxml.package import Node, Part, W, attribute, find, find_all, is_on, name_of
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, local_name
+from docflow.reading.ooxml.package import Part
 
 Properties = dict[str, str]
 
@@ -66,7 +67,7 @@ def _own(node: Node | None) -> Properties:
         if name := _TAGS.get(str(child.tag)):
             found[name] = child.get(W + "val", "1")
         elif child.tag == W + "numPr":
-            found |= {name_of(value): value.get(W + "val", "0") for value in child}
+            found |= {local_name(value): value.get(W + "val", "0") for value in child}
         elif child.tag == W + "framePr":
             found["dropCap"] = child.get(W + "dropCap", "none")
         elif child.tag == W + "rFonts" and (font := child.get(W + "ascii")):

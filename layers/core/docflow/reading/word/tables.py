@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Grid, GridCell, Paragraph
-from docflow.reading.ooxml.package import Node, W, attribute, find, is_on
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, is_on
 
 CellReader = Callable[[Node], Iterable[Block]]
 

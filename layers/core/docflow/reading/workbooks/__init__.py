@@ -13,7 +13,7 @@ from operator import itemgetter
 
 from docflow.model.elements import Item, Page
 from docflow.model.errors import DecodeError, encrypted
-from docflow.reading.office import libreoffice
+from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.ooxml.blocks import notices_last
 from docflow.reading.source import Source
 from docflow.reading.workbooks.layout import laid_out
@@ -45,7 +45,7 @@ def read_ods(source: Source) -> Iterator[Item]:
 
 
 def read_converted(source: Source) -> Iterator[Item]:
-    return read_xlsx(libreoffice.converted(source, "xlsx"))
+    return read_xlsx(convert_to_ooxml(source, "xlsx"))
 
 
 def _pages(source: Source, book: Workbook) -> Iterator[Item]:
@@ -56,7 +56,7 @@ def _pages(source: Source, book: Workbook) -> Iterator[Item]:
         @cache
         def converted() -> Xlsx | None:
             try:
-                return opened.enter_context(closing(Xlsx(libreoffice.converted(source, "xlsx"))))
+                return opened.enter_context(closing(Xlsx(convert_to_ooxml(source, "xlsx"))))
             except DecodeError:
                 return None
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from docflow.reading.ooxml.package import Node, Part, R, is_on
+from docflow.reading.ooxml.nodes import Node, R, is_on
+from docflow.reading.ooxml.package import Part
 
 _CAN_BE_TICKED = ("checkbox", "radio")
 
@@ -33,7 +34,7 @@ def controls(sheet: Part) -> Iterator[Control]:
 
 def _shapes(part: Part) -> Iterator[dict[str, Node]]:
     """What each shape holds, by tag. Excel's VML is not always well-formed, and HTML is lenient."""
-    root = etree.HTML(part.data(), etree.HTMLParser(encoding="utf-8"))
+    root = etree.HTML(part.read(), etree.HTMLParser(encoding="utf-8"))
     for shape in () if root is None else root.iter("v:shape"):
         if "x:clientdata" in (nodes := {str(node.tag): node for node in shape.iter()}):
             yield nodes

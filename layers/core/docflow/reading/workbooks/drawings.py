@@ -15,7 +15,8 @@ from docflow.reading.ooxml.blocks import (
 )
 from docflow.reading.ooxml.charts import NO_VALUES
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.package import Node, Part, chosen, find, find_all, name_of
+from docflow.reading.ooxml.nodes import Node, find, find_all, local_name, select_alternative
+from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.paragraphs import paragraphs
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.workbooks.controls import controls
@@ -52,9 +53,9 @@ def _position(anchor: Node) -> list[int]:
 
 def _drawn(node: Node, part: Part, captions: Container[str]) -> Iterator[Block]:
     """A control is stored here too, without its state, and is known by its caption."""
-    name = name_of(node)
+    name = local_name(node)
     if name not in ("sp", "pic", "graphicFrame"):
-        for child in chosen(node) if name == "AlternateContent" else node:
+        for child in select_alternative(node) if name == "AlternateContent" else node:
             yield from _drawn(child, part, captions)
     elif " ".join(body_text(node).split()) not in captions:
         yield from paragraphs(find(node, "txBody"))

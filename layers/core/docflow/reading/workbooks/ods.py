@@ -1,13 +1,12 @@
 """Read an ODS file's sheets in one pass. Each cell stores its text as it was last shown."""
 
-from zipfile import ZipFile
-
 from xlrd import cellname
 
 from docflow.reading.office.libreoffice import check_package
 from docflow.reading.office.odf_repair import DRAW, OFFICE, STYLE, TABLE, TEXT
+from docflow.reading.ooxml.nodes import Node, local_name
 from docflow.reading.ooxml.number_formats import NumberFormat
-from docflow.reading.ooxml.package import Node, Package, Part, name_of
+from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source
 from docflow.reading.workbooks.ods_text import Styles, printed_margins
 from docflow.reading.workbooks.sheet import Sheet, Spool, Style
@@ -28,10 +27,9 @@ class Ods:
         self._column_styles: list[str | None] = []
         self._sheets: list[Sheet] = []
         self.names: list[str] = []
-        check_package(source.path)
-        with ZipFile(source.path) as archive:
-            package = Package(archive)
-            if part := package.part("styles.xml"):
+        with Package(source.path) as package:
+            check_package(package)
+            if part := package.get("styles.xml"):
                 for holder in part.root.iterchildren("{*}font-face-decls", "{*}styles"):
                     self._styles.add(holder)
                 pages = part.root.iter(STYLE + "master-page")
@@ -48,7 +46,7 @@ class Ods:
         sheet, lines, number = Sheet(), Spool(self._scratch), 0
         for node in content.scan(*_SCANNED):
             is_hidden = node.get(TABLE + "visibility", "visible") != "visible"
-            match name_of(node):
+            match local_name(node):
                 case "font-face-decls" | "automatic-styles":
                     self._styles.add(node)
                 case "shapes":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from docflow.model.elements import Category, Element
 from docflow.reading.office.odf_repair import STYLE, TEXT
-from docflow.reading.ooxml.package import Node, attribute, find_all, name_of
+from docflow.reading.ooxml.nodes import Node, attribute, find_all, local_name
 from docflow.reading.workbooks.text import Font, margins
 
 _SPACES = re.compile(r"[ \t\r\n]+")
@@ -80,14 +80,14 @@ def printed_margins(master_page: Node) -> Iterator[Element]:
     return margins(
         (category, " ".join(map(_coded, margin.iter(TEXT + "p"))))
         for margin in master_page
-        if (category := _MARGINS.get(name_of(margin).partition("-")[0]))
+        if (category := _MARGINS.get(local_name(margin).partition("-")[0]))
         and attribute(margin, ".", "display") != "false"
     )
 
 
 def _coded(node: Node) -> str:
     """As an XLSX file writes it."""
-    if (code := _MARGIN_FIELDS.get(name_of(node), _CHARACTERS.get(str(node.tag)))) is not None:
+    if (code := _MARGIN_FIELDS.get(local_name(node), _CHARACTERS.get(str(node.tag)))) is not None:
         return code
     inner = (_coded(child) + (child.tail or "").replace("&", "&&") for child in node)
     return (node.text or "").replace("&", "&&") + "".join(inner)

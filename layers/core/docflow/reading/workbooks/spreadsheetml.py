@@ -8,9 +8,9 @@ from pathlib import Path
 from lxml import etree
 
 from docflow.model.elements import Item, ReadWarning
-from docflow.reading.office.libreoffice import converted
-from docflow.reading.office.strip_links import parsed
-from docflow.reading.ooxml.package import Node, name_of
+from docflow.reading.office.libreoffice import convert_to_ooxml
+from docflow.reading.office.strip_links import parse_xml
+from docflow.reading.ooxml.nodes import Node, local_name
 from docflow.reading.source import Source
 from docflow.reading.workbooks import read_xlsx
 from docflow.text.symbol_fonts import Run, joined
@@ -20,7 +20,7 @@ _SHIFTS = {"Sup": 1, "Sub": -1}
 
 
 def read(source: Source) -> Iterator[Item]:
-    root = parsed(source.path.read_bytes())
+    root = parse_xml(source.path.read_bytes())
     if root.find(f".//{_SS}Comment") is not None:
         yield ReadWarning("content-missing", "Comments are left out. Save the workbook as XLSX.")
     for data in root.iterfind(f".//{_SS}Cell/{_SS}Data"):
@@ -28,7 +28,9 @@ def read(source: Source) -> Iterator[Item]:
     copy = Path(tempfile.mkdtemp(dir=source.scratch), "repaired")
     copy.write_bytes(etree.tostring(root, encoding="utf-8"))
     root.clear()
-    yield from read_xlsx(converted(replace(source, path=copy), "xlsx", "MS Excel 2003 XML Orcus"))
+    yield from read_xlsx(
+        convert_to_ooxml(replace(source, path=copy), "xlsx", "MS Excel 2003 XML Orcus")
+    )
 
 
 def _repair(data: Node) -> None:
@@ -49,5 +51,5 @@ def _repair(data: Node) -> None:
 def _runs(node: Node, shift: int) -> Iterator[Run]:
     yield node.text or "", shift
     for child in node:
-        yield from _runs(child, _SHIFTS.get(name_of(child), shift))
+        yield from _runs(child, _SHIFTS.get(local_name(child), shift))
         yield child.tail or "", shift

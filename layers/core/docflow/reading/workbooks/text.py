@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from docflow.model.elements import Category, Element
-from docflow.reading.ooxml.package import Node, is_on, name_of
+from docflow.reading.ooxml.nodes import Node, is_on, local_name
 from docflow.text.symbol_fonts import joined, map_symbol_font
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -23,7 +23,7 @@ class Font(NamedTuple):
     @classmethod
     def of(cls, node: Node) -> "Font":
         """From an XLSX file's `font` or `rPr`."""
-        values = {name_of(child): child.get("val", "1") for child in node}
+        values = {local_name(child): child.get("val", "1") for child in node}
         shift = _SHIFTS.get(values.get("vertAlign", ""), 0)
         return cls(values.get("name") or values.get("rFont"), shift, is_on(values.get("strike")))
 
@@ -34,7 +34,7 @@ Runs = tuple[tuple[str, Font | None], ...]
 
 def rich_text(node: Node) -> str | Runs:
     """A cell's or a comment's text, without the phonetic guides that Japanese input adds."""
-    if len(node) == 1 and name_of(node[0]) == "t":
+    if len(node) == 1 and local_name(node[0]) == "t":
         return unescaped(node[0].text or "")
     pieces = ((run, run.find("{*}rPr")) for run in (node, *node.iterchildren("{*}r")))
     return tuple(

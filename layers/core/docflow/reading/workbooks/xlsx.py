@@ -8,21 +8,12 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, time
 from functools import cache
-from zipfile import ZipFile
 
 from docflow.model.elements import Category
 from docflow.model.errors import corrupt
+from docflow.reading.ooxml.nodes import Node, R, attribute, find_all, is_on, local_name
 from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
-from docflow.reading.ooxml.package import (
-    Node,
-    Package,
-    Part,
-    R,
-    attribute,
-    find_all,
-    is_on,
-    name_of,
-)
+from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source
 from docflow.reading.workbooks import drawings
 from docflow.reading.workbooks.sheet import Sheet, Spool, Style
@@ -36,8 +27,8 @@ _MARGIN_SWITCHES = {"first": "differentFirst", "even": "differentOddEven"}
 class Xlsx:
     def __init__(self, source: Source) -> None:
         self._scratch = source.scratch
-        self._archive = ZipFile(source.path)
-        self._main = main = Package(self._archive).main_part()
+        self._package = Package(source.path)
+        self._main = main = self._package.main_part()
         self._entries = find_all(main.root, "sheets/sheet")
         self.names = [unescaped(entry.get("name", "")) for entry in self._entries]
         self._date1904 = is_on(attribute(main.root, "workbookPr", "date1904"))
@@ -51,7 +42,7 @@ class Xlsx:
         self._cell_pictures = drawings.cell_pictures(main)
 
     def close(self) -> None:
-        self._archive.close()
+        self._package.archive.close()
 
     def _read_styles(self) -> Iterator[Style]:
         root = part.parse() if (part := self._main.first("styles")) else None
@@ -85,7 +76,7 @@ class Xlsx:
         sheet.lines = lines = Spool(self._scratch)
         number = -1
         for node in part.scan("row", "col", "mergeCell", "headerFooter"):
-            name = name_of(node)
+            name = local_name(node)
             if name == "row":
                 number = int(node.get("r") or number + 2) - 1
                 if cells := self._cells(node, sheet):
@@ -150,7 +141,7 @@ class Xlsx:
 
 def _printed_margins(node: Node) -> Iterator[tuple[Category, str]]:
     for margin in node:
-        name = name_of(margin)
+        name = local_name(margin)
         category = Category.HEADER if name.endswith("Header") else Category.FOOTER
         switch = _MARGIN_SWITCHES.get(name.removesuffix(category))
         if switch is None or is_on(node.get(switch)):

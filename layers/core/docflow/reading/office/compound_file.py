@@ -1,0 +1,38 @@
+"""Read and overwrite the streams of a DOC, PPT or XLS file, which is an OLE compound file."""
+
+from pathlib import Path
+from typing import Self
+
+import olefile
+
+from docflow.reading.ooxml.package import corrupt_on_error
+
+_BAD_STREAM = "one of its streams is missing or cannot be read"
+
+
+class CompoundFile:
+    """A compound file that is open for editing. Damage raises `corrupt`."""
+
+    def __init__(self, path: Path) -> None:
+        with corrupt_on_error("its directory cannot be read"):
+            self._storage = olefile.OleFileIO(path, write_mode=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._storage.close()
+
+    def streams(self) -> list[list[str]]:
+        """Return the path of each stream, as a list of names."""
+        return list(self._storage.listdir())
+
+    def read(self, stream: str | list[str]) -> bytes:
+        """Return a stream's bytes."""
+        with corrupt_on_error(_BAD_STREAM):
+            return bytes(self._storage.openstream(stream).read())
+
+    def write(self, stream: str | list[str], data: bytes) -> None:
+        """Overwrite a stream with as many bytes as it has."""
+        with corrupt_on_error(_BAD_STREAM):
+            self._storage.write_stream(stream, data)
