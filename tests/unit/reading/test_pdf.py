@@ -10,7 +10,7 @@ from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr
 from docflow.reading import pdf as reader
-from docflow.reading.pdf import parsing
+from docflow.reading.pdf import text_layer
 from tests.support.printing import pdf, picture, scanned, source, together, typed
 from tests.support.reading import read
 
@@ -181,7 +181,7 @@ def test_a_heading_level_means_the_same_in_every_batch():
 
 @pytest.mark.parametrize("long_document", [10, 500])
 def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
-    monkeypatch.setattr(parsing, "_LONG_DOCUMENT", long_document)
+    monkeypatch.setattr(text_layer, "_LONG_DOCUMENT", long_document)
     data = book(65)
     ranges = [range(1, 2), range(2, 40), range(40, 65), range(65, 99)]
     parts = [item for pages in ranges for item in read("a.pdf", data, pages=pages).items]
@@ -189,9 +189,9 @@ def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
 
 
 def test_a_range_late_in_a_long_document_parses_only_its_batch_and_the_sample(monkeypatch):
-    parsed, parse = [], parsing.parse
+    parsed, parse = [], text_layer.parse
     monkeypatch.setattr(
-        parsing, "parse", lambda s, d, pages: parsed.extend(pages) or parse(s, d, pages)
+        text_layer, "parse", lambda s, d, pages: parsed.extend(pages) or parse(s, d, pages)
     )
     reading = read("a.pdf", book(1200), pages=range(1100, 1101))
     assert reading.pages == [Page(1100)]

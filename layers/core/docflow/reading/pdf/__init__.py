@@ -14,7 +14,7 @@ from docflow.layout.levels import Levels
 from docflow.layout.margins import Margins
 from docflow.model.elements import Item, ReadWarning
 from docflow.reading import hi_res, ocr
-from docflow.reading.pdf import document, drafting, parsing, triage
+from docflow.reading.pdf import document, needs_ocr, reader, text_layer
 from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.source import Source
 
@@ -44,7 +44,7 @@ def page_seconds(source: Source) -> list[float]:
     """Roughly what each page will take on one core, without reading its text."""
     with document.opened(source) as pdf:
         if source.options.strategy == "auto":
-            scans = (triage.looks_scanned(page) for page in document.pages(source))
+            scans = (needs_ocr.looks_scanned(page) for page in document.pages(source))
             return [ocr.PAGE_SECONDS if scan else _DIGITAL_PAGE_SECONDS for scan in scans]
         seconds = {"ocr_only": ocr.PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
         return [seconds.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
@@ -52,21 +52,21 @@ def page_seconds(source: Source) -> list[float]:
 
 def _drafts(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> Iterator[ocr.PendingPage]:
     bookmarks = Bookmarks(pdf)
-    sample = parsing.parse(source, pdf, _sample(len(pdf)))
+    sample = text_layer.parse(source, pdf, _sample(len(pdf)))
     margins = Margins.among(sample.values())
-    proofs = {n: drafting.laid_out(source, pdf, p, margins, bookmarks) for n, p in sample.items()}
+    proofs = {n: reader.laid_out(source, pdf, p, margins, bookmarks) for n, p in sample.items()}
     levels = Levels.among(proof.blocks for proof in proofs.values())
     for fresh, stretch in document.reopened(source, numbers):
         for index, wanted in groupby(stretch, lambda number: (number - 1) // BATCH_PAGES):
             whole = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]
-            batch = parsing.parse(source, fresh, whole) if len(pdf) > _SHORT_DOCUMENT else {}
+            batch = text_layer.parse(source, fresh, whole) if len(pdf) > _SHORT_DOCUMENT else {}
             nearby = margins.including(page for n, page in batch.items() if n not in sample)
             for number in wanted:
                 if number in batch:
-                    proof = drafting.laid_out(source, fresh, batch[number], nearby, bookmarks)
-                    yield drafting.draft(fresh, proof, levels)
+                    proof = reader.laid_out(source, fresh, batch[number], nearby, bookmarks)
+                    yield reader.draft(fresh, proof, levels)
                 elif number in proofs:
-                    yield drafting.draft(fresh, proofs[number], levels)
+                    yield reader.draft(fresh, proofs[number], levels)
                 else:
                     yield ocr.PendingPage(number, [_UNREADABLE])
 

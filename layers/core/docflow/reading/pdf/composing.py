@@ -8,8 +8,8 @@ from statistics import median
 from docflow.layout import fonts, lines
 from docflow.layout.page import Run, WordBox, type_size
 from docflow.model import geometry
-from docflow.reading.pdf.glyphs import Glyphs
-from docflow.reading.pdf.signs import Sign
+from docflow.reading.pdf.chars import Glyphs
+from docflow.reading.pdf.repair.graphemes import Sign
 from docflow.text import bidi, superscripts
 from docflow.text.bidi import RTL
 

@@ -9,7 +9,7 @@ from math import inf
 from docflow.layout.page import Run
 from docflow.layout.tables.run_index import RunIndex, middle
 from docflow.model import geometry
-from docflow.reading.pdf.signs import ACCENTS, DOTTED
+from docflow.reading.pdf.repair.graphemes import ACCENTS, DOTTED
 
 LARGE = 1.8
 """Type so many times the size of other type is not on a line with it."""

@@ -11,7 +11,7 @@ from itertools import groupby
 
 from docflow.layout.page import PageContent, Run, nearest_angle, type_size
 from docflow.model import geometry
-from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf.chars import Glyphs
 
 _LINE = re.compile(r"[^\r\n]+")
 _INK = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")

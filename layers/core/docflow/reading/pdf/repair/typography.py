@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from docflow.layout.page import PageContent, Run
 from docflow.model import geometry
-from docflow.reading.pdf import signs
-from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf.chars import Glyphs
+from docflow.reading.pdf.repair import graphemes
 from docflow.text import superscripts
 
 _TYPOGRAPHIC = "‘’‚‛′“”„‟″‐‑‒–—―−"
@@ -43,7 +43,7 @@ def restore(page: PageContent, glyphs: Glyphs, marks: dict[int, str]) -> None:
                 break
     for run in page.runs:
         if not (run.text.isascii() and run.text.isprintable()):
-            run.text = _UNNAMED.sub("\ufffd", signs.plain(run.text))
+            run.text = _UNNAMED.sub("\ufffd", graphemes.plain(run.text))
 
 
 def _flattened(text: str) -> str:

@@ -14,9 +14,10 @@ from docflow.layout.tables.finder import find_tables
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning, table_elements
 from docflow.reading import ocr
-from docflow.reading.pdf import document, emphasis, formulas, omissions, resetting, spelling, triage
-from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf import document, needs_ocr
+from docflow.reading.pdf.chars import Glyphs
 from docflow.reading.pdf.outline import Bookmarks
+from docflow.reading.pdf.repair import font_styles, latex, missing_text, rebuild_lines, typography
 from docflow.reading.source import Source
 
 _GARBLED = ReadWarning(
@@ -43,13 +44,13 @@ def laid_out(
 ) -> Proof:
     with closing(pdf[page.number - 1]) as drawn:
         glyphs = Glyphs(page, drawn)
-        formulas.restore(page, glyphs.text)
-        omissions.restore(page, glyphs)
-        spelling.restore(page, glyphs, marks := spelling.marks_of(glyphs))
-        resetting.restore(page, glyphs, marks)
-        emphasis.correct(page, glyphs)
-        scan = triage.scan(source, page, drawn)
-        backdrops = [] if scan else triage.backdrops(page, drawn)
+        latex.restore(page, glyphs.text)
+        missing_text.restore(page, glyphs)
+        typography.restore(page, glyphs, marks := typography.marks_of(glyphs))
+        rebuild_lines.restore(page, glyphs, marks)
+        font_styles.correct(page, glyphs)
+        scan = needs_ocr.scan(source, page, drawn)
+        backdrops = [] if scan else needs_ocr.backdrops(page, drawn)
     page.blocks += find_tables(page)
     fixed = [block for block in page.blocks if block.table or block.picture]
     taken = {run for block in fixed for run in block.runs}

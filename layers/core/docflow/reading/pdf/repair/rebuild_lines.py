@@ -11,10 +11,11 @@ from collections.abc import Iterator, Mapping
 from docflow.layout import columns, lines
 from docflow.layout.page import PageContent, nearest_angle
 from docflow.model import geometry
-from docflow.reading.pdf import composing, signs
-from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf import composing
+from docflow.reading.pdf.chars import Glyphs
+from docflow.reading.pdf.repair import graphemes
+from docflow.reading.pdf.repair.graphemes import ACCENTS
 from docflow.reading.pdf.replacing import LARGE, Replacing
-from docflow.reading.pdf.signs import ACCENTS
 from docflow.text.bidi import RTL_RANGES
 
 _SCRIPTS = f"{RTL_RANGES}\u0900-\u0e7fơưƠƯẠ-ỹ\ud800-\udfff"
@@ -31,7 +32,7 @@ def restore(page: PageContent, glyphs: Glyphs, respelt: Mapping[int, str]) -> No
     """`respelt` gives, by index, the characters that are not written as PDFium has them."""
     if not _is_suspect(glyphs.text):
         return
-    found = signs.signs(glyphs, _level_with_suspects(glyphs), respelt)
+    found = graphemes.signs(glyphs, _level_with_suspects(glyphs), respelt)
     shown = [
         sign for sign in found if geometry.contains((0, 0, *page.size), *geometry.centre(sign.box))
     ]
@@ -52,7 +53,7 @@ def _is_suspect(text: str) -> bool:
     return bool(_SUSPECT.search(text) or _LETTER_SPACED.search(text))
 
 
-def _is_misspelt(sign: signs.Sign, text: str) -> bool:
+def _is_misspelt(sign: graphemes.Sign, text: str) -> bool:
     """An accent with no letter, such as a backtick in code, is spelt rightly."""
     found = _IN_SCRIPTS.match(text, sign.index) or _LETTER_SPACED.match(text, sign.index + 1)
     return sign.has_mark or bool(found)

@@ -3,7 +3,7 @@
 from docflow.layout import fonts, lines
 from docflow.layout.page import PageContent
 from docflow.model import geometry
-from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf.chars import Glyphs
 
 _OCR_SIZE_ERROR = 0.3
 _PROBES = 5

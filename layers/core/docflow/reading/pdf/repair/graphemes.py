@@ -9,7 +9,7 @@ from itertools import groupby
 
 from docflow.layout.page import Run
 from docflow.model import geometry
-from docflow.reading.pdf.glyphs import Glyphs
+from docflow.reading.pdf.chars import Glyphs
 from docflow.text.bidi import RTL
 
 ACCENTS = {

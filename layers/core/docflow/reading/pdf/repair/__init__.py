@@ -1,0 +1,1 @@
+"""Corrections to liteparse's text, made from the characters that PDFium finds on the page."""
