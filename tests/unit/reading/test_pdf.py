@@ -9,8 +9,7 @@ from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr
-from docflow.reading import pdf as reader
-from docflow.reading.pdf import text_layer
+from docflow.reading.pdf import reader, text_layer
 from tests.support.printing import pdf, picture, scanned, source, together, typed
 from tests.support.reading import read
 
@@ -181,7 +180,7 @@ def test_a_heading_level_means_the_same_in_every_batch():
 
 @pytest.mark.parametrize("long_document", [10, 500])
 def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
-    monkeypatch.setattr(text_layer, "_LONG_DOCUMENT", long_document)
+    monkeypatch.setattr(text_layer, "_MAX_UNSPLIT_PAGES", long_document)
     data = book(65)
     ranges = [range(1, 2), range(2, 40), range(40, 65), range(65, 99)]
     parts = [item for pages in ranges for item in read("a.pdf", data, pages=pages).items]

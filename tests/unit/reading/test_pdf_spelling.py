@@ -20,8 +20,8 @@ from tests.support.reading import read
     ],
 )
 def test_formulas_are_plain_text(written, plain):
-    page = PageContent(1, (600, 800), 0, [Run(written, written, (0, 0, 90, 10), 10)], [], [])
-    latex.restore(page, "")
+    page = PageContent(1, (600, 800), [Run(written, written, (0, 0, 90, 10), 10)])
+    latex.repair(page, "")
     assert page.runs[0].text.replace(" ", "") == plain.replace(" ", "")
 
 
@@ -32,7 +32,7 @@ def test_the_pages_own_dollar_signs_are_kept():
 
 @pytest.mark.parametrize("kept", ["", "ficient keepers oil the gates."])
 def test_words_that_liteparse_drops_are_put_back_once(kept, monkeypatch):
-    make = text_layer._layer
+    make = text_layer._to_text_layer
 
     def lossy(*arguments):
         page = make(*arguments)
@@ -41,7 +41,7 @@ def test_words_that_liteparse_drops_are_put_back_once(kept, monkeypatch):
         page.runs += [Run(kept, kept, (x0 + 10, y0, x1, y1), last.size)] if kept else []
         return page
 
-    monkeypatch.setattr(text_layer, "_layer", lossy)
+    monkeypatch.setattr(text_layer, "_to_text_layer", lossy)
     lines = ["The gates are oak.", "Efficient keepers oil the gates."]
     page = together(typed(lines[0]), typed(lines[1], top=300))
     assert read("a.pdf", pdf(page)).texts == lines

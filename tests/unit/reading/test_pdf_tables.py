@@ -10,7 +10,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Paragraph, Table
 
 from docflow.model.elements import Category, Element
-from docflow.reading import pdf as reader
+from docflow.reading.pdf import reader
 from docflow.rendering.plain import render
 from tests.support.printing import HEIGHT, WIDTH, pdf, source, together, typed
 

@@ -1,1 +1,5 @@
-"""Layout analysis: positioned text in, blocks in reading order out. It knows no PDF library."""
+"""Layout analysis: a page's positioned text in, its blocks in reading order out.
+
+Start at `analyze`. `page` defines the input and the output, and `params` holds the thresholds.
+Nothing here knows a PDF library, so any source of positioned words can use it.
+"""

@@ -1,67 +1,171 @@
-"""A page's runs as blocks in reading order. Every run goes to exactly one block."""
+"""The steps of layout analysis, from a page's content to its blocks and then its elements.
+
+    stats = DocumentStats.from_pages(pages)
+    analysed = [analyze(page, stats) for page in pages]
+    levels = HeadingLevels.from_pages(analysed)
+    elements = [list(to_elements(blocks, levels)) for blocks in analysed]
+
+`pages` may be a whole document, a sample of it, or a single page.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Self
 
-from docflow.layout import breaks, columns, lines, ornaments, paragraphs, reading_order, stacks
-from docflow.layout.page import Block, Run
+from docflow.layout import columns, headings, lines, margins, paragraphs, reading_order
+from docflow.layout.headings import BookmarkLevel, HeadingLevels
+from docflow.layout.lines import Line
+from docflow.layout.page import Block, BlockKind, PageContent, Run
+from docflow.layout.params import LINES
+from docflow.layout.tables.finder import find_tables
 from docflow.model import geometry
-from docflow.text import prose
+from docflow.model.elements import Category, Element, ReadWarning, table_elements
+from docflow.text.classify import classify
 
-_SLANTED_PITCH = 1.7
-"""Ems from line to line within a paragraph."""
+_MAX_OPEN_GROUPS = 8
+"""How many recent groups a rotated run is compared with. It bounds the time that a map takes."""
 
 
-def blocks(runs: list[Run], fixed: list[Block], drawn: str, lean: float) -> list[Block]:
-    """`fixed` are the tables and pictures; `drawn` is the text in the file's own order."""
-    level, numbers = ornaments.without_line_numbers([run for run in runs if not run.angle])
-    with _levelled(level, lean):
-        ornaments.seat_initials(level)
+@dataclass(frozen=True)
+class DocumentStats:
+    """What the analysis of one page needs to know about the rest of the document."""
+
+    body_size: float
+    """The font size of most of the text."""
+    margin_counts: margins.MarginCounts
+
+    @classmethod
+    def from_pages(cls, pages: Collection[PageContent]) -> Self:
+        """Measure the pages, which must not have been analysed yet."""
+        body_size = lines.dominant_size(run for page in pages for run in page.runs)
+        return cls(body_size, margins.count_margin_lines(pages))
+
+    def with_margins_of(self, pages: Iterable[PageContent]) -> Self:
+        """Return a copy that also counts the margin lines of more pages."""
+        return type(self)(self.body_size, self.margin_counts + margins.count_margin_lines(pages))
+
+
+def analyze(
+    page: PageContent, stats: DocumentStats, bookmark_level: BookmarkLevel | None = None
+) -> list[Block]:
+    """Return the page's blocks in reading order: the header, the body, asides and the footer.
+
+    The text of every run goes to exactly one block. A drop cap's run is restyled in place.
+    """
+    fixed = [*page.blocks, *find_tables(page)]
+    taken = {run for block in fixed for run in block.runs}
+    header, footer = (
+        [line for line in found if taken.isdisjoint(line)]
+        for found in (
+            margins.find_running_lines(page, "top", stats.margin_counts, stats.body_size),
+            margins.find_running_lines(page, "bottom", stats.margin_counts, stats.body_size),
+        )
+    )
+    taken.update(*header, *footer)
+    body = _analyze_body(page, [run for run in page.runs if run not in taken], fixed)
+    return [
+        *(_margin_block("header", line) for line in header),
+        *headings.mark_headings(body, stats.body_size, bookmark_level),
+        *(_margin_block("footer", line) for line in reversed(footer)),
+    ]
+
+
+def _margin_block(kind: BlockKind, line: Line) -> Block:
+    return Block(kind, lines.bounding_box(line), line, text=lines.join_runs(line))
+
+
+def _analyze_body(page: PageContent, runs: list[Run], fixed: list[Block]) -> list[Block]:
+    """Build paragraphs of the runs, and order them together with the tables and pictures."""
+    horizontal = [run for run in runs if not run.angle]
+    line_numbers = lines.find_line_numbers(horizontal)
+    numbers = {run for column in line_numbers for run in column}
+    horizontal = [run for run in horizontal if run not in numbers]
+    with _deskew(horizontal, page.skew):
+        lines.merge_drop_caps(horizontal)
         texts = [
-            paragraphs.block(paragraph, drawn)
-            for stack in stacks.of(columns.lines_of(level, prose.alphanumerics(drawn)))
-            for paragraph in breaks.paragraphs(stack)
+            paragraphs.build_block(paragraph, page.source_text)
+            for group in paragraphs.group_lines(columns.find_lines(horizontal, page.source_text))
+            for paragraph in paragraphs.split_paragraphs(group)
         ]
-        flow = paragraphs.continued(reading_order.arranged(texts + fixed))
-        paragraphs.nest(flow)
+        flow = paragraphs.join_continuations(reading_order.sort_blocks(texts + fixed))
+        paragraphs.set_list_levels(flow)
     for block in texts:
         block.box = lines.bounding_box(block.runs)
-    asides = [*_slanted([run for run in runs if run.angle]), *numbers]
+    asides = [*_group_rotated([run for run in runs if run.angle]), *line_numbers]
     return [*flow, *(Block("aside", lines.bounding_box(aside), aside) for aside in asides)]
 
 
 @contextmanager
-def _levelled(runs: list[Run], lean: float) -> Iterator[None]:
-    """Move the runs, for the time being, to where they would be had the page lain straight."""
-    places = [run.box for run in runs]
-    if lean:
-        slope = math.tan(math.radians(lean))
+def _deskew(runs: list[Run], skew: float) -> Iterator[None]:
+    """Move the runs to where they would be on a straight page, and restore their boxes on exit."""
+    boxes = [run.box for run in runs]
+    if skew:
+        slope = math.tan(math.radians(skew))
         for run in runs:
             x0, _, x1, _ = run.box
             x, y = geometry.centre(run.box)
             shift, middle = y * slope, y - x * slope
             run.box = x0 + shift, middle - run.size / 2, x1 + shift, middle + run.size / 2
     yield
-    for run, box in zip(runs, places, strict=True):
+    for run, box in zip(runs, boxes, strict=True):
         run.box = box
 
 
-def _slanted(runs: list[Run]) -> Iterator[list[Run]]:
-    """Gather runs that follow one another closely, along a line or from line to line."""
+def _group_rotated(runs: list[Run]) -> Iterator[list[Run]]:
+    """Group the runs of each angle that follow one another, along a line or from line to line."""
     for _, alike in groupby(sorted(runs, key=lambda run: run.angle), lambda run: run.angle):
         groups: list[list[Run]] = []
         for run in (run for line in lines.group_runs(alike) for run in line):
-            near = (group for group in reversed(groups[-8:]) if _follows(run, group[-1]))
-            if group := next(near, None):
+            recent = reversed(groups[-_MAX_OPEN_GROUPS:])
+            if group := next((group for group in recent if _is_near(run, group[-1])), None):
                 group.append(run)
             else:
                 groups.append([run])
         yield from groups
 
 
-def _follows(run: Run, last: Run) -> bool:
+def _is_near(run: Run, last: Run) -> bool:
     x0, y0, x1, y1 = last.box
-    reach = last.size * (_SLANTED_PITCH - 1)
+    reach = last.size * LINES.max_rotated_gap_em
     return geometry.intersects(run.box, (x0 - reach, y0 - reach, x1 + reach, y1 + reach))
+
+
+def to_elements(blocks: list[Block], levels: HeadingLevels) -> Iterator[Element | ReadWarning]:
+    """Yield the blocks as elements, with boxes in the page's upright coordinates."""
+    for block in blocks:
+        if block.picture:
+            yield block.picture
+        elif table := block.table:
+            yield from table_elements(table.rows, table.header_rows, geometry.rounded(block.box))
+        elif block.kind == "heading":
+            yield Element(Category.TITLE, block.text, levels.get(block), block.box)
+        else:
+            yield _text_element(block)
+
+
+def _text_element(block: Block) -> Element:
+    if block.kind in ("header", "footer"):
+        category = Category.HEADER if block.kind == "header" else Category.FOOTER
+        return Element(category, block.text, bbox=block.box)
+    if block.kind == "code":
+        return Element(Category.CODE_SNIPPET, "\n".join(_indent_code(block)), bbox=block.box)
+    if block.kind == "list_item":
+        if bullet := paragraphs.BULLET.match(block.text):
+            marker, text = "", block.text[bullet.end() :]
+        else:
+            number, space, text = block.text.partition(" ")
+            marker = number + space
+        return Element(Category.LIST_ITEM, text, block.level or 1, block.box, marker)
+    if paragraphs.CAPTION.match(block.text):
+        return Element(Category.FIGURE_CAPTION, block.text, bbox=block.box)
+    return classify(block.text or lines.join_as_paragraph(block.runs), block.box)
+
+
+def _indent_code(block: Block) -> Iterator[str]:
+    for line in lines.split_into_lines(block.runs):
+        x0, _, x1, _ = line[0].box
+        char_width = max((x1 - x0) / len(line[0].text), 1)
+        yield " " * round((x0 - block.box[0]) / char_width) + lines.join_runs(line)

@@ -1,53 +1,98 @@
-"""Level runs as lines that each stay within one column.
+"""Find the gutters between columns, and group horizontal runs into lines that never cross one.
 
 A wide gap may be a gutter, a tab or a stretched space. It is a gutter when prose lines up along it.
-Otherwise the file decides: what it draws in one go is one line.
+Otherwise the source's own text order decides: text that is consecutive there is one line.
 """
 
 import re
 from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from docflow.layout import lines
-from docflow.layout.gutters import Gap, Gutters
-from docflow.layout.lines import Line, R
+from docflow.layout.lines import AnyRun, Line
 from docflow.layout.page import Run
+from docflow.layout.params import COLUMNS
 from docflow.text import prose
 
-MARKER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
-"""The number of a clause or of a list item."""
-
-# Lengths are in ems.
-_SPACE = 0.6
-_STRETCHED_SPACE = 1.0
-_WIDEST_TAB = 8
-_SCRIPT_SIZE = 0.85
-_SIZE_LEEWAY = 0.25
-
-_TELLING_LETTERS = 12
-_LONGEST_LABEL = 30
+ITEM_NUMBER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
+"""The number of a clause or a list item. It allows more than `patterns.LIST_MARKER`, such as
+`(a)` and `4.1`, because on a page the position of the number confirms it."""
 
 
-def lines_of(runs: list[Run], drawn: str) -> list[Line]:
-    """`drawn` is the page's letters, in the order in which the file draws them."""
-    pieces = [lines.split_at_gaps(row, _SPACE) for row in rows(runs)]
-    gutters = Gutters(pieces)
+class Gap(NamedTuple):
+    """A wide gap in a row, known by the runs on its two sides."""
+
+    left: Line
+    right: Line
+
+    @property
+    def start(self) -> float:
+        return self.left[-1].box[2]
+
+    @property
+    def end(self) -> float:
+        return self.right[0].box[0]
+
+    @property
+    def width(self) -> float:
+        return self.end - self.start
+
+    @property
+    def top(self) -> float:
+        return self.right[0].box[1]
+
+
+class Gutters:
+    """The gaps that separate columns: each has a column of text on both sides, in several rows."""
+
+    def __init__(self, rows: Iterable[list[Line]]) -> None:
+        gaps = (gap for row in rows if len(row) > 1 for gap in _gaps_between_columns(row))
+        self._gaps = sorted(gaps, key=lambda gap: gap.top)
+        self._tops = [gap.top for gap in self._gaps]
+
+    def __contains__(self, gap: Gap) -> bool:
+        size = gap.right[0].size
+        reach = COLUMNS.gutter_search_em * size
+        first, last = (bisect_left(self._tops, top) for top in (gap.top - reach, gap.top + reach))
+        left, right = gap.start, gap.end + COLUMNS.gutter_tolerance_em * size
+        aligned = [other for other in self._gaps[first:last] if left < other.end < right]
+        # A number that hangs out into the gutter is not a part of the column before it.
+        return len(aligned) >= COLUMNS.min_gutter_rows and any(
+            gap.left[0].box[0] < other.start for other in aligned
+        )
+
+
+def find_lines(runs: list[Run], source_text: str) -> list[Line]:
+    """Group horizontal runs into lines that each stay within one column."""
+    source_letters = prose.alphanumerics(source_text)
+    rows = split_rows(runs)
+    gutters = Gutters(rows)
     found: list[Line] = []
-    for row in (_with_markers(row, gutters) for row in pieces):
+    for row in (_attach_markers(row, gutters) for row in rows):
         found.append([*row[0]])
         for left, right in pairwise(row):
             gap = Gap(left, right)
-            if _is_one_line(gap, drawn) and gap not in gutters:
+            if _is_one_line(gap, source_letters) and gap not in gutters:
                 found[-1] += right
             else:
                 found.append([*right])
     return [lines.sort_runs(line) for line in found]
 
 
-def rows(runs: list[R]) -> list[list[R]]:
-    """From the left, each run joins the row that ends nearest to it at its height."""
-    found: list[list[R]] = []
-    ends: list[tuple[float, int, R]] = []
+def split_rows(runs: list[Run]) -> list[list[Line]]:
+    """Return the page's rows, each split at the gaps that are wider than a space."""
+    return [lines.split_at_gaps(row, COLUMNS.max_space_em) for row in group_rows(runs)]
+
+
+def group_rows(runs: list[AnyRun]) -> list[list[AnyRun]]:
+    """Group runs into rows across the whole page, ignoring columns.
+
+    From the left, each run joins the row that ends nearest to it at its height.
+    """
+    rows: list[list[AnyRun]] = []
+    ends: list[tuple[float, int, AnyRun]] = []  # Each row's height, index and last full-size run.
     for run in sorted(runs, key=lambda run: run.box[0]):
         middle = (run.box[1] + run.box[3]) / 2
         near = ends[
@@ -55,45 +100,67 @@ def rows(runs: list[R]) -> list[list[R]]:
         ]
         level = [end for end in near if abs(end[0] - middle) < lines.line_tolerance(run, end[2])]
         if not level:
-            insort(ends, (middle, len(found), run))
-            found.append([run])
+            insort(ends, (middle, len(rows), run))
+            rows.append([run])
             continue
-        end = max(level, key=lambda end: found[end[1]][-1].box[2])
-        found[end[1]].append(run)
-        is_script = run.size < _SCRIPT_SIZE * end[2].size and run.box[0] - end[2].box[2] < run.size
-        if not is_script:
-            del ends[bisect_left(ends, end[:2])]
-            insort(ends, (middle, end[1], run))
-    return found
+        height, index, last = max(level, key=lambda end: rows[end[1]][-1].box[2])
+        rows[index].append(run)
+        is_small = run.size < COLUMNS.max_script_size_ratio * last.size
+        # A superscript or a subscript does not move its row's height.
+        if not (is_small and run.box[0] - last.box[2] < run.size):
+            del ends[bisect_left(ends, (height, index))]
+            insort(ends, (middle, index, run))
+    return rows
 
 
-def _with_markers(pieces: list[Line], gutters: Gutters) -> list[Line]:
-    """A bullet or a number goes with the text after it, unless the text before it is nearer."""
-    joined = [pieces[0]]
-    before = float("inf")
-    for left, right in pairwise(pieces):
-        gap = Gap(left, right)
-        mark = left[0].text
-        is_mark = len(joined[-1]) == 1 and (MARKER.fullmatch(mark) or not prose.alphanumerics(mark))
-        if is_mark and gap.width < min(before, _WIDEST_TAB * right[0].size) and gap not in gutters:
+def _gaps_between_columns(row: list[Line]) -> Iterator[Gap]:
+    gaps = [Gap(left, right) for left, right in pairwise(row)]
+    widths = [gap.width for gap in gaps]
+    for index, gap in enumerate(gaps):
+        # Justified lines have wide spaces too, but narrower ones.
+        max_space = COLUMNS.max_space_to_gutter_ratio * widths[index]
+        first, last = index, index + 1
+        while first > 0 and widths[first - 1] < max_space:
+            first -= 1
+        while last < len(gaps) and widths[last] < max_space:
+            last += 1
+        before, after = gap.start - row[first][0].box[0], row[last][-1].box[2] - gap.end
+        if min(before, after) > COLUMNS.min_column_width_em * gap.right[0].size:
+            yield gap
+
+
+def _attach_markers(row: list[Line], gutters: Gutters) -> list[Line]:
+    """Join a bullet or a number to the text after it, unless the text before it is nearer."""
+    joined = [row[0]]
+    gap_before = float("inf")
+    for left, right in pairwise(row):
+        gap, text = Gap(left, right), left[0].text
+        is_marker = len(joined[-1]) == 1 and (
+            ITEM_NUMBER.fullmatch(text) or not prose.alphanumerics(text)
+        )
+        is_near = gap.width < min(gap_before, COLUMNS.max_marker_gap_em * right[0].size)
+        if is_marker and is_near and gap not in gutters:
             joined[-1] = left + right
         else:
             joined.append(right)
-        before = gap.width
+        gap_before = gap.width
     return joined
 
 
-def _is_one_line(gap: Gap, drawn: str) -> bool:
+def _is_one_line(gap: Gap, source_letters: str) -> bool:
+    """Whether the text on both sides of a gap that is no gutter belongs to one line."""
     last, first = gap.left[-1], gap.right[0]
-    before, after = (
-        prose.alphanumerics("".join([r.raw_text for r in side])) for side in (gap.left, gap.right)
-    )
-    before, after = before[-_TELLING_LETTERS:], after[:_TELLING_LETTERS]
-    if before + after in drawn:
-        return max(last.size, first.size) < 2 * min(last.size, first.size)
-    ways = {lines.is_rtl([run]) for run in (last, first) if any(map(str.isalpha, run.raw_text))}
-    if ways == {True} or (len(ways) < 2 and (before not in drawn or after not in drawn)):
-        return abs(last.size - first.size) < _SIZE_LEEWAY * first.size
-    is_level = last.size == first.size and abs(last.box[3] - first.box[3]) < first.size / 4
-    is_value = after.isdigit() or (last.text.endswith(":") and len(last.text) < _LONGEST_LABEL)
-    return is_level and (is_value or gap.width < _STRETCHED_SPACE * first.size)
+    before, after = (prose.alphanumerics("".join([run.raw_text for run in side])) for side in gap)
+    before, after = before[-COLUMNS.context_chars :], after[: COLUMNS.context_chars]
+    if before + after in source_letters:
+        smaller, larger = sorted((last.size, first.size))
+        return larger < COLUMNS.max_consecutive_size_ratio * smaller
+    # The source's order says nothing about right-to-left text, or about text that it lacks.
+    are_rtl = {lines.is_rtl([run]) for run in (last, first) if any(map(str.isalpha, run.raw_text))}
+    is_missing = before not in source_letters or after not in source_letters
+    if are_rtl == {True} or (len(are_rtl) < 2 and is_missing):
+        return abs(last.size - first.size) < COLUMNS.size_tolerance_em * first.size
+    is_level = abs(last.box[3] - first.box[3]) < COLUMNS.baseline_tolerance_em * first.size
+    is_label = last.text.endswith(":") and len(last.text) < COLUMNS.max_field_label_chars
+    is_space = gap.width < COLUMNS.max_stretched_space_em * first.size
+    return last.size == first.size and is_level and (after.isdigit() or is_label or is_space)

@@ -1,12 +1,12 @@
-"""What a font looks like, as far as its name and stated weight tell."""
+"""Font styles, as far as a font's name and stated weight reveal them."""
 
 import re
 from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
-_SUBSET = re.compile(r"^[A-Z]{6}\+")
-# Beside the words: the abbreviations of Adobe, Linotype and URW, and the names of TeX's fonts.
+_SUBSET_PREFIX = re.compile(r"^[A-Z]{6}\+")
+# Besides whole words, these match the abbreviations of Adobe, Linotype and URW, and TeX's fonts.
 _BOLD = re.compile(
     r"(?i:bold|black|heavy|demi)|[-.,](Bd|Blk|Hv|Medi(?!u)|BI?\b)|^(CM|SF|EC)(SS)?B|Lin\w+[TO]B"
 )
@@ -15,10 +15,12 @@ _ITALIC = re.compile(
 )
 _REGULAR = re.compile(r"(?i)regu|roman$|book|light")
 _FIXED_PITCH = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|NimbusMon|^(CM|SF)TT")
-_BOLD_WEIGHT = 600
+_SEMIBOLD_WEIGHT = 600
 
 
 class FontStyle(NamedTuple):
+    """A font's name and style. The name is empty if it is unknown, or if the text mixes fonts."""
+
     name: str = ""
     is_bold: bool = False
     is_italic: bool = False
@@ -29,10 +31,11 @@ PLAIN = FontStyle()
 
 
 @lru_cache(maxsize=1024)
-def parse_style(font: str, weight: int) -> FontStyle:
-    name = _SUBSET.sub("", font)
+def parse_style(font_name: str, weight: int) -> FontStyle:
+    """Return the style that a font's name and weight (400 is regular) indicate."""
+    name = _SUBSET_PREFIX.sub("", font_name)
     # The weight is a guess from the width of stems, which many files state wrongly.
-    is_heavy = weight >= _BOLD_WEIGHT and not _REGULAR.search(name)
+    is_heavy = weight >= _SEMIBOLD_WEIGHT and not _REGULAR.search(name)
     return FontStyle(
         name,
         is_heavy or bool(_BOLD.search(name)),
@@ -41,12 +44,12 @@ def parse_style(font: str, weight: int) -> FontStyle:
     )
 
 
-def common_style(faces: Collection[FontStyle]) -> FontStyle:
-    """What they all have in common."""
-    names = {face.name for face in faces}
+def common_style(styles: Collection[FontStyle]) -> FontStyle:
+    """Return a style with only the properties that all the given styles share."""
+    names = {style.name for style in styles}
     return FontStyle(
         names.pop() if len(names) == 1 else "",
-        all(face.is_bold for face in faces),
-        all(face.is_italic for face in faces),
-        all(face.is_fixed_pitch for face in faces),
+        all(style.is_bold for style in styles),
+        all(style.is_italic for style in styles),
+        all(style.is_fixed_pitch for style in styles),
     )

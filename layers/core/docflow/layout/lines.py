@@ -1,4 +1,4 @@
-"""Runs as lines of text."""
+"""Group runs into lines, measure and join them, and handle drop caps and line numbers."""
 
 import re
 from collections.abc import Iterable
@@ -8,49 +8,60 @@ from typing import TypeVar
 from docflow.layout import fonts
 from docflow.layout.fonts import FontStyle
 from docflow.layout.page import Run
+from docflow.layout.params import LINES
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.text import prose
 from docflow.text.bidi import RTL
 
 Line = list[Run]
-R = TypeVar("R", bound=Run)
+AnyRun = TypeVar("AnyRun", bound=Run)
 
 _WORD = re.compile(r"[^\W\d_]{2}")
+_LINE_NUMBER_STEPS = (1, 5, 10)
 
 
 def group_runs(runs: Iterable[Run]) -> list[Line]:
-    """Runs of one angle, in any order, from the top line to the bottom one."""
+    """Group runs of one angle, given in any order, into lines from the top down."""
     return [sort_runs(line) for line in split_into_lines(sorted(runs, key=_middle))]
 
 
 def split_into_lines(runs: Iterable[Run]) -> list[Line]:
-    """Runs that are in reading order already."""
+    """Split runs that are already in reading order wherever a new line starts."""
     lines: list[Line] = []
     for run in runs:
-        if lines and abs(_middle(run) - _middle(lines[-1][-1])) < line_tolerance(
-            run, lines[-1][-1]
-        ):
+        last = lines[-1][-1] if lines else None
+        if last and abs(_middle(run) - _middle(last)) < line_tolerance(run, last):
             lines[-1].append(run)
         else:
             lines.append([run])
     return lines
 
 
+def line_tolerance(a: Run, b: Run) -> float:
+    """Return how far apart, in points, the middles of two runs of one line may be."""
+    return min(
+        LINES.max_offset_of_larger_em * max(a.size, b.size),
+        LINES.max_offset_of_smaller_em * min(a.size, b.size),
+    )
+
+
 def sort_runs(line: Line) -> Line:
+    """Return the line's runs from left to right, or the reverse for right-to-left text."""
     if len(line) == 1:
         return line
-    return sorted(line, key=lambda run: _upright(run)[0], reverse=is_rtl(line))
+    return sorted(line, key=lambda run: _upright_box(run)[0], reverse=is_rtl(line))
 
 
 def is_rtl(runs: Iterable[Run]) -> bool:
-    written = "".join([run.raw_text for run in runs])
-    leftward = 0 if written.isascii() else len(RTL.findall(written))
-    return leftward > 0 and leftward > len(prose.alphanumerics(written)) / 2
+    """Whether most of the letters are in a right-to-left script."""
+    text = "".join([run.raw_text for run in runs])
+    count = 0 if text.isascii() else len(RTL.findall(text))
+    return count > 0 and count > len(prose.alphanumerics(text)) / 2
 
 
-def split_at_gaps(line: list[R], ems: float) -> list[list[R]]:
-    """The line, cut at every gap that is wider than so many times the size of its type."""
+def split_at_gaps(line: list[AnyRun], ems: float) -> list[list[AnyRun]]:
+    """Split a line at every gap that is wider than `ems` times the font size."""
     if len(line) == 1:
         return [line]
     cuts = [i for i in range(1, len(line)) if _gap(line[i - 1], line[i]) > ems * line[i].size]
@@ -58,56 +69,115 @@ def split_at_gaps(line: list[R], ems: float) -> list[list[R]]:
 
 
 def join_runs(line: Line) -> str:
+    """Return a line's text, with a space between runs unless they touch."""
     parts = [line[0].text]
     for before, run in pairwise(line):
-        touches = abs(_gap(before, run)) < 0.1 * max(run.size, before.size)
+        touches = abs(_gap(before, run)) < LINES.min_space_em * max(run.size, before.size)
         parts.append(run.text if touches and not before.raw_text.endswith(" ") else " " + run.text)
     return "".join(parts)
 
 
 def join_as_paragraph(runs: Iterable[Run]) -> str:
+    """Return the text of runs in reading order, with their lines joined and dehyphenated."""
     return prose.join_lines(map(join_runs, split_into_lines(runs)))
 
 
 def bounding_box(runs: Iterable[Run]) -> Box:
+    """Return the box around the runs, rounded for output."""
     return geometry.rounded(geometry.union(run.box for run in runs))
 
 
 def dominant_size(runs: Iterable[Run]) -> float:
-    sizes: dict[float, int] = {}
+    """Return the font size that the most characters have, or 0 if there are no runs."""
+    counts: dict[float, int] = {}
     for run in runs:
-        sizes[run.size] = sizes.get(run.size, 0) + len(run.raw_text)
-    return max(sizes, key=sizes.__getitem__) if sizes else 0
-
-
-def common_font(runs: Line) -> FontStyle:
-    """What all the words have in common. Signs and numbers are often in a font of their own."""
-    found = {run.font for run in runs}
-    if len(found) > 1:
-        found = {run.font for run in runs if _WORD.search(run.raw_text)} or found
-    return found.pop() if len(found) == 1 else fonts.common_style(found)
+        counts[run.size] = counts.get(run.size, 0) + len(run.raw_text)
+    return max(counts, key=counts.__getitem__, default=0)
 
 
 def dominant_font(runs: Iterable[Run]) -> FontStyle:
+    """Return the font that the most characters have."""
     counts: dict[FontStyle, int] = {}
     for run in runs:
         counts[run.font] = counts.get(run.font, 0) + len(run.raw_text)
     return max(counts, key=counts.__getitem__, default=fonts.PLAIN)
 
 
-def _upright(run: Run) -> Box:
+def common_font(runs: Line) -> FontStyle:
+    """Return the style that all the words share, ignoring the fonts of symbols and numbers."""
+    styles = {run.font for run in runs}
+    if len(styles) > 1:
+        styles = {run.font for run in runs if _WORD.search(run.raw_text)} or styles
+    return styles.pop() if len(styles) == 1 else fonts.common_style(styles)
+
+
+def _upright_box(run: Run) -> Box:
     return geometry.rotate(run.box, -run.angle, (0, 0)) if run.angle else run.box
 
 
 def _gap(a: Run, b: Run) -> float:
-    return max(_upright(b)[0] - _upright(a)[2], _upright(a)[0] - _upright(b)[2])
+    first, second = _upright_box(a), _upright_box(b)
+    return max(second[0] - first[2], first[0] - second[2])
 
 
 def _middle(run: Run) -> float:
-    _, top, _, bottom = _upright(run)
+    _, top, _, bottom = _upright_box(run)
     return (top + bottom) / 2
 
 
-def line_tolerance(a: Run, b: Run) -> float:
-    """Enough for raised and lowered text, and too little for a drop capital to join two lines."""
-    return min(0.5 * max(a.size, b.size), 0.75 * min(a.size, b.size))
+def merge_drop_caps(runs: list[Run]) -> None:
+    """Shrink each drop cap, in place, onto the first of the lines that it stands beside."""
+    for cap in runs:
+        if len(cap.text) == 1 and cap.text.isupper():
+            beside = [run for run in runs if _is_beside_drop_cap(run, cap)]
+            if len({round(run.box[1] / run.size) for run in beside}) > 1:
+                first = min(beside, key=lambda run: run.box[1])
+                cap.box = (cap.box[0], first.box[1], first.box[0], first.box[3])
+                cap.size, cap.font = first.size, first.font
+
+
+def _is_beside_drop_cap(run: Run, cap: Run) -> bool:
+    return (
+        0 < LINES.min_drop_cap_size_ratio * run.size < cap.size
+        and abs(run.box[0] - cap.box[2]) < run.size
+        and cap.box[1] < _middle(run) < cap.box[3]
+    )
+
+
+def find_line_numbers(runs: list[Run]) -> list[list[Run]]:
+    """Return each column of numbers that counts the lines of prose beside it."""
+    numbers = [
+        r for r in runs if r.text.isdecimal() and len(r.text) <= LINES.max_line_number_digits
+    ]
+    columns: list[list[Run]] = []
+    for run in sorted(numbers, key=lambda run: run.box[0]):
+        if columns and run.box[0] < columns[-1][-1].box[2]:
+            columns[-1].append(run)
+        else:
+            columns.append([run])
+    ordered = (sorted(column, key=lambda run: run.box[1]) for column in columns)
+    return [column for column in ordered if _counts_up(column) and _is_beside_prose(column, runs)]
+
+
+def _counts_up(column: list[Run]) -> bool:
+    if len(column) < LINES.min_line_numbers:
+        return False
+    steps = [int(below.text) - int(run.text) for run, below in pairwise(column)]
+    return max(map(steps.count, _LINE_NUMBER_STEPS)) >= LINES.min_regular_step_share * len(steps)
+
+
+def _is_beside_prose(column: list[Run], runs: list[Run]) -> bool:
+    """Whether enough of the numbers stand in mid-sentence, which those of a list never do."""
+    left, right = min(run.box[0] for run in column), max(run.box[2] for run in column)
+    top, bottom = column[0].box[1], column[-1].box[3]
+    own = set(column)
+    others = [run for run in runs if top < run.box[3] and run.box[1] < bottom and run not in own]
+    if any(run.box[0] < right and left < run.box[2] for run in others):
+        return False
+    mid_sentence = 0
+    for middle in map(_middle, column):
+        line = [r for r in others if r.box[1] < middle < r.box[3] and not r.text.isdecimal()]
+        after = [run for run in line if run.box[0] > left] or line
+        first = min(after, key=lambda run: run.box[0], default=None)
+        mid_sentence += bool(first and first.text[0].islower() and not first.font.is_fixed_pitch)
+    return mid_sentence >= LINES.min_mid_sentence_share * len(column)

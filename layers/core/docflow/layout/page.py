@@ -5,14 +5,18 @@ Coordinates are in points from the top left of the page, turned so that most of 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from docflow.layout.fonts import PLAIN, FontStyle
+from docflow.layout.params import PARAGRAPHS
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning, Table
 from docflow.model.geometry import Box, Size
 
-MAX_LABEL_CHARS = 60
+BlockKind = Literal[
+    "heading", "paragraph", "list_item", "code", "table", "figure", "header", "footer", "aside"
+]
+"""An aside is text outside the flow of the page: rotated text, or a column of line numbers."""
 
 
 class WordBox(NamedTuple):
@@ -81,14 +85,14 @@ class Run:
 class Block:
     """A paragraph, heading, table or picture, with the runs that it is made of."""
 
-    kind: str
-    """heading, paragraph, list_item, code, aside, table or figure."""
+    kind: BlockKind
     box: Box
     runs: list[Run] = field(default_factory=list)
     picture: Element | ReadWarning | None = None
     table: Table | None = None
     text: str = ""
     size: float = 0
+    """The font size of most of its text."""
     line_count: int = 0
     level: int | None = None
     """The depth of a list item, or a heading's level if the file states it."""
@@ -96,7 +100,7 @@ class Block:
     @property
     def is_long(self) -> bool:
         """Whether the text is longer than a label tends to be."""
-        return len(self.text) > MAX_LABEL_CHARS
+        return len(self.text) > PARAGRAPHS.max_label_chars
 
 
 @dataclass(slots=True)
@@ -105,14 +109,14 @@ class PageContent:
 
     number: int
     size: Size
-    rotation: int
-    """Clockwise degrees from these upright coordinates to the page as it is displayed."""
     runs: list[Run]
-    blocks: list[Block]
-    """Its pictures, and its tables once they are found."""
-    asides: list[Element | ReadWarning]
-    garbled_share: float = 0
+    blocks: list[Block] = field(default_factory=list)
+    """The pictures, and any tables that are already finished. Their text is not in `runs`."""
     graphics: Graphics = field(default_factory=Graphics)
+    source_text: str = ""
+    """The text in the source's own order, which hints at what belongs to one line."""
+    rotation: int = 0
+    """Clockwise degrees from these upright coordinates to the page as it is displayed."""
     skew: float = 0
     """Clockwise degrees by which the lines are off level, as those of a scan may be."""
 
@@ -125,26 +129,3 @@ class PageContent:
         width, height = self.size
         size = (height, width) if self.rotation % 180 else self.size
         return geometry.rotate(box, -self.rotation, size)
-
-
-class _Rectangle(Protocol):
-    x: float
-    y: float
-    width: float
-    height: float
-
-
-def box_of(place: _Rectangle) -> Box:
-    return place.x, place.y, place.x + place.width, place.y + place.height
-
-
-def nearest_angle(degrees: float) -> int:
-    """The text layer of a scan leans by a few degrees, and is level all the same."""
-    return round(degrees / 15) * 15 % 360
-
-
-def type_size(stated: float, box: Box, angle: int) -> float:
-    """To half a point. A font that draws its own glyphs may state a size at any scale."""
-    height = box[2] - box[0] if angle in (90, 270) else box[3] - box[1]
-    is_credible = height / 3 <= stated <= height * 2 or (angle % 90 and stated)
-    return max(round((stated if is_credible else height / 1.15) * 2) / 2, 0.5)

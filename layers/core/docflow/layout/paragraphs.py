@@ -1,56 +1,250 @@
-"""Text blocks and their elements: paragraphs, list items and code."""
+"""Turn lines into paragraphs, list items and code blocks.
+
+`group_lines` gathers the lines that stand one beneath the other, `split_paragraphs` cuts each group
+where a paragraph ends, and `build_block` makes a block of each part. Once the blocks are in reading
+order, `join_continuations` and `set_list_levels` finish them.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
-from docflow.layout import breaks, floats, lines
-from docflow.layout.page import MAX_LABEL_CHARS, Block
-from docflow.layout.stacks import Placed
+from docflow.layout import lines
+from docflow.layout.columns import ITEM_NUMBER
+from docflow.layout.fonts import FontStyle
+from docflow.layout.lines import Line
+from docflow.layout.page import Block, BlockKind
+from docflow.layout.params import PARAGRAPHS
 from docflow.model import geometry
-from docflow.model.elements import Category, Element
+from docflow.model.geometry import Box
 from docflow.text import prose
-from docflow.text.classify import classify
 
+BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])")
+"""A printed bullet. It allows more than `patterns.BULLET`, because a page has no list markup:
+any dingbat, a dash, and the whole private-use area, where symbol fonts put their bullets."""
+CAPTION = re.compile(
+    r"(?i:fig(ure|ura|\.)?|tab(le|la|elle|leau|\.)|abb(ildung|\.)|algorithm|listing|exhibit|chart)"
+    r" ?([A-Z]{1,2}[.-]?)?[\dIVX]+[a-z]?([.-]\d+)*($|[.:]|\s+[^a-z])|(?i:sources?|table)[.:] "
+)
+"""The start of a printed caption. It allows more than `patterns.CAPTION`, because in print the
+label is often set off by its font alone, and a missed caption in bold would become a heading."""
+DOT_LEADER = re.compile(r"(\. ?){4}")
+"""The row of dots that leads to a page number in a table of contents."""
+
+_SENTENCE_END = re.compile(r"[.!?:。！？：؟।][\"'”’»)\]⁰¹²³⁴-⁹]*$")
+_SUBSECTION = re.compile(r"(\d{1,2}|[A-Z])(\.\d{1,2})+\.? +[A-Z]")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_PLAIN_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
-_PLAIN_SHARE = 0.85
-_MOST_INTERRUPTIONS = 8
+_PROSE_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
 
 
-def block(paragraph: list[Placed], page_text: str) -> Block:
-    runs = [run for line in paragraph for run in line.runs]
-    text = _unwrapped([line.text for line in paragraph], page_text)
-    kind = "list_item" if breaks.is_item(text) else "paragraph"
-    if lines.common_font(runs).is_fixed_pitch and not _is_typewritten(text):
-        kind = "code"
-    box = geometry.union([line.box for line in paragraph])
-    return Block(
-        kind, box, runs, text=text, size=lines.dominant_size(runs), line_count=len(paragraph)
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text))
+
+
+@dataclass(eq=False, slots=True)
+class TextLine:
+    """A line of runs, with its text and measurements worked out once."""
+
+    runs: Line
+    text: str
+    box: Box
+    size: float
+    middle: float
+    """The vertical centre of its longest run, which a superscript does not move."""
+    font: FontStyle
+
+    @classmethod
+    def from_runs(cls, runs: Line) -> Self:
+        """Measure a line whose runs are in reading order."""
+        main = max(runs, key=lambda run: len(run.raw_text)) if len(runs) > 1 else runs[0]
+        middle = (main.box[1] + main.box[3]) / 2
+        if len(runs) == 1:
+            return cls(runs, main.text, main.box, main.size, middle, main.font)
+        box, size = geometry.union([run.box for run in runs]), lines.dominant_size(runs)
+        return cls(runs, lines.join_runs(runs), box, size, middle, lines.common_font(runs))
+
+
+def group_lines(page_lines: list[Line]) -> list[list[TextLine]]:
+    """Group the lines that stand one beneath the other and have about the same font size.
+
+    A group ends where it would fork into columns, or where columns would meet in it.
+    """
+    ordered = sorted(map(TextLine.from_runs, page_lines), key=lambda line: line.middle)
+    above = {line: _lines_above(ordered, index) for index, line in enumerate(ordered)}
+    count_below = Counter(other for others in above.values() for other in others)
+    groups: list[list[TextLine]] = []
+    by_last_line: dict[TextLine, list[TextLine]] = {}
+    for line, others in above.items():
+        if len(others) == 1 and count_below[others[0]] == 1:
+            group = by_last_line.pop(others[0])
+        else:
+            groups.append(group := [])
+        group.append(line)
+        by_last_line[line] = group
+    return groups
+
+
+def _lines_above(ordered: list[TextLine], index: int) -> list[TextLine]:
+    """Return the lines of about its size that are directly above a line, with nothing between."""
+    line = ordered[index]
+    found: list[TextLine] = []
+    for place in range(index - 1, -1, -1):
+        other = ordered[place]
+        if line.middle - other.middle > PARAGRAPHS.max_pitch_em * line.size:
+            break
+        if _overlaps(line, other) and not any(_overlaps(other, nearer) for nearer in found):
+            found.append(other)
+    tolerance = PARAGRAPHS.group_size_tolerance_em * line.size
+    return [other for other in found if abs(other.size - line.size) <= tolerance]
+
+
+def _overlaps(a: TextLine, b: TextLine) -> bool:
+    return a.box[0] < b.box[2] and b.box[0] < a.box[2]
+
+
+def split_paragraphs(group: list[TextLine]) -> Iterator[list[TextLine]]:
+    """Split a group of lines wherever spacing, indents, fonts or wording start a new paragraph."""
+    pitches = [below.middle - line.middle for line, below in pairwise(group)]
+    paragraph = [group[0]]
+    for index, line in enumerate(group[1:]):
+        near = slice(max(0, index - PARAGRAPHS.context_lines), index + PARAGRAPHS.context_lines + 1)
+        is_spaced = _has_space_above(paragraph[-1], line, pitches[near])
+        if is_spaced or _starts_paragraph(paragraph, line, group[near]):
+            yield paragraph
+            paragraph = []
+        paragraph.append(line)
+    yield paragraph
+
+
+def has_tab(line: Line) -> bool:
+    """Whether a line has a wide gap, as in a form, other than the one after a leading number."""
+    first = line[0].text
+    is_numbered = len(first) <= PARAGRAPHS.max_number_chars and not first[-1].isalpha()
+    words = line[1:] if is_numbered else line
+    return len(words) > 1 and len(lines.split_at_gaps(words, PARAGRAPHS.min_tab_em)) > 1
+
+
+def _has_space_above(last: TextLine, line: TextLine, pitches: list[float]) -> bool:
+    pitch = line.middle - last.middle
+    if line.text[0].islower() and not ends_sentence(last.text):
+        return pitch > min(pitches) + PARAGRAPHS.min_extra_pitch_mid_sentence_em * line.size
+    usual = sorted(pitches)[int(len(pitches) * PARAGRAPHS.usual_pitch_quantile)]
+    if pitch > usual + PARAGRAPHS.min_extra_pitch_em * line.size:
+        return True
+    # Double-spaced text and spaced paragraphs of one line differ only in where sentences end.
+    return pitch > PARAGRAPHS.min_loose_pitch_em * line.size and (
+        len(pitches) == 1 or (ends_sentence(last.text) and ends_sentence(line.text))
     )
 
 
-def nest(blocks: list[Block]) -> None:
-    """Give each list item its level: one deeper than the last item that starts further left."""
-    margins: list[float] = []
-    last: Block | None = None
-    for block in blocks:
-        if block.kind != "list_item":
-            margins = [left for left in margins if left < block.box[0] - block.size]
-            continue
-        if last and block.box[1] < last.box[1]:
-            margins = []
-        # Numbers of several digits are flush right, so they start a little further left.
-        margins = [left for left in margins if left < block.box[0] - block.size] + [block.box[0]]
-        block.level, last = len(margins), block
+def _starts_paragraph(paragraph: list[TextLine], line: TextLine, near: list[TextLine]) -> bool:
+    """Whether a line at the usual pitch starts a new paragraph. The surest signs come first."""
+    last = paragraph[-1]
+    if last.runs[0].tagged_level != line.runs[0].tagged_level or DOT_LEADER.search(last.text):
+        return True
+    is_short, has_ended = _is_short(last, line, near), ends_sentence(last.text)
+    if _has_marker(line.text) and (is_short or has_ended or _starts_item(paragraph, line)):
+        return True
+    if last.font.is_fixed_pitch and line.font.is_fixed_pitch and not last.text.endswith("."):
+        return False
+    is_numbered_heading = last.font.is_bold and last.text[0].isdigit() and len(paragraph) == 1
+    if _changes_font(last, line) and (is_short or has_ended or is_numbered_heading):
+        return True
+    if line.text[0].islower():
+        return False
+    if abs(last.size - line.size) > PARAGRAPHS.size_tolerance_em * line.size or has_tab(last.runs):
+        return True
+    if last.font.is_bold and line.font.is_bold:
+        return bool(_SUBSECTION.match(line.text))
+    if has_ended:
+        return is_short or _changes_indent(paragraph, line)
+    return is_short and not _is_centred(last, line)
 
 
-def continued(blocks: list[Block]) -> list[Block]:
-    """Join a sentence that runs on in the next column, past any notes, pictures and tables."""
+def _has_marker(text: str) -> bool:
+    first, _, rest = text.partition(" ")
+    return bool(BULLET.match(text) or (rest and ITEM_NUMBER.fullmatch(first)))
+
+
+def _starts_item(paragraph: list[TextLine], line: TextLine) -> bool:
+    """Whether a marker after a full line starts an item, and is not a dash or number in prose."""
+    if BULLET.match(line.text) and line.text[0] not in "-–*":
+        return True
+    first = paragraph[0]
+    is_alike = _has_marker(first.text) and first.text[0].isalpha() == line.text[0].isalpha()
+    side = 2 if lines.is_rtl(line.runs) else 0
+    if is_alike and abs(first.box[side] - line.box[side]) < PARAGRAPHS.min_indent_em * line.size:
+        return True
+    return paragraph[-1].text.endswith((";", "; and", "; or"))
+
+
+def _changes_font(last: TextLine, line: TextLine) -> bool:
+    old, new = last.font, line.font
+    return old.is_bold != new.is_bold or old.is_fixed_pitch != new.is_fixed_pitch
+
+
+def _is_short(last: TextLine, line: TextLine, near: list[TextLine]) -> bool:
+    """Whether the first word of `line` would easily have fitted at the end of `last`."""
+    letters = 1 if prose.UNSPACED_SCRIPT.match(line.text) else len(line.text.partition(" ")[0])
+    word_width = letters / len(line.text) * (line.box[2] - line.box[0])
+    if lines.is_rtl(last.runs):
+        room = last.box[0] - min(other.box[0] for other in near)
+    else:
+        room = max(other.box[2] for other in near) - last.box[2]
+    return room > word_width + PARAGRAPHS.min_spare_width_em * line.size
+
+
+def _is_centred(last: TextLine, line: TextLine) -> bool:
+    left, right = last.box[0] - line.box[0], line.box[2] - last.box[2]
+    return abs(left) > line.size and abs(left - right) < line.size
+
+
+def _changes_indent(paragraph: list[TextLine], line: TextLine) -> bool:
+    """Whether a line is indented, or ends a hanging indent. A second line may start anywhere."""
+    shift = abs(line.box[0] - paragraph[-1].box[0])
+    return len(paragraph) > 1 and shift > PARAGRAPHS.min_indent_em * line.size
+
+
+def build_block(paragraph: list[TextLine], source_text: str) -> Block:
+    """Return the lines as a paragraph, a list item or a code block."""
+    runs = [run for line in paragraph for run in line.runs]
+    text = _join_lines([line.text for line in paragraph], source_text)
+    kind: BlockKind = "list_item" if _has_marker(text) else "paragraph"
+    if lines.common_font(runs).is_fixed_pitch and not _is_typewritten_prose(text):
+        kind = "code"
+    box, size = geometry.union([line.box for line in paragraph]), lines.dominant_size(runs)
+    return Block(kind, box, runs, text=text, size=size, line_count=len(paragraph))
+
+
+def _join_lines(texts: list[str], source_text: str) -> str:
+    """Join lines, keeping a final hyphen if the page has the same compound within a line."""
+    joined = texts[:1]
+    for text in texts[1:]:
+        end = joined[-1].rpartition(" ")[2]
+        if end.endswith("-") and (rest := _LETTERS.match(text)) and end + rest[0] in source_text:
+            joined[-1] += text
+        else:
+            joined.append(text)
+    return prose.join_lines(joined)
+
+
+def _is_typewritten_prose(text: str) -> bool:
+    words = text.split()
+    count = sum(bool(_PROSE_WORD.fullmatch(word)) for word in words)
+    is_long = len(text) > PARAGRAPHS.max_label_chars
+    return is_long and count > PARAGRAPHS.min_prose_word_share * len(words)
+
+
+def join_continuations(blocks: list[Block]) -> list[Block]:
+    """Join each sentence that continues in the next column, past any notes, pictures and tables."""
     result: list[Block] = []
     for block in blocks:
-        recent = reversed(result[-_MOST_INTERRUPTIONS:])
+        recent = reversed(result[-PARAGRAPHS.max_interrupting_blocks :])
         start = next((other for other in recent if other.size >= block.size), None)
-        if start and _runs_on(start, block):
+        if start and _is_continued_by(start, block):
             start.text = prose.join_lines([start.text, block.text])
             start.runs += block.runs
             start.line_count += block.line_count
@@ -59,50 +253,26 @@ def continued(blocks: list[Block]) -> list[Block]:
     return result
 
 
-def _unwrapped(texts: list[str], page_text: str) -> str:
-    """A hyphen at the end of a line stays if the page has the same compound within a line."""
-    joined = texts[:1]
-    for text in texts[1:]:
-        end = joined[-1].rpartition(" ")[2]
-        if end.endswith("-") and (rest := _LETTERS.match(text)) and end + rest[0] in page_text:
-            joined[-1] += text
-        else:
-            joined.append(text)
-    return prose.join_lines(joined)
-
-
-def _is_typewritten(text: str) -> bool:
-    words = text.split()
-    plain = sum(bool(_PLAIN_WORD.fullmatch(word)) for word in words)
-    return len(text) > MAX_LABEL_CHARS and plain > _PLAIN_SHARE * len(words)
-
-
-def _runs_on(start: Block, rest: Block) -> bool:
+def _is_continued_by(start: Block, rest: Block) -> bool:
     return (
         rest.kind == "paragraph"
         and start.kind in ("paragraph", "list_item")
         and start.size == rest.size
         and start.runs[-1].box[1] > rest.box[1]
         and start.is_long
-        and not breaks.SENTENCE_END.search(start.text[-8:])
+        and not ends_sentence(start.text[-8:])
         and rest.text[0].islower()
     )
 
 
-def element(block: Block) -> Element:
-    if block.kind == "code":
-        return Element(Category.CODE_SNIPPET, "\n".join(_indented(block)), bbox=block.box)
-    if block.kind == "list_item":
-        bullet = breaks.BULLET.match(block.text)
-        text = block.text[bullet.end() if bullet else 0 :]
-        return Element(Category.LIST_ITEM, text, block.level or 1, block.box)
-    if floats.CAPTION.match(block.text):
-        return Element(Category.FIGURE_CAPTION, block.text, bbox=block.box)
-    return classify(block.text or lines.join_as_paragraph(block.runs), block.box)
-
-
-def _indented(block: Block) -> Iterator[str]:
-    for line in lines.split_into_lines(block.runs):
-        x0, _, x1, _ = line[0].box
-        pitch = max((x1 - x0) / len(line[0].text), 1)
-        yield " " * round((x0 - block.box[0]) / pitch) + lines.join_runs(line)
+def set_list_levels(blocks: list[Block]) -> None:
+    """Give each list item its level: one deeper than the last item that starts further left."""
+    indents: list[float] = []
+    last: Block | None = None
+    for block in blocks:
+        # Numbers of several digits are flush right, so they start up to an em further left.
+        indents = [left for left in indents if left < block.box[0] - block.size]
+        if block.kind == "list_item":
+            is_new_column = last and block.box[1] < last.box[1]
+            indents = [block.box[0]] if is_new_column else [*indents, block.box[0]]
+            block.level, last = len(indents), block

@@ -49,8 +49,8 @@ _ODF = "application/vnd.oasis.opendocument."
 
 # fmt: off
 FORMATS = (
-    Format("PDF", "pdf:read", "binary", (".pdf",), ("application/pdf", "application/x-pdf"), True,
-           "pdf:page_seconds"),
+    Format("PDF", "pdf.reader:read", "binary", (".pdf",), ("application/pdf", "application/x-pdf"),
+           True, "pdf.reader:page_seconds"),
 
     Format("PPTX", "slides:read", "zip", (".pptx", ".pptm", ".ppsx", ".potx"),
            (_OOXML + "presentationml.presentation",), True),

@@ -1,24 +1,26 @@
-"""Raised and lowered text, written so that it cannot fuse with what comes before: 10⁶, not 106."""
+"""Write superscripts and subscripts so that they stay distinct in plain text: 10⁶, not 106."""
 
 import re
 
 _PLAIN = "0123456789+-−=()"
-_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
-_LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
-# These read rightly on the line: 1st, 2ème, note marks, ®.
+_SUPERSCRIPTS = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+_SUBSCRIPTS = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+# These are clear without a mark: 1st, 2ème, note marks, ®.
 _UNAMBIGUOUS = re.compile(r"st|nd|rd|th|[eè]me|[eè]re?|\[.*\]|\([^()]*\)|\W*")
 
 
 def superscript(text: str) -> str:
-    return _shifted(text, _RAISED, "^")
+    """Return the text in Unicode superscripts, or else marked with a caret: `²`, `^(n+1)`."""
+    return _shift(text, _SUPERSCRIPTS, "^")
 
 
 def subscript(text: str) -> str:
-    return _shifted(text, _LOWERED, "_")
+    """Return the text in Unicode subscripts, or else marked with an underscore: `₂`, `_i`."""
+    return _shift(text, _SUBSCRIPTS, "_")
 
 
-def _shifted(text: str, characters: dict[int, int], mark: str) -> str:
-    """Unicode has few raised letters, so anything but a number is marked instead: x^(n+1)."""
+def _shift(text: str, characters: dict[int, int], mark: str) -> str:
+    """Translate a number, and mark anything else, since Unicode has few raised letters."""
     core = text.strip()
     if all(ord(character) in characters for character in core):
         return text.translate(characters)

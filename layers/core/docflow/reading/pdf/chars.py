@@ -1,7 +1,4 @@
-"""A page's characters as PDFium has them, one by one, in the upright coordinates of its layer.
-
-Each question is a call into the library, too slow to ask of every character.
-"""
+"""A page's individual characters as PDFium finds them, with their positions, sizes and fonts."""
 
 import math
 from ctypes import c_double, create_string_buffer
@@ -15,87 +12,116 @@ from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.pdf import document
 
-_LONGEST_FONT_NAME = 128
-_LAST_CODE_POINT = 0x10FFFF
-_RULER = 1000
-"""Points. Over a long stretch, PDFium's rounding does not matter."""
+_MAX_FONT_NAME_BYTES = 128
+_MAX_CODE_POINT = 0x10FFFF
+_PROBE_LENGTH_PT = 1000
+"""The page's matrix is measured over this distance, so that PDFium's rounding does not matter."""
 
 
-class Glyphs:
-    def __init__(self, page: PageContent, drawn: PdfPage) -> None:
-        self._found = drawn.get_textpage()
-        self._turn = drawn.get_rotation() - page.rotation
-        self._to_layer = _placement(page, drawn)
-        self.text = self._characters()
+class PageChars:
+    """A page's characters by index, in the upright coordinates of its `PageContent`.
+
+    Each method is a call into the library, which is too slow to make for every character.
+    """
+
+    def __init__(self, page: PageContent, pdf_page: PdfPage) -> None:
+        self._text_page = pdf_page.get_textpage()
+        self._rotation = pdf_page.get_rotation() - page.rotation
+        self._to_upright = _upright_matrix(page, pdf_page)
+        self.text = self._read_text()
         """One character for each index, in the order in which the file draws them."""
 
     def box(self, index: int) -> Box:
-        """As tall as the font, whatever the letter."""
-        box: Box = self._to_layer.on_rect(*self._found.get_charbox(index, loose=True))
+        """Return the character's box, which is as tall as the font whatever the letter."""
+        box: Box = self._to_upright.on_rect(*self._text_page.get_charbox(index, loose=True))
         return box
 
-    def ink(self, index: int) -> Box:
-        box: Box = self._to_layer.on_rect(*self._found.get_charbox(index))
+    def ink_box(self, index: int) -> Box:
+        """Return the tight box around the character's glyph."""
+        box: Box = self._to_upright.on_rect(*self._text_page.get_charbox(index))
         return box
 
     def centre(self, index: int) -> tuple[float, float]:
-        x, y = self._to_layer.on_point(*geometry.centre(self._found.get_charbox(index)))
+        """Return the centre of the character's glyph."""
+        x, y = self._to_upright.on_point(*geometry.centre(self._text_page.get_charbox(index)))
         return x, y
 
     def origin(self, index: int) -> tuple[float, float]:
+        """Return the point on the baseline at which the glyph is drawn."""
         x, y = c_double(), c_double()
-        raw.FPDFText_GetCharOrigin(self._found, index, x, y)
-        point: tuple[float, float] = self._to_layer.on_point(x.value, y.value)
+        raw.FPDFText_GetCharOrigin(self._text_page, index, x, y)
+        point: tuple[float, float] = self._to_upright.on_point(x.value, y.value)
         return point
 
     def baseline(self, index: int) -> float:
+        """Return the y of the character's baseline."""
         return self.origin(index)[1]
 
     def size(self, index: int) -> float:
+        """Return the font size in points, as scaled on the page."""
         matrix = self._matrix(index)
         scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (
             math.hypot(matrix.a, matrix.b) or 1
         )
-        return float(abs(raw.FPDFText_GetFontSize(self._found, index)) * scale)
+        return float(abs(raw.FPDFText_GetFontSize(self._text_page, index)) * scale)
 
     def angle(self, index: int) -> float:
-        """Clockwise degrees of its baseline."""
+        """Return the direction of the baseline, in clockwise degrees."""
         matrix = self._matrix(index)
-        return float(self._turn - math.degrees(math.atan2(matrix.b, matrix.a)))
+        return float(self._rotation - math.degrees(math.atan2(matrix.b, matrix.a)))
 
     def font(self, index: int) -> FontStyle:
-        name = create_string_buffer(_LONGEST_FONT_NAME)
-        raw.FPDFText_GetFontInfo(self._found, index, name, len(name), None)
-        weight = raw.FPDFText_GetFontWeight(self._found, index)
+        """Return the style of the character's font."""
+        name = create_string_buffer(_MAX_FONT_NAME_BYTES)
+        raw.FPDFText_GetFontInfo(self._text_page, index, name, len(name), None)
+        weight = raw.FPDFText_GetFontWeight(self._text_page, index)
         return fonts.parse_style(name.value.decode("latin-1"), weight)
 
     def is_invisible(self, index: int) -> bool:
-        text = raw.FPDFText_GetTextObject(self._found, index)
+        """Whether the character is drawn invisibly, as the text over a scan is."""
+        text = raw.FPDFText_GetTextObject(self._text_page, index)
         return bool(raw.FPDFTextObj_GetTextRenderMode(text) == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
 
-    def at(self, x: float, y: float, reach: float) -> int | None:
-        # The placement only turns, flips and shifts, so its transpose undoes it.
-        a, b, c, d, e, f = self._to_layer.get()
+    def index_at(self, x: float, y: float, reach: float) -> int | None:
+        """Return the index of the character within `reach` points of a position, if any."""
+        # The matrix only turns, flips and shifts, so its transpose undoes it.
+        a, b, c, d, e, f = self._to_upright.get()
         point = a * (x - e) + b * (y - f), c * (x - e) + d * (y - f)
-        index: int = raw.FPDFText_GetCharIndexAtPos(self._found, *point, reach, reach)
+        index: int = raw.FPDFText_GetCharIndexAtPos(self._text_page, *point, reach, reach)
         return index if index >= 0 else None
 
     def _matrix(self, index: int) -> raw.FS_MATRIX:
-        raw.FPDFText_GetMatrix(self._found, index, matrix := raw.FS_MATRIX())
+        raw.FPDFText_GetMatrix(self._text_page, index, matrix := raw.FS_MATRIX())
         return matrix
 
-    def _characters(self) -> str:
-        text: str = self._found.get_text_range()
-        if len(text) == (count := self._found.count_chars()):
+    def _read_text(self) -> str:
+        text: str = self._text_page.get_text_range()
+        if len(text) == (count := self._text_page.count_chars()):
             return text
-        codes = (raw.FPDFText_GetUnicode(self._found, index) for index in range(count))
-        return "".join(chr(min(code, _LAST_CODE_POINT)) for code in codes)
+        codes = (raw.FPDFText_GetUnicode(self._text_page, index) for index in range(count))
+        return "".join(chr(min(code, _MAX_CODE_POINT)) for code in codes)
 
 
-def _placement(page: PageContent, drawn: PdfPage) -> PdfMatrix:
+def nearest_angle(degrees: float) -> int:
+    """Round to a multiple of 15 degrees, so that the skewed text of a scan counts as horizontal."""
+    return round(degrees / 15) * 15 % 360
+
+
+def font_size(stated: float, box: Box, angle: int) -> float:
+    """Return a run's font size to half a point, from its box if the stated size is implausible.
+
+    A Type 3 font, which draws its own glyphs, may state a size at any scale.
+    """
+    height = box[2] - box[0] if angle in (90, 270) else box[3] - box[1]
+    is_credible = height / 3 <= stated <= height * 2 or (angle % 90 and stated)
+    return max(round((stated if is_credible else height / 1.15) * 2) / 2, 0.5)
+
+
+def _upright_matrix(page: PageContent, pdf_page: PdfPage) -> PdfMatrix:
+    """Return the matrix from PDF user space to the page's upright coordinates."""
     (x0, y0), (x1, y1), (x2, y2) = (
-        page.to_upright(document.shown_at(drawn, (x, y, x, y)))[:2]
-        for x, y in ((0, 0), (_RULER, 0), (0, _RULER))
+        page.to_upright(document.to_displayed_box(pdf_page, (x, y, x, y)))[:2]
+        for x, y in ((0, 0), (_PROBE_LENGTH_PT, 0), (0, _PROBE_LENGTH_PT))
     )
-    steps = (step / _RULER for step in (x1 - x0, y1 - y0, x2 - x0, y2 - y0))
+    steps = (step / _PROBE_LENGTH_PT for step in (x1 - x0, y1 - y0, x2 - x0, y2 - y0))
     return PdfMatrix(*steps, x0, y0)

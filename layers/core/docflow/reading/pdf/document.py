@@ -1,4 +1,4 @@
-"""The file as PDFium sees it: whether it opens, what its pages draw, and how they look."""
+"""Access to a PDF through PDFium: opening it, and rendering or extracting pages and pictures."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -18,12 +18,13 @@ from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
 _PAGES_BEFORE_REOPENING = 256
-_DEVICE_UNITS = 20
-"""To a point. PDFium gives places on the page as shown only in whole units."""
+_DEVICE_UNITS_PER_POINT = 20
+"""PDFium gives positions on the displayed page only in whole units."""
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[PdfDocument]:
+def open_pdf(source: Source) -> Iterator[PdfDocument]:
+    """Open the file, or reject it if it is encrypted, damaged or has too many pages."""
     try:
         pdf = PdfDocument(source.path)
     except PdfiumError as error:
@@ -35,18 +36,25 @@ def opened(source: Source) -> Iterator[PdfDocument]:
         yield pdf
 
 
-def reopened(source: Source, numbers: Iterable[int]) -> Iterator[tuple[PdfDocument, Iterator[int]]]:
-    """The numbers in stretches, each with the file opened anew: PDFium keeps all that it parses."""
-    for _, stretch in groupby(numbers, lambda number: (number - 1) // _PAGES_BEFORE_REOPENING):
-        with opened(source) as pdf:
-            yield pdf, stretch
+def open_page(pdf: PdfDocument, number: int) -> closing[PdfPage]:
+    """Open a page, counted from 1, for the length of a `with` block."""
+    return closing(pdf[number - 1])
 
 
-def pages(source: Source) -> Iterator[PdfPage | None]:
-    """Every page in turn; None for a damaged one."""
-    with opened(source) as pdf:
+def reopen_periodically(
+    source: Source, numbers: Iterable[int]
+) -> Iterator[tuple[PdfDocument, Iterator[int]]]:
+    """Yield the page numbers in groups, each with the file opened anew to free PDFium's memory."""
+    for _, group in groupby(numbers, lambda number: (number - 1) // _PAGES_BEFORE_REOPENING):
+        with open_pdf(source) as pdf:
+            yield pdf, group
+
+
+def iter_pages(source: Source) -> Iterator[PdfPage | None]:
+    """Yield every page in turn, or None for a damaged one."""
+    with open_pdf(source) as pdf:
         count = len(pdf)
-    for pdf, numbers in reopened(source, range(1, count + 1)):
+    for pdf, numbers in reopen_periodically(source, range(1, count + 1)):
         for number in numbers:
             try:
                 page = pdf[number - 1]
@@ -58,11 +66,12 @@ def pages(source: Source) -> Iterator[PdfPage | None]:
 
 
 def has_text(source: Source) -> bool:
-    return any(page and page.get_textpage().get_text_range().strip() for page in pages(source))
+    """Whether any page has a text layer."""
+    return any(page and page.get_textpage().get_text_range().strip() for page in iter_pages(source))
 
 
-def notices(pdf: PdfDocument, number: int) -> Iterator[ReadWarning]:
-    """What the file holds beside its pages. It is reported once, on the first."""
+def skipped_content_warnings(pdf: PdfDocument, number: int) -> Iterator[ReadWarning]:
+    """Yield a warning for attached files and for an XFA form, on the first page only."""
     if number == 1 and (count := pdf.count_attachments()):
         yield ReadWarning(
             "attachment-skipped",
@@ -74,19 +83,21 @@ def notices(pdf: PdfDocument, number: int) -> Iterator[ReadWarning]:
         )
 
 
-def cut_out(pdf: PdfDocument, numbers: list[int]) -> bytes:
+def extract_pages(pdf: PdfDocument, numbers: list[int]) -> bytes:
+    """Return a new PDF that holds only these pages."""
     with closing(PdfDocument.new()) as excerpt:
         excerpt.import_pages(pdf, [number - 1 for number in numbers])
         excerpt.save(data := BytesIO())
     return data.getvalue()
 
 
-def rendered(page: PdfPage, dots_per_inch: int, *, with_text: bool) -> Image.Image:
+def render(page: PdfPage, dpi: int, *, with_text: bool) -> Image.Image:
+    """Render the page in grey, with or without its text layer and annotations."""
     texts = [] if with_text else page.get_objects([raw.FPDF_PAGEOBJ_TEXT])
     modes = [(text, raw.FPDFTextObj_GetTextRenderMode(text)) for text in texts]
     for text, _ in modes:
         raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
-    scale = ocr.fitting_scale(page.get_size(), dots_per_inch / 72)
+    scale = ocr.fitting_scale(page.get_size(), dpi / 72)
     with closing(page.render(scale, grayscale=True, draw_annots=with_text)) as bitmap:
         image: Image.Image = bitmap.to_pil().copy()
     for text, mode in modes:
@@ -94,27 +105,28 @@ def rendered(page: PdfPage, dots_per_inch: int, *, with_text: bool) -> Image.Ima
     return image
 
 
-def shown_at(page: PdfPage, bounds: Box) -> Box:
-    """A rectangle of PDF space as a box on the page as shown."""
-    width, height = (round(side * _DEVICE_UNITS) for side in page.get_size())
-    across, down = c_int(), c_int()
+def to_displayed_box(page: PdfPage, bounds: Box) -> Box:
+    """Convert a rectangle in PDF user space to a box on the page as it is displayed."""
+    width, height = (round(side * _DEVICE_UNITS_PER_POINT) for side in page.get_size())
+    device_x, device_y = c_int(), c_int()
     corners = []
     for x, y in (bounds[:2], bounds[2:]):
-        raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, across, down)
-        corners.append((across.value, down.value, across.value, down.value))
-    return geometry.scaled(geometry.union(corners), 1 / _DEVICE_UNITS)
+        raw.FPDF_PageToDevice(page, 0, 0, width, height, 0, x, y, device_x, device_y)
+        corners.append((device_x.value, device_y.value, device_x.value, device_y.value))
+    return geometry.scaled(geometry.union(corners), 1 / _DEVICE_UNITS_PER_POINT)
 
 
-def images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
+def iter_images(page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
+    """Yield each picture that the page draws, with its box on the page as it is displayed."""
     for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         bounds, form = image.get_bounds(), image.container
         while form:
             bounds, form = form.get_matrix().on_rect(*bounds), form.container
-        yield image, shown_at(page, bounds)
+        yield image, to_displayed_box(page, bounds)
 
 
-def picture(image: PdfImage, box: Box) -> Element | ReadWarning:
-    """A JPEG as it is stored, and anything else as a PNG."""
+def extract_picture(image: PdfImage, box: Box) -> Element | ReadWarning:
+    """Return the picture as an element: a JPEG as it is stored, and anything else as a PNG."""
     if image.get_filters(skip_simple=True) == ["DCTDecode"]:
         return picture_element(bytes(image.get_data(decode_simple=True)), geometry.rounded(box))
     png = BytesIO()

@@ -1,39 +1,40 @@
-"""Which pages need OCR.
+"""Decide which pages need OCR, and find the background pictures of those that do not.
 
-A page does when its text layer is garbled, or when it shows much and says little: a scan, with or
-without a stamp, a large picture of print, or lettering drawn as outlines. A blank page does not,
-nor does a scan that was given an invisible text layer.
+A page needs OCR when its text layer is garbled, or when it shows content that the layer lacks: a
+scan, with or without a stamp, a large picture of text, or letters drawn as outlines. A blank page
+does not, nor does a scan that already has an invisible text layer.
 """
 
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from itertools import starmap
 
 from PIL import Image
 from pypdfium2 import PdfImage, PdfPage, raw
 
-from docflow.layout.page import PageContent
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading import ocr
 from docflow.reading.pdf import document
+from docflow.reading.pdf.text_layer import TextLayer
 from docflow.reading.source import Source
 
-_GARBLED = 0.5
-"""The share of its characters past which a layer is given up."""
-_SPARSE_TEXT = 0.05
-_LARGE_PICTURE = 0.1
-_SCANNED = 0.5
-_BACKDROP = 0.9
-"""Shares of the page's area."""
-_BACKDROP_DEPTH = 12
-_FEW_OBJECTS = 100
-_STAMP_CHARACTERS = 100
-_OUTLINED_LETTERS = 200
-_DOTS_PER_INCH = 300
-_GLANCE_DOTS_PER_INCH = 100
+_MAX_GARBLED_SHARE = 0.5
+"""If more of its characters are garbled, a text layer is replaced by OCR."""
+# These three are shares of the page's area.
+_MAX_SPARSE_TEXT_SHARE = 0.05
+_MIN_LARGE_PICTURE_SHARE = 0.1
+_MIN_SCAN_SHARE = 0.5
+_MIN_BACKGROUND_SHARE = 0.9
+"""A background covers this share of both the page's width and its height."""
+_MAX_BACKGROUND_DEPTH = 12
+_MAX_SIMPLE_PAGE_OBJECTS = 100
+_MAX_STAMP_CHARS = 100
+_MIN_OUTLINED_TEXT_OBJECTS = 200
+_OCR_DPI = 300
+_PRECHECK_DPI = 100
+_BLANK_CHECK_DPI = 50
 
 _PICTURE_UNREAD = ReadWarning(
     "picture-unread",
@@ -41,112 +42,130 @@ _PICTURE_UNREAD = ReadWarning(
 )
 
 
-def scan(source: Source, page: PageContent, drawn: PdfPage) -> ocr.OcrTask | None:
-    replaces_text = source.options.strategy == "ocr_only" or page.garbled_share > _GARBLED
-    if not (replaces_text or _says_little(page, drawn)):
+def plan_ocr(source: Source, page: TextLayer, pdf_page: PdfPage) -> ocr.OcrTask | None:
+    """Return the OCR task for a page, or None if its text layer is enough."""
+    replaces_text = source.options.strategy == "ocr_only" or page.garbled_share > _MAX_GARBLED_SHARE
+    if not (replaces_text or _has_unread_content(page, pdf_page)):
         return None
-    for image, _ in document.images(drawn):
+    for image, _ in document.iter_images(pdf_page):
         width, height = image.get_px_size()
         source.limits.enforce(max_pixels=width * height)
     with_text = replaces_text or not page.runs
-    if ocr.is_blank(document.rendered(drawn, 50, with_text=with_text)):
+    if ocr.is_blank(document.render(pdf_page, _BLANK_CHECK_DPI, with_text=with_text)):
         return None
-    render = partial(_rendered, source, page.number, with_text)
+    render_page = partial(_render_for_ocr, source, page.number, with_text)
     return ocr.OcrTask(
-        render, drawn.get_width(), partial(_pictures, source, page.number), replaces_text
+        render_page,
+        pdf_page.get_width(),
+        partial(_extract_full_page_pictures, source, page.number),
+        replaces_text,
     )
 
 
-def backdrops(page: PageContent, drawn: PdfPage) -> list[Element | ReadWarning]:
-    """A picture that fills the page behind its text, unless it is the scan of that text.
+def find_backgrounds(page: TextLayer, pdf_page: PdfPage) -> list[Element | ReadWarning]:
+    """Return the pictures that fill the page behind its text, unless they are a scan of that text.
 
-    liteparse leaves such pictures out. Print in a large picture on a simple page gets a warning.
+    liteparse leaves such pictures out. Text in a large picture on a simple page adds a warning.
     """
-    if not (_has_picture_at_an_end(drawn) or any(block.picture for block in page.blocks)):
+    if not (_may_have_background(pdf_page) or any(block.kind == "figure" for block in page.blocks)):
         return []
-    filling = list(_page_filling(drawn))
-    is_backdrop = filling and not _has_invisible_text(drawn)
-    found = list(starmap(document.picture, filling)) if is_backdrop else []
-    is_unread = raw.FPDFPage_CountObjects(drawn) < _FEW_OBJECTS and _has_pictured_print(drawn)
+    full_page = list(_full_page_images(pdf_page))
+    is_background = full_page and not _has_invisible_text(pdf_page)
+    found = list(starmap(document.extract_picture, full_page)) if is_background else []
+    is_unread = raw.FPDFPage_CountObjects(
+        pdf_page
+    ) < _MAX_SIMPLE_PAGE_OBJECTS and _has_picture_of_text(pdf_page)
     return [*found, _PICTURE_UNREAD] if is_unread else found
 
 
-def looks_scanned(drawn: PdfPage | None) -> bool:
-    """A quick forecast of `scan`, from the kinds of object on the page."""
-    if drawn is None:
+def looks_scanned(pdf_page: PdfPage | None) -> bool:
+    """Predict quickly, from the kinds of object on a page, whether it will need OCR."""
+    if pdf_page is None:
         return False
-    count = raw.FPDFPage_CountObjects(drawn)
-    sample = (raw.FPDFPage_GetObject(drawn, i) for i in range(0, count, count // 32 + 1))
+    count = raw.FPDFPage_CountObjects(pdf_page)
+    sample = (raw.FPDFPage_GetObject(pdf_page, i) for i in range(0, count, count // 32 + 1))
     kinds = [raw.FPDFPageObj_GetType(entry) for entry in sample]
     texts = kinds.count(raw.FPDF_PAGEOBJ_TEXT)
     if texts > 8 or texts == len(kinds):
         return False
-    is_outlined = count > _OUTLINED_LETTERS and not texts
-    return is_outlined or (_pictured_share(drawn) > _SCANNED and not _has_invisible_text(drawn))
+    is_outlined = count > _MIN_OUTLINED_TEXT_OBJECTS and not texts
+    return is_outlined or (
+        _picture_share(pdf_page) > _MIN_SCAN_SHARE and not _has_invisible_text(pdf_page)
+    )
 
 
-def _says_little(page: PageContent, drawn: PdfPage) -> bool:
+def _has_unread_content(page: TextLayer, pdf_page: PdfPage) -> bool:
     if not page.runs:
-        return bool(raw.FPDFPage_CountObjects(drawn) or raw.FPDFPage_GetAnnotCount(drawn))
-    if _text_share(page) > _SPARSE_TEXT:
+        return bool(raw.FPDFPage_CountObjects(pdf_page) or raw.FPDFPage_GetAnnotCount(pdf_page))
+    if _text_share(page) > _MAX_SPARSE_TEXT_SHARE:
         return False
-    if _pictured_share(drawn) > _SCANNED:
-        return not _has_invisible_text(drawn)
-    if _has_pictured_print(drawn):
+    if _picture_share(pdf_page) > _MIN_SCAN_SHARE:
+        return not _has_invisible_text(pdf_page)
+    if _has_picture_of_text(pdf_page):
         return True
-    is_stamp = sum(len(run.raw_text) for run in page.runs) < _STAMP_CHARACTERS
-    return is_stamp and raw.FPDFPage_CountObjects(drawn) > _OUTLINED_LETTERS
+    is_stamp = sum(len(run.raw_text) for run in page.runs) < _MAX_STAMP_CHARS
+    return is_stamp and raw.FPDFPage_CountObjects(pdf_page) > _MIN_OUTLINED_TEXT_OBJECTS
 
 
-def _text_share(page: PageContent) -> float:
+def _text_share(page: TextLayer) -> float:
     return sum(geometry.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
 
 
-def _has_pictured_print(drawn: PdfPage) -> bool:
-    width, height = drawn.get_size()
+def _has_picture_of_text(pdf_page: PdfPage) -> bool:
+    width, height = pdf_page.get_size()
     places = (
         (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
-        for _, (x0, y0, x1, y1) in document.images(drawn)
+        for _, (x0, y0, x1, y1) in document.iter_images(pdf_page)
         if geometry.intersects((x0, y0, x1, y1), (0, 0, width, height))
     )
-    large = [box for box in places if geometry.area(box) > _LARGE_PICTURE * width * height]
-    if not large or _has_invisible_text(drawn):
+    large = [
+        box for box in places if geometry.area(box) > _MIN_LARGE_PICTURE_SHARE * width * height
+    ]
+    if not large or _has_invisible_text(pdf_page):
         return False
-    shown = document.rendered(drawn, _GLANCE_DOTS_PER_INCH, with_text=False)
+    shown = document.render(pdf_page, _PRECHECK_DPI, with_text=False)
     crops = (shown.crop(geometry.scaled(box, shown.width / width)) for box in large)
     return any(map(ocr.looks_like_print, crops))
 
 
-def _has_picture_at_an_end(drawn: PdfPage) -> bool:
-    """Of what the page draws. Looking through all of it would be slow."""
-    count = raw.FPDFPage_CountObjects(drawn)
-    ends = {*range(min(count, _BACKDROP_DEPTH)), *range(max(0, count - _BACKDROP_DEPTH), count)}
-    kinds = {raw.FPDFPageObj_GetType(raw.FPDFPage_GetObject(drawn, index)) for index in ends}
+def _may_have_background(pdf_page: PdfPage) -> bool:
+    """Whether a picture or form is among the first or last objects. Checking them all is slow."""
+    count = raw.FPDFPage_CountObjects(pdf_page)
+    ends = {
+        *range(min(count, _MAX_BACKGROUND_DEPTH)),
+        *range(max(0, count - _MAX_BACKGROUND_DEPTH), count),
+    }
+    kinds = {raw.FPDFPageObj_GetType(raw.FPDFPage_GetObject(pdf_page, index)) for index in ends}
     return not kinds.isdisjoint((raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM))
 
 
-def _pictured_share(drawn: PdfPage) -> float:
-    width, height = drawn.get_size()
-    return sum(geometry.area(box) for _, box in document.images(drawn)) / float(width * height)
+def _picture_share(pdf_page: PdfPage) -> float:
+    width, height = pdf_page.get_size()
+    return sum(geometry.area(box) for _, box in document.iter_images(pdf_page)) / float(
+        width * height
+    )
 
 
-def _has_invisible_text(drawn: PdfPage) -> bool:
-    modes = map(raw.FPDFTextObj_GetTextRenderMode, drawn.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
+def _has_invisible_text(pdf_page: PdfPage) -> bool:
+    modes = map(raw.FPDFTextObj_GetTextRenderMode, pdf_page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
     return raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes
 
 
-def _page_filling(drawn: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
-    width, height = drawn.get_size()
-    for image, box in document.images(drawn):
-        if box[2] - box[0] > _BACKDROP * width and box[3] - box[1] > _BACKDROP * height:
+def _full_page_images(pdf_page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
+    width, height = pdf_page.get_size()
+    for image, box in document.iter_images(pdf_page):
+        if (
+            box[2] - box[0] > _MIN_BACKGROUND_SHARE * width
+            and box[3] - box[1] > _MIN_BACKGROUND_SHARE * height
+        ):
             yield image, box
 
 
-def _rendered(source: Source, number: int, with_text: bool) -> Image.Image:
-    with document.opened(source) as pdf, closing(pdf[number - 1]) as drawn:
-        return document.rendered(drawn, _DOTS_PER_INCH, with_text=with_text)
+def _render_for_ocr(source: Source, number: int, with_text: bool) -> Image.Image:
+    with document.open_pdf(source) as pdf, document.open_page(pdf, number) as pdf_page:
+        return document.render(pdf_page, _OCR_DPI, with_text=with_text)
 
 
-def _pictures(source: Source, number: int) -> list[Element | ReadWarning]:
-    with document.opened(source) as pdf, closing(pdf[number - 1]) as drawn:
-        return list(starmap(document.picture, _page_filling(drawn)))
+def _extract_full_page_pictures(source: Source, number: int) -> list[Element | ReadWarning]:
+    with document.open_pdf(source) as pdf, document.open_page(pdf, number) as pdf_page:
+        return list(starmap(document.extract_picture, _full_page_images(pdf_page)))

@@ -1,4 +1,4 @@
-"""The headings that a file declares, in its bookmarks and in its tags."""
+"""Read the headings that a PDF declares, in its bookmarks and in its structure tags."""
 
 import re
 from collections import defaultdict
@@ -6,31 +6,33 @@ from collections import defaultdict
 from liteparse.types import StructureTree
 from pypdfium2 import PdfBookmark, PdfDest, PdfDocument
 
-from docflow.layout.looks import NUMBER
+from docflow.layout.headings import HEADING_NUMBER
 from docflow.text import prose
 
 _HEADING_TAG = re.compile(r"H([1-6])")
 
 
 class Bookmarks:
+    """A PDF's bookmarks, looked up by title."""
+
     def __init__(self, pdf: PdfDocument) -> None:
         self._by_title: dict[str, list[PdfBookmark]] = defaultdict(list)
         self._levels: dict[str, dict[int | None, int]] = {}
         for bookmark in pdf.get_toc():
-            self._by_title[_key(bookmark.get_title())].append(bookmark)
+            self._by_title[_title_key(bookmark.get_title())].append(bookmark)
 
-    def level(self, text: str, page_number: int) -> int | None:
-        """That of a bookmark which has this title and leads to this page."""
-        if not self._by_title or not (key := _key(text)) or key not in self._by_title:
+    def get_level(self, page_number: int, text: str) -> int | None:
+        """Return the level of the bookmark that has this title and leads to this page, if any."""
+        if not self._by_title or not (key := _title_key(text)) or key not in self._by_title:
             return None
         # Finding a bookmark's page is slow, so it waits until the title is met.
         if key not in self._levels:
-            self._levels[key] = {_index(mark): mark.level + 1 for mark in self._by_title[key]}
+            self._levels[key] = {_page_index(mark): mark.level + 1 for mark in self._by_title[key]}
         return self._levels[key].get(page_number - 1)
 
 
 def tagged_levels(tree: StructureTree | None) -> dict[int | None, int]:
-    """For each piece of marked content within a heading tag, the heading's level."""
+    """Map the id of each piece of marked content within a heading tag to the heading's level."""
     levels: dict[int | None, int] = {}
     waiting = [(root, 0) for root in tree.roots] if tree else []
     while waiting:
@@ -43,15 +45,15 @@ def tagged_levels(tree: StructureTree | None) -> dict[int | None, int]:
     return levels
 
 
-def _key(title: str) -> str:
-    """Bookmarks often leave out the number."""
+def _title_key(title: str) -> str:
+    """Reduce a title to its letters and digits, without the number that bookmarks often omit."""
     title = " ".join(title.split())
-    number = NUMBER.match(title)
+    number = HEADING_NUMBER.match(title)
     return (
         prose.alphanumerics(title[number.end() if number else 0 :]) or prose.alphanumerics(title)
     ).lower()
 
 
-def _index(bookmark: PdfBookmark) -> int | None:
+def _page_index(bookmark: PdfBookmark) -> int | None:
     destination: PdfDest | None = bookmark.get_dest()
     return destination.get_index() if destination else None

@@ -1,10 +1,13 @@
-"""Pages' text layers, as liteparse finds them."""
+"""Parse the text layers of pages with liteparse, and measure how much of each is garbled."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+from string import ascii_letters
 from tempfile import mkdtemp
 
 from liteparse import LiteParse
@@ -20,39 +23,61 @@ from docflow.layout.page import (
     VectorLine,
     VectorShape,
     WordBox,
-    box_of,
-    nearest_angle,
-    type_size,
 )
 from docflow.model import geometry
-from docflow.reading.pdf import annotations, document, garbling, outline
+from docflow.model.elements import Element
+from docflow.reading.pdf import annotations, document, outline
+from docflow.reading.pdf.chars import font_size, nearest_angle
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
-_LONG_DOCUMENT = 500
-"""Pages. liteparse walks the whole outline and page tree on every call."""
+_MAX_UNSPLIT_PAGES = 500
+"""From a longer file the pages are copied out first, because liteparse walks the whole outline and
+page tree on every call."""
+
+_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_SYMBOLS = b"!\"#$%&'()*+/;<=>?@[\\]^`{|}~"
+_MIN_LETTERS = 200
+_MIN_VOWEL_SHARE = 0.2
+_MAX_UNMAPPED_SHARE = 0.01
+_MAX_SYMBOL_SHARE = 0.1
 
 
-def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, PageContent]:
-    """The pages that can be read, each turned so that most of its text is upright."""
-    layers = _layers(source, pdf, dict.fromkeys(numbers, 0))
-    if sideways := {n: turn for n, page in layers.items() if (turn := _turn(page.runs))}:
-        layers |= _layers(source, pdf, sideways)
+@dataclass(slots=True)
+class TextLayer(PageContent):
+    """The content of a PDF page, with what the reader needs besides its layout."""
+
+    comments: list[Element] = field(default_factory=list)
+    garbled_share: float = 0
+    """The share of its characters that their fonts do not map to Unicode."""
+
+
+def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, TextLayer]:
+    """Return the readable pages by number, each turned so that most of its text is upright."""
+    layers = _parse_pages(source, pdf, dict.fromkeys(numbers, 0))
+    if sideways := {
+        n: rotation for n, page in layers.items() if (rotation := _dominant_rotation(page.runs))
+    }:
+        layers |= _parse_pages(source, pdf, sideways)
     return layers
 
 
-def _turn(runs: list[Run]) -> int:
+def _dominant_rotation(runs: list[Run]) -> int:
     angles: Counter[int] = Counter()
     for run in runs:
         angles[run.angle] += len(run.raw_text)
     return next((angle for angle in (90, 180, 270) if angles[angle] > angles.total() / 2), 0)
 
 
-def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int, PageContent]:
-    file, numbers = _excerpt(source, pdf, list(turns))
+def _parse_pages(
+    source: Source, pdf: PdfDocument, rotations: dict[int, int]
+) -> dict[int, TextLayer]:
+    file, numbers = _prepare_file(source, pdf, list(rotations))
     result = LiteParse(
         target_pages=",".join(map(str, numbers)),
-        page_orientation_corrections=[(at, turns[n]) for at, n in numbers.items() if turns[n]],
+        page_orientation_corrections=[
+            (at, rotations[n]) for at, n in numbers.items() if rotations[n]
+        ],
         continue_on_page_error=True,
         ocr_enabled=False,
         quiet=True,
@@ -67,52 +92,54 @@ def _layers(source: Source, pdf: PdfDocument, turns: dict[int, int]) -> dict[int
         keep_headers_footers=True,
         preserve_very_small_text=True,
     ).parse(file)
-    garbled = garbling.shares(file, result.pages)
+    garbled = _garbled_shares(file, result.pages)
     layers = {}
     for page in result.pages:
         number = numbers[page.page_num]
         images = [image for image in result.images if image.page == page.page_num]
-        layers[number] = _layer(page, images, number, turns[number])
+        layers[number] = _to_text_layer(page, images, number, rotations[number])
         layers[number].garbled_share = garbled.get(page.page_num, 0)
     return layers
 
 
-def _excerpt(
+def _prepare_file(
     source: Source, pdf: PdfDocument, numbers: list[int]
 ) -> tuple[Path | bytes, dict[int, int]]:
-    """A PDF that holds the pages, and for each place in it the page's own number."""
+    """Return a PDF that holds the pages, and a map from its page numbers to the source's."""
     # A form is left whole, since its values are kept apart from its pages.
-    if len(pdf) > _LONG_DOCUMENT and not pdf.get_formtype():
+    if len(pdf) > _MAX_UNSPLIT_PAGES and not pdf.get_formtype():
         with suppress(PdfiumError):
-            return document.cut_out(pdf, numbers), dict(enumerate(numbers, 1))
+            return document.extract_pages(pdf, numbers), dict(enumerate(numbers, 1))
     # liteparse goes by the extension.
     link = Path(mkdtemp(dir=source.scratch), "document.pdf")
     link.symlink_to(source.path.resolve())
     return link, {number: number for number in numbers}
 
 
-def _layer(page: ParsedPage, images: list[ExtractedImage], number: int, turn: int) -> PageContent:
+def _to_text_layer(
+    page: ParsedPage, images: list[ExtractedImage], number: int, rotation: int
+) -> TextLayer:
     levels = outline.tagged_levels(page.structure_tree)
-    runs = [_run(item, levels.get(item.mcid)) for item in page.text_items if item.text.strip()]
-    return PageContent(
+    runs = [_to_run(item, levels.get(item.mcid)) for item in page.text_items if item.text.strip()]
+    return TextLayer(
         number,
         (page.width, page.height),
-        turn,
-        annotations.with_entries(page, runs),
-        list(_figures(images)),
-        list(annotations.comments(page)),
-        graphics=_graphics(page),
-        skew=_lean(page),
+        annotations.add_form_values(page, runs),
+        list(_to_figures(images)),
+        graphics=_to_graphics(page),
+        rotation=rotation,
+        skew=_measure_skew(page),
+        comments=list(annotations.read_comments(page)),
     )
 
 
-def _run(item: TextItem, tagged_level: int | None) -> Run:
+def _to_run(item: TextItem, tagged_level: int | None) -> Run:
     angle = nearest_angle(item.rotation)
     return Run(
         item.text,
         item.text.strip(),
-        box_of(item),
-        type_size(item.font_height or 0, box_of(item), angle),
+        geometry.from_rect(item),
+        font_size(item.font_height or 0, geometry.from_rect(item), angle),
         angle,
         [WordBox(w.text, (w.x, w.y, w.x + w.width, w.y + w.height)) for w in item.words],
         fonts.parse_style(item.font_name or "", item.font_weight or 0),
@@ -120,7 +147,7 @@ def _run(item: TextItem, tagged_level: int | None) -> Run:
     )
 
 
-def _graphics(page: ParsedPage) -> Graphics:
+def _to_graphics(page: ParsedPage) -> Graphics:
     if not (found := page.vector_graphics):
         return Graphics()
     shapes = []
@@ -132,12 +159,51 @@ def _graphics(page: ParsedPage) -> Graphics:
     return Graphics(shapes, lines)
 
 
-def _figures(images: list[ExtractedImage]) -> Iterator[Block]:
+def _to_figures(images: list[ExtractedImage]) -> Iterator[Block]:
     for image in images:
-        box = box_of(image.bbox)
+        box = geometry.from_rect(image.bbox)
         yield Block("figure", box, picture=picture_element(image.bytes, geometry.rounded(box)))
 
 
-def _lean(page: ParsedPage) -> float:
+def _measure_skew(page: ParsedPage) -> float:
     angles = [(item.rotation + 180) % 360 - 180 for item in page.text_items]
     return median([angle for angle in angles if not nearest_angle(angle)] or [0])
+
+
+def _garbled_shares(file: Path | bytes, pages: Iterable[ParsedPage]) -> dict[int, float]:
+    """Return the share of unmapped characters on each garbled page, by its number in `file`."""
+    texts = {page.page_num: "".join([item.text for item in page.text_items]) for page in pages}
+    found: dict[int, float] = {place: 1 for place, text in texts.items() if _lacks_vowels(text)}
+    # liteparse's own check adds a quarter to the time, so it gets only the doubtful pages.
+    if doubtful := [
+        place for place, text in texts.items() if place not in found and _may_be_garbled(text)
+    ]:
+        parser = LiteParse(
+            target_pages=",".join(map(str, doubtful)),
+            continue_on_page_error=True,
+            ocr_enabled=False,
+            quiet=True,
+            include_complexity=True,
+            preserve_very_small_text=True,
+        )
+        for page in parser.parse(file).pages:
+            if page.complexity and page.complexity.is_garbled:
+                length = len(texts[page.page_num].encode())
+                found[page.page_num] = max(0, 1 - page.complexity.text_length / length)
+    return found
+
+
+def _lacks_vowels(text: str) -> bool:
+    """Whether the text looks like a shifted alphabet, as glyph ids read as characters do."""
+    latin, vowels = _count(ascii_letters.encode(), text), _count(b"aeiouyAEIOUY", text)
+    return latin > max(_MIN_LETTERS, len(text) / 2) and vowels < _MIN_VOWEL_SHARE * latin
+
+
+def _may_be_garbled(text: str) -> bool:
+    unmapped, symbols = len(_UNMAPPED.findall(text)), _count(_SYMBOLS, text)
+    return unmapped > _MAX_UNMAPPED_SHARE * len(text) or symbols > _MAX_SYMBOL_SHARE * len(text)
+
+
+def _count(characters: bytes, text: str) -> int:
+    plain = text.encode("ascii", errors="ignore")
+    return len(plain) - len(plain.translate(None, characters))
