@@ -1,4 +1,4 @@
-"""Every flow from upload to answer, and the decoder's promises kept by the later stages."""
+"""Every flow from upload to query, and the later stages under retries, removals and faults."""
 
 import json
 
@@ -32,22 +32,22 @@ def stack(deploy):
     return deploy(Flow="graph-rag")
 
 
-def kept(stack):
-    """Entries, vectors and findings."""
+def stored_knowledge(stack):
+    """Return the knowledge table's items, the vectors' keys and the keys of stored findings."""
     findings = [key for key in stack.objects.keys("doc/") if key.endswith("-0001.json")]
-    return stack.items("KnowledgeTable"), stack.parts().vectors.keys(), findings
+    return stack.items("KnowledgeTable"), stack.backends().vectors.keys(), findings
 
 
-def stated(stack, entity, **owner):
+def facts_about(stack, entity, **owner):
     return sorted((str(k.fact), k.file_name) for k in stack.client.facts(entity, **owner))
 
 
-def held_back(stack, stage, chosen=lambda body: True):
-    """Run until that stage is sent such a message, and return its event."""
+def intercept(stack, stage, matches=lambda body: True):
+    """Run the stack until a stage is sent a matching message, and return its event unhandled."""
     while True:
         for source in (source for own in stack.sources.values() for source in own):
             if event := source.receive():
-                if source == stack.source(stage) and chosen(
+                if source == stack.source(stage) and matches(
                     json.loads(event["Records"][0]["body"])
                 ):
                     return event
@@ -87,7 +87,7 @@ def test_a_flow_runs_its_stages_and_removal_leaves_nothing_of_them(deploy, flow,
             2,
             True,
         )
-    assert (("Ada · keeps · Mill", "a.pdf") in stated(stack, "MILL")) == ("entity" in kinds)
+    assert (("Ada · keeps · Mill", "a.pdf") in facts_about(stack, "MILL")) == ("entity" in kinds)
     for event in events:
         loaded = dict_to_dataclass(event, getattr(schema, event["type"]))
         (entries,) = (value for value in vars(loaded).values() if isinstance(value, list))
@@ -99,9 +99,9 @@ def test_a_flow_runs_its_stages_and_removal_leaves_nothing_of_them(deploy, flow,
         )
 
     stack.client.remove("a.pdf")
-    assert stated(stack, "Mill") == stack.client.search("Mill") == []
+    assert facts_about(stack, "Mill") == stack.client.search("Mill") == []
     stack.run_until_idle()
-    assert (kept(stack), stack.client.is_done("a.pdf")) == (([], [], []), True)
+    assert (stored_knowledge(stack), stack.client.is_done("a.pdf")) == (([], [], []), True)
 
 
 def test_a_fact_leads_through_its_subgraph_chunk_and_page_to_its_box(stack):
@@ -120,8 +120,10 @@ def test_a_fact_leads_through_its_subgraph_chunk_and_page_to_its_box(stack):
         == 2
     )
     derived = f"{found.subgraph_id} · prov:wasDerivedFrom · {known.chunk_id}"
-    assert (derived, "a.pdf") in stated(stack, found.subgraph_id)
-    assert (f"{found.path[1].id} · tg:pageNumber · 2", "a.pdf") in stated(stack, found.path[1].id)
+    assert (derived, "a.pdf") in facts_about(stack, found.subgraph_id)
+    assert (f"{found.path[1].id} · tg:pageNumber · 2", "a.pdf") in facts_about(
+        stack, found.path[1].id
+    )
     with pytest.raises(LibraryError, match="no such facts"):
         stack.client.trace(known.id + "9")
 
@@ -154,42 +156,44 @@ def test_the_export_is_what_was_published_and_tells_in_sparql_which_page_a_fact_
 def test_a_fact_stays_while_another_document_of_its_collection_supports_it(stack):
     for key, collection in (("a.md", "default"), ("b.md", "default"), ("c.md", "other")):
         stack.decode(key, ADA, collection=collection)
-    assert [name for _, name in stated(stack, "Ada")] == ["a.md", "b.md"]
+    assert [name for _, name in facts_about(stack, "Ada")] == ["a.md", "b.md"]
     assert (
-        stated(stack, "Ada", user="stranger") == stack.client.search("Ada", user="stranger") == []
+        facts_about(stack, "Ada", user="stranger")
+        == stack.client.search("Ada", user="stranger")
+        == []
     )
 
     stack.decode("a.md", b"Tom keeps Tannery.")
 
-    assert stated(stack, "Ada") == [("Ada · keeps · Mill", "b.md")]
+    assert facts_about(stack, "Ada") == [("Ada · keeps · Mill", "b.md")]
     assert {hit.file_name for hit in stack.client.search("Ada", collection="other")} == {"c.md"}
-    assert len(stack.parts().vectors.keys()) == 3 * 4
+    assert len(stack.backends().vectors.keys()) == 3 * 4
     stack.decode("b.md", b"")
     assert stack.client.status("b.md").status == "rejected"
-    assert stated(stack, "Ada") == [("Ada · keeps · Mill", "b.md")]
+    assert facts_about(stack, "Ada") == [("Ada · keeps · Mill", "b.md")]
 
 
 def test_a_duplicate_or_a_republish_asks_the_model_nothing_and_sends_the_same(stack):
     stack.put("a.md", ADA)
-    event = held_back(stack, "Extractor")
+    event = intercept(stack, "Extractor")
     stack.source("Extractor").acknowledge(event, stack.function.invoke(event))
     stack.run_until_idle()
-    before, sent = kept(stack), stack.knowledge_events()
+    before, sent = stored_knowledge(stack), stack.knowledge_events()
 
     stack.function.invoke(event)
     stack.run_until_idle()
-    assert kept(stack) == before
+    assert stored_knowledge(stack) == before
     stack.knowledge_events()
     stack.client.republish("a.md")
     stack.run_until_idle()
 
-    assert (stack.knowledge_events(), kept(stack)[1:]) == (sent, before[1:])
+    assert (stack.knowledge_events(), stored_knowledge(stack)[1:]) == (sent, before[1:])
     assert (len(stack.model.requests), stack.client.extraction("a.md").tokens) == (2, 200)
 
 
-def test_of_two_deliveries_at_once_the_first_answer_stands(stack):
+def test_concurrent_deliveries_both_publish_the_first_stored_findings(stack):
     stack.put("a.md", ADA)
-    event = held_back(stack, "Extractor")
+    event = intercept(stack, "Extractor")
     stack.model.script = [{"definitions": []}, {"relationships": []}]
     stack.function.before_first("PutObject", lambda: stack.another_function().invoke(event))
 
@@ -204,10 +208,10 @@ def test_of_two_deliveries_at_once_the_first_answer_stands(stack):
 
 @pytest.mark.parametrize("is_killed", [False, True])
 @pytest.mark.parametrize("stage", ["Extractor", "Indexer"])
-def test_a_stage_that_writes_after_a_removal_takes_it_back(stack, monkeypatch, stage, is_killed):
+def test_a_stage_that_writes_after_a_removal_rolls_back(stack, monkeypatch, stage, is_killed):
     stack.put("a.md", ADA)
-    event = held_back(stack, stage, lambda body: body.get("what", "extracted") == "extracted")
-    slow, vectors = stack.another_function(), stack.parts().vectors
+    event = intercept(stack, stage, lambda body: body.get("what", "extracted") == "extracted")
+    slow, vectors = stack.another_function(), stack.backends().vectors
 
     def remove_then(write):
         stack.delete("a.md")
@@ -230,39 +234,39 @@ def test_a_stage_that_writes_after_a_removal_takes_it_back(stack, monkeypatch, s
     if is_killed:
         with pytest.raises(Killed):
             slow.invoke(event)
-        assert kept(stack) != ([], [], [])
+        assert stored_knowledge(stack) != ([], [], [])
     (stack.function if is_killed else slow).invoke(event)
     stack.run_until_idle()
 
-    assert kept(stack) == ([], [], [])
+    assert stored_knowledge(stack) == ([], [], [])
 
 
-def test_a_model_that_stays_busy_is_waited_for_and_then_recorded_against_the_chunk(stack, capsys):
+def test_a_model_that_stays_busy_is_retried_and_then_recorded_against_the_chunk(stack, capsys):
     stack.model.script = [LlmError("model-busy", "Throttled.")] * (3 * MAX_MODEL_DELIVERIES)
     stack.decode("a.md", ADA)
 
-    made, (_, chunk) = stack.client.extraction("a.md"), stack.client.children("a.md")
+    extraction, (_, chunk) = stack.client.extraction("a.md"), stack.client.children("a.md")
 
-    assert {name: [p.code for p in own] for name, own in made.problems.items()} == {
+    assert {name: [p.code for p in own] for name, own in extraction.problems.items()} == {
         chunk.id: ["model-busy"]
     }
-    assert (made.facts, stack.client.is_done("a.md")) == (1, True)
+    assert (extraction.facts, stack.client.is_done("a.md")) == (1, True)
     printed = capsys.readouterr().out
     assert '"ChunksUnanswered":[1.0]' in printed
     assert '"InputTokens":[70.0]' in printed
 
 
-def test_the_token_cap_stops_the_model_and_names_each_chunk_that_was_left(stack):
+def test_the_token_cap_stops_the_model_and_names_each_skipped_chunk(stack):
     stack.client.define_flow(
         "thrifty", like="graph-rag", token_cap=150, chunk_size=20, model="tiny"
     )
 
     manifest = stack.decode("a.md", b"\n\n".join([ADA] * 3), flow="Thrifty")
 
-    made = stack.client.extraction("a.md")
-    assert (manifest.options.chunk_size, made.tokens, made.facts) == (20, 200, 2)
-    assert [own[0].code for own in made.problems.values()] == ["token-cap"] * 2
-    assert [question.model for question in stack.model.requests] == ["tiny"] * 2
+    extraction = stack.client.extraction("a.md")
+    assert (manifest.options.chunk_size, extraction.tokens, extraction.facts) == (20, 200, 2)
+    assert [own[0].code for own in extraction.problems.values()] == ["token-cap"] * 2
+    assert [request.model for request in stack.model.requests] == ["tiny"] * 2
 
 
 def test_a_dead_letter_of_the_indexer_leaves_the_document_unfinished_until_a_redrive(
@@ -270,7 +274,7 @@ def test_a_dead_letter_of_the_indexer_leaves_the_document_unfinished_until_a_red
 ):
     stack = deploy(Flow="document-rag")
     with monkeypatch.context() as patch:
-        patch.setattr(stack.parts().vectors, "put", lambda points: 1 / 0, raising=False)
+        patch.setattr(stack.backends().vectors, "put", lambda points: 1 / 0, raising=False)
         stack.decode("a.md", ADA)
     assert not stack.client.is_done("a.md")
 
@@ -288,7 +292,7 @@ def test_the_agent_reads_across_pages_and_looks_up_only_its_own_collection(deplo
     stack.decode("old.md", b"Sam keeps Tannery.")
     stack.decode("other.md", b"Mia keeps Tannery.", collection="other")
     stack.put("a.pdf", TWO_PAGES)
-    event = held_back(stack, "Extractor", lambda body: body["passage"]["chunk"]["page_number"] == 2)
+    event = intercept(stack, "Extractor", lambda body: body["passage"]["chunk"]["page_number"] == 2)
     stack.model.script = [
         {"tool": "read_previous"},
         {"tool": "read_next"},
@@ -329,8 +333,8 @@ def test_all_of_a_text_past_50_000_characters_reaches_the_model(deploy, key, for
 
     manifest = stack.decode(key, form.format(text).encode(), flow="facts", chunk_size=chunk_size)
 
-    assert stated(stack, "Ada") == [("Ada · keeps · Mill", key)]
-    assert sum(question.turns[0].count("water") for question in stack.model.requests) >= 6000
+    assert facts_about(stack, "Ada") == [("Ada · keeps · Mill", key)]
+    assert sum(request.turns[0].count("water") for request in stack.model.requests) >= 6000
     assert stack.client.extraction(key).problems == {}
     whole = stack.text(manifest.id)
     for event in (event for event in stack.chunk_events() if "water" in event["chunk"]):
@@ -351,18 +355,18 @@ def test_a_longer_chunk_that_an_earlier_release_stored_asks_for_a_reprocess(depl
         assert [own[0].code for own in problems.values()] == codes
 
 
-def test_a_search_draws_more_vectors_until_it_has_its_hits_or_says_that_it_cannot(
+def test_a_search_queries_more_vectors_until_it_has_its_hits_or_says_that_it_cannot(
     deploy, monkeypatch
 ):
     stack = deploy(Flow="document-rag", ChunkSize=20_000)
     stack.decode("long.md", b"Ada keeps Mill. " * 700)
     stack.decode("short.md", b"The toll is low.")
-    assert len(stack.parts().vectors.keys()) > 100
+    assert len(stack.backends().vectors.keys()) > 100
 
     assert [hit.file_name for hit in stack.client.search("Ada")] == ["long.md", "short.md"]
     stack.client.remove("long.md")
     assert [hit.file_name for hit in stack.client.search("Ada", limit=1)] == ["short.md"]
-    monkeypatch.setattr("docflow.service.indexer.search._DRAWS", (10, 100))
+    monkeypatch.setattr("docflow.service.indexer.search._QUERY_SIZES", (10, 100))
     with pytest.raises(RetryLater, match="100 nearest vectors stand for fewer hits"):
         stack.client.search("Ada")
 
@@ -389,17 +393,17 @@ def test_a_redefined_flow_makes_a_new_revision_and_leaves_work_under_way_alone(d
     stack = deploy(Flow="document-rag")
     stack.client.define_flow("mine", stages=["definitions"])
     stack.put("a.md", ADA, flow="mine")
-    event = held_back(stack, "Extractor")
+    event = intercept(stack, "Extractor")
     stack.client.define_flow("mine", stages=["relationships"])
     stack.function.invoke(event)
     stack.run_until_idle()
-    assert stated(stack, "Mill") == [("Mill · definition · A lock.", "a.md")]
+    assert facts_about(stack, "Mill") == [("Mill · definition · A lock.", "a.md")]
 
     assert stack.decode("a.md", ADA, flow="mine").revision == 2
-    assert stated(stack, "Mill") == [("Ada · keeps · Mill", "a.md")]
+    assert facts_about(stack, "Mill") == [("Ada · keeps · Mill", "a.md")]
     stack.client.reprocess("a.md", flow="decode")
     stack.run_until_idle()
-    assert kept(stack) == ([], [], [])
+    assert stored_knowledge(stack) == ([], [], [])
 
 
 @pytest.mark.parametrize(

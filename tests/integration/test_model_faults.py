@@ -1,4 +1,4 @@
-"""A model that fails: what is recorded, what is paid for, and how it is mended."""
+"""Failures of the language model and the embedder: what is recorded, paid for and recovered."""
 
 import json
 
@@ -16,17 +16,17 @@ MILL = {"definitions": [{"entity": "Mill", "definition": "The first answer."}]}
 
 @pytest.fixture
 def throttles(monkeypatch):
-    """Each entry makes one call of the embedder fail."""
-    left = []
+    """Return a list of error codes, each of which makes one call of the embedder fail."""
+    pending = []
 
     def embed(texts):
-        if left:
-            raise ClientError({"Error": {"Code": left.pop()}}, "InvokeModel")
+        if pending:
+            raise ClientError({"Error": {"Code": pending.pop()}}, "InvokeModel")
         return word_counts(texts)
 
     vars(embed).update(vars(word_counts))
     monkeypatch.setattr("tests.support.deployment.word_counts", embed)
-    return left
+    return pending
 
 
 def test_a_failed_embedding_shows_against_its_chunk_until_a_redrive(
@@ -54,12 +54,12 @@ def test_a_failed_embedding_shows_against_its_chunk_until_a_redrive(
     stack.client.redrive()
     stack.run_until_idle()
 
-    made = stack.client.extraction("a.md")
-    assert (made.problems, made.tokens, made.embedding_tokens) == ({}, 200, 4)
+    extraction = stack.client.extraction("a.md")
+    assert (extraction.problems, extraction.tokens, extraction.embedding_tokens) == ({}, 200, 4)
     assert {hit.kind for hit in stack.client.search("Mill")} == {"chunk", "entity"}
 
 
-def test_a_passing_throttle_is_not_recorded_and_every_embedding_is_counted(
+def test_a_transient_throttle_is_not_recorded_and_every_embedding_is_counted(
     throttles, deploy, capsys
 ):
     stack = deploy(Flow="document-rag")
@@ -74,32 +74,32 @@ def test_a_passing_throttle_is_not_recorded_and_every_embedding_is_counted(
 
 
 @pytest.mark.parametrize(
-    ("flow", "script", "paid", "known", "codes"),
+    ("flow", "script", "paid_calls", "known", "codes"),
     [
         ("graph-rag", [MILL], 2, ["The first answer.", "Mill"], []),
         ("graph-rag", ["No JSON."] * 3, 4, ["Mill"], ["answer-malformed"]),
         ("agent", [{"tool": "read_next"}, {"tool": "answer"}], 3, ["A lock.", "Mill"], []),
     ],
 )
-def test_a_retry_after_a_throttle_pays_for_no_question_again(
-    deploy, flow, script, paid, known, codes
+def test_a_retry_after_a_throttle_repeats_no_answered_request(
+    deploy, flow, script, paid_calls, known, codes
 ):
     stack = deploy(Flow=flow)
     stack.model.script = [*script, *BUSY, *BUSY]
 
     stack.decode("a.md", ADA)
 
-    made = stack.client.extraction("a.md")
-    assert (made.tokens, len(stack.model.requests)) == (100 * paid, paid + 6)
+    extraction = stack.client.extraction("a.md")
+    assert (extraction.tokens, len(stack.model.requests)) == (100 * paid_calls, paid_calls + 6)
     assert [each.fact.object.label for each in stack.client.facts("Mill")] == known
-    assert [problem.code for own in made.problems.values() for problem in own] == codes
+    assert [problem.code for own in extraction.problems.values() for problem in own] == codes
     assert [key for key in stack.objects.keys("doc/") if "so-far" in key] == []
 
 
-def test_answers_that_are_kept_after_a_removal_are_taken_back(deploy):
+def test_results_that_are_saved_after_a_removal_are_deleted(deploy):
     stack = deploy(Flow="graph-rag")
 
-    def removed_meanwhile(question):
+    def removed_meanwhile(request):
         stack.delete("a.md")
         stack.another_function().invoke(stack.notification("a.md"))
         return BUSY[0]

@@ -39,7 +39,7 @@ def overwrite_with_a_failure(stack):
 
 
 def empty_the_stores(stack):
-    stack.parts().vectors.delete(stack.parts().vectors.keys())
+    stack.backends().vectors.delete(stack.backends().vectors.keys())
     for item in stack.items("KnowledgeTable"):
         key = {name: item[name] for name in ("pk", "sk")}
         stack.aws.dynamodb.delete_item(TableName=stack.template.name("KnowledgeTable"), Key=key)
@@ -120,13 +120,13 @@ def test_a_republish_sends_the_stored_chunks_and_only_a_new_revision_cuts_again(
     monkeypatch.setattr(chunker, "_MAX_CHUNKS_PER_INVOCATION", in_one_invocation)
     monkeypatch.setattr(chunker, "_MAX_BATCH_CHUNKS", 1)
     stack.decode("a.txt", LOCKS)
-    first, vectors = stack.chunk_events(), stack.parts().vectors.keys()
+    first, vectors = stack.chunk_events(), stack.backends().vectors.keys()
     another_chunker()
 
     stack.client.republish("a.txt")
     stack.run_until_idle()
 
-    assert (stack.chunk_events(), stack.parts().vectors.keys()) == (first, vectors)
+    assert (stack.chunk_events(), stack.backends().vectors.keys()) == (first, vectors)
     assert stack.client.trace(next(stack.client.facts("Ada")).id).text == "Ada keeps Mill."
     assert stack.client.is_done("a.txt")
     stack.client.reprocess("a.txt")

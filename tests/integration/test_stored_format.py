@@ -59,7 +59,7 @@ def test_its_flows_findings_rows_and_vectors_answer(stack):
 
 
 def test_a_republish_asks_the_model_nothing_and_adds_no_vector(stack):
-    before = stack.parts().vectors.keys()
+    before = stack.backends().vectors.keys()
 
     stack.client.republish("locks.pdf")
     stack.run_until_idle()
@@ -69,7 +69,7 @@ def test_a_republish_asks_the_model_nothing_and_adds_no_vector(stack):
         "The water is high in spring.",
         "Tom keeps Tannery.",
     ]
-    assert (stack.model.requests, stack.parts().vectors.keys()) == ([], before)
+    assert (stack.model.requests, stack.backends().vectors.keys()) == ([], before)
     assert facts(stack, "Ada") == [("Ada · keeps · Mill", 2)]
     assert stack.client.is_done("locks.pdf")
 

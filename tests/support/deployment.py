@@ -20,8 +20,7 @@ from docflow.aws.clients import Clients
 from docflow.client.stack import Stack
 from docflow.decoding.tasks import Decode
 from docflow.local.event_sources import LocalContext
-from docflow.local.stack import LocalStack
-from docflow.local.stages import Backends
+from docflow.local.stack import Backends, LocalStack
 from docflow.model import keys
 from tests.support import aws_rules
 from tests.support.models import EmbeddedOnFirstUse, ScriptedModel, word_counts
@@ -120,9 +119,9 @@ class Function:
 class Deployment(LocalStack):
     def __init__(self, supervisor, folder, parameters, seconds=None):
         self.model = ScriptedModel()
-        parts = Backends(self.model, word_counts, EmbeddedOnFirstUse())
+        backends = Backends(self.model, word_counts, EmbeddedOnFirstUse())
         endpoint = "https://sqs.us-east-1.amazonaws.com"
-        super().__init__(endpoint, _clients(), parameters, supervisor, folder, parts)
+        super().__init__(endpoint, _clients(), parameters, supervisor, folder, backends)
         self.supervisor, self.folder, self.seconds = supervisor, folder, seconds
         self.uploads, self.ranges, self.dead_letters = self.sources["DecoderFunction"]
         roles = self.template.resources("AWS::IAM::Role")

@@ -34,7 +34,9 @@ def save(stack, folder):
         _write(folder / f"{name}.jsonl", (_saved_object(stack, bucket, key) for key in keys))
     for name in TABLES:
         _write(folder / f"{name}.jsonl", stack.items(name))
-    points = stack.parts().vectors.store._client.scroll("test", limit=10_000, with_vectors=True)[0]
+    points = stack.backends().vectors.store._client.scroll("test", limit=10_000, with_vectors=True)[
+        0
+    ]
     vectors = ((p.id, [round(number, 4) for number in p.vector], p.payload) for p in points)
     _write(folder / "vectors.jsonl", vectors)
 
@@ -46,7 +48,7 @@ def load(stack, folder):
     for name in TABLES:
         for item in _read(folder / f"{name}.jsonl"):
             stack.aws.dynamodb.put_item(TableName=stack.template.name(name), Item=item)
-    stack.parts().vectors.put([VectorPoint(*saved) for saved in _read(folder / "vectors.jsonl")])
+    stack.backends().vectors.put([VectorPoint(*saved) for saved in _read(folder / "vectors.jsonl")])
     stack.take(stack.uploads.url)  # The uploads are not new.
 
 

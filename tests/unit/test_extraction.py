@@ -1,4 +1,4 @@
-"""Each pattern, and the one path to the model, with a scripted model."""
+"""The extraction patterns and the LLM client, tested with a scripted model."""
 
 import json
 from types import SimpleNamespace
@@ -41,9 +41,9 @@ def run_extraction(stages, *script, can_retry=False, **parameters):
 
 
 def test_a_definition_is_a_literal_of_an_entity_and_its_context():
-    found, _ = run_extraction("definitions", MILL)
+    findings, _ = run_extraction("definitions", MILL)
 
-    ((fact,), (context,)) = found.facts, found.contexts
+    ((fact,), (context,)) = findings.facts, findings.contexts
     assert (
         fact.subject
         == context.entity
@@ -53,26 +53,41 @@ def test_a_definition_is_a_literal_of_an_entity_and_its_context():
         "http://www.w3.org/2004/02/skos/core#definition",
         Node(label="Not a weir."),
     )
-    assert (context.context, found.model) == ("Not a weir.", "small")
+    assert (context.context, findings.model) == ("Not a weir.", "small")
 
 
-def test_an_object_is_an_entity_or_a_value_and_a_fact_with_a_gap_is_counted():
+def test_a_request_carries_a_plain_schema_without_class_names_or_docstrings():
+    _, (request,) = run_extraction("definitions", MILL)
+
+    item = {
+        "properties": {"entity": {"type": "string"}, "definition": {"type": "string"}},
+        "required": ["entity", "definition"],
+        "type": "object",
+    }
+    assert request.schema == {
+        "properties": {"definitions": {"items": item, "maxItems": 5, "type": "array"}},
+        "required": ["definitions"],
+        "type": "object",
+    }
+
+
+def test_an_object_is_an_entity_or_a_value_and_an_incomplete_fact_is_discarded():
     keeps = {"subject": "Ada", "predicate": "keeps", "object": "Mill"}
     rise = {"subject": "Mill", "predicate": "rises", "object": 2.4, "object_is_entity": False}
 
-    found, _ = run_extraction(
+    findings, _ = run_extraction(
         "relationships", {"relationships": [keeps, rise, keeps, rise | {"subject": " "}]}
     )
 
-    assert [(f.object.label, f.object.is_entity) for f in found.facts] == [
+    assert [(f.object.label, f.object.is_entity) for f in findings.facts] == [
         ("Mill", True),
         ("2.4", False),
     ]
-    assert {c.entity.label: c.context for c in found.contexts} == {
+    assert {c.entity.label: c.context for c in findings.contexts} == {
         "Ada": "Ada keeps Mill",
         "Mill": "Ada keeps Mill; Mill rises 2.4",
     }
-    assert found.discarded == 1
+    assert findings.discarded == 1
 
 
 @pytest.mark.parametrize(
@@ -107,16 +122,16 @@ def test_what_the_ontology_does_not_allow_is_discarded_and_counted():
         ],
     }
 
-    found, (request,) = run_extraction("ontology", answer, ontology=owl.read(LOCKS))
+    findings, (request,) = run_extraction("ontology", answer, ontology=owl.read(LOCKS))
 
-    assert list(map(str, found.facts)) == [
+    assert list(map(str, findings.facts)) == [
         "Ada · is a · Person",
         "Mill · is a · Lock",
         "Ada · keeps · Mill",
         "Mill · built in · 1794",
     ]
-    assert found.facts[3].predicate.iri == "https://example.com/canal#builtIn"
-    assert (found.discarded, found.ontology, len(found.contexts)) == (
+    assert findings.facts[3].predicate.iri == "https://example.com/canal#builtIn"
+    assert (findings.discarded, findings.ontology, len(findings.contexts)) == (
         5,
         "https://example.com/canal",
         2,
@@ -171,7 +186,7 @@ def test_rdf_xml_reads_as_its_turtle_does_and_reads_no_other_file(tmp_path, enco
         (PREFIXES + "<a b> a o:Class .", "no IRI"),
     ],
 )
-def test_a_file_that_is_no_ontology_is_refused_with_the_reason(tmp_path, text, reason):
+def test_a_file_that_is_not_an_ontology_is_refused_with_the_reason(tmp_path, text, reason):
     (path := tmp_path / "a.ttl").write_text(text)
 
     with pytest.raises(LibraryError, match=reason):
@@ -181,20 +196,20 @@ def test_a_file_that_is_no_ontology_is_refused_with_the_reason(tmp_path, text, r
 def test_the_agent_is_told_what_its_tools_find_before_it_answers():
     calls = [{"tool": "look_up", "entity": "Ada"}, {"tool": "read_previous"}, {"tool": "read_next"}]
 
-    found, requests = run_extraction("agent", *calls)
+    findings, requests = run_extraction("agent", *calls)
 
-    told = [turn.split("\n")[1:-1] for turn in requests[-1].turns[2::2]]
-    assert told == [["Ada · keeps · Mill"], ["What came before."], ["There is none."]]
-    assert list(map(str, found.facts)) == ["Mill · definition · A lock.", "Ada · keeps · Mill"]
+    tool_results = [turn.split("\n")[1:-1] for turn in requests[-1].turns[2::2]]
+    assert tool_results == [["Ada · keeps · Mill"], ["What came before."], ["There is none."]]
+    assert list(map(str, findings.facts)) == ["Mill · definition · A lock.", "Ada · keeps · Mill"]
 
 
 @pytest.mark.parametrize(("names", "calls"), [("ABCD", graph.MAX_TOOL_CALLS), ("AA", 2)])
-def test_an_agent_that_would_go_on_or_repeats_itself_is_made_to_answer(names, calls):
-    found, requests = run_extraction(
+def test_the_agent_must_answer_at_its_call_limit_or_after_a_repeated_call(names, calls):
+    findings, requests = run_extraction(
         "agent", *({"tool": "look_up", "entity": name} for name in names)
     )
 
-    assert (len(requests), len(found.facts)) == (calls + 1, 2)
+    assert (len(requests), len(findings.facts)) == (calls + 1, 2)
 
 
 def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
@@ -217,12 +232,15 @@ def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
     }
     script = {"rows": [row | {"on": "soon"}]}, {"rows": [row, {"toll": 1}, {"the lock": "Mill"}]}
 
-    found, requests = run_extraction(
+    findings, requests = run_extraction(
         "rows", *script, row_schema=RowSchema(name="locks", fields=fields)
     )
 
-    assert found.rows == (row | {"model_built": 1794}, dict.fromkeys(kinds) | {"the lock": "Mill"})
-    assert found.discarded == 1
+    assert findings.rows == (
+        row | {"model_built": 1794},
+        dict.fromkeys(kinds) | {"the lock": "Mill"},
+    )
+    assert findings.discarded == 1
     assert "rows.0.on" in requests[1].system_prompt
     assert "$ref" not in json.dumps(requests[0].schema)
 
@@ -236,63 +254,67 @@ def test_rows_are_typed_and_one_that_lacks_a_required_field_is_counted():
         (BUSY, "model-busy"),
     ],
 )
-def test_a_bad_answer_is_asked_for_again_and_at_last_recorded(bad, code):
+def test_a_bad_answer_is_retried_and_then_recorded_as_a_problem(bad, code):
     recovered, _ = run_extraction("definitions", *[bad] * (MAX_ATTEMPTS - 1), MILL)
-    found, requests = run_extraction("definitions relationships", *[bad] * MAX_ATTEMPTS)
+    findings, requests = run_extraction("definitions relationships", *[bad] * MAX_ATTEMPTS)
 
     assert (len(recovered.facts), recovered.problems) == (1, ())
-    assert [problem.code for problem in found.problems] == [code]
-    assert (len(requests), list(map(str, found.facts))) == (
+    assert [problem.code for problem in findings.problems] == [code]
+    assert (len(requests), list(map(str, findings.facts))) == (
         MAX_ATTEMPTS + 1,
         ["Ada · keeps · Mill"],
     )
 
 
-def test_a_cut_off_answer_gets_more_room_and_one_in_a_fence_is_taken():
+def test_a_cut_off_answer_is_retried_with_more_tokens_and_fenced_json_is_accepted():
     script = (
         LlmResponse("{", 1, 1, is_cut_off=True),
         LlmResponse(f"Here:\n```json\n{json.dumps(MILL)}\n```", 1, 1),
     )
 
-    found, (first, second) = run_extraction("definitions", *script)
+    findings, (first, second) = run_extraction("definitions", *script)
 
-    assert (len(found.facts), second.max_tokens) == (1, 2 * first.max_tokens)
+    assert (len(findings.facts), second.max_tokens) == (1, 2 * first.max_tokens)
 
 
-def test_a_refusal_is_not_asked_again_and_a_busy_model_is_waited_for_if_that_is_allowed():
-    found, requests = run_extraction(
+def test_a_refusal_is_not_retried_and_a_busy_model_raises_if_the_caller_can_retry():
+    findings, requests = run_extraction(
         "definitions", LlmError("model-refused", "No."), can_retry=True
     )
 
-    assert (len(requests), found.problems[0].message) == (1, "definitions: No.")
+    assert (len(requests), findings.problems[0].message) == (1, "definitions: No.")
     with pytest.raises(LlmError):
         run_extraction("definitions", *[BUSY] * MAX_ATTEMPTS, can_retry=True)
 
 
-def test_a_list_that_fills_its_room_is_asked_for_with_more_unless_it_repeats_itself():
+def test_a_full_list_is_retried_with_a_higher_limit_unless_it_repeats_an_item():
     def full(names):
         return {"definitions": [{"entity": name, "definition": "A lock."} for name in names]}
 
-    found, requests = run_extraction("definitions", full("ABCDE"), full("ABCDEF"))
+    findings, requests = run_extraction("definitions", full("ABCDE"), full("ABCDEF"))
 
     assert [q.schema["properties"]["definitions"]["maxItems"] for q in requests] == [5, 15]
-    assert len(found.facts) == 6
+    assert len(findings.facts) == 6
     assert len(run_extraction("definitions", full("ABAAA"))[1]) == 1
 
 
-def test_a_row_that_stays_bad_is_counted_and_the_others_are_kept():
+def test_a_row_that_stays_invalid_is_discarded_and_the_others_are_kept():
     schema = RowSchema(name="locks", fields=[{"name": "built", "type": "int", "description": None}])
     answer = {"rows": [{"built": 1794}, {"built": "c. 1820"}, {"year built": 1811}]}
 
-    found, requests = run_extraction("rows", *[answer] * MAX_ATTEMPTS, row_schema=schema)
+    findings, requests = run_extraction("rows", *[answer] * MAX_ATTEMPTS, row_schema=schema)
 
-    assert (found.rows, found.discarded, len(requests)) == (({"built": 1794},), 2, MAX_ATTEMPTS)
+    assert (findings.rows, findings.discarded, len(requests)) == (
+        ({"built": 1794},),
+        2,
+        MAX_ATTEMPTS,
+    )
     assert Flow(stages=["rows"]).options == {"chunk-overlap": 0}
 
 
-def test_a_null_in_one_fact_costs_only_that_fact():
+def test_a_null_in_one_fact_discards_only_that_fact():
     answer = {"definitions": [*MILL["definitions"] * 2, {"entity": "Ada", "definition": None}]}
 
-    found, _ = run_extraction("definitions", answer)
+    findings, _ = run_extraction("definitions", answer)
 
-    assert (len(found.facts), found.discarded) == (1, 1)
+    assert (len(findings.facts), findings.discarded) == (1, 1)

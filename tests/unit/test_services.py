@@ -1,4 +1,7 @@
-"""What moto lacks. botocore holds each request, reply and error against the service's own model."""
+"""The clients of services that moto lacks: Bedrock, S3 Vectors and chat completions.
+
+botocore's stubber checks each AWS request and response against the service's own model.
+"""
 
 import json
 import threading
@@ -15,7 +18,7 @@ from docflow.model.llm import Embeddings, LlmError, LlmRequest, LlmResponse
 from docflow.stores.vectors import S3VectorStore, VectorPoint
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
-QUESTION = LlmRequest("small", "Read.", ["Text", "Call", "Result"], SCHEMA, 300)
+REQUEST = LlmRequest("small", "Read.", ["Text", "Call", "Result"], SCHEMA, 300)
 INDEX = "arn:aws:s3vectors:us-east-1:123456789012:bucket/docflow/index/docflow"
 NOWHERE = "http://127.0.0.1:9"
 
@@ -25,7 +28,7 @@ def bedrock():
     return create_local_client("bedrock-runtime", NOWHERE)
 
 
-def conversed(stop, *blocks):
+def converse_response(stop, *blocks):
     return {
         "output": {"message": {"role": "assistant", "content": list(blocks)}},
         "stopReason": stop,
@@ -46,27 +49,31 @@ def test_converse_must_answer_through_a_tool_that_has_the_schema(bedrock):
         "toolConfig": {"tools": [{"toolSpec": tool}], "toolChoice": {"any": {}}},
     }
     with Stubber(bedrock) as stub:
-        stub.add_response("converse", conversed("tool_use", {"text": "Well:"}, call), request)
-        stub.add_response("converse", conversed("max_tokens", {"text": "{"}))
-        stub.add_response("converse", conversed("content_filtered"))
+        stub.add_response(
+            "converse", converse_response("tool_use", {"text": "Well:"}, call), request
+        )
+        stub.add_response("converse", converse_response("max_tokens", {"text": "{"}))
+        stub.add_response("converse", converse_response("content_filtered"))
 
-        assert Converse(bedrock)(QUESTION) == LlmResponse('{"a": "b"}', 7, 3)
-        assert Converse(bedrock)(QUESTION).is_cut_off
+        assert Converse(bedrock)(REQUEST) == LlmResponse('{"a": "b"}', 7, 3)
+        assert Converse(bedrock)(REQUEST).is_cut_off
         with pytest.raises(LlmError, match="content_filtered"):
-            Converse(bedrock)(QUESTION)
+            Converse(bedrock)(REQUEST)
 
 
-def test_every_error_that_converse_can_give_has_its_meaning(bedrock):
-    meanings = {}
+def test_every_converse_error_maps_to_an_error_code(bedrock):
+    errors_by_code = {}
     for shape in bedrock.meta.service_model.operation_model("Converse").error_shapes:
         with Stubber(bedrock) as stub:
             stub.add_client_error("converse", shape.name, "It quotes the document.")
             with pytest.raises(LlmError) as raised:
-                Converse(bedrock)(QUESTION)
+                Converse(bedrock)(REQUEST)
         assert ("quotes" in str(raised.value)) == shape.name.startswith(("Access", "Resource"))
-        meanings.setdefault(raised.value.code, set()).add(shape.name.removesuffix("Exception"))
+        errors_by_code.setdefault(raised.value.code, set()).add(
+            shape.name.removesuffix("Exception")
+        )
 
-    assert meanings == {
+    assert errors_by_code == {
         "model-busy": {
             "Throttling",
             "ModelTimeout",
@@ -97,7 +104,7 @@ def test_titan_gives_a_vector_and_its_tokens(bedrock):
             Titan(bedrock)(["Mill"])
 
 
-def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
+def test_s3_vectors_gets_batches_of_500_and_queries_filter_by_label():
     client, labels = create_local_client("s3vectors", NOWHERE), {"owner": "a", "kind": "row"}
     keys, store = list(map(str, range(501))), S3VectorStore(client, INDEX)
     query = {
@@ -112,11 +119,11 @@ def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
         "distanceMetric": "cosine",
     }
     with Stubber(client) as stub:
-        for some in (keys[:500], keys[500:]):
-            vectors = [{"key": k, "data": {"float32": [1.0]}, "metadata": labels} for k in some]
+        for batch in (keys[:500], keys[500:]):
+            vectors = [{"key": k, "data": {"float32": [1.0]}, "metadata": labels} for k in batch]
             stub.add_response("put_vectors", {}, {"indexArn": INDEX, "vectors": vectors})
-        for some in (keys[:500], keys[500:]):
-            stub.add_response("delete_vectors", {}, {"indexArn": INDEX, "keys": some})
+        for batch in (keys[:500], keys[500:]):
+            stub.add_response("delete_vectors", {}, {"indexArn": INDEX, "keys": batch})
         stub.add_response("query_vectors", near, query | {"indexArn": INDEX})
         stub.add_client_error("delete_vectors", "TooManyRequestsException")
 
@@ -128,7 +135,7 @@ def test_s3_vectors_gets_500_at_most_and_is_asked_within_the_labels():
             store.delete(["1"])
 
 
-def asked_of_a_server(status, body):
+def call_chat_server(status, body):
     seen = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -142,15 +149,15 @@ def asked_of_a_server(status, body):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
-        return ChatCompletions(f"http://127.0.0.1:{server.server_port}/v1/", "key")(QUESTION), seen
+        return ChatCompletions(f"http://127.0.0.1:{server.server_port}/v1/", "key")(REQUEST), seen
 
 
-def test_a_chat_completion_is_held_to_the_schema_and_counted_even_with_no_usage():
+def test_a_chat_completion_sends_the_schema_and_estimates_tokens_if_usage_is_missing():
     choice = {"message": {"content": '{"a": "b'}, "finish_reason": "length"}
 
-    reply, (path, key, sent) = asked_of_a_server(200, {"choices": [choice]})
+    response, (path, key, sent) = call_chat_server(200, {"choices": [choice]})
 
-    assert (reply, path, key) == (
+    assert (response, path, key) == (
         LlmResponse('{"a": "b', 4, 2, True),
         "/v1/chat/completions",
         "Bearer key",
@@ -169,8 +176,8 @@ def test_a_chat_completion_is_held_to_the_schema_and_counted_even_with_no_usage(
         (200, "model-refused"),
     ],
 )
-def test_a_servers_error_has_its_meaning_and_a_redirect_is_not_followed(status, code):
+def test_an_http_status_maps_to_an_error_code_and_a_redirect_is_not_followed(status, code):
     with pytest.raises(LlmError) as raised:
-        asked_of_a_server(status, {"error": "It quotes the document."})
+        call_chat_server(status, {"error": "It quotes the document."})
 
     assert (raised.value.code, "quotes" in str(raised.value)) == (code, False)

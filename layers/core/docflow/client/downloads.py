@@ -105,7 +105,7 @@ def provenance_statements(manifest: Manifest, children: Sequence[Child]) -> Iter
 def graph_statements(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
     for chunk in _chunks(children) if stack.flows.get(manifest).patterns else ():
         if found := stack.findings.get(chunk):
-            yield from provenance.extracted_statements(manifest, chunk, found)
+            yield from provenance.describe_findings(manifest, chunk, found)
 
 
 def _chunks(children: Sequence[Child]) -> list[Child]:

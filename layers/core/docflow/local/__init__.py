@@ -1,1 +1,1 @@
-"""The deployed stack, imitated on loopback with moto."""
+"""Run the template's stack on this machine, with moto in place of AWS."""

@@ -1,4 +1,4 @@
-"""Lambda's part: poll the function's queues, invoke it, and delete what it handled."""
+"""Stand-ins for Lambda's context and its SQS event source mappings."""
 
 import time
 from dataclasses import dataclass, field
@@ -12,22 +12,28 @@ LambdaEvent = dict[str, Any]
 
 @dataclass(frozen=True)
 class LocalContext:
+    """The part of Lambda's context object that the functions use."""
+
     seconds: float
     memory_limit_in_mb: int
     started: float = field(default_factory=time.monotonic)
 
     def get_remaining_time_in_millis(self) -> int:
+        """Return the time that is left before the function's timeout."""
         return int((self.started + self.seconds - time.monotonic()) * 1000)
 
 
 @dataclass(frozen=True)
 class EventSource:
+    """Polls one queue for a function, and deletes the messages that the function handled."""
+
     sqs: "SQSClient"
     url: str
     arn: str
     batch_size: int
 
     def receive(self) -> LambdaEvent | None:
+        """Return the next batch of messages as a Lambda event, or None if the queue is empty."""
         messages = self.sqs.receive_message(
             QueueUrl=self.url,
             MaxNumberOfMessages=self.batch_size,
@@ -47,7 +53,10 @@ class EventSource:
         return {"Records": records} if records else None
 
     def acknowledge(self, event: LambdaEvent, response: LambdaEvent | None) -> None:
-        """With no response, as from a killed function, all failed. None waits to come back."""
+        """Delete the messages that succeeded, and make the failed ones visible again at once.
+
+        A `response` of None, as from a killed function, means that all of them failed.
+        """
         failures = {
             failure["itemIdentifier"] for failure in (response or {}).get("batchItemFailures", [])
         }

@@ -1,6 +1,7 @@
-"""Create the template's buckets, table, queues and rules in moto.
+"""Create the template's buckets, tables, queues and rules in moto.
 
-moto's own CloudFormation silently drops bucket notifications, so each is made by its API.
+Each is created through its service's API, since moto's CloudFormation silently drops bucket
+notifications.
 """
 
 import json
@@ -13,15 +14,16 @@ from docflow.local.template import ACCOUNT, REGION, Template
 from docflow.publishing.publisher import EVENT_SOURCE
 
 LIFECYCLE_QUEUE = "docflow-lifecycle-events"
-"""Only a local stack has it: it stands for a rule of the user's own."""
+"""A queue that only a local stack has. It stands in for a user's own EventBridge target."""
 
 _TABLE_PROPERTIES = ("AttributeDefinitions", "BillingMode", "GlobalSecondaryIndexes", "KeySchema")
 
 
 def create(template: Template, aws: Clients) -> None:
+    """Create the template's resources, and a queue that receives the lifecycle events."""
     _create_queues(template, aws)
-    for logical_id, wanted in template.resources("AWS::S3::Bucket").items():
-        _create_bucket(template.name(logical_id), wanted, aws)
+    for logical_id, bucket in template.resources("AWS::S3::Bucket").items():
+        _create_bucket(template.name(logical_id), bucket, aws)
     for logical_id, table in template.resources("AWS::DynamoDB::Table").items():
         properties = {name: table[name] for name in _TABLE_PROPERTIES}
         aws.dynamodb.create_table(TableName=template.name(logical_id), **properties)
@@ -32,8 +34,8 @@ def create(template: Template, aws: Clients) -> None:
     _create_rule(LIFECYCLE_QUEUE, {"source": [EVENT_SOURCE]}, [target], aws)
 
 
-def describe(description: Mapping[str, str], aws: Clients) -> None:
-    """For clients, in CloudFormation's place."""
+def put_description(description: Mapping[str, str], aws: Clients) -> None:
+    """Store the stack's parameters and outputs in S3, where a local stack's client reads them."""
     bucket, key = LOCAL_DESCRIPTION
     aws.s3.create_bucket(Bucket=bucket)
     aws.s3.put_object(Bucket=bucket, Key=key, Body=json.dumps(description))
@@ -41,7 +43,7 @@ def describe(description: Mapping[str, str], aws: Clients) -> None:
 
 def _create_queues(template: Template, aws: Clients) -> None:
     queues = template.resources("AWS::SQS::Queue")
-    for logical_id in queues:  # All first, since a redrive policy names another queue.
+    for logical_id in queues:  # Create all first, since a redrive policy names another queue.
         aws.sqs.create_queue(QueueName=template.name(logical_id))
     for logical_id, queue in queues.items():
         attributes: Any = {name: json.dumps(value) for name, value in queue.items()}
@@ -51,8 +53,8 @@ def _create_queues(template: Template, aws: Clients) -> None:
 
 def _create_bucket(name: str, bucket: dict[str, Any], aws: Clients) -> None:
     aws.s3.create_bucket(Bucket=name)
-    if wanted := bucket.get("NotificationConfiguration", {}).get("QueueConfigurations"):
-        queues: Any = [{"QueueArn": each["Queue"], "Events": [each["Event"]]} for each in wanted]
+    if targets := bucket.get("NotificationConfiguration", {}).get("QueueConfigurations"):
+        queues: Any = [{"QueueArn": each["Queue"], "Events": [each["Event"]]} for each in targets]
         aws.s3.put_bucket_notification_configuration(
             Bucket=name, NotificationConfiguration={"QueueConfigurations": queues}
         )

@@ -1,16 +1,17 @@
-"""The local stack's HTTP servers, which run in this process."""
+"""The local stack's HTTP servers, which run in threads of this process."""
 
 import logging
 import os
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 from wsgiref.types import WSGIApplication
 
 from botocore.credentials import Credentials
+from flask import Flask, request
 from moto.moto_server.werkzeug_app import (
     DomainDispatcherApplication,
     MotoRequestHandler,
@@ -18,16 +19,18 @@ from moto.moto_server.werkzeug_app import (
 )
 from werkzeug.serving import make_server
 
+from docflow.aws.batches import RetryLater
 from docflow.local.access import Guard, is_loopback, refusal
+from docflow.local.event_sources import LambdaEvent
 
 LOOPBACK = "127.0.0.1"
 
 _SERVICES = ("s3", "dynamodb", "sqs", "events")
-_SECONDS_BETWEEN_POLLS = 0.05
+_POLL_SECONDS = 0.05
 
 
 @contextmanager
-def serving(
+def serve(
     application: WSGIApplication,
     port: int = 0,
     host: str = LOOPBACK,
@@ -38,9 +41,7 @@ def serving(
     socket.create_server((host, port)).close()  # On a taken port, werkzeug would exit the process.
     guarded = Guard(application, host, credentials)
     server = make_server(host, port, guarded, threaded=True, request_handler=MotoRequestHandler)
-    threading.Thread(
-        target=server.serve_forever, args=(_SECONDS_BETWEEN_POLLS,), daemon=True
-    ).start()
+    threading.Thread(target=server.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
     try:
         yield f"http://{host}:{server.port}"
     finally:
@@ -53,19 +54,39 @@ def moto_server(
     """Serve the AWS services that the stack uses. All servers in a process share one state."""
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE"):
-        os.environ.pop(name, None)  # moto would look it up.
-    return serving(DomainDispatcherApplication(_backend), port, host, credentials)
+        os.environ.pop(name, None)  # moto would try to load the profile.
+    return serve(DomainDispatcherApplication(_create_backend), port, host, credentials)
 
 
-def _backend(service: Any) -> Any:
-    """moto has many more, and one of its own that dumps or resets all the others."""
+def _create_backend(service: Any) -> Any:
+    """Return moto's application for one of the stack's services, and refuse any other.
+
+    moto has many more services, and an API of its own that dumps or resets all of them.
+    """
     if service in _SERVICES:
         return create_backend_app(service)
     return refusal("The local stack has only S3, DynamoDB, SQS and EventBridge.")
 
 
+def serve_function(function: Callable[[LambdaEvent], LambdaEvent]) -> AbstractContextManager[str]:
+    """Serve one function through Lambda's Invoke API, and yield the endpoint's URL.
+
+    moto's own Lambda is not used, since it would start a container.
+    """
+    application = Flask(__name__)
+
+    @application.post("/2015-03-31/functions/<path:_name>/invocations")
+    def invoke(_name: str) -> tuple[LambdaEvent, dict[str, str]]:
+        try:
+            return function(request.get_json(force=True)), {}
+        except RetryLater as error:
+            return {"errorMessage": str(error)}, {"X-Amz-Function-Error": "Unhandled"}
+
+    return serve(application)
+
+
 def refuse_other_hosts() -> None:
-    """From now on this process connects to nothing but loopback."""
+    """Forbid this process to connect to anything but loopback, for the rest of its life."""
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         address = arguments[1] if event == "socket.connect" else None

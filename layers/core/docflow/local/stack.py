@@ -1,4 +1,4 @@
-"""The template's stack in moto, with the Lambda's own code run in this process."""
+"""The template's stack in moto, with the Lambda functions' own code running in this process."""
 
 import json
 import os
@@ -7,36 +7,71 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from botocore.credentials import Credentials
 
 from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
+from docflow.inference.openai import ChatCompletions
 from docflow.library.bucket import LibraryBucket
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import encode_metadata
-from docflow.local import resources, server, stages
+from docflow.local import resources, server
 from docflow.local.event_sources import EventSource, LambdaEvent, LocalContext
-from docflow.local.invoke_api import invocable
-from docflow.local.stages import Backends
+from docflow.local.minilm import MiniLM
 from docflow.local.template import Template
 from docflow.model import keys
+from docflow.model.llm import Embedder, LlmRequest, LlmResponse
 from docflow.model.manifest import Manifest
 from docflow.publishing.queues import Queue
+from docflow.service.chunker import Chunker
 from docflow.service.decoder.app import Decoder
+from docflow.service.extractor import Extractor
+from docflow.service.indexer.app import Indexer
 from docflow.service.runtime import observability
-from docflow.service.runtime.settings import Settings
+from docflow.service.runtime.settings import (
+    ChunkerSettings,
+    ExtractorSettings,
+    IndexerSettings,
+    Settings,
+)
+from docflow.service.runtime.stage import Stage
+from docflow.stores.vectors import VectorStore
 
 DECODER = "DecoderFunction"
+INDEXER = "IndexerFunction"
 
 Handler = Callable[[LambdaEvent, LocalContext], LambdaEvent]
 
 
+@dataclass(frozen=True)
+class Backends:
+    """The language model, embedder and vector store that take the place of AWS's."""
+
+    complete: Callable[[LlmRequest], LlmResponse]
+    embed: Embedder
+    vectors: VectorStore
+
+    @classmethod
+    def from_model_url(cls, model_url: str) -> Self:
+        """Use the chat server at this URL, the MiniLM embedder and an in-memory Qdrant."""
+        from docflow.stores.qdrant import QdrantStore  # It takes a second to load.
+
+        return cls(ChatCompletions(model_url), MiniLM(), QdrantStore("docflow", MiniLM.dimensions))
+
+
 class LocalStack:
+    """Creates the template's resources in moto, and runs its functions one step at a time.
+
+    `environment` and `settings` are the decoder's. `sources` holds each function's event sources,
+    by logical id.
+    """
+
     def __init__(
         self,
         endpoint: str,
@@ -44,55 +79,60 @@ class LocalStack:
         parameters: Mapping[str, object],
         supervisor: Supervisor,
         workspace: Path,
-        parts: Backends | None = None,
+        backends: Backends | None = None,
     ) -> None:
         self.endpoint, self.aws, self._workspace = endpoint, aws, workspace
         self.template = template = Template(endpoint, parameters)
         self._functions = template.resources("AWS::Serverless::Function")
-        self.environment = self._environment(DECODER)
+        self.environment = self._get_environment(DECODER)
         self.settings = Settings.from_environment(self.environment)
         resources.create(template, aws)
         self.input_bucket = template.name("InputBucket")
         self.objects = LibraryBucket(aws.s3, self.settings.stack.library_bucket)
         self.records = LibraryTable(aws.dynamodb, self.settings.stack.library_table)
         self.lifecycle_queue = template.queue_url(resources.LIFECYCLE_QUEUE)
-        self.parts = cache(lambda: parts or Backends.local(template.reference("ModelUrl")))
+        self.backends = cache(
+            lambda: backends or Backends.from_model_url(template.reference("ModelUrl"))
+        )
         self.sources = {
-            name: [self._source(event["Properties"]) for event in function["Events"].values()]
+            name: [
+                self._create_source(event["Properties"]) for event in function["Events"].values()
+            ]
             for name, function in self._functions.items()
         }
         self._handlers = self.handlers(aws, supervisor)
-        self._turns = {name: threading.Lock() for name in self._functions}
+        self._locks = {name: threading.Lock() for name in self._functions}
 
     def handlers(self, aws: Clients, supervisor: Supervisor) -> dict[str, Handler]:
-        """Each function's, by its logical id."""
+        """Create each function's handler, and return them by logical id."""
         decoder = Decoder(self.settings, aws, supervisor, self._workspace)
         return {DECODER: decoder.handle} | {
-            name: stages.create_stage(
-                name, self._environment(name), aws, self._workspace, self.parts
+            name: _create_stage(
+                name, self._get_environment(name), aws, self._workspace, self.backends
             ).handle
             for name in self._functions
             if name != DECODER
         }
 
     def invoke(self, name: str, event: LambdaEvent) -> LambdaEvent:
-        """As on Lambda, a function has one event at a time."""
-        with self._turns[name]:
+        """Invoke a function. Like one Lambda instance, it handles one event at a time."""
+        with self._locks[name]:
             return self._handlers[name](event, self.context())
 
     def upload(self, path: Path, key: str, metadata: Mapping[str, str]) -> str:
-        """Returns the document's id."""
+        """Put a file in the input bucket, and return its document's id."""
         headers = {name: encode_metadata(value) for name, value in metadata.items()}
         with path.open("rb") as file:
             self.aws.s3.put_object(Bucket=self.input_bucket, Key=key, Body=file, Metadata=headers)
         return keys.upload_id(self.input_bucket, key)
 
     def context(self) -> LocalContext:
+        """Return a new Lambda context with the decoder's timeout and memory."""
         decoder = self._functions[DECODER]
         return LocalContext(decoder["Timeout"], int(decoder["MemorySize"]))
 
     def step(self) -> bool:
-        """Invoke a function once for each queue that has a message. False if none has."""
+        """Handle one batch from each queue that has messages, and return whether any had."""
         worked = False
         for name, sources in self.sources.items():
             for source in sources:
@@ -102,22 +142,24 @@ class LocalStack:
         return worked
 
     def run_until_idle(self) -> None:
+        """Run the functions until no queue has a message for them."""
         while self.step():
             pass
 
     def manifest(self, document_id: str) -> Manifest | None:
+        """Return a document's stored manifest, or None if it has none."""
         body = self.objects.read(keys.manifest_key(document_id))
         return Manifest.model_validate_json(body) if body else None
 
     def take(self, queue_url: str) -> list[dict[str, Any]]:
-        """Empty a queue, and return its messages' bodies."""
+        """Empty a queue, and return its messages' parsed bodies."""
         batches = Queue(self.aws.sqs, queue_url).receive_batches()
         return [json.loads(body) for bodies in batches for body in bodies]
 
-    def _environment(self, function: str) -> dict[str, str]:
+    def _get_environment(self, function: str) -> dict[str, str]:
         return dict(self._functions[function]["Environment"]["Variables"])
 
-    def _source(self, mapping: dict[str, Any]) -> EventSource:
+    def _create_source(self, mapping: dict[str, Any]) -> EventSource:
         url = self.template.queue_url(mapping["Queue"].rpartition(":")[2])
         return EventSource(self.aws.sqs, url, mapping["Queue"], mapping["BatchSize"])
 
@@ -126,9 +168,10 @@ class LocalStack:
 def local_stack(
     parameters: Mapping[str, object], port: int = 0, credentials: Credentials | None = None
 ) -> Iterator[LocalStack]:
-    """For a command: it takes this process's logging and network over, for good.
+    """Start a local stack for a command, and stop it on exit.
 
-    A container is answered only if it signs its requests with `credentials`.
+    This permanently takes over the process's logging, and limits its network to loopback. A
+    container is answered only if it signs its requests with `credentials`.
     """
     server.refuse_other_hosts()
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
@@ -140,10 +183,26 @@ def local_stack(
             with server.moto_server(port, credentials=credentials) as endpoint:
                 aws = Clients.local(endpoint)
                 stack = LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
-                with invocable(partial(stack.invoke, stages.INDEXER)) as functions:
-                    resources.describe(
-                        stack.template.description() | {LOCAL_FUNCTIONS: functions}, aws
+                with server.serve_function(partial(stack.invoke, INDEXER)) as lambda_url:
+                    resources.put_description(
+                        stack.template.description() | {LOCAL_FUNCTIONS: lambda_url}, aws
                     )
                     yield stack
         finally:
             supervisor.close()
+
+
+def _create_stage(
+    name: str,
+    environment: Mapping[str, str],
+    aws: Clients,
+    workspace: Path,
+    backends: Callable[[], Backends],
+) -> Stage[Any]:
+    if name == "ChunkerFunction":
+        return Chunker(ChunkerSettings.from_environment(environment), aws, workspace)
+    if name == INDEXER:
+        return Indexer(
+            IndexerSettings.from_environment(environment), aws, backends().embed, backends().vectors
+        )
+    return Extractor(ExtractorSettings.from_environment(environment), aws, backends().complete)

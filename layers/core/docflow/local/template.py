@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, reduce
 from importlib.resources import files
 from typing import Any
 
@@ -13,7 +13,7 @@ from docflow.aws.clients import LOCAL_REGION
 
 REGION = LOCAL_REGION
 ACCOUNT = "123456789012"
-"""The one that moto gives to any credentials."""
+"""The account id that moto gives to any credentials."""
 
 _NO_VALUE = object()
 _PSEUDO_PARAMETERS = {
@@ -35,7 +35,7 @@ _ARNS = {
     "AWS::Serverless::Function": "arn:aws:lambda:{place}:function:{name}",
     "AWS::SQS::Queue": "arn:aws:sqs:{place}:{name}",
 }
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_INTRINSIC_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "!And": lambda *values: all(values),
     "!Contains": operator.contains,
     "!Equals": operator.eq,
@@ -47,30 +47,34 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-class _Loader(yaml.SafeLoader):
-    """Reads `!Ref x` as `{"!Ref": x}`."""
+class _TemplateLoader(yaml.SafeLoader):
+    """A YAML loader that reads CloudFormation's tags, so that `!Ref x` becomes `{"!Ref": x}`."""
 
 
-def _tagged(loader: _Loader, name: str, node: Any) -> dict[str, Any]:
+def _construct_tag(loader: _TemplateLoader, name: str, node: Any) -> dict[str, Any]:
     is_scalar = isinstance(node, yaml.ScalarNode)
     return {f"!{name}": node.value if is_scalar else loader.construct_sequence(node, deep=True)}
 
 
-_Loader.add_multi_constructor("!", _tagged)
+_TemplateLoader.add_multi_constructor("!", _construct_tag)
 
 
 @cache
 def load(name: str = "template.yaml") -> dict[str, Any]:
+    """Return one of the project's templates, parsed but not resolved."""
     # The files beside this module are links to the project's templates, and copies in a wheel.
     source = files("docflow.local").joinpath(name).read_text("utf-8")
-    return dict(yaml.load(source, _Loader))
+    return dict(yaml.load(source, _TemplateLoader))
 
 
 def parameter_name(option: str) -> str:
+    """Return an option's template parameter: `chunk-size` becomes `ChunkSize`."""
     return option.title().replace("-", "").replace("_", "")
 
 
 class Template:
+    """A template and its nested stacks, with their parameters' values filled in."""
+
     def __init__(
         self, endpoint: str, parameters: Mapping[str, object], file: str = "template.yaml"
     ) -> None:
@@ -82,52 +86,54 @@ class Template:
         given = defaults | dict(parameters)
         self._values = {name: str(value) for name, value in given.items()} | _PSEUDO_PARAMETERS
         self._nested = {
-            logical_id: Template(endpoint, own["Parameters"], own["Location"].rpartition("/")[2])
-            for logical_id, own in self._own("AWS::Serverless::Application").items()
+            logical_id: Template(endpoint, app["Parameters"], app["Location"].rpartition("/")[2])
+            for logical_id, app in self._resolve_own("AWS::Serverless::Application").items()
         }
 
     def resources(self, kind: str) -> dict[str, dict[str, Any]]:
-        """The resolved properties of each such resource, nested stacks' too, by logical id."""
+        """Return the resolved properties of all resources of a type, nested too, by logical id."""
         nested = (template.resources(kind) for template in self._nested.values())
-        return self._own(kind) | {name: each for own in nested for name, each in own.items()}
+        return reduce(operator.or_, nested, self._resolve_own(kind))
 
     def description(self) -> dict[str, str]:
-        """What `describe-stacks` tells of a stack: its parameters and its outputs."""
+        """Return the stack's parameters and outputs, as `describe-stacks` would."""
         outputs = {
             name: self._resolve(output["Value"])
             for name, output in self._source["Outputs"].items()
-            if self._holds(output.get("Condition"))
+            if self._is_true(output.get("Condition"))
         }
         return {name: self.reference(name) for name in self._source["Parameters"]} | outputs
 
     def name(self, logical_id: str) -> str:
-        made_up = "docflow" + re.sub("([A-Z])", r"-\1", logical_id).lower()
+        """Return a resource's physical name, such as `docflow-input-bucket` for `InputBucket`."""
+        generated = "docflow" + re.sub("([A-Z])", r"-\1", logical_id).lower()
         properties = self._source["Resources"].get(logical_id, {}).get("Properties", {})
-        return str(self._resolve(properties.get("BucketName", made_up)))
+        return str(self._resolve(properties.get("BucketName", generated)))
 
     def queue_url(self, name: str) -> str:
+        """Return the URL of the queue that has this physical name."""
         return f"{self._endpoint}/{ACCOUNT}/{name}"
 
     def reference(self, name: str) -> Any:
-        """What `Ref` gives, or for `Resource.Attribute` what `GetAtt` does."""
+        """Evaluate `Ref` for a name, or `GetAtt` for `Resource.Attribute`."""
         if name in self._values:
             return self._values[name]
         logical_id, _, attribute = name.partition(".")
         if attribute.startswith("Outputs."):
             return self._nested[logical_id].description()[attribute.removeprefix("Outputs.")]
-        kind, own_name = self._source["Resources"][logical_id]["Type"], self.name(logical_id)
+        kind, physical = self._source["Resources"][logical_id]["Type"], self.name(logical_id)
         if attribute.endswith("Arn"):
-            return _ARNS[kind].format(place=f"{REGION}:{ACCOUNT}", name=own_name)
-        return self.queue_url(own_name) if kind == "AWS::SQS::Queue" and not attribute else own_name
+            return _ARNS[kind].format(place=f"{REGION}:{ACCOUNT}", name=physical)
+        return self.queue_url(physical) if kind == "AWS::SQS::Queue" and not attribute else physical
 
-    def _own(self, kind: str) -> dict[str, dict[str, Any]]:
+    def _resolve_own(self, kind: str) -> dict[str, dict[str, Any]]:
         return {
             logical_id: self._resolve(resource["Properties"])
             for logical_id, resource in self._source["Resources"].items()
-            if resource["Type"] == kind and self._holds(resource.get("Condition"))
+            if resource["Type"] == kind and self._is_true(resource.get("Condition"))
         }
 
-    def _holds(self, condition: str | None) -> bool:
+    def _is_true(self, condition: str | None) -> bool:
         return condition is None or bool(self._resolve(self._source["Conditions"][condition]))
 
     def _resolve(self, node: Any) -> Any:
@@ -137,20 +143,22 @@ class Template:
             return node
         name, argument = next(iter(node.items()), ("", [""]))
         if name == "!If":
-            return self._resolve(argument[1 if self._holds(argument[0]) else 2])
+            return self._resolve(argument[1 if self._is_true(argument[0]) else 2])
         if name.startswith("!"):
-            return self._call(name, self._resolve(argument))
+            return self._evaluate(name, self._resolve(argument))
         resolved = {key: self._resolve(value) for key, value in node.items()}
         return {key: value for key, value in resolved.items() if value is not _NO_VALUE}
 
-    def _call(self, function: str, argument: Any) -> Any:
+    def _evaluate(self, function: str, argument: Any) -> Any:
         match function, argument:
             case "!Ref" | "!GetAtt", name:
                 return self.reference(name)
             case "!Sub", str(text):
-                return self._call(function, [text, {}])
-            case "!Sub", [text, own]:
-                return re.sub(r"\$\{(.+?)}", lambda m: own.get(m[1]) or self.reference(m[1]), text)
+                return self._evaluate(function, [text, {}])
+            case "!Sub", [text, values]:
+                return re.sub(
+                    r"\$\{(.+?)}", lambda m: values.get(m[1]) or self.reference(m[1]), text
+                )
             case "!Condition", name:
-                return self._holds(name)
-        return _FUNCTIONS[function](*argument)
+                return self._is_true(name)
+        return _INTRINSIC_FUNCTIONS[function](*argument)

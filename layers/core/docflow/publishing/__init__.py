@@ -1,1 +1,1 @@
-"""The events that docflow publishes, and the sending of them."""
+"""Build docflow's public events, and send them to SQS and EventBridge."""

@@ -1,4 +1,8 @@
-"""The bodies of events. All come from a manifest or a record, so sending again sends the same."""
+"""Build the bodies of the events that docflow publishes.
+
+Each body is derived from stored data alone, so an event that is sent again is identical. The bodies
+load into TrustGraph's classes, whose names the docstrings here use.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,113 +12,196 @@ from typing import Any
 from docflow.aws.batches import split_batches
 from docflow.chunking.tasks import ChunkTask
 from docflow.model import keys, rdf
-from docflow.model.knowledge import Fact, Findings
+from docflow.model.extraction_schemas import RowSchema
+from docflow.model.knowledge import Fact, Findings, Hit, RowValues
 from docflow.model.manifest import Child, Manifest, Revision
 from docflow.model.record import Record
 from docflow.publishing import provenance
 
 JsonObject = dict[str, Any]
 
-_SERIES_SIZE = 56_000
-"""SQS bills each 64 KB of a message as a request."""
+_MAX_BODY_BYTES = 56_000
+"""Keeps a message under 64 KB, which SQS bills as one request."""
+_VECTOR_DECIMALS = 6
 
 
 def to_json(message: JsonObject) -> str:
-    """SQS refuses most control characters, which JSON escapes, and two more, which it does not."""
+    """Serialize a message as compact JSON that SQS accepts.
+
+    SQS refuses most control characters, which JSON escapes, and also U+FFFE and U+FFFF, which JSON
+    does not.
+    """
     text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
     return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
 
 
 def byte_size(body: str) -> int:
+    """Return the size of a message body in UTF-8."""
     return len(body.encode())
 
 
 def build_text_documents(
-    manifest: Manifest, bucket: str, file_of: Callable[[str], Path], inline_size: int
+    manifest: Manifest, bucket: str, get_path: Callable[[str], Path], inline_size: int
 ) -> Iterator[str]:
-    for child, message in zip(manifest.published, _text_documents(manifest, bucket), strict=True):
+    """Yield a `TextDocument` for each published page or section, with its text if that fits.
+
+    `get_path` returns the local file that holds a library key's content.
+    """
+    messages = _build_empty_text_documents(manifest, bucket)
+    for child, message in zip(manifest.published, messages, strict=True):
         may_fit = (child.char_length or 0) <= inline_size
-        text = file_of(child.key).read_bytes().decode() if may_fit else ""
-        yield _inline(message, "text", text, inline_size)
+        text = get_path(child.key).read_bytes().decode() if may_fit else ""
+        yield _inline_if_it_fits(message, "text", text, inline_size)
 
 
 def build_chunker_messages(
     manifest: Manifest, bucket: str, tasks: Iterable[ChunkTask], publication: int
 ) -> Iterator[str]:
-    """TextDocuments for the chunker, which say more and never carry the text."""
-    for message, task in zip(_text_documents(manifest, bucket), tasks, strict=True):
+    """Yield the chunker's `TextDocument` messages, which carry a chunking task and no text."""
+    for message, task in zip(_build_empty_text_documents(manifest, bucket), tasks, strict=True):
         yield to_json(message | task.model_dump(mode="json") | {"publication": publication})
 
 
 def build_chunk(of: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
+    """Return a `Chunk` message, with the chunk's text if that fits in `inline_size` bytes."""
     fields = {"parent_id", "chunk_index", "page_number", "char_offset", "char_length"}
-    place = child.model_dump(mode="json", include={*fields, "heading_path"})
-    return _inline(_naming(child, of, bucket) | {"chunk": ""} | place, "chunk", text, inline_size)
+    position = child.model_dump(mode="json", include={*fields, "heading_path"})
+    message = _identify(child, of, bucket) | {"chunk": ""} | position
+    return _inline_if_it_fits(message, "chunk", text, inline_size)
 
 
 def build_triples(manifest: Manifest) -> Iterator[str]:
-    return _triples(provenance.describe_document(manifest), manifest, "provenance")
+    """Yield the `Triples` messages with the provenance of a document and its children."""
+    return _build_triples_series(provenance.describe_document(manifest), manifest, "provenance")
 
 
 def build_chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
-    return _triples(provenance.describe_chunks(of, chunks), of, chunks[0].id)
+    """Yield the `Triples` messages with the provenance of chunks that share a parent."""
+    return _build_triples_series(provenance.describe_chunks(of, chunks), of, chunks[0].id)
 
 
-def build_extracted_triples(of: Revision, chunk: Child, found: Findings) -> Iterator[str]:
-    facts = provenance.extracted_statements(of, chunk, found)
-    return _triples(facts, of, keys.subgraph_id(chunk.id))
+def build_extracted_triples(of: Revision, chunk: Child, findings: Findings) -> Iterator[str]:
+    """Yield the `Triples` messages with a chunk's facts, followed by their provenance."""
+    facts = provenance.describe_findings(of, chunk, findings)
+    return _build_triples_series(facts, of, keys.subgraph_id(chunk.id))
+
+
+def build_entity_contexts(of: Revision, chunk: Child, findings: Findings) -> Iterator[str]:
+    """Yield the `EntityContexts` messages of one chunk."""
+    entities = (
+        {"entity": rdf.to_term(context.entity), "context": context.context, "chunk_id": chunk.id}
+        for context in findings.contexts
+    )
+    return _build_typed_series("EntityContexts", "entities", entities, of, chunk.id)
+
+
+def build_rows(of: Revision, chunk: Child, findings: Findings, schema: RowSchema) -> Iterator[str]:
+    """Yield the `Rows` messages of one chunk."""
+    row_schema = schema.model_dump(mode="json")
+    rows = map(stringify_row, findings.rows)
+    return _build_typed_series(
+        "Rows", "rows", rows, of, chunk.id, row_schema=row_schema, chunk_id=chunk.id
+    )
+
+
+def stringify_row(row: RowValues) -> dict[str, str]:
+    """Return a row with its values as strings, and without its null fields."""
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in row.items()
+        if value is not None
+    }
+
+
+def build_embeddings(
+    of: Revision, name: str, vectors: Iterable[tuple[Hit, list[float]]], schema: RowSchema | None
+) -> Iterator[str]:
+    """Yield the `DocumentEmbeddings`, `GraphEmbeddings` and `RowEmbeddings` messages of vectors.
+
+    `name` is that of the indexer's message, and keeps these messages' ids apart from others.
+    """
+    by_kind: dict[str, list[JsonObject]] = {"chunk": [], "entity": [], "row": []}
+    for hit, vector in vectors:
+        rounded = [round(number, _VECTOR_DECIMALS) for number in vector]
+        by_kind[hit.kind].append({"chunk_id": hit.chunk_id, "vector": rounded} | _describe_hit(hit))
+    yield from _build_typed_series("DocumentEmbeddings", "chunks", by_kind["chunk"], of, name)
+    yield from _build_typed_series("GraphEmbeddings", "entities", by_kind["entity"], of, name)
+    shared = {"schema_name": schema and schema.name}
+    yield from _build_typed_series(
+        "RowEmbeddings", "embeddings", by_kind["row"], of, name, **shared
+    )
 
 
 def build_lifecycle_detail(outcome: Manifest | Record, bucket: str) -> JsonObject:
-    """A removed document has no manifest, nor has a refused message, whose revision is 0."""
+    """Return the `detail` of a lifecycle event.
+
+    Its `manifest` is null for a removed document, and for a refused message, whose revision is 0.
+    """
     has_manifest = outcome.status != "removed" and outcome.revision > 0
     manifest = {"bucket": bucket, "key": keys.manifest_key(outcome.id)} if has_manifest else None
     fields = {"id", "revision", "user", "collection", "source", "error"}
     return outcome.model_dump(mode="json", include=fields) | {"manifest": manifest}
 
 
-def _text_documents(manifest: Manifest, bucket: str) -> Iterator[JsonObject]:
+def _build_empty_text_documents(manifest: Manifest, bucket: str) -> Iterator[JsonObject]:
     published = manifest.published
     for index, child in enumerate(published):
-        yield _naming(child, manifest, bucket) | {
+        yield _identify(child, manifest, bucket) | {
             "text": "",
             "index": index,
             "count": len(published),
         }
 
 
-def _naming(child: Child, of: Revision, bucket: str) -> JsonObject:
+def _identify(child: Child, of: Revision, bucket: str) -> JsonObject:
+    """Return the fields that name a child and say where it is stored."""
     return {
-        "metadata": _metadata(child.id, of),
+        "metadata": _build_metadata(child.id, of),
         "document_id": child.id,
         "revision": of.revision,
         "location": {"bucket": bucket, "key": child.key},
     }
 
 
-def _inline(message: JsonObject, field: str, text: str, inline_size: int) -> str:
+def _inline_if_it_fits(message: JsonObject, field: str, text: str, inline_size: int) -> str:
     body = to_json(message | {field: text})
     return body if byte_size(body) <= inline_size else to_json(message)
 
 
-def build_series(
+def _build_series(
     of: Revision, name: str, field: str, entries: Iterable[JsonObject], shared: JsonObject
 ) -> Iterator[str]:
-    """As many messages as the entries need, each with some of them under `field`."""
-    groups = split_batches(entries, 1000, _SERIES_SIZE, lambda entry: byte_size(to_json(entry)))
+    """Spread entries over as many messages as they need, under `field` and beside `shared`."""
+    groups = split_batches(entries, 1000, _MAX_BODY_BYTES, lambda entry: byte_size(to_json(entry)))
     for index, group in enumerate(groups):
-        metadata = _metadata(f"urn:message:{keys.derived_id(of.id, of.revision, name, index)}", of)
+        message_id = f"urn:message:{keys.derived_id(of.id, of.revision, name, index)}"
+        metadata = _build_metadata(message_id, of)
         yield to_json({"metadata": metadata, "revision": of.revision, field: group} | shared)
 
 
-def _triples(facts: Iterable[Fact], of: Revision, name: str) -> Iterator[str]:
-    return build_series(of, name, "triples", map(rdf.to_triple, facts), {})
+def _build_triples_series(facts: Iterable[Fact], of: Revision, name: str) -> Iterator[str]:
+    return _build_series(of, name, "triples", map(rdf.to_triple, facts), {})
 
 
-def _metadata(name: str, revision: Revision) -> JsonObject:
+def _build_metadata(name: str, revision: Revision) -> JsonObject:
     return {
         "id": name,
         "root": revision.id,
         "user": revision.user,
         "collection": revision.collection,
     }
+
+
+def _describe_hit(hit: Hit) -> JsonObject:
+    if hit.entity:
+        return {"entity": rdf.to_term(hit.entity)}
+    if hit.field:
+        return {"index_name": hit.field, "index_value": [hit.text], "text": hit.text}
+    return {}
+
+
+def _build_typed_series(
+    kind: str, field: str, entries: Iterable[JsonObject], of: Revision, name: str, **shared: Any
+) -> Iterator[str]:
+    """Build messages for the knowledge queue, whose `type` names the class that loads them."""
+    return _build_series(of, f"{kind}/{name}", field, entries, {"type": kind, **shared})

@@ -1,4 +1,4 @@
-"""Where each child and each fact came from, as W3C PROV-O statements."""
+"""Describe where each child and each extracted fact came from, in W3C PROV-O statements."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -8,7 +8,7 @@ from docflow.model import keys
 from docflow.model.knowledge import Fact, Findings, Node
 from docflow.model.manifest import Child, Manifest, Revision
 
-GRAPH = "urn:graph:source"
+PROVENANCE_GRAPH = "urn:graph:source"
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
@@ -20,87 +20,99 @@ _NAMESPACES = {
 
 
 class Iri(str):
-    """Any other value is a literal, so users' text is never taken for a name."""
+    """A string that is an IRI. Any other value is a literal, so a user's text is never an IRI."""
 
 
-Description = dict[str, object]
-Subject = tuple[Iri, list[str], Description]
-"""Its name, its types, and what else is said of it."""
+Properties = dict[str, object]
+"""A subject's values by prefixed predicate, such as `rdfs:label`. None values are left out."""
+Subject = tuple[Iri, list[str], Properties]
+"""A resource's IRI, its prefixed types, and its other properties."""
 
 
 def describe_document(manifest: Manifest) -> Iterator[Fact]:
-    return _statements(_subjects(manifest))
+    """Yield the provenance of a document and of the children in its manifest."""
+    return _to_facts(_document_subjects(manifest))
 
 
 def describe_chunks(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
-    """For chunks of one parent."""
-    return _statements(_chunk_subjects(of, chunks))
+    """Yield the provenance of chunks that share a parent."""
+    return _to_facts(_chunk_subjects(of, chunks))
 
 
-def extracted_statements(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
-    """The facts themselves, and then their subgraph."""
-    yield from found.labelled_facts
-    yield from describe_extraction(of, chunk, found)
+def describe_findings(of: Revision, chunk: Child, findings: Findings) -> Iterator[Fact]:
+    """Yield a chunk's extracted facts with their labels, followed by their provenance."""
+    yield from findings.labelled_facts
+    yield from describe_extraction(of, chunk, findings)
 
 
-def describe_extraction(of: Revision, chunk: Child, found: Findings) -> Iterator[Fact]:
-    """A chunk with no facts has no subgraph."""
-    if not found.facts:
+def describe_extraction(of: Revision, chunk: Child, findings: Findings) -> Iterator[Fact]:
+    """Yield the subgraph that holds a chunk's facts, and its provenance, if there are any facts."""
+    if not findings.facts:
         return
     name, parent = Iri(keys.subgraph_id(chunk.id)), Iri(chunk.id)
     activity = Iri(f"urn:activity:{keys.derived_id(parent, 'extraction')}")
-    ontology = found.ontology and Iri(found.ontology)
-    settings: Description = {
+    ontology = findings.ontology and Iri(findings.ontology)
+    settings: Properties = {
         "prov:used": parent,
-        "tg:llmModel": found.model,
+        "tg:llmModel": findings.model,
         "tg:ontology": ontology,
     }
-    yield from _statements(_activity(activity, "extractor", "Extraction", of, settings))
-    lineage: Description = {
+    yield from _to_facts(_activity_subjects(activity, "extractor", "Extraction", of, settings))
+    lineage: Properties = {
         "rdfs:label": f"Facts of {chunk.title.lower()}",
         "prov:wasDerivedFrom": parent,
         "prov:wasGeneratedBy": activity,
     }
-    yield from _statements([(name, ["prov:Entity", "tg:Subgraph"], lineage)])
-    yield from _statements((name, [], {"tg:contains": fact}) for fact in found.labelled_facts)
+    yield from _to_facts([(name, ["prov:Entity", "tg:Subgraph"], lineage)])
+    yield from _to_facts((name, [], {"tg:contains": fact}) for fact in findings.labelled_facts)
 
 
-def _statements(subjects: Iterable[Subject]) -> Iterator[Fact]:
-    for subject, types, description in subjects:
-        pairs = [*(("rdf:type", _named(name)) for name in types), *description.items()]
-        node = _node(subject)
+def _to_facts(subjects: Iterable[Subject]) -> Iterator[Fact]:
+    for subject, types, properties in subjects:
+        pairs = [*(("rdf:type", _expand(name)) for name in types), *properties.items()]
+        node = _to_node(subject)
         for predicate, value in pairs:
             if value is not None:
                 yield Fact(
                     subject=node,
-                    predicate=_predicate(predicate),
-                    object=value if isinstance(value, Fact) else _node(value),
-                    graph=GRAPH,
+                    predicate=_to_predicate(predicate),
+                    object=value if isinstance(value, Fact) else _to_node(value),
+                    graph=PROVENANCE_GRAPH,
                 )
 
 
-def _subjects(manifest: Manifest) -> Iterator[Subject]:
+def _document_subjects(manifest: Manifest) -> Iterator[Subject]:
     document = Iri(f"urn:uuid:{manifest.id}")
     activity = Iri(keys.child_id(manifest.id, manifest.revision, "activity", 1))
-    yield document, ["prov:Entity", "tg:Document"], _document(manifest)
-    yield from _activity(activity, "decoder", "Decoding", manifest, {"prov:used": document})
+    yield document, ["prov:Entity", "tg:Document"], _document_properties(manifest)
+    yield from _activity_subjects(
+        activity, "decoder", "Decoding", manifest, {"prov:used": document}
+    )
     for child in manifest.children:
         parent = document if child.parent_id == manifest.id else Iri(child.parent_id)
-        details = _image(child) if child.document_type == "image" else _text(child, manifest)
-        yield _child(child, parent, activity, details)
+        details = (
+            _image_properties(child)
+            if child.document_type == "image"
+            else _text_properties(child, manifest)
+        )
+        yield _child_subject(child, parent, activity, details)
 
 
 def _chunk_subjects(of: Revision, chunks: Sequence[Child]) -> Iterator[Subject]:
     parent = Iri(chunks[0].parent_id)
     activity = Iri(f"urn:activity:{keys.derived_id(parent, 'chunking')}")
     settings = {"tg:chunkSize": of.options.chunk_size, "tg:chunkOverlap": of.options.chunk_overlap}
-    yield from _activity(activity, "chunker", "Chunking", of, {"prov:used": parent, **settings})
+    yield from _activity_subjects(
+        activity, "chunker", "Chunking", of, {"prov:used": parent, **settings}
+    )
     for chunk in chunks:
-        yield _child(chunk, parent, activity, {"tg:chunkIndex": chunk.chunk_index, **_span(chunk)})
+        yield _child_subject(
+            chunk, parent, activity, {"tg:chunkIndex": chunk.chunk_index, **_span_properties(chunk)}
+        )
 
 
-def _child(child: Child, parent: Iri, activity: Iri, details: Description) -> Subject:
-    lineage: Description = {
+def _child_subject(child: Child, parent: Iri, activity: Iri, details: Properties) -> Subject:
+    lineage: Properties = {
         "rdfs:label": child.title,
         "prov:wasDerivedFrom": parent,
         "prov:wasGeneratedBy": activity,
@@ -109,7 +121,7 @@ def _child(child: Child, parent: Iri, activity: Iri, details: Description) -> Su
     return Iri(child.id), ["prov:Entity", f"tg:{child.document_type.title()}"], lineage | details
 
 
-def _document(manifest: Manifest) -> Description:
+def _document_properties(manifest: Manifest) -> Properties:
     page_count = sum(child.document_type == "page" for child in manifest.children)
     return {
         "rdfs:label": manifest.title,
@@ -120,27 +132,27 @@ def _document(manifest: Manifest) -> Description:
     }
 
 
-def _activity(
-    name: Iri, stage: str, doing: str, of: Revision, details: Description
+def _activity_subjects(
+    name: Iri, stage: str, label: str, of: Revision, details: Properties
 ) -> Iterator[Subject]:
     agent = Iri(f"urn:docflow:agent:{stage}")
-    description: Description = {
-        "rdfs:label": f"{doing}, revision {of.revision}",
+    properties: Properties = {
+        "rdfs:label": f"{label}, revision {of.revision}",
         "prov:startedAtTime": of.started_at,
         "prov:wasAssociatedWith": agent,
         "tg:componentVersion": of.component_version,
     }
     yield agent, ["prov:Agent"], {"rdfs:label": f"docflow {stage}"}
-    yield name, ["prov:Activity"], description | details
+    yield name, ["prov:Activity"], properties | details
 
 
-def _span(child: Child) -> Description:
+def _span_properties(child: Child) -> Properties:
     return {"tg:charOffset": child.char_offset, "tg:charLength": child.char_length}
 
 
-def _text(child: Child, manifest: Manifest) -> Description:
+def _text_properties(child: Child, manifest: Manifest) -> Properties:
     return {
-        **_span(child),
+        **_span_properties(child),
         "tg:mimeType": manifest.kind,
         "tg:elementTypes": ",".join(child.element_types or ()) or None,
         "tg:tableCount": child.table_count,
@@ -148,7 +160,7 @@ def _text(child: Child, manifest: Manifest) -> Description:
     }
 
 
-def _image(child: Child) -> Description:
+def _image_properties(child: Child) -> Properties:
     return {
         "tg:mimeType": child.kind,
         "docflow:coordinates": ",".join(map(str, child.bbox)) if child.bbox else None,
@@ -158,15 +170,16 @@ def _image(child: Child) -> Description:
     }
 
 
-def _named(short_name: str) -> Iri:
-    prefix, _, name = short_name.partition(":")
+def _expand(curie: str) -> Iri:
+    """Return the full IRI of a prefixed name, such as `prov:Entity`."""
+    prefix, _, name = curie.partition(":")
     return Iri(_NAMESPACES[prefix] + name)
 
 
 @cache
-def _predicate(short_name: str) -> Node:
-    return Node(label=short_name, iri=_named(short_name))
+def _to_predicate(curie: str) -> Node:
+    return Node(label=curie, iri=_expand(curie))
 
 
-def _node(value: object) -> Node:
+def _to_node(value: object) -> Node:
     return Node(label=str(value), iri=value if isinstance(value, Iri) else None)

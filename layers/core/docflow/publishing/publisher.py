@@ -1,4 +1,4 @@
-"""Publish a revision's text and provenance, and announce what became of a document."""
+"""Send the decoder's output: a revision's text and provenance, and lifecycle events."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,12 +20,14 @@ EVENT_SOURCE = "docflow"
 
 
 def library_arn(events: "EventBridgeClient", bucket: str) -> str:
-    """As an event's resource, it tells apart the stacks that share an account's bus."""
+    """Return the library bucket's ARN, which tells apart the events of stacks on one bus."""
     return f"arn:{events.meta.partition}:s3:::{bucket}"
 
 
 @dataclass(frozen=True)
 class Publisher:
+    """Sends the decoder's messages. The queue of a stage that is not deployed is None."""
+
     text_queue: Queue
     triples_queue: Queue
     chunker_queue: Queue | None
@@ -34,31 +36,38 @@ class Publisher:
     bucket: str
     inline_size: int
 
-    def publish(self, manifest: Manifest, file_of: Callable[[str], Path], publication: int) -> None:
-        """`file_of` gives the file that holds a key."""
+    def publish(
+        self, manifest: Manifest, get_path: Callable[[str], Path], publication: int
+    ) -> None:
+        """Send a revision's text and provenance, and its chunking tasks if its flow has any.
+
+        `get_path` returns the local file that holds a library key's content.
+        """
         self.text_queue.send(
-            messages.build_text_documents(manifest, self.bucket, file_of, self.inline_size)
+            messages.build_text_documents(manifest, self.bucket, get_path, self.inline_size)
         )
         self.triples_queue.send(messages.build_triples(manifest))
         if manifest.options.makes_chunks and self.chunker_queue:
-            tasks = plan_chunk_tasks(manifest, file_of)
+            tasks = plan_chunk_tasks(manifest, get_path)
             self.chunker_queue.send(
                 messages.build_chunker_messages(manifest, self.bucket, tasks, publication)
             )
 
     def put_lifecycle_event(self, outcome: Manifest | Record, publication: int) -> None:
+        """Send a revision's outcome to EventBridge, and to the indexer if there is one."""
         if self.indexer_queue:
-            news = RevisionChanged(of=Revision.from_model(outcome), publication=publication)
-            self.indexer_queue.send([news.model_dump_json()])
+            message = RevisionChanged(of=Revision.from_model(outcome), publication=publication)
+            self.indexer_queue.send([message.model_dump_json()])
         entry = {
             "Source": EVENT_SOURCE,
             "DetailType": f"Document {outcome.status.title()}",
             "Detail": messages.to_json(messages.build_lifecycle_detail(outcome, self.bucket)),
             "Resources": [library_arn(self.events, self.bucket)],
         }
-        retry_failed_entries(self._put, [entry])
+        retry_failed_entries(self._put_events, [entry])
 
-    def _put(self, entries: Sequence[Any]) -> list[Any]:
+    def _put_events(self, entries: Sequence[Any]) -> list[Any]:
+        """Send events, and return those that failed."""
         results = self.events.put_events(Entries=entries)["Entries"]
         return [
             entry for entry, result in zip(entries, results, strict=True) if "ErrorCode" in result

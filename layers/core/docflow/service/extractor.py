@@ -1,4 +1,4 @@
-"""The extractor's Lambda function: a chunk becomes findings, which are stored and published."""
+"""The extractor's Lambda function, which asks a language model for each chunk's facts and rows."""
 
 import os
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from docflow.model.llm import MAX_CALL_SECONDS, LlmError, LlmRequest, LlmRespons
 from docflow.model.manifest import Revision
 from docflow.model.ownership import Owner
 from docflow.model.stage_messages import ExtractTask, FactsExtracted
-from docflow.publishing import extracted, messages
+from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Invocation
@@ -32,10 +32,12 @@ from docflow.service.runtime.stage import MAX_MODEL_DELIVERIES, Stage
 from docflow.stores.knowledge import KnowledgeStore
 
 _SECONDS_TO_FINISH = 30
-_MOST_FACTS_LOOKED_UP = 200
+_MAX_FACTS_LOOKED_UP = 200
 
 
 class Extractor(Stage[ExtractTask]):
+    """The stage that extracts a chunk's findings, stores them and publishes them."""
+
     def __init__(
         self,
         settings: ExtractorSettings,
@@ -52,77 +54,87 @@ class Extractor(Stage[ExtractTask]):
 
     @classmethod
     def from_environment(cls) -> Self:
+        """Create the extractor from the function's environment variables."""
         settings = ExtractorSettings.from_environment(os.environ)
         aws = settings.connect()
         if settings.model_url:
-            return cls(
-                settings, aws, ChatCompletions(settings.model_url, get_secret(settings.model_key))
-            )
+            key = get_secret(settings.model_key)
+            return cls(settings, aws, ChatCompletions(settings.model_url, key))
         return cls(settings, aws, bedrock.Converse.connect())
 
     def process(self, task: ExtractTask, invocation: Invocation) -> None:
+        """Publish a chunk's findings, and extract them first unless they are already stored."""
         of, chunk, flow = task.of, task.passage.chunk, self.flows.get(task.of)
-        found = self._findings.get(chunk) or self._settle(task, flow, invocation)
-        if found is None:
+        findings = self._findings.get(chunk) or self._extract_and_store(task, flow, invocation)
+        if findings is None:
             raise batches.RetryLater("another delivery is storing the findings")
-        self._triples_queue.send(messages.build_extracted_triples(of, chunk, found))
-        self._knowledge_queue.send(extracted.entity_contexts(of, chunk, found))
+        self._triples_queue.send(messages.build_extracted_triples(of, chunk, findings))
+        self._knowledge_queue.send(messages.build_entity_contexts(of, chunk, findings))
         if flow.row_schema:
-            self._knowledge_queue.send(extracted.rows(of, chunk, found, flow.row_schema))
-        handover = FactsExtracted(of=of, publication=task.publication, chunk=chunk, findings=found)
-        self._indexer_queue.send([handover.model_dump_json()])
+            self._knowledge_queue.send(messages.build_rows(of, chunk, findings, flow.row_schema))
+        message = FactsExtracted(
+            of=of, publication=task.publication, chunk=chunk, findings=findings
+        )
+        self._indexer_queue.send([message.model_dump_json()])
 
     def roll_back(self, task: ExtractTask) -> None:
+        """Delete the chunk's findings and its revision's count of tokens."""
         self._findings.discard(task.passage.chunk)
         self._knowledge.delete_token_count(task.of)
 
-    def _settle(self, task: ExtractTask, flow: Flow, invocation: Invocation) -> Findings | None:
-        """A fault leaves what the model has said so far to the next delivery."""
+    def _extract_and_store(
+        self, task: ExtractTask, flow: Flow, invocation: Invocation
+    ) -> Findings | None:
+        """Extract a chunk's findings, and return those that were stored first.
+
+        After a failure, the model's results so far are saved for the next delivery.
+        """
         chunk = task.passage.chunk
-        outcomes = dict(earlier := self._findings.get_partial_results(chunk))
+        results = dict(earlier := self._findings.get_partial_results(chunk))
         try:
-            found = self._findings.put_if_absent(
-                chunk, self._extract(task, flow, invocation, outcomes)
-            )
+            extracted = self._extract(task, flow, invocation, results)
+            findings = self._findings.put_if_absent(chunk, extracted)
         except Exception:
-            if outcomes != earlier:
-                self._findings.put_partial_results(chunk, outcomes)
+            if results != earlier:
+                self._findings.put_partial_results(chunk, results)
             raise
         if earlier:
             self._findings.discard_partial_results(chunk)
-        return found
+        return findings
 
     def _extract(
-        self, task: ExtractTask, flow: Flow, invocation: Invocation, outcomes: LlmResults
+        self, task: ExtractTask, flow: Flow, invocation: Invocation, results: LlmResults
     ) -> Findings:
-        budget = _Budget(self._knowledge, task.of, flow.token_cap, invocation)
-        assignment = ExtractionContext(
+        budget = _RevisionBudget(self._knowledge, task.of, flow.token_cap, invocation)
+        context = ExtractionContext(
             task.passage.text,
             flow,
-            LlmClient(flow.model or self._default_model, self._complete, budget, outcomes),
-            partial(self._facts_about, Owner.from_model(task.of)),
-            partial(self._chunk_beside, task),
+            LlmClient(flow.model or self._default_model, self._complete, budget, results),
+            partial(self._find_facts, Owner.from_model(task.of)),
+            partial(self._read_adjacent_chunk, task),
         )
-        can_wait = invocation.deliveries < MAX_MODEL_DELIVERIES
-        found = extraction.extract(assignment, can_wait)
-        observability.report_findings(found)
-        return found
+        can_retry = invocation.deliveries < MAX_MODEL_DELIVERIES
+        findings = extraction.extract(context, can_retry)
+        observability.report_findings(findings)
+        return findings
 
-    def _facts_about(self, owner: Owner, name: str) -> list[Fact]:
-        known = self._knowledge.find_facts(owner, Node.from_name(name).iri or "")
-        return [
-            each.fact for each in islice(self.records.filter_readable(known), _MOST_FACTS_LOOKED_UP)
-        ]
+    def _find_facts(self, owner: Owner, name: str) -> list[Fact]:
+        facts = self._knowledge.find_facts(owner, Node.from_name(name).iri or "")
+        readable = self.records.filter_readable(facts)
+        return [each.fact for each in islice(readable, _MAX_FACTS_LOOKED_UP)]
 
-    def _chunk_beside(self, task: ExtractTask, step: int) -> str | None:
+    def _read_adjacent_chunk(self, task: ExtractTask, step: int) -> str | None:
         chunk = self.records.get_adjacent_chunk(task.of, task.position, task.passage.chunk, step)
         body = self.objects.read(chunk.key) if chunk else None
         return body.decode() if body else None
 
 
 @dataclass(frozen=True)
-class _Budget:
-    """Chunks are read at once, so the cap is passed by at most one call for each."""
+class _RevisionBudget:
+    """Limits model calls to the invocation's time and to a revision's token cap.
+
+    Chunks are extracted concurrently, so the cap can be exceeded by one call for each of them.
+    """
 
     store: KnowledgeStore
     of: Revision
@@ -130,16 +142,19 @@ class _Budget:
     invocation: Invocation
 
     def check(self) -> None:
+        """Raise `LlmError` if there is no time for another call, or if the cap is reached."""
         if self.invocation.seconds_left < MAX_CALL_SECONDS + _SECONDS_TO_FINISH:
             raise LlmError("timeout", "The model was too slow. Use smaller chunks, or another one.")
         if self.store.get_token_count(self.of.id, self.of.revision) >= self.cap:
             advice = "Raise it with `docflow flow`, and reprocess the document."
             raise LlmError("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
 
-    def spend(self, reply: LlmResponse) -> None:
-        observability.count("InputTokens", reply.input_tokens)
-        observability.count("OutputTokens", reply.output_tokens)
-        self.store.add_tokens(self.of, reply.tokens)
+    def spend(self, response: LlmResponse) -> None:
+        """Add a response's tokens to the metrics and to the revision's count."""
+        observability.count("InputTokens", response.input_tokens)
+        observability.count("OutputTokens", response.output_tokens)
+        self.store.add_tokens(self.of, response.tokens)
 
     def back_off(self, attempt: int) -> None:
+        """Sleep before a retry, for longer than after a failed AWS batch call."""
         batches.back_off(attempt + 4)

@@ -1,4 +1,4 @@
-"""The indexer's Lambda function. It embeds, it alone writes to the stores, and it searches them."""
+"""The indexer's Lambda function, which embeds texts, writes to the stores and searches them."""
 
 import os
 from typing import Any, Self
@@ -13,7 +13,7 @@ from docflow.model.knowledge import EMBEDDING_FAILED, SearchRequest
 from docflow.model.llm import Embedder, Embeddings
 from docflow.model.manifest import Problem, Revision
 from docflow.model.stage_messages import ChunksCreated, IndexTask, RevisionChanged
-from docflow.publishing import extracted
+from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 from docflow.service.indexer import updates
 from docflow.service.indexer.search import Searcher, build_labels
@@ -27,6 +27,8 @@ from docflow.stores.vectors import S3VectorStore, VectorPoint, VectorStore
 
 
 class Indexer(Stage[IndexTask]):
+    """The stage that adds facts, rows and vectors to the stores. No other stage writes those."""
+
     def __init__(
         self, settings: IndexerSettings, aws: Clients, embed: Embedder, vectors: VectorStore
     ) -> None:
@@ -38,6 +40,7 @@ class Indexer(Stage[IndexTask]):
 
     @classmethod
     def from_environment(cls) -> Self:
+        """Create the indexer from the function's environment variables."""
         settings = IndexerSettings.from_environment(os.environ)
         aws, embed = settings.connect(), Titan.connect()
         if not settings.qdrant_url:
@@ -50,79 +53,83 @@ class Indexer(Stage[IndexTask]):
         )
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        """Handle a batch of SQS messages, or a client's direct invocation with a `search`."""
         if "search" not in event:
             return super().handle(event, context)
         with observability.log_and_retry():
-            hits = self._searcher.hits(SearchRequest.model_validate(event["search"]))
+            hits = self._searcher.search(SearchRequest.model_validate(event["search"]))
         observability.flush()
         return {"hits": [hit.model_dump(mode="json") for hit in hits]}
 
     def process(self, task: IndexTask, invocation: Invocation) -> None:
+        """Store and embed what one message adds, unless an earlier delivery has done so."""
         of, flow = task.of, self.flows.get(task.of)
         if isinstance(task, RevisionChanged):
-            self._sweep(of)
+            self._delete_superseded(of)
         if not flow.is_indexed:
             return
-        before = self._knowledge.get_progress(of, task.name, task.publication)
-        if before and not before.lacks_vectors:
+        earlier = self._knowledge.get_progress(of, task.name, task.publication)
+        if earlier and not earlier.lacks_vectors:
             return
-        more = self._additions(task, flow)
-        self._knowledge.put(of, [*more.entries, *(each.entry for each in more.to_embed)])
+        update = self._build_update(task, flow)
+        self._knowledge.put(of, [*update.entries, *(each.entry for each in update.to_embed)])
         try:
-            embedded = self._embedded(more)
+            embeddings = self._embed_update(update)
         except Exception as error:
             if invocation.deliveries >= MAX_MODEL_DELIVERIES:
-                self._mark_failure(task, more, error)
-            raise  # Recorded or not, it goes on towards the dead letters, for a redrive to mend.
-        self._add_vectors(task, more, embedded, flow)
-        mark = more.progress.replace(embedding_tokens=embedded.tokens)
-        self._knowledge.put_progress(of, task.name, task.publication, mark)
+                self._record_embedding_failure(task, update, error)
+            raise  # Even if recorded: the message must reach the dead-letter queue for a redrive.
+        self._store_and_publish_vectors(task, update, embeddings, flow)
+        progress = update.progress.replace(embedding_tokens=embeddings.tokens)
+        self._knowledge.put_progress(of, task.name, task.publication, progress)
 
     def roll_back(self, task: IndexTask) -> None:
-        if not isinstance(
-            task, RevisionChanged
-        ):  # A sweep may have taken the entries that named these.
-            embedded = self._additions(task, self.flows.get(task.of)).to_embed
-            self._vectors.delete([key for each in embedded for key in each.entry.vectors])
-        self._sweep(task.of)
+        """Delete the message's vectors, and all items of the document's superseded revisions."""
+        if not isinstance(task, RevisionChanged):
+            # The items that record these vectors' keys may already have been deleted.
+            pending = self._build_update(task, self.flows.get(task.of)).to_embed
+            self._vectors.delete([key for each in pending for key in each.entry.vectors])
+        self._delete_superseded(task.of)
 
-    def _additions(self, task: IndexTask, flow: Flow) -> IndexUpdate:
+    def _build_update(self, task: IndexTask, flow: Flow) -> IndexUpdate:
         if isinstance(task, RevisionChanged):
-            contents = RevisionStore(self.objects, self.records)
-            return updates.from_manifest(task, contents.manifest(task.of.id, task.of.revision))
+            revisions = RevisionStore(self.objects, self.records)
+            return updates.from_manifest(task, revisions.manifest(task.of.id, task.of.revision))
         if isinstance(task, ChunksCreated):
             return updates.from_chunks(task, flow, self._embed.max_chars)
         return updates.from_findings(task, flow, self._embed.max_chars)
 
-    def _embedded(self, more: IndexUpdate) -> Embeddings:
-        if not (texts := [text for each in more.to_embed for text in each.texts]):
+    def _embed_update(self, update: IndexUpdate) -> Embeddings:
+        if not (texts := [text for each in update.to_embed for text in each.texts]):
             return Embeddings([], 0)
-        embedded = self._embed(texts)
-        observability.count("EmbeddingTokens", embedded.tokens)
-        return embedded
+        embeddings = self._embed(texts)
+        observability.count("EmbeddingTokens", embeddings.tokens)
+        return embeddings
 
-    def _mark_failure(self, task: IndexTask, more: IndexUpdate, error: Exception) -> None:
+    def _record_embedding_failure(
+        self, task: IndexTask, update: IndexUpdate, error: Exception
+    ) -> None:
         problem = Problem(code=EMBEDDING_FAILED, message=observability.describe_error(error))
-        chunk_ids = {each.hit.chunk_id for each in more.to_embed if each.hit.chunk_id}
-        mark = more.progress.with_problem(problem, chunk_ids)
-        self._knowledge.put_progress(task.of, task.name, task.publication, mark)
+        chunk_ids = {each.hit.chunk_id for each in update.to_embed if each.hit.chunk_id}
+        progress = update.progress.with_problem(problem, chunk_ids)
+        self._knowledge.put_progress(task.of, task.name, task.publication, progress)
         observability.count("ChunksUnanswered", len(chunk_ids))
 
-    def _add_vectors(
-        self, task: IndexTask, more: IndexUpdate, embedded: Embeddings, flow: Flow
+    def _store_and_publish_vectors(
+        self, task: IndexTask, update: IndexUpdate, embeddings: Embeddings, flow: Flow
     ) -> None:
-        if not embedded.vectors:
+        if not embeddings.vectors:
             return
-        of, vectors, points, published = task.of, iter(embedded.vectors), [], []
-        for hit, entry, _ in more.to_embed:
-            for stretch, key in enumerate(entry.vectors):
-                points.append(
-                    VectorPoint(key, next(vectors), build_labels(of, hit, entry, stretch))
-                )
+        of, vectors, points, published = task.of, iter(embeddings.vectors), [], []
+        for hit, item, _ in update.to_embed:
+            for window, key in enumerate(item.vectors):
+                points.append(VectorPoint(key, next(vectors), build_labels(of, hit, item, window)))
                 published.append((hit, points[-1].vector))
         self._vectors.put(points)
-        self._knowledge_queue.send(extracted.embeddings(of, task.name, published, flow.row_schema))
+        self._knowledge_queue.send(
+            messages.build_embeddings(of, task.name, published, flow.row_schema)
+        )
 
-    def _sweep(self, of: Revision) -> None:
+    def _delete_superseded(self, of: Revision) -> None:
         if record := self.records.get(of.id):
             self._knowledge.delete_superseded(record, self._vectors.delete)

@@ -1,4 +1,4 @@
-"""From a question to the nearest vectors, and by their labels back to what they stand for."""
+"""Semantic search: embed a question, find the nearest vectors, and load the hits that they name."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,67 +15,81 @@ from docflow.service.runtime import observability
 from docflow.stores.knowledge import KnowledgeItem, KnowledgeStore
 from docflow.stores.vectors import MAX_NEAREST, Labels, VectorStore
 
-_DRAWS = (100, 1000, MAX_NEAREST)
+_QUERY_SIZES = (100, 1000, MAX_NEAREST)
 
 
 class TooFewHits(Exception):
-    """There may be more, beyond what a query of the vector store reaches."""
+    """The vector store's largest query gave fewer hits than were asked for, yet more may exist."""
 
 
-def build_labels(of: Revision, hit: Hit, entry: KnowledgeItem, stretch: int) -> Labels:
-    place = {"document": of.id, "revision": str(of.revision), "entry": entry.key}
-    return _owner(of) | place | {"kind": hit.kind, "stretch": str(stretch)}
+def build_labels(of: Revision, hit: Hit, item: KnowledgeItem, window: int) -> Labels:
+    """Return a vector's labels, which filter a search and lead back to the vector's item.
+
+    The label `entry` holds the item's key. `stretch` holds the index of the embedding window: the
+    part of the hit's text that the vector represents.
+    """
+    location = {"document": of.id, "revision": str(of.revision), "entry": item.key}
+    return _owner_label(of) | location | {"kind": hit.kind, "stretch": str(window)}
 
 
 @dataclass(frozen=True)
 class Searcher:
+    """Answers search requests from the vector store and the knowledge table."""
+
     embed: Embedder
     vectors: VectorStore
     knowledge: KnowledgeStore
     records: LibraryTable
 
-    def hits(self, asked: SearchRequest) -> list[Hit]:
-        embedded = self.embed([asked.question[: self.embed.max_chars]])
-        observability.count("EmbeddingTokens", embedded.tokens)
-        labels = _owner(asked) | ({"kind": asked.kind} if asked.kind else {})
-        hits = self._named_by(self._nearest(embedded.vectors[0], labels))
-        return list(islice(_distinct(hits), asked.limit))
+    def search(self, request: SearchRequest) -> list[Hit]:
+        """Return the hits that are nearest to a question, best first."""
+        embeddings = self.embed([request.question[: self.embed.max_chars]])
+        observability.count("EmbeddingTokens", embeddings.tokens)
+        labels = _owner_label(request) | ({"kind": request.kind} if request.kind else {})
+        hits = self._load_hits(self._find_nearest(embeddings.vectors[0], labels))
+        return list(islice(_deduplicate(hits), request.limit))
 
-    def _nearest(self, vector: list[float], labels: Labels) -> Iterator[tuple[float, Labels]]:
-        """Many vectors may stand for one hit, or for none, so each draw starts over with more."""
-        for count in _DRAWS:
-            yield from (drawn := self.vectors.find_nearest(vector, labels, count))
-            if len(drawn) < count:
+    def _find_nearest(self, vector: list[float], labels: Labels) -> Iterator[tuple[float, Labels]]:
+        """Yield the nearest vectors, from ever larger queries.
+
+        Several vectors may belong to one hit, and a superseded revision's belong to none.
+        """
+        for count in _QUERY_SIZES:
+            yield from (matches := self.vectors.find_nearest(vector, labels, count))
+            if len(matches) < count:
                 return
         raise TooFewHits(
-            f"The {_DRAWS[-1]:,} nearest vectors stand for fewer hits than the limit. Lower it, "
-            "or wait until what was removed or replaced has been deleted."
+            f"The {_QUERY_SIZES[-1]:,} nearest vectors stand for fewer hits than the limit. "
+            "Lower it, or wait until what was removed or replaced has been deleted."
         )
 
-    def _named_by(self, nearest: Iterable[tuple[float, Labels]]) -> Iterator[Hit]:
-        """Each entry of a readable revision once, by its best stretch."""
+    def _load_hits(self, nearest: Iterable[tuple[float, Labels]]) -> Iterator[Hit]:
+        """Yield the hit of each readable revision's item once, scored by its best window."""
         seen, is_readable = set(), cache(self.records.is_readable)
         for score, labels in nearest:
-            place = labels["document"], int(labels["revision"]), labels["entry"]
+            location = labels["document"], int(labels["revision"]), labels["entry"]
             if (
-                place not in seen
-                and is_readable(*place[:2])
-                and (hit := self.knowledge.get_hit(*place))
+                location not in seen
+                and is_readable(*location[:2])
+                and (hit := self.knowledge.get_hit(*location))
             ):
                 excerpt = embedding_windows(hit.text, self.embed.max_chars)[int(labels["stretch"])]
                 yield hit.replace(score=round(score, 4), excerpt=excerpt)
-            seen.add(place)
+            seen.add(location)
 
 
-def _distinct(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """A chunk's row has an entry for each indexed field, and its entity one for each context."""
+def _deduplicate(hits: Iterable[Hit]) -> Iterator[Hit]:
+    """Yield each chunk, entity and row once.
+
+    A row has an item for each indexed field, and a chunk's entity has one for each context.
+    """
     seen = set()
     for hit in hits:
-        thing = hit.chunk_id, hit.entity and hit.entity.iri, tuple((hit.values or {}).items())
-        if thing not in seen:
-            seen.add(thing)
+        identity = hit.chunk_id, hit.entity and hit.entity.iri, tuple((hit.values or {}).items())
+        if identity not in seen:
+            seen.add(identity)
             yield hit
 
 
-def _owner(whose: Revision | SearchRequest) -> dict[str, str]:
-    return {"owner": derived_id(whose.user, whose.collection)}
+def _owner_label(source: Revision | SearchRequest) -> dict[str, str]:
+    return {"owner": derived_id(source.user, source.collection)}

@@ -19,7 +19,7 @@ from docflow.model.stage_messages import (
     FactsExtracted,
     RevisionChanged,
 )
-from docflow.publishing import extracted, provenance
+from docflow.publishing import messages, provenance
 from docflow.stores.knowledge import (
     IndexProgress,
     KnowledgeItem,
@@ -103,7 +103,7 @@ def from_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpda
 
 
 def _row_hits(of: Revision, chunk: Child, values: RowValues, indexed: list[str]) -> Iterator[Hit]:
-    for name, text in extracted.stringify_row(values).items():
+    for name, text in messages.stringify_row(values).items():
         if name in indexed:
             yield Hit.from_revision(of, chunk, kind="row", text=text, field=name, values=values)
 
