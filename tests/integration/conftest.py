@@ -18,7 +18,7 @@ def supervisor():
 
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(batches, "_LONGEST_PAUSE", 0)
+    monkeypatch.setattr(batches, "_MAX_BACKOFF_SECONDS", 0)
 
 
 @pytest.fixture
