@@ -65,6 +65,13 @@ def test_the_format_of_an_everyday_upload(name, data, declared, expected):
         ("a.pdf", NOISE, "corrupt", "named as PDF"),
         ("a.txt", NOISE, "corrupt", "named as text"),
         ("a.xlsx", workbook_file(["a"])[:-100], "corrupt", "cut short"),
+        ("a.docx", word_file("Text.").replace(b"PK\1\2", b"PK\0\0"), "corrupt", "zip archive"),
+        (
+            "a.odt",
+            archive(mimetype="a" * 99).replace(b"mimetype", b"damaged!", 1),
+            "corrupt",
+            "zip",
+        ),
         ("a.doc", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600), "corrupt", "save a new copy"),
         ("a.pdf", b"", "empty", "no bytes"),
     ],

@@ -1,10 +1,10 @@
-"""Why a document was not decoded. Each message tells the file's owner what to do."""
+"""The errors that end a document's decoding. Each message tells the file's owner what to do."""
 
 from typing import ClassVar, Literal
 
 
 class DecodeError(Exception):
-    """A final answer: trying the same file again at once would end the same way."""
+    """An error with a code and a message, which an immediate retry would only repeat."""
 
     status: ClassVar[Literal["rejected", "failed"]]
 
@@ -18,24 +18,26 @@ class DecodeError(Exception):
 
 
 class Rejected(DecodeError):
-    """The file, or an option sent with it, is the cause."""
+    """An error caused by the file, or by an option that was sent with it."""
 
     status = "rejected"
 
 
 class Failed(DecodeError):
-    """The system is the cause."""
+    """An error caused by docflow or its deployment. It raises an alarm."""
 
     status = "failed"
 
 
 def encrypted() -> Rejected:
+    """Return the error for a file that needs a password."""
     return Rejected(
         "encrypted", "The file is encrypted. Save a copy without its password and upload that."
     )
 
 
 def corrupt(detail: str) -> Rejected:
+    """Return the error for a damaged file. `detail` must not quote the document."""
     return Rejected(
         "corrupt",
         f"The file is damaged or incomplete ({detail}). "
@@ -43,7 +45,17 @@ def corrupt(detail: str) -> Rejected:
     )
 
 
+def reader_error(what: str, fault: str, rescue: str) -> Failed:
+    """Return the error for a bug in a reader. `rescue` names the other reader."""
+    return Failed(
+        "reader-error",
+        f"A fault in the reader stopped it from reading the file as {what} ({fault}). Please "
+        f"report it. To try the other reader, run `docflow reprocess --failed --reader {rescue}`.",
+    )
+
+
 def out_of_memory() -> Failed:
+    """Return the error for a reading that used up the decoder's memory."""
     return Failed(
         "out-of-memory",
         "Reading the file ran out of memory. Split it, or give the decoder more memory.",
@@ -51,6 +63,7 @@ def out_of_memory() -> Failed:
 
 
 def retries_exhausted() -> Failed:
+    """Return the error for a message that reached the dead-letter queue."""
     return Failed(
         "retries-exhausted",
         "Every attempt ended in a fault of the system. Look up the document's id in the decoder's "

@@ -6,6 +6,8 @@ them the declared type decides if the bytes agree, then the extension, and only 
 
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import olefile
@@ -101,10 +103,29 @@ def _is_mime(opening: bytes) -> bool:
     return bool(headers and _MIME_VERSION.search(headers[0]))
 
 
+def unpacked_size(path: Path) -> int:
+    """Return the bytes that a zip archive's members declare, in all."""
+    with _parsing("zip archive"), zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+@contextmanager
+def _parsing(container: str) -> Iterator[None]:
+    """Report a container library's exception as `corrupt`. Damage makes them raise many kinds."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise corrupt(f"its {container} cannot be opened: {type(error).__name__}") from error
+
+
 def _zip_format(source: Source) -> Format | None:
-    if not zipfile.is_zipfile(source.path):
+    with _parsing("zip archive"):
+        is_whole = zipfile.is_zipfile(source.path)
+    if not is_whole:
         raise corrupt("its zip archive is cut short")
-    with zipfile.ZipFile(source.path) as archive:
+    with _parsing("zip archive"), zipfile.ZipFile(source.path) as archive:
         names = archive.namelist()
         if "mimetype" in names:
             with archive.open("mimetype") as member:
@@ -117,11 +138,12 @@ def _zip_format(source: Source) -> Format | None:
 
 
 def _ole_format(path: Path) -> Format | None:
-    with olefile.OleFileIO(str(path)) as container:
-        if container.exists("EncryptedPackage"):
-            raise encrypted()
-        names = (name for stream, name in _OLE_STREAMS.items() if container.exists(stream))
-        return next((BY_NAME[name] for name in names), None)
+    with _parsing("OLE container"), olefile.OleFileIO(str(path)) as container:
+        is_encrypted = container.exists("EncryptedPackage")
+        names = [name for stream, name in _OLE_STREAMS.items() if container.exists(stream)]
+    if is_encrypted:
+        raise encrypted()
+    return BY_NAME[names[0]] if names else None
 
 
 def _office_xml_format(opening: bytes) -> Format | None:

@@ -1,15 +1,18 @@
-"""The way into reading, for an upload and for an attachment alike."""
+"""Identify a file and hand it to its reader. Uploads and attachments both enter here."""
 
 import errno
-import zipfile
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from docflow.model.elements import Item, ReadWarning
-from docflow.model.errors import DecodeError, Failed, Rejected, corrupt
-from docflow.reading.detect import detect
+from docflow.model.errors import DecodeError, Failed, Rejected, reader_error
+from docflow.reading.detect import detect, unpacked_size
 from docflow.reading.formats import Format, by_extension
 from docflow.reading.source import Source, too_deep
+
+_PACKAGE_FOLDER = Path(__file__).parents[1]
 
 
 def identify(source: Source) -> Format:
@@ -21,13 +24,12 @@ def identify(source: Source) -> Format:
     with translate_errors("a document"):
         found = detect(source)
         if found.storage == "zip":
-            with zipfile.ZipFile(source.path) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            source.limits.enforce(max_unpacked_size=unpacked)
+            source.limits.enforce(max_unpacked_size=unpacked_size(source.path))
     return found
 
 
 def read(source: Source, found: Format) -> Iterator[Item]:
+    """Yield the file's items in reading order, from the reader that its options choose."""
     named = by_extension(source.name)
     if named and not named.is_textual and found.is_textual:  # It may be a saved error page.
         yield ReadWarning(
@@ -42,17 +44,33 @@ def read(source: Source, found: Format) -> Iterator[Item]:
 
 @contextmanager
 def translate_errors(what: str) -> Iterator[None]:
-    """Turn whatever a parsing library raises into an answer for the file's owner."""
+    """Turn any exception that a reader does not explain into `reader-error`.
+
+    A reader raises `corrupt` itself where it parses the file, so whatever gets here is a bug.
+    """
     try:
         yield
-    except (DecodeError, MemoryError):
-        raise
     except RecursionError:
         raise too_deep() from None
-    except ImportError as error:
-        raise Failed("missing-program", f"Reading {what} needs a library: {error}.") from error
     except Exception as error:
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        if _is_explained(error):
             raise
-        # Only the exception's type: its text may quote the document.
-        raise corrupt(f"reading it as {what} raised {type(error).__name__}") from error
+        if isinstance(error, ImportError) and (error.name or "").partition(".")[0] != "docflow":
+            raise Failed("missing-program", f"Reading {what} needs a library: {error}.") from error
+        raise reader_error(what, _describe(error), rescue="unstructured") from error
+
+
+def _is_explained(error: Exception) -> bool:
+    """Whether the error has a code, or is a lack of memory or disk, which gets one later."""
+    is_disk_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+    return is_disk_full or isinstance(error, DecodeError | MemoryError)
+
+
+def _describe(error: Exception) -> str:
+    """Name the exception's type and the last line of docflow that it passed through.
+
+    Its own message is left out, because that may quote the document.
+    """
+    frames = ((Path(f.f_code.co_filename), n) for f, n in traceback.walk_tb(error.__traceback__))
+    path, line = [(path, n) for path, n in frames if path.is_relative_to(_PACKAGE_FOLDER)][-1]
+    return f"{type(error).__name__} at {path.relative_to(_PACKAGE_FOLDER.parent)}:{line}"
