@@ -1,83 +1,175 @@
-"""Which lines of a region are its table's, and which its caption, its notes or prose."""
+"""Find a table's first and last line: trim captions, notes and prose, and add adjacent rows."""
 
+from bisect import bisect
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from docflow.layout.tables import wording
-from docflow.layout.tables.phrases import Line
+from docflow.layout.tables import cell_text, phrases
+from docflow.layout.tables.params import BOUNDS, RULES, SEPARATORS
+from docflow.layout.tables.phrases import PhraseLine
+from docflow.layout.tables.rows import RowLine
 from docflow.layout.tables.rules import Rule
+from docflow.layout.tables.run_index import RunIndex, middle
 from docflow.model.geometry import Box
 
-_PROSE_WIDTH = 0.7
-"""Of the table's width."""
-_PROSE_GAP = 0.9
-_JUSTIFIED_GAP = 1.5
-_BEFORE_TITLE = 2.0
-"""Heights of a line: the widest gaps in prose, and a space that the rows of a table never have."""
+_UP, _DOWN = -1, 1
 
 
-def boxed(lines: list[Line], walls: list[Rule], box: Box) -> list[Line]:
-    """The lines of a lattice, without a caption or notes that share its frame."""
-    parted = [i for i, line in enumerate(lines) if any(wall.covers(line.middle) for wall in walls)]
-    if not parted:
+def trim_lattice(lines: list[PhraseLine], column_rules: list[Rule], box: Box) -> list[PhraseLine]:
+    """Return a lattice's lines, without a caption or notes that share its frame."""
+    divided = [
+        i for i, line in enumerate(lines) if any(r.covers(line.middle) for r in column_rules)
+    ]
+    if not divided:
         return []
-    start, end = parted[0], parted[-1] + 1
-    has_caption = any(is_foreign(line, box) for line in lines[:start])
-    has_notes = any(is_foreign(line, box) for line in lines[end:])
+    start, end = divided[0], divided[-1] + 1
+    has_caption = any(_is_caption_or_prose(line, box) for line in lines[:start])
+    has_notes = any(_is_caption_or_prose(line, box) for line in lines[end:])
     return lines[start if has_caption else 0 : end if has_notes else None]
 
 
-def open_parts(lines: list[Line], across: list[Rule], box: Box) -> Iterator[list[Line]]:
-    """The stretches between captions, titles and prose, each without lone lines at its ends."""
+def split_region(
+    lines: list[PhraseLine], rules: list[Rule], box: Box
+) -> Iterator[list[PhraseLine]]:
+    """Split an unruled region's lines at captions, titles and prose.
+
+    A lone line, which has only one phrase, is dropped from either end of a part unless it belongs
+    to a cell. `rules` are the region's horizontal rules.
+    """
     titles = {line for above, line in pairwise(lines) if _is_title(line, above)}
-    for is_other, stretch in groupby(lines, lambda line: line in titles or is_foreign(line, box)):
-        part = list(stretch)
-        parted = [index for index, line in enumerate(part) if len(line.phrases) > 1]
-        if is_other or not parted:
+    parts = groupby(lines, lambda line: line in titles or _is_caption_or_prose(line, box))
+    for is_text, adjacent in parts:
+        part = list(adjacent)
+        divided = [index for index, line in enumerate(part) if len(line.phrases) > 1]
+        if is_text or not divided:
             continue
-        start, end = parted[0], parted[-1] + 1
-        first_column = min(line.phrases[0].right for line in part[start:end])
-        while start and _heads(part[start - 1], part[start], first_column, across):
+        start, end = divided[0], divided[-1] + 1
+        first_column_end = min(line.phrases[0].right for line in part[start:end])
+        while start and _starts_cell(part[start - 1], part[start], first_column_end, rules):
             start -= 1
-        while end < len(part) and _hangs(part[end], part[end - 1], across):
+        while end < len(part) and _ends_cell(part[end], part[end - 1], rules):
             end += 1
         yield part[start:end]
 
 
-def overlap(upper: Line, lower: Line) -> bool:
-    """As they do where a cell of one line is centred beside one of two."""
-    return lower.top < upper.middle + upper.height / 4
+def _is_title(line: PhraseLine, above: PhraseLine) -> bool:
+    gap = line.top - above.bottom
+    return len(line.phrases) == 1 and gap > BOUNDS.min_title_gap_heights * line.height
 
 
-def _is_title(line: Line, above: Line) -> bool:
-    return len(line.phrases) == 1 and line.top - above.bottom > _BEFORE_TITLE * line.height
-
-
-def _heads(line: Line, below: Line, first_column: float, across: list[Rule]) -> bool:
+def _starts_cell(
+    line: PhraseLine, below: PhraseLine, first_column_end: float, rules: list[Rule]
+) -> bool:
     """Whether a lone line starts a cell below it, or heads later columns under the top rule."""
-    if overlap(line, below):
+    if line.overlaps(below):
         return True
-    return line.phrases[0].left > first_column and any(rule.at < line.middle for rule in across)
+    is_under_rule = any(rule.position < line.middle for rule in rules)
+    return is_under_rule and line.phrases[0].left > first_column_end
 
 
-def _hangs(line: Line, above: Line, across: list[Rule]) -> bool:
-    """Whether a lone line is the end of a cell above it."""
-    if any(above.middle < rule.at < line.middle for rule in across):
+def _ends_cell(line: PhraseLine, above: PhraseLine, rules: list[Rule]) -> bool:
+    """Whether a lone line is the last line of a cell above it."""
+    if any(above.middle < rule.position < line.middle for rule in rules):
         return False
-    is_shut_in = any(0 < rule.at - line.middle < 2 * line.height for rule in across)
-    is_close = line.top - above.bottom < line.height / 2
-    return is_close and (is_shut_in or wording.runs_on(line.text))
+    reach = BOUNDS.max_bottom_rule_distance_heights * line.height
+    is_over_rule = any(0 < rule.position - line.middle < reach for rule in rules)
+    is_close = line.top - above.bottom < BOUNDS.max_last_line_gap_heights * line.height
+    return is_close and (is_over_rule or cell_text.is_continuation(line.text))
 
 
-def is_foreign(line: Line, box: Box) -> bool:
-    """A caption, a note, or a line of prose across the table."""
-    if wording.CAPTION.match(text := line.text):
+def _is_caption_or_prose(line: PhraseLine, box: Box) -> bool:
+    """Whether the line is a caption, a note, or prose that runs across the box."""
+    if cell_text.CAPTION.match(text := line.text):
         return True
-    own = line.phrases[1:] if wording.MARKER.fullmatch(line.phrases[0].text) else line.phrases
-    if not own or own[-1].is_figure:
+    body = line.phrases[1:] if cell_text.MARKER.fullmatch(line.phrases[0].text) else line.phrases
+    if not body or body[-1].is_number:
         return False
-    if own[-1].right - own[0].left < _PROSE_WIDTH * (box[2] - box[0]):
+    if body[-1].right - body[0].left < BOUNDS.min_prose_width_share * (box[2] - box[0]):
         return False
-    is_justified = 2 * len(own) > text.count(" ")
-    widest = (_JUSTIFIED_GAP if is_justified else _PROSE_GAP) * line.height
-    return all(b.left - a.right < widest for a, b in pairwise(own)) and wording.is_sentence(text)
+    is_justified = 2 * len(body) > text.count(" ")
+    max_gap = BOUNDS.max_justified_gap_heights if is_justified else BOUNDS.max_prose_gap_heights
+    is_unbroken = all(b.left - a.right < max_gap * line.height for a, b in pairwise(body))
+    return is_unbroken and cell_text.is_sentence(text)
+
+
+@dataclass(frozen=True, slots=True)
+class TableExtender:
+    """Finds a table's rows outside its candidate box, such as a header above its first rule."""
+
+    index: RunIndex
+    rules: list[Rule]
+    """The page's horizontal rules."""
+    box: Box
+    separators: list[float]
+
+    def extend(self, lines: list[PhraseLine]) -> list[PhraseLine]:
+        """Return the lines together with those above and below that keep to the same columns."""
+        above = list(self._fitting_lines(lines[0], _UP))
+        return above[::-1] + lines + list(self._fitting_lines(lines[-1], _DOWN))
+
+    def _fitting_lines(self, last: PhraseLine, direction: int) -> Iterator[PhraseLine]:
+        """Yield the table's lines beyond `last`. Lone lines count only if a row follows them."""
+        lone: list[PhraseLine] = []
+        first_column = self.separators[0] - SEPARATORS.min_width_pt
+        while line := self._next_line(last, direction):
+            upper, lower = (last, line)[::direction]
+            rules = [rule for rule in self.rules if upper.middle < rule.position < lower.middle]
+            full = [rule for rule in rules if rule.start < first_column < rule.end]
+            # Two rules are the end of one table and the start of another.
+            if len(full) > 1 or _is_caption_or_prose(line, self.box):
+                return
+            row = RowLine.from_line(line, self.separators, [])
+            # Past a lone line, words are another table's header, unless a rule sets them off above.
+            may_be_words = not lone or (direction == _UP and bool(full))
+            is_heading = direction == _UP and _is_group_heading(row, rules)
+            if not (full or lone) and (is_heading or upper.overlaps(lower)):
+                yield line
+            elif len(line.phrases) == 1 and not full and _has_room(lone):
+                lone.append(line)
+            elif self._fits_columns(row) and (
+                row.has_values or (may_be_words and _are_close(upper, lower, bool(full)))
+            ):
+                yield from [*lone, line]
+                lone = []
+            else:
+                return
+            last = line
+
+    def _next_line(self, last: PhraseLine, direction: int) -> PhraseLine | None:
+        left, _, right, _ = self.box
+        reach = direction * BOUNDS.max_row_pitch_heights * last.height
+        top, bottom = sorted((last.middle, last.middle + reach))
+        middles = [middle(run) for run in last.runs]
+        low, high = min(middles), max(middles)
+        near = self.index.within((left - RULES.snap_pt, top, right + RULES.snap_pt, bottom))
+        lines = phrases.build_lines([run for run in near if not low <= middle(run) <= high])
+        return lines[::direction][0] if lines else None
+
+    def _fits_columns(self, row: RowLine) -> bool:
+        """Whether at least half the columns get a phrase, and none gets two."""
+        filled = {bisect(self.separators, phrase.centre) for phrase in row.line.phrases}
+        max_span = 1 if row.has_values else BOUNDS.max_heading_columns
+        is_clean = len(filled) == len(row.spans) and max(map(len, row.spans)) <= max_span
+        return is_clean and len(filled) > 1 and 2 * len(filled) > len(self.separators)
+
+
+def _is_group_heading(row: RowLine, rules_below: list[Rule]) -> bool:
+    """Whether each of the line's phrases is underlined, and none is in the first column."""
+    line = row.line
+    return (
+        all(any(rule.covers(phrase.centre) for rule in rules_below) for phrase in line.phrases)
+        and 0 not in row.cells
+        and rules_below[0].position - line.bottom < BOUNDS.max_underline_gap_heights * line.height
+    )
+
+
+def _has_room(lone: list[PhraseLine]) -> bool:
+    """Whether one more lone line may stand between two rows."""
+    labels = sum(not cell_text.is_continuation(line.text) for line in lone)
+    return labels < BOUNDS.max_lone_labels and len(lone) < BOUNDS.max_lone_lines
+
+
+def _are_close(upper: PhraseLine, lower: PhraseLine, is_ruled: bool) -> bool:
+    max_gap = BOUNDS.max_ruled_row_gap_heights if is_ruled else BOUNDS.max_row_gap_heights
+    return lower.top - upper.bottom < max_gap * lower.height

@@ -1,106 +1,117 @@
-"""Where a table's columns part: at the rules drawn down it, and at gutters that its lines share."""
+"""Find a table's column separators: its vertical rules, and the gutters that its lines share."""
 
 from bisect import bisect, insort
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from docflow.layout.tables import wording
-from docflow.layout.tables.phrases import Line, Phrase
+from docflow.layout.tables import cell_text
+from docflow.layout.tables.params import SEPARATORS
+from docflow.layout.tables.phrases import Phrase, PhraseLine
 from docflow.layout.tables.rules import Rule
 
-_OVERHANG = 1.5
-SLIVER = 12
-"""Points: how far text may pass its column's edge, and the width of no column at all."""
-_FEWEST_GAPS = 3
-_MOST_LINES = 0.6
 
+class _PhraseGap(NamedTuple):
+    """The space between two phrases of one line."""
 
-class _Gap(NamedTuple):
     start: float
     end: float
-    is_before_figure: bool
+    is_before_number: bool
 
 
-class _Gutter(NamedTuple):
+class _Valley(NamedTuple):
+    """A possible gutter: a local minimum in the projection of all phrases onto the x axis."""
+
     x: float
     width: float
     crossings: int
+    """How many phrases run across it."""
 
 
-def cuts(lines: list[Line], walls: list[Rule]) -> list[float]:
-    """The places across the page where one column ends and the next begins."""
+def find_separators(lines: list[PhraseLine], vertical: list[Rule]) -> list[float]:
+    """Return each x at which one column ends and the next begins, from left to right."""
     phrases = [phrase for line in lines for phrase in line.phrases]
-    drawn = _drawn(walls, lines, phrases) if walls else []
+    ruled = _ruled_separators(vertical, lines, phrases) if vertical else []
+    slack = SEPARATORS.max_overhang_pt
     gaps = [
-        _Gap(a.right, b.left, b.is_figure)
+        _PhraseGap(a.right, b.left, b.is_number)
         for line in lines
         for a, b in pairwise(line.phrases)
-        if bisect(drawn, a.right - _OVERHANG) == bisect(drawn, b.left + _OVERHANG)
-        and not (drawn and wording.MARKER.fullmatch(a.text) and not b.is_figure)
+        if bisect(ruled, a.right - slack) == bisect(ruled, b.left + slack)
+        and not (ruled and cell_text.MARKER.fullmatch(a.text) and not b.is_number)
     ]
-    gutters = _gutters(phrases) if gaps else []
-    found = list(drawn)
-    while gutter := _best(gutters, gaps):
-        own = [gap for gap in gaps if gap.start <= gutter.x <= gap.end]
-        if not drawn or _parts_ruled_column(gutter, own, len(lines)):
-            insort(found, gutter.x)
+    valleys = _find_valleys(phrases) if gaps else []
+    separators = list(ruled)
+    while gutter := _best_gutter(valleys, gaps):
+        support = [gap for gap in gaps if gap.start <= gutter.x <= gap.end]
+        if not ruled or _divides_ruled_column(gutter, support, len(lines)):
+            insort(separators, gutter.x)
         gaps = [gap for gap in gaps if not gap.start <= gutter.x <= gap.end]
-    return found
+    return separators
 
 
-def of(phrase: Phrase, cuts: list[float]) -> range:
-    """The columns that the phrase lies in."""
-    first, last = bisect(cuts, phrase.left + _OVERHANG), bisect(cuts, phrase.right - _OVERHANG)
+def column_span(phrase: Phrase, separators: list[float]) -> range:
+    """Return the columns that the phrase lies in."""
+    first = bisect(separators, phrase.left + SEPARATORS.max_overhang_pt)
+    last = bisect(separators, phrase.right - SEPARATORS.max_overhang_pt)
     return range(first, max(first, last) + 1)
 
 
-def _drawn(walls: list[Rule], lines: list[Line], phrases: list[Phrase]) -> list[float]:
-    """Where walls stand between the text. A pattern in one cell runs through the text of others."""
+def _ruled_separators(
+    vertical: list[Rule], lines: list[PhraseLine], phrases: list[Phrase]
+) -> list[float]:
+    """Return the x of each rule that has text on both sides, and that little text crosses.
+
+    A pattern drawn in one cell is left out, because the text of other rows runs across it.
+    """
     centres, middles = sorted(p.centre for p in phrases), [line.middle for line in lines]
     lefts, rights = sorted(p.left for p in phrases), sorted(p.right for p in phrases)
-    reached: Counter[float] = Counter()
-    for x, top, bottom in walls:
-        reached[x] += bisect(middles, bottom) - bisect(middles, top)
+    lines_reached: Counter[float] = Counter()
+    for x, top, bottom in vertical:
+        lines_reached[x] += bisect(middles, bottom) - bisect(middles, top)
+    slack = SEPARATORS.max_overhang_pt
     kept: list[float] = []
-    for x in sorted(reached):
-        crossings = bisect(lefts, x - _OVERHANG) - bisect(rights, x + _OVERHANG)
+    for x in sorted(lines_reached):
+        crossings = max(bisect(lefts, x - slack) - bisect(rights, x + slack), 0)
+        is_clear = crossings < SEPARATORS.max_crossings_per_ruled_line * lines_reached[x]
         is_double = (
-            kept and x - kept[-1] <= SLIVER and bisect(centres, kept[-1]) == bisect(centres, x)
+            kept
+            and x - kept[-1] <= SEPARATORS.min_width_pt
+            and bisect(centres, kept[-1]) == bisect(centres, x)
         )
-        if centres[0] < x < centres[-1] and 2 * reached[x] > max(crossings, 0) and not is_double:
+        if centres[0] < x < centres[-1] and is_clear and not is_double:
             kept.append(x)
     return kept
 
 
-def _gutters(phrases: list[Phrase]) -> list[_Gutter]:
-    """Wherever, across all the lines, a phrase's end is followed by a start."""
+def _find_valleys(phrases: list[Phrase]) -> list[_Valley]:
     edges = sorted([(p.left, 1) for p in phrases] + [(p.right, -1) for p in phrases])
-    found = []
+    valleys = []
     crossings = 0
     for (x, step), (next_x, next_step) in pairwise(edges):
         crossings += step
         if step < next_step:
-            found.append(_Gutter((x + next_x) / 2, next_x - x, crossings))
-    return found
+            valleys.append(_Valley((x + next_x) / 2, next_x - x, crossings))
+    return valleys
 
 
-def _best(gutters: list[_Gutter], gaps: list[_Gap]) -> _Gutter | None:
-    """Gaps vote for a gutter, and phrases across it against."""
+def _best_gutter(valleys: list[_Valley], gaps: list[_PhraseGap]) -> _Valley | None:
+    """Return the valley with the most votes. Gaps vote for it, and phrases across it against."""
     starts, ends = sorted(gap.start for gap in gaps), sorted(gap.end for gap in gaps)
     votes = [
-        (support - 2 * gutter.crossings, gutter.width, gutter)
-        for gutter in gutters
-        if (support := bisect(starts, gutter.x) - bisect(ends, gutter.x))
-        >= max(gutter.crossings, 1)
+        (support - SEPARATORS.crossing_weight * valley.crossings, valley.width, valley)
+        for valley in valleys
+        if (support := bisect(starts, valley.x) - bisect(ends, valley.x))
+        >= max(valley.crossings, 1)
     ]
     return max(votes)[-1] if votes else None
 
 
-def _parts_ruled_column(gutter: _Gutter, gaps: list[_Gap], lines: int) -> bool:
-    """Where columns are ruled, a gap between words is more often loose justification."""
-    if len(gaps) < _FEWEST_GAPS * max(gutter.crossings, 1):
+def _divides_ruled_column(gutter: _Valley, gaps: list[_PhraseGap], line_count: int) -> bool:
+    """Whether a gutter between column rules is real. More often it is loose justification."""
+    if len(gaps) < SEPARATORS.min_gutter_gaps * max(gutter.crossings, 1):
         return False
-    is_flush = max(gap.end for gap in gaps) - min(gap.end for gap in gaps) < _OVERHANG
-    is_common = len(gaps) > _MOST_LINES * lines
-    return is_flush or is_common or wording.mostly(gap.is_before_figure for gap in gaps)
+    ends = [gap.end for gap in gaps]
+    is_flush = max(ends) - min(ends) < SEPARATORS.max_overhang_pt
+    is_common = len(gaps) > SEPARATORS.min_gutter_share * line_count
+    return is_flush or is_common or cell_text.mostly(gap.is_before_number for gap in gaps)

@@ -1,84 +1,82 @@
-"""Where rules suggest a table: they cross in a lattice, or lie one above another."""
+"""Table candidates from rules: lattices of crossing rules, and stacks of horizontal ones."""
 
 from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import sub
 
-from docflow.layout.page import Run
-from docflow.layout.tables import validation, wording
-from docflow.layout.tables.rules import SNAP, Rule, Rules
+from docflow.layout.tables import cell_text, validation
+from docflow.layout.tables.params import RULED, RULES
+from docflow.layout.tables.rules import Rule, Rules
 from docflow.layout.tables.run_index import RunIndex
 from docflow.model import geometry
 from docflow.model.geometry import Box
 
-_SHORT = 5
-"""Points by which a wall may stop short of a rule, as it does in LaTeX."""
-_SAME_REACH = 8
-_SHORTEST_RULE = 60
-_WIDEST_BLANK = 30
-"""Points."""
-_HEADING_ROOM = 2.8
-"""Heights of its text. A lone line with more room between rules stands between two tables."""
 
-
-def lattices(rules: Rules) -> list[Box]:
-    """The boxes of rules that cross or touch, from the smallest."""
-    heights = [rule.at for rule in rules.across]
+def find_lattices(rules: Rules) -> list[Box]:
+    """Return the box of each connected set of rules that has a column rule, smallest first."""
+    snap, reach = RULES.snap_pt, RULED.max_joint_gap_pt
+    heights = [rule.position for rule in rules.horizontal]
     groups: list[tuple[set[Rule], list[Rule]]] = []
-    for wall in rules.down:
-        start, end = bisect_left(heights, wall.start - _SHORT), bisect(heights, wall.end + _SHORT)
-        met = {r for r in rules.across[start:end] if r.start - SNAP <= wall.at <= r.end + SNAP}
-        if met:
-            joined = [group for group in groups if not met.isdisjoint(group[0])]
-            groups = [group for group in groups if met.isdisjoint(group[0])]
-            walls = [wall, *(other for _, others in joined for other in others)]
-            groups.append((met.union(*(across for across, _ in joined)), walls))
-    found = []
-    for across, walls in groups:
-        box = Rules(list(across), walls).box
-        if inner_walls(walls, box):
-            found.append(box)
-    return sorted(found, key=geometry.area)
+    for rule in rules.vertical:
+        first, last = bisect_left(heights, rule.start - reach), bisect(heights, rule.end + reach)
+        x, nearby = rule.position, rules.horizontal[first:last]
+        if crossed := {each for each in nearby if each.start - snap <= x <= each.end + snap}:
+            joined = [group for group in groups if not crossed.isdisjoint(group[0])]
+            groups = [group for group in groups if crossed.isdisjoint(group[0])]
+            vertical = [rule, *(other for _, others in joined for other in others)]
+            groups.append((crossed.union(*(horizontal for horizontal, _ in joined)), vertical))
+    lattices = []
+    for horizontal, vertical in groups:
+        box = Rules(list(horizontal), vertical).box
+        if select_column_rules(vertical, box):
+            lattices.append(box)
+    return sorted(lattices, key=geometry.area)
 
 
-def inner_walls(walls: list[Rule], box: Box) -> list[Rule]:
-    return [wall for wall in walls if box[0] + 2 * SNAP < wall.at < box[2] - 2 * SNAP]
+def select_column_rules(vertical: list[Rule], box: Box) -> list[Rule]:
+    """Return the vertical rules that divide the box, leaving out its frame."""
+    left, right = box[0] + RULED.max_frame_width_pt, box[2] - RULED.max_frame_width_pt
+    return [rule for rule in vertical if left < rule.position < right]
 
 
-def stacks(rules: Rules, sheet: RunIndex) -> Iterator[Box]:
-    """The stretches between rules of one reach that hold only cells, from the widest."""
-    sets: list[list[Rule]] = []
-    for rule in rules.across:
-        if rule.end - rule.start >= _SHORTEST_RULE:
-            if alike := next((own for own in sets if _reach_alike(own[0], rule)), None):
-                alike.append(rule)
+def find_stacks(rules: Rules, index: RunIndex) -> Iterator[Box]:
+    """Yield the regions between equally wide rules that hold only table rows, widest first."""
+    stacks: list[list[Rule]] = []
+    for rule in rules.horizontal:
+        if rule.end - rule.start >= RULED.min_rule_length_pt:
+            if stack := next((each for each in stacks if _have_same_ends(each[0], rule)), None):
+                stack.append(rule)
             else:
-                sets.append([rule])
-    for alike in sorted(sets, key=lambda own: own[0].start - own[0].end):
-        bands = [(min(a.start, b.start), a.at, max(a.end, b.end), b.at) for a, b in pairwise(alike)]
-        for holds_cells, stretch in groupby(bands, lambda band: _holds_cells(band, sheet)):
-            if holds_cells:
-                yield geometry.union(stretch)
+                stacks.append([rule])
+    for stack in sorted(stacks, key=lambda each: each[0].start - each[0].end):
+        bands = [
+            (min(a.start, b.start), a.position, max(a.end, b.end), b.position)
+            for a, b in pairwise(stack)
+        ]
+        for holds_rows, adjacent in groupby(bands, lambda band: _holds_rows(band, index)):
+            if holds_rows:
+                yield geometry.union(adjacent)
 
 
-def _reach_alike(a: Rule, b: Rule) -> bool:
-    return abs(a.start - b.start) < _SAME_REACH and abs(a.end - b.end) < _SAME_REACH
+def _have_same_ends(a: Rule, b: Rule) -> bool:
+    offset = RULED.max_end_offset_pt
+    return abs(a.start - b.start) < offset and abs(a.end - b.end) < offset
 
 
-def _holds_cells(band: Box, sheet: RunIndex) -> bool:
+def _holds_rows(band: Box, index: RunIndex) -> bool:
+    """Whether the band between two rules is part of a table, and not the space between two."""
     left, top, right, bottom = band
-    runs = sheet.within(band)
+    runs = index.within(band)
     ends = [top, *(run.box[3] for run in runs)]
     starts = [*(run.box[1] for run in runs), bottom]
-    if max(map(sub, starts, ends)) > _WIDEST_BLANK:
+    if max(map(sub, starts, ends)) > RULED.max_blank_pt:
         return False
-    if sheet.has_table(band) or validation.is_running_text(runs):
+    if index.has_table(band) or validation.is_running_text(runs):
         return False
-    if len(runs) == 1 and bottom - top > _HEADING_ROOM * (runs[0].box[3] - runs[0].box[1]):
+    if len(runs) == 1 and bottom - top > RULED.max_lone_band_heights * (ends[1] - starts[0]):
         return False
-    return not any(_sticks_out(run, left, right) or wording.CAPTION.match(run.text) for run in runs)
-
-
-def _sticks_out(run: Run, left: float, right: float) -> bool:
-    return run.box[0] < left - 2 * _SAME_REACH or run.box[2] > right + 2 * _SAME_REACH
+    left, right = left - RULED.max_overhang_pt, right + RULED.max_overhang_pt
+    return not any(
+        run.box[0] < left or run.box[2] > right or cell_text.CAPTION.match(run.text) for run in runs
+    )
