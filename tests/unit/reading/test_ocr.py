@@ -1,4 +1,4 @@
-"""Scanned pages and uploaded pictures, through the real tesseract."""
+"""OCR of scanned pages and uploaded pictures, with the real Tesseract."""
 
 import struct
 import threading
@@ -54,7 +54,7 @@ def test_recognised_text_has_a_box_in_points():
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
-def test_a_turned_picture_is_read(degrees):
+def test_a_rotated_picture_is_read(degrees):
     image = picture(TEXT, "All boards were dry and straight.").rotate(degrees, expand=True)
     reading = read("a.png", saved(image))
     assert " ".join(reading.texts) == TEXT + " All boards were dry and straight."
@@ -88,13 +88,13 @@ def test_lone_digits_are_read_where_there_are_no_rules():
     assert sorted(words) == sorted(text for row in ROWS for text in row)
 
 
-def test_a_second_reading_neither_repeats_a_letter_nor_spoils_a_short_word():
+def test_the_second_pass_neither_repeats_a_letter_nor_spoils_a_short_word():
     image = picture("one of the gates is shut at dusk")
-    words = tesseract.words(image, "eng")
+    words = tesseract.read_words(image, "eng")
     x0, y0, x1, y1 = words[3].box
     words[3] = replace(words[3], box=(x0, y0, x1 - 16, y1))
-    words[4] = replace(words[4], is_legible=False)
-    assert missed_words.restored(words, image, "eng") == words
+    words[4] = replace(words[4], is_confident=False)
+    assert missed_words.recover(words, image, "eng") == words
 
 
 def test_text_in_a_shadow_is_read():
@@ -110,7 +110,7 @@ def test_small_print_on_a_large_screenshot_is_read():
     assert element.bbox[:2] == pytest.approx((20, 22), abs=2)
 
 
-def test_a_large_picture_of_text_is_read_on_a_page_that_says_little():
+def test_a_large_picture_of_text_is_read_on_a_page_with_little_text():
     reading = read("a.pdf", pdf(together(typed("As received:"), pasted(picture(TEXT, TEXT)))))
     assert (" ".join(reading.texts), len(reading.pictures)) == (f"As received: {TEXT} {TEXT}", 1)
 
@@ -125,7 +125,7 @@ def test_other_pictures_get_no_ocr_and_only_print_gets_a_warning(image, lines, e
     assert codes(read("a.pdf", data, strategy="fast")) == expected
 
 
-def test_a_stamp_on_a_scan_is_said_once():
+def test_a_stamp_on_a_scan_is_not_repeated():
     reading = read("a.pdf", pdf(together(SCAN, typed("Filed 417", top=790, size=8))))
     assert reading.texts == [TEXT, "Filed 417"]
 
@@ -191,18 +191,18 @@ def test_a_language_that_is_not_installed_is_named_once_it_is_needed():
         read("a.pdf", pdf(SCAN), languages="eng,aze_cyrl")
 
 
-def test_pages_are_read_side_by_side_in_order_and_few_at_a_time(monkeypatch, tmp_path):
+def test_pages_are_read_in_parallel_in_order_and_few_at_a_time(monkeypatch, tmp_path):
     both_cores, rendered = threading.Barrier(2, timeout=30), []
 
-    def recognise(image, languages):
+    def recognize(image, languages):
         both_cores.wait()
-        return recognition.Recognition(Orientation(image.size))
+        return recognition.OcrResult(Orientation(image.size))
 
-    monkeypatch.setattr(scheduler, "_cores", lambda: 2)
-    monkeypatch.setattr(recognition, "recognise", recognise)
-    scan = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
-    drafts = (ocr.PendingPage(number, scan=scan) for number in range(1, 21))
-    items = ocr.run_ocr(drafts, source(tmp_path, b"").options, lambda: True)
+    monkeypatch.setattr(scheduler, "_count_cores", lambda: 2)
+    monkeypatch.setattr(recognition, "recognize", recognize)
+    task = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
+    pages = (ocr.PendingPage(number, task=task) for number in range(1, 21))
+    items = ocr.run_ocr(pages, source(tmp_path, b"").options, lambda: True)
     assert (next(items), len(rendered)) == (Page(1), 5)
     assert list(items) == [Page(number) for number in range(2, 21)]
 
@@ -223,12 +223,12 @@ def test_exif_orientation_is_applied(kind):
 
 
 @pytest.mark.parametrize("ink", ["black", "white"])
-def test_text_on_a_transparent_ground_is_read(ink):
+def test_text_on_a_transparent_background_is_read(ink):
     image = picture(TEXT, mode="RGBA", paper=(0, 0, 0, 0), ink=ink)
     assert read("a.png", saved(image)).texts == [TEXT]
 
 
-def test_white_text_beside_a_dark_logo_on_a_transparent_ground_is_read():
+def test_white_text_beside_a_dark_logo_on_a_transparent_background_is_read():
     image = picture(TEXT, mode="RGBA", paper=(0, 0, 0, 0), ink="white")
     ImageDraw.Draw(image).ellipse((780, 180, 860, 260), "navy")
     assert read("a.png", saved(image)).texts == [TEXT]

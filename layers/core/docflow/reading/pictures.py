@@ -1,4 +1,4 @@
-"""Embedded pictures as Image elements."""
+"""Turn a picture's bytes into an `Image` element, with its real type and size."""
 
 from contextlib import suppress
 from io import BytesIO
@@ -18,12 +18,15 @@ _EMF_SIGNATURE = b" EMF"
 
 
 def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarning:
-    """Type a picture by its bytes, whatever the document calls it."""
+    """Return the picture as an element, or a warning if the bytes are not a picture.
+
+    The type comes from the bytes, whatever the document calls it.
+    """
     kind, width, height = None, None, None
     with suppress(OSError, ValueError, ZeroDivisionError), Image.open(BytesIO(data)) as image:
         kind = None if image.format in _TYPED_BY_MAGIC else image.get_format_mimetype()
         width, height = image.size
-    # Older releases of libmagic have no MIME type for EMF.
+    # Debian 12's libmagic (5.44) gives EMF the type application/octet-stream.
     kind = kind or ("image/emf" if data[40:44] == _EMF_SIGNATURE else magic.from_buffer(data, True))
     if not kind.startswith("image/"):
         return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")

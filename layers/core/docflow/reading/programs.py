@@ -1,4 +1,4 @@
-"""System programs, and what to tell someone who lacks one."""
+"""The system programs that readers need, and the error that says how to install a missing one."""
 
 import shutil
 from dataclasses import dataclass
@@ -8,18 +8,23 @@ from docflow.model.errors import Failed
 
 @dataclass(frozen=True)
 class Program:
+    """A system program or library, with the packages that install it."""
+
     name: str
     commands: tuple[str, ...]
+    """The names or paths that its executable may have. A library has none."""
     apt: str
     brew: str
 
     def locate(self) -> str:
+        """Return the path of the executable, or raise `missing-program`."""
         for command in self.commands:
             if path := shutil.which(command):
                 return path
         raise self.missing()
 
     def missing(self) -> Failed:
+        """Return the `missing-program` error, which says how to install this program."""
         return Failed(
             "missing-program",
             f"This file needs {self.name}, which is not installed. On Lambda, deploy the full "

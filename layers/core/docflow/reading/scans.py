@@ -1,6 +1,6 @@
-"""Uploaded pictures. Each frame is a page, and its text is what OCR reads on it.
+"""Read an uploaded picture. Each frame is a page, and its text is what OCR reads on it.
 
-A frame is taken as a viewer shows it: turned as its EXIF data says, and transparent on white.
+A frame is read as a viewer shows it: rotated as its EXIF data says, with transparency flattened.
 """
 
 from collections.abc import Iterator
@@ -23,36 +23,50 @@ from docflow.reading.source import Source
 pi_heif.register_heif_opener()
 
 _PAGED_FORMATS = ("TIFF", "HEIF")
-"""In the others, further frames are an animation or a camera's preview."""
-_PAGE_PIXELS = 8_700_000
+"""In other formats, further frames are an animation or a camera's preview."""
+_TYPICAL_PAGE_PIXELS = 8_700_000
 """A4 at 300 dots an inch."""
-_SMALL_SIDE = 1400
-"""Below this, letters are likely to be screen-sized, and Tesseract reads them better doubled."""
+_MAX_PAGES_OF_WORK = 4
+"""A larger frame takes no longer than this many typical pages, since it is scaled down for OCR."""
+_FAST_PAGE_SECONDS = 0.2
+"""The fast strategy only decodes and stores a frame."""
+_MIN_SIDE_PX = 1400
+"""A smaller picture is often a screenshot, which Tesseract reads better at twice the size."""
+_MIN_DPI, _MAX_DPI = 30, 5000
+"""A resolution outside this range is a placeholder, such as 1, and not a scanner's."""
+_SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+"""The EXIF orientations that swap width and height."""
+_MIN_DETAIL_GAIN = 1.5
+"""Viewers show transparency on white, so black must reveal this many times as much detail."""
+
+_ANIMATION_WARNING = ReadWarning("frames-skipped", "Only the first frame of an animation is read.")
 
 
 def read(source: Source) -> Iterator[Item]:
-    with _opened(source) as file:
-        count = len(_pixel_counts(file, source))
+    """Yield a page for each frame, with its text or else its picture."""
+    with _open(source) as file:
+        count = len(_count_pixels(file, source))
         numbers = [n for n in range(1, count + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
             for number in numbers:
-                image, size = shown_frame(file, number)
+                image, size = load_page(file, number)
                 yield from hi_res.read_image_page(source, number, image, size)
         else:
-            drafts = (_draft(source, file, number, count) for number in numbers)
-            yield from ocr.run_ocr(drafts, source.options, has_other_text=lambda: False)
+            pages = (_pending_page(source, file, number, count) for number in numbers)
+            yield from ocr.run_ocr(pages, source.options, has_other_text=lambda: False)
 
 
 def page_seconds(source: Source) -> list[float]:
-    """Roughly what each frame will take on one core, judged by its size alone."""
-    strategy = source.options.strategy
-    page = {"fast": 0.2, "hi_res": hi_res.PAGE_SECONDS}.get(strategy, ocr.PAGE_SECONDS)
-    with _opened(source) as file:
-        return [page * min(4, max(1, n / _PAGE_PIXELS)) for n in _pixel_counts(file, source)]
+    """Estimate the seconds that each frame will take on one core, from its size alone."""
+    by_strategy = {"fast": _FAST_PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
+    seconds = by_strategy.get(source.options.strategy, ocr.PAGE_SECONDS)
+    with _open(source) as file:
+        sizes = [pixels / _TYPICAL_PAGE_PIXELS for pixels in _count_pixels(file, source)]
+    return [seconds * min(_MAX_PAGES_OF_WORK, max(1, size)) for size in sizes]
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Image.Image]:
+def _open(source: Source) -> Iterator[Image.Image]:
     # Given a path, Pillow maps the file, and then scrambles a TIFF that has an orientation.
     with source.path.open("rb") as stream:
         try:
@@ -62,8 +76,8 @@ def _opened(source: Source) -> Iterator[Image.Image]:
         yield file
 
 
-def _pixel_counts(file: Image.Image, source: Source) -> list[int]:
-    """Check the limits against every frame's header, before any is decoded."""
+def _count_pixels(file: Image.Image, source: Source) -> list[int]:
+    """Return each frame's pixel count, and enforce the limits before any frame is decoded."""
     count = getattr(file, "n_frames", 1) if file.format in _PAGED_FORMATS else 1
     source.limits.enforce(max_pages=count)
     counts = []
@@ -74,42 +88,40 @@ def _pixel_counts(file: Image.Image, source: Source) -> list[int]:
     return counts
 
 
-def _draft(source: Source, file: Image.Image, number: int, count: int) -> ocr.PendingPage:
-    image, size = shown_frame(file, number)
+def _pending_page(source: Source, file: Image.Image, number: int, count: int) -> ocr.PendingPage:
+    image, size = load_page(file, number)
     grey = image.convert("L")
-    pictures = partial(_stored, source, number if count > 1 else None, size)
-    notices = []
-    if file.format in ("PNG", "WEBP") and getattr(file, "is_animated", False):
-        notices.append(
-            ReadWarning("frames-skipped", "Only the first frame of an animation is read.")
-        )
+    pictures = partial(_picture_to_store, source, number if count > 1 else None, size)
+    is_animation = file.format in ("PNG", "WEBP") and getattr(file, "is_animated", False)
+    warnings = [_ANIMATION_WARNING] if is_animation else []
     if ocr.is_blank(grey):
-        return ocr.PendingPage(number, [*notices, *pictures()])
-    return ocr.PendingPage(number, notices, ocr.OcrTask(lambda: grey, size[0], pictures))
+        return ocr.PendingPage(number, [*warnings, *pictures()])
+    return ocr.PendingPage(number, warnings, ocr.OcrTask(lambda: grey, size[0], pictures))
 
 
-def shown_frame(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
-    """The frame at a resolution fit for reading, and its size in points."""
+def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
+    """Return frame `number`, counted from 1, scaled for OCR, and its size in points."""
     file.seek(number - 1)
-    across, down = _resolution(file)
-    image = as_shown(file)
-    size = image.width * 72 / across, image.height * 72 / down
-    wanted = max(across, down) / 72 * (2 if max(image.size) < _SMALL_SIDE else 1)
+    x_dpi, y_dpi = _resolution(file)
+    image = normalize_frame(file)
+    size = image.width * 72 / x_dpi, image.height * 72 / y_dpi
+    wanted = max(x_dpi, y_dpi) / 72 * (2 if max(image.size) < _MIN_SIDE_PX else 1)
     scale = ocr.fitting_scale(size, wanted)
     pixels = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
     return image.resize(pixels, Image.Resampling.LANCZOS), size
 
 
 def _resolution(file: Image.Image) -> Size:
-    """Dots an inch across and down, which differ in a fax. With none given, a dot is a point."""
-    across, down = map(float, file.info.get("dpi", (0, 0)))
-    if not (30 <= across <= 5000 and 30 <= down <= 5000):
+    """Return the horizontal and vertical dots an inch, which differ in a fax. The default is 72."""
+    x_dpi, y_dpi = map(float, file.info.get("dpi", (0, 0)))
+    if not (_MIN_DPI <= x_dpi <= _MAX_DPI and _MIN_DPI <= y_dpi <= _MAX_DPI):
         return 72, 72
-    is_on_its_side = file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-    return (down, across) if is_on_its_side else (across, down)
+    is_sideways = file.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS
+    return (y_dpi, x_dpi) if is_sideways else (x_dpi, y_dpi)
 
 
-def as_shown(file: Image.Image) -> Image.Image:
+def normalize_frame(file: Image.Image) -> Image.Image:
+    """Return the current frame as a viewer shows it, in 8-bit greyscale or RGB."""
     image = ImageOps.exif_transpose(file)
     if image.mode[0] in "IF":
         # Pillow clips deep samples to 8 bits, where a viewer scales them.
@@ -117,30 +129,30 @@ def as_shown(file: Image.Image) -> Image.Image:
         brightest = cast(float, image.getextrema()[1]) or 1
         image = image.point(lambda sample: sample * (255 / brightest))
     if image.has_transparency_data:
-        return _on_paper(image.convert("RGBA"))
+        return _flatten_alpha(image.convert("RGBA"))
     return image.convert("L" if image.mode in ("1", "L", "F") else "RGB")
 
 
-def _on_paper(image: Image.Image) -> Image.Image:
+def _flatten_alpha(image: Image.Image) -> Image.Image:
     """Lay the picture on white, or on black if it is drawn in white and would vanish."""
     white, black = (Image.new("RGB", image.size, colour) for colour in ("white", "black"))
     white.paste(image, mask=image)
     black.paste(image, mask=image)
-    return black if _detail(black) > 1.5 * _detail(white) else white
+    return black if _edge_strength(black) > _MIN_DETAIL_GAIN * _edge_strength(white) else white
 
 
-def _detail(image: Image.Image) -> float:
+def _edge_strength(image: Image.Image) -> float:
     edges = image.convert("L").filter(ImageFilter.FIND_EDGES)
     # The filter leaves the outermost pixels as they were.
     return ImageStat.Stat(ImageOps.crop(edges, min(1, min(edges.size) // 3))).sum[0]
 
 
-def _stored(source: Source, frame: int | None, size: Size) -> list[Element | ReadWarning]:
-    """The upload's own bytes, or one frame of several as a PNG."""
+def _picture_to_store(source: Source, frame: int | None, size: Size) -> list[Element | ReadWarning]:
+    """Return the upload's own bytes as an element, or one frame of several as a PNG."""
     bbox = geometry.rounded((0, 0, *size))
     if frame is None:
         return [picture_element(source.path.read_bytes(), bbox)]
-    with _opened(source) as file:
+    with _open(source) as file:
         file.seek(frame - 1)
-        as_shown(file).save(png := BytesIO(), "PNG")
+        normalize_frame(file).save(png := BytesIO(), "PNG")
     return [picture_element(png.getvalue(), bbox)]

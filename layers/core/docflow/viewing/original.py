@@ -73,7 +73,7 @@ def _pdf_pages(path: Path, indices: range, side: int) -> Iterator[_Drawn]:
 def _frames(path: Path, indices: range, side: int) -> Iterator[_Drawn]:
     with path.open("rb") as stream, Image.open(stream) as file:
         for index in indices:
-            image, size = scans.shown_frame(file, index + 1)
+            image, size = scans.load_page(file, index + 1)
             image.thumbnail((side, side))
             yield image, size
 

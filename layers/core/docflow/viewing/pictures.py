@@ -35,7 +35,7 @@ def stored_image(path: Path, kind: str) -> Picture | None:
         with path.open("rb") as stream, Image.open(stream, formats=_FORMATS) as file:
             if file.width * file.height > _MOST_PIXELS:
                 return None
-            image = scans.as_shown(file)
+            image = scans.normalize_frame(file)
     except (OSError, ValueError, SyntaxError):  # Pillow reports a damaged file as any of these.
         return None
     image.thumbnail((_IMAGE_SIDE, _IMAGE_SIDE))

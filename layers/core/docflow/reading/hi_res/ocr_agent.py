@@ -1,4 +1,8 @@
-"""unstructured's OCR agent for hi_res, made to read a page as the other strategies do."""
+"""The OCR engine that unstructured calls under hi_res, so that it reads as the other strategies do.
+
+This subclasses an internal class of unstructured, so check it whenever that library is upgraded.
+unstructured imports it by the name that `models` gives.
+"""
 
 from typing import Any
 
@@ -9,17 +13,20 @@ from unstructured_inference.inference.elements import TextRegion, TextRegions
 
 from docflow.model import geometry
 from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.recognition import in_pose
+from docflow.reading.ocr.recognition import recognize_oriented
 
 
 class Agent(OCRAgentTesseract):
+    """unstructured's Tesseract agent, with docflow's preprocessing and second pass."""
+
     def get_layout_from_image(self, image: Image.Image) -> Any:
-        recognised = in_pose(image.convert("L"), Orientation(image.size), self.language)
-        scale = image.width / recognised.pose.size[0]
+        """Return the words of an upright image as `TextRegions`, with their boxes in its pixels."""
+        result = recognize_oriented(image.convert("L"), Orientation(image.size), self.language)
+        scale = image.width / result.orientation.size[0]
         regions = [
             TextRegion.from_coords(
                 *geometry.scaled(word.box, scale), word.text, Source.OCR_TESSERACT
             )
-            for word in recognised.words
+            for word in result.words
         ]
         return TextRegions.from_list(regions)

@@ -1,104 +1,176 @@
-"""The hi_res strategy: unstructured's layout and table models, one page at a time.
+"""Read one page with unstructured's hi_res partitioners, and convert their elements to ours.
 
-The models know only upright pages. So a page is set upright first, by its text layer or by OCR.
+The models know only upright pages. So a page is first rotated upright, by its text layer or by OCR,
+and boxes are mapped back to the page as shown.
 """
 
+from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from io import BytesIO
 from math import degrees, prod
+from typing import TYPE_CHECKING
 
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfPage, raw
 
 from docflow.model import geometry
-from docflow.model.elements import Element, Item, Page, ReadWarning
-from docflow.model.geometry import Size
+from docflow.model.elements import Category, Cell, Element, Item, Page, ReadWarning, table_elements
+from docflow.model.geometry import Box, Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
-from docflow.reading.hi_res.conversion import converted
 from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.recognition import recognise
-from docflow.reading.ocr.scheduler import DOUBTFUL
+from docflow.reading.ocr.recognition import LOW_CONFIDENCE_WARNING, recognize
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
+from docflow.text import prose
+from docflow.text.classify import classify
+from docflow.text.patterns import BULLET
+
+if TYPE_CHECKING:
+    from unstructured.documents.elements import Element as UnstructuredElement
 
 PAGE_SECONDS = 15.0
-"""A guess at a page with a table, on one core."""
+"""A guess at the time that a page with a table takes on one core."""
 
-_DOTS_PER_INCH = 300
-_STAMP_CHARACTERS = 200
+_RENDER_DPI = 300
+"""The usual resolution for OCR, at which Tesseract reads body text well."""
+_MIN_SCAN_COVERAGE = 0.5
+"""Pictures cover more than this share of a scanned page."""
+_MAX_STAMP_CHARS = 200
+"""Less text than this on such a page is a stamp, and the page's real text is in the pictures."""
+_MIN_TABLE_TEXT_SHARE = 0.9
+"""A table's cells must hold more than this share of its text. Two OCR passes differ a little."""
+
+_INCOMPLETE_TABLE_WARNING = ReadWarning(
+    "table-incomplete",
+    "A table's cells could not all be read, so its text follows without them. "
+    "The auto strategy may do better.",
+)
 
 
 def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterator[Item]:
-    """Read page `number`, which has been cut out as a PDF of its own."""
+    """Read page `number`, given as a PDF of its own, whose size as shown is `size` points."""
     settings = models.prepared(source.options.languages)
     from unstructured.partition.pdf import partition_pdf
 
-    scale = ocr.fitting_scale(size, _DOTS_PER_INCH / 72)
+    scale = ocr.fitting_scale(size, _RENDER_DPI / 72)
     with closing(PdfDocument(pdf)) as document, closing(document[0]) as page:
         for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
             source.limits.enforce(max_pixels=prod(image.get_px_size()))
         if _is_scan(page):
             yield from read_image_page(source, number, page.render(scale).to_pil(), size)
             return
-        pose = Orientation(size, _set_upright(page))
+        orientation = Orientation(size, _rotate_upright(page))
         document.save(upright := BytesIO())
     upright.seek(0)
     yield Page(number)
     for found in partition_pdf(file=upright, pdf_image_dpi=max(1, int(72 * scale)), **settings):
-        yield from converted(found, pose)
+        yield from _convert(found, orientation)
 
 
 def read_image_page(source: Source, number: int, image: Image.Image, size: Size) -> Iterator[Item]:
+    """Read page `number`, given as an image, whose size as shown is `size` points."""
     settings = models.prepared(source.options.languages)
     from unstructured.partition.image import partition_image
 
     yield Page(number)
     if ocr.is_blank(grey := image.convert("L")):
         return
-    recognised = recognise(grey, source.options.languages)
-    paragraphs = recognised.elements(size[0])
-    pose = recognised.pose if paragraphs else Orientation(image.size)
+    result = recognize(grey, source.options.languages)
+    ocr_elements = result.to_elements(size[0])
+    orientation = result.orientation if ocr_elements else Orientation(image.size)
     items: list[Element | ReadWarning] = [
         item
-        for found in partition_image(file=_png(pose.upright(image)), **settings)
-        for item in converted(found, replace(pose, size=size))
+        for found in partition_image(file=_to_png(orientation.make_upright(image)), **settings)
+        for item in _convert(found, replace(orientation, size=size))
     ]
     # Where the layout model finds nothing, unstructured drops what OCR read.
     yield from (
         items
-        or paragraphs
-        or [picture_element(_png(image).read(), geometry.rounded((0, 0, *size)))]
+        or ocr_elements
+        or [picture_element(_to_png(image).read(), geometry.rounded((0, 0, *size)))]
     )
-    if recognised.is_doubtful:
-        yield DOUBTFUL
+    if result.is_low_confidence:
+        yield LOW_CONFIDENCE_WARNING
 
 
 def _is_scan(page: PdfPage) -> bool:
-    """It has no text, or no more than a stamp on pictures that cover most of it."""
+    """Whether the page has no text, or only a stamp on pictures that cover most of it."""
     pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
-    is_covered = (
-        sum(geometry.area(image.get_bounds()) for image in pictures) > prod(page.get_size()) / 2
-    )
-    return bool(page.get_textpage().count_chars() < (_STAMP_CHARACTERS if is_covered else 1))
+    covered = sum(geometry.area(picture.get_bounds()) for picture in pictures)
+    is_covered = covered > _MIN_SCAN_COVERAGE * prod(page.get_size())
+    return bool(page.get_textpage().count_chars() < (_MAX_STAMP_CHARS if is_covered else 1))
 
 
-def _set_upright(page: PdfPage) -> int:
-    """Turn the page until most of its text is level, and say by how many clockwise degrees."""
-    glyphs = page.get_textpage()
-    angles = (degrees(raw.FPDFText_GetCharAngle(glyphs, i)) for i in range(glyphs.count_chars()))
+def _rotate_upright(page: PdfPage) -> int:
+    """Rotate the page so that most of its text is upright, and return the clockwise degrees."""
+    chars = page.get_textpage()
+    angles = (degrees(raw.FPDFText_GetCharAngle(chars, i)) for i in range(chars.count_chars()))
     [(rotation, _)] = Counter(-round(angle / 90) * 90 % 360 for angle in angles).most_common(1)
-    turn: int = rotation - page.get_rotation()
+    change: int = rotation - page.get_rotation()
     page.set_rotation(rotation)
     # unstructured measures text from the media box, and all else from the crop box.
     page.set_mediabox(*page.get_bbox())
-    return turn
+    return change
 
 
-def _png(image: Image.Image) -> BytesIO:
+def _to_png(image: Image.Image) -> BytesIO:
     image.convert("RGB").save(png := BytesIO(), "PNG", compress_level=1)
     png.seek(0)
     return png
+
+
+def _convert(
+    found: "UnstructuredElement", orientation: Orientation
+) -> Iterator[Element | ReadWarning]:
+    """Convert an element that unstructured found on the upright page."""
+    from docflow.reading.partitioning.elements import text_element
+
+    bbox = _page_box(found, orientation)
+    if found.metadata.image_base64:
+        yield picture_element(b64decode(found.metadata.image_base64), bbox)
+    if found.category == Category.TABLE:
+        yield from _convert_table(found.metadata.text_as_html or "<table/>", found.text, bbox)
+    elif found.category == Category.IMAGE:
+        if found.text.strip():
+            yield Element(Category.UNCATEGORIZED_TEXT, found.text, bbox=bbox)
+    elif bbox and BULLET.match(found.text):
+        yield classify(found.text, bbox)
+    else:
+        yield text_element(found, bbox)
+
+
+def _page_box(found: "UnstructuredElement", orientation: Orientation) -> Box | None:
+    """Return the element's box in points, on the page as shown."""
+    place = found.metadata.coordinates
+    if not (place and place.points and place.system):
+        return None
+    pixels = geometry.union((float(x), float(y), float(x), float(y)) for x, y in place.points)
+    points = geometry.scaled(pixels, orientation.upright_size[0] / float(place.system.width))
+    return geometry.rounded(orientation.map_to_page(points))
+
+
+def _convert_table(html: str, text: str, bbox: Box | None) -> Iterator[Element | ReadWarning]:
+    """Yield the table, and also its plain text if the cells lack part of that.
+
+    unstructured fills the cells by a separate OCR pass, which can miss text.
+    """
+    import lxml.html
+
+    table = lxml.html.fromstring(html)
+    chars_in_cells = len(prose.alphanumerics(table.text_content()))
+    if chars_in_cells:
+        rows = [
+            [
+                Cell((c.text_content(),), int(c.get("rowspan", 1)), int(c.get("colspan", 1)))
+                for c in row
+            ]
+            for row in table.iter("tr")
+        ]
+        yield from table_elements(rows, len(table.findall(".//thead/tr")), bbox)
+    if chars_in_cells <= _MIN_TABLE_TEXT_SHARE * len(prose.alphanumerics(text)):
+        yield Element(Category.UNCATEGORIZED_TEXT, text, bbox=bbox)
+        yield _INCOMPLETE_TABLE_WARNING

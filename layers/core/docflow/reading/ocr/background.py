@@ -1,80 +1,99 @@
-"""Make all print dark on white. Tesseract takes a shaded band or a shadow for a picture.
+"""Background normalisation: make all text dark on white.
 
-The ground is whatever shade runs on for longer than a letter could. Ink is whatever differs from
-the ground, darker or lighter.
+Tesseract takes a shaded band or a shadow for a picture, and skips the text on it. The background is
+estimated by morphology on a thumbnail, as whatever grey level runs on for longer than a letter
+could. Ink is whatever differs from the background, darker or lighter.
 """
 
 from PIL import Image, ImageChops, ImageFilter
 
-from docflow.reading.ocr.morphology import (
-    darkest,
-    lightest,
-    without_short_dark,
-    without_short_light,
-)
+from docflow.reading.ocr.morphology import closing, dilate, erode, opening
 
-_SKETCH_SIDE = 900
-_NARROWEST_BAND = 1 / 5
-"""As a share of the page's width."""
-_LINE_REACHES = (3, 5, 8, 12, 20, 32, 56)
-"""Half the heights, on the sketch, at which a line of light print is looked for."""
-_LEAST_GROUND = 0.5
-"""The share of a line that its ground shows through, however bold the print."""
-_GRAIN = 24
-"""Shades that differ by less are the same paper."""
+_THUMBNAIL_SIDE_PX = 900
+"""The background is estimated at about this size, for speed. The radii below are pixels of it."""
+_MIN_BAND_WIDTH_SHARE = 1 / 5
+"""A dark area narrower than this share of the page's width may be a large letter."""
+_MAX_CELLS_PER_BAND = 4
+"""The narrowest band may be made of this many shaded cells, each still wider than body text."""
+_CELL_BORDER_RADIUS_PX = (2, 0)
+"""Light lines this thin separate the cells of one band."""
+_HAIRLINE_RADIUS_PX = (0, 1)
+_RULE_RADIUS_PX = (0, 2)
+"""Dark lines this thin are rules, which are long but are not background."""
+_TEXT_LINE_RADII_PX = (3, 5, 8, 12, 20, 32, 56)
+"""Half the heights at which a line of light text is looked for, from small print to a banner."""
+_MIN_BAND_SHARE = 0.5
+"""A band shows through this share of a line of text, however bold the text is."""
+_BAND_TOLERANCE_SHARE = 0.3
+"""A pixel counts as the band's up to this share of the way from the band's level to the text's."""
+_ROUNDING_LEVELS = 2
+"""Blurred 8-bit masks can differ by this much through rounding alone."""
+_GRAIN_LEVELS = 24
+"""Grey levels that differ by less are the same paper."""
+_MIN_PAPER_LEVEL = 160
+"""Darker paper is normalised even if it is even, since later thresholds would take it for ink."""
+_MAX_GAIN = 3
+"""Contrast is stretched by at most this factor, so that noise does not become ink."""
 
 
-def levelled(image: Image.Image) -> Image.Image:
-    step = max(1, round(max(image.size) / _SKETCH_SIDE))
+def normalize(image: Image.Image) -> Image.Image:
+    """Return the page as dark text on white. A page of plain, light paper is returned as it is."""
+    step = max(1, round(max(image.size) / _THUMBNAIL_SIDE_PX))
     rows = image.reduce((1, step))
-    sketch = rows.reduce((step, 1))
+    thumbnail = rows.reduce((step, 1))
     # Averaging would close the slits between bold letters, and make a band of them.
-    ground = _bands(lightest(rows, (step // 2, 0)).resize(sketch.size, Image.Resampling.NEAREST))
-    if _is_plain_paper(without_short_dark(ground, (0, 1))):
+    lightest = dilate(rows, (step // 2, 0)).resize(thumbnail.size, Image.Resampling.NEAREST)
+    background = _estimate_background(lightest)
+    if _is_plain_paper(closing(background, _HAIRLINE_RADIUS_PX)):
         return image
-    for reach in _LINE_REACHES:
-        ground = _behind_light_print(sketch, ground, reach)
-    ground = without_short_dark(ground, (0, 2))
-    # The sketch places an edge only roughly, so near one both shades count as ground.
-    dark_ink = _excess(ImageChops.invert(image), ImageChops.invert(darkest(ground, (1, 1))))
-    light_ink = _excess(image, lightest(ground, (1, 1)))
+    for radius in _TEXT_LINE_RADII_PX:
+        background = _fill_behind_light_text(thumbnail, background, radius)
+    background = closing(background, _RULE_RADIUS_PX)
+    # The thumbnail places an edge only roughly, so near one both levels count as background.
+    dark_ink = _light_ink(ImageChops.invert(image), ImageChops.invert(erode(background, (1, 1))))
+    light_ink = _light_ink(image, dilate(background, (1, 1)))
     return ImageChops.invert(ImageChops.lighter(dark_ink, light_ink))
 
 
-def _bands(sketch: Image.Image) -> Image.Image:
-    """A row of shaded cells is one band, though light lines may part them."""
-    reach = round(sketch.width * _NARROWEST_BAND / 2)
-    cells = without_short_dark(sketch, (reach // 4, 0))
-    return without_short_dark(without_short_light(cells, (2, 0)), (reach, 0))
+def _estimate_background(thumbnail: Image.Image) -> Image.Image:
+    """Remove all that is dark and narrower than a band. A row of shaded cells is one band."""
+    radius = round(thumbnail.width * _MIN_BAND_WIDTH_SHARE / 2)
+    cells = closing(thumbnail, (radius // _MAX_CELLS_PER_BAND, 0))
+    return closing(opening(cells, _CELL_BORDER_RADIUS_PX), (radius, 0))
 
 
-def _is_plain_paper(ground: Image.Image) -> bool:
-    shades = [shade for shade, count in enumerate(ground.histogram()) if count]
-    return shades[0] > max(160, shades[-1] - _GRAIN)
+def _is_plain_paper(background: Image.Image) -> bool:
+    levels = [level for level, count in enumerate(background.histogram()) if count]
+    return levels[0] > max(_MIN_PAPER_LEVEL, levels[-1] - _GRAIN_LEVELS)
 
 
-def _behind_light_print(sketch: Image.Image, ground: Image.Image, reach: int) -> Image.Image:
-    """Light print leaves a gap in its band. It is closed where most pixels in it bear that out."""
-    closed = without_short_light(ground, (0, reach))
-    gap = ImageChops.subtract(ground, closed).point(lambda depth: 255 * (depth > _GRAIN))
+def _fill_behind_light_text(
+    thumbnail: Image.Image, background: Image.Image, radius: int
+) -> Image.Image:
+    """Fill the gap that a line of light text leaves in the estimate of its dark band.
+
+    Paper between two bands leaves such a gap too. So a gap is filled only where enough of its
+    pixels have the band's grey level.
+    """
+    filled = opening(background, (0, radius))
+    gap = ImageChops.subtract(background, filled).point(lambda depth: 255 * (depth > _GRAIN_LEVELS))
     if not gap.getbbox():
-        return ground
-    fits = ImageChops.subtract(Image.blend(closed, ground, 0.3), sketch).point(
-        lambda v: 255 * (v > 0)
-    )
-    around = ImageFilter.BoxBlur((sketch.width * _NARROWEST_BAND / 2, reach))
-    needed = gap.filter(around).point(lambda share: share * _LEAST_GROUND)
-    borne_out = ImageChops.darker(fits, gap).filter(around)
-    carried = ImageChops.subtract(needed, borne_out).point(lambda lack: 255 * (lack <= 2))
-    return Image.composite(closed, ground, carried)
+        return background
+    threshold = Image.blend(filled, background, _BAND_TOLERANCE_SHARE)
+    band = ImageChops.subtract(threshold, thumbnail).point(lambda depth: 255 * (depth > 0))
+    local_mean = ImageFilter.BoxBlur((thumbnail.width * _MIN_BAND_WIDTH_SHARE / 2, radius))
+    needed = gap.filter(local_mean).point(lambda share: share * _MIN_BAND_SHARE)
+    found = ImageChops.darker(band, gap).filter(local_mean)
+    enough = ImageChops.subtract(needed, found).point(lambda lack: 255 * (lack <= _ROUNDING_LEVELS))
+    return Image.composite(filled, background, enough)
 
 
-def _excess(image: Image.Image, ground: Image.Image) -> Image.Image:
-    """How much lighter than the ground each pixel is, out of how much lighter it could be."""
-    floor = ground.point(lambda shade: shade + _GRAIN)
-    third_of_gain = floor.point(lambda shade: 255 * 85 // max(255 - shade, 85))
-    floor, third_of_gain = (
-        layer.resize(image.size, Image.Resampling.NEAREST) for layer in (floor, third_of_gain)
-    )
+def _light_ink(image: Image.Image, background: Image.Image) -> Image.Image:
+    """Return how much lighter than the background each pixel is, stretched to the full range."""
+    floor = background.point(lambda level: level + _GRAIN_LEVELS)
+    # Pillow multiplies only by factors up to 1, so the gain is divided here and restored below.
+    min_range = 255 // _MAX_GAIN
+    gain = floor.point(lambda level: 255 * min_range // max(255 - level, min_range))
+    floor, gain = (layer.resize(image.size, Image.Resampling.NEAREST) for layer in (floor, gain))
     excess = ImageChops.subtract(image, floor)
-    return ImageChops.multiply(excess, third_of_gain).point(lambda third: 3 * third)
+    return ImageChops.multiply(excess, gain).point(lambda level: _MAX_GAIN * level)

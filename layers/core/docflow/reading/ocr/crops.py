@@ -1,4 +1,7 @@
-"""Cut pieces out of a page, and read them set under each other as the lines of one sheet."""
+"""Segment a page into small crops by projection profiles, and OCR many crops at once.
+
+Tesseract is slow to start, so the crops are stacked into one image, as the lines of one block.
+"""
 
 import re
 from bisect import bisect
@@ -10,94 +13,112 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.reading.ocr import tesseract
-from docflow.reading.ocr.words import Word
+from docflow.reading.ocr.tesseract import OcrWord
 
-Piece = tuple[int, int, int, int]
+PixelBox = tuple[int, int, int, int]
+"""x0, y0, x1, y1 in whole pixels, from the top left of an image."""
 
-_INK = 150
-_MARGIN = 16
-_SHEET_HEIGHT = 16_000
-_COPIES = 3
-"""A character is read far better in a row of its like than alone, and the readings must agree."""
-_STUBS = "Iil|"
-"""What the remains of a rule are read as."""
+_INK_THRESHOLD_LEVEL = 150
+"""Darker pixels are ink. The pale fringe of a letter is not, so gaps between lines stay open."""
+_MIN_CROP_HEIGHT_SHARE = 0.5
+"""A crop with less of the expected height is a speck or an underline."""
+_PADDING_PX = 16
+"""The white around each crop in the stack, which makes Tesseract take it as a line of its own."""
+_MAX_STACK_HEIGHT_PX = 16_000
+"""Half of what Tesseract accepts, since a stack's first crop may take it past this."""
+_MAX_CHARACTER_ASPECT = 0.85
+"""A crop whose width is under this share of its height holds a single character."""
+_CHARACTER_COPIES = 3
+"""Tesseract reads a character far better in a row of copies than alone, and they must agree."""
+_COPY_GAP_SHARE = 1 / 8
+"""The gap between copies, as a share of their height, is about that between a word's letters."""
+_RULE_FRAGMENTS = "Iil|"
+"""What Tesseract makes of the remains of a vertical rule."""
 
 
-def ink_of(image: Image.Image) -> Image.Image:
-    return image.point(lambda shade: 255 * (shade < _INK))
+def binarize(image: Image.Image, threshold: float = _INK_THRESHOLD_LEVEL) -> Image.Image:
+    """Return the mask of the ink: the pixels that are darker than `threshold`."""
+    return image.point(lambda level: 255 * (level < threshold))
 
 
-def stretches(marks: Sequence[int], bridge: int = 0) -> list[tuple[int, int]]:
-    """Where a projection is marked, with no gap of more than `bridge`."""
-    return [found.span() for found in re.finditer(b"\1(\0{0,%d}\1)*" % bridge, bytes(marks))]
+def projection_runs(profile: Sequence[int], max_gap: int = 0) -> list[tuple[int, int]]:
+    """Return the start and end of each run of ones, joining runs up to `max_gap` zeros apart."""
+    return [run.span() for run in re.finditer(b"\1(\0{0,%d}\1)*" % max_gap, bytes(profile))]
 
 
-def pieces(ink: Image.Image, within: Piece, size: int) -> Iterator[Piece]:
-    """Cut along blank rows, and blank columns wider than `size`. Slivers are left out."""
-    across, down = ink.crop(within).getprojection()
-    rows = [(top, bottom) for top, bottom in stretches(down) if bottom - top > size / 2]
-    columns = [(0, len(across))] if len(rows) > 1 else stretches(across, size)
-    x, y = within[:2]
+def xy_cut(mask: Image.Image, region: PixelBox, size: int) -> Iterator[PixelBox]:
+    """Split a region recursively at blank rows, and at blank columns wider than `size`.
+
+    `size` is also the expected height of a part, and much flatter ones are left out.
+    """
+    x_profile, y_profile = mask.crop(region).getprojection()
+    rows = [
+        (y0, y1) for y0, y1 in projection_runs(y_profile) if y1 - y0 > size * _MIN_CROP_HEIGHT_SHARE
+    ]
+    columns = [(0, len(x_profile))] if len(rows) > 1 else projection_runs(x_profile, size)
+    x, y = region[:2]
     for part in ((x + x0, y + y0, x + x1, y + y1) for y0, y1 in rows for x0, x1 in columns):
-        yield from [part] if part == within else pieces(ink, part, size)
+        yield from [part] if part == region else xy_cut(mask, part, size)
 
 
-def read(image: Image.Image, wanted: Sequence[Piece], languages: str) -> Iterator[list[Word]]:
-    """Each piece's words, with their boxes on the image."""
-    sheet_numbers = (y // _SHEET_HEIGHT for y in accumulate(map(_pitch, wanted)))
-    for _, sheet in groupby(wanted, lambda _: next(sheet_numbers)):
-        yield from _read_sheet(image, list(sheet), languages)
+def read(image: Image.Image, boxes: Sequence[PixelBox], languages: str) -> Iterator[list[OcrWord]]:
+    """Yield the words in each of the boxes, with their positions on the image."""
+    stack_numbers = (y // _MAX_STACK_HEIGHT_PX for y in accumulate(map(_padded_height, boxes)))
+    for _, stack in groupby(boxes, lambda _: next(stack_numbers)):
+        yield from _read_stack(image, list(stack), languages)
 
 
-def _read_sheet(image: Image.Image, wanted: list[Piece], languages: str) -> Iterator[list[Word]]:
-    cuttings = [_cutting(image, piece) for piece in wanted]
-    tops = list(accumulate(map(_pitch, wanted), initial=0))
-    sheet = Image.new("L", (max(c.width for c in cuttings) + 2 * _MARGIN, tops[-1]), "white")
-    for cutting, top in zip(cuttings, tops, strict=False):
-        sheet.paste(cutting, (_MARGIN, top + _MARGIN))
-    found: list[list[Word]] = [[] for _ in wanted]
-    for word in tesseract.words(sheet, languages, as_one_block=True):
-        found[bisect(tops, geometry.centre(word.box)[1]) - 1].append(word)
-    for piece, top, words in zip(wanted, tops, found, strict=False):
-        if _is_lone(piece):
-            yield _agreed(words, piece)
+def _read_stack(
+    image: Image.Image, boxes: list[PixelBox], languages: str
+) -> Iterator[list[OcrWord]]:
+    crops = [_crop(image, box) for box in boxes]
+    tops = list(accumulate(map(_padded_height, boxes), initial=0))
+    stack = Image.new("L", (max(c.width for c in crops) + 2 * _PADDING_PX, tops[-1]), "white")
+    for crop, top in zip(crops, tops, strict=False):
+        stack.paste(crop, (_PADDING_PX, top + _PADDING_PX))
+    words_by_crop: list[list[OcrWord]] = [[] for _ in boxes]
+    for word in tesseract.read_words(stack, languages, as_one_block=True):
+        words_by_crop[bisect(tops, geometry.centre(word.box)[1]) - 1].append(word)
+    for box, top, words in zip(boxes, tops, words_by_crop, strict=False):
+        if _is_single_character(box):
+            yield _merge_copies(words, box)
         else:
-            yield [_moved(word, piece[0] - _MARGIN, piece[1] - top - _MARGIN) for word in words]
+            x, y = box[0] - _PADDING_PX, box[1] - top - _PADDING_PX
+            yield [_translate(word, x, y) for word in words]
 
 
-def _pitch(piece: Piece) -> int:
-    return piece[3] - piece[1] + 2 * _MARGIN
+def _padded_height(box: PixelBox) -> int:
+    return box[3] - box[1] + 2 * _PADDING_PX
 
 
-def _is_lone(piece: Piece) -> bool:
-    return piece[2] - piece[0] < 0.85 * (piece[3] - piece[1])
+def _is_single_character(box: PixelBox) -> bool:
+    return box[2] - box[0] < _MAX_CHARACTER_ASPECT * (box[3] - box[1])
 
 
-def _cutting(image: Image.Image, piece: Piece) -> Image.Image:
-    x0, y0, x1, y1 = piece
-    with_fringe = (
-        max(0, x0 - 1),
-        max(0, y0 - 1),
-        min(image.width, x1 + 1),
-        min(image.height, y1 + 1),
+def _crop(image: Image.Image, box: PixelBox) -> Image.Image:
+    """Cut out the box with one pixel of its fringe. A single character is repeated in a row."""
+    x0, y0, x1, y1 = box
+    crop = image.crop(
+        (max(0, x0 - 1), max(0, y0 - 1), min(image.width, x1 + 1), min(image.height, y1 + 1))
     )
-    own = image.crop(with_fringe)
-    copies, advance = _COPIES if _is_lone(piece) else 1, own.width + own.height // 8
-    cutting = Image.new("L", (advance * copies, own.height), "white")
+    copies = _CHARACTER_COPIES if _is_single_character(box) else 1
+    advance = crop.width + int(crop.height * _COPY_GAP_SHARE)
+    row = Image.new("L", (advance * copies, crop.height), "white")
     for copy in range(copies):
-        cutting.paste(own, (advance * copy, 0))
-    return cutting
+        row.paste(crop, (advance * copy, 0))
+    return row
 
 
-def _agreed(words: list[Word], piece: Piece) -> list[Word]:
+def _merge_copies(words: list[OcrWord], box: PixelBox) -> list[OcrWord]:
+    """Reduce a row of copies to one word, which is confident if the first and last agree."""
     text = "".join(word.text for word in words)
-    first = text[: max(1, len(text) // _COPIES)]
-    if first in _STUBS:
+    first = text[: max(1, len(text) // _CHARACTER_COPIES)]
+    if first in _RULE_FRAGMENTS:  # This holds for an empty text too.
         return []
-    is_agreed = len(text) == _COPIES * len(first) and text.endswith(first)
-    return [replace(words[0], text=first, box=piece, is_legible=is_agreed)]
+    copies_agree = len(text) == _CHARACTER_COPIES * len(first) and text.endswith(first)
+    return [replace(words[0], text=first, box=box, is_confident=copies_agree)]
 
 
-def _moved(word: Word, x: int, y: int) -> Word:
+def _translate(word: OcrWord, x: int, y: int) -> OcrWord:
     x0, y0, x1, y1 = word.box
     return replace(word, box=(x0 + x, y0 + y, x1 + x, y1 + y))

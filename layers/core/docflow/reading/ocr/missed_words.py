@@ -1,6 +1,7 @@
-"""Read the print that Tesseract passed over. It takes a digit that stands alone for dirt.
+"""A second OCR pass, for the words that Tesseract missed. It takes an isolated digit for noise.
 
-What is left on the page once its words are painted out is read again, if it is of a word's size.
+The words of the first pass are erased, and the ink that remains is read again wherever it has the
+size of a word. An em here is the median height of the page's words.
 """
 
 from dataclasses import replace
@@ -11,74 +12,90 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ocr import crops
-from docflow.reading.ocr.crops import Piece
-from docflow.reading.ocr.words import Word, legible_share
+from docflow.reading.ocr.crops import PixelBox
+from docflow.reading.ocr.tesseract import OcrWord, confident_share
 from docflow.text import prose
 
+_MIN_CONFIDENT_SHARE = 0.5
+"""A page that reads worse is a photograph or is not upright, and a second pass would add noise."""
+_MAX_CROP_HEIGHT_EM = 2
+"""Taller ink is a drawing."""
+_MIN_CROP_WIDTH_EM = 1 / 5
+"""Narrower ink is a speck or the remains of a rule."""
+_MAX_WORD_HEIGHT_EM = 1.5
+"""A narrow word that is taller spans several lines, so it is a column of characters."""
+_LETTER_GAP_SHARE = 1 / 4
+"""A letter that is within this share of its own height from a word is part of that word."""
+_FRINGE_PX = 2
+"""A word's ink can reach this far outside Tesseract's box."""
 
-def restored(words: list[Word], image: Image.Image, languages: str) -> list[Word]:
-    heights = [word.height for word in words if word.is_legible]
-    if not heights or legible_share(words) < 0.5:
+
+def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[OcrWord]:
+    """Return the words with the missed ones inserted, and with suspect ones read again."""
+    heights = [word.height for word in words if word.is_confident]
+    if not heights or confident_share(words) < _MIN_CONFIDENT_SHARE:
         return words
     height = round(median(heights))
-    guesses = {w for w in words if _is_guess(w, height)}
-    kept = [w for w in words if w not in guesses]
-    pieces = _unread(image, kept, height)
-    strays = [
-        Word(" ".join(word.text for word in found), piece, True, ("stray", str(piece)), "")
-        for piece, found in zip(pieces, crops.read(image, pieces, languages), strict=True)
-        if all(word.is_legible for word in found)
-        and any(prose.alphanumerics(w.text) for w in found)
+    suspects = {word for word in words if _is_suspect(word, height)}
+    trusted = [word for word in words if word not in suspects]
+    boxes = _find_unread_ink(image, trusted, height)
+    missed = [
+        OcrWord(" ".join(word.text for word in found), box, True, ("missed", str(box)), "")
+        for box, found in zip(boxes, crops.read(image, boxes, languages), strict=True)
+        if all(word.is_confident for word in found)
+        and any(prose.alphanumerics(word.text) for word in found)
     ]
-    strays = [stray for stray in strays if not any(_is_end_of(word, stray) for word in kept)]
-    wrong = {
-        guess for guess in guesses if any(geometry.intersects(guess.box, s.box) for s in strays)
+    missed = [new for new in missed if not any(_is_tail_of(word, new) for word in trusted)]
+    replaced = {
+        old for old in suspects if any(geometry.intersects(old.box, new.box) for new in missed)
     }
-    words = [word for word in words if word not in wrong]
-    for stray in strays:
-        _insert(stray, words)
+    words = [word for word in words if word not in replaced]
+    for new in missed:
+        _insert(new, words)
     return words
 
 
-def _is_guess(word: Word, usual_height: int) -> bool:
-    """A lone character that was read badly, or a column of them taken for a word on its side."""
+def _is_suspect(word: OcrWord, median_height: int) -> bool:
+    """Whether it may be a misread single character, or a column of them taken for one word."""
     is_narrow = word.height > word.box[2] - word.box[0]
-    is_odd = len(word.text) == 1 or not word.text.isalpha() or word.height > 1.5 * usual_height
-    return is_narrow and is_odd and (not word.is_legible or word.text == "O")
+    is_tall = word.height > _MAX_WORD_HEIGHT_EM * median_height
+    is_odd = len(word.text) == 1 or not word.text.isalpha() or is_tall
+    # Tesseract can be confident that an isolated zero is the letter O.
+    return is_narrow and is_odd and (not word.is_confident or word.text == "O")
 
 
-def _is_end_of(word: Word, stray: Word) -> bool:
-    """Tesseract's box can stop short of a letter that it has read."""
+def _is_tail_of(word: OcrWord, new: OcrWord) -> bool:
+    """Whether `new` is the end of `word`, whose box Tesseract can cut short by a letter."""
     x0, y0, x1, y1 = word.box
-    is_touching = geometry.intersects(stray.box, (x0, y0, x1 + stray.height / 4, y1))
-    return is_touching and word.text.endswith(stray.text)
+    is_touching = geometry.intersects(new.box, (x0, y0, x1 + new.height * _LETTER_GAP_SHARE, y1))
+    return is_touching and word.text.endswith(new.text)
 
 
-def _unread(image: Image.Image, words: list[Word], height: int) -> list[Piece]:
-    ink = crops.ink_of(image)
+def _find_unread_ink(image: Image.Image, words: list[OcrWord], height: int) -> list[PixelBox]:
+    ink = crops.binarize(image)
     for word in words:
         x0, y0, x1, y1 = map(round, word.box)
-        ink.paste(0, (x0 - 2, y0 - 2, x1 + 2, y1 + 2))
+        ink.paste(0, (x0 - _FRINGE_PX, y0 - _FRINGE_PX, x1 + _FRINGE_PX, y1 + _FRINGE_PX))
     return [
         (x0, y0, x1, y1)
-        for x0, y0, x1, y1 in crops.pieces(ink, (0, 0, *ink.size), height)
-        if y1 - y0 < 2 * height and x1 - x0 > height / 5
+        for x0, y0, x1, y1 in crops.xy_cut(ink, (0, 0, *ink.size), height)
+        if y1 - y0 < _MAX_CROP_HEIGHT_EM * height and x1 - x0 > _MIN_CROP_WIDTH_EM * height
     ]
 
 
-def _insert(stray: Word, words: list[Word]) -> None:
-    """Into the line that it is level with, or else as a paragraph after the last one above it."""
-    x, y = geometry.centre(stray.box)
-    if level := [i for i, word in enumerate(words) if word.box[1] <= y <= word.box[3]]:
-        index = min(level, key=lambda i: _distance(words[i].box, x))
-        beside = words[index]
-        joined = replace(stray, paragraph=beside.paragraph, line=beside.line)
-        words.insert(index + (beside.box[0] < x), joined)
+def _insert(new: OcrWord, words: list[OcrWord]) -> None:
+    """Insert a word into the line at its height, or else as a paragraph after those above it."""
+    x, y = geometry.centre(new.box)
+    if same_line := [i for i, word in enumerate(words) if word.box[1] <= y <= word.box[3]]:
+        index = min(same_line, key=lambda i: _horizontal_distance(words[i].box, x))
+        neighbour = words[index]
+        joined = replace(new, paragraph=neighbour.paragraph, line=neighbour.line)
+        words.insert(index + (neighbour.box[0] < x), joined)
     else:
         above = {word.paragraph for word in words if word.box[3] < y}
         ends = (i + 1 for i, word in enumerate(words) if word.paragraph in above)
-        words.insert(max(ends, default=0), stray)
+        words.insert(max(ends, default=0), new)
 
 
-def _distance(box: Box, x: float) -> float:
+def _horizontal_distance(box: Box, x: float) -> float:
     return max(box[0] - x, x - box[2])

@@ -1,47 +1,52 @@
-"""Keep or drop the light and dark parts of a grey image by their length along one axis.
+"""Greyscale morphology with a rectangular kernel: dilation, erosion, closing and opening.
 
-Pillow's own rank filters are square, and slow for any window of useful size.
+As is usual, light is the foreground. Pillow's own rank filters are square, and slow for any kernel
+of useful size.
 """
 
 from collections.abc import Callable
 
 from PIL import Image, ImageChops
 
-Reach = tuple[int, int]
-"""Pixels to each side, across and down."""
+Radius = tuple[int, int]
+"""How many pixels a kernel extends to each side of its centre, horizontally and vertically."""
 
 
-def lightest(image: Image.Image, reach: Reach) -> Image.Image:
-    return _spread(image, reach, ImageChops.lighter)
+def dilate(image: Image.Image, radius: Radius) -> Image.Image:
+    """Replace each pixel with the lightest one under the kernel."""
+    return _rank_filter(image, radius, ImageChops.lighter)
 
 
-def darkest(image: Image.Image, reach: Reach) -> Image.Image:
-    return _spread(image, reach, ImageChops.darker)
+def erode(image: Image.Image, radius: Radius) -> Image.Image:
+    """Replace each pixel with the darkest one under the kernel."""
+    return _rank_filter(image, radius, ImageChops.darker)
 
 
-def without_short_dark(image: Image.Image, reach: Reach) -> Image.Image:
-    return darkest(lightest(image, reach), reach)
+def closing(image: Image.Image, radius: Radius) -> Image.Image:
+    """Remove the dark features that the kernel does not fit inside."""
+    return erode(dilate(image, radius), radius)
 
 
-def without_short_light(image: Image.Image, reach: Reach) -> Image.Image:
-    return lightest(darkest(image, reach), reach)
+def opening(image: Image.Image, radius: Radius) -> Image.Image:
+    """Remove the light features that the kernel does not fit inside."""
+    return dilate(erode(image, radius), radius)
 
 
-def _spread(
-    image: Image.Image, reach: Reach, pick: Callable[[Image.Image, Image.Image], Image.Image]
+def _rank_filter(
+    image: Image.Image, radius: Radius, pick: Callable[[Image.Image, Image.Image], Image.Image]
 ) -> Image.Image:
-    """Each round triples the window."""
-    for (x, y), wanted in zip(((1, 0), (0, 1)), reach, strict=True):
+    """Filter one axis at a time, by combining shifted copies. Each round triples the window."""
+    for (x, y), wanted in zip(((1, 0), (0, 1)), radius, strict=True):
         done = 0
         while step := min(2 * done + 1, wanted - done):
-            back, forth = (_shifted(image, x * way, y * way) for way in (-step, step))
+            back, forth = (_shift(image, x * offset, y * offset) for offset in (-step, step))
             image = pick(image, pick(back, forth))
             done += step
     return image
 
 
-def _shifted(image: Image.Image, x: int, y: int) -> Image.Image:
-    """The edge that is uncovered keeps its own pixels."""
+def _shift(image: Image.Image, x: int, y: int) -> Image.Image:
+    """Return a shifted copy, in which the uncovered edge keeps its own pixels."""
     shifted = image.copy()
     shifted.paste(image, (x, y))
     return shifted

@@ -1,31 +1,43 @@
-"""What can be told about a grey image without reading it."""
+"""Cheap tests of whether a greyscale image is worth OCR."""
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
-from docflow.reading.ocr.crops import stretches
+from docflow.reading.ocr.crops import projection_runs
 
-_PLAIN_GROUND = 0.5
-"""The share of a picture of text that is of one shade."""
-_EDGES_IN_A_LINE = 30
-"""Some ten letters."""
-_LINES = 2
+_THUMBNAIL_SIDE_PX = 600
+"""Averaging down to about this size evens out the grain of paper, and leaves print visible."""
+_MIN_CONTENT_LEVELS = 16
+"""A narrower range of grey levels is what remains of that grain."""
+_PAPER_TOLERANCE_LEVELS = 20
+"""A pixel this close to the median grey level is paper, allowing for a scanner's noise."""
+_MIN_PAPER_SHARE = 0.5
+"""A picture of text is mostly paper, and a photograph is not."""
+_MIN_INK_CONTRAST_LEVELS = 50
+"""Ink is well outside the paper's noise, whether it is darker or lighter."""
+_MIN_EDGES_PER_ROW = 30
+"""A row of pixels through some ten letters crosses this many edges of ink."""
+_MIN_LINE_HEIGHT_PX = 3
+"""A thinner band of such rows is a dotted rule or noise."""
+_MIN_TEXT_LINES = 2
+"""A logo often has one line of text."""
 
 
 def is_blank(image: Image.Image) -> bool:
-    """Whether it is of one shade, but for the grain of paper."""
-    small = image.reduce(max(1, min(image.size) // 600)).filter(ImageFilter.BoxBlur(1))
-    shades = [shade for shade, count in enumerate(small.histogram()) if count]
-    return shades[-1] - shades[0] < 16
+    """Whether the image is of one grey level, apart from the grain of paper."""
+    thumbnail = image.reduce(max(1, min(image.size) // _THUMBNAIL_SIDE_PX))
+    histogram = thumbnail.filter(ImageFilter.BoxBlur(1)).histogram()
+    levels = [level for level, count in enumerate(histogram) if count]
+    return levels[-1] - levels[0] < _MIN_CONTENT_LEVELS
 
 
 def looks_like_print(image: Image.Image) -> bool:
-    """Whether it has a plain ground, and on it bands that are as busy as lines of text."""
+    """Whether the image has a plain background, with bands as rich in edges as lines of text."""
     paper = ImageStat.Stat(image).median[0]
-    plain = sum(image.histogram()[max(0, paper - 20) : paper + 20])
-    if plain <= _PLAIN_GROUND * image.width * image.height:
+    darkest, lightest = max(0, paper - _PAPER_TOLERANCE_LEVELS), paper + _PAPER_TOLERANCE_LEVELS
+    if sum(image.histogram()[darkest:lightest]) <= _MIN_PAPER_SHARE * image.width * image.height:
         return False
-    ink = image.point(lambda shade: 255 * (abs(shade - paper) > 50))
+    ink = image.point(lambda level: 255 * (abs(level - paper) > _MIN_INK_CONTRAST_LEVELS))
     edges = ImageChops.difference(ink, ImageChops.offset(ink, 1, 0)).tobytes()
     rows = (edges[start : start + image.width] for start in range(0, len(edges), image.width))
-    busy = [row.count(255) >= _EDGES_IN_A_LINE for row in rows]
-    return sum(bottom - top > 2 for top, bottom in stretches(busy)) >= _LINES
+    bands = projection_runs([row.count(255) >= _MIN_EDGES_PER_ROW for row in rows])
+    return sum(bottom - top >= _MIN_LINE_HEIGHT_PX for top, bottom in bands) >= _MIN_TEXT_LINES

@@ -1,6 +1,7 @@
-"""The words on one grey image, whichever way up it was scanned.
+"""OCR one greyscale image, whichever way up it was scanned.
 
-A page is read as it lies. Only when that reads badly are other turns tried, and the best is kept.
+The page is first read as it is. Other rotations are tried only if confidence is low, and the best
+result is kept.
 """
 
 from dataclasses import dataclass, field
@@ -10,110 +11,142 @@ from statistics import median
 from PIL import Image
 
 from docflow.model import geometry
-from docflow.model.elements import Element, table_elements
+from docflow.model.elements import Element, ReadWarning, table_elements
 from docflow.model.geometry import Box, Size
 from docflow.reading.ocr import background, missed_words, ruled_tables, tesseract
 from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.ruled_tables import RuledTable
-from docflow.reading.ocr.rules import Rules
-from docflow.reading.ocr.words import Word, as_text, legible_letters, legible_share
+from docflow.reading.ocr.ruled_tables import OcrTable
+from docflow.reading.ocr.rules import RuleMasks
+from docflow.reading.ocr.tesseract import (
+    OcrWord,
+    confident_share,
+    count_confident_chars,
+    join_words,
+)
 from docflow.text.classify import classify
 
-_MOST_PIXELS = 36_000_000
-_LONGEST_SIDE = 32_000
-_WORDS_TO_DETECT_A_TURN = 60
-_SMALL_PRINT = 13
-_EASY_PRINT = 26
-"""Heights of a word, in pixels."""
+_MAX_PIXELS = 36_000_000
+"""This bounds one page's time and memory. It is about A2 at 300 dots an inch."""
+_MAX_SIDE_PX = 32_000
+"""Tesseract's coordinates are signed 16-bit numbers."""
+_MIN_CONFIDENT_SHARE = 0.7
+"""A page with less text in confident words may be rotated, blurred or in another language."""
+_MIN_CHARS = 2
+_MIN_CHARS_IF_UNSURE = 8
+"""Tesseract sees characters in a photograph's grain, so fewer confident ones are no text."""
+_MIN_WORDS_TO_DETECT_ROTATION = 60
+"""Tesseract's orientation detection needs much text. With less, trying each rotation is cheap."""
+_MIN_WORD_HEIGHT_PX = 13
+"""Tesseract misreads smaller text, such as a screenshot's."""
+_TARGET_WORD_HEIGHT_PX = 26
+"""Small text is enlarged towards this height, which Tesseract reads well."""
+_MAX_ZOOM = 3
+"""Enlarging further costs time and adds no detail."""
+
+LOW_CONFIDENCE_WARNING = ReadWarning(
+    "ocr-doubtful",
+    "Much of this page was hard to read, so its text may be wrong. "
+    "Check the languages option, or upload a sharper scan.",
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Recognition:
-    """Boxes are on the upright page."""
+class OcrResult:
+    """The words and tables of one page. Their boxes are in pixels, on the upright page."""
 
-    pose: Orientation
-    running_text: list[Word] = field(default_factory=list)
-    tables: list[RuledTable] = field(default_factory=list)
+    orientation: Orientation
+    running_text: list[OcrWord] = field(default_factory=list)
+    """The words outside tables, in reading order."""
+    tables: list[OcrTable] = field(default_factory=list)
 
     @property
-    def words(self) -> list[Word]:
+    def words(self) -> list[OcrWord]:
+        """All the words, including those in tables."""
         return self.running_text + [word for table in self.tables for word in table.words]
 
     @property
-    def is_doubtful(self) -> bool:
-        return legible_share(self.words) < 0.7
+    def is_low_confidence(self) -> bool:
+        """Whether so much was hard to read that the text may be wrong."""
+        return confident_share(self.words) < _MIN_CONFIDENT_SHARE
 
-    def elements(self, width: float) -> list[Element]:
-        """What is on a page so many points wide; nothing for the grain of a photograph."""
-        if legible_letters(self.words) < (8 if self.is_doubtful else 2):
+    def to_elements(self, page_width: float) -> list[Element]:
+        """Return the paragraphs and tables, with boxes on a page that is so many points wide."""
+        needed = _MIN_CHARS_IF_UNSURE if self.is_low_confidence else _MIN_CHARS
+        if count_confident_chars(self.words) < needed:
             return []
 
-        def shown(*parts: Box) -> Box:
-            pixels = geometry.union(map(self.pose.as_shown, parts))
-            return geometry.rounded(geometry.scaled(pixels, width / self.pose.size[0]))
+        def page_box(*boxes: Box) -> Box:
+            pixels = geometry.union(map(self.orientation.map_to_page, boxes))
+            return geometry.rounded(geometry.scaled(pixels, page_width / self.orientation.size[0]))
 
-        placed: list[tuple[Box, list[Element]]] = []
-        for _, group in groupby(self.running_text, lambda word: word.paragraph):
-            words = list(group)
-            parts = [word.box for word in words]
-            placed.append((geometry.union(parts), [classify(as_text(words), shown(*parts))]))
+        blocks: list[tuple[Box, list[Element]]] = []
+        for _, paragraph in groupby(self.running_text, lambda word: word.paragraph):
+            words = list(paragraph)
+            boxes = [word.box for word in words]
+            blocks.append((geometry.union(boxes), [classify(join_words(words), page_box(*boxes))]))
         for table in self.tables:
-            ends = (i + 1 for i, (box, _) in enumerate(placed) if _comes_before(box, table.box))
-            elements = list(table_elements(table.rows, bbox=shown(table.box)))
-            placed.insert(max(ends, default=0), (table.box, elements))
-        return [element for _, elements in placed for element in elements]
+            ends = (i + 1 for i, (box, _) in enumerate(blocks) if _precedes(box, table.box))
+            elements = list(table_elements(table.rows, bbox=page_box(table.box)))
+            blocks.insert(max(ends, default=0), (table.box, elements))
+        return [element for _, elements in blocks for element in elements]
 
 
-def recognise(image: Image.Image, languages: str) -> Recognition:
-    best = in_pose(image, Orientation.of(image, 0), languages)
-    if best.is_doubtful:
-        for turn in _likely_turns(image, len(best.words)):
-            other = in_pose(image, Orientation.of(image, turn), languages)
-            if legible_letters(other.words) > legible_letters(best.words):
+def recognize(image: Image.Image, languages: str) -> OcrResult:
+    """OCR the image, in the orientation that gives the most confident text."""
+    best = recognize_oriented(image, Orientation.estimate(image, 0), languages)
+    if best.is_low_confidence:
+        for rotation in _candidate_rotations(image, len(best.words)):
+            other = recognize_oriented(image, Orientation.estimate(image, rotation), languages)
+            if count_confident_chars(other.words) > count_confident_chars(best.words):
                 best = other
-                if not best.is_doubtful:
+                if not best.is_low_confidence:
                     break
     return best
 
 
-def in_pose(image: Image.Image, pose: Orientation, languages: str) -> Recognition:
-    """Small print is read again enlarged, and the result's pose then has that size."""
-    first = _read(image, pose, languages)
-    height = median([word.height for word in first.words if word.is_legible] or [_EASY_PRINT])
-    zoom = int(fitting_scale(image.size, min(3, _EASY_PRINT / height)))
-    if height >= _SMALL_PRINT or zoom < 2:
+def recognize_oriented(image: Image.Image, orientation: Orientation, languages: str) -> OcrResult:
+    """OCR the image in a known orientation.
+
+    Small text is read again enlarged, and the result's orientation then has the enlarged size.
+    """
+    first = _recognize_once(image, orientation, languages)
+    heights = [word.height for word in first.words if word.is_confident]
+    height = median(heights or [_TARGET_WORD_HEIGHT_PX])
+    zoom = int(fitting_scale(image.size, min(_MAX_ZOOM, _TARGET_WORD_HEIGHT_PX / height)))
+    if height >= _MIN_WORD_HEIGHT_PX or zoom <= 1:
         return first
     enlarged = image.resize((image.width * zoom, image.height * zoom), Image.Resampling.LANCZOS)
-    return _read(enlarged, Orientation(enlarged.size, pose.degrees), languages)
+    return _recognize_once(enlarged, Orientation(enlarged.size, orientation.degrees), languages)
 
 
 def fitting_scale(size: Size, wanted: float) -> float:
-    """The scale nearest to `wanted` at which a page stays within what Tesseract handles well."""
+    """Return the largest scale, up to `wanted`, at which a page is small enough for Tesseract."""
     width, height = size
-    return min(wanted, float((_MOST_PIXELS / (width * height)) ** 0.5), _LONGEST_SIDE / max(size))
+    return min(wanted, float((_MAX_PIXELS / (width * height)) ** 0.5), _MAX_SIDE_PX / max(size))
 
 
-def _likely_turns(image: Image.Image, word_count: int) -> list[int]:
-    """Orientation detection needs much text, and with little it is cheap to try every turn."""
-    turn = tesseract.turn(image) if word_count >= _WORDS_TO_DETECT_A_TURN else None
-    if turn is None:
+def _candidate_rotations(image: Image.Image, word_count: int) -> list[int]:
+    has_enough_text = word_count >= _MIN_WORDS_TO_DETECT_ROTATION
+    rotation = tesseract.detect_rotation(image) if has_enough_text else None
+    if rotation is None:
         return [90, 270, 180]
-    return [turn] if turn else []
+    return [rotation] if rotation else []
 
 
-def _read(image: Image.Image, pose: Orientation, languages: str) -> Recognition:
-    upright = pose.upright(image)
-    clean = background.levelled(upright).copy()
-    rules = Rules.on(clean)
+def _recognize_once(image: Image.Image, orientation: Orientation, languages: str) -> OcrResult:
+    """Deskew, normalise the background, erase the rules, read the tables, then read the rest."""
+    upright = orientation.make_upright(image)
+    clean = background.normalize(upright).copy()
+    rules = RuleMasks.from_image(clean)
     clean.paste(255, mask=rules.both)
-    tables = ruled_tables.tables(upright, clean, rules, languages)
+    tables = ruled_tables.read(upright, clean, rules, languages)
     for table in tables:
         x0, y0, x1, y1 = map(round, table.box)
         clean.paste(255, (x0, y0, x1, y1))
-    words = missed_words.restored(tesseract.words(clean, languages), clean, languages)
-    return Recognition(pose, words, tables)
+    words = missed_words.recover(tesseract.read_words(clean, languages), clean, languages)
+    return OcrResult(orientation, words, tables)
 
 
-def _comes_before(box: Box, table: Box) -> bool:
-    """It begins higher up, and not in a column further right."""
+def _precedes(box: Box, table: Box) -> bool:
+    """Whether the box begins above the table, and not in a column to the right of it."""
     return box[1] < table[1] and box[0] < table[2]

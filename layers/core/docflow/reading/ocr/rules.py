@@ -1,56 +1,69 @@
-"""Ruling lines. Tesseract takes a ruled table for a picture, and skips its text."""
+"""Rule detection: find a page's horizontal and vertical lines by morphological opening.
+
+Tesseract takes a ruled table for a picture and skips its text, so rules are erased before OCR.
+"""
 
 from dataclasses import dataclass
+from typing import Self
 
 from PIL import Image, ImageChops
 
-from docflow.reading.ocr.morphology import Reach, lightest, without_short_light
+from docflow.reading.ocr.crops import binarize
+from docflow.reading.ocr.morphology import dilate, opening
 
-_INK = 190
-_SHORTEST = 1 / 40
-"""Half a rule's length, as a share of the page's longer side."""
-_SLENDERNESS = 16
-"""A rule is at least this many times as long as it is thick; the stroke of a letter is not."""
-_STRIDE = 8
-"""Pixels along a rule that are judged as one, for speed."""
+_INK_THRESHOLD_LEVEL = 190
+"""This is lighter than the threshold for text, because a thin rule scans as grey."""
+_KERNEL_RADIUS_SHARE = 1 / 40
+"""Half the shortest rule, as a share of the page's longer side. A letter's stroke is shorter."""
+_MIN_KERNEL_RADIUS_PX = 40
+_MAX_KERNEL_RADIUS_PX = 200
+"""These bound that radius, because the size of text does not follow a tiny or a huge page's."""
+_KERNEL_SCALES = (1, 2, 4)
+"""The search is repeated with longer kernels, since a longer rule may be thicker."""
+_MIN_ASPECT = 16
+"""A rule is at least this many times as long as it is thick, and the stroke of a letter is not."""
+_STRIDE_PX = 8
+"""This many pixels along a rule are judged as one, for speed."""
+_FRINGE_SHARE = 1 / 32
+"""A rule's mask is widened by this share of the kernel's radius, to cover its blurred edges."""
 
 
 @dataclass(frozen=True)
-class Rules:
-    """Masks, of the image's size."""
+class RuleMasks:
+    """The masks of a page's rules, each of the page's size."""
 
-    across: Image.Image
-    down: Image.Image
+    horizontal: Image.Image
+    vertical: Image.Image
 
     @classmethod
-    def on(cls, image: Image.Image) -> "Rules":
-        """The image has dark print on light paper."""
-        ink = image.point(lambda shade: 255 * (shade < _INK))
-        return cls(_running(ink, (1, 0)), _running(ink, (0, 1)))
+    def from_image(cls, image: Image.Image) -> Self:
+        """Detect the rules in an image of dark ink on light paper."""
+        ink = binarize(image, _INK_THRESHOLD_LEVEL)
+        return cls(_detect_rules(ink, 1, 0), _detect_rules(ink, 0, 1))
 
     @property
     def both(self) -> Image.Image:
-        return ImageChops.lighter(self.across, self.down)
+        """The mask of all rules."""
+        return ImageChops.lighter(self.horizontal, self.vertical)
 
 
-def _running(ink: Image.Image, way: Reach) -> Image.Image:
-    x, y = way
-    stride = _STRIDE * x or 1, _STRIDE * y or 1
+def _detect_rules(ink: Image.Image, x: int, y: int) -> Image.Image:
+    """Return the mask of the long, thin ink that runs along the unit vector (x, y)."""
+    stride = _STRIDE_PX * x or 1, _STRIDE_PX * y or 1
     long = ink.reduce(stride).point(lambda mean: 255 * (mean == 255))
     rules = Image.new("L", long.size)
-    shortest = min(max(round(max(ink.size) * _SHORTEST), 40), 200)
-    for reach in (shortest, 2 * shortest, 4 * shortest):
-        strides, girth = reach // _STRIDE, reach // _SLENDERNESS
-        long = without_short_light(long, (strides * x, strides * y))
+    radius = round(max(ink.size) * _KERNEL_RADIUS_SHARE)
+    radius = min(max(radius, _MIN_KERNEL_RADIUS_PX), _MAX_KERNEL_RADIUS_PX)
+    for scale in _KERNEL_SCALES:
+        along, across = scale * radius // _STRIDE_PX, scale * radius // _MIN_ASPECT
+        long = opening(long, (along * x, along * y))
         if not long.getbbox():
             break
-        rules.paste(
-            255, ImageChops.subtract(long, without_short_light(long, (girth * y, girth * x)))
-        )
+        thick = opening(long, (across * y, across * x))
+        rules.paste(255, ImageChops.subtract(long, thick))
     if not rules.getbbox():
         return Image.new("L", ink.size)
+    fringe = int(radius * _FRINGE_SHARE)
     extent = 0, 0, ink.width / stride[0], ink.height / stride[1]
-    fringe = shortest // 32
-    return lightest(rules, (x or fringe, y or fringe)).resize(
-        ink.size, Image.Resampling.NEAREST, extent
-    )
+    widened = dilate(rules, (x or fringe, y or fringe))
+    return widened.resize(ink.size, Image.Resampling.NEAREST, extent)

@@ -1,7 +1,8 @@
-"""Finish drafted pages by OCR: one tesseract per core, in page order, a few pages in memory.
+"""Run OCR on a document's pages in parallel, and yield the results in page order.
 
-Drafts are made, and finished, on the caller's thread, since PDFium is not thread-safe. The pool's
-threads only wait for tesseract.
+One Tesseract runs on each core, and only a few pages are in memory at a time. Pages are rendered
+and finished on the caller's thread, since PDFium is not thread-safe. The pool's threads only
+prepare the images and wait for Tesseract.
 """
 
 import os
@@ -21,75 +22,82 @@ from docflow.reading.programs import TESSERACT
 from docflow.text import prose
 
 PAGE_SECONDS = 2.5
-"""A typical full page on one core."""
+"""The time that OCR of a typical full page takes on one core."""
 
-_MOST_PAGES_WAITING = 64
+_MAX_IMAGES_PER_CORE = 2
+"""A spare image for each core keeps the cores busy behind a slow page."""
+_MAX_QUEUED_PAGES = 64
+"""This bounds the memory of the digital pages that wait behind a scanned one."""
 
-_SKIPPED = ReadWarning(
+_SKIPPED_WARNING = ReadWarning(
     "ocr-skipped", "This page needs OCR, which the fast strategy leaves out. Use auto to read it."
-)
-DOUBTFUL = ReadWarning(
-    "ocr-doubtful",
-    "Much of this page was hard to read, so its text may be wrong. "
-    "Check the languages option, or upload a sharper scan.",
 )
 
 
 @dataclass(frozen=True)
 class OcrTask:
-    """What a page shows that only OCR can read."""
+    """The OCR that one page needs."""
 
     render: Callable[[], Image.Image]
-    """The page in shades of grey. Called before the next draft is asked for."""
+    """Returns the page as a greyscale image. It is called before the next page is asked for."""
     width: float
-    """In points."""
+    """The page's width in points."""
     pictures: Callable[[], Iterable[Element | ReadWarning]]
-    """What is stored when OCR gives no text, or doubtful text."""
+    """Returns the pictures to store if OCR gives no text, or text of low confidence."""
     replaces_text: bool = False
+    """Whether recognised text replaces the page's own text. Otherwise it is added to it."""
 
 
 @dataclass(frozen=True)
 class PendingPage:
+    """A page that has been read as far as it can be without OCR."""
+
     number: int
     items: Sequence[Element | ReadWarning] = ()
-    """What is known without OCR."""
-    scan: OcrTask | None = None
+    task: OcrTask | None = None
+    """None if the page needs no OCR."""
 
 
 _Outcome = Future[tuple[list[Element], bool]] | ReadWarning | None
+"""A page's running OCR, or the warning that says why it was skipped, or None if it needs none."""
 
 
 def run_ocr(
-    drafts: Iterable[PendingPage], options: Options, has_other_text: Callable[[], bool]
+    pages: Iterable[PendingPage], options: Options, has_other_text: Callable[[], bool]
 ) -> Iterator[Item]:
-    """`has_other_text` speaks for the whole document, so that every range of it ends alike."""
+    """Yield each page and its items, with the text that OCR reads on it.
+
+    Without Tesseract, a page that needs it gets a warning if `has_other_text()`, and otherwise the
+    document fails. That function must answer for the whole document, so that all page ranges agree.
+    """
     if options.strategy == "ocr_only":
         TESSERACT.locate()
-    obstacle = cache(lambda: _obstacle(options, has_other_text))
-    cores = _cores()
-    waiting: deque[tuple[PendingPage, _Outcome]] = deque()
+    reason_to_skip = cache(lambda: _reason_to_skip(options, has_other_text))
+    cores = _count_cores()
+    queue: deque[tuple[PendingPage, _Outcome]] = deque()
     pool = ThreadPoolExecutor(cores)
     try:
-        for draft in drafts:
+        for page in pages:
             outcome: _Outcome = None
-            if draft.scan and not (outcome := obstacle()):
-                outcome = pool.submit(_read, draft.scan.render(), draft.scan.width, options)
-            waiting.append((draft, outcome))
-            while waiting and _is_due([outcome for _, outcome in waiting], cores):
-                yield from _finish(*waiting.popleft())
-        while waiting:
-            yield from _finish(*waiting.popleft())
+            if page.task and not (outcome := reason_to_skip()):
+                outcome = pool.submit(_recognize, page.task.render(), page.task.width, options)
+            queue.append((page, outcome))
+            while queue and _should_finish_first([outcome for _, outcome in queue], cores):
+                yield from _finish_page(*queue.popleft())
+        while queue:
+            yield from _finish_page(*queue.popleft())
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _cores() -> int:
+def _count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _obstacle(options: Options, has_other_text: Callable[[], bool]) -> ReadWarning | None:
+def _reason_to_skip(options: Options, has_other_text: Callable[[], bool]) -> ReadWarning | None:
+    """Return the warning for pages that will get no OCR, or None if OCR can run."""
     if options.strategy == "fast":
-        return _SKIPPED
+        return _SKIPPED_WARNING
     try:
         TESSERACT.locate()
     except Failed as missing:
@@ -100,45 +108,40 @@ def _obstacle(options: Options, has_other_text: Callable[[], bool]) -> ReadWarni
     return None
 
 
-def _is_due(waiting: list[_Outcome], cores: int) -> bool:
-    """Whether to finish the first page now. Spare scans keep the cores busy behind a slow one."""
-    scans = sum(isinstance(outcome, Future) for outcome in waiting)
-    is_full = scans > 2 * cores or len(waiting) > _MOST_PAGES_WAITING
-    return is_full or not isinstance(waiting[0], Future)
+def _should_finish_first(queue: list[_Outcome], cores: int) -> bool:
+    """Whether the first page has no OCR to wait for, or the queue is full."""
+    images = sum(isinstance(outcome, Future) for outcome in queue)
+    is_full = images > _MAX_IMAGES_PER_CORE * cores or len(queue) > _MAX_QUEUED_PAGES
+    return is_full or not isinstance(queue[0], Future)
 
 
-def _read(image: Image.Image, width: float, options: Options) -> tuple[list[Element], bool]:
-    recognised = recognition.recognise(image, options.languages)
-    return recognised.elements(width), recognised.is_doubtful
+def _recognize(image: Image.Image, width: float, options: Options) -> tuple[list[Element], bool]:
+    result = recognition.recognize(image, options.languages)
+    return result.to_elements(width), result.is_low_confidence
 
 
-def _finish(draft: PendingPage, outcome: _Outcome) -> Iterator[Item]:
-    yield Page(draft.number)
+def _finish_page(page: PendingPage, outcome: _Outcome) -> Iterator[Item]:
+    yield Page(page.number)
     if isinstance(outcome, ReadWarning):
         yield outcome
-    found, is_doubtful = outcome.result() if isinstance(outcome, Future) else ([], False)
-    known = draft.items
-    if found and draft.scan and draft.scan.replaces_text:
-        known = [item for item in known if isinstance(item, ReadWarning) or item.picture]
-    yield from _merged(known, found)
-    if is_doubtful:
-        yield DOUBTFUL
-    if draft.scan and (is_doubtful or not found):
-        yield from draft.scan.pictures()
+    recognized, is_low_confidence = outcome.result() if isinstance(outcome, Future) else ([], False)
+    items = page.items
+    if recognized and page.task and page.task.replaces_text:
+        items = [item for item in items if isinstance(item, ReadWarning) or item.picture]
+    yield from _merge(items, recognized) if recognized else items
+    if is_low_confidence:
+        yield recognition.LOW_CONFIDENCE_WARNING
+    if page.task and (is_low_confidence or not recognized):
+        yield from page.task.pictures()
 
 
-def _merged(
-    known: Sequence[Element | ReadWarning], found: list[Element]
+def _merge(
+    items: Sequence[Element | ReadWarning], recognized: list[Element]
 ) -> Iterator[Element | ReadWarning]:
-    """What is known goes before or after the recognised text, which does not repeat it."""
-    if not found:
-        yield from known
-        return
-    said = {
-        prose.alphanumerics(item.text) for item in known if isinstance(item, Element) and item.text
-    }
-    top = min(element.bbox[1] for element in found if element.bbox)
-    above = [i for i in known if isinstance(i, Element) and i.bbox and i.bbox[1] <= top]
+    """Put the page's own items before or after the recognised text, which must not repeat them."""
+    own_texts = {prose.alphanumerics(i.text) for i in items if isinstance(i, Element) and i.text}
+    top = min(element.bbox[1] for element in recognized if element.bbox)
+    above = [i for i in items if isinstance(i, Element) and i.bbox and i.bbox[1] <= top]
     yield from above
-    yield from (element for element in found if prose.alphanumerics(element.text) not in said)
-    yield from (item for item in known if item not in above)
+    yield from (new for new in recognized if prose.alphanumerics(new.text) not in own_texts)
+    yield from (item for item in items if item not in above)
