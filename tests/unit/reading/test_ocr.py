@@ -294,3 +294,17 @@ def test_reading_and_estimating_reject_alike(action, limits, length, message, tm
     data = saved(Image.new("L", (9, 9)), "TIFF", save_all=True, append_images=[picture()])
     with pytest.raises(Rejected, match=message):
         action(source(tmp_path, data[:length], Limits(**limits)))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP", "WEBP", "TIFF"])
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_a_truncated_picture_is_corrupt(kind, share):
+    data = saved(Image.effect_noise((200, 200), 60), kind)
+    with pytest.raises(Rejected, match=r"does not open as a picture|frame 1 cannot be decoded"):
+        read(f"a.{kind.lower()}", data[: int(len(data) * share)])
+
+
+def test_a_tiff_that_lacks_its_second_frame_is_corrupt():
+    data = saved(picture(TEXT), "TIFF", save_all=True, append_images=[picture(TEXT)])
+    with pytest.raises(Rejected, match="frames cannot be counted"):
+        read("a.tif", data[: len(data) // 2])

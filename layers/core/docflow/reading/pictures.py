@@ -4,7 +4,7 @@ from contextlib import suppress
 from io import BytesIO
 
 import magic
-from PIL import Image
+from PIL import Image, ImageFile
 
 from docflow.model.elements import Category, Element, Picture, ReadWarning
 from docflow.model.geometry import Box
@@ -12,9 +12,7 @@ from docflow.model.geometry import Box
 # Only headers are read here, and `max-pixels` guards whatever decodes pixels.
 Image.MAX_IMAGE_PIXELS = None
 
-# Pillow takes EMF for WMF, and gives a camera's JPEG with a preview a type that nothing opens.
-_TYPED_BY_MAGIC = ("WMF", "MPO")
-_EMF_SIGNATURE = b" EMF"
+_EMF_HEADER_RECORD = b"\1\0\0\0"
 
 
 def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarning:
@@ -24,10 +22,16 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
     """
     kind, width, height = None, None, None
     with suppress(OSError, ValueError, ZeroDivisionError), Image.open(BytesIO(data)) as image:
-        kind = None if image.format in _TYPED_BY_MAGIC else image.get_format_mimetype()
+        kind = _mime_type(image, data)
         width, height = image.size
-    # Debian 12's libmagic (5.44) gives EMF the type application/octet-stream.
-    kind = kind or ("image/emf" if data[40:44] == _EMF_SIGNATURE else magic.from_buffer(data, True))
+    kind = kind or magic.from_buffer(data, mime=True)  # Pillow does not open SVG, for one.
     if not kind.startswith("image/"):
         return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")
     return Element(Category.IMAGE, Picture(data, kind, width, height), bbox=bbox)
+
+
+def _mime_type(image: ImageFile.ImageFile, data: bytes) -> str | None:
+    if image.format == "WMF":  # Pillow has this one name for both kinds of Windows metafile.
+        return "image/emf" if data.startswith(_EMF_HEADER_RECORD) else "image/wmf"
+    # MPO is a camera's JPEG with a preview, and few programs know its own type.
+    return "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()

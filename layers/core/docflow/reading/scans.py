@@ -10,7 +10,7 @@ from io import BytesIO
 from typing import cast
 
 import pi_heif
-from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat
 
 from docflow.model import geometry
 from docflow.model.elements import Element, Item, ReadWarning
@@ -69,20 +69,31 @@ def page_seconds(source: Source) -> list[float]:
 def _open(source: Source) -> Iterator[Image.Image]:
     # Given a path, Pillow maps the file, and then scrambles a TIFF that has an orientation.
     with source.path.open("rb") as stream:
-        try:
+        with _as_corrupt("it does not open as a picture"):
             file = Image.open(stream)
-        except UnidentifiedImageError:
-            raise corrupt("it does not open as a picture") from None
         yield file
+
+
+@contextmanager
+def _as_corrupt(detail: str) -> Iterator[None]:
+    """Reject the file if Pillow fails. Its decoders raise exceptions of almost any type."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise corrupt(detail) from error
 
 
 def _count_pixels(file: Image.Image, source: Source) -> list[int]:
     """Return each frame's pixel count, and enforce the limits before any frame is decoded."""
-    count = getattr(file, "n_frames", 1) if file.format in _PAGED_FORMATS else 1
+    with _as_corrupt("its frames cannot be counted"):
+        count = getattr(file, "n_frames", 1) if file.format in _PAGED_FORMATS else 1
     source.limits.enforce(max_pages=count)
     counts = []
     for index in range(count):
-        file.seek(index)
+        with _as_corrupt(f"frame {index + 1} has no readable header"):
+            file.seek(index)
         counts.append(file.width * file.height)
     source.limits.enforce(max_pixels=max(counts))
     return counts
@@ -101,9 +112,11 @@ def _pending_page(source: Source, file: Image.Image, number: int, count: int) ->
 
 def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
     """Return frame `number`, counted from 1, scaled for OCR, and its size in points."""
-    file.seek(number - 1)
-    x_dpi, y_dpi = _resolution(file)
-    image = normalize_frame(file)
+    with _as_corrupt(f"frame {number} cannot be decoded"):
+        file.seek(number - 1)
+        x_dpi, y_dpi = _resolution(file)  # Decoding a TIFF removes the orientation that this needs.
+        upright = ImageOps.exif_transpose(file)
+    image = _to_8_bit(upright)
     size = image.width * 72 / x_dpi, image.height * 72 / y_dpi
     wanted = max(x_dpi, y_dpi) / 72 * (2 if max(image.size) < _MIN_SIDE_PX else 1)
     scale = ocr.fitting_scale(size, wanted)
@@ -122,7 +135,10 @@ def _resolution(file: Image.Image) -> Size:
 
 def normalize_frame(file: Image.Image) -> Image.Image:
     """Return the current frame as a viewer shows it, in 8-bit greyscale or RGB."""
-    image = ImageOps.exif_transpose(file)
+    return _to_8_bit(ImageOps.exif_transpose(file))
+
+
+def _to_8_bit(image: Image.Image) -> Image.Image:
     if image.mode[0] in "IF":
         # Pillow clips deep samples to 8 bits, where a viewer scales them.
         image = image.convert("F")
