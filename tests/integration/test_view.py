@@ -210,7 +210,7 @@ def test_chunks_are_marked_where_they_start_overlap_and_end(view, made, tmp_path
 
 
 def test_a_chunk_of_a_table_selects_its_rows(view, made, tmp_path):
-    rows = [["Fruit", "Tonnes"], ["a & b", Cell([Table([["x"]])])], [Cell("Plum", colspan=2)]]
+    rows = [["Fruit", "Tonnes"], ["a & b", Cell((Table([["x"]]),))], [Cell(("Plum",), colspan=2)]]
     manifest = made(*table_elements([*rows, ["Fig", "3"]]))
     last = chunk(tmp_path, manifest.published[0], "<tr><td colspan", "3</td></tr>")
     tab = view(manifest, [last], at=last)
@@ -220,7 +220,7 @@ def test_a_chunk_of_a_table_selects_its_rows(view, made, tmp_path):
 
 
 def test_a_long_table_is_unfolded_only_where_it_is_wanted(view, made, tmp_path, monkeypatch):
-    monkeypatch.setattr("docflow.viewing.page_views.MOST_OPEN_TAGS", 2500)
+    monkeypatch.setattr("docflow.viewing.page_views.MAX_OPEN_TAGS", 2500)
     manifest = made(*table_elements([f"row {n}"] for n in range(20_001)))
     late = chunk(tmp_path, manifest.published[0], "<tr><td>row 19500<", "row 19501</td></tr>")
     tab = view(manifest, [late], at=late)
@@ -228,13 +228,13 @@ def test_a_long_table_is_unfolded_only_where_it_is_wanted(view, made, tmp_path, 
     expect(tab.locator("tr.selected").first).to_be_in_viewport()
     assert tab.locator("tr").count() < 12_000
     expect(tab.locator("#folded")).to_be_visible()
-    tab.locator(".run").nth(9).scroll_into_view_if_needed()
-    expect(tab.locator(".run").nth(9)).to_contain_text("row 9500")
+    tab.locator(".group").nth(9).scroll_into_view_if_needed()
+    expect(tab.locator(".group").nth(9)).to_contain_text("row 9500")
 
 
 @pytest.mark.parametrize("open_tags", [0, 1000], ids=["folded", "open"])
 def test_nothing_in_a_document_runs(view, made, monkeypatch, open_tags):
-    monkeypatch.setattr("docflow.viewing.page_views.MOST_OPEN_TAGS", open_tags)
+    monkeypatch.setattr("docflow.viewing.page_views.MAX_OPEN_TAGS", open_tags)
     svg = b'<svg xmlns="http://www.w3.org/2000/svg" onload="window.ran=1"/>'
     table = f'<table><tr><td onclick="ran=1" style="color:red" id="about">Pear{ATTACK}</td></tr>'
     manifest = made(
@@ -326,8 +326,8 @@ def test_the_text_is_shown_alone_when_the_original_is_gone_or_changed(view, deco
 
 
 def test_what_is_left_out_is_named(view, decoded, monkeypatch):
-    monkeypatch.setattr("docflow.viewing.page_views.MOST_CHARACTERS", 70)
-    monkeypatch.setattr("docflow.viewing.original.MOST_PICTURED_PAGES", 1)
+    monkeypatch.setattr("docflow.viewing.page_views.MAX_CHARACTERS", 70)
+    monkeypatch.setattr("docflow.viewing.original.MAX_PICTURED_PAGES", 1)
     document, source = decoded(report(2))
     tab = view(document, source=source)
     expect(tab.locator(".element")).to_have_count(3)

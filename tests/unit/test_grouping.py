@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Element, Page, Picture, ReadWarning
+from docflow.model.elements import Category, Element, Page, Picture, ReadWarning, Table
 from docflow.model.manifest import Origin, Revision
 from docflow.model.options import Options, SectionStrategy
 from docflow.model.text import sanitize_text
+from docflow.rendering import plain
 
 
 def heading(text, level=1):
@@ -24,7 +25,7 @@ def prose(text):
 
 
 def table(text):
-    return Element(Category.TABLE, text)
+    return Element(Category.TABLE, Table([[text]], header_rows=0))
 
 
 def picture(data=b"pixels"):
@@ -50,20 +51,22 @@ def grouped(items, **options):
     )
 
 
-ITEMS = [prose("aa"), heading("B"), prose("cccc"), table("<t>"), table("<u>"), prose("d")]
+ITEMS = [prose("aa"), heading("B"), prose("cccc"), table("t"), table("u"), prose("d")]
+T, U = (f"<table><tr><td>{cell}</td></tr></table>" for cell in "tu")
 
 
 @pytest.mark.parametrize(
     ("options", "sections"),
     [
-        ({}, ["aa B cccc <t> <u> d"]),
-        ({"section_strategy": "heading"}, ["aa", "B cccc <t> <u> d"]),
-        ({"section_strategy": "element-type"}, ["aa B cccc", "<t> <u>", "d"]),
-        ({"section_strategy": "count", "section_element_count": 4}, ["aa B cccc <t>", "<u> d"]),
-        ({"section_strategy": "size", "section_max_size": 8}, ["aa B", "cccc", "<t> <u>", "d"]),
+        ({}, [f"aa B cccc {T} {U} d"]),
+        ({"section_strategy": "heading"}, ["aa", f"B cccc {T} {U} d"]),
+        ({"section_strategy": "element-type"}, ["aa B cccc", f"{T} {U}", "d"]),
+        ({"section_strategy": "count", "section_element_count": 4}, [f"aa B cccc {T}", f"{U} d"]),
+        ({"section_strategy": "size", "section_max_size": 8}, ["aa B", "cccc", T, U, "d"]),
+        ({"section_strategy": "size", "section_max_size": 73}, [f"aa B cccc {T}", f"{U} d"]),
         (
             {"section_strategy": "size", "section_max_size": 2},
-            ["aa", "B", "cccc", "<t>", "<u>", "d"],
+            ["aa", "B", "cccc", T, U, "d"],
         ),
     ],
 )
@@ -165,7 +168,9 @@ def test_every_element_is_kept_once_in_order_and_its_offsets_slice_it_out(strate
         if e["category"] != "Image"
     ]
     assert sliced == [
-        (e.category, text) for e in given_elements if (text := sanitize_text(e.text)).strip()
+        (e.category, text)
+        for e in given_elements
+        if (text := sanitize_text(plain.render(e))).strip()
     ]
     assert "\n\n".join(result.texts) == "\n\n".join(text for _, text in sliced)
     images = [result.stored[c.id] for c in result.children if c.document_type == "image"]

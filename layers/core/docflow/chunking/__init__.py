@@ -1,1 +1,1 @@
-"""Cut a page or section into chunks. Nothing here knows of AWS."""
+"""Split a page or section into chunks. Nothing here knows of AWS."""

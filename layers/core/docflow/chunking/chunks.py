@@ -1,4 +1,4 @@
-"""A page's or section's chunks, read as a stream.
+"""Split one page or section into chunks, reading its text as a stream.
 
 A heading starts a new chunk, so that a chunk's heading path is true of all its text.
 """
@@ -16,68 +16,72 @@ from docflow.model import keys
 from docflow.model.elements import Category, ElementRecord, Outline, push_heading
 from docflow.model.manifest import Child, FrozenModel
 
-_DEEPEST_OUTLINE = 10
+_MAX_OUTLINE_DEPTH = 10
 
 
 class Chunk(FrozenModel):
+    """A chunk's record and its text."""
+
     child: Child
     text: str
 
 
-class _Element(NamedTuple):
-    piece: Segment
+class _StoredElement(NamedTuple):
+    segment: Segment
     category: str
     outline: Outline
-    passage: int
-    """Counts up at each heading, but for one that comes straight after its parent."""
+    topic: int
+    """A number that goes up at each heading, except one that directly follows its parent."""
 
 
 def split_into_chunks(
     task: ChunkTask, text_file: Path, lines: Iterable[bytes], max_length: int = sys.maxsize
 ) -> Iterator[Chunk]:
-    """`lines` are the parent's own, from `elements.jsonl`.
+    """Yield the chunks of a page or section, given its text and its lines of `elements.jsonl`.
 
     No chunk passes `max_length` characters, whatever `chunk-size` is and however long a row.
     """
     indexes, options = count(), task.parent.of.options
     size, overlap = min(options.chunk_size, max_length), options.chunk_overlap
     with text_file.open(encoding="utf-8", newline="") as text:
-        for _, passage in groupby(_elements(text, lines, task.outline), lambda e: e.passage):
-            opening = list(islice(passage, _DEEPEST_OUTLINE))
-            body = next((e.piece.offset for e in opening if e.category != Category.TITLE), 0)
-            cut = _pieces(chain(opening, passage), size, overlap, body, max_length)  # noqa: B031
-            for piece in splitters.merge_small(cut, size):
-                child = _child(task.parent, next(indexes), piece, opening[-1].outline)
-                yield Chunk(child=child, text=piece.text)
+        for _, topic in groupby(_read_elements(text, lines, task.outline), lambda e: e.topic):
+            opening = list(islice(topic, _MAX_OUTLINE_DEPTH))
+            body = next((e.segment.offset for e in opening if e.category != Category.TITLE), 0)
+            segments = _split(chain(opening, topic), size, overlap, body, max_length)  # noqa: B031
+            for segment in splitters.merge_small(segments, size):
+                child = _build_child(task.parent, next(indexes), segment, opening[-1].outline)
+                yield Chunk(child=child, text=segment.text)
 
 
-def _elements(text: TextIO, lines: Iterable[bytes], outline: Outline) -> Iterator[_Element]:
-    read, passage, follows_heading = 0, 0, False
+def _read_elements(
+    text: TextIO, lines: Iterable[bytes], outline: Outline
+) -> Iterator[_StoredElement]:
+    position, topic, follows_heading = 0, 0, False
     for element in map(ElementRecord.from_json, lines):
         if length := element.char_length:
-            text.read(element.char_offset - read)
-            piece = Segment.verbatim(element.char_offset, text.read(length))
-            read = piece.offset + length
+            text.read(element.char_offset - position)
+            segment = Segment.from_slice(element.char_offset, text.read(length))
+            position = segment.offset + length
             if is_heading := element.category == Category.TITLE:
-                before, outline = outline, push_heading(outline, element.level, piece.text)
-                passage += not (follows_heading and outline[:-1] == before)
+                before, outline = outline, push_heading(outline, element.level, segment.text)
+                topic += not (follows_heading and outline[:-1] == before)
             follows_heading = is_heading
-            yield _Element(piece, element.category, outline, passage)
+            yield _StoredElement(segment, element.category, outline, topic)
 
 
-def _pieces(
-    passage: Iterable[_Element], size: int, overlap: int, body: int, max_length: int
+def _split(
+    elements: Iterable[_StoredElement], size: int, overlap: int, body_offset: int, max_length: int
 ) -> Iterator[Segment]:
-    for is_table, elements in groupby(passage, lambda e: e.category == Category.TABLE):
-        whole = (element.piece for element in elements)
+    for is_table, group in groupby(elements, lambda e: e.category == Category.TABLE):
+        segments = (element.segment for element in group)
         if is_table:
-            for table in whole:
+            for table in segments:
                 yield from splitters.split_table(table, size, max_length)
         else:
-            yield from splitters.split_text(whole, size, overlap, body)
+            yield from splitters.split_text(segments, size, overlap, body_offset)
 
 
-def _child(parent: Parent, index: int, piece: Segment, outline: Outline) -> Child:
+def _build_child(parent: Parent, index: int, segment: Segment, outline: Outline) -> Child:
     return Child(
         id=keys.chunk_id(parent.child.id, index),
         document_type="chunk",
@@ -87,8 +91,8 @@ def _child(parent: Parent, index: int, piece: Segment, outline: Outline) -> Chil
         title=f"Chunk {index + 1}",
         published=True,
         page_number=parent.child.page_number,
-        char_offset=(parent.child.char_offset or 0) + piece.offset,
-        char_length=piece.length,
+        char_offset=(parent.child.char_offset or 0) + segment.offset,
+        char_length=segment.length,
         heading_path=tuple(title for _, title in outline),
         chunk_index=index,
     )

@@ -1,4 +1,4 @@
-"""Chunk a document that was decoded to a folder."""
+"""Store chunks in a local folder, where `chunks.jsonl` takes the place of the library's table."""
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
@@ -11,7 +11,9 @@ from docflow.model.manifest import Child, Manifest
 
 
 def write_chunks(manifest: Manifest, root: Path) -> None:
-    def written() -> Iterator[Child]:
+    """Split a document that was decoded to `root`, and write its chunks and their list."""
+
+    def write_each() -> Iterator[Child]:
         with (root / (manifest.elements_key or "")).open("rb") as elements:
             for task in plan_chunk_tasks(manifest, root.joinpath):
                 start, end = task.elements
@@ -20,15 +22,17 @@ def write_chunks(manifest: Manifest, root: Path) -> None:
                     (root / chunk.child.key).write_bytes(chunk.text.encode())
                     yield chunk.child
 
-    write_chunk_list(manifest, root, written())
+    write_chunk_list(manifest, root, write_each())
 
 
 def write_chunk_list(manifest: Manifest, root: Path, chunks: Iterable[Child]) -> None:
+    """Write the chunks' records to `chunks.jsonl`."""
     with (root / keys.chunks_key(manifest.id, manifest.revision)).open("wb") as file:
         file.writelines(chunk.model_dump_json().encode() + b"\n" for chunk in chunks)
 
 
 def read_chunk_list(manifest: Manifest, root: Path) -> list[Child]:
+    """Return the records in `chunks.jsonl`, or none if the document was not chunked."""
     listing = root / keys.chunks_key(manifest.id, manifest.revision)
     lines = listing.read_bytes().splitlines() if listing.exists() else []
     return [Child.model_validate_json(line) for line in lines]

@@ -1,4 +1,4 @@
-"""What the chunker must know of one page or section, to be spared the whole document."""
+"""Plan one chunking task for each page or section, so that no task reads the whole document."""
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -9,29 +9,32 @@ from docflow.model.manifest import Child, FrozenModel, Manifest, Revision
 
 
 class Parent(FrozenModel):
-    """A published child, whose chunks are its children."""
+    """A published page or section, which is the parent of its chunks."""
 
     of: Revision
+    """The revision that it belongs to."""
     child: Child
     position: int
-    """Among the manifest's children."""
+    """Its index among the manifest's children."""
 
 
 class ChunkTask(FrozenModel):
+    """What the chunker must know to split one page or section."""
+
     parent: Parent
     elements: tuple[int, int]
-    """The first byte of its lines in `elements.jsonl`, and the byte after them."""
+    """The byte range of the parent's lines in `elements.jsonl`, with the end excluded."""
     outline: Outline
-    """As earlier pages or sections left it."""
+    """The headings that are still open from earlier pages or sections."""
 
 
-def plan_chunk_tasks(manifest: Manifest, file_of: Callable[[str], Path]) -> Iterator[ChunkTask]:
-    """One for each published child. `file_of` gives the file that holds a key."""
+def plan_chunk_tasks(manifest: Manifest, get_file: Callable[[str], Path]) -> Iterator[ChunkTask]:
+    """Yield a task for each published child. `get_file` returns the file that holds a key."""
     revision, published = Revision.from_model(manifest), manifest.published
     positions = {child.id: position for position, child in enumerate(manifest.children)}
     outline: Outline = ()
     end = 0
-    with file_of(manifest.elements_key or "").open("rb") as file:
+    with get_file(manifest.elements_key or "").open("rb") as file:
         lines = ((len(line), ElementRecord.from_json(line)) for line in file)
         for child_id, own in groupby(lines, lambda line: line[1].child_id):
             child, start, headings = manifest.children[positions[child_id]], end, []
@@ -42,6 +45,6 @@ def plan_chunk_tasks(manifest: Manifest, file_of: Callable[[str], Path]) -> Iter
             parent = Parent(of=revision, child=child, position=positions[child_id])
             yield ChunkTask(parent=parent, elements=(start, end), outline=outline)
             if headings and child is not published[-1]:
-                text = file_of(child.key).read_bytes().decode()
+                text = get_file(child.key).read_bytes().decode()
                 for each in headings:
                     outline = push_heading(outline, each.level, each.text_in(text))

@@ -1,18 +1,30 @@
-"""Cut a reader's stream into pages and sections, lazily: no group is ever held in memory."""
+"""Group a reader's stream into pages and sections, lazily, so that no group is held in memory."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain, count, groupby
 
-from docflow.grouping.sections import STRATEGIES
-from docflow.model.elements import Element, Inline, Item, Page, Picture, ReadWarning, Table
+from docflow.model.elements import (
+    Category,
+    Element,
+    Inline,
+    Item,
+    Page,
+    Picture,
+    ReadWarning,
+    Table,
+)
 from docflow.model.manifest import Problem
-from docflow.model.options import Options
-from docflow.model.text import sanitize_text
+from docflow.model.options import Options, SectionStrategy
+from docflow.model.text import SEPARATOR, sanitize_text
+from docflow.rendering import plain
+
+StartsSection = Callable[[Element], bool]
+"""Says whether an element starts a section. It is given every element but pictures, in order."""
 
 
-def content(items: Iterable[Item], warn: Callable[[Problem], None]) -> Iterator[Element | Page]:
-    """Pages and elements fit to store. Notices go to `warn`, and blank elements go."""
+def clean_items(items: Iterable[Item], warn: Callable[[Problem], None]) -> Iterator[Element | Page]:
+    """Yield the pages and the sanitized elements, dropping blank ones. Warnings go to `warn`."""
     page_number = None
     for item in items:
         if isinstance(item, ReadWarning):
@@ -21,12 +33,12 @@ def content(items: Iterable[Item], warn: Callable[[Problem], None]) -> Iterator[
             page_number = item.number
             yield item
         elif isinstance(item.content, (Table, Picture)):
-            yield item
-        elif (element := _sanitized(item, item.content)).text.strip():
+            yield item  # The renderer sanitizes these, which for a table is quicker in one piece.
+        elif (element := _sanitize(item, item.content)).text.strip():
             yield element
 
 
-def _sanitized(element: Element, content: Inline) -> Element:
+def _sanitize(element: Element, content: Inline) -> Element:
     clean: Inline
     if isinstance(content, str):
         clean = sanitize_text(content)
@@ -37,11 +49,13 @@ def _sanitized(element: Element, content: Inline) -> Element:
     return element if is_clean else replace(element, content=clean, marker=marker)
 
 
-def elements_of(items: Iterable[Element | Page]) -> Iterator[Element]:
+def drop_pages(items: Iterable[Element | Page]) -> Iterator[Element]:
+    """Yield the elements alone."""
     return (item for item in items if isinstance(item, Element))
 
 
-def pages(items: Iterable[Element | Page]) -> Iterator[tuple[Page, Iterator[Element]]]:
+def split_pages(items: Iterable[Element | Page]) -> Iterator[tuple[Page, Iterator[Element]]]:
+    """Yield each page with its elements."""
     page = Page(1)
 
     def current_page(item: Element | Page) -> Page:
@@ -49,29 +63,81 @@ def pages(items: Iterable[Element | Page]) -> Iterator[tuple[Page, Iterator[Elem
         page = item if isinstance(item, Page) else page
         return page
 
-    return ((page, elements_of(group)) for page, group in groupby(items, current_page))
+    return ((page, drop_pages(group)) for page, group in groupby(items, current_page))
 
 
-def sections(elements: Iterable[Element], options: Options) -> Iterator[Iterator[Element]]:
-    """Every section has text, unless there is none at all. Leading images join the first."""
-    starts = STRATEGIES[options.section_strategy](options)
+def split_sections(elements: Iterable[Element], options: Options) -> Iterator[Iterator[Element]]:
+    """Yield each section's elements, by the strategy that the options name.
+
+    A picture stays with the text before it, and leading pictures join the first section. So every
+    section has text, unless there is none at all.
+    """
+    starts_section = _STRATEGIES[options.section_strategy](options)
     number, has_text = 0, False
 
     def section_number(element: Element) -> int:
         nonlocal number, has_text
         if not element.picture:
-            number += starts(element) and has_text
+            number += starts_section(element) and has_text
             has_text = True
         return number
 
     return (group for _, group in groupby(elements, section_number))
 
 
-def first_text(elements: Iterator[Element]) -> tuple[Element | None, Iterator[Element]]:
-    """The first element with text, and all the elements again."""
+def peek_first_text(elements: Iterator[Element]) -> tuple[Element | None, Iterator[Element]]:
+    """Return the first element that is not a picture, and an iterator over all the elements."""
     seen = []
     for element in elements:
         seen.append(element)
         if not element.picture:
             return element, chain(seen, elements)
     return None, iter(seen)
+
+
+def _whole_document(options: Options) -> StartsSection:
+    return lambda element: False
+
+
+def _by_heading(options: Options) -> StartsSection:
+    return lambda element: element.category is Category.TITLE
+
+
+def _by_element_type(options: Options) -> StartsSection:
+    in_table = False
+
+    def starts_section(element: Element) -> bool:
+        nonlocal in_table
+        was_in_table, in_table = in_table, element.category is Category.TABLE
+        return in_table != was_in_table
+
+    return starts_section
+
+
+def _by_count(options: Options) -> StartsSection:
+    seen = count()
+    return lambda element: next(seen) % options.section_element_count == 0
+
+
+def _by_size(options: Options) -> StartsSection:
+    """Measure the plain text, so that sections are the same in every text format."""
+    size = -len(SEPARATOR)
+
+    def starts_section(element: Element) -> bool:
+        nonlocal size
+        length = len(plain.render(element))
+        size += len(SEPARATOR) + length
+        if overflows := size > options.section_max_size:
+            size = length
+        return overflows
+
+    return starts_section
+
+
+_STRATEGIES: dict[SectionStrategy, Callable[[Options], StartsSection]] = {
+    "whole-document": _whole_document,
+    "heading": _by_heading,
+    "element-type": _by_element_type,
+    "count": _by_count,
+    "size": _by_size,
+}

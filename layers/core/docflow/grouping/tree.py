@@ -1,4 +1,7 @@
-"""Write one revision's children to a folder, and work out their ids and offsets on the way."""
+"""Write one revision's pages, sections and images to a folder.
+
+This is the only code that computes offsets. It counts the characters as it writes them.
+"""
 
 import hashlib
 import json
@@ -24,15 +27,16 @@ _MIME_TYPES = mimetypes.MimeTypes()
 def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root: Path) -> Manifest:
     """Write each child at `root / child.key`, and return the manifest that names them."""
     warnings: dict[Problem, None] = {}
-    content = groups.content(items, warnings.setdefault)
+    content = groups.clean_items(items, warnings.setdefault)
     elements_key = keys.elements_key(revision.id, revision.revision)
     (root / elements_key).parent.mkdir(parents=True, exist_ok=True)
     with (root / elements_key).open("w", encoding="utf-8") as element_lines:
-        tree = _Tree(revision, root, element_lines)
+        writer = _TreeWriter(revision, root, element_lines)
         if has_pages:
-            children = [c for page in groups.pages(content) for c in tree.write_page(*page)]
+            pages = groups.split_pages(content)
+            children = [child for page in pages for child in writer.write_page(*page)]
         else:
-            children = list(tree.write_sections(groups.elements_of(content)))
+            children = list(writer.write_sections(groups.drop_pages(content)))
     if not any(child.published for child in children):
         warnings.setdefault(_NO_TEXT)
     return Manifest(
@@ -44,7 +48,9 @@ def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root:
     )
 
 
-class _Tree:
+class _TreeWriter:
+    """Writes children in reading order, and gives each its number, id and offsets."""
+
     def __init__(self, revision: Revision, root: Path, element_lines: TextIO) -> None:
         self._revision = revision
         self._root = root
@@ -56,30 +62,35 @@ class _Tree:
         self._picture_keys: dict[bytes, str] = {}
 
     def write_page(self, page: Page, elements: Iterator[Element]) -> list[Child]:
-        child = self._new("page", page.number, self._revision.id, page.number, page.title)
-        first, elements = groups.first_text(elements)
+        """Write a page, and return it followed by its sections and images."""
+        child = self._new_child("page", page.number, self._revision.id, page.number, page.title)
+        first, elements = groups.peek_first_text(elements)
         if first and self._revision.options.section_within_pages:
             inside = list(self.write_sections(elements, child))
-            return [self._spanning(child, [c for c in inside if c.published]), *inside]
+            return [self._join_sections(child, [c for c in inside if c.published]), *inside]
         return self._write_text(child, elements)
 
     def write_sections(
         self, elements: Iterator[Element], page: Child | None = None
     ) -> Iterator[Child]:
+        """Write the sections of a document or of one page, and yield each before its images."""
         options = self._revision.options
         parent_id, page_number = (page.id, page.page_number) if page else (self._revision.id, None)
-        for group in groups.sections(elements, options):
-            first, group = groups.first_text(group)
+        for group in groups.split_sections(elements, options):
+            first, group = groups.peek_first_text(group)
             heading = first if first and first.category is Category.TITLE else None
-            number = self._count("section")
+            number = self._next_number("section")
             title = plain.render(heading) if heading else None
-            child = self._new("section", number, parent_id, page_number, title)
+            child = self._new_child("section", number, parent_id, page_number, title)
             if options.section_strategy == "heading":
-                child = self._placed_in_outline(child, heading)
+                child = self._place_in_outline(child, heading)
             yield from self._write_text(child, group)
 
-    def _placed_in_outline(self, section: Child, heading: Element | None) -> Child:
-        """The outline runs on across pages, but a section within a page stays that page's child."""
+    def _place_in_outline(self, section: Child, heading: Element | None) -> Child:
+        """Give a section its heading path, and the enclosing section as its parent.
+
+        The outline runs on across pages, but a section within a page stays that page's child.
+        """
         if heading:
             self._outline = push_heading(self._outline, heading.level, section.title)
             enclosing = self._open_section_ids[: len(self._outline) - 1]
@@ -94,14 +105,14 @@ class _Tree:
         categories: Counter[str] = Counter()
         with (self._root / child.key).open("w", encoding="utf-8", newline="") as file:
             for element in elements:
-                element_id = f"{self._revision.revision}-{self._count('element')}"
+                element_id = f"{self._revision.revision}-{self._next_number('element')}"
                 categories[element.category.value] += 1
                 if element.picture:
                     images.append(self._write_image(element.picture, element, element_id, child))
                 elif length:
                     length += file.write(SEPARATOR)
                 written_length = file.write(plain.render(element))
-                lines.append(_element_line(element, element_id, child, length, written_length))
+                lines.append(_format_record(element, element_id, child, length, written_length))
                 length += written_length
                 if length:  # Only a published child's elements are listed.
                     self._element_lines.writelines(lines)
@@ -118,7 +129,8 @@ class _Tree:
             self._next_offset += length + len(SEPARATOR)
         return [written, *images]
 
-    def _spanning(self, page: Child, sections: list[Child]) -> Child:
+    def _join_sections(self, page: Child, sections: list[Child]) -> Child:
+        """Write a page as the text of its sections, which are published in its place."""
         with (self._root / page.key).open("wb") as file:
             for index, section in enumerate(sections):
                 file.write(SEPARATOR.encode() if index else b"")
@@ -135,22 +147,24 @@ class _Tree:
     def _write_image(
         self, picture: Picture, element: Element, element_id: str, parent: Child
     ) -> Child:
-        """A picture that appears again, like a logo on every page, shares the first one's key."""
-        image = self._new("image", self._count("image"), parent.id, parent.page_number)
+        """Write a picture. One that appears again, like a logo, shares the first one's key."""
+        image = self._new_child("image", self._next_number("image"), parent.id, parent.page_number)
         digest = hashlib.sha256(picture.data).digest()
         if digest not in self._picture_keys:
-            self._picture_keys[digest] = image.key.removesuffix(".txt") + _suffix(picture.kind)
+            self._picture_keys[digest] = image.key.removesuffix(".txt") + _image_suffix(
+                picture.kind
+            )
             (self._root / self._picture_keys[digest]).write_bytes(picture.data)
         return image.replace(
             key=self._picture_keys[digest],
             kind=picture.kind,
             element_id=element_id,
-            bbox=_rounded(element.bbox),
+            bbox=_round_box(element.bbox),
             width=picture.width,
             height=picture.height,
         )
 
-    def _new(
+    def _new_child(
         self,
         document_type: DocumentType,
         number: int,
@@ -170,12 +184,14 @@ class _Tree:
             page_number=page_number,
         )
 
-    def _count(self, what: str) -> int:
-        self._counts[what] += 1
-        return self._counts[what]
+    def _next_number(self, name: str) -> int:
+        self._counts[name] += 1
+        return self._counts[name]
 
 
-def _element_line(element: Element, element_id: str, child: Child, offset: int, length: int) -> str:
+def _format_record(
+    element: Element, element_id: str, child: Child, offset: int, length: int
+) -> str:
     line = {
         "child_id": child.id,
         "element_id": element_id,
@@ -184,15 +200,15 @@ def _element_line(element: Element, element_id: str, child: Child, offset: int, 
         "char_length": length,
         "level": element.level,
         "page_number": child.page_number,
-        "bbox": _rounded(element.bbox),
+        "bbox": _round_box(element.bbox),
     }
     return json.dumps({name: value for name, value in line.items() if value is not None}) + "\n"
 
 
-def _rounded(box: Box | None) -> Box | None:
+def _round_box(box: Box | None) -> Box | None:
     return box and (round(box[0], 2), round(box[1], 2), round(box[2], 2), round(box[3], 2))
 
 
-def _suffix(kind: str) -> str:
+def _image_suffix(kind: str) -> str:
     subtype = kind.partition("/")[2].removeprefix("x-")
     return _MIME_TYPES.guess_extension(kind) or (f".{subtype}" if subtype.isalnum() else ".bin")

@@ -1,4 +1,4 @@
-"""A page's or section's chunks in the library. They lie within its revision, and go with it."""
+"""Store and read chunks in the library. They are kept under their revision and deleted with it."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,41 +16,47 @@ from docflow.model.record import ChunkProgress
 ChunkOffsets = dict[int | None, tuple[int | None, int | None]]
 """The offset and length of each chunk, by its index."""
 
-_READ_AT_ONCE = 200
+_CHUNKS_PER_READ = 200
 
 
 @dataclass(frozen=True)
 class StoredChunks:
+    """The stored chunks: their text in the bucket, and their records in the table."""
+
     objects: LibraryBucket
     records: LibraryTable
 
     def put(self, parent: Parent, chunks: Sequence[Chunk]) -> None:
+        """Store the chunks' text, and then their records."""
         run_concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
-    def put_progress(self, parent: Parent, mark: ChunkProgress) -> None:
-        self.records.put_progress(parent.of, parent.position, mark)
+    def put_progress(self, parent: Parent, progress: ChunkProgress) -> None:
+        """Record that the parent has been chunked."""
+        self.records.put_progress(parent.of, parent.position, progress)
 
     def get_progress(self, parent: Parent) -> ChunkProgress | None:
+        """Return the record that the parent has been chunked, if there is one."""
         return self.records.get_progress(parent.of, parent.position)
 
     def get_offsets(self, parent: Parent) -> ChunkOffsets:
+        """Return the offsets of the parent's stored chunks."""
         children = self.records.chunks(parent.of, parent.position)
         return {child.chunk_index: (child.char_offset, child.char_length) for child in children}
 
     def read(self, parent: Parent) -> Iterator[Chunk]:
-        """The stored chunks with their text, in order."""
+        """Yield the parent's stored chunks with their text, in order."""
+        children = self.records.chunks(parent.of, parent.position)
         with ThreadPoolExecutor(MAX_CONCURRENT_CALLS) as pool:
-            for some in split_batches(
-                self.records.chunks(parent.of, parent.position), _READ_AT_ONCE
-            ):
-                yield from pool.map(self._with_text, some)
+            for batch in split_batches(children, _CHUNKS_PER_READ):
+                yield from pool.map(self._read_chunk, batch)
 
-    def _with_text(self, child: Child) -> Chunk:
+    def _read_chunk(self, child: Child) -> Chunk:
         if (body := self.objects.read(child.key)) is None:
             raise RetryLater("a chunk was deleted while it was being sent again")
         return Chunk(child=child, text=body.decode())
 
     def discard(self, parent: Parent) -> None:
+        """Delete the parent's chunks, and whatever is stored beside them."""
         self.objects.delete(list(self.objects.keys(keys.chunk_prefix(parent.child.key))))
         self.records.delete_chunks(parent.of, parent.position)

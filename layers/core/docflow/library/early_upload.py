@@ -1,6 +1,6 @@
-"""Store a long document's finished pages while its later ones are being read.
+"""Upload a long document's finished pages while its later ones are being read.
 
-The reader is another process, so this one would otherwise wait, and then store on one core.
+The reader is another process, so this one would otherwise wait, and then upload on one core.
 """
 
 import threading
@@ -18,36 +18,39 @@ from docflow.model import keys
 from docflow.model.manifest import Revision
 
 PAGES_AT_ONCE = 32
-_SECONDS_BETWEEN_LOOKS = 0.1
+_POLL_SECONDS = 0.1
 
 
 @contextmanager
 def upload_finished_pages(
-    objects: LibraryBucket, of: Revision, root: Path, stored: set[str]
+    objects: LibraryBucket, revision: Revision, root: Path, stored: set[str]
 ) -> Iterator[None]:
-    """Adds their keys to `stored`. If the reading then fails, they go with the dead revision."""
+    """Upload pages as they appear under `root`, and add their keys to `stored`.
+
+    If the reading then fails, they are deleted with the rest of the failed revision.
+    """
     is_read = threading.Event()
 
     def key(number: int) -> str:
-        return keys.child_key(of.id, of.revision, "page", number, ".txt")
+        return keys.child_key(revision.id, revision.revision, "page", number, ".txt")
 
     def put(number: int) -> None:
         objects.put_file(key(number), root / key(number), TEXT)
         stored.add(key(number))
 
-    def follow() -> None:
+    def poll_and_upload() -> None:
         for first in count(1, PAGES_AT_ONCE):
             following = first + PAGES_AT_ONCE
             while not (root / key(following)).exists():  # A page is whole once the next is begun.
-                if is_read.wait(_SECONDS_BETWEEN_LOOKS):
+                if is_read.wait(_POLL_SECONDS):
                     return
             run_concurrently(put, range(first, following))
 
     with ThreadPoolExecutor(1) as pool:
-        following = pool.submit(follow)
+        uploading = pool.submit(poll_and_upload)
         try:
             yield
         finally:
             is_read.set()
         with suppress(BotoCoreError, ClientError):  # What is not stored now is tried again later.
-            following.result()
+            uploading.result()

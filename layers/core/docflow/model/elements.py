@@ -39,7 +39,7 @@ class Category(StrEnum):
 
 
 class Style(Flag):
-    """How a span of text is set."""
+    """The emphasis of a span of text. Styles combine."""
 
     NONE = 0
     BOLD = auto()
@@ -71,7 +71,7 @@ class Cell:
 
 
 Row = Sequence[str | Cell]
-"""As in HTML, a row leaves out the places that a span covers."""
+"""A table's row. As in HTML, it leaves out the places that a span covers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +116,7 @@ class Element:
 
     @property
     def picture(self) -> Picture | None:
+        """Its content, if that is a picture."""
         return self.content if isinstance(self.content, Picture) else None
 
 
@@ -190,7 +191,7 @@ def push_heading(outline: Outline, level: int | None, heading: str) -> Outline:
 
 @dataclass(frozen=True, slots=True)
 class ElementRecord:
-    """A line of `elements.jsonl`."""
+    """A line of `elements.jsonl`: where an element is in its child's text and on its page."""
 
     child_id: str
     element_id: str
@@ -203,6 +204,7 @@ class ElementRecord:
 
     @classmethod
     def from_json(cls, line: bytes) -> "ElementRecord":
+        """Parse a line of `elements.jsonl`."""
         return _record_adapter().validate_json(line)
 
     def text_in(self, child_text: str) -> str:

@@ -1,1 +1,1 @@
-"""A decoded document as one self-contained HTML page. `page.py` is the way in."""
+"""Show a decoded document as one self-contained HTML page, which `page.write_view` writes."""

@@ -1,69 +1,170 @@
-"""Elements, ready to be shown, in runs that a browser can lay out one at a time."""
+"""Prepare elements for display: split them at the edges of chunks, and group them for layout."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import nh3
+from markupsafe import Markup
 
 from docflow.model.elements import ElementRecord
 from docflow.model.manifest import Child
-from docflow.viewing.fragments import Piece
-from docflow.viewing.pictures import Picture
+from docflow.rendering import stored_tables
+from docflow.viewing.pictures import InlineImage
 
-_RUN_WEIGHT = 200
-_CHARACTERS_TO_A_TAG = 200
+_TAGS_PER_GROUP = 200
+_CHARACTERS_PER_TAG = 200
+_CELL_ATTRIBUTES = {"rowspan", "colspan"}
+_TABLE_CLEANER = nh3.Cleaner(
+    tags={"table", "tr", "th", "td", "br"},
+    attributes={"*": set(), "th": _CELL_ATTRIBUTES, "td": _CELL_ATTRIBUTES},
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class ChunkRange:
+    """A chunk, with its start and end in the document's text."""
+
+    number: int
+    """Its position among all the document's chunks, from 1."""
+    start: int
+    end: int
+    child: Child
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """Some text, or the cells of a table's row, that the same chunks cover throughout."""
+
+    content: str
+    chunks: Sequence[ChunkRange]
+    opens: Sequence[ChunkRange]
+    closes: Sequence[ChunkRange]
+
+    @property
+    def numbers(self) -> str:
+        """The numbers of its chunks, as the value of an HTML attribute."""
+        return " ".join(str(chunk.number) for chunk in self.chunks)
+
+
+@dataclass(frozen=True, slots=True)
+class ViewBlock:
+    """An element as it is shown: as fragments of text, as a table's rows, or as an image."""
+
     element: ElementRecord
     start: int = 0
-    """Within the document's text."""
-    pieces: Sequence[Piece] = ()
-    rows: Sequence[Piece] = ()
+    """Its offset in the document's text."""
+    fragments: Sequence[Fragment] = ()
+    rows: Sequence[Fragment] = ()
     image: Child | None = None
-    picture: Picture | None = None
+    picture: InlineImage | None = None
 
     @property
     def id(self) -> str:
+        """Its id in the HTML page."""
         return self.image.id if self.image else f"element-{self.element.element_id}"
 
     @property
-    def weight(self) -> int:
-        """About what it costs a browser, counted in tags."""
+    def cost(self) -> int:
+        """An estimate of the browser's work to lay it out, counted in tags."""
         cells = sum(row.content.count("</") for row in self.rows)
-        return 1 + len(self.pieces) + cells + self.element.char_length // _CHARACTERS_TO_A_TAG
+        return 1 + len(self.fragments) + cells + self.element.char_length // _CHARACTERS_PER_TAG
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
-    blocks: Sequence[Block]
+class BlockGroup:
+    """Consecutive blocks that the browser lays out together, and only when they are near."""
+
+    blocks: Sequence[ViewBlock]
     is_tall: bool
     is_folded: bool
-    """Kept as inert text until it is scrolled to or asked for."""
+    """Whether it stays unparsed text until the reader scrolls or jumps to it."""
 
     @property
     def ids(self) -> list[str]:
-        pieces = (piece for block in self.blocks for piece in (*block.pieces, *block.rows))
-        chunk_ids = dict.fromkeys(chunk.child.id for piece in pieces for chunk in piece.chunks)
+        """The ids of its blocks and of the chunks that cover them."""
+        fragments = (each for block in self.blocks for each in (*block.fragments, *block.rows))
+        chunk_ids = dict.fromkeys(chunk.child.id for each in fragments for chunk in each.chunks)
         return [*(block.id for block in self.blocks), *chunk_ids]
 
 
-class Folding:
-    """Leaves runs open, where a browser's search finds them, until they weigh `allowance`."""
+class BlockGrouper:
+    """Groups a document's blocks, and folds the groups that come after `max_open_tags`.
 
-    def __init__(self, allowance: int) -> None:
-        self._allowance = allowance
+    The browser's search finds text only in groups that are not folded.
+    """
 
-    def runs(self, blocks: Iterable[Block]) -> Iterator[Run]:
-        run, weight = [], 0
+    def __init__(self, max_open_tags: int) -> None:
+        self._tags_left = max_open_tags
+
+    def group(self, blocks: Iterable[ViewBlock]) -> Iterator[BlockGroup]:
+        """Yield the groups of one page or section."""
+        group, cost = [], 0
         for block in blocks:
-            run.append(block)
-            weight += block.weight
-            if weight >= _RUN_WEIGHT:
-                yield self._run(run, weight)
-                run, weight = [], 0
-        if run:
-            yield self._run(run, weight)
+            group.append(block)
+            cost += block.cost
+            if cost >= _TAGS_PER_GROUP:
+                yield self._close(group, cost)
+                group, cost = [], 0
+        if group:
+            yield self._close(group, cost)
 
-    def _run(self, blocks: list[Block], weight: int) -> Run:
-        self._allowance -= weight
-        return Run(blocks, is_tall=weight >= _RUN_WEIGHT, is_folded=self._allowance < 0)
+    def _close(self, blocks: list[ViewBlock], cost: int) -> BlockGroup:
+        self._tags_left -= cost
+        return BlockGroup(blocks, is_tall=cost >= _TAGS_PER_GROUP, is_folded=self._tags_left < 0)
+
+
+class Fragmenter:
+    """Splits a document's elements into fragments. It must be given the elements in order.
+
+    Each chunk opens on the first fragment that it covers.
+    """
+
+    def __init__(self, chunks: Iterable[Child]) -> None:
+        ordered = enumerate(sorted(chunks, key=get_range), 1)
+        self._chunks = [ChunkRange(number, *get_range(child), child) for number, child in ordered]
+        self._starts = [chunk.start for chunk in self._chunks]
+        self._furthest_ends = list(accumulate((chunk.end for chunk in self._chunks), max))
+        self._last_opened = 0
+
+    def split_text(self, text: str, offset: int) -> list[Fragment]:
+        """Split the text at `offset` in the document wherever a chunk starts or ends."""
+        end = offset + len(text)
+        edges = {edge for c in self._find_chunks(offset, end) for edge in (c.start, c.end)}
+        cuts = sorted({offset, end} | {edge for edge in edges if offset < edge < end})
+        return [self._build(text[a - offset : b - offset], a, b) for a, b in pairwise(cuts)]
+
+    def split_table(self, table: str, offset: int) -> list[Fragment]:
+        """Return a fragment for each row, or none if the markup is not what docflow writes."""
+        rows, cells = list(stored_tables.find_rows(table)), _rebuild_rows(table)
+        if len(rows) != len(cells):
+            return []
+        return [
+            self._build(content, offset + row.start, offset + row.end)
+            for content, row in zip(cells, rows, strict=True)
+        ]
+
+    def _build(self, content: str, start: int, end: int) -> Fragment:
+        chunks = self._find_chunks(start, end)
+        opens = [chunk for chunk in chunks if chunk.number > self._last_opened]
+        if opens:
+            self._last_opened = opens[-1].number
+        return Fragment(content, chunks, opens, [chunk for chunk in chunks if chunk.end <= end])
+
+    def _find_chunks(self, start: int, end: int) -> list[ChunkRange]:
+        first, stop = bisect_right(self._furthest_ends, start), bisect_left(self._starts, end)
+        return [chunk for chunk in self._chunks[first:stop] if chunk.end > start]
+
+
+def get_range(child: Child) -> tuple[int, int]:
+    """Return a child's start and end in the document's text."""
+    start = child.char_offset or 0
+    return start, start + (child.char_length or 0)
+
+
+def _rebuild_rows(table: str) -> list[Markup]:
+    """Return the cells of each row as HTML, with only the allowed tags and attributes."""
+    clean = _TABLE_CLEANER.clean(table)
+    rows = stored_tables.find_rows(clean)
+    return [Markup(clean[row.start + len("<tr>") : row.end - len("</tr>")]) for row in rows]

@@ -1,4 +1,4 @@
-"""The pages of a PDF or a scan as pictures, in the frame that the elements' boxes are given in."""
+"""Draw the pages of a PDF or a scan, in the coordinates that the elements' boxes use."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -13,23 +13,25 @@ from pypdfium2 import PdfDocument, PdfiumError
 from docflow.model.geometry import Size
 from docflow.model.manifest import Manifest
 from docflow.reading import scans
-from docflow.viewing.pictures import Picture, as_photo, as_print
+from docflow.viewing.pictures import InlineImage, encode_compact, encode_photo
 
-MOST_PICTURED_PAGES = 2000
-_MOST_FINE_PAGES = 50
+MAX_PICTURED_PAGES = 2000
+_MAX_FINE_PAGES = 50
 _FINE_SIDE, _COMPACT_SIDE = 1600, 1100
 _PAGES_AT_ONCE = 8
 
-_Drawn = tuple[Image.Image, Size] | None
+_DrawnPage = tuple[Image.Image, Size] | None
 
 
-class Original:
+class OriginalFile:
+    """The file that a document was decoded from, if it is still there and unchanged."""
+
     def __init__(self, manifest: Manifest, path: Path | None) -> None:
         self._path = path
         self._count = sum(child.document_type == "page" for child in manifest.children)
-        self.draw: Callable[[Path, range, int], Iterator[_Drawn]] | None = None
+        self._draw: Callable[[Path, range, int], Iterator[_DrawnPage]] | None = None
         self.note: str | None = None
-        """Why pictures are missing, if any are."""
+        """A notice to the reader of why pictures are missing, if any are."""
         kind = manifest.kind or ""
         if manifest.error:
             return
@@ -39,24 +41,31 @@ class Original:
             if _sha256(path) != manifest.source.sha256:
                 self.note = "The original file has changed, so the decoded text is shown alone."
                 return
-            self.draw = _pdf_pages if kind == "application/pdf" else _frames
-            if self._count > MOST_PICTURED_PAGES:
-                self.note = f"Pictures of the pages after {MOST_PICTURED_PAGES:,} are left out."
+            self._draw = _draw_pdf_pages if kind == "application/pdf" else _draw_frames
+            if self._count > MAX_PICTURED_PAGES:
+                self.note = f"Pictures of the pages after {MAX_PICTURED_PAGES:,} are left out."
 
-    def pictures(self) -> Iterator[Picture | None]:
-        """From the first page on, as far as there are any. None for a damaged page."""
-        if not (self._path and self.draw):
+    @property
+    def has_pictures(self) -> bool:
+        """Whether the pages can be drawn."""
+        return self._draw is not None
+
+    def draw_pages(self) -> Iterator[InlineImage | None]:
+        """Yield a picture of each page up to the limit, or None for a damaged page."""
+        if not (self._path and self._draw):
             return
-        is_short = self._count <= _MOST_FINE_PAGES
-        side, encode = (_FINE_SIDE, as_photo) if is_short else (_COMPACT_SIDE, as_print)
-        pages = self.draw(self._path, range(min(self._count, MOST_PICTURED_PAGES)), side)
-        # PDFium is not thread-safe, so only the compressing is shared out.
+        is_short = self._count <= _MAX_FINE_PAGES
+        side, encode = (_FINE_SIDE, encode_photo) if is_short else (_COMPACT_SIDE, encode_compact)
+        pages = self._draw(self._path, range(min(self._count, MAX_PICTURED_PAGES)), side)
+        # PDFium is not thread-safe, so only the compressing runs in threads.
         with ThreadPoolExecutor() as pool:
             while batch := list(islice(pages, _PAGES_AT_ONCE)):
-                yield from pool.map(lambda page: page and Picture(encode(page[0]), *page[1]), batch)
+                yield from pool.map(
+                    lambda page: page and InlineImage(encode(page[0]), *page[1]), batch
+                )
 
 
-def _pdf_pages(path: Path, indices: range, side: int) -> Iterator[_Drawn]:
+def _draw_pdf_pages(path: Path, indices: range, side: int) -> Iterator[_DrawnPage]:
     with closing(PdfDocument(path)) as pdf:
         pdf.init_forms()
         for index in indices:
@@ -70,7 +79,7 @@ def _pdf_pages(path: Path, indices: range, side: int) -> Iterator[_Drawn]:
                 yield image, size
 
 
-def _frames(path: Path, indices: range, side: int) -> Iterator[_Drawn]:
+def _draw_frames(path: Path, indices: range, side: int) -> Iterator[_DrawnPage]:
     with path.open("rb") as stream, Image.open(stream) as file:
         for index in indices:
             image, size = scans.load_page(file, index + 1)

@@ -1,4 +1,4 @@
-"""Write the page, a sheet at a time, so that a long document is never in memory whole.
+"""Write the HTML page as a stream, so that a long document is never in memory whole.
 
 Nothing from the document can run. The template escapes all text, tables are rebuilt from an
 allow-list, pictures are drawn anew, and the page's policy admits only its own script and style.
@@ -15,8 +15,8 @@ from markupsafe import Markup
 
 from docflow.model.manifest import Child, Manifest
 from docflow.reading.formats import BY_MIME_TYPE
-from docflow.viewing.original import Original
-from docflow.viewing.page_views import Sheets
+from docflow.viewing.original import OriginalFile
+from docflow.viewing.page_views import DocumentView
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__, "assets"),
@@ -35,31 +35,34 @@ def write_view(
     out: Path,
     on_page: Callable[[], object] = lambda: None,
 ) -> None:
-    """`root` holds the decoded tree, and `source` is the original file, unless that is gone."""
-    original = Original(manifest, source)
-    sheets = Sheets(manifest, root, chunks)
-    style, script = _asset("frame.css", "content.css"), _asset("reveal.js", "select.js")
+    """Write the HTML page of the document that was decoded to `root`.
+
+    `source` is the original file, or None if that is gone. `on_page` is called after each page.
+    """
+    original = OriginalFile(manifest, source)
+    document = DocumentView(manifest, root, chunks)
+    style, script = _read_assets("frame.css", "content.css"), _read_assets("reveal.js", "select.js")
     page = _TEMPLATES.get_template("page.html").stream(
         manifest=manifest,
-        found=BY_MIME_TYPE.get(manifest.kind or ""),
+        file_format=BY_MIME_TYPE.get(manifest.kind or ""),
         chunks=chunks,
-        categories=sheets.categories,
-        notes=[note for note in (original.note, sheets.note) if note],
-        has_pictures=original.draw is not None,
-        sheets=sheets.beside(original.pictures(), on_page),
+        categories=document.categories,
+        notes=[note for note in (original.note, document.note) if note],
+        has_pictures=original.has_pictures,
+        page_views=document.build_pages(original.draw_pages(), on_page),
         style=style,
         script=script,
-        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; "
-        f"script-src {_hash(script)}; base-uri 'none'; form-action 'none'",
+        policy=f"default-src 'none'; img-src data:; style-src {_policy_hash(style)}; "
+        f"script-src {_policy_hash(script)}; base-uri 'none'; form-action 'none'",
     )
     with out.open("w", encoding="utf-8", newline="") as file:
         file.writelines(page)
 
 
-def _asset(*names: str) -> Markup:
+def _read_assets(*names: str) -> Markup:
     folder = files(__package__) / "assets"
     return Markup("".join((folder / name).read_text("utf-8") for name in names))
 
 
-def _hash(text: str) -> str:
+def _policy_hash(text: str) -> str:
     return f"'sha256-{b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

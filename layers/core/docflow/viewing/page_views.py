@@ -1,4 +1,4 @@
-"""The stored tree as sheets: one for each page, or one for a whole document of sections."""
+"""Read a decoded document from a folder, as the values that the HTML template shows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,41 +10,43 @@ from pathlib import Path
 from docflow.model.elements import Category, ElementRecord
 from docflow.model.geometry import area
 from docflow.model.manifest import Child, Manifest, Problem
-from docflow.viewing import tables
-from docflow.viewing.blocks import Block, Folding, Run
-from docflow.viewing.fragments import Cutter, span_of
-from docflow.viewing.pictures import Picture, stored_image
+from docflow.viewing.blocks import BlockGroup, BlockGrouper, Fragmenter, ViewBlock, get_range
+from docflow.viewing.pictures import InlineImage, load_image
 
-MOST_CHARACTERS = 50_000_000
-MOST_IMAGES = 5000
-MOST_OPEN_TAGS = 60_000
+MAX_CHARACTERS = 50_000_000
+MAX_IMAGES = 5000
+MAX_OPEN_TAGS = 60_000
 
 
 @dataclass(frozen=True)
-class Part:
+class ChildView:
     """A page or section that holds elements of its own."""
 
     child: Child
-    runs: Iterator[Run]
-    is_cut_short: bool
+    groups: Iterator[BlockGroup]
+    is_truncated: bool
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PageView:
+    """One page with its picture and its text, or all the sections of a document without pages."""
+
     page: Child | None
-    parts: Iterator[Part]
-    picture: Picture | None = None
-    boxes: Sequence[Block] = ()
+    children: Iterator[ChildView]
+    picture: InlineImage | None = None
+    boxes: Sequence[ViewBlock] = ()
     warnings: Sequence[Problem] = ()
 
 
-class Sheets:
+class DocumentView:
+    """Builds a document's page views one at a time, reading each one's text only when needed."""
+
     def __init__(self, manifest: Manifest, root: Path, chunks: Sequence[Child]) -> None:
         self._root = root
-        self._cutter = Cutter(chunks)
-        self._folding = Folding(MOST_OPEN_TAGS)
-        self._stored_image = lru_cache(maxsize=64)(stored_image)
-        self._images_met = count(1)
+        self._fragmenter = Fragmenter(chunks)
+        self._grouper = BlockGrouper(MAX_OPEN_TAGS)
+        self._load_image = lru_cache(maxsize=64)(load_image)
+        self._image_numbers = count(1)
         self._pages = [child for child in manifest.children if child.document_type == "page"]
         self._sections: dict[int | None, list[Child]] = defaultdict(list)
         for child in manifest.children:
@@ -54,52 +56,54 @@ class Sheets:
         for warning in manifest.warnings:
             self._warnings[warning.page_number].append(warning)
         self._images = {child.element_id: child for child in manifest.children if child.element_id}
-        self._elements = _elements_by_child(manifest, root)
+        self._elements = _read_elements_by_child(manifest, root)
         self.categories = Counter(e.category for each in self._elements.values() for e in each)
         self.note: str | None = None
-        if any(span_of(child)[1] > MOST_CHARACTERS for child in manifest.published):
-            self.note = f"The text after the first {MOST_CHARACTERS:,} characters is left out."
+        """A notice to the reader that some text is left out."""
+        if any(get_range(child)[1] > MAX_CHARACTERS for child in manifest.published):
+            self.note = f"The text after the first {MAX_CHARACTERS:,} characters is left out."
 
-    def beside(
-        self, pictures: Iterator[Picture | None], on_page: Callable[[], object]
-    ) -> Iterator[Sheet]:
+    def build_pages(
+        self, pictures: Iterator[InlineImage | None], on_page: Callable[[], object]
+    ) -> Iterator[PageView]:
+        """Yield each page's view with the next of the pictures, and call `on_page` after it."""
         for page in self._pages:
             children = self._sections[page.page_number] or [page]
             boxed = [e for child in children for e in self._elements[child.id] if e.bbox]
             # Small boxes go on top, where they can be clicked.
             boxed.sort(key=lambda element: -area(element.bbox or (0, 0, 0, 0)))
-            boxes = [Block(e, image=self._images.get(e.element_id)) for e in boxed]
-            parts, warnings = map(self._part, children), self._warnings[page.page_number]
-            yield Sheet(page, parts, next(pictures, None), boxes, warnings)
+            boxes = [ViewBlock(e, image=self._images.get(e.element_id)) for e in boxed]
+            views, warnings = map(self._build_child, children), self._warnings[page.page_number]
+            yield PageView(page, views, next(pictures, None), boxes, warnings)
             on_page()
         if sections := self._sections[None]:
-            yield Sheet(None, map(self._part, sections))
+            yield PageView(None, map(self._build_child, sections))
 
-    def _part(self, child: Child) -> Part:
-        runs = self._folding.runs(self._blocks(child))
-        return Part(child, runs, is_cut_short=span_of(child)[1] > MOST_CHARACTERS)
+    def _build_child(self, child: Child) -> ChildView:
+        groups = self._grouper.group(self._read_blocks(child))
+        return ChildView(child, groups, is_truncated=get_range(child)[1] > MAX_CHARACTERS)
 
-    def _blocks(self, child: Child) -> Iterator[Block]:
+    def _read_blocks(self, child: Child) -> Iterator[ViewBlock]:
         offset = child.char_offset or 0
         with (self._root / child.key).open(encoding="utf-8", newline="") as file:
-            text = file.read(max(0, MOST_CHARACTERS - offset))
+            text = file.read(max(0, MAX_CHARACTERS - offset))
         for element in self._elements[child.id]:
-            if offset + element.char_offset + element.char_length > MOST_CHARACTERS:
+            if offset + element.char_offset + element.char_length > MAX_CHARACTERS:
                 return
-            own = text[element.char_offset : element.char_offset + element.char_length]
-            yield self._block(element, own, offset + element.char_offset)
+            yield self._build_block(element, element.text_in(text), offset + element.char_offset)
 
-    def _block(self, element: ElementRecord, text: str, start: int) -> Block:
+    def _build_block(self, element: ElementRecord, text: str, start: int) -> ViewBlock:
         if image := self._images.get(element.element_id):
-            has_room = next(self._images_met) <= MOST_IMAGES
-            picture = self._stored_image(self._root / image.key, image.kind) if has_room else None
-            return Block(element, image=image, picture=picture)
-        if element.category is Category.TABLE and (rows := tables.rows(text, start, self._cutter)):
-            return Block(element, start, rows=rows)
-        return Block(element, start, pieces=self._cutter.cut(text, start))
+            has_room = next(self._image_numbers) <= MAX_IMAGES
+            picture = self._load_image(self._root / image.key, image.kind) if has_room else None
+            return ViewBlock(element, image=image, picture=picture)
+        is_table = element.category is Category.TABLE
+        if is_table and (rows := self._fragmenter.split_table(text, start)):
+            return ViewBlock(element, start, rows=rows)
+        return ViewBlock(element, start, self._fragmenter.split_text(text, start))
 
 
-def _elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[ElementRecord]]:
+def _read_elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[ElementRecord]]:
     elements = defaultdict(list)
     if manifest.elements_key:
         with (root / manifest.elements_key).open("rb") as lines:

@@ -1,7 +1,8 @@
-"""What one handover adds to the stores. It follows from the message alone, and so can be undone."""
+"""Work out what one indexing task adds to the stores.
 
-import html
-import re
+An update depends on its task alone, so it can be worked out again in order to roll it back.
+"""
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from docflow.model.stage_messages import (
     RevisionChanged,
 )
 from docflow.publishing import messages, provenance
+from docflow.rendering.stored_tables import flatten_tables
 from docflow.stores.knowledge import (
     IndexProgress,
     KnowledgeItem,
@@ -28,8 +30,6 @@ from docflow.stores.knowledge import (
     build_row_item,
 )
 
-_CELL_END = re.compile("</t[dh]>")
-_TABLE_TAG = re.compile("</?(table|t[dhr]|br)( [^>]*)?>")
 _CLIPPED = Problem(
     code="chunk-clipped",
     message=f"Only the chunk's first {MAX_PASSAGE_CHARS:,} characters were embedded and read. "
@@ -38,26 +38,33 @@ _CLIPPED = Problem(
 
 
 class PendingEmbedding(NamedTuple):
+    """A search hit whose vectors are still to be computed."""
+
     hit: Hit
     entry: KnowledgeItem
     texts: list[str]
-    """One for each of the entry's vectors."""
+    """The text to embed for each of the entry's vectors."""
 
 
 @dataclass(frozen=True)
 class IndexUpdate:
+    """The items and vectors that one task adds, and the progress to record when it is done."""
+
     progress: IndexProgress
     entries: list[KnowledgeItem]
     to_embed: list[PendingEmbedding] = field(default_factory=list)
 
 
 def from_manifest(task: RevisionChanged, manifest: Manifest) -> IndexUpdate:
+    """Return the update for a decoded document: its provenance."""
     return IndexUpdate(
-        IndexProgress(), _provenance(manifest, task.name, provenance.describe_document(manifest))
+        IndexProgress(),
+        _build_provenance(manifest, task.name, provenance.describe_document(manifest)),
     )
 
 
 def from_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
+    """Return the update for new chunks: their provenance, and their text if the flow embeds."""
     of, chunks = task.of, [passage.chunk for passage in task.passages]
     clipped = {passage.chunk.id: [_CLIPPED] for passage in task.passages if passage.is_clipped}
     hits = (
@@ -65,21 +72,22 @@ def from_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
     )
     return IndexUpdate(
         IndexProgress(chunks=len(chunks), problems=clipped),
-        _provenance(of, task.name, provenance.describe_chunks(of, chunks)),
-        _to_embed(task.name, hits, max_chars) if flow.embeds else [],
+        _build_provenance(of, task.name, provenance.describe_chunks(of, chunks)),
+        _plan_embeddings(task.name, hits, max_chars) if flow.embeds else [],
     )
 
 
 def from_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpdate:
+    """Return the update for the facts, entities and rows that were extracted from one chunk."""
     of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.from_model(task.of)
-    name, place = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
+    name, sort_key = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
     facts = (
         SourcedFact.from_revision(of, chunk, fact=fact, id=keys.fact_id(chunk.id, index))
         for index, fact in enumerate(found.facts)
     )
     entries = [
-        *build_fact_items(owner, place, facts),
-        *_provenance(of, name, provenance.describe_extraction(of, chunk, found)),
+        *build_fact_items(owner, sort_key, facts),
+        *_build_provenance(of, name, provenance.describe_extraction(of, chunk, found)),
     ]
     hits = [
         Hit.from_revision(
@@ -90,41 +98,48 @@ def from_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpda
     for index, values in enumerate(found.rows):
         assert flow.row_schema
         row = SourcedRow.from_revision(of, chunk, values=values)
-        entries.append(build_row_item(owner, flow.row_schema.name, f"{place}/{index:06}", row))
-        hits += _row_hits(of, chunk, values, [f.name for f in flow.row_schema.fields if f.indexed])
-    mark = IndexProgress(
+        entries.append(build_row_item(owner, flow.row_schema.name, f"{sort_key}/{index:06}", row))
+        hits += _build_row_hits(
+            of, chunk, values, [f.name for f in flow.row_schema.fields if f.indexed]
+        )
+    progress = IndexProgress(
         extracted=1,
         facts=len(found.facts),
         rows=len(found.rows),
         discarded=found.discarded,
         problems={chunk.id: found.problems} if found.problems else {},
     )
-    return IndexUpdate(mark, entries, _to_embed(name, hits, max_chars) if flow.embeds else [])
+    return IndexUpdate(
+        progress, entries, _plan_embeddings(name, hits, max_chars) if flow.embeds else []
+    )
 
 
-def _row_hits(of: Revision, chunk: Child, values: RowValues, indexed: list[str]) -> Iterator[Hit]:
+def _build_row_hits(
+    of: Revision, chunk: Child, values: RowValues, indexed: list[str]
+) -> Iterator[Hit]:
     for name, text in messages.stringify_row(values).items():
         if name in indexed:
             yield Hit.from_revision(of, chunk, kind="row", text=text, field=name, values=values)
 
 
-def _provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[KnowledgeItem]:
-    known = (SourcedFact.from_revision(of, None, fact=fact) for fact in facts)
-    return list(build_fact_items(Owner.from_model(of), series, known))
+def _build_provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[KnowledgeItem]:
+    sourced = (SourcedFact.from_revision(of, None, fact=fact) for fact in facts)
+    return list(build_fact_items(Owner.from_model(of), series, sourced))
 
 
-def _to_embed(series: str, hits: Iterable[Hit], max_chars: int) -> list[PendingEmbedding]:
-    wanted = []
+def _plan_embeddings(series: str, hits: Iterable[Hit], max_chars: int) -> list[PendingEmbedding]:
+    pending = []
     for number, hit in enumerate(hits):
         texts = embedding_windows(hit.text, max_chars)
-        wanted.append(
+        pending.append(
             PendingEmbedding(hit, build_hit_item(f"{series}/{number}", hit, len(texts)), texts)
         )
-    return wanted
+    return pending
 
 
 def embedding_windows(text: str, max_chars: int) -> list[str]:
-    """A model would cut a long text short, so each stretch of it gets a vector of its own."""
-    if "<table>" in text:
-        text = html.unescape(_TABLE_TAG.sub("", _CELL_END.sub(" | ", text).replace("</tr>", "\n")))
-    return TextSplitter(max_chars, overlap=max_chars // 5).chunks(text)
+    """Split a text into overlapping windows that each get a vector, so that none is truncated.
+
+    A stored vector names its window by index, so the same text must always give the same windows.
+    """
+    return TextSplitter(max_chars, overlap=max_chars // 5).chunks(flatten_tables(text))

@@ -1,4 +1,4 @@
-// Pictures and folded runs cost the browser nothing until they come near the window.
+// Pictures and folded groups cost the browser nothing until they come near the window.
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
@@ -26,5 +26,5 @@ function find(id) {
 }
 
 document.body.classList.remove("loading");
-all(".picture, .run").forEach((part) => nearby.observe(part));
+all(".picture, .group").forEach((part) => nearby.observe(part));
 document.getElementById("folded").hidden = !document.querySelector("[data-holds]");

@@ -15,12 +15,12 @@ function clear() {
 function select(target) {
   clear();
   const isChunk = target.matches(".opens");
-  const pieces = isChunk ? all(`[data-chunks~="${target.dataset.number}"]`) : [];
-  [target, ...pieces].forEach((node) => node.classList.add("selected"));
+  const fragments = isChunk ? all(`[data-chunks~="${target.dataset.number}"]`) : [];
+  [target, ...fragments].forEach((node) => node.classList.add("selected"));
   about.value = target.dataset.about;
 
-  const boxes = all("rect", target.closest(".sheet"));
-  const holders = isChunk ? pieces.map((piece) => piece.closest(".element")) : [target];
+  const boxes = all("rect", target.closest(".page-view"));
+  const holders = isChunk ? fragments.map((fragment) => fragment.closest(".element")) : [target];
   const lit = boxes.filter((box) => {
     const element = document.getElementById(box.dataset.for) ?? find(box.dataset.for);
     return holders.some((holder) => holder.contains(element));

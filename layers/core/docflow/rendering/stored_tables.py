@@ -1,0 +1,50 @@
+"""Find the rows and cells of a table in stored text.
+
+The chunker, the indexer and the viewer never see a typed table, only what a renderer wrote. Cell
+text is escaped there, so every angle bracket in an HTML table is markup.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_ROW_MARKUP = re.compile(r'<(/?)tr>|<t[dh] rowspan="(\d+)"')
+_CELL_END = re.compile("</t[dh]>")
+_TABLE_TAG = re.compile("</?(table|t[dhr]|br)( [^>]*)?>")
+
+
+class StoredRow(NamedTuple):
+    """Where a row starts and ends within its table's text."""
+
+    start: int
+    end: int
+    is_header: bool
+    is_joined_to_next: bool = False
+    """Whether a cell of this row or of an earlier one spans into the next row."""
+
+
+def find_rows(table: str) -> Iterator[StoredRow]:
+    """Yield a table's rows, but not those of a table nested in it."""
+    depth, start, rows_spanned = 0, 0, 1
+    for found in _ROW_MARKUP.finditer(table):
+        slash, rowspan = found.groups()
+        if rowspan:
+            if depth == 1:
+                rows_spanned = max(rows_spanned, int(rowspan))
+        elif not slash:
+            start = start if depth else found.start()
+            depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                is_header = table.startswith("<tr><th", start)
+                yield StoredRow(start, found.end(), is_header, rows_spanned > 1)
+                rows_spanned = max(rows_spanned - 1, 1)
+
+
+def flatten_tables(text: str) -> str:
+    """Return the text with each HTML table as a line for each row, and a bar after each cell."""
+    if "<table>" not in text:
+        return text
+    return html.unescape(_TABLE_TAG.sub("", _CELL_END.sub(" | ", text).replace("</tr>", "\n")))
