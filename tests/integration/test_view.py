@@ -210,7 +210,11 @@ def test_chunks_are_marked_where_they_start_overlap_and_end(view, made, tmp_path
 
 
 def test_a_chunk_of_a_table_selects_its_rows(view, made, tmp_path):
-    rows = [["Fruit", "Tonnes"], ["a & b", Cell((Table([["x"]]),))], [Cell(("Plum",), colspan=2)]]
+    rows = [
+        ["Fruit", "Tonnes"],
+        ["a & b", Cell((Table([["x"]], 0),))],
+        [Cell(("Plum",), colspan=2)],
+    ]
     manifest = made(*table_elements([*rows, ["Fig", "3"]]))
     last = chunk(tmp_path, manifest.published[0], "<tr><td colspan", "3</td></tr>")
     tab = view(manifest, [last], at=last)
