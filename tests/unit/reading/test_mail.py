@@ -1,6 +1,5 @@
 import base64
 import struct
-from contextlib import nullcontext
 from email.message import EmailMessage
 from io import BytesIO
 
@@ -182,8 +181,7 @@ def storage(name, header, properties, *within):
 @pytest.fixture
 def read_outlook(monkeypatch, tmp_path):
     def reader(root):
-        monkeypatch.setattr(outlook, "OleFileIO", nullcontext)
-        monkeypatch.setattr(Storage, "from_ole", lambda file: root)
+        monkeypatch.setattr(outlook, "_load", lambda path: root)
         return Reading("MSG", list(read_msg(Source(tmp_path / "a", "a.msg", tmp_path))))
 
     return reader

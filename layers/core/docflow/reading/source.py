@@ -1,5 +1,8 @@
-"""The file that a reader is given, and the decoding of its bytes as text."""
+"""The file that a reader is given, its decoding as text, and the errors of parsing it."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import dropwhile
@@ -7,7 +10,7 @@ from pathlib import Path
 
 import chardet
 
-from docflow.model.errors import Rejected
+from docflow.model.errors import DecodeError, Rejected, corrupt
 from docflow.model.options import Limits, Options
 
 _BLOCK_BYTES = 4096
@@ -26,6 +29,22 @@ def too_deep() -> Rejected:
     return Rejected(
         "too-large", "The file is nested hundreds of levels deep. Flatten it, or upload it as .txt."
     )
+
+
+@contextmanager
+def corrupt_on_error(detail: str) -> Iterator[None]:
+    """Report a parsing library's failure as damage. Only calls of such a library belong inside.
+
+    Given bad bytes, libraries such as zipfile, olefile and xlrd raise almost any exception.
+    """
+    try:
+        yield
+    except (DecodeError, MemoryError, RecursionError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
+        raise corrupt(detail) from error
 
 
 @dataclass(frozen=True)

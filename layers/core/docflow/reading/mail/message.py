@@ -175,7 +175,7 @@ def _as_source(part: MailPart, source: Source, encoding: str | None = None) -> I
 def fitting_charset(data: bytes, charset: str | None) -> str | None:
     """Return the codec of a declared charset, if the bytes fit it."""
     # Senders that know no better say ASCII, so that tells nothing.
-    if not charset or "ascii" in charset:
+    if not data or not charset or "ascii" in charset:
         return None
     name = codec_name(charset)
     try:

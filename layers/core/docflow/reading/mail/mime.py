@@ -15,6 +15,7 @@ from selectolax.lexbor import LexborHTMLParser
 from docflow.model.elements import ReadWarning
 from docflow.model.errors import encrypted
 from docflow.reading.mail.message import MailMessage, MailPart, codec_name, fitting_charset
+from docflow.reading.source import corrupt_on_error
 
 _FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
 _TRANSFER_ENCODING = "Content-Transfer-Encoding"
@@ -22,6 +23,7 @@ _TRANSFER_ENCODING = "Content-Transfer-Encoding"
 _UNSTRUCTURED_HEADERS = HeaderRegistry(use_default_map=False)
 _POLICY = policy.default.clone(refold_source="none")
 _ENCODED_WORD_CHARSET = re.compile(r"(?<==\?)[\w.:-]+(?=\?[BbQq]\?)")
+_BAD_PART = "a header or a part of the message cannot be parsed"
 _DAMAGE_DEFECTS = (
     errors.CloseBoundaryNotFoundDefect,
     errors.StartBoundaryNotFoundDefect,
@@ -33,7 +35,8 @@ def parse(data: bytes) -> MailMessage:
     """Parse a message, choosing the richest of alternative bodies. An encrypted one is rejected."""
     # An editor may have put a byte-order mark or a blank line first, which would end the headers.
     data = data.removeprefix(BOM_UTF8).lstrip()
-    message = message_from_bytes(data, policy=_POLICY)
+    with corrupt_on_error(_BAD_PART):
+        message = message_from_bytes(data, policy=_POLICY)
     if _is_encrypted(message):
         raise encrypted()
     parts = list(_leaf_parts(message))
@@ -102,6 +105,7 @@ def _is_blank(part: MailPart) -> bool:
     return not (page.text().strip() or page.css_first('img[src^="cid:"], img[src^="data:"]'))
 
 
+@corrupt_on_error(_BAD_PART)  # The email package parses and decodes a part on demand.
 def _to_part(message: Message, is_related: bool) -> MailPart:
     kind, name = message.get_content_type(), message.get_filename() or ""
     disposition = message.get_content_disposition()

@@ -13,11 +13,12 @@ from lxml import etree
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
-from docflow.reading.source import Source
+from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.web import read_pages
 
 # Books without DRM use these two to keep their fonts from being copied.
 _FONT_OBFUSCATIONS = {"http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC"}
+_BAD_XML = "its XML is not well-formed"
 _XHTML = "application/xhtml+xml"
 
 
@@ -29,13 +30,15 @@ def read(source: Source) -> Iterator[Item]:
             raise Rejected("encrypted", "The book is protected by DRM. Upload a copy without it.")
 
         def load(chapter: str, address: str) -> bytes | None:
-            return book.read(name) if (name := _resolve(chapter, address)) in names else None
+            return (
+                _read_member(book, name) if (name := _resolve(chapter, address)) in names else None
+            )
 
         def chapter_html(name: str, kind: str) -> str:
             if kind.startswith("image/") and "svg" not in kind:
                 return f'<img src="{quote(posixpath.basename(name))}">'
             chapter = replace(source, path=Path(folder, "chapter"))
-            chapter.path.write_bytes(book.read(name))
+            chapter.path.write_bytes(_read_member(book, name))
             return chapter.text()
 
         chapters = _chapters(book)
@@ -54,8 +57,8 @@ def read(source: Source) -> Iterator[Item]:
 
 def _chapters(book: ZipFile) -> dict[str, str]:
     """Return each chapter's path and type: the spine, then pages that only a link reaches."""
-    rootfile = _parse_xml(book, "META-INF/container.xml").findall(".//{*}rootfile")[0]
-    base = rootfile.get("full-path", "")
+    rootfile = _parse_xml(book, "META-INF/container.xml").find(".//{*}rootfile")
+    base = "" if rootfile is None else rootfile.get("full-path", "")
     package = _parse_xml(book, base)
     items = {item.get("id"): item for item in package.iterfind("{*}manifest/{*}item")}
     spine = [entry.get("idref") for entry in package.iterfind("{*}spine/{*}itemref")]
@@ -82,4 +85,14 @@ def _has_drm(book: ZipFile) -> bool:
 
 def _parse_xml(book: ZipFile, name: str) -> etree._Element:
     """Parse leniently: e-readers forgive a bare `&` in a title, so books have them."""
-    return etree.fromstring(book.read(name), etree.XMLParser(recover=True, resolve_entities=False))
+    xml = _read_member(book, name)
+    with corrupt_on_error(_BAD_XML):
+        root = etree.fromstring(xml, etree.XMLParser(recover=True, resolve_entities=False))
+    if root is None:
+        raise corrupt(_BAD_XML)
+    return root
+
+
+def _read_member(book: ZipFile, name: str) -> bytes:
+    with corrupt_on_error("one of its parts is missing or cannot be unpacked"):
+        return book.read(name)

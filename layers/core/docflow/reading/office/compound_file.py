@@ -5,7 +5,7 @@ from typing import Self
 
 import olefile
 
-from docflow.reading.ooxml.package import corrupt_on_error
+from docflow.reading.source import corrupt_on_error
 
 _BAD_STREAM = "one of its streams is missing or cannot be read"
 

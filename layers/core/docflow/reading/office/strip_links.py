@@ -17,7 +17,8 @@ from lxml import etree
 
 from docflow.reading.office import odf_repair
 from docflow.reading.office.compound_file import CompoundFile
-from docflow.reading.ooxml.package import BAD_ARCHIVE, BAD_XML, Package, Part, corrupt_on_error
+from docflow.reading.ooxml.package import BAD_ARCHIVE, BAD_XML, Package, Part
+from docflow.reading.source import corrupt_on_error
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _INSIDE_PACKAGE = re.compile(r"(?!/|.*\.\./)[^:%\\]*")

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from docflow.model.elements import Category, ReadWarning
 from docflow.reading.ooxml.blocks import Block, Grid, Paragraph
-from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
@@ -75,7 +75,7 @@ def _columns(data: Node, from_1904: bool) -> Iterator[Column]:
     for level in reversed(find_all(data, ".//lvl") or [data]):
         code = level.get("formatCode") or level.findtext(".//{*}formatCode")
         yield {
-            int(point.get("idx", 0)): _shown(
+            to_int(point.get("idx")): _shown(
                 point.findtext("{*}v") or point.text or "", point.get("formatCode", code), from_1904
             )
             for point in find_all(level, ".//pt")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import ABSENT, EMBEDDED, Block, Paragraph, image
 from docflow.reading.ooxml.charts import chart
-from docflow.reading.ooxml.nodes import Node, R, find, find_all, local_name
+from docflow.reading.ooxml.nodes import Node, R, find, find_all, local_name, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
 
@@ -45,7 +45,7 @@ def _diagram(part: Part) -> Iterator[Block]:
     root = part.parse()
     points = {point.get("modelId"): point for point in find_all(root, "ptLst/pt")}
     children: dict[str | None, list[str | None]] = defaultdict(list)
-    for link in sorted(find_all(root, "cxnLst/cxn"), key=lambda link: int(link.get("srcOrd", 0))):
+    for link in sorted(find_all(root, "cxnLst/cxn"), key=lambda link: to_int(link.get("srcOrd"))):
         if link.get("type", "parOf") == "parOf":
             children[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
     starts = sorted(points, key=lambda key: points[key].get("type") != "doc")

@@ -82,3 +82,11 @@ def to_float(value: str | None) -> float:
     if not math.isfinite(number):
         raise corrupt(NOT_A_NUMBER)
     return number
+
+
+def to_character(value: str | None) -> str:
+    """Parse a hexadecimal code point from the file, or raise `corrupt`. A control is a space."""
+    try:
+        return chr(max(int(value or "0", 16), ord(" ")))
+    except (ValueError, OverflowError) as error:
+        raise corrupt(NOT_A_NUMBER) from error

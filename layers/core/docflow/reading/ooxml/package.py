@@ -5,11 +5,9 @@ ordinary ones. Only members of the archive are opened, never the target of an ex
 A damaged archive or part raises `corrupt`.
 """
 
-import errno
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from io import BytesIO
@@ -20,30 +18,15 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from docflow.model.errors import DecodeError, corrupt
+from docflow.model.errors import corrupt
 from docflow.reading.ooxml.nodes import SCHEMAS, Node
+from docflow.reading.source import corrupt_on_error
 
 BAD_ARCHIVE = "its zip archive cannot be unpacked"
 BAD_XML = "its XML is not well-formed"
 _BAD_PART = "one of its parts cannot be read"
 _STRICT_NAMESPACE = re.compile(rb'(?<==["\'])http://purl\.oclc\.org/ooxml/(\w+)/')
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
-
-
-@contextmanager
-def corrupt_on_error(detail: str) -> Iterator[None]:
-    """Report a parsing library's failure as damage. Only calls of such a library belong inside.
-
-    zipfile, olefile and xlrd meet bad bytes with exceptions of almost any type.
-    """
-    try:
-        yield
-    except (DecodeError, MemoryError, RecursionError):
-        raise
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            raise
-        raise corrupt(detail) from error
 
 
 class Package:

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import STRUCK, Block, Paragraph
-from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, local_name
+from docflow.reading.ooxml.nodes import (
+    Node,
+    attribute,
+    find,
+    find_all,
+    local_name,
+    to_int,
+)
 from docflow.reading.ooxml.text import paragraph_text
 from docflow.text.numerals import numeral
 from docflow.text.symbol_fonts import checkbox_bullet
@@ -26,14 +33,14 @@ def paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iter
     for node in find_all(body, "p"):
         if not (text := paragraph_text(node)):
             continue
-        level = int(attribute(node, "pPr", "lvl") or 0) + 1
+        level = max(to_int(attribute(node, "pPr", "lvl")), 0) + 1
         layers = [find(node, "pPr"), *(find(style, f"lvl{level}pPr") for style in styles)]
         bullet = _nearest(layers, *_BULLETS)
         # Any paragraph ends the numbering of deeper ones, and of its own level unless it continues.
         last_scheme, last_number = counts.get(level, (None, 0))
         counts = {outer: count for outer, count in counts.items() if outer < level}
         if bullet is not None and local_name(bullet) == "buAutoNum":
-            scheme = style, start = bullet.get("type", ""), int(bullet.get("startAt", 1))
+            scheme = style, start = bullet.get("type", ""), to_int(bullet.get("startAt"), 1)
             counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
             form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
             text = f"{form.format(numeral(counts[level][1], _number_format(style)))} {text}"

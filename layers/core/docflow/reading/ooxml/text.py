@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from docflow.reading.ooxml.equations import linear
-from docflow.reading.ooxml.nodes import Node, attribute, find_all, local_name, select_alternative
+from docflow.reading.ooxml.nodes import (
+    Node,
+    attribute,
+    find_all,
+    local_name,
+    select_alternative,
+    to_float,
+)
 from docflow.text.symbol_fonts import Run, joined, map_symbol_font
 
 
@@ -20,7 +27,7 @@ def _runs(parent: Node) -> Iterator[Run]:
         match local_name(child):
             case "r" | "fld":
                 fonts = (attribute(child, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
-                baseline = float((attribute(child, "rPr", "baseline") or "0").rstrip("%"))
+                baseline = to_float((attribute(child, "rPr", "baseline") or "0").rstrip("%"))
                 text = map_symbol_font(child.findtext("{*}t") or "", *fonts)
                 yield text, (baseline > 0) - (baseline < 0)
             case "br":

@@ -7,7 +7,7 @@ from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, is_on, to_float, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
 from docflow.reading.slides.geometry import UNITS_IN_A_POINT
@@ -33,7 +33,7 @@ class Slide:
 class Deck:
     def __init__(self, main: Part) -> None:
         self.parts = [main.target(s.get(R + "id")) for s in find_all(main.root, "sldIdLst/sldId")]
-        width, height = (float(attribute(main.root, "sldSz", key) or 0) for key in ("cx", "cy"))
+        width, height = (to_float(attribute(main.root, "sldSz", key)) for key in ("cx", "cy"))
         size = width / UNITS_IN_A_POINT, height / UNITS_IN_A_POINT
         self._bounds: Box | None = (0.0, 0.0, *size) if all(size) else None
         self._authors = {
@@ -41,7 +41,7 @@ class Deck:
             for part in filter(None, map(main.first, ("commentAuthors", "authors")))
             for author in part.parse()
         }
-        self._first_number = int(main.root.get("firstSlideNum", 1))
+        self._first_number = to_int(main.root.get("firstSlideNum"), 1)
         self._templates_given: set[Part] = set()
         self._backgrounds_given: set[Block] = set()
 

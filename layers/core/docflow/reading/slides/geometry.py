@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from docflow.model.geometry import Box
-from docflow.reading.ooxml.nodes import Node, attribute, is_on
+from docflow.reading.ooxml.nodes import Node, attribute, is_on, to_float
 
 UNITS_IN_A_POINT = 12_700
 _UNITS_IN_A_DEGREE = 60_000
@@ -55,11 +55,11 @@ def _turned(point: complex, frame: Node) -> complex:
     arm = point - centre
     arm = -arm.conjugate() if is_on(frame.get("flipH")) else arm
     arm = arm.conjugate() if is_on(frame.get("flipV")) else arm
-    angle = math.radians(float(frame.get("rot", 0)) / _UNITS_IN_A_DEGREE)
+    angle = math.radians(to_float(frame.get("rot")) / _UNITS_IN_A_DEGREE)
     return centre + arm * cmath.rect(1, angle)
 
 
 def _pair(frame: Node, name: str) -> complex:
     keys = ("x", "y") if name.lower().endswith("off") else ("cx", "cy")
-    x, y = (float(attribute(frame, name, key) or 0) for key in keys)
+    x, y = (to_float(attribute(frame, name, key)) for key in keys)
     return complex(x, y)

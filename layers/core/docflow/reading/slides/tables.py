@@ -2,7 +2,7 @@
 
 from docflow.reading.ooxml.blocks import HIDDEN, Grid, GridCell
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.paragraphs import paragraphs
 from docflow.reading.ooxml.text import body_text
@@ -16,7 +16,9 @@ def grid(table: Node, part: Part) -> Grid:
         for node in find_all(row, "tc"):
             if not (is_on(node.get("hMerge")) or is_on(node.get("vMerge"))):
                 blocks = [*paragraphs(find(node, "txBody")), *graphics_in(node, part)]
-                last = GridCell(blocks, int(node.get("rowSpan", 1)), int(node.get("gridSpan", 1)))
+                last = GridCell(
+                    blocks, to_int(node.get("rowSpan"), 1), to_int(node.get("gridSpan"), 1)
+                )
                 result.rows[-1].append(last)
             elif body_text(node):
                 last.blocks.append(HIDDEN)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from docflow.model.elements import ReadWarning
-from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, to_int
 from docflow.reading.word.numbering import MAX_DEPTH, ListCounter, ListPosition
 from docflow.text.symbol_fonts import map_symbol_font
 
@@ -122,5 +122,5 @@ def _form_value(form: Node | None) -> str:
         states = find_all(box, "checked") or find_all(box, "default")
         return "☒" if states and is_on(states[0].get(W + "val", "1")) else "☐"
     entries = [entry.get(W + "val", "") for entry in find_all(form, "ddList/listEntry")]
-    index = int(attribute(form, "ddList/result") or attribute(form, "ddList/default") or 0)
+    index = to_int(attribute(form, "ddList/result") or attribute(form, "ddList/default"))
     return "".join(entries[index : index + 1])

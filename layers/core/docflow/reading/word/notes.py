@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from docflow.model.elements import Category
 from docflow.reading.ooxml.blocks import Block, Paragraph, classify_as, comment_label
-from docflow.reading.ooxml.nodes import Node, W, attribute, is_on, local_name
+from docflow.reading.ooxml.nodes import Node, W, attribute, is_on, local_name, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.text.numerals import numeral
 
@@ -49,7 +49,7 @@ class Notes:
             yield from blocks
 
     def _next_mark(self, kind: str) -> str:
-        start = int(attribute(self._settings, f"{kind}Pr/numStart") or 1)
+        start = to_int(attribute(self._settings, f"{kind}Pr/numStart"), 1)
         style = attribute(self._settings, f"{kind}Pr/numFmt") or _DEFAULT_STYLES[kind]
         self._counts[kind] += 1
         return f"[{numeral(start + self._counts[kind] - 1, style)}]"

@@ -21,6 +21,7 @@ from docflow.reading.ooxml.nodes import (
     is_on,
     local_name,
     select_alternative,
+    to_character,
 )
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.text import body_text
@@ -178,7 +179,7 @@ class Story:
         elif name in _CHARACTERS:
             self._write(_CHARACTERS[name])
         elif name in ("sym", "symEx"):
-            character = chr(max(int(attribute(node, ".", "char") or "20", 16), 0x20))
+            character = to_character(attribute(node, ".", "char"))
             self._write(map_symbol_font(character, attribute(node, ".", "font")), shift(style))
         elif name == "AlternateContent":
             for child in select_alternative(node):

@@ -3,7 +3,17 @@
 from functools import cache
 
 from docflow.model.elements import Category
-from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, local_name
+from docflow.reading.ooxml.nodes import (
+    Node,
+    W,
+    attribute,
+    find,
+    find_all,
+    is_on,
+    local_name,
+    to_float,
+    to_int,
+)
 from docflow.reading.ooxml.package import Part
 
 Properties = dict[str, str]
@@ -77,7 +87,7 @@ def _own(node: Node | None) -> Properties:
 
 def role(paragraph: Properties) -> tuple[Category | None, int | None]:
     """A heading is whatever Word's navigation pane lists, so styles of any name count."""
-    outline = int(paragraph.get("outlineLvl", _BODY_TEXT))
+    outline = to_int(paragraph.get("outlineLvl"), _BODY_TEXT)
     named = _NAMED.get(paragraph.get("role", ""))
     return named or ((Category.TITLE, outline + 1) if 0 <= outline < _BODY_TEXT else (None, None))
 
@@ -85,5 +95,5 @@ def role(paragraph: Properties) -> tuple[Category | None, int | None]:
 def shift(run: Properties) -> int:
     if (alignment := run.get("vertAlign")) in ("superscript", "subscript"):
         return 1 if alignment == "superscript" else -1
-    offset = float(run.get("position", "0").rstrip("cimnpt"))
+    offset = to_float(run.get("position", "0").rstrip("cimnpt"))
     return (offset >= _LEAST_SHIFT_IN_HALF_POINTS) - (offset <= -_LEAST_SHIFT_IN_HALF_POINTS)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from docflow.reading.ooxml.blocks import HIDDEN, Block, Grid, GridCell, Paragraph
-from docflow.reading.ooxml.nodes import Node, W, attribute, find, is_on
+from docflow.reading.ooxml.nodes import Node, W, attribute, find, is_on, to_int
 
 CellReader = Callable[[Node], Iterable[Block]]
 
@@ -16,14 +16,14 @@ def grid(table: Node, read: CellReader, read_covered: CellReader) -> Grid:
     result = Grid(header_rows=_header_rows(table, rows))
     above: dict[int, GridCell] = {}
     for row in rows:
-        column = int(attribute(row, "trPr/gridBefore") or 0)
+        column = to_int(attribute(row, "trPr/gridBefore"))
         cells = [GridCell([], colspan=column)] if column else []
         here = {}
         for node in _within(row, "tc"):
             properties = {child.tag: child.get(W + "val") for child in node.iterfind(f"{W}tcPr/*")}
             if W + "cellDel" in properties:
                 continue
-            width = int(properties.get(W + "gridSpan") or 1)
+            width = to_int(properties.get(W + "gridSpan"), 1)
             if properties.get(W + "vMerge", "restart") != "restart" and column in above:
                 here[column] = above[column]
                 here[column].rowspan += 1

@@ -15,7 +15,14 @@ from docflow.reading.ooxml.blocks import (
 )
 from docflow.reading.ooxml.charts import NO_VALUES
 from docflow.reading.ooxml.graphics import graphics_in
-from docflow.reading.ooxml.nodes import Node, find, find_all, local_name, select_alternative
+from docflow.reading.ooxml.nodes import (
+    Node,
+    find,
+    find_all,
+    local_name,
+    select_alternative,
+    to_int,
+)
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.paragraphs import paragraphs
 from docflow.reading.ooxml.text import body_text
@@ -48,7 +55,7 @@ def _charts_a_zero(block: Block) -> bool:
 
 
 def _position(anchor: Node) -> list[int]:
-    return [int(anchor.findtext(f".//{{*}}from/{{*}}{axis}") or 0) for axis in ("row", "col")]
+    return [to_int(anchor.findtext(f".//{{*}}from/{{*}}{axis}")) for axis in ("row", "col")]
 
 
 def _drawn(node: Node, part: Part, captions: Container[str]) -> Iterator[Block]:

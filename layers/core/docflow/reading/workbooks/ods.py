@@ -4,7 +4,7 @@ from xlrd import cellname
 
 from docflow.reading.office.libreoffice import check_package
 from docflow.reading.office.odf_repair import DRAW, OFFICE, STYLE, TABLE, TEXT
-from docflow.reading.ooxml.nodes import Node, local_name
+from docflow.reading.ooxml.nodes import Node, local_name, to_int
 from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source
@@ -53,10 +53,10 @@ class Ods:
                     sheet.lacks_drawings |= len(node) > 0
                 case "table-column":
                     sheet.hidden |= {"columns"} if is_hidden else set()
-                    count = min(int(node.get(TABLE + "number-columns-repeated", 1)), _MOST_COLUMNS)
+                    count = _repeated_columns(node)
                     self._column_styles += [node.get(TABLE + "default-cell-style-name")] * count
                 case "table-row":
-                    count = int(node.get(TABLE + "number-rows-repeated", 1))
+                    count = max(to_int(node.get(TABLE + "number-rows-repeated"), 1), 0)
                     if cells := self._cells(node, number, sheet):
                         sheet.hidden |= {"rows"} if is_hidden else set()
                         for row in range(number, number + count):
@@ -84,9 +84,9 @@ class Ods:
         cells: dict[int, str] = {}
         column = 0
         for cell in row:
-            count = int(cell.get(TABLE + "number-columns-repeated", 1))
-            height = int(cell.get(TABLE + "number-rows-spanned", 1))
-            width = int(cell.get(TABLE + "number-columns-spanned", 1))
+            count = _repeated_columns(cell)
+            height = to_int(cell.get(TABLE + "number-rows-spanned"), 1)
+            width = to_int(cell.get(TABLE + "number-columns-spanned"), 1)
             if height > 1 or width > 1:
                 end = number + height - 1, column + width - 1
                 sheet.merges.setdefault(number, {})[column] = end
@@ -115,3 +115,7 @@ class Ods:
             sheet.lacks_results = True
             return ""
         return stored or ""
+
+
+def _repeated_columns(node: Node) -> int:
+    return min(max(to_int(node.get(TABLE + "number-columns-repeated"), 1), 0), _MOST_COLUMNS)

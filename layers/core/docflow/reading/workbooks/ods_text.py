@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from docflow.model.elements import Category, Element
 from docflow.reading.office.odf_repair import STYLE, TEXT
-from docflow.reading.ooxml.nodes import Node, attribute, find_all, local_name
+from docflow.reading.ooxml.nodes import Node, attribute, find_all, local_name, to_int
 from docflow.reading.workbooks.text import Font, margins
 
 _SPACES = re.compile(r"[ \t\r\n]+")
@@ -47,7 +47,10 @@ class Styles:
 
     def _runs(self, node: Node, font: Font | None) -> Iterator[tuple[str, Font | None]]:
         if node.tag in _CHARACTERS:
-            yield _CHARACTERS[str(node.tag)] * min(int(node.get(TEXT + "c", 1)), 1000), font
+            yield (
+                _CHARACTERS[str(node.tag)] * min(max(to_int(node.get(TEXT + "c"), 1), 0), 1000),
+                font,
+            )
         elif node.text:
             yield _SPACES.sub(" ", node.text), font
         for child in node:

@@ -9,9 +9,10 @@ from itertools import pairwise
 import xlrd
 
 from docflow.model.elements import Category
+from docflow.model.errors import Rejected, corrupt
 from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
 from docflow.reading.pictures import picture_element
-from docflow.reading.source import Source
+from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks import xls_pictures
 from docflow.reading.workbooks.sheet import Line, Sheet, Style
 from docflow.reading.workbooks.text import Font, Runs, comment, margins
@@ -19,7 +20,7 @@ from docflow.reading.workbooks.text import Font, Runs, comment, margins
 _FORMULA, _END, _OBJECT, _SHEET_ENTRY = 0x06, 0x0A, 0x5D, 0x85
 _DRAWING_GROUP, _DRAWING, _CONTINUED = 0xEB, 0xEC, 0x3C
 _MARGINS = {0x14: Category.HEADER, 0x15: Category.FOOTER}
-_EMPTY_RESULT = 3
+_EMPTY_RESULT = b"\3"
 _PICTURE = 0x08
 _WORDLESS_OBJECTS = (0x00, 0x01, 0x14, 0x19)
 """Groups, lines, the arrows of filters, and the frames of comments, which xlrd reads."""
@@ -27,6 +28,7 @@ _PLAIN_PICTURE_SIZE = 38
 """The record of an embedded file's or a control's picture is longer."""
 _SHIFTS = {1: 1, 2: -1}
 _EXCEL_97 = 80
+_BAD_RECORD = "one of its records cannot be read"
 
 
 class Locked(Exception):
@@ -36,11 +38,16 @@ class Locked(Exception):
 class Xls:
     def __init__(self, source: Source) -> None:
         try:
-            self._book = book = xlrd.open_workbook(
-                source.path, io.StringIO(), formatting_info=True, on_demand=True, ragged_rows=True
-            )
-        except xlrd.XLRDError as error:
-            if "encrypted" in str(error):
+            with corrupt_on_error(_BAD_RECORD):
+                self._book = book = xlrd.open_workbook(
+                    source.path,
+                    io.StringIO(),
+                    formatting_info=True,
+                    on_demand=True,
+                    ragged_rows=True,
+                )
+        except Rejected as error:
+            if "encrypted" in str(error.__cause__):
                 raise Locked from error
             raise
         # xlrd lists only the sheets that hold cells, and no chart that has a sheet to itself.
@@ -55,18 +62,22 @@ class Xls:
             Font(font.name, _SHIFTS.get(font.escapement, 0), bool(font.struck_out))
             for font in book.font_list
         ]
-        self._styles = [
-            Style(formats.get(style.format_key, formats[0]), self._font(style.font_index))
-            for style in book.xf_list
-        ]
+        self._plain = Style(NumberFormat("General", book.datemode == 1), Font())
+        self._styles = {
+            index: Style(formats.get(xf.format_key, self._plain.format), self._font(xf.font_index))
+            for index, xf in enumerate(book.xf_list)
+        }
 
     def close(self) -> None:
         self._book.release_resources()
 
     def sheet(self, index: int) -> Sheet:
-        if (place := self._book._all_sheets_map[index]) < 0:
+        with corrupt_on_error(_BAD_RECORD):
+            place = self._book._all_sheets_map[index]
+        if place < 0:
             return Sheet(lacks_drawings=True)
-        found = self._book.sheet_by_index(place)
+        with corrupt_on_error(_BAD_RECORD):
+            found = self._book.sheet_by_index(place)
         self._book.unload_sheet(place)
         sheet = Sheet()
         sheet.lines = self._lines(found, sheet)
@@ -86,12 +97,12 @@ class Xls:
     def _add_passed_over(self, sheet: Sheet, start: int) -> None:
         results, objects = set(), []
         for code, data in self._records(start):
-            if code == _OBJECT and data[4] not in _WORDLESS_OBJECTS:
+            if code == _OBJECT and len(data) > 4 and data[4] not in _WORDLESS_OBJECTS:
                 objects.append(data)
             elif code in _MARGINS and data:
                 sheet.notes += margins([(_MARGINS[code], self._string(data, length_size=2))])
             elif code == _FORMULA:
-                results.add(data[6] == _EMPTY_RESULT and data[12:14] == b"\xff\xff")
+                results.add(data[6:7] == _EMPTY_RESULT and data[12:14] == b"\xff\xff")
         # Libraries that cannot calculate store an empty text for every result.
         sheet.lacks_results = results == {True}
         if objects:
@@ -120,10 +131,13 @@ class Xls:
     def _records(self, at: int) -> Iterator[tuple[int, bytes]]:
         stream, code = self._book.mem, None
         while code != _END:
+            if not 0 <= at <= len(stream) - 4:
+                raise corrupt(_BAD_RECORD)
             code, size = struct.unpack_from("<HH", stream, at)
             at += 4 + size
             yield code, stream[at - size : at]
 
+    @corrupt_on_error(_BAD_RECORD)
     def _string(self, data: bytes, length_size: int) -> str:
         if self._book.biff_version < _EXCEL_97:
             return str(xlrd.biffh.unpack_string(data, 0, self._book.encoding))
@@ -134,12 +148,13 @@ class Xls:
 
     def _lines(self, found: xlrd.sheet.Sheet, sheet: Sheet) -> Iterator[Line]:
         for row in range(found.nrows):
-            texts = (
-                (at, sheet.shown(self._value(found, row, at), self._styles[cell.xf_index]).strip())
-                for at, cell in enumerate(found.row(row))
-                if cell.value != ""
-            )
-            if cells := {at: text for at, text in texts if text}:
+            cells = {}
+            for column, cell in enumerate(found.row(row)):
+                if cell.value != "":
+                    style = self._styles.get(cell.xf_index, self._plain)
+                    if text := sheet.shown(self._value(found, row, column), style).strip():
+                        cells[column] = text
+            if cells:
                 yield row, cells
 
     def _value(self, found: xlrd.sheet.Sheet, row: int, column: int) -> float | str | Runs:

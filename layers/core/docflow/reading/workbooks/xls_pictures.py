@@ -30,9 +30,9 @@ def placed(drawing: bytes) -> list[int]:
     found = []
     number, corner = None, (0, 0)
     for kind, instance, data in _records(drawing):
-        if kind == _PROPERTIES:
+        if kind == _PROPERTIES and len(data) >= 6 * instance:
             number = dict(struct.iter_unpack("<HI", data[: 6 * instance])).get(_PICTURE_NUMBER)
-        elif kind == _ANCHOR:
+        elif kind == _ANCHOR and len(data) >= 8:
             column, row = struct.unpack_from("<2xH2xH", data)
             corner = row, column
         elif kind == _OBJECT_FOLLOWS and number:

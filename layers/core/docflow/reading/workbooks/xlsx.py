@@ -11,16 +11,24 @@ from functools import cache
 
 from docflow.model.elements import Category
 from docflow.model.errors import corrupt
-from docflow.reading.ooxml.nodes import Node, R, attribute, find_all, is_on, local_name
+from docflow.reading.ooxml.nodes import (
+    Node,
+    R,
+    attribute,
+    find_all,
+    is_on,
+    local_name,
+    to_int,
+)
 from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
 from docflow.reading.ooxml.package import Package, Part
-from docflow.reading.source import Source
+from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks import drawings
 from docflow.reading.workbooks.sheet import Sheet, Spool, Style
 from docflow.reading.workbooks.text import Font, Runs, margins, rich_text, unescaped
 
 _DIGITS = "0123456789"
-_RANGE = re.compile(r"([A-Z]+)(\d+):([A-Z]+)(\d+)")
+_RANGE = re.compile(r"([A-Z]+)(\d{1,9}):([A-Z]+)(\d{1,9})")
 _MARGIN_SWITCHES = {"first": "differentFirst", "even": "differentOddEven"}
 
 
@@ -49,12 +57,12 @@ class Xlsx:
         compiled = cache(NumberFormat)
         fonts = dict(enumerate(map(Font.of, find_all(root, "fonts//font"))))
         codes = BUILT_IN | {
-            int(node.get("numFmtId", 0)): node.get("formatCode", "")
+            to_int(node.get("numFmtId")): node.get("formatCode", "")
             for node in find_all(root, "numFmts/numFmt")
         }
         for node in find_all(root, "cellXfs/xf"):
-            code = codes.get(int(node.get("numFmtId", 0)), "General")
-            font = fonts.get(int(node.get("fontId", 0)), Font())
+            code = codes.get(to_int(node.get("numFmtId")), "General")
+            font = fonts.get(to_int(node.get("fontId")), Font())
             yield Style(compiled(code, self._date1904), font)
 
     def sheet(self, index: int) -> Sheet:
@@ -78,7 +86,7 @@ class Xlsx:
         for node in part.scan("row", "col", "mergeCell", "headerFooter"):
             name = local_name(node)
             if name == "row":
-                number = int(node.get("r") or number + 2) - 1
+                number = to_int(node.get("r"), number + 2) - 1
                 if cells := self._cells(node, sheet):
                     lines.append((number, cells))
                     if is_on(node.get("hidden")):
@@ -129,7 +137,10 @@ class Xlsx:
                 except ValueError:
                     return value
             case "s":
-                return self._strings[int(value)]
+                try:
+                    return self._strings[to_int(value)]
+                except IndexError:
+                    raise corrupt("a cell's text is missing") from None
             case "b":
                 return "TRUE" if is_on(value) else "FALSE"
             case "d":
@@ -156,8 +167,9 @@ def _column(letters: str) -> int:
 def _serial(moment: str, date1904: bool) -> float:
     """Strict files write dates and times in ISO 8601."""
     epoch = datetime(1904, 1, 1) if date1904 else datetime(1899, 12, 30)
-    if moment[2:3] == ":":
-        parsed = datetime.combine(epoch, time.fromisoformat(moment))
-    else:
-        parsed = datetime.fromisoformat(moment)
+    with corrupt_on_error("a value that must be a date is not one"):
+        if moment[2:3] == ":":
+            parsed = datetime.combine(epoch, time.fromisoformat(moment))
+        else:
+            parsed = datetime.fromisoformat(moment)
     return (parsed.replace(tzinfo=None) - epoch).total_seconds() / 86400
