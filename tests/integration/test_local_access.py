@@ -12,7 +12,7 @@ from werkzeug import Client, Response
 from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_DESCRIPTION, LOCAL_FUNCTIONS
 from docflow.local.access import Guard, new_credentials
-from docflow.service.runtime.settings import DecoderSettings
+from docflow.service.decoder.settings import StackSettings
 from tests.support.serving import serving
 
 BUCKET = "docflow-input-local"
@@ -101,7 +101,7 @@ def test_a_container_is_answered_only_with_the_credentials_of_this_run(tmp_path,
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
     file, key = tmp_path / "local-env.json", "a b+é/../%41?.txt"
     with serving("--sam-env", file) as (endpoint, _):
-        written = DecoderSettings.from_environment(json.loads(file.read_text())["DecoderFunction"])
+        written = StackSettings.from_environment(json.loads(file.read_text())["DecoderFunction"])
         settings = written.model_copy(update={"endpoint_url": endpoint})
         aws = as_a_container(settings.connect())
 

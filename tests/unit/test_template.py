@@ -14,7 +14,7 @@ from docflow.local.template import Template, load, parameter_name
 from docflow.model import key_pattern
 from docflow.model.flows import BUILTIN_FLOWS
 from docflow.model.options import Limits, Options
-from docflow.service.runtime.settings import Settings
+from docflow.service.decoder.settings import DecoderSettings
 from tests.support import aws_rules
 from tests.support.serving import ROOT
 
@@ -110,7 +110,7 @@ def test_each_option_is_a_parameter_that_reaches_the_function(name):
 
 
 def test_the_parameters_default_to_the_options_own_defaults():
-    settings = Settings.from_environment(FUNCTION["Environment"]["Variables"])
+    settings = DecoderSettings.from_environment(FUNCTION["Environment"]["Variables"])
 
     assert (settings.options, settings.limits) == (Options(), Limits())
     assert SOURCE["Parameters"]["KeyPattern"]["AllowedPattern"] == key_pattern.KEY_PATTERN_SYNTAX

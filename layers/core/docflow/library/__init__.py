@@ -1,1 +1,1 @@
-"""The library: a bucket of children and a table of records."""
+"""The library: the bucket that holds decoded documents, and the table of their records."""

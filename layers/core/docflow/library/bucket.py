@@ -1,4 +1,8 @@
-"""The library's bucket."""
+"""Read and write the library's bucket.
+
+An object that several workers may write at once carries a rank in its metadata: a revision number
+or a time. Conditional writes keep a lower rank from replacing a higher one.
+"""
 
 import hashlib
 import time
@@ -26,11 +30,14 @@ _PARTS = TransferConfig(multipart_threshold=64 * 2**20)
 
 
 class LibraryBucket:
+    """The library's S3 bucket."""
+
     def __init__(self, s3: "S3Client", bucket: str) -> None:
         self._s3 = s3
         self.bucket = bucket
 
     def read(self, key: str) -> bytes | None:
+        """Return the object's bytes, or None if it does not exist."""
         try:
             return self._s3.get_object(Bucket=self.bucket, Key=key)["Body"].read()
         except self._s3.exceptions.NoSuchKey:
@@ -41,6 +48,7 @@ class LibraryBucket:
             yield from body.iter_lines(2**16)
 
     def download(self, key: str, path: Path, part: range | None = None) -> None:
+        """Save the object, or the bytes in `part`, as a file."""
         only: dict[str, Any] = {"Range": f"bytes={part[0]}-{part[-1]}"} if part else {}
         body = self._s3.get_object(Bucket=self.bucket, Key=key, **only)["Body"]
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -57,6 +65,7 @@ class LibraryBucket:
             self.put(key, path.read_bytes(), kind)
 
     def put_if_absent(self, key: str, body: bytes, kind: str) -> bool:
+        """Write the object unless it exists, and return whether it was written."""
         with _suppress_conflict():
             self._s3.put_object(
                 Bucket=self.bucket, Key=key, Body=body, ContentType=kind, IfNoneMatch="*"
@@ -73,7 +82,7 @@ class LibraryBucket:
         metadata: Mapping[str, str] | None = None,
         check: Callable[[], None] = lambda: None,
     ) -> None:
-        """Write an object that never goes back to a lower rank, whoever else is writing it.
+        """Write the object unless the stored one has a higher rank.
 
         `check` may raise to stop the write. It runs again if the object changes meanwhile.
         """
@@ -95,9 +104,9 @@ class LibraryBucket:
                 return
 
     def empty(self, key: str) -> None:
-        """Empty an object that is ranked by time, and outrank every write that was sent before.
+        """Empty an object that is ranked by time, with a rank above every write sent before now.
 
-        S3's clock gives the second, so that a wrong clock here cannot hold off later writes.
+        The second is taken from S3's clock, so that a wrong clock here cannot block later writes.
         """
         kind = "application/octet-stream"
         self.put_if_newer(key, b"", kind, self._etag_and_rank(key)[1] + 1)
@@ -106,11 +115,12 @@ class LibraryBucket:
         self.put_if_newer(key, b"", kind, int(now * 1000))
 
     def rank(self, key: str) -> int | None:
-        """The rank that an object was written with, or None if there is no such object."""
+        """Return the object's rank, or None if it does not exist."""
         etag, rank = self._etag_and_rank(key)
         return rank if etag else None
 
     def delete_unless_newer(self, key: str, rank: int) -> None:
+        """Delete the object unless it has a higher rank than this."""
         while True:
             etag, current_rank = self._etag_and_rank(key)
             if etag is None or current_rank > rank:

@@ -1,4 +1,8 @@
-"""A model's findings lie beside their chunk. It is asked once, since it never answers alike."""
+"""Store what a model extracted from a chunk, next to that chunk.
+
+A model never answers the same way twice, so a retry uses the stored findings and does not ask
+again.
+"""
 
 from dataclasses import dataclass
 
@@ -15,6 +19,8 @@ _RESULTS = TypeAdapter(LlmResults)
 
 @dataclass(frozen=True)
 class StoredFindings:
+    """The findings of each chunk, and the partial results of an interrupted extraction."""
+
     objects: LibraryBucket
 
     def get(self, chunk: Child) -> Findings | None:
@@ -22,13 +28,13 @@ class StoredFindings:
         return Findings.model_validate_json(body) if body else None
 
     def put_if_absent(self, chunk: Child, findings: Findings) -> Findings | None:
-        """The first that were stored: these, or a duplicate's. None if those are gone again."""
+        """Store the findings unless some exist. Return the stored ones, or None if just deleted."""
         body = findings.model_dump_json().encode()
         is_first = self.objects.put_if_absent(findings_key(chunk.key), body, JSON)
         return findings if is_first else self.get(chunk)
 
     def get_partial_results(self, chunk: Child) -> LlmResults:
-        """Of the questions that earlier deliveries paid for, before they had to stop."""
+        """Return the model's answers that earlier deliveries of the task have paid for."""
         return _RESULTS.validate_json(self.objects.read(outcomes_key(chunk.key)) or "{}")
 
     def put_partial_results(self, chunk: Child, results: LlmResults) -> None:

@@ -1,4 +1,8 @@
-"""The stack's own flows. A revision names one by its content, so redefining it changes no retry."""
+"""Store the flows that users define, by name and by id.
+
+A flow's id is a hash of its definition. A revision refers to the id, so its retries are not
+affected if the name is given a new definition.
+"""
 
 from dataclasses import dataclass, field
 
@@ -13,11 +17,14 @@ _BY_NAME, _BY_ID = "flows/by-name/", "flows/by-id/"
 
 @dataclass(frozen=True)
 class FlowStore:
+    """The flows in the library's bucket, together with the built-in ones."""
+
     objects: LibraryBucket
     _cache: dict[str, Flow] = field(default_factory=dict)
-    """By id, under which a flow never changes."""
+    """Flows by id. The flow with a given id never changes."""
 
     def get_by_name(self, name: str) -> Flow:
+        """Return the name's present definition, or raise `bad-option`."""
         body = None if name == "decode" else self.objects.read(_BY_NAME + name)
         if flow := Flow.model_validate_json(body) if body else BUILTIN_FLOWS.get(name):
             return flow
@@ -25,6 +32,7 @@ class FlowStore:
         raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
 
     def get(self, request: Request) -> Flow:
+        """Return the definition that the request was made with."""
         if request.flow_id is None:
             return BUILTIN_FLOWS[request.options.flow]
         if request.flow_id not in self._cache:

@@ -1,4 +1,4 @@
-"""The library's table: one record for a source, and one for each of its children."""
+"""Read and write the library's table, which has a record for each document and each child."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -22,12 +22,16 @@ _SHARDS = "0123456789abcdef"
 
 
 class FoundChild(NamedTuple):
+    """A child, with the document and the revision that it belongs to."""
+
     child: Child
     document_id: str
     revision: int
 
 
 class LibraryTable:
+    """The library's DynamoDB table. A child's `position` is its index in the manifest."""
+
     def __init__(self, dynamodb: "DynamoDBClient", table: str) -> None:
         self._table = DynamoTable(dynamodb, table)
 
@@ -40,12 +44,12 @@ class LibraryTable:
         return record is not None and record.readable_revision == revision
 
     def filter_readable(self, found: Iterable[Found]) -> Iterator[Found]:
-        """Those of a readable revision. The rest are about to be swept away."""
+        """Keep the results that come from a readable revision. The rest are about to be deleted."""
         is_readable = cache(self.is_readable)
         return (each for each in found if is_readable(each.document_id, each.revision))
 
     def replace(self, seen: Record | None, record: Record) -> Record | None:
-        """Write `record` if nobody has written since `seen` was read. None if somebody has."""
+        """Write `record` and return it, or return None if another has written since `seen`."""
         record = record.replace(writes=seen.writes + 1 if seen else 1)
         keys = {"pk": record.id, "sk": _SOURCE, "document_type": _SOURCE} | _index_keys(record)
         values = {":seen": record.writes - 1}
@@ -54,7 +58,7 @@ class LibraryTable:
         )
 
     def update(self, record: Record, change: Callable[[Record], Record]) -> Record:
-        """Apply `change` to the stored record, of which `record` may be an old copy."""
+        """Apply `change` to the stored record, retrying on conflict. `record` may be stale."""
         for attempt in count():
             if (changed := change(record)) == record and attempt:
                 break
@@ -73,6 +77,7 @@ class LibraryTable:
         self._put(of, ((_chunk_sort_key(of, position, chunk), chunk) for chunk in chunks))
 
     def put_progress(self, of: Revision, position: int, progress: ChunkProgress) -> None:
+        """Record that a child is chunked, unless a later publication has done so."""
         item = to_item(progress) | _progress_key(of, position)
         self._table.put_if(item, "publication < :own", {":own": progress.publication})
 
@@ -85,7 +90,7 @@ class LibraryTable:
         return list(map(ChunkProgress.model_validate, items))
 
     def chunks(self, of: Revision, position: int) -> Iterator[Child]:
-        """The stored chunks of the child at this position in the manifest, in order."""
+        """Return the stored chunks of the child at this position, in order."""
         return map(
             Child.model_validate,
             self._table.query_prefix(of.id, f"{_child_sort_key(of, position)}/"),
@@ -101,14 +106,14 @@ class LibraryTable:
             self._table.delete(self._table.query_range(record.id, *bounds))
 
     def children(self, record: Record) -> list[Child]:
-        """Of the readable revision, in reading order."""
+        """Return the children of the readable revision, in reading order."""
         items = self._table.query_prefix(record.id, _child_prefix(record.readable_revision or 0))
         return list(map(Child.model_validate, items))
 
     def get_adjacent_chunk(
         self, of: Revision, position: int, chunk: Child, step: int
     ) -> Child | None:
-        """The next chunk, or for -1 the one before. None too if its page is not chunked yet."""
+        """Return the next chunk (`step` 1) or the previous one (-1), if it is stored yet."""
         own, prefix = _chunk_sort_key(of, position, chunk), _child_prefix(of.revision)
         bounds = (own, prefix + "~") if step > 0 else (prefix, own)
         items = self._table.query_range(of.id, *bounds, ScanIndexForward=step > 0, Limit=10)
@@ -122,6 +127,7 @@ class LibraryTable:
         return None
 
     def child(self, child_id: str) -> FoundChild | None:
+        """Look a child up by its id, in an index that may lag."""
         for item in self._table.query_index("by-child-id", "child_id", child_id):
             return FoundChild(Child.model_validate(item), item["root"], int(item["revision"]))
         return None
@@ -156,7 +162,7 @@ def _child_sort_key(of: Revision, position: int) -> str:
 
 
 def _progress_prefix(revision: int) -> str:
-    """After the revision's children and before the next one's, so that one range sweeps both."""
+    """Sort between this revision's children and the next one's, so that one range covers both."""
     return f"child/{revision:09}~chunked/"
 
 
@@ -165,12 +171,12 @@ def _progress_key(of: Revision, position: int) -> dict[str, str]:
 
 
 def _chunk_sort_key(of: Revision, position: int, chunk: Child) -> str:
-    """Straight after its parent, which has that position in the manifest."""
+    """Sort a chunk straight after its parent."""
     return f"{_child_sort_key(of, position)}/{chunk.chunk_index:09}"
 
 
 def _collection_name(user: str, collection: str) -> str:
-    """Cut to what an index key holds, which only names made of slashes can pass."""
+    """Join the escaped names, cut to an index key's size. Only names full of slashes reach that."""
     names = (name.replace("%", "%25").replace("/", "%2F") for name in (user, collection))
     return "/".join(names).encode()[:2040].decode(errors="ignore")
 

@@ -1,4 +1,4 @@
-"""Look at and fetch the objects that people upload."""
+"""Inspect and download the objects that users upload."""
 
 import base64
 import hashlib
@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 _ARCHIVED = "InvalidObjectState"
 _DENIED = ("403", "AccessDenied", "KMS.AccessDeniedException", "KMS.DisabledException")
 _CUSTOMER_KEY = "400"
-"""A HEAD's answer has no body, so this is all that S3 says of an object under SSE-C."""
+"""A HEAD response has no body, so this is all that S3 says of an object encrypted with SSE-C."""
 
 
 class Uploads:
+    """Read access to uploaded objects. A permanent refusal raises `source-unreadable`."""
+
     def __init__(self, s3: "S3Client") -> None:
         self._s3 = s3
 
     def head(self, location: Location) -> Upload | None:
+        """Describe the object at this location, or return None if there is none."""
         try:
             response = self._s3.head_object(Bucket=location.bucket, Key=location.key)
         except ClientError as error:
@@ -47,7 +50,7 @@ class Uploads:
         return Upload(location, etag, version, size, content_type, metadata, modified, stamp)
 
     def fetch(self, upload: Upload, path: Path) -> str | None:
-        """Download just that version and return its SHA-256. None if it has been replaced."""
+        """Download exactly this upload and return its SHA-256, or None if it has been replaced."""
         location = upload.location
         try:
             found = self._s3.get_object(
@@ -67,7 +70,7 @@ class Uploads:
 
 
 def encode_metadata(text: str) -> str:
-    """Metadata travels as ASCII headers, so S3 takes and gives anything else in RFC 2047 form."""
+    """Encode a metadata value by RFC 2047 unless it is plain ASCII, as S3's headers require."""
     if text.isascii() and text.isprintable() and text == text.strip() and "=?" not in text:
         return text
     return f"=?UTF-8?B?{base64.b64encode(text.encode(errors='replace')).decode()}?="

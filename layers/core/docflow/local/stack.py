@@ -29,17 +29,12 @@ from docflow.model import keys
 from docflow.model.llm import Embedder, LlmRequest, LlmResponse
 from docflow.model.manifest import Manifest
 from docflow.publishing.queues import Queue
-from docflow.service.chunker import Chunker
+from docflow.service.chunker import Chunker, ChunkerSettings
 from docflow.service.decoder.app import Decoder
-from docflow.service.extractor import Extractor
-from docflow.service.indexer.app import Indexer
+from docflow.service.decoder.settings import DecoderSettings
+from docflow.service.extractor import Extractor, ExtractorSettings
+from docflow.service.indexer.app import Indexer, IndexerSettings
 from docflow.service.runtime import observability
-from docflow.service.runtime.settings import (
-    ChunkerSettings,
-    ExtractorSettings,
-    IndexerSettings,
-    Settings,
-)
 from docflow.service.runtime.stage import Stage
 from docflow.stores.vectors import VectorStore
 
@@ -85,7 +80,7 @@ class LocalStack:
         self.template = template = Template(endpoint, parameters)
         self._functions = template.resources("AWS::Serverless::Function")
         self.environment = self._get_environment(DECODER)
-        self.settings = Settings.from_environment(self.environment)
+        self.settings = DecoderSettings.from_environment(self.environment)
         resources.create(template, aws)
         self.input_bucket = template.name("InputBucket")
         self.objects = LibraryBucket(aws.s3, self.settings.stack.library_bucket)

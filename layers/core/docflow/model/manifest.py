@@ -1,4 +1,4 @@
-"""`manifest.json`: one revision of a document, and all its children."""
+"""The model of `manifest.json`, which describes one revision of a document and its children."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
@@ -30,6 +30,8 @@ PageRange = tuple[int, int]
 
 
 class FrozenModel(BaseModel):
+    """The base of immutable, validated values."""
+
     model_config = ConfigDict(frozen=True)
 
     def replace(self, **changes: object) -> Self:
@@ -37,12 +39,12 @@ class FrozenModel(BaseModel):
 
     @classmethod
     def from_model(cls, other: BaseModel, **more: object) -> Self:
-        """With the fields that this class shares with `other`."""
+        """Build one from the fields that this class shares with `other`, and from `more`."""
         return cls.model_validate({k: v for k, v in other if k in cls.model_fields} | more)
 
 
 class SparseModel(FrozenModel):
-    """Written without the fields that do not apply."""
+    """A model whose JSON leaves out the fields that are None."""
 
     @model_serializer(mode="wrap")
     def _without_nulls(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -73,6 +75,8 @@ class Origin(FrozenModel):
 
 
 class Child(SparseModel):
+    """A page, section, image or chunk of a document."""
+
     id: str
     document_type: DocumentType
     parent_id: str
@@ -80,6 +84,7 @@ class Child(SparseModel):
     kind: str
     title: str
     published: bool
+    """Whether it is sent as an event. Images, empty pages and pages cut into sections are not."""
     page_number: int | None = None
     char_offset: int | None = None
     char_length: int | None = None
@@ -92,11 +97,11 @@ class Child(SparseModel):
     width: int | None = None
     height: int | None = None
     chunk_index: int | None = None
-    """From 0, within its page or section."""
+    """A chunk's index within its page or section, from 0."""
 
 
 class Request(FrozenModel):
-    """A file, and what was asked for it."""
+    """A file to decode, with its owner, title and options."""
 
     id: str
     file_name: Text
@@ -107,11 +112,11 @@ class Request(FrozenModel):
     """The MIME type: as declared in a request, as found in a manifest."""
     options: Options
     flow_id: str | None = None
-    """Of the flow's definition, unless that is the shipped one."""
+    """The id of the flow's definition, or None for a built-in flow."""
     source: Origin
 
     def fingerprint(self) -> str:
-        """Changes with anything that shapes the result. An option added later leaves it alone."""
+        """Hash all that shapes the result. Options at their defaults are left out of the hash."""
         options = self.options.model_dump_json(exclude_defaults=True)
         labels = (
             self.file_name,
@@ -137,12 +142,14 @@ class Revision(Request):
 
 
 class Manifest(Revision):
+    """A revision's outcome: its children and warnings, or its error."""
+
     status: Literal["decoded", "rejected", "failed"]
     error: Problem | None = None
     warnings: tuple[Problem, ...] = ()
     elements_key: str | None = None
     source_key: str | None = None
-    """The copy of the original, under `keep-source`."""
+    """The key of the original's copy, under `keep-source`."""
     children: tuple[Child, ...] = ()
 
     @classmethod
@@ -154,4 +161,5 @@ class Manifest(Revision):
 
     @property
     def published(self) -> list[Child]:
+        """The pages and sections that are sent as events."""
         return [child for child in self.children if child.published]

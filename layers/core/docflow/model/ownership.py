@@ -1,4 +1,4 @@
-"""Whose a document is, and whose an upload says that it is."""
+"""A document's owner (a user and a collection), and the owner that an upload names."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -40,7 +40,7 @@ class OwnerNames(FrozenModel):
 def owner_for_new_document(
     location: Location, metadata: Mapping[str, str], key_pattern: str
 ) -> Owner:
-    """The owner of a new document at this key: the default one if the key does not fit."""
+    """Return the owner of a new document at this key, or the default if the key does not fit."""
     try:
         return OwnerNames.from_upload(location, metadata, key_pattern).with_defaults()
     except Rejected:
@@ -48,7 +48,7 @@ def owner_for_new_document(
 
 
 def owner_conflict() -> Rejected:
-    """The error for an upload that names another owner. Both parties see it: it names neither."""
+    """Return the error for an upload that names another owner. Both see it, so it names neither."""
     return Rejected(
         OWNER_CONFLICT,
         "This key or id holds a document of another user or collection, which is unchanged. "

@@ -1,7 +1,7 @@
-"""The source's record: the authority on a document, and the rules by which it changes.
+"""A document's record, which is the authority on its state, and the rules by which it changes.
 
-Every method is pure. A change takes effect through one conditional write, in `library/records.py`.
-docs/reliability.md explains why these rules are enough.
+Every method is pure, and returns a new record. A change takes effect through one conditional write,
+in `library/table.py`. docs/reliability.md explains why these rules are enough.
 """
 
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from docflow.model.uploads import Upload
 Status = Literal["stored", "processing", "decoded", "rejected", "failed", "removed"]
 
 KEPT_COPY = "kept"
-"""The stamp of the copy that `keep-source` made."""
+"""The `stamp` that stands for the copy that `keep-source` made."""
 _PUBLISH_FAILED = Problem(
     code="publish-failed",
     message="The document is stored, but some of its events could not be sent. Look up its id in "
@@ -29,20 +29,20 @@ _CARRIED_TO_THE_NEXT_REVISION = (
 
 
 class Lease(FrozenModel):
-    """The queue message whose deliveries will finish a revision, so its duplicates need not."""
+    """A lease on a revision, held by one SQS message. Duplicates skip the work until it expires."""
 
     message_id: str
     until: int
-    """When its invocation ends at the latest, in seconds since the epoch."""
+    """The deadline of the message's invocation, in seconds since the epoch."""
 
 
 class ChunkProgress(FrozenModel):
-    """The mark that one page or section has been through the chunker."""
+    """The record that one page or section has been chunked."""
 
     publication: int
     chunk_count: int
     parent_count: int
-    """How many such marks the revision has once it is all chunked."""
+    """How many pages and sections the revision has to chunk in all."""
 
 
 def has_events(status: Status, readable_revision: int | None) -> bool:
@@ -51,7 +51,7 @@ def has_events(status: Status, readable_revision: int | None) -> bool:
 
 
 class Record(Revision):
-    """The inherited fields describe the latest attempt, whatever its status."""
+    """A document's state. The inherited fields describe its latest revision, good or not."""
 
     status: Status
     error: Problem | None = None
@@ -59,7 +59,8 @@ class Record(Revision):
     first_owner: OwnerNames | None = None
     """The user and collection that the document was uploaded with. None while the key is free."""
     alive_at: str | None = None
-    """When the decoder found the upload that is readable, or else the first one, at the key."""
+    """When the decoder saw the readable upload, or else the first one. Earlier deletes are stale.
+    """
     moved_to: str | None = None
     """The collection that a reprocess last asked for. Every later revision goes there."""
 
@@ -67,37 +68,40 @@ class Record(Revision):
     """The last good revision."""
     readable_owner: Owner | None = None
     kept: bool = False
-    """That revision was decoded with `keep-source`."""
+    """Whether the readable revision was decoded with `keep-source`."""
     unpublished: bool = False
-    """Its manifest and events are still to go out."""
+    """The outbox flag for the readable revision's manifest and text events."""
     unannounced: bool = False
-    """The status's lifecycle event is still to go out."""
+    """The outbox flag for the lifecycle event of the present status."""
 
     is_to_republish: bool = False
     publication: int = 0
-    """Counts the requests to publish again, which a stage must not take for duplicates."""
+    """The number of republish requests, by which a stage tells a republish from a duplicate."""
 
     stamp: str | None = None
-    """Of the upload last seen. A reprocess or a removal holds for as long as that is there."""
+    """The token of the upload last seen. A reprocess or a removal lasts while that upload stays."""
     overrides: Mapping[str, str] = {}
-    """What a reprocess laid over that upload's metadata."""
+    """The options of a reprocess, which override that upload's metadata."""
     is_to_reprocess: bool = False
     is_upload_removed: bool = False
-    """The document was removed while that upload stayed, so the upload is not decoded again."""
+    """Whether the document was removed while that upload stayed, so that it is not decoded again.
+    """
 
     request_fingerprint: str = ""
     rules_fingerprint: str = ""
-    """Of the limits and the version: when they change, a rejected file gets another try."""
+    """A hash of the limits and the version. When they change, a rejected file gets another try."""
     etag: str | None = None
     hold: Lease | None = None
+    """The lease on the revision in progress."""
     ranges: tuple[PageRange, ...] = ()
     ranges_done: tuple[int, ...] = ()
-    """First pages."""
+    """The first page of each range that has been read."""
     writes: int = 0
-    """What every write is conditional on."""
+    """The number of writes so far, for optimistic locking."""
 
     @classmethod
     def initial(cls, request: Request) -> Self:
+        """Return the record of a document that has no revision yet."""
         return cls.from_model(request, revision=0, status="removed")
 
     def migrate_from_0_1(self) -> Self:
@@ -123,7 +127,7 @@ class Record(Revision):
     def claim_revision(
         self, request: Request, fingerprint: str, rules: str, lease: Lease | None
     ) -> Self:
-        """A new revision. The last good one stays readable."""
+        """Start a new revision. The last good one stays readable."""
         record = self.from_model(
             request,
             revision=self.revision + 1,
@@ -136,7 +140,7 @@ class Record(Revision):
         return record.replace(alive_at=self.alive_at or record.started_at)
 
     def store_only(self, request: Request) -> Self:
-        """Recorded, and left for a reprocess to decode."""
+        """Record an upload with `process=false`, which a later reprocess can decode."""
         if self.status == "stored" and self.request_fingerprint == self.stamp:
             return self
         return self.claim_revision(request, self.stamp or "", "", None).replace(status="stored")
@@ -170,7 +174,7 @@ class Record(Revision):
         return datetime.fromisoformat(self.alive_at) < deleted_at < latest
 
     def request_reprocess(self, changes: Mapping[str, str], collection: str | None = None) -> Self:
-        """Ask for a new revision. Only asking for it of a removed document undoes the removal."""
+        """Ask for a new revision. This undoes a removal only if the status is `removed`."""
         return self.replace(
             overrides={**self.overrides, **changes, "process": "true"},
             moved_to=collection or self.moved_to,
@@ -183,13 +187,13 @@ class Record(Revision):
 
     @property
     def needs_kept_copy(self) -> bool:
-        """Given that the upload is gone."""
+        """Whether the kept copy must be decoded, given that the upload is gone."""
         is_under_way = self.status == "processing" and self.stamp == KEPT_COPY
         return self.kept and (self.is_to_reprocess or is_under_way)
 
     @property
     def owner(self) -> Owner:
-        """An attempt that gave nothing does not move what is readable to another collection."""
+        """The owner of the readable revision, or if there is none, of the latest."""
         return self.readable_owner or Owner.from_model(self)
 
     @property
@@ -221,7 +225,7 @@ class Record(Revision):
             or self.request_fingerprint != fingerprint
         ):
             return False
-        if self.status == "failed":  # Never counts as done, but for the message that failed.
+        if self.status == "failed":  # Any message retries a failure, but the one that had it.
             return self.is_leased_to(lease)
         return self.status != "rejected" or self.rules_fingerprint == rules
 
@@ -232,7 +236,7 @@ class Record(Revision):
 
     @property
     def was_unreadable(self) -> bool:
-        """The decoder could not even look at the upload, so `stamp` is not that upload's."""
+        """Whether even the HEAD request failed, so that `stamp` is not the latest upload's."""
         return self.status == "failed" and self.etag is None and not self.source.size
 
     @property
@@ -247,12 +251,12 @@ class Record(Revision):
         return bool(self.hold and lease and self.hold.message_id == lease.message_id)
 
     def is_leased_to_other(self, lease: Lease | None, now: float) -> bool:
-        """Whether another message is seeing to this revision right now."""
+        """Whether another message holds an unexpired lease on the revision in progress."""
         is_held = self.hold is not None and self.hold.until > now
         return self.status == "processing" and is_held and not self.is_leased_to(lease)
 
     def with_range_done(self, pages: PageRange, lease: Lease | None, now: float) -> Self:
-        """Whoever finishes the last range takes the lease, and with it the joining."""
+        """Mark a range as read. Whoever finishes the last takes the lease, to join the ranges."""
         if pages[0] not in self.ranges_done:
             done = self.replace(ranges_done=(*self.ranges_done, pages[0]))
             return done if done.ranges_left else done.replace(hold=lease)
@@ -268,7 +272,7 @@ class Record(Revision):
         return [pages for pages in self.ranges if pages[0] not in done]
 
     def commit(self, outcome: Manifest) -> Self:
-        """The first outcome of the revision in progress wins. Any other changes nothing."""
+        """End the revision in progress with this outcome. Only the first outcome counts."""
         if not self.is_processing(outcome.revision):
             return self
         ended = self._finish(outcome.status, outcome.error)
@@ -304,7 +308,7 @@ class Record(Revision):
         )
 
     def without_upload(self) -> Self:
-        """Removed, unless the document was to be kept."""
+        """Record that the upload is gone, which removes the document unless a copy was kept."""
         if not self.kept:
             return self.remove(stamp=None)
         if self.status in ("stored", "processing"):
@@ -313,9 +317,10 @@ class Record(Revision):
         return self
 
     def remove(self, stamp: str | None) -> Self:
-        """A tombstone, which keeps the revision counter. `stamp` is of an upload that stays.
+        """Return a tombstone, which keeps the revision counter.
 
-        The owner stays with that upload, so that a reprocess puts the document back where it was.
+        If the upload stays at its key, `stamp` is its token. The owner then stays too, so that a
+        reprocess puts the document back where it was.
         """
         ended = self if self.status == "removed" else self._finish("removed", None)
         if stamp is None:
@@ -341,11 +346,11 @@ class Record(Revision):
 
     @property
     def must_publish(self) -> bool:
-        """Publishing may be what failed, so after a failure it waits to be asked for again."""
+        """Whether text events are due. After a failure they wait for a republish request."""
         return self.unpublished and (self.is_to_republish or self.status in ("decoded", "rejected"))
 
     def with_outbox_cleared(self, seen: "Record") -> Self:
-        """With nothing owed, if it still is what `seen` was when its events went out."""
+        """Clear the outbox flags, unless the record has changed since `seen` was flushed."""
         if not self.is_at(seen) or self.publication != seen.publication:
             return self
         return self.replace(
@@ -355,6 +360,7 @@ class Record(Revision):
         )
 
     def is_at(self, other: "Record") -> bool:
+        """Whether both records have the same revision and status."""
         return (self.revision, self.status) == (other.revision, other.status)
 
     def is_dead(self, revision: int) -> bool:
@@ -363,6 +369,6 @@ class Record(Revision):
 
     @property
     def dead_revisions(self) -> list[range]:
-        """All but the readable one and the one in progress."""
+        """All revisions but the readable one and the one in progress."""
         readable, end = self.readable_revision or 0, self.revision + (self.status != "processing")
         return [dead for dead in (range(1, readable), range(readable + 1, end)) if dead]

@@ -1,4 +1,4 @@
-"""Text that any file, table, queue and terminal can hold."""
+"""Clean text and names, so that any file, table, queue and terminal can hold them."""
 
 import re
 from unicodedata import normalize
@@ -15,26 +15,26 @@ _MAX_TITLE_CHARS = 256
 
 
 def sanitize_text(text: str) -> str:
-    """One kind of line end, no control character but tab, and nothing that UTF-8 refuses."""
+    """Normalize line ends, drop other control characters but tab, and replace non-characters."""
     if text.isprintable():
         return text
     return _NOT_A_CHARACTER.sub("\ufffd", _CONTROL.sub("", _LINE_END.sub("\n", text)))
 
 
 def short_title(text: str) -> str:
-    """A title on one line, short enough that a path of them fits in a record."""
+    """Return the text on one line, cut so that a path of such titles fits in a record."""
     line = " ".join(sanitize_text(text).split())
     return line if len(line) <= _MAX_TITLE_CHARS else line[: _MAX_TITLE_CHARS - 1] + "…"
 
 
 def decode_os_name(name: str) -> str:
-    """A file name or an argument as text. Bytes that the locale could not decode count as UTF-8."""
+    """Return a file name or an argument as text. Bytes that the locale refused count as UTF-8."""
     escaped_bytes = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", name)
     return escaped_bytes.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def escape_key(key: str) -> str:
-    """A key or a path, with each character that cannot be seen as an escape like `\\x09`."""
+    """Return a key or a path with each invisible character as an escape like `\\x09`."""
     ends = (0, len(text := decode_os_name(key)) - 1)
     return "".join(
         c if c.isprintable() and not (c == " " and at in ends) else _escape(ord(c))
@@ -43,7 +43,7 @@ def escape_key(key: str) -> str:
 
 
 def key_spellings(typed: str) -> list[str]:
-    """The keys that could be shown or typed this way, the literal one first."""
+    """Return the keys that could be shown or typed this way, the literal one first."""
     literal = decode_os_name(typed)
     unescaped = decode_os_name(_ESCAPE.sub(lambda found: chr(int(found[0][2:], 16)), literal))
     forms = (literal, unescaped, normalize("NFC", unescaped), normalize("NFD", unescaped))

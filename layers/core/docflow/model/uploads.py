@@ -1,4 +1,4 @@
-"""An object in S3, as the decoder is told of it and as it finds it."""
+"""Uploads in S3: where one is, and what a HEAD request says of it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from docflow.model.text import short_title
 
 @dataclass(frozen=True)
 class Location:
+    """The bucket and key of a document's source."""
+
     document_id: str
     bucket: str
     key: str
@@ -27,10 +29,11 @@ class Location:
 
     @property
     def is_inline(self) -> bool:
+        """Whether the bytes came in a message, and so are stored in the library."""
         return self.document_id != keys.upload_id(self.bucket, self.key)
 
     def request(self, options: Options, name: str | None = None) -> Request:
-        """A request for this object, named after its key unless given a name."""
+        """Return a request for this object, named after its key unless given a name."""
         file_name = (name or self.key).rpartition("/")[2]
         return Request(
             id=self.document_id,
@@ -43,7 +46,7 @@ class Location:
 
 @dataclass(frozen=True)
 class Upload:
-    """What a HEAD request says."""
+    """An uploaded object, as a HEAD request describes it."""
 
     location: Location
     etag: str
@@ -53,16 +56,17 @@ class Upload:
     metadata: Mapping[str, str]
     modified: datetime
     stamp: str
-    """Tells this upload from every other of the key, in a bucket with or without versions."""
+    """A token that tells this upload from every other of its key, with or without versioning."""
 
 
 class ReconcileRequest(FrozenModel):
-    """A message from a client that has changed a record: do what it now calls for.
+    """A client's message that it has changed a record, and that the decoder should act on it.
 
     It carries no authority, so it does not matter who sends it, or how often.
     """
 
     attend_to: str
+    """The document's id."""
 
     @property
     def document_id(self) -> str:

@@ -1,1 +1,1 @@
-"""What the Lambda does with an event. Start at `pipeline.py`."""
+"""The Lambda functions. To follow an upload, start at `decoder/pipeline.py`."""

@@ -1,4 +1,4 @@
-"""The chunker's Lambda function: a TextDocument becomes stored and published chunks."""
+"""The chunker's Lambda function, which splits pages and sections into stored chunks."""
 
 import os
 import sys
@@ -23,14 +23,20 @@ from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Invocation, clean_workspace
-from docflow.service.runtime.settings import ChunkerSettings
+from docflow.service.runtime.settings import PublisherSettings
 from docflow.service.runtime.stage import Stage
 
 _MAX_CHUNKS_PER_INVOCATION = 2000
 _MAX_BATCH_CHUNKS = 200
 _MAX_CHUNKS_PER_INDEX_TASK = 25
 _MAX_BATCH_BYTES = 900_000
-"""Bytes, so that they fit in one message."""
+"""The most that fits in one SQS message, with room for its other fields."""
+
+
+class ChunkerSettings(PublisherSettings):
+    chunker_queue: str
+    chunk_queue: str
+    extractor_queue: str | None = None
 
 
 class _ParentTask(FrozenModel):
@@ -43,6 +49,8 @@ class _ParentTask(FrozenModel):
 
 
 class _TextDocument(_ParentTask, ChunkTask):
+    """The decoder's message for one page or section, of `count` in the revision."""
+
     count: int
 
 
@@ -51,10 +59,12 @@ class ChunkBatch(_ParentTask):
 
     chunks: Sequence[Chunk]
     is_stored: bool = False
-    """They are in the library already, and are only to be published again."""
+    """Whether the chunks are in the library already, and only need publishing again."""
 
 
 class Chunker(Stage[_TextDocument | ChunkBatch]):
+    """The stage that turns a page or section into chunks."""
+
     def __init__(self, settings: ChunkerSettings, aws: Clients, workspace: Path) -> None:
         super().__init__(
             settings, aws, settings.chunker_queue, TypeAdapter(_TextDocument | ChunkBatch)
@@ -83,7 +93,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
             count = self._distribute(task, self._stored.read(task.parent), is_stored=True)
         else:
             count = self._distribute(
-                task, _check_against_stored(stored, self._cut(task)), is_stored=False
+                task, _check_against_stored(stored, self._split(task)), is_stored=False
             )
         progress = ChunkProgress(
             publication=task.publication, chunk_count=count, parent_count=task.count
@@ -93,7 +103,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
     def roll_back(self, task: _ParentTask) -> None:
         self._stored.discard(task.parent)
 
-    def _cut(self, task: _TextDocument) -> Iterator[Chunk]:
+    def _split(self, task: _TextDocument) -> Iterator[Chunk]:
         max_length = MAX_PASSAGE_CHARS if self.flows.get(task.of).is_indexed else sys.maxsize
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
@@ -104,7 +114,11 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
                 yield from split_into_chunks(task, text, lines, max_length)
 
     def _distribute(self, task: _ParentTask, chunks: Iterable[Chunk], is_stored: bool) -> int:
-        """Cutting is quick and storing is not, so other invocations store a long section's rest."""
+        """Store and publish the chunks, and return their count.
+
+        Splitting is quick and storing is not, so the excess of a long section is queued for other
+        invocations.
+        """
         count = 0
 
         def batches_for_other_invocations() -> Iterable[str]:
@@ -152,9 +166,9 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
 
 
 def _check_against_stored(stored: ChunkOffsets, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Finish an interrupted cut, but never put other text under a stored chunk's id.
+    """Pass the chunks on, but raise if one differs from the stored chunk with its id.
 
-    Facts and vectors are kept by that id, and another release may cut the same text differently.
+    Facts and vectors are kept by that id, and another release may split the same text differently.
     """
     for chunk in chunks:
         span = chunk.child.char_offset, chunk.child.char_length

@@ -27,12 +27,22 @@ from docflow.publishing import messages
 from docflow.publishing.queues import Queue
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Invocation
-from docflow.service.runtime.settings import ExtractorSettings
+from docflow.service.runtime.settings import KnowledgeSettings
 from docflow.service.runtime.stage import MAX_MODEL_DELIVERIES, Stage
 from docflow.stores.knowledge import KnowledgeStore
 
 _SECONDS_TO_FINISH = 30
 _MAX_FACTS_LOOKED_UP = 200
+
+
+class ExtractorSettings(KnowledgeSettings):
+    extractor_queue: str
+    triples_queue: str
+    model: str = ""
+    """Empty where the Region has no default model, and none was given."""
+    model_url: str | None = None
+    model_key: str | None = None
+    """The ARN of the secret that holds the key."""
 
 
 class Extractor(Stage[ExtractTask]):

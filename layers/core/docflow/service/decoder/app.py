@@ -1,4 +1,4 @@
-"""The decoder's Lambda function: take an event apart, and do each thing that it asks."""
+"""The decoder's Lambda function: parse an event into triggers, and process each one."""
 
 import json
 import os
@@ -17,16 +17,20 @@ from docflow.service.decoder.inline import process_by_id, process_inline, reconc
 from docflow.service.decoder.job import DecodeJob, Services
 from docflow.service.decoder.pipeline import process_upload
 from docflow.service.decoder.ranges import process_range
+from docflow.service.decoder.settings import DecoderSettings
 from docflow.service.runtime import observability
 from docflow.service.runtime.batch import SqsBatchHandler, is_sqs_event
 from docflow.service.runtime.invocation import Context, Invocation, clean_workspace
-from docflow.service.runtime.settings import Settings
 
 _RESPONSE_FIELDS = {"id", "revision", "status", "error"}
 
 
 class Decoder:
-    def __init__(self, settings: Settings, aws: Clients, supervisor: Supervisor, workspace: Path):
+    """The decoder's event handler. One instance serves all invocations of a Lambda sandbox."""
+
+    def __init__(
+        self, settings: DecoderSettings, aws: Clients, supervisor: Supervisor, workspace: Path
+    ):
         stack = settings.stack
         self._services = Services.from_settings(settings, aws, supervisor)
         self._workspace = workspace
@@ -36,13 +40,15 @@ class Decoder:
 
     @classmethod
     def from_environment(cls) -> Self:
+        """Create the decoder, and start its worker process during Lambda's init phase."""
         workspace = clean_workspace()
         supervisor = Supervisor(workspace)
         supervisor.warm_up()
-        settings = Settings.from_environment(os.environ)
+        settings = DecoderSettings.from_environment(os.environ)
         return cls(settings, settings.stack.connect(), supervisor, workspace)
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        """Return SQS's partial batch response, or for a direct invocation each outcome."""
         invocation = Invocation.from_context(context)
         try:
             if is_sqs_event(event):

@@ -1,4 +1,8 @@
-"""`Document` messages: bytes sent inline, or the id of a source in the library. And errands."""
+"""Process the messages that do not come from S3.
+
+A `Document` message carries a file's bytes or a stored document's id. A `ReconcileRequest` says
+that a client has changed a record.
+"""
 
 import base64
 from collections.abc import Mapping
@@ -63,6 +67,7 @@ def process_by_id(job: DecodeJob, message: DocumentById) -> Record | Manifest:
 
 
 def reconcile(job: DecodeJob, request: ReconcileRequest) -> Record | None:
+    """Do the work that a record asks for: a reprocess, or the flush of its outbox."""
     record = job.records.get(request.document_id)
     if record and (record.is_to_reprocess or record.status == "processing"):
         return process_upload(job, Location.from_source(record.id, record.source))
@@ -70,6 +75,7 @@ def reconcile(job: DecodeJob, request: ReconcileRequest) -> Record | None:
 
 
 def _validate(job: DecodeJob, message: InlineDocument) -> tuple[bytes, dict[str, str]]:
+    """Return the message's bytes, and the metadata to store them with, or raise `Rejected`."""
     if job.settings.stack.key_pattern:
         advice = "Inline data is refused when a key-pattern is set. Upload the file to the bucket."
         raise Rejected("bad-option", advice)
@@ -86,7 +92,7 @@ def _validate(job: DecodeJob, message: InlineDocument) -> tuple[bytes, dict[str,
 
 
 def _check_owner(job: DecodeJob, location: Location, names: Mapping[str, str]) -> None:
-    """Raise `owner-conflict` before a message overwrites the only copy of another's bytes."""
+    """Raise `owner-conflict` before a message overwrites the only copy of another owner's file."""
     stored = job.uploads.head(location)
     if stored is None or "user" not in stored.metadata:  # There is none, or it was removed.
         return
@@ -100,7 +106,7 @@ def _check_owner(job: DecodeJob, location: Location, names: Mapping[str, str]) -
 
 
 def _record_conflict(job: DecodeJob, location: Location, conflict: Rejected) -> Record | None:
-    """Record a message as a rejected attempt, unless that would bury a later or unfinished one."""
+    """Record the message as a rejected revision, unless a later or unfinished one exists."""
     sent_at, stored = job.invocation.sent_at, job.uploads.head(location)
     record = job.records.get(location.document_id)
     attempt = keys.derived_id(conflict.code, sent_at)
@@ -125,7 +131,7 @@ def _record_conflict(job: DecodeJob, location: Location, conflict: Rejected) -> 
 def _send_refusal(
     job: DecodeJob, document_id: str, refusal: Rejected, sender: Owner | None = None
 ) -> Manifest:
-    """Say so in an event, with revision 0. No record is touched: the sender may not own it."""
+    """Send a lifecycle event with revision 0. The record is left alone: it may be another's."""
     no_revision = Revision(
         id=document_id,
         revision=0,

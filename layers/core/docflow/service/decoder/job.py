@@ -1,4 +1,4 @@
-"""What every step has to hand, and the steps that a whole file and a page range share."""
+"""The state of one invocation's work on one document, and the steps that decode and commit."""
 
 import shutil
 from collections.abc import Callable
@@ -22,17 +22,19 @@ from docflow.model.manifest import Manifest, PageRange, Revision
 from docflow.model.record import Record
 from docflow.publishing.publisher import Publisher
 from docflow.publishing.queues import Queue
+from docflow.service.decoder.settings import DecoderSettings
 from docflow.service.runtime.invocation import Invocation
-from docflow.service.runtime.settings import Settings
 
 _READING_SHARE = 0.8
-"""Of the time left. The rest is for storing and publishing."""
+"""The share of the remaining time that reading gets. The rest is for storing and publishing."""
 _SPARE_MEMORY = 256 * 2**20
 
 
 @dataclass(frozen=True)
 class Services:
-    settings: Settings
+    """The clients and stores that last from one invocation to the next."""
+
+    settings: DecoderSettings
     supervisor: Supervisor
     uploads: Uploads
     objects: LibraryBucket
@@ -42,7 +44,7 @@ class Services:
     range_queue: Queue
 
     @classmethod
-    def from_settings(cls, settings: Settings, aws: Clients, supervisor: Supervisor) -> Self:
+    def from_settings(cls, settings: DecoderSettings, aws: Clients, supervisor: Supervisor) -> Self:
         stack = settings.stack
         objects = LibraryBucket(aws.s3, stack.library_bucket)
         records = LibraryTable(aws.dynamodb, stack.library_table)
@@ -65,10 +67,11 @@ class DecodeJob(Services):
     invocation: Invocation
     folder: Path
     stored: set[str] = field(default_factory=set)
-    """The keys in the folder that are in the library already."""
+    """The keys of the files in `folder` that have been uploaded to the library."""
 
     @property
     def file(self) -> Path:
+        """The path that the source file is downloaded to."""
         return self.folder / "upload"
 
     @property
@@ -76,12 +79,16 @@ class DecodeJob(Services):
         return FlowStore(self.objects)
 
     def fetch(self, key: str) -> Path:
-        """An object of the library, fetched unless this invocation made it."""
+        """Return a library object as a local file, downloading it unless this job wrote it."""
         if not (path := self.folder / key).exists():
             self.objects.download(key, path)
         return path
 
     def decode(self, record: Record, parts: tuple[Path, ...] = ()) -> Manifest | Split:
+        """Decode the file in the worker, or join the `parts` that its page ranges gave.
+
+        If the file would take too long for one invocation, return its page ranges instead.
+        """
         task = Decode(
             path=self.file,
             revision=Revision.from_model(record),
@@ -96,7 +103,7 @@ class DecodeJob(Services):
         return result
 
     def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
-        """The file of what was read, or the manifest that says why nothing was."""
+        """Read some pages, and return the file of their items, or a manifest with the error."""
         task = ReadRange(
             path=self.file,
             revision=Revision.from_model(record),
@@ -108,7 +115,8 @@ class DecodeJob(Services):
         return result if isinstance(result, Manifest) else task.part
 
     def commit(self, record: Record, outcome: Manifest) -> Record:
-        if outcome.error:  # Another worker may commit this revision: no half file must stand in.
+        """Store the revision's children, and then record its outcome in one conditional write."""
+        if outcome.error:  # Another worker may commit it, and `fetch` must not find partial files.
             shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)
         else:
             self.revisions.store(outcome, self.folder, self.stored)

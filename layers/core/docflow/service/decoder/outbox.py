@@ -1,6 +1,7 @@
-"""Do what a record says is still owed: the manifest, the events, and the sweeping.
+"""Flush a record's outbox: write the manifest, send pending events, delete old revisions.
 
-Any worker may do it, any number of times, so it does not matter where one was killed.
+The outbox is the record's flags `unannounced` and `unpublished`, which the commit sets. Flushing is
+idempotent and any worker may do it, so a worker can be killed at any point.
 """
 
 from functools import partial
@@ -12,6 +13,7 @@ from docflow.service.runtime import observability
 
 
 def flush_outbox(job: DecodeJob, record: Record) -> Record:
+    """Send what is pending, clear the flags, and return the record."""
     while record.unannounced:
         try:
             _send_pending(job, record)

@@ -14,11 +14,12 @@ from docflow.service.decoder.outbox import flush_outbox
 def process_upload(
     job: DecodeJob, location: Location, deleted_at: datetime | None = None
 ) -> Record:
-    record, is_to_decode = claim(job, location, deleted_at)  # Number a revision if one is due.
-    if is_to_decode:
+    """Bring a document up to date with its key, and return its record. Idempotent."""
+    record, must_decode = claim(job, location, deleted_at)  # Start a revision if needed.
+    if must_decode:
         outcome = Split(ranges=record.ranges) if record.ranges else job.decode(record)
         if isinstance(outcome, Split):
             record = ranges.fan_out(job, record, outcome)  # Too long for one invocation.
         else:
-            record = job.commit(record, outcome)  # Store the children, then make them count.
-    return flush_outbox(job, record)  # Write the manifest, publish, and sweep what was replaced.
+            record = job.commit(record, outcome)  # Store the children, then commit the record.
+    return flush_outbox(job, record)  # Write the manifest, send events, delete old revisions.

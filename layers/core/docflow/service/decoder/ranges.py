@@ -1,6 +1,6 @@
-"""A long document: its page ranges go out over a queue, and the last to finish joins them.
+"""Decode a long document in page ranges. The invocation that finishes the last one joins them.
 
-All ranges are sent at once, since Lambda stops a chain of messages after about 16 hops.
+All ranges are queued at once, because Lambda stops a chain of messages after about 16 hops.
 """
 
 import time
@@ -19,6 +19,7 @@ _MAX_TRIES = 3
 
 
 def fan_out(job: DecodeJob, record: Record, split: Split) -> Record:
+    """Record the page ranges, and queue those that have not been read."""
     revision = record.revision
     if not record.ranges:
         WorkFiles(job.objects, record).put_source(job.file)
@@ -29,10 +30,11 @@ def fan_out(job: DecodeJob, record: Record, split: Split) -> Record:
         RangeTask(range_of=record.id, revision=revision, pages=pages).model_dump_json()
         for pages in record.ranges_left
     )
-    return _join_if_due(job, record, revision)
+    return _join_if_complete(job, record, revision)
 
 
 def process_range(job: DecodeJob, task: RangeTask) -> Record | None:
+    """Read one page range, mark it done, and join the ranges if it was the last."""
     if (record := job.records.get(task.range_of)) is None:
         return None
     is_to_read = record.is_processing(task.revision) and task.pages in record.ranges_left
@@ -42,11 +44,11 @@ def process_range(job: DecodeJob, task: RangeTask) -> Record | None:
     record = job.update(
         record, task.revision, lambda r: r.with_range_done(task.pages, lease, time.time())
     )
-    return flush_outbox(job, _join_if_due(job, record, task.revision))
+    return flush_outbox(job, _join_if_complete(job, record, task.revision))
 
 
 def _read(job: DecodeJob, record: Record, pages: PageRange) -> Manifest | None:
-    """Store what the pages hold, or return the manifest of why the document must end here."""
+    """Read the pages and store their items. Return a manifest if that ends the revision."""
     if job.invocation.is_dead_letter:
         return Manifest.from_error(record, retries_exhausted())
     files = WorkFiles(job.objects, record)
@@ -58,7 +60,7 @@ def _read(job: DecodeJob, record: Record, pages: PageRange) -> Manifest | None:
     return _retry_if_failed(job, result, f"reading pages {pages[0]} to {pages[1]}")
 
 
-def _join_if_due(job: DecodeJob, record: Record, revision: int) -> Record:
+def _join_if_complete(job: DecodeJob, record: Record, revision: int) -> Record:
     is_complete = record.is_processing(revision) and not record.ranges_left
     if not is_complete or record.is_leased_to_other(job.invocation.lease, time.time()):
         return record
@@ -72,7 +74,7 @@ def _join_if_due(job: DecodeJob, record: Record, revision: int) -> Record:
 
 
 def _retry_if_failed(job: DecodeJob, outcome: Manifest, step: str) -> Manifest:
-    """A failure would throw away every range's work, so the step first gets new invocations."""
+    """Retry a failed step a few times, because a failure discards every range's work."""
     if outcome.status == "failed" and job.invocation.deliveries < _MAX_TRIES:
         raise RetryLater(f"{step} failed")
     return outcome

@@ -1,4 +1,4 @@
-"""What an upload asks for: its owner, its labels and its options."""
+"""Work out what an upload asks for: its owner, its title and its options."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,22 +15,26 @@ from docflow.model.record import Record
 from docflow.model.text import short_title
 from docflow.model.uploads import Location, Upload
 from docflow.reading.formats import significant_mime_type
-from docflow.service.runtime.settings import Settings
+from docflow.service.decoder.settings import DecoderSettings
 
 INLINE_NAME = "file-name"
+"""The metadata field that holds the name of a file that was sent inline."""
 
 
 class ParsedRequest(NamedTuple):
+    """A request, and whether it is refused or deferred."""
+
     request: Request
     refusal: DecodeError | None = None
-    """The reason to refuse it unread."""
+    """The reason to reject the file without reading it."""
     is_deferred: bool = False
+    """Whether the upload said `process=false`."""
 
 
 def parse_request(
-    upload: Upload, record: Record, settings: Settings, flows: FlowStore
+    upload: Upload, record: Record, settings: DecoderSettings, flows: FlowStore
 ) -> ParsedRequest:
-    """The request of an upload that the record has accepted, with a reprocess's changes."""
+    """Return the request in an upload's metadata, with the overrides of any reprocess."""
     metadata = {**upload.metadata, **record.overrides}
     request = unlabelled_request(upload, record, settings)
     header = Message()
@@ -53,33 +57,33 @@ def parse_request(
 
 
 def parse_request_for_copy(
-    kept: Manifest, record: Record, settings: Settings, flows: FlowStore
+    kept: Manifest, record: Record, settings: DecoderSettings, flows: FlowStore
 ) -> ParsedRequest:
-    """For a reprocess once the upload is gone. The copy is all there is, so it is kept again."""
+    """Return the request for a reprocess of a kept copy. The new revision keeps it too."""
     request = Request.from_model(kept, **record.next_owner.model_dump())
     had, stacks = kept.options.model_dump(), settings.options.model_dump()
-    # The upload's metadata is gone. What neither its flow nor the stack gives must have been there.
+    # The upload's metadata is gone. An option that differs from flow and stack came from it.
     inherited = {name: stacks[name] for name in FLOW_OPTIONS}
     own = {n: str(had[n]) for n, v in (inherited | flows.get(kept).options).items() if had[n] != v}
     metadata = {**own, **record.overrides, "keep-source": "true"}
     try:
-        usual = kept.options.with_overrides(inherited)
-        return ParsedRequest(_with_options(request, usual, metadata, settings, flows))
+        defaults = kept.options.with_overrides(inherited)
+        return ParsedRequest(_with_options(request, defaults, metadata, settings, flows))
     except Rejected as refusal:
         return ParsedRequest(request, refusal)
 
 
-def unlabelled_request(upload: Upload, record: Record, settings: Settings) -> Request:
-    """The request with none of the upload's labels or options, which may be a stranger's."""
+def unlabelled_request(upload: Upload, record: Record, settings: DecoderSettings) -> Request:
+    """Return a request that ignores the upload's metadata, which may be another owner's."""
     name = upload.metadata.get(INLINE_NAME) if upload.location.is_inline else None
     request = request_from_key(upload.location, record, settings, name)
     return request.replace(source=request.source.replace(version=upload.version, size=upload.size))
 
 
 def request_from_key(
-    location: Location, record: Record | None, settings: Settings, name: str | None = None
+    location: Location, record: Record | None, settings: DecoderSettings, name: str | None = None
 ) -> Request:
-    """All that the key and the record tell."""
+    """Return the request that follows from the key and the record alone."""
     if record and record.first_owner:
         owner = record.owner
     else:
@@ -87,7 +91,8 @@ def request_from_key(
     return location.request(settings.options, name).replace(**owner.model_dump())
 
 
-def _declared_options(header: Message, settings: Settings) -> Options:
+def _declared_options(header: Message, settings: DecoderSettings) -> Options:
+    """Return the stack's options, with the charset of the upload's Content-Type as encoding."""
     with suppress(Rejected):  # Such as `charset=binary`.
         return settings.options.with_overrides(
             Options.select_own({"encoding": header.get_content_charset()})
@@ -97,18 +102,18 @@ def _declared_options(header: Message, settings: Settings) -> Options:
 
 def _with_options(
     request: Request,
-    usual: Options,
+    defaults: Options,
     metadata: Mapping[str, str],
-    settings: Settings,
+    settings: DecoderSettings,
     flows: FlowStore,
 ) -> Request:
-    """The flow's go before the usual ones, and the metadata's before both."""
+    """Set the request's options. The metadata overrides the flow, which overrides `defaults`."""
     given, stack = Options.select_own(metadata), settings.stack
-    flow = flows.get_by_name(name := usual.with_overrides(given).flow)
+    flow = flows.get_by_name(name := defaults.with_overrides(given).flow)
     flow.check_runnable(
         name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
     )
-    options = usual.with_overrides(flow.options | given)
+    options = defaults.with_overrides(flow.options | given)
     return request.replace(
         options=options, flow_id=None if flow is BUILTIN_FLOWS.get(name) else flow.id
     )

@@ -1,4 +1,4 @@
-"""Every event that the decoder accepts, reduced to five things that can be asked of it."""
+"""Parse each event that the decoder accepts into one of five kinds of trigger."""
 
 import json
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from docflow.model.uploads import Location, ReconcileRequest
 
 
 class UnknownEvent(Exception):
-    """It is kept in a queue for a person to look at. The message never quotes it."""
+    """An event of no known shape, which stays in a queue for an operator to inspect."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class InlineDocument(FrozenModel):
 
     @property
     def name(self) -> str:
-        """Messages without an id must not overwrite each other."""
+        """The message's id, or else a hash of its data, so that two such do not collide."""
         return self.metadata.id or keys.derived_id(self.data)
 
     @property
@@ -80,6 +80,7 @@ Trigger = ObjectChanged | InlineDocument | DocumentById | RangeTask | ReconcileR
 
 
 def parse(body: str) -> list[Trigger]:
+    """Return the triggers in a message's body, or raise `UnknownEvent`, which never quotes it."""
     try:
         return list(_triggers(json.loads(body)))
     except (AttributeError, KeyError, TypeError, ValueError):

@@ -20,10 +20,17 @@ from docflow.service.indexer.search import Searcher, build_labels
 from docflow.service.indexer.updates import IndexUpdate
 from docflow.service.runtime import observability
 from docflow.service.runtime.invocation import Context, Invocation
-from docflow.service.runtime.settings import IndexerSettings
+from docflow.service.runtime.settings import KnowledgeSettings
 from docflow.service.runtime.stage import MAX_MODEL_DELIVERIES, Stage
 from docflow.stores.knowledge import KnowledgeStore
 from docflow.stores.vectors import S3VectorStore, VectorPoint, VectorStore
+
+
+class IndexerSettings(KnowledgeSettings):
+    vector_index: str = ""
+    qdrant_url: str | None = None
+    qdrant_key: str | None = None
+    """The ARN of the secret that holds the key."""
 
 
 class Indexer(Stage[IndexTask]):

@@ -1,4 +1,4 @@
-"""Messages from a function's queues: a fault brings its message back soon, and only that one."""
+"""Handle an SQS batch, so that only the messages that failed are delivered again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -26,8 +26,10 @@ def is_sqs_event(event: dict[str, Any]) -> bool:
 
 @dataclass(frozen=True)
 class SqsBatchHandler:
+    """Processes each message of a batch, and sets its visibility timeout for a quick retry."""
+
     process: Callable[[str, Invocation], object]
-    """Takes a message's body, and raises Unfinished to have it delivered again."""
+    """Takes a message's body, and raises `RetryLater` to have it delivered again."""
     queues: Sequence[Queue]
     dead_letters: Queue | None = None
 

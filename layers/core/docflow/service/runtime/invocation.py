@@ -1,4 +1,4 @@
-"""One delivery of one event, and the time and memory that it has."""
+"""A Lambda invocation: its deadline, its memory, and the SQS message that it is handling."""
 
 import math
 import shutil
@@ -11,11 +11,11 @@ from typing import Protocol, Self
 from docflow.model.record import Lease
 
 _RANGE_SHARE = 0.2
-"""Of the whole time, for one page range: an estimate may be four times too low."""
+"""The share of an invocation that a page range should take. An estimate may be 4 times too low."""
 
 
 def clean_workspace() -> Path:
-    """/tmp outlives an invocation that was killed, and a function starts again after each such."""
+    """Return an empty folder in /tmp, where a killed invocation may have left files."""
     workspace = Path(tempfile.gettempdir(), "docflow")
     shutil.rmtree(workspace, ignore_errors=True)
     workspace.mkdir()
@@ -33,7 +33,10 @@ class Context(Protocol):
 
 @dataclass(frozen=True)
 class Invocation:
+    """The time and memory of an invocation, and the delivery of its current message."""
+
     seconds: float
+    """The time that it had at its start."""
     deadline: float
     """In seconds since the epoch."""
     memory: int
@@ -56,15 +59,17 @@ class Invocation:
 
     @property
     def is_late(self) -> bool:
-        """Earlier messages of the batch took so long that a time-out here would be unfair."""
+        """Whether earlier messages of the batch have used more than half of the time."""
         return self.seconds_left < self.seconds / 2
 
     @property
     def range_seconds(self) -> float:
+        """The estimated work above which a document is split into page ranges."""
         return self.seconds * _RANGE_SHARE
 
     @property
     def lease(self) -> Lease | None:
+        """The lease that this message would hold. An event from no queue holds none."""
         if self.message_id is None:
             return None
         return Lease(message_id=self.message_id, until=math.ceil(self.deadline))

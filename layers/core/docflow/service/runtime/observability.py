@@ -19,6 +19,7 @@ metrics = Metrics(namespace="docflow")
 
 
 def log_context(document_id: str) -> AbstractContextManager[None]:
+    """Add the document's id to each line that is logged within the context."""
     return logger.append_context_keys(document_id=document_id)
 
 
@@ -27,6 +28,7 @@ def count(name: str, value: int) -> None:
 
 
 def report_outcome(ended: Manifest | Record) -> None:
+    """Log and count how a revision ended."""
     counts = {f"Documents{ended.status.title()}": 1}
     if isinstance(ended, Manifest) and not ended.error:
         counts |= {"TextDocuments": len(ended.published), "Warnings": len(ended.warnings)}
@@ -38,6 +40,7 @@ def report_outcome(ended: Manifest | Record) -> None:
 
 
 def report_findings(found: Findings) -> None:
+    """Count what was extracted from a chunk, and log the model calls that failed."""
     counts = {"Facts": len(found.facts), "Rows": len(found.rows), "Discarded": found.discarded}
     for name, value in (counts | {"ChunksUnanswered": int(bool(found.problems))}).items():
         count(name, value)
@@ -46,14 +49,14 @@ def report_findings(found: Findings) -> None:
 
 
 def describe_error(error: Exception) -> str:
-    """A foreign exception's text may quote a document."""
+    """Return the exception's type, and its message only if that cannot quote a document."""
     is_safe = type(error).__module__.startswith(("botocore", "boto3", "docflow"))
     return f"{type(error).__name__}: {error}" if is_safe else type(error).__name__
 
 
 @contextmanager
 def log_and_retry() -> Iterator[None]:
-    """Log a fault and raise it as Unfinished."""
+    """Log any exception, and raise `RetryLater` in its place."""
     try:
         yield
     except Exception as error:
@@ -65,11 +68,12 @@ def log_and_retry() -> Iterator[None]:
 
 
 def flush() -> None:
+    """Write out the metrics, if there are any."""
     if metrics.metric_set:
         metrics.flush_metrics()
 
 
 def log_only_faults(stream: TextIO) -> None:
-    """For a terminal, where outcomes are shown in other ways."""
+    """Log errors alone, to this stream. A terminal shows outcomes in other ways."""
     logger.setLevel("ERROR")
     logger.registered_handler.stream = stream  # type: ignore[attr-defined]

@@ -1,83 +1,39 @@
-"""How one deployment is set up. The template passes all of it in the environment."""
+"""The settings that the functions share. The template passes them in the environment."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Self
-
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from docflow.aws.clients import Clients, create_session
-from docflow.model.key_pattern import validate_key_pattern
-from docflow.model.options import Configuration, Limits, Options
+from docflow.model.options import Configuration
 
 
 class FunctionSettings(Configuration):
+    """The settings that every function has."""
+
     library_bucket: str
     library_table: str
     endpoint_url: str | None = None
-    """Where a local stack answers in AWS's place."""
+    """The address of a local stack that answers in place of AWS."""
     endpoint_access_key_id: str | None = None
     endpoint_secret_access_key: str | None = None
-    """The credentials that the local stack asks of a container."""
+    """The credentials that a local stack requires from a container."""
 
     def connect(self) -> Clients:
+        """Create the AWS clients, for the local stack if there is one."""
         keys = self.endpoint_access_key_id, self.endpoint_secret_access_key
         return Clients.connect(self.endpoint_url, create_session(*keys))
 
 
-class _Publishing(FunctionSettings):
+class PublisherSettings(FunctionSettings):
+    """The settings of the functions that publish text: the decoder and the chunker."""
+
     triples_queue: str
     indexer_queue: str | None = None
     inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
 
 
-class ChunkerSettings(_Publishing):
-    chunker_queue: str
-    chunk_queue: str
-    extractor_queue: str | None = None
+class KnowledgeSettings(FunctionSettings):
+    """The settings of the functions that store knowledge: the extractor and the indexer."""
 
-
-class _Extraction(FunctionSettings):
     indexer_queue: str
     knowledge_queue: str
     knowledge_table: str
-
-
-class ExtractorSettings(_Extraction):
-    extractor_queue: str
-    triples_queue: str
-    model: str = ""
-    """Empty where the Region has no default model, and none was given."""
-    model_url: str | None = None
-    model_key: str | None = None
-    """Here and for Qdrant, the ARN of the secret that holds it."""
-
-
-class IndexerSettings(_Extraction):
-    vector_index: str = ""
-    qdrant_url: str | None = None
-    qdrant_key: str | None = None
-
-
-class DecoderSettings(_Publishing):
-    ingest_queue: str
-    range_queue: str
-    dead_letter_queue: str
-    text_queue: str
-    chunker_queue: str | None = None
-    key_pattern: Annotated[str, AfterValidator(validate_key_pattern)] = ""
-
-
-@dataclass(frozen=True)
-class Settings:
-    stack: DecoderSettings
-    options: Options
-    limits: Limits
-
-    @classmethod
-    def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        return cls(
-            DecoderSettings.from_environment(environment),
-            Options.from_environment(environment),
-            Limits.from_environment(environment),
-        )

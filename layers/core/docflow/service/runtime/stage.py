@@ -1,6 +1,7 @@
-"""What the stages after the decoder share.
+"""The base class of the stages after the decoder: the chunker, the extractor and the indexer.
 
-A stage may write after its revision was swept away, so it looks at the record again at the end.
+A revision may be superseded and deleted while a stage is still writing to it. So after each task
+the stage checks the record again, and rolls its writes back if the revision is no longer readable.
 """
 
 from abc import ABC, abstractmethod
@@ -20,7 +21,7 @@ from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import FunctionSettings
 
 MAX_MODEL_DELIVERIES = 5
-"""They span ten minutes, and leave some of a queue's eight for other faults."""
+"""The deliveries to spend on a failing model: ten minutes' worth, of the queue's eight."""
 
 
 class _RevisionTask(Protocol):
@@ -32,6 +33,8 @@ Task = TypeVar("Task", bound=_RevisionTask)
 
 
 class Stage(ABC, Generic[Task]):
+    """A Lambda function that takes tasks from its own queue, each about one revision."""
+
     def __init__(
         self, settings: FunctionSettings, aws: Clients, queue: str, tasks: TypeAdapter[Task]
     ) -> None:
@@ -43,13 +46,14 @@ class Stage(ABC, Generic[Task]):
 
     @abstractmethod
     def process(self, task: Task, invocation: Invocation) -> None:
-        """Doing it again changes nothing."""
+        """Carry out the task. This must be idempotent."""
 
     @abstractmethod
     def roll_back(self, task: Task) -> None:
         """Delete whatever any delivery of the task may have written."""
 
     def handle(self, event: dict[str, Any], context: Context) -> dict[str, Any]:
+        """Handle an SQS event, and return the partial batch response."""
         try:
             return SqsBatchHandler(self._handle_message, [self.own_queue]).handle(
                 event, Invocation.from_context(context)

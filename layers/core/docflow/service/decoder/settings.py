@@ -1,0 +1,39 @@
+"""The decoder's settings, which the template passes in the environment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import AfterValidator
+
+from docflow.model.key_pattern import validate_key_pattern
+from docflow.model.options import Limits, Options
+from docflow.service.runtime.settings import PublisherSettings
+
+
+class StackSettings(PublisherSettings):
+    """The resources that the decoder uses, and the pattern that takes owners from keys."""
+
+    ingest_queue: str
+    range_queue: str
+    dead_letter_queue: str
+    text_queue: str
+    chunker_queue: str | None = None
+    key_pattern: Annotated[str, AfterValidator(validate_key_pattern)] = ""
+
+
+@dataclass(frozen=True)
+class DecoderSettings:
+    """The stack's resources, its default options and its limits."""
+
+    stack: StackSettings
+    options: Options
+    limits: Limits
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        return cls(
+            StackSettings.from_environment(environment),
+            Options.from_environment(environment),
+            Limits.from_environment(environment),
+        )
