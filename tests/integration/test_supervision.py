@@ -1,6 +1,7 @@
 """Files that hang, crash or exhaust the process that reads them."""
 
 import json
+import re
 import sys
 
 import psutil
@@ -9,6 +10,7 @@ import pytest
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.event_sources import LocalContext
 from tests.support.office import word_file
+from tests.support.printing import pdf, typed
 
 
 @pytest.fixture
@@ -90,3 +92,28 @@ def test_the_worker_is_not_handed_credentials(stack, monkeypatch):
 
     assert "PATH" in environment
     assert "hush" not in environment.values()
+
+
+def test_a_fault_in_a_reader_is_failed_and_the_other_reader_rescues_the_file(stack, docflow):
+    manifest = ended(stack, "raise a secret")
+
+    assert (manifest.status, manifest.error.code) == ("failed", "reader-error")
+    assert "secret" not in manifest.error.message
+    assert stack.announced() == [("Failed", 1)]
+
+    command = re.search("`docflow (.*?)`", manifest.error.message)[1]
+    docflow(*command.split())
+    stack.run_until_idle()
+
+    assert [event["text"] for event in stack.text_events()] == ["raise a secret"]
+
+
+@pytest.mark.usefixtures("two_pages_a_range")
+def test_a_fault_in_a_page_range_is_retried_and_then_fails_the_document(stack):
+    pages = ("One.", "Two.", "raise here", "Four.", "Five.")
+
+    manifest = stack.decode("a.pdf", pdf(*map(typed, pages)))
+
+    assert (manifest.status, manifest.error.code) == ("failed", "reader-error")
+    assert [getattr(task, "pages", None) for task in stack.function.tasks].count((3, 4)) == 3
+    assert (stack.announced(), stack.text_events()) == ([("Failed", 1)], [])

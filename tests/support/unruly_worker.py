@@ -1,4 +1,4 @@
-"""The real worker, with a text reader that misbehaves on request, as native libraries can."""
+"""The real worker, with readers that misbehave on request, as native libraries and bugs can."""
 
 import ctypes
 import json
@@ -11,6 +11,7 @@ import time
 from docflow.decoding import worker
 from docflow.model.elements import Category, Element
 from docflow.reading import plain
+from docflow.reading.pdf import reader as pdf_reader
 
 SWELL = "import time; held = bytearray(b'x') * 900_000_000; time.sleep(60)"
 
@@ -23,6 +24,8 @@ def read(source):
         with open(argument, "w") as file:  # noqa: PTH123
             file.write(str(subprocess.Popen(["sleep", "60"]).pid))
         time.sleep(60)
+    elif order == "raise":
+        raise KeyError(argument)
     elif order == "crash":
         ctypes.string_at(0)
     elif order == "swell":
@@ -34,6 +37,13 @@ def read(source):
     )
 
 
+def read_pdf(source, read_well=pdf_reader.read):
+    for item in read_well(source):
+        if isinstance(item, Element) and item.text.startswith("raise "):
+            raise KeyError(item.text)
+        yield item
+
+
 if __name__ == "__main__":
-    plain.read = read
+    plain.read, pdf_reader.read = read, read_pdf
     worker.main()

@@ -1,9 +1,11 @@
-"""No document makes the decoder fetch a URL or read another file."""
+"""No document makes the decoder fetch a URL or read another file, under either reader."""
 
 import os
 import socketserver
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
+from email.message import EmailMessage
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -13,6 +15,7 @@ import pptx
 import pytest
 from docx.opc.constants import RELATIONSHIP_TYPE
 
+from docflow.model.errors import DecodeError
 from tests.support.office import EXCEL_XML, saved_as
 from tests.support.open_document import FRAME, flat_document, open_document
 from tests.support.printing import picture, saved
@@ -27,6 +30,7 @@ class Outside:
     calls: list
     text: Path
     picture: Path
+    reader: str
 
     @property
     def addresses(self):
@@ -35,20 +39,29 @@ class Outside:
     def each(self, template):
         return "".join(template.replace("ADDRESS", address) for address in self.addresses)
 
-    def read(self, name, data):
-        """Read a document, and see that neither file was read nor the listener called."""
+    @contextmanager
+    def untouched(self):
+        """Check that neither file is read meanwhile, and that the listener is not called."""
         self.calls.clear()
         for path in (self.text, self.picture):
             os.utime(path, (0, 1))
-        reading = read(name, data)
+        yield
         assert (self.calls, self.text.stat().st_atime, self.picture.stat().st_atime) == ([], 0, 0)
+
+    def refuse(self, name, data):
+        with self.untouched(), pytest.raises(DecodeError):
+            read(name, data, reader=self.reader)
+
+    def read(self, name, data):
+        with self.untouched():
+            reading = read(name, data, reader=self.reader)
         assert "private" not in reading.text
         assert "Hello" in reading.text
         return reading
 
 
-@pytest.fixture
-def outside(tmp_path):
+@pytest.fixture(params=["native", "unstructured"])
+def outside(request, tmp_path):
     (text := tmp_path / "own.txt").write_text("private")
     (image := tmp_path / "own.png").write_bytes(saved(picture()))
     os.utime(text, (0, 1))
@@ -57,7 +70,8 @@ def outside(tmp_path):
     calls = []
     with socketserver.TCPServer(("127.0.0.1", 0), lambda *call: calls.append(call)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield Outside(f"http://127.0.0.1:{server.server_address[1]}/a.png", calls, text, image)
+        url = f"http://127.0.0.1:{server.server_address[1]}/a.png"
+        yield Outside(url, calls, text, image, request.param)
         server.shutdown()
 
 
@@ -81,13 +95,18 @@ HTML = (
         ("a.eml", "From: a@example.com\nContent-Type: text/html\n\n<p>Hello</p>", HTML),
         ("a.md", "Hello\n\n", "![x](ADDRESS)\n\n"),
         ("a.rst", "Hello\n\n", ".. include:: ADDRESS\n\n.. image:: ADDRESS\n\n"),
-        ("a.rst", "Hello\n\n", ".. csv-table::\n   :file: ADDRESS\n\n"),
         ("a.rst", "Hello\n\n", ".. raw:: html\n   :url: ADDRESS\n\n"),
         ("a.org", "Hello\n\n", '#+INCLUDE: "ADDRESS"\n#+SETUPFILE: ADDRESS\n[[ADDRESS]]\n\n'),
     ],
 )
 def test_markup_brings_nothing_in(outside, name, opening, link):
     assert outside.read(name, opening + outside.each(link)).pictures == []
+
+
+def test_an_rst_table_brings_nothing_in(outside):
+    for address in outside.addresses:
+        read_or_refuse = outside.read if outside.reader == "native" else outside.refuse
+        read_or_refuse("a.rst", f"Hello\n\n.. csv-table::\n   :file: {address}\n")
 
 
 @pytest.mark.parametrize(
@@ -116,9 +135,12 @@ def test_an_epub_brings_nothing_in(outside):
         "META-INF/container.xml": '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:'
         'container"><rootfiles><rootfile full-path="a.opf"/></rootfiles></container>',
         "a.opf": '<package xmlns="http://www.idpf.org/2007/opf">'
-        f"<manifest>{items}</manifest><spine>{spine}</spine></package>",
+        f"<metadata/><manifest>{items}</manifest><spine>{spine}</spine></package>",
         "own.xhtml": "<p>Hello</p>" + outside.each(HTML),
     }
+    if outside.reader == "unstructured":  # pandoc stops at a chapter that is not in the book.
+        outside.refuse("a.epub", zipped(book))
+        book["a.opf"] = book["a.opf"].replace(spine, '<itemref idref="c0"/>')
     assert outside.read("a.epub", zipped(book)).pictures == []
 
 
@@ -208,6 +230,16 @@ def test_an_open_document_and_its_legacy_twin_bring_nothing_in(
         assert outside.read(f"a.{legacy}", data).pictures == []
 
 
+def test_an_attachment_brings_nothing_in(outside):
+    body, link = BODIES["text"]
+    message = EmailMessage()
+    message["From"] = "a@example.com"
+    message.set_content("Hello")
+    attached = open_document("text", body.replace("LINKS", outside.each(link)))
+    message.add_attachment(attached, "application", "octet-stream", filename="a.odt")
+    assert outside.read("a.eml", message.as_bytes()).pictures == []
+
+
 def test_a_flat_open_document_brings_nothing_in(outside):
     body, link = BODIES["presentation"]
     data = flat_document("presentation", body.replace("LINKS", outside.each(link)))
@@ -215,6 +247,7 @@ def test_a_flat_open_document_brings_nothing_in(outside):
     assert (reading.format, reading.pictures) == ("FODP", [])
 
 
+@pytest.mark.parametrize("outside", ["native"], indirect=True)  # unstructured does not read it.
 def test_an_excel_2003_xml_workbook_brings_nothing_in(outside):
     links = outside.each(
         '<Cell ss:Formula="=WEBSERVICE(&quot;ADDRESS&quot;)" ss:HRef="ADDRESS"/>'

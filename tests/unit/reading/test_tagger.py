@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from docflow.reading.partitioning import tagger
+from docflow.reading.partitioning import loading, tagger
 from tests.support.reading import CASES, read
 
 UNSTRUCTURED = Path(find_spec("unstructured").origin).parent
@@ -22,12 +22,14 @@ def refuse(event, arguments):
         raise OSError("refused")
 sys.addaudithook(refuse)
 from tests.support.reading import read
-texts = [read(path).text for path in sys.argv[1:]]
+native = [read(path).text for path in sys.argv[1:]]
+loaded_by_native = [name for name in sys.modules if name.startswith("unstructured")]
+texts = [read(path, reader="unstructured").text for path in sys.argv[1:]]
 for thread in set(threading.enumerate()) - {threading.current_thread()}:
     thread.join(5)
 from unstructured.utils import _telemetry_opt_out
 print(json.dumps({"attempts": attempts, "opted_out": _telemetry_opt_out(), "read": all(texts),
-                  "modules": list(sys.modules)}))
+                  "modules": list(sys.modules), "loaded_by_native": loaded_by_native}))
 """
 
 
@@ -40,7 +42,7 @@ def imports(path):
             yield from ((alias.name, "") for alias in node.names)
 
 
-def test_the_seam_is_unstructureds_only_way_to_spacy_and_we_offer_all_it_asks():
+def test_the_replaced_module_is_unstructureds_only_way_to_spacy_and_we_offer_all_it_asks():
     files = [
         p
         for p in UNSTRUCTURED.rglob("*.py")
@@ -48,12 +50,13 @@ def test_the_seam_is_unstructureds_only_way_to_spacy_and_we_offer_all_it_asks():
     ]
     found = {(path, module, name) for path in files for module, name in imports(path)}
     users = {path for path, module, _ in found if module.split(".")[0] == "spacy"}
-    asked = {name for _, module, name in found if module == tagger.SEAM}
-    assert users == {UNSTRUCTURED.parent / f"{tagger.SEAM.replace('.', '/')}.py"}
+    asked = {name for _, module, name in found if module == loading.TAGGER_MODULE}
+    assert users == {UNSTRUCTURED.parent / f"{loading.TAGGER_MODULE.replace('.', '/')}.py"}
     assert asked == {"pos_tag", "sent_tokenize", "word_tokenize"}
 
 
 def test_unstructured_asks_our_tagger():
+    loading.prepare_import()
     from unstructured.partition import text_type
 
     assert text_type.pos_tag is tagger.pos_tag
@@ -61,8 +64,8 @@ def test_unstructured_asks_our_tagger():
     assert not text_type.contains_verb("It has one")
 
 
-def test_reading_loads_no_model_and_sends_no_telemetry():
-    names = ("docx-list-numbers-a.docx", "html-form-a.html", "txt-prose-with-commas-a.txt")
+def test_only_its_own_reader_imports_unstructured_and_that_loads_no_model_and_reports_nothing():
+    names = ("docx-list-numbers-a.docx", "html-pre-a.html", "txt-prose-with-commas-a.txt")
     opt_outs = ("DO_NOT_TRACK", "SCARF_NO_ANALYTICS", "UNSTRUCTURED_DISABLE_NOTICE")
     done = subprocess.run(
         [sys.executable, "-c", FRESH_PROCESS, *(CASES / name for name in names)],
@@ -73,6 +76,7 @@ def test_reading_loads_no_model_and_sends_no_telemetry():
     )
     seen = json.loads(done.stdout)
     assert seen["read"]
+    assert seen["loaded_by_native"] == []
     assert {"torch", "spacy"}.isdisjoint(seen["modules"])
     assert "unstructured.partition.text_type" in seen["modules"]
     assert seen["opted_out"]
@@ -85,7 +89,20 @@ def test_the_word_list_serves_only_the_checks_that_are_off():
         for path in UNSTRUCTURED.rglob("*.py")
         if "english_words" in path.read_text()
         for module, _ in imports(path)
-        if module == tagger.WORD_LIST
+        if module == loading.WORD_LIST_MODULE
     }
     assert users == {"text_type.py"}
-    assert read("a.txt", "Die Schleuse ist geöffnet.").elements[0].category == "NarrativeText"
+    reading = read("a.txt", "Die Schleuse ist geöffnet.", reader="unstructured")
+    assert reading.elements[0].category == "NarrativeText"
+
+
+def test_importing_docflow_leaves_the_program_as_it_was():
+    script = """
+import os, sys
+before = dict(os.environ)
+import docflow, docflow.client.flows, docflow.reading.dispatch, docflow.reading.hi_res
+docflow.Client
+print(os.environ == before, [name for name in sys.modules if name.startswith("unstructured")])
+"""
+    clean = {"PATH": os.environ["PATH"], "PYTHONPATH": os.pathsep.join(sys.path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=clean) == b"True []\n"

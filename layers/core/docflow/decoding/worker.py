@@ -57,9 +57,7 @@ def perform(task: Task, scratch: Path) -> Answer:
 def _split(task: Decode, source: Source, found: Format) -> Split | None:
     if task.split_above is None:
         return None
-    with dispatch.translate_errors(found.name):
-        page_seconds = found.page_seconds(source)
-    ranges = parts.plan_ranges(page_seconds, task.split_above)
+    ranges = parts.plan_ranges(dispatch.estimate_page_seconds(source, found), task.split_above)
     return Split(ranges=ranges) if len(ranges) > 1 else None
 
 

@@ -1,6 +1,4 @@
-"""Detect a file's format and read it into elements. `formats.py` lists the readers."""
+"""Detect a file's format and read it into elements.
 
-from docflow.reading.partitioning import tagger
-
-# Here, so that no reader can import unstructured before its tagger and telemetry are dealt with.
-tagger.install()
+`dispatch.py` is the entry point, and `formats.py` lists the readers.
+"""

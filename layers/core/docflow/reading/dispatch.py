@@ -2,8 +2,10 @@
 
 import errno
 import traceback
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from docflow.model.elements import Item, ReadWarning
@@ -39,7 +41,33 @@ def read(source: Source, found: Format) -> Iterator[Item]:
         advice = "If letters look wrong, save the file as UTF-8 or set the encoding option."
         yield ReadWarning("encoding-guessed", f"The text was taken for {source.encoding}. {advice}")
     with translate_errors(found.name):
-        yield from found.read(source)
+        is_native = source.options.reader == "native"
+        yield from found.read(source) if is_native else _read_with_unstructured(source, found)
+
+
+def estimate_page_seconds(source: Source, found: Format) -> list[float]:
+    """Estimate each page's seconds of work. The list is empty if the file must be read whole."""
+    with translate_errors(found.name):
+        return found.page_seconds(source) if source.options.reader == "native" else []
+
+
+def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
+    """Read with unstructured, and if that raises, find out whether the file is to blame.
+
+    Its exceptions do not tell a damaged or encrypted file from a bug. So docflow's own reader
+    then runs, only to see whether it rejects the file. Its output is discarded.
+    """
+    from docflow.reading.partitioning import reader
+
+    try:
+        yield from reader.read(source, found)
+    except Exception as error:
+        if _is_explained(error):
+            raise
+        options = source.options.model_copy(update={"reader": "native", "strategy": "fast"})
+        with suppress(Failed):
+            deque(read(replace(source, options=options), found), maxlen=0)
+        raise reader_error(found.name, _describe(error), rescue="native") from error
 
 
 @contextmanager

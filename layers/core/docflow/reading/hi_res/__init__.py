@@ -3,7 +3,7 @@
 The manual tells users to import `download_models` from here, so that name must stay.
 """
 
-from docflow.reading.hi_res.models import download_models
 from docflow.reading.hi_res.reader import PAGE_SECONDS, read_image_page, read_pdf_page
+from docflow.reading.partitioning.loading import download_models
 
 __all__ = ["PAGE_SECONDS", "download_models", "read_image_page", "read_pdf_page"]
