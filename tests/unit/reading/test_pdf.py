@@ -1,7 +1,9 @@
 from io import BytesIO
+from unittest.mock import Mock
 
 import pypdfium2
 import pytest
+from liteparse import LiteParse, ParseError
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
@@ -178,6 +180,12 @@ def test_a_heading_level_means_the_same_in_every_batch():
     assert [title.level for title in titles] == [1] + [2] * 64
 
 
+def test_text_is_read_in_a_long_document_whose_sampled_pages_have_none():
+    pages = [typed()] * 65
+    pages[3] = typed("Notice to boaters")
+    assert read("a.pdf", pdf(*pages), strategy="fast").texts == ["Notice to boaters"]
+
+
 @pytest.mark.parametrize("long_document", [10, 500])
 def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
     monkeypatch.setattr(text_layer, "_MAX_UNSPLIT_PAGES", long_document)
@@ -225,9 +233,74 @@ def test_reading_and_estimating_reject_alike(action, data, code, tmp_path):
     assert raised.value.code == code
 
 
-def test_a_damaged_page_is_named_and_the_others_are_read():
-    data = pdf(typed("The first page."), typed("The second page."))
-    damaged = data.replace(b"/Kids [ 3 0 R 4 0 R ]", b"/Kids [ 3 0 R 0 0 R ]")
-    reading = read("a.pdf", damaged)
+TWO_PAGES = pdf(typed("The first page."), typed("The second page."), pageCompression=0)
+OVERFLOW = b"9" * 45 + b".0"
+
+
+def replace_last(old, new):
+    before, found, after = TWO_PAGES.rpartition(old)
+    assert found
+    return before + new + after
+
+
+DAMAGED_FILES = {
+    "cut in its objects": TWO_PAGES[: len(TWO_PAGES) // 2],
+    "cut in its trailer": TWO_PAGES[: TWO_PAGES.rindex(b"/Root")],
+    "no catalog": replace_last(b"/Root", b"/Gone"),
+    "no page tree": replace_last(b"/Pages 7 0 R", b"/Pages 0 0 R"),
+}
+DAMAGED_PAGES = {
+    "missing": replace_last(b"/Kids [ 3 0 R 4 0 R ]", b"/Kids [ 3 0 R 0 0 R ]"),
+    "infinite size": replace_last(b"0 0 600 800", b"0 0 600 " + OVERFLOW),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED_FILES)
+def test_a_file_that_is_truncated_or_lacks_a_part_is_corrupt(damage):
+    with pytest.raises(Rejected) as raised:
+        read("a.pdf", DAMAGED_FILES[damage])
+    assert raised.value.code == "corrupt"
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "error"),
+    [(LiteParse, "parse", ParseError), (pypdfium2.PdfPage, "get_textpage", pypdfium2.PdfiumError)],
+)
+def test_damage_that_a_parser_meets_after_opening_is_corrupt(owner, method, error, monkeypatch):
+    monkeypatch.setattr(owner, method, Mock(side_effect=error("Secret words")))
+    with pytest.raises(Rejected) as raised:
+        read("a.pdf", TWO_PAGES)
+    assert raised.value.code == "corrupt"
+    assert "Secret" not in raised.value.message
+
+
+@pytest.mark.parametrize("damage", DAMAGED_PAGES)
+def test_a_damaged_page_is_named_and_the_others_are_read(damage, tmp_path):
+    reading = read("a.pdf", DAMAGED_PAGES[damage])
     assert (reading.texts, len(reading.pages)) == (["The first page."], 2)
     assert [notice.code for notice in reading.notices] == ["page-unreadable"]
+    assert len(reader.page_seconds(source(tmp_path, DAMAGED_PAGES[damage]))) == 2
+
+
+@pytest.mark.parametrize("place", range(6))
+def test_text_whose_matrix_overflows_is_left_out(place):
+    matrix = b"1 0 0 1 0 0".split()
+    matrix[place] = OVERFLOW
+    damaged = replace_last(b"1 0 0 1 0 0 cm", b" ".join(matrix) + b" cm")
+    assert read("a.pdf", damaged, strategy="fast").texts == ["The first page."]
+
+
+def test_a_missing_page_is_named_under_hi_res_too():
+    reading = read("a.pdf", DAMAGED_PAGES["missing"], strategy="hi_res", pages=range(2, 3))
+    assert reading.pages == [Page(2)]
+    assert [notice.code for notice in reading.notices] == ["page-unreadable"]
+
+
+def test_a_bookmark_whose_title_is_not_unicode_is_ignored():
+    def page(canvas):
+        typed("The first page.")(canvas)
+        canvas.bookmarkPage("first")
+        canvas.addOutlineEntry("Anything", "first")
+
+    damaged = pdf(page).replace(b"(Anything)", b"<FEFFD800>")
+    assert read("a.pdf", damaged).texts == ["The first page."]

@@ -34,7 +34,7 @@ class DocumentStats:
     """What the analysis of one page needs to know about the rest of the document."""
 
     body_size: float
-    """The font size of most of the text."""
+    """The font size of most of the text, or 0 if the pages that were measured have none."""
     margin_counts: margins.MarginCounts
 
     @classmethod

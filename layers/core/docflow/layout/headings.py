@@ -54,7 +54,7 @@ class HeadingFeatures:
             number.strip(),
             block.text[len(number) :],
             font,
-            block.size / max(prose.size if prose else 0, body_size),
+            block.size / (max(prose.size if prose else 0, body_size) or block.size),
             font.is_bold and not prose_font.is_bold,
             font.name not in ("", prose_font.name),
         )

@@ -9,7 +9,8 @@ from docflow.model import geometry
 from docflow.model.elements import Category, Element
 
 _PASSWORD_FLAG = 1 << 13
-_MAX_VALUE_SIZE_PT = 10
+_MIN_VALUE_SIZE_PT, _MAX_VALUE_SIZE_PT = 0.5, 10
+"""A value's font size is taken to be its field's height, within these bounds."""
 _NOT_COMMENTS = ("freetext", "link", "popup", "widget")
 
 
@@ -24,7 +25,7 @@ def add_form_values(page: ParsedPage, runs: list[Run]) -> list[Run]:
         box = geometry.from_rect(rect)
         near = [run for run in runs if geometry.intersects(run.box, box)]
         inside = [run for run in near if geometry.contains(box, *geometry.centre(run.box))]
-        entry = Run(text, text, box, min(rect.height, _MAX_VALUE_SIZE_PT))
+        entry = Run(text, text, box, min(max(rect.height, _MIN_VALUE_SIZE_PT), _MAX_VALUE_SIZE_PT))
         if text in ("☒", "☐"):
             # A drawn tick is a letter in a symbol font, such as "4".
             runs = [run for run in runs if not (run in inside and len(run.text) == 1)] + [entry]

@@ -16,6 +16,8 @@ _MAX_FONT_NAME_BYTES = 128
 _MAX_CODE_POINT = 0x10FFFF
 _PROBE_LENGTH_PT = 1000
 """The page's matrix is measured over this distance, so that PDFium's rounding does not matter."""
+_OFF_PAGE = (-1e9, -1e9, -1e9, -1e9)
+"""Where a character is put if a number in its matrix overflows, so that it has no position."""
 
 
 class PageChars:
@@ -33,24 +35,25 @@ class PageChars:
 
     def box(self, index: int) -> Box:
         """Return the character's box, which is as tall as the font whatever the letter."""
-        box: Box = self._to_upright.on_rect(*self._text_page.get_charbox(index, loose=True))
+        box: Box = self._to_upright.on_rect(*self._bounds(index, loose=True))
         return box
 
     def ink_box(self, index: int) -> Box:
         """Return the tight box around the character's glyph."""
-        box: Box = self._to_upright.on_rect(*self._text_page.get_charbox(index))
+        box: Box = self._to_upright.on_rect(*self._bounds(index))
         return box
 
     def centre(self, index: int) -> tuple[float, float]:
         """Return the centre of the character's glyph."""
-        x, y = self._to_upright.on_point(*geometry.centre(self._text_page.get_charbox(index)))
+        x, y = self._to_upright.on_point(*geometry.centre(self._bounds(index)))
         return x, y
 
     def origin(self, index: int) -> tuple[float, float]:
         """Return the point on the baseline at which the glyph is drawn."""
         x, y = c_double(), c_double()
         raw.FPDFText_GetCharOrigin(self._text_page, index, x, y)
-        point: tuple[float, float] = self._to_upright.on_point(x.value, y.value)
+        origin = (x.value, y.value) if math.isfinite(x.value + y.value) else _OFF_PAGE[:2]
+        point: tuple[float, float] = self._to_upright.on_point(*origin)
         return point
 
     def baseline(self, index: int) -> float:
@@ -90,9 +93,14 @@ class PageChars:
         index: int = raw.FPDFText_GetCharIndexAtPos(self._text_page, *point, reach, reach)
         return index if index >= 0 else None
 
+    def _bounds(self, index: int, *, loose: bool = False) -> Box:
+        bounds: Box = self._text_page.get_charbox(index, loose)
+        return bounds if math.isfinite(sum(bounds)) else _OFF_PAGE
+
     def _matrix(self, index: int) -> raw.FS_MATRIX:
         raw.FPDFText_GetMatrix(self._text_page, index, matrix := raw.FS_MATRIX())
-        return matrix
+        is_finite = math.isfinite(matrix.a + matrix.b + matrix.c + matrix.d)
+        return matrix if is_finite else PdfMatrix().to_raw()
 
     def _read_text(self) -> str:
         text: str = self._text_page.get_text_range()

@@ -1,5 +1,6 @@
 """Access to a PDF through PDFium: opening it, and rendering or extracting pages and pictures."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from ctypes import c_int
@@ -24,7 +25,10 @@ _DEVICE_UNITS_PER_POINT = 20
 
 @contextmanager
 def open_pdf(source: Source) -> Iterator[PdfDocument]:
-    """Open the file, or reject it if it is encrypted, damaged or has too many pages."""
+    """Open the file, or reject it if it is encrypted, damaged or has too many pages.
+
+    Damage that PDFium meets later, within the `with` block, rejects the file too.
+    """
     try:
         pdf = PdfDocument(source.path)
     except PdfiumError as error:
@@ -33,7 +37,18 @@ def open_pdf(source: Source) -> Iterator[PdfDocument]:
         raise corrupt("it does not open as a PDF") from None
     with closing(pdf):
         source.limits.enforce(max_pages=len(pdf))
-        yield pdf
+        try:
+            yield pdf
+        except PdfiumError as error:
+            raise corrupt("a part of the PDF cannot be read") from error
+
+
+def is_page_readable(pdf: PdfDocument, number: int) -> bool:
+    """Whether a page exists and has a size. Its content is not parsed."""
+    try:
+        return all(map(math.isfinite, pdf.get_page_size(number - 1)))
+    except PdfiumError:
+        return False
 
 
 def open_page(pdf: PdfDocument, number: int) -> closing[PdfPage]:
@@ -56,13 +71,11 @@ def iter_pages(source: Source) -> Iterator[PdfPage | None]:
         count = len(pdf)
     for pdf, numbers in reopen_periodically(source, range(1, count + 1)):
         for number in numbers:
-            try:
-                page = pdf[number - 1]
-            except PdfiumError:
-                yield None
-            else:
-                with closing(page):
+            if is_page_readable(pdf, number):
+                with open_page(pdf, number) as page:
                     yield page
+            else:
+                yield None
 
 
 def has_text(source: Source) -> bool:

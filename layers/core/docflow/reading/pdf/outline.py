@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 
 from liteparse.types import StructureTree
 from pypdfium2 import PdfBookmark, PdfDest, PdfDocument
@@ -19,7 +20,8 @@ class Bookmarks:
         self._by_title: dict[str, list[PdfBookmark]] = defaultdict(list)
         self._levels: dict[str, dict[int | None, int]] = {}
         for bookmark in pdf.get_toc():
-            self._by_title[_title_key(bookmark.get_title())].append(bookmark)
+            with suppress(UnicodeDecodeError):
+                self._by_title[_title_key(bookmark.get_title())].append(bookmark)
 
     def get_level(self, page_number: int, text: str) -> int | None:
         """Return the level of the bookmark that has this title and leads to this page, if any."""

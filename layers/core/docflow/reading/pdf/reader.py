@@ -16,7 +16,7 @@ from docflow.layout.analyze import DocumentStats, analyze, to_elements
 from docflow.layout.headings import HeadingLevels
 from docflow.layout.page import Block
 from docflow.model import geometry
-from docflow.model.elements import Element, Item, ReadWarning
+from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.reading import hi_res, ocr
 from docflow.reading.pdf import document, needs_ocr, text_layer
 from docflow.reading.pdf.chars import PageChars
@@ -55,9 +55,7 @@ def read(source: Source) -> Iterator[Item]:
         numbers = [n for n in range(1, len(pdf) + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
             for number in numbers:
-                data = document.extract_pages(pdf, [number])
-                yield from hi_res.read_pdf_page(source, number, data, pdf.get_page_size(number - 1))
-                yield from document.skipped_content_warnings(pdf, number)
+                yield from _read_hi_res_page(source, pdf, number)
         else:
             levels, layouts = analyze_pages(source, pdf, numbers)
             pages = (_to_pending_page(pdf, number, layout, levels) for number, layout in layouts)
@@ -72,6 +70,15 @@ def page_seconds(source: Source) -> list[float]:
             return [ocr.PAGE_SECONDS if scan else _DIGITAL_PAGE_SECONDS for scan in scans]
         seconds = {"ocr_only": ocr.PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
         return [seconds.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
+
+
+def _read_hi_res_page(source: Source, pdf: PdfDocument, number: int) -> Iterator[Item]:
+    if document.is_page_readable(pdf, number):
+        data = document.extract_pages(pdf, [number])
+        yield from hi_res.read_pdf_page(source, number, data, pdf.get_page_size(number - 1))
+    else:
+        yield from (Page(number), _UNREADABLE)
+    yield from document.skipped_content_warnings(pdf, number)
 
 
 def analyze_pages(

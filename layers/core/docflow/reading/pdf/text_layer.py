@@ -1,5 +1,6 @@
 """Parse the text layers of pages with liteparse, and measure how much of each is garbled."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from string import ascii_letters
 from tempfile import mkdtemp
 
 from liteparse import LiteParse
-from liteparse.types import ExtractedImage, ParsedPage, TextItem
+from liteparse.types import ExtractedImage, ParsedPage, ParseError, ParseResult, TextItem
 from pypdfium2 import PdfDocument, PdfiumError
 
 from docflow.layout import fonts
@@ -26,6 +27,7 @@ from docflow.layout.page import (
 )
 from docflow.model import geometry
 from docflow.model.elements import Element
+from docflow.model.errors import corrupt
 from docflow.reading.pdf import annotations, document, outline
 from docflow.reading.pdf.chars import font_size, nearest_angle
 from docflow.reading.pictures import picture_element
@@ -54,7 +56,8 @@ class TextLayer(PageContent):
 
 def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, TextLayer]:
     """Return the readable pages by number, each turned so that most of its text is upright."""
-    layers = _parse_pages(source, pdf, dict.fromkeys(numbers, 0))
+    rotations = {number: 0 for number in numbers if document.is_page_readable(pdf, number)}
+    layers = _parse_pages(source, pdf, rotations) if rotations else {}
     if sideways := {
         n: rotation for n, page in layers.items() if (rotation := _dominant_rotation(page.runs))
     }:
@@ -73,7 +76,7 @@ def _parse_pages(
     source: Source, pdf: PdfDocument, rotations: dict[int, int]
 ) -> dict[int, TextLayer]:
     file, numbers = _prepare_file(source, pdf, list(rotations))
-    result = LiteParse(
+    parser = LiteParse(
         target_pages=",".join(map(str, numbers)),
         page_orientation_corrections=[
             (at, rotations[n]) for at, n in numbers.items() if rotations[n]
@@ -91,7 +94,8 @@ def _parse_pages(
         extract_structure_tree=pdf.is_tagged(),
         keep_headers_footers=True,
         preserve_very_small_text=True,
-    ).parse(file)
+    )
+    result = _run(parser, file)
     garbled = _garbled_shares(file, result.pages)
     layers = {}
     for page in result.pages:
@@ -100,6 +104,14 @@ def _parse_pages(
         layers[number] = _to_text_layer(page, images, number, rotations[number])
         layers[number].garbled_share = garbled.get(page.page_num, 0)
     return layers
+
+
+def _run(parser: LiteParse, file: Path | bytes) -> ParseResult:
+    try:
+        result: ParseResult = parser.parse(file)
+    except ParseError as error:
+        raise corrupt("its pages cannot be parsed") from error
+    return result
 
 
 def _prepare_file(
@@ -120,7 +132,7 @@ def _to_text_layer(
     page: ParsedPage, images: list[ExtractedImage], number: int, rotation: int
 ) -> TextLayer:
     levels = outline.tagged_levels(page.structure_tree)
-    runs = [_to_run(item, levels.get(item.mcid)) for item in page.text_items if item.text.strip()]
+    runs = [_to_run(item, levels.get(item.mcid)) for item in filter(_is_shown, page.text_items)]
     return TextLayer(
         number,
         (page.width, page.height),
@@ -131,6 +143,12 @@ def _to_text_layer(
         skew=_measure_skew(page),
         comments=list(annotations.read_comments(page)),
     )
+
+
+def _is_shown(item: TextItem) -> bool:
+    """Whether the item has text and a position. A matrix that overflows leaves it no position."""
+    measures = item.x + item.y + item.width + item.height + item.rotation
+    return bool(item.text.strip()) and math.isfinite(measures)
 
 
 def _to_run(item: TextItem, tagged_level: int | None) -> Run:
@@ -186,7 +204,7 @@ def _garbled_shares(file: Path | bytes, pages: Iterable[ParsedPage]) -> dict[int
             include_complexity=True,
             preserve_very_small_text=True,
         )
-        for page in parser.parse(file).pages:
+        for page in _run(parser, file).pages:
             if page.complexity and page.complexity.is_garbled:
                 length = len(texts[page.page_num].encode())
                 found[page.page_num] = max(0, 1 - page.complexity.text_length / length)
