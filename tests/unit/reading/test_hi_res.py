@@ -47,7 +47,7 @@ PAGE = together(timetable, typed("Tram routes", top=100, size=18), typed(*NOTE, 
 @pytest.fixture(autouse=True)
 def _models_not_yet_loaded(monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    models.prepared.cache_clear()
+    models.prepare.cache_clear()
 
 
 @pytest.fixture

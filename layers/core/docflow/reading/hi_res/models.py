@@ -11,7 +11,7 @@ _OCR_AGENT = "docflow.reading.hi_res.ocr_agent"
 
 
 @cache
-def prepared(languages: str) -> dict[str, Any]:
+def prepare(languages: str) -> dict[str, Any]:
     """Load the models, offline, and return the arguments for unstructured's partitioners."""
     if not find_spec("unstructured_inference"):
         raise loading.missing_extra("The hi_res strategy")

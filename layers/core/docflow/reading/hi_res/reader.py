@@ -17,12 +17,21 @@ from PIL import Image
 from pypdfium2 import PdfDocument, PdfPage, raw
 
 from docflow.model import geometry
-from docflow.model.elements import Category, Cell, Element, Item, Page, ReadWarning, table_elements
+from docflow.model.elements import (
+    Category,
+    Element,
+    Item,
+    Page,
+    ReadWarning,
+    table_elements,
+    text_of,
+)
 from docflow.model.geometry import Box, Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.recognition import LOW_CONFIDENCE_WARNING, recognize
+from docflow.reading.partitioning.elements import parse_table, text_element
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 from docflow.text import prose
@@ -53,7 +62,7 @@ _INCOMPLETE_TABLE_WARNING = ReadWarning(
 
 def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterator[Item]:
     """Read page `number`, given as a PDF of its own, whose size as shown is `size` points."""
-    settings = models.prepared(source.options.languages)
+    settings = models.prepare(source.options.languages)
     from unstructured.partition.pdf import partition_pdf
 
     scale = ocr.fitting_scale(size, _RENDER_DPI / 72)
@@ -73,7 +82,7 @@ def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterat
 
 def read_image_page(source: Source, number: int, image: Image.Image, size: Size) -> Iterator[Item]:
     """Read page `number`, given as an image, whose size as shown is `size` points."""
-    settings = models.prepared(source.options.languages)
+    settings = models.prepare(source.options.languages)
     from unstructured.partition.image import partition_image
 
     yield Page(number)
@@ -127,13 +136,11 @@ def _convert(
     found: "UnstructuredElement", orientation: Orientation
 ) -> Iterator[Element | ReadWarning]:
     """Convert an element that unstructured found on the upright page."""
-    from docflow.reading.partitioning.elements import text_element
-
     bbox = _page_box(found, orientation)
     if found.metadata.image_base64:
         yield picture_element(b64decode(found.metadata.image_base64), bbox)
     if found.category == Category.TABLE:
-        yield from _convert_table(found.metadata.text_as_html or "<table/>", found.text, bbox)
+        yield from _convert_table(found.metadata.text_as_html, found.text, bbox)
     elif found.category == Category.IMAGE:
         if found.text.strip():
             yield Element(Category.UNCATEGORIZED_TEXT, found.text, bbox=bbox)
@@ -153,24 +160,17 @@ def _page_box(found: "UnstructuredElement", orientation: Orientation) -> Box | N
     return geometry.rounded(orientation.map_to_page(points))
 
 
-def _convert_table(html: str, text: str, bbox: Box | None) -> Iterator[Element | ReadWarning]:
+def _convert_table(
+    html: str | None, text: str, bbox: Box | None
+) -> Iterator[Element | ReadWarning]:
     """Yield the table, and also its plain text if the cells lack part of that.
 
     unstructured fills the cells by a separate OCR pass, which can miss text.
     """
-    import lxml.html
-
-    table = lxml.html.fromstring(html)
-    chars_in_cells = len(prose.alphanumerics(table.text_content()))
+    table = parse_table(html)
+    chars_in_cells = len(prose.alphanumerics(text_of(table)))
     if chars_in_cells:
-        rows = [
-            [
-                Cell((c.text_content(),), int(c.get("rowspan", 1)), int(c.get("colspan", 1)))
-                for c in row
-            ]
-            for row in table.iter("tr")
-        ]
-        yield from table_elements(rows, len(table.findall(".//thead/tr")), bbox)
+        yield from table_elements(table.rows, table.header_rows, bbox)
     if chars_in_cells <= _MIN_TABLE_TEXT_SHARE * len(prose.alphanumerics(text)):
         yield Element(Category.UNCATEGORIZED_TEXT, text, bbox=bbox)
         yield _INCOMPLETE_TABLE_WARNING
