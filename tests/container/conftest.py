@@ -34,7 +34,7 @@ def documents(tmp_path_factory):
     memo = tmp_path_factory.mktemp("documents") / "memo.docx"
     memo.write_bytes(word_file("Pets are not allowed."))
     scan = (CASES / "pdf-turned-scan-a.pdf").read_bytes()
-    return {
+    documents = {
         "report.pdf": (SAMPLE.read_bytes(), "<td>Apples</td><td>42</td>", None),
         "scan.pdf": (scan, "The water meter is behind the kitchen door", "Tesseract"),
         "memo.doc": (saved_as(memo, "doc").read_bytes(), "Pets are not allowed.", "LibreOffice"),
@@ -42,12 +42,22 @@ def documents(tmp_path_factory):
         "stock.xlsx": (workbook_file(["Part", "Count"], ["Hinge", 7]), "<td>Hinge</td>", None),
         "guide.rst": (b"Guide\n=====\n\nTurn the *key*.\n", "Turn the key.", None),
     }
+    return documents | {
+        "unstructured.pdf": (SAMPLE.read_bytes(), "Apples", "parts of unstructured"),
+        "unstructured.docx": documents["memo.docx"],
+        "unstructured.xlsx": (*documents["stock.xlsx"][:2], "parts of unstructured"),
+    }
+
+
+def metadata_for(name):
+    return {"reader": "unstructured"} if name.startswith("unstructured") else {}
 
 
 @pytest.fixture
 def check(documents):
     def check(name, manifest, read):
         _, passage, needs = documents[name]
+        assert manifest.options.reader == metadata_for(name).get("reader", "native")
         if needs and "Variant=light" in PARAMETERS:
             assert (manifest.status, manifest.error.code) == ("failed", "missing-program")
             assert needs in manifest.error.message

@@ -16,6 +16,7 @@ from docflow.local.access import container_variables, new_credentials
 from docflow.local.server import moto_server
 from docflow.local.stack import LocalStack
 from docflow.local.template import Template
+from tests.container.conftest import metadata_for
 from tests.container.test_sam_local_invoke import CREDENTIALS
 from tests.support.serving import ROOT
 
@@ -95,7 +96,9 @@ def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, document
     stack, container = confined
     uploads = stack.sources["DecoderFunction"][0]
     for name, (data, _, _) in documents.items():
-        stack.aws.s3.put_object(Bucket=stack.input_bucket, Key=name, Body=data)
+        stack.aws.s3.put_object(
+            Bucket=stack.input_bucket, Key=name, Body=data, Metadata=metadata_for(name)
+        )
     while event := uploads.receive():
         answer = docker("exec", "-i", container, "python", "-c", INVOKE, input=json.dumps(event))
         assert json.loads(answer) == {"batchItemFailures": []}
