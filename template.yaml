@@ -26,7 +26,7 @@ Parameters:
 
   # Options. An upload's metadata overrides them.
   Reader:
-    Description: Whose readers read the file
+    Description: Read with docflow's own readers, or with unstructured
     Type: String
     Default: native
     AllowedValues: [native, unstructured]

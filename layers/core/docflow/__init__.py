@@ -1,6 +1,7 @@
 """docflow decodes documents into pages, sections and images.
 
-What is exported here is the Python interface. The subpackages are internal.
+What is exported here is the Python interface. The subpackages are internal, but for
+`docflow.reading.hi_res.download_models`.
 """
 
 from importlib import import_module

@@ -67,5 +67,5 @@ def retries_exhausted() -> Failed:
     return Failed(
         "retries-exhausted",
         "Every attempt ended in a fault of the system. Look up the document's id in the decoder's "
-        "log, mend the cause, and upload the file again.",
+        "log, fix the cause, and upload the file again.",
     )

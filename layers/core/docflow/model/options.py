@@ -126,7 +126,7 @@ class Options(Configuration):
     """The options that shape a document's result. An upload may override each of them."""
 
     reader: Annotated[ReaderName, _normalize_separators("-")] = Field(
-        default="native", description="Whose readers read the file"
+        default="native", description="Read with docflow's own readers, or with unstructured"
     )
     text_format: Annotated[TextFormat, _normalize_separators("-")] = Field(
         default="plain", description="How pages and sections are written"

@@ -19,7 +19,7 @@ KEPT_COPY = "kept"
 _PUBLISH_FAILED = Problem(
     code="publish-failed",
     message="The document is stored, but some of its events could not be sent. Look up its id in "
-    "the decoder's log, mend the cause, and run `docflow republish`.",
+    "the decoder's log, fix the cause, and run `docflow republish`.",
 )
 _CARRIED_TO_THE_NEXT_REVISION = (
     *("readable_revision", "readable_owner", "kept", "unpublished"),
