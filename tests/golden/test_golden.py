@@ -38,6 +38,10 @@ VARIATIONS = {
     "rules.docx+heading": {"section_strategy": "heading"},
     "rules.html+size": {"section_strategy": "size", "section_max_size": 150},
     "rents.xlsx+element-type": {"section_strategy": "element-type", "section_within_pages": True},
+    **{
+        f"{name}+markdown": {"text_format": "markdown"}
+        for name in ("guide.html", "rules.docx", "rules.pptx", "rents.xlsx")
+    },
 }
 
 

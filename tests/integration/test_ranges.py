@@ -162,8 +162,13 @@ def test_an_overwrite_stops_the_ranges_of_the_old_revision(stack, fanned_out):
     assert {key.split("/")[2] for key in stack.objects.keys("")} == {"2", "manifest.json"}
 
 
-@pytest.mark.parametrize("ends_well", [True, False])
-def test_pages_are_stored_once_while_later_ones_are_read(stack, monkeypatch, ends_well):
+@pytest.mark.parametrize(
+    ("text_format", "suffix", "ends_well"),
+    [("plain", "txt", True), ("plain", "txt", False), ("markdown", "md", True)],
+)
+def test_pages_are_stored_once_while_later_ones_are_read(
+    stack, monkeypatch, text_format, suffix, ends_well
+):
     monkeypatch.setattr("docflow.library.early_upload.PAGES_AT_ONCE", 2)
     early, seen = threading.Semaphore(0), []
 
@@ -180,10 +185,10 @@ def test_pages_are_stored_once_while_later_ones_are_read(stack, monkeypatch, end
         return manifest if ends_well else Manifest.from_error(task.revision, Failed("crashed", ""))
 
     stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
-    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(1, 7))))
+    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(1, 7))), text_format=text_format)
 
     puts = [c.request["Key"] for c in stack.function.calls if c.operation == "PutObject"]
-    assert seen == [f"page-000{number}.txt" for number in (1, 2, 3, 4)]
+    assert seen == [f"page-000{number}.{suffix}" for number in (1, 2, 3, 4)]
     assert len([key for key in puts if "page-" in key]) == (6 if ends_well else 4)
     assert [key for key in stack.objects.keys("") if "page-" in key] == [
         child.key for child in manifest.published

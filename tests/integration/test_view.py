@@ -223,6 +223,20 @@ def test_a_chunk_of_a_table_selects_its_rows(view, made, tmp_path):
     expect(tab.locator("td td")).to_have_text("x")
 
 
+def test_markdown_is_shown_as_stored_with_its_tables_and_pictures(view, made, tmp_path):
+    rows = [["Fruit", "Note"], ["Plum", "<b> | c"], ["Fig", "3"]]
+    items = image(saved(picture()), "image/png"), *table_elements(rows), prose("*Ripe*")
+    manifest = made(*items, options=Options(text_format="markdown"))
+    section = manifest.published[0]
+    chunks = [chunk(tmp_path, section, "![", "png)"), chunk(tmp_path, section, "| Fig", "3 |")]
+    tab = view(manifest, chunks, at=chunks[1])
+    expect(tab.locator("tr")).to_have_text(["FruitNote", r"Plum\<b> \| c", "Fig3"])
+    expect(tab.locator("tr.selected")).to_have_text("Fig3")
+    expect(tab.locator(".element.NarrativeText")).to_have_text(r"\*Ripe\*")
+    tab.get_by_label("Chunk 1").click()
+    expect(tab.locator(".element:has(img) span.selected")).to_have_text("![](image-0001.png)")
+
+
 def test_a_long_table_is_unfolded_only_where_it_is_wanted(view, made, tmp_path, monkeypatch):
     monkeypatch.setattr("docflow.viewing.page_views.MAX_OPEN_TAGS", 2500)
     manifest = made(*table_elements([f"row {n}"] for n in range(20_001)))

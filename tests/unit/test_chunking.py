@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from docflow.chunking.folder import read_chunk_list, write_chunks
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Cell, Element, Page, Table, table_elements
+from docflow.model.elements import Category, Cell, Element, Page, Picture, Table, table_elements
 from docflow.model.manifest import Origin, Revision
 from docflow.model.options import Options
 
@@ -130,4 +130,31 @@ def test_a_chunk_has_the_headings_that_it_is_under_also_from_earlier_pages(chunk
         ("Nor fish.", ("Lease", "Pets"), 3),
         ("Rent\n\nDue.", ("Lease", "Rent"), 3),
         ("Annex", ("Annex",), 3),
+    ]
+
+
+@pytest.mark.parametrize("quote", ["", "> "])
+def test_each_piece_of_a_pipe_table_is_a_table_with_the_header(chunked, quote):
+    rows = [[f"part {n}", "a|b\n<tr>"] for n in range(100)]
+    table = Element(Category.TABLE, Table([["Part", "Note"], *rows]), quote_depth=len(quote) // 2)
+
+    chunks = chunked(table, chunk_size=200, text_format="markdown")
+
+    header, body = f"{quote}| Part | Note |\n{quote}| --- | --- |\n", []
+    for text, covered, child in chunks:
+        assert text == header + covered.removeprefix(header)
+        assert (len(text) <= 200, child.kind, child.key[-3:]) == (True, "text/markdown", ".md")
+        body += text.splitlines()[2:]
+    assert body == [rf"{quote}| part {n} | a\|b<br>\<tr> |" for n in range(100)]
+
+
+def test_a_heading_path_has_no_markdown_in_it(chunked):
+    logo = Element(Category.IMAGE, Picture(b"logo", "image/png"))
+    items = Page(1), heading("*Lease*"), logo, heading("Pets", 2), Page(2), prose("None.")
+
+    chunks = chunked(*items, text_format="markdown")
+
+    assert [(text, child.heading_path) for text, _, child in chunks] == [
+        ("# \\*Lease\\*\n\n![](image-0001.png)\n\n## Pets", ("*Lease*", "Pets")),
+        ("None.", ("*Lease*", "Pets")),
     ]

@@ -17,6 +17,7 @@ from docflow.model.elements import Category, ElementRecord, Outline, push_headin
 from docflow.model.manifest import Child, FrozenModel
 
 _MAX_OUTLINE_DEPTH = 10
+_BEFORE_BODY = (Category.TITLE, Category.IMAGE)
 
 
 class Chunk(FrozenModel):
@@ -46,7 +47,7 @@ def split_into_chunks(
     with text_file.open(encoding="utf-8", newline="") as text:
         for _, topic in groupby(_read_elements(text, lines, task.outline), lambda e: e.topic):
             opening = list(islice(topic, _MAX_OUTLINE_DEPTH))
-            body = next((e.segment.offset for e in opening if e.category != Category.TITLE), 0)
+            body = next((e.segment.offset for e in opening if e.category not in _BEFORE_BODY), 0)
             segments = _split(chain(opening, topic), size, overlap, body, max_length)  # noqa: B031
             for segment in splitters.merge_small(segments, size):
                 child = _build_child(task.parent, next(indexes), segment, opening[-1].outline)
@@ -63,9 +64,11 @@ def _read_elements(
             segment = Segment.from_slice(element.char_offset, text.read(length))
             position = segment.offset + length
             if is_heading := element.category == Category.TITLE:
-                before, outline = outline, push_heading(outline, element.level, segment.text)
+                title = element.title or segment.text
+                before, outline = outline, push_heading(outline, element.level, title)
                 topic += not (follows_heading and outline[:-1] == before)
-            follows_heading = is_heading
+            if element.category != Category.IMAGE:  # Only Markdown gives a picture any text.
+                follows_heading = is_heading
             yield _StoredElement(segment, element.category, outline, topic)
 
 
@@ -87,7 +90,7 @@ def _build_child(parent: Parent, index: int, segment: Segment, outline: Outline)
         document_type="chunk",
         parent_id=parent.child.id,
         key=keys.chunk_key(parent.child.key, index),
-        kind="text/plain",
+        kind=parent.child.kind,
         title=f"Chunk {index + 1}",
         published=True,
         page_number=parent.child.page_number,

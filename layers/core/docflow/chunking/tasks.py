@@ -47,4 +47,4 @@ def plan_chunk_tasks(manifest: Manifest, get_file: Callable[[str], Path]) -> Ite
             if headings and child is not published[-1]:
                 text = get_file(child.key).read_bytes().decode()
                 for each in headings:
-                    outline = push_heading(outline, each.level, each.text_in(text))
+                    outline = push_heading(outline, each.level, each.title or each.text_in(text))

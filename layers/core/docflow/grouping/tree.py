@@ -9,6 +9,7 @@ import mimetypes
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from posixpath import basename, splitext
 from typing import TextIO
 
 from docflow.grouping import groups
@@ -18,6 +19,7 @@ from docflow.model.geometry import Box
 from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
 from docflow.model.text import SEPARATOR, short_title
 from docflow.rendering import plain
+from docflow.rendering.markdown import MarkdownRenderer
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
 # The system's own table differs from machine to machine, and keys must not.
@@ -37,7 +39,7 @@ def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root:
             children = [child for page in pages for child in writer.write_page(*page)]
         else:
             children = list(writer.write_sections(groups.drop_pages(content)))
-    if not any(child.published for child in children):
+    if not writer.has_text:
         warnings.setdefault(_NO_TEXT)
     return Manifest(
         **dict(revision),
@@ -52,6 +54,8 @@ class _TreeWriter:
     """Writes children in reading order, and gives each its number, id and offsets."""
 
     def __init__(self, revision: Revision, root: Path, element_lines: TextIO) -> None:
+        self.has_text = False
+        """Whether anything but pictures has been written."""
         self._revision = revision
         self._root = root
         self._element_lines = element_lines
@@ -103,17 +107,22 @@ class _TreeWriter:
         """Write a page or section, and return it followed by its images."""
         length, lines, images = 0, [], []
         categories: Counter[str] = Counter()
+        markdown = MarkdownRenderer() if self._revision.options.text_format == "markdown" else None
         with (self._root / child.key).open("w", encoding="utf-8", newline="") as file:
             for element in elements:
                 element_id = f"{self._revision.revision}-{self._next_number('element')}"
                 categories[element.category.value] += 1
-                if element.picture:
-                    images.append(self._write_image(element.picture, element, element_id, child))
-                elif length:
+                picture_file = ""
+                if picture := element.picture:
+                    images.append(self._write_image(picture, element, element_id, child))
+                    picture_file = basename(images[-1].key)
+                else:
+                    self.has_text = True
+                text = markdown.render(element, picture_file) if markdown else plain.render(element)
+                if text and length:
                     length += file.write(SEPARATOR)
-                written_length = file.write(plain.render(element))
-                lines.append(_format_record(element, element_id, child, length, written_length))
-                length += written_length
+                lines.append(_format_record(element, element_id, child, length, len(text)))
+                length += file.write(text)
                 if length:  # Only a published child's elements are listed.
                     self._element_lines.writelines(lines)
                     lines.clear()
@@ -151,9 +160,7 @@ class _TreeWriter:
         image = self._new_child("image", self._next_number("image"), parent.id, parent.page_number)
         digest = hashlib.sha256(picture.data).digest()
         if digest not in self._picture_keys:
-            self._picture_keys[digest] = image.key.removesuffix(".txt") + _image_suffix(
-                picture.kind
-            )
+            self._picture_keys[digest] = splitext(image.key)[0] + _image_suffix(picture.kind)
             (self._root / self._picture_keys[digest]).write_bytes(picture.data)
         return image.replace(
             key=self._picture_keys[digest],
@@ -173,12 +180,13 @@ class _TreeWriter:
         title: str | None = None,
     ) -> Child:
         position = (self._revision.id, self._revision.revision, document_type, number)
+        suffix, kind = keys.TEXT_FILE_TYPES[self._revision.options.text_format]
         return Child(
             id=keys.child_id(*position),
             document_type=document_type,
             parent_id=parent_id,
-            key=keys.child_key(*position, ".txt"),
-            kind="text/plain",
+            key=keys.child_key(*position, suffix),
+            kind=kind,
             title=short_title(title or "") or f"{document_type.title()} {number}",
             published=False,
             page_number=page_number,
@@ -202,6 +210,8 @@ def _format_record(
         "page_number": child.page_number,
         "bbox": _round_box(element.bbox),
     }
+    if element.category is Category.TITLE and child.kind != "text/plain":
+        line["title"] = short_title(plain.render(element))
     return json.dumps({name: value for name, value in line.items() if value is not None}) + "\n"
 
 

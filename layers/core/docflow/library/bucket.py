@@ -21,12 +21,16 @@ from docflow.aws.clients import is_conflict, is_missing
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
-TEXT = "text/plain; charset=utf-8"
 JSON = "application/json"
 
 _RANK = "docflow-rank"
 _MAX_PUT_FROM_MEMORY_BYTES = 4 * 2**20
 _PARTS = TransferConfig(multipart_threshold=64 * 2**20)
+
+
+def text_content_type(kind: str) -> str:
+    """Return the Content-Type of a page, section or chunk of this MIME type."""
+    return f"{kind}; charset=utf-8"
 
 
 class LibraryBucket:

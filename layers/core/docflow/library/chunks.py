@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from docflow.aws.batches import MAX_CONCURRENT_CALLS, RetryLater, run_concurrently, split_batches
 from docflow.chunking.chunks import Chunk
 from docflow.chunking.tasks import Parent
-from docflow.library.bucket import TEXT, LibraryBucket
+from docflow.library.bucket import LibraryBucket, text_content_type
 from docflow.library.table import LibraryTable
 from docflow.model import keys
 from docflow.model.manifest import Child
@@ -28,7 +28,8 @@ class StoredChunks:
 
     def put(self, parent: Parent, chunks: Sequence[Chunk]) -> None:
         """Store the chunks' text, and then their records."""
-        run_concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), TEXT), chunks)
+        kind = text_content_type(parent.child.kind)
+        run_concurrently(lambda c: self.objects.put(c.child.key, c.text.encode(), kind), chunks)
         self.records.put_chunks(parent.of, parent.position, [chunk.child for chunk in chunks])
 
     def put_progress(self, parent: Parent, progress: ChunkProgress) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from botocore.exceptions import BotoCoreError, ClientError
 
 from docflow.aws.batches import run_concurrently
-from docflow.library.bucket import TEXT, LibraryBucket
+from docflow.library.bucket import LibraryBucket, text_content_type
 from docflow.model import keys
 from docflow.model.manifest import Revision
 
@@ -30,12 +30,13 @@ def upload_finished_pages(
     If the reading then fails, they are deleted with the rest of the failed revision.
     """
     is_read = threading.Event()
+    suffix, kind = keys.TEXT_FILE_TYPES[revision.options.text_format]
 
     def key(number: int) -> str:
-        return keys.child_key(revision.id, revision.revision, "page", number, ".txt")
+        return keys.child_key(revision.id, revision.revision, "page", number, suffix)
 
     def put(number: int) -> None:
-        objects.put_file(key(number), root / key(number), TEXT)
+        objects.put_file(key(number), root / key(number), text_content_type(kind))
         stored.add(key(number))
 
     def poll_and_upload() -> None:

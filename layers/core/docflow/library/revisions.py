@@ -4,7 +4,7 @@ from collections.abc import Set
 from pathlib import Path
 
 from docflow.aws.batches import RetryLater, run_concurrently
-from docflow.library.bucket import JSON, TEXT, LibraryBucket
+from docflow.library.bucket import JSON, LibraryBucket, text_content_type
 from docflow.library.table import LibraryTable
 from docflow.model import keys
 from docflow.model.manifest import Manifest, PageRange, Revision
@@ -23,7 +23,10 @@ class RevisionStore:
 
         The manifest is staged among the work files until the revision is committed.
         """
-        kinds = {c.key: c.kind if c.document_type == "image" else TEXT for c in manifest.children}
+        kinds = {
+            c.key: c.kind if c.document_type == "image" else text_content_type(c.kind)
+            for c in manifest.children
+        }
         if manifest.elements_key:
             kinds[manifest.elements_key] = "application/x-ndjson"
         if manifest.source_key and manifest.kind:

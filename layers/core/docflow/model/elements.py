@@ -201,6 +201,8 @@ class ElementRecord:
     level: int | None = None
     page_number: int | None = None
     bbox: Box | None = None
+    title: str | None = None
+    """A heading's plain text, where the stored text is Markdown."""
 
     @classmethod
     def from_json(cls, line: bytes) -> "ElementRecord":

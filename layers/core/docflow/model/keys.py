@@ -2,9 +2,25 @@
 
 import json
 import re
+from posixpath import splitext
+from typing import NamedTuple
 from uuid import UUID, uuid5
 
 _NAMESPACE = UUID("6f0c5a52-3f0b-4d5e-9b57-0d1f6c1e8a47")
+
+
+class TextFileType(NamedTuple):
+    """The suffix and the MIME type of a page, a section or a chunk."""
+
+    suffix: str
+    kind: str
+
+
+TEXT_FILE_TYPES = {
+    "plain": TextFileType(".txt", "text/plain"),
+    "markdown": TextFileType(".md", "text/markdown"),
+}
+"""The file type for each value of the option `text-format`."""
 
 
 def derived_id(*parts: str | int) -> str:
@@ -90,22 +106,22 @@ def child_key(document_id: str, revision: int, document_type: str, number: int, 
 
 def chunk_prefix(parent_key: str) -> str:
     """Return the prefix of a page's or section's chunks."""
-    return f"{parent_key.removesuffix('.txt')}-chunk-"
+    return f"{splitext(parent_key)[0]}-chunk-"
 
 
 def chunk_key(parent_key: str, index: int) -> str:
-    """Return the key of a chunk's text. The index is from 0, and the key counts from 1."""
-    return f"{chunk_prefix(parent_key)}{index + 1:04}.txt"
+    """Return the key of a chunk, with its parent's suffix. Index 0 is numbered 1 in the key."""
+    return f"{chunk_prefix(parent_key)}{index + 1:04}{splitext(parent_key)[1]}"
 
 
 def findings_key(chunk_key: str) -> str:
     """Return the key of what was extracted from a chunk."""
-    return f"{chunk_key.removesuffix('.txt')}.json"
+    return f"{splitext(chunk_key)[0]}.json"
 
 
 def outcomes_key(chunk_key: str) -> str:
     """Return the key of a chunk's partial results, kept while it waits for a busy model."""
-    return f"{chunk_key.removesuffix('.txt')}-so-far.json"
+    return f"{splitext(chunk_key)[0]}-so-far.json"
 
 
 def chunks_key(document_id: str, revision: int) -> str:

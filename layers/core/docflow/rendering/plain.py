@@ -1,6 +1,7 @@
 """Write an element as plain text: its marker and its words, with a table as HTML."""
 
 import re
+from collections.abc import Callable
 from html import escape
 from itertools import groupby
 
@@ -9,6 +10,8 @@ from docflow.model.text import sanitize_text
 
 _MARKUP_OR_LINE_END = re.compile("[&<>\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
+_InlineToHtml = Callable[[Inline], str]
+
 
 def render(element: Element) -> str:
     """Return the element's text. A picture has none."""
@@ -16,15 +19,15 @@ def render(element: Element) -> str:
     if isinstance(content, Picture):
         return ""
     if isinstance(content, Table):
-        return sanitize_text(table_html(content))
+        return table_html(content, _escape_cell_text)
     return element.marker + _inline(content)
 
 
-def table_html(table: Table) -> str:
-    """Return a table as HTML, with its cell text escaped."""
-    head = "".join([_row(row, "th") for row in table.rows[: table.header_rows]])
-    body = "".join([_row(row, "td") for row in table.rows[table.header_rows :]])
-    return f"<table>{head}{body}</table>"
+def table_html(table: Table, to_html: _InlineToHtml) -> str:
+    """Return a table as HTML on one line. `to_html` writes the text of a cell."""
+    head = "".join([_row(row, "th", to_html) for row in table.rows[: table.header_rows]])
+    body = "".join([_row(row, "td", to_html) for row in table.rows[table.header_rows :]])
+    return sanitize_text(f"<table>{head}{body}</table>")
 
 
 def _inline(content: Inline) -> str:
@@ -42,24 +45,23 @@ def _struck(line: str) -> str:
     return line.replace(core, f"~~{core}~~") if (core := line.strip()) else line
 
 
-def _row(row: Row, tag: str) -> str:
+def _row(row: Row, tag: str, to_html: _InlineToHtml) -> str:
     # Nearly every row of a big table is plain text, which is several times quicker in one piece.
     texts = [cell.strip() for cell in row if isinstance(cell, str)]
     if texts and len(texts) == len(row) and not _MARKUP_OR_LINE_END.search("".join(texts)):
         return f"<tr><{tag}>{f'</{tag}><{tag}>'.join(texts)}</{tag}></tr>"
-    return f"<tr>{''.join([_cell(cell, tag) for cell in row])}</tr>"
+    return f"<tr>{''.join([_cell(cell, tag, to_html) for cell in row])}</tr>"
 
 
-def _cell(cell: str | Cell, tag: str) -> str:
+def _cell(cell: str | Cell, tag: str, to_html: _InlineToHtml) -> str:
     if isinstance(cell, str):
-        return f"<{tag}>{_cell_part(cell)}</{tag}>"
+        return f"<{tag}>{to_html(cell)}</{tag}>"
     spans = f' rowspan="{cell.rowspan}"' * (cell.rowspan > 1)
     spans += f' colspan="{cell.colspan}"' * (cell.colspan > 1)
-    return f"<{tag}{spans}>{' '.join(map(_cell_part, cell.content))}</{tag}>"
+    parts = [table_html(p, to_html) if isinstance(p, Table) else to_html(p) for p in cell.content]
+    return f"<{tag}{spans}>{' '.join(parts)}</{tag}>"
 
 
-def _cell_part(part: Inline | Table) -> str:
-    if isinstance(part, Table):
-        return table_html(part)
+def _escape_cell_text(content: Inline) -> str:
     # The space keeps two lines apart for a consumer that strips the tags.
-    return " <br>".join(escape(_inline(part).strip(), quote=False).splitlines())
+    return " <br>".join(escape(_inline(content).strip(), quote=False).splitlines())

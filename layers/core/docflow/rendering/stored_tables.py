@@ -1,7 +1,8 @@
 """Find the rows and cells of a table in stored text.
 
 The chunker, the indexer and the viewer never see a typed table, only what a renderer wrote. Cell
-text is escaped there, so every angle bracket in an HTML table is markup.
+text is escaped there, so every angle bracket in an HTML table is markup, and every line of a
+Markdown pipe table is a row.
 """
 
 import html
@@ -10,6 +11,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _ROW_MARKUP = re.compile(r'<(/?)tr>|<t[dh] rowspan="(\d+)"')
+_PIPE_HEADER = re.compile(r"(?:> )*\|.*\n(?:> )*\|(?: --- \|)+$", re.MULTILINE)
+_PIPE = re.compile(r"(?<!\\)\|")
+_LINE = re.compile(".+")
 _CELL_END = re.compile("</t[dh]>")
 _TABLE_TAG = re.compile("</?(table|t[dhr]|br)( [^>]*)?>")
 
@@ -25,7 +29,29 @@ class StoredRow(NamedTuple):
 
 
 def find_rows(table: str) -> Iterator[StoredRow]:
-    """Yield a table's rows, but not those of a table nested in it."""
+    """Yield a table's rows, but not those of a table nested in it.
+
+    A pipe table's header includes the line of dashes under it.
+    """
+    if header := _PIPE_HEADER.match(table):
+        yield StoredRow(*header.span(), is_header=True)
+        for line in _LINE.finditer(table, header.end()):
+            yield StoredRow(*line.span(), is_header=False)
+    else:
+        yield from _find_html_rows(table)
+
+
+def is_pipe_table(table: str) -> bool:
+    """Whether a table is written in Markdown, and not in HTML."""
+    return bool(_PIPE_HEADER.match(table))
+
+
+def split_pipe_row(row: str) -> list[str]:
+    """Return the Markdown of each cell in a pipe table's row."""
+    return [cell.strip() for cell in _PIPE.split(row.partition("\n")[0])[1:-1]]
+
+
+def _find_html_rows(table: str) -> Iterator[StoredRow]:
     depth, start, rows_spanned = 0, 0, 1
     for found in _ROW_MARKUP.finditer(table):
         slash, rowspan = found.groups()

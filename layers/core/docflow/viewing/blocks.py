@@ -165,6 +165,14 @@ def get_range(child: Child) -> tuple[int, int]:
 
 def _rebuild_rows(table: str) -> list[Markup]:
     """Return the cells of each row as HTML, with only the allowed tags and attributes."""
+    if stored_tables.is_pipe_table(table):
+        return [_rebuild_pipe_row(table, row) for row in stored_tables.find_rows(table)]
     clean = _TABLE_CLEANER.clean(table)
     rows = stored_tables.find_rows(clean)
     return [Markup(clean[row.start + len("<tr>") : row.end - len("</tr>")]) for row in rows]
+
+
+def _rebuild_pipe_row(table: str, row: stored_tables.StoredRow) -> Markup:
+    cell = Markup("<th>{}</th>" if row.is_header else "<td>{}</td>")
+    texts = stored_tables.split_pipe_row(table[row.start : row.end])
+    return Markup().join(map(cell.format, texts))

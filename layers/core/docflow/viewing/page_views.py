@@ -96,7 +96,8 @@ class DocumentView:
         if image := self._images.get(element.element_id):
             has_room = next(self._image_numbers) <= MAX_IMAGES
             picture = self._load_image(self._root / image.key, image.kind) if has_room else None
-            return ViewBlock(element, image=image, picture=picture)
+            fragments = self._fragmenter.split_text(text, start)  # Its link, in Markdown.
+            return ViewBlock(element, start, fragments, image=image, picture=picture)
         is_table = element.category is Category.TABLE
         if is_table and (rows := self._fragmenter.split_table(text, start)):
             return ViewBlock(element, start, rows=rows)

@@ -1,0 +1,180 @@
+"""Write elements as CommonMark, with GitHub's tables and strikethrough.
+
+Rendered, the Markdown shows the characters that the plain text has. Each element is a block of its
+own, and a blank line follows it, so lists are loose and each quoted element is a separate quote.
+"""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from docflow.model.elements import Category, Cell, Element, Inline, Picture, Row, Style, Table
+from docflow.rendering import plain
+from docflow.rendering.markdown_inline import (
+    backtick_fence,
+    render_html,
+    render_image,
+    render_lines,
+)
+from docflow.text import spans
+
+MAX_DEPTH = 9
+"""The deepest list or quote. Parsers limit nesting, and drop the text beyond their limit."""
+
+_MAX_HEADING_LEVEL = 6
+_LINE_BREAK = "  \n"
+_END_OF_LIST = "<!-- -->"
+_LIST_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})([.)])")
+_CLOSING_HASHES = re.compile(r"(?<![^ \t])#+$")
+_BLOCK_START = re.compile(
+    r"""
+    [0-9]{1,9} (?=[.)](?:[ \t]|$))                          # a numbered item
+    | (?= [-+*](?:[ \t]|$) | \#{1,6}(?:[ \t]|$) | >         # a bullet, a heading or a quote
+        | ~~~ | ```++[^`]*$                                 # a fence
+        | =+$ | (?:\*[ \t]*){3,}$ | (?:_[ \t]*){3,}$        # an underline or a rule
+        | [|: \t]*-[-|: \t]*$ )                             # the same, or a table's second line
+    """,
+    re.VERBOSE,
+)
+_FIRST_DELIMITERS = re.compile(r"([*_~`])\1*|.")
+_MARKUP_IN_CELL = re.compile(r"[\\*_~`<&|\]]")
+
+
+class _OpenItem(NamedTuple):
+    """A list item that the next one may follow or be nested in."""
+
+    level: int
+    text_column: int | None
+    """Where its text starts. An item with no text has none, and nothing can be nested in it."""
+    next_marker: str
+    """The marker that a parser would count next, such as "4.", or "" after a bullet."""
+
+
+class MarkdownRenderer:
+    """Renders the elements of one page or section, which it must be given in order."""
+
+    def __init__(self) -> None:
+        self._open_items: list[_OpenItem] = []
+
+    def render(self, element: Element, picture_file: str = "") -> str:
+        """Return the element's Markdown. A picture needs the name of its file."""
+        content = element.content
+        is_item = element.category is Category.LIST_ITEM and isinstance(content, (str, tuple))
+        if element.quote_depth or not is_item:
+            self._open_items.clear()
+        if isinstance(content, Picture):
+            text = render_image(content.alt_text, picture_file)
+        elif isinstance(content, Table):
+            text = _table(content)
+        elif is_item:
+            text = self._list_item(element.marker, content, element.level or 1)
+        elif element.category is Category.TITLE:
+            text = _heading(spans.join([element.marker, _without_bold(content)]), element.level)
+        elif element.category is Category.CODE_SNIPPET:
+            text = _code_block(plain.render(element))
+        else:
+            text = _paragraph(spans.join([element.marker, content]))
+        if not element.quote_depth:
+            return text
+        self._open_items.clear()  # The blank line after a quote ends any list in it.
+        return _prefix_lines(text, "> " * min(element.quote_depth, MAX_DEPTH))
+
+    def _list_item(self, marker: str, content: Inline, level: int) -> str:
+        """Write a list item. A marker that Markdown lacks, such as "a)", follows a bullet."""
+        previous = self._close_items(level)
+        indent = " " * (self._open_items[-1].text_column or 0) if self._open_items else ""
+        if number := _LIST_NUMBER.fullmatch(marker.strip()):
+            marker, next_marker = number[0], f"{int(number[1]) + 1}{number[2]}"
+        else:
+            marker, next_marker, content = "-", "", spans.join([marker, content])
+        column = len(indent) + len(marker) + 1
+        text = _prefix_lines(_paragraph(content), " " * column)[column:]
+        self._open_items.append(_OpenItem(level, column if text else None, next_marker))
+        item = f"{indent}{marker} {text}".rstrip()
+        # A parser counts on from a list's first number, so any other number needs a new list.
+        expected = previous.next_marker if previous else ""
+        if expected.endswith(marker[-1]) and expected != marker:
+            return f"{indent}{_END_OF_LIST}\n{item}"
+        return item
+
+    def _close_items(self, level: int) -> _OpenItem | None:
+        """Close the items that one of this level cannot be in, and return its previous sibling."""
+        items, sibling = self._open_items, None
+        while items and (
+            items[-1].level >= level or items[-1].text_column is None or len(items) == MAX_DEPTH
+        ):
+            sibling = items.pop()
+        return sibling
+
+
+def _paragraph(content: Inline) -> str:
+    """Keep the line breaks. An empty line starts another paragraph."""
+    text = "\n".join(map(_escape_block_start, render_lines(content))).strip()
+    return "\n\n".join(part.replace("\n", _LINE_BREAK) for part in re.split("\n\n+", text))
+
+
+def _escape_block_start(line: str) -> str:
+    """Escape the start of a line that would be read as a list, a heading or another block."""
+    if not (found := _BLOCK_START.match(line)):
+        return line
+    rest = _FIRST_DELIMITERS.sub(lambda run: f"\\{run[0][0]}" * len(run[0]), line[found.end() :], 1)
+    return found[0] + rest
+
+
+def _heading(content: Inline, level: int | None) -> str:
+    text = _CLOSING_HASHES.sub(r"\\\g<0>", " ".join(filter(None, render_lines(content))))
+    return f"{'#' * min(level or 1, _MAX_HEADING_LEVEL)} {text}"
+
+
+def _without_bold(content: Inline) -> Inline:
+    """Drop bold that covers a whole heading or header cell, which is shown in bold anyway."""
+    if isinstance(content, str) or not all(Style.BOLD in s.style for s in content):
+        return content
+    return spans.join([replace(span, style=span.style & ~Style.BOLD) for span in content])
+
+
+def _code_block(code: str) -> str:
+    fence = backtick_fence(code, 3)
+    return f"{fence}\n{code}\n{fence}"
+
+
+def _prefix_lines(text: str, prefix: str) -> str:
+    return "\n".join(prefix + line if line else prefix.rstrip() for line in text.split("\n"))
+
+
+def _table(table: Table) -> str:
+    width = max(map(len, table.rows), default=0)
+    if not _fits_pipe_table(table, width):
+        return plain.table_html(table, render_html)
+    header, *body = table.rows
+    lines = [_pipe_row(header, width, is_header=True), "|" + " --- |" * width]
+    return "\n".join(lines + [_pipe_row(row, width) for row in body])
+
+
+def _fits_pipe_table(table: Table, width: int) -> bool:
+    """Whether it has one header row, no span, no inner table, and more cells than gaps to fill."""
+    if table.header_rows != 1 or not 0 < width * len(table.rows) <= 2 * sum(map(len, table.rows)):
+        return False
+    return not any(
+        cell.rowspan > 1 or cell.colspan > 1 or any(isinstance(p, Table) for p in cell.content)
+        for row in table.rows
+        for cell in row
+        if isinstance(cell, Cell)
+    )
+
+
+def _pipe_row(row: Row, width: int, is_header: bool = False) -> str:
+    # Nearly every row of a big table is plain text, which is several times quicker in one piece.
+    texts = [cell.strip() for cell in row if isinstance(cell, str)]
+    joined = "".join(texts)
+    if len(texts) < len(row) or not joined.isprintable() or _MARKUP_IN_CELL.search(joined):
+        texts = [_pipe_cell(cell, is_header) for cell in row]
+    return f"| {' | '.join(texts + [''] * (width - len(row)))} |"
+
+
+def _pipe_cell(cell: str | Cell, is_header: bool) -> str:
+    parts = (cell,) if isinstance(cell, str) else cell.content
+    spaced = [each for part in parts if not isinstance(part, Table) for each in (" ", part)]
+    content = spans.join(spaced[1:])
+    text = "\n".join(render_lines(_without_bold(content) if is_header else content))
+    return text.strip().replace("\n", "<br>").replace("|", r"\|")
