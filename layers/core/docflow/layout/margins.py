@@ -20,6 +20,8 @@ MarginCounts = Counter[tuple[str, int]]
 """How often each line appears in a margin, by its text without numbers and its rounded height."""
 
 _EDGES: tuple[Edge, Edge] = ("top", "bottom")
+_SEARCH_BAND_SHARE = MARGINS.deep_band_share + 0.05
+"""To save time, only this much of the page is looked at: a deep margin and the gap after it."""
 _DIGITS = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(page )?(\d{1,4}|[ivx]{1,6})( ?(of|/) ?\d+)?[-–— ]*")
 
@@ -51,7 +53,7 @@ def _margin_lines(page: PageContent, edge: Edge) -> list[Line]:
     """Return the lines, from the edge inwards, that a gap separates from the rest of the page."""
     height, is_top = page.size[1], edge == "top"
     horizontal = [run for run in page.runs if not run.angle]
-    band = MARGINS.search_band_share * height
+    band = _SEARCH_BAND_SHARE * height
     near = [run for run in horizontal if (run.box[1] if is_top else height - run.box[3]) < band]
     found = lines.group_runs(near)[:: 1 if is_top else -1]
     for count in range(min(len(found), MARGINS.max_lines), 0, -1):

@@ -148,8 +148,6 @@ class MarginParams:
     """Within this band at the top or bottom, a line needs a page number or a repeat."""
     deep_band_share: float = 0.2
     """Within this one it needs both. Small pages printed on large paper have deep margins."""
-    search_band_share: float = 0.25
-    """The band whose lines are looked at, to find the gap between the margin and the body."""
     min_repeats: int = 2
     """On how many pages a line must appear to count as repeated."""
     min_deep_repeats: int = 3

@@ -1,0 +1,307 @@
+"""Cases on both sides of the thresholds in `layout/params.py`."""
+
+from itertools import accumulate
+
+from docflow.layout import columns, lines, paragraphs, reading_order
+from docflow.layout.page import Block, Run
+from tests.support.pages import BOLD, FIXED_PITCH, PROSE, beside, blocks, column, page, run
+
+UNFINISHED = "The keeper walks the towpath every morning and"
+CONTINUED = "notes the level of the water in the pound and"
+
+
+def texts(*runs):
+    return [block.text for block in blocks(page(*runs))]
+
+
+def kinds(*runs):
+    return [block.kind for block in blocks(page(*runs))]
+
+
+class TestLines:
+    def test_runs_within_half_an_em_of_one_height_are_one_line(self):
+        left = run("Total")
+        assert texts(left, beside(left, "due", 5, drop=4)) == ["Total due"]
+        assert texts(left, beside(left, "due", 5, drop=6)) == ["Total", "due"]
+
+    def test_small_text_must_be_near_the_middle_of_large_text_to_share_its_line(self):
+        left = run("Big", size=30)
+        assert texts(left, beside(left, "print", 5, drop=7)) == ["Big print"]
+        assert texts(left, beside(left, "print", 5, drop=9)) == ["Big", "print"]
+
+    def test_runs_that_touch_get_no_space(self):
+        left = run("tow")
+        assert texts(left, beside(left, "path", 0.5)) == ["towpath"]
+        assert texts(left, beside(left, "path", 1.5)) == ["tow path"]
+
+    def test_rotated_lines_that_are_close_are_one_aside(self):
+        def spine(x):
+            return Run("Spine", "Spine", (x, 300, x + 10, 400), 10, angle=90)
+
+        assert kinds(spine(20), spine(36)) == ["aside"]
+        assert kinds(spine(20), spine(39)) == ["aside", "aside"]
+
+    def test_a_drop_cap_three_lines_high_starts_the_first_of_them(self):
+        body = column("he keeper walks", "the towpath and", "notes the level", x=67)
+        assert texts(run("T", size=34), *body) == [
+            "The keeper walks the towpath and notes the level"
+        ]
+
+    def test_line_numbers_have_at_most_four_digits(self):
+        def found(first):
+            numbers = column(*map(str, range(first, first + 4)), x=10)
+            return len(lines.find_line_numbers([*numbers, *column(*[CONTINUED] * 4)]))
+
+        assert (found(1001), found(10001)) == (1, 0)
+
+    def test_numbers_count_lines_if_a_third_of_them_stand_in_mid_sentence(self):
+        def found(count):
+            body = column(*[UNFINISHED] * (6 - count), *[CONTINUED] * count)
+            return len(lines.find_line_numbers([*column(*"123456", x=10), *body]))
+
+        assert (found(2), found(1)) == (1, 0)
+
+
+class TestColumns:
+    @staticmethod
+    def is_one_line(left, right, gap, source=None, **fields):
+        """By default the source gives the right side first, so only their places can join them."""
+        first = run(left)
+        runs = [first, beside(first, right, gap, **fields)]
+        return len(columns.find_lines(runs, f"{right} {left}" if source is None else source)) == 1
+
+    @staticmethod
+    def count_lines(*columns_of_runs):
+        """The source gives the columns a row at a time, so only a gutter can part them."""
+        runs = [each for row in zip(*columns_of_runs, strict=True) for each in row]
+        return len(columns.find_lines(runs, page(*runs).source_text))
+
+    def test_a_narrow_gap_is_a_space_whatever_the_source_says(self):
+        assert self.is_one_line("Upper", "mill", 5, size=11)
+        assert not self.is_one_line("Upper", "mill", 8, size=11)
+
+    def test_a_space_in_text_of_one_size_may_stretch_to_an_em(self):
+        assert self.is_one_line("Upper", "mill", 9)
+        assert not self.is_one_line("Upper", "mill", 12)
+
+    def test_a_stretched_space_needs_level_baselines(self):
+        assert self.is_one_line("Upper", "mill", 9, drop=2)
+        assert not self.is_one_line("Upper", "mill", 9, drop=4)
+
+    def test_a_number_belongs_to_text_up_to_eight_ems_away(self):
+        assert self.is_one_line("1.", "Sweep", 70)
+        assert not self.is_one_line("1.", "Sweep", 90)
+
+    def test_a_short_label_is_joined_to_its_value(self):
+        assert self.is_one_line("Name of the keeper:", "Ada", 30)
+        assert not self.is_one_line("The keeper gave these reasons for it:", "Ada", 30)
+
+    def test_consecutive_text_is_one_line_unless_one_side_is_twice_the_size(self):
+        assert self.is_one_line("Upper", "mill", 30, "Upper mill", size=19)
+        assert not self.is_one_line("Upper", "mill", 30, "Upper mill", size=22)
+
+    def test_text_that_the_source_lacks_is_one_line_if_its_sizes_are_close(self):
+        assert self.is_one_line("Upper", "mill", 30, "", size=12)
+        assert not self.is_one_line("Upper", "mill", 30, "", size=15)
+
+    def test_only_the_letters_near_a_gap_are_looked_up_in_the_source(self):
+        source = "Cafe by the second lock opens"
+        assert self.is_one_line("Café by the second lock", "opens", 30, source, size=14)
+        assert not self.is_one_line("Cafe by the sécond lock", "opens", 30, source, size=14)
+
+    def test_a_row_follows_full_size_words_that_drift_but_not_a_superscript(self):
+        drifting = [run("word", 50 + 25 * index, 300 + 3 * index) for index in range(4)]
+        scripts = [run("x"), run("2", 55, 297.5, size=7), run("i", 59, 305.5, size=7)]
+        assert columns.group_rows(drifting) == [drifting]
+        assert columns.group_rows(scripts) == [scripts]
+
+    def test_a_gutter_needs_eight_ems_of_text_on_each_side(self):
+        right = column(*["east"] * 3, x=200, width=100)
+        assert self.count_lines(column(*["west"] * 3, width=90), right) == 6
+        assert self.count_lines(column(*["west"] * 3, width=70), right) == 3
+
+    def test_a_column_may_have_spaces_that_are_clearly_narrower_than_its_gutter(self):
+        def count(space):
+            places = [(100 - space, 45), (145, 45), (210, 100)]
+            return self.count_lines(*(column(*["word"] * 3, x=x, width=w) for x, w in places))
+
+        assert (count(space=14), count(space=18)) == (6, 3)
+
+    def test_the_rows_of_a_gutter_are_near_each_other(self):
+        def count(pitch):
+            sides = (column(*["word"] * 3, x=x, width=100, pitch=pitch) for x in (50, 200))
+            return self.count_lines(*sides)
+
+        assert (count(pitch=25), count(pitch=70)) == (6, 3)
+
+    def test_a_row_that_starts_well_left_of_the_next_column_crosses_the_gutter(self):
+        def count(outdent):
+            right = column(*["east"] * 4, x=200, width=100)
+            right[0] = run("east", 200 - outdent, width=100)
+            return self.count_lines(column(*["west"] * 4, width=100), right)
+
+        assert (count(outdent=3), count(outdent=6)) == (8, 7)
+
+
+class TestParagraphs:
+    @staticmethod
+    def line_counts(*runs):
+        return [block.line_count for block in blocks(page(*runs))]
+
+    def at_pitches(self, text, *pitches):
+        return self.line_counts(*(run(text, y=y) for y in accumulate(pitches, initial=300)))
+
+    def test_a_paragraph_may_be_double_spaced_but_no_more(self):
+        assert self.at_pitches(CONTINUED, 24, 24) == [3]
+        assert self.at_pitches(CONTINUED, 30, 30) == [1, 1, 1]
+
+    def test_a_little_extra_space_starts_a_paragraph(self):
+        assert self.at_pitches(UNFINISHED, 12, 12, 14) == [4]
+        assert self.at_pitches(UNFINISHED, 12, 12, 16) == [3, 1]
+
+    def test_it_takes_more_space_to_start_one_in_mid_sentence(self):
+        assert self.at_pitches(CONTINUED, 12, 12, 19) == [4]
+        assert self.at_pitches(CONTINUED, 12, 12, 21) == [3, 1]
+
+    def test_the_tighter_pitch_is_the_usual_one_even_if_half_the_lines_are_spaced(self):
+        assert self.at_pitches(UNFINISHED, 12, 16, 12, 16) == [2, 2, 1]
+
+    def test_widely_spaced_sentences_are_separate_paragraphs(self):
+        assert self.at_pitches(PROSE, 17, 17) == [3]
+        assert self.at_pitches(PROSE, 19, 19) == [1, 1, 1]
+
+    def test_a_change_of_size_starts_a_paragraph(self):
+        def counts(size):
+            return self.line_counts(run(PROSE), run(PROSE, y=312, size=size, width=380))
+
+        assert (counts(10.5), counts(11)) == ([2], [1, 1])
+
+    def test_an_indent_starts_a_paragraph(self):
+        assert self.line_counts(*column(PROSE, PROSE), run(PROSE, x=55, y=324)) == [3]
+        assert self.line_counts(*column(PROSE, PROSE), run(PROSE, x=58, y=324)) == [2, 1]
+
+    def test_a_line_ends_a_paragraph_if_the_next_word_would_easily_have_fitted(self):
+        assert self.line_counts(run(PROSE, width=350), run(PROSE, y=312)) == [2]
+        assert self.line_counts(run(PROSE, width=335), run(PROSE, y=312)) == [1, 1]
+
+    def test_a_line_is_short_only_beside_the_lines_near_it(self):
+        def counts(narrow):
+            rest = column(*[CONTINUED] * narrow, UNFINISHED, y=312)
+            return self.line_counts(run(UNFINISHED, width=400), *rest)
+
+        assert (counts(narrow=3), counts(narrow=4)) == ([4, 1], [6])
+
+    def test_a_gap_of_four_ems_is_a_tab(self):
+        left = run("Keeper")
+        assert paragraphs.has_tab([left, beside(left, "Ada", 50)])
+        assert not paragraphs.has_tab([left, beside(left, "Ada", 35)])
+
+    def test_the_gap_after_a_short_number_is_not_a_tab(self):
+        assert not paragraphs.has_tab([run("10.2.14"), run("Locks", x=200)])
+        assert paragraphs.has_tab([run("2024-05-01"), run("Locks", x=200)])
+
+    def test_typewritten_words_are_prose_only_if_they_are_longer_than_a_label(self):
+        assert kinds(run(PROSE, font=FIXED_PITCH)) == ["paragraph"]
+        assert kinds(run(UNFINISHED, font=FIXED_PITCH)) == ["code"]
+
+    def test_a_sentence_continues_in_the_next_column_past_a_few_notes(self):
+        def first_line_count(notes):
+            footnotes = column(*["A note."] * notes, y=340, pitch=20, size=7)
+            west, east = (
+                column(UNFINISHED, CONTINUED),
+                run("shuts the gates behind the boats.", x=320),
+            )
+            return self.line_counts(*west, *footnotes, east)[0]
+
+        assert (first_line_count(notes=7), first_line_count(notes=8)) == (3, 2)
+
+
+class TestReadingOrder:
+    @staticmethod
+    def block(text, box, size=10, line_count=3):
+        runs = [run(text, size=size)]
+        return Block("paragraph", box, runs, text=text, size=size, line_count=line_count)
+
+    def order(self, west=(50, 190), gap=10):
+        """Sort two columns of two blocks: `a` over `b` in the west, `c` over `d` in the east."""
+        boxes = [(x0, y, x1, y + 40) for x0, x1 in (west, (200, 400)) for y in (300, 340 + gap)]
+        ordered = reading_order.sort_blocks(list(map(self.block, "abcd", boxes)))
+        return "".join(block.text for block in ordered)
+
+    def test_a_narrow_column_is_read_with_what_is_beside_it(self):
+        assert (self.order(west=(50, 130)), self.order(west=(50, 110))) == ("abcd", "acbd")
+
+    def test_columns_may_overlap_slightly(self):
+        assert (self.order(west=(50, 202)), self.order(west=(50, 205))) == ("abcd", "acbd")
+
+    def test_columns_end_at_a_tall_blank_band(self):
+        assert (self.order(gap=90), self.order(gap=120)) == ("abcd", "acbd")
+
+    def test_a_quote_comes_last_if_it_reaches_well_into_a_paragraph_of_three_lines(self):
+        def last(depth, line_count):
+            quote = self.block("quote", (50, 300, 200 + depth, 340), size=14)
+            wrapping = self.block("wrapping", (200, 300, 400, 400), line_count=line_count)
+            below = self.block("below", (50, 420, 400, 460))
+            return reading_order.sort_blocks([quote, wrapping, below])[-1].text
+
+        assert last(depth=8, line_count=3) == "quote"
+        assert last(depth=4, line_count=3) == last(depth=8, line_count=2) == "below"
+
+
+class TestHeadings:
+    @staticmethod
+    def is_heading(line_count, **fields):
+        title = column("Locks and weirs of", *["the northern canal"] * (line_count - 1), **fields)
+        return kinds(*title, run(PROSE, y=600)) == ["heading", "paragraph"]
+
+    def test_a_bold_heading_has_at_most_two_lines(self):
+        assert self.is_heading(2, font=BOLD)
+        assert not self.is_heading(3, font=BOLD)
+
+    def test_a_large_heading_has_at_most_three_lines(self):
+        assert self.is_heading(3, size=12)
+        assert not self.is_heading(4, size=12)
+
+    def test_a_heading_of_display_size_has_at_most_200_characters(self):
+        assert self.is_heading(10, size=16, pitch=18)
+        assert not self.is_heading(11, size=16, pitch=18)
+
+
+class TestMargins:
+    @staticmethod
+    def count_header_lines(*tops):
+        """Each argument is the runs at the top of one page. The first page's header is counted."""
+        pages = [page(*runs, run(PROSE)) for runs in tops]
+        return sum(block.kind == "header" for block in blocks(*pages))
+
+    def test_a_page_number_near_the_edge_needs_no_repeat(self):
+        assert self.count_header_lines([run("7", y=90)]) == 1
+        assert self.count_header_lines([run("7", y=110)]) == 0
+
+    def test_a_repeated_page_number_may_be_a_fifth_of_the_way_down(self):
+        assert self.count_header_lines(*[[run("7", y=145)]] * 3) == 1
+        assert self.count_header_lines(*[[run("7", y=170)]] * 3) == 0
+
+    def test_a_line_with_no_number_must_recur_at_about_its_height(self):
+        title = [run("Canal handbook", y=40)]
+        assert self.count_header_lines(title) == 0
+        assert self.count_header_lines(title, [run("Canal handbook", y=44)]) == 1
+        assert self.count_header_lines(title, [run("Canal handbook", y=50)]) == 0
+
+    def test_a_header_has_at_most_three_lines(self):
+        address = column("Canal Trust", "Mill Lane", "Upper Weir", "Northshire", y=30)
+        assert self.count_header_lines(address[:3], address[:3]) == 3
+        assert self.count_header_lines(address, address) == 0
+
+    def test_a_header_stands_apart_from_the_body(self):
+        assert self.count_header_lines([run("7", y=40), *column(*[PROSE] * 5, y=58)]) == 1
+        assert self.count_header_lines([run("7", y=40), *column(*[PROSE] * 5, y=54)]) == 0
+
+    def test_a_large_number_is_not_a_page_number(self):
+        assert self.count_header_lines([run("7", y=40, size=12)]) == 1
+        assert self.count_header_lines([run("7", y=40, size=14)]) == 0
+
+    def test_a_page_number_stands_far_from_the_rest_of_its_line(self):
+        title = run("Canal handbook", y=40)
+        assert self.count_header_lines([title, beside(title, "7", 70)]) == 1
+        assert self.count_header_lines([title, beside(title, "7", 50)]) == 0
