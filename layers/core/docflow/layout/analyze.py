@@ -55,8 +55,8 @@ def analyze(
 
     The text of every run goes to exactly one block. A drop cap's run is restyled in place.
     """
-    fixed = [*page.blocks, *find_tables(page)]
-    taken = {run for block in fixed for run in block.runs}
+    finished = [*page.blocks, *find_tables(page)]
+    taken = {run for block in finished for run in block.runs}
     header, footer = (
         [line for line in found if taken.isdisjoint(line)]
         for found in (
@@ -65,7 +65,7 @@ def analyze(
         )
     )
     taken.update(*header, *footer)
-    body = _analyze_body(page, [run for run in page.runs if run not in taken], fixed)
+    body = _analyze_body(page, [run for run in page.runs if run not in taken], finished)
     return [
         *(_margin_block("header", line) for line in header),
         *headings.mark_headings(body, stats.body_size, bookmark_level),
@@ -77,7 +77,7 @@ def _margin_block(kind: BlockKind, line: Line) -> Block:
     return Block(kind, lines.bounding_box(line), line, text=lines.join_runs(line))
 
 
-def _analyze_body(page: PageContent, runs: list[Run], fixed: list[Block]) -> list[Block]:
+def _analyze_body(page: PageContent, runs: list[Run], finished: list[Block]) -> list[Block]:
     """Build paragraphs of the runs, and order them together with the tables and pictures."""
     horizontal = [run for run in runs if not run.angle]
     line_numbers = lines.find_line_numbers(horizontal)
@@ -90,7 +90,7 @@ def _analyze_body(page: PageContent, runs: list[Run], fixed: list[Block]) -> lis
             for group in paragraphs.group_lines(columns.find_lines(horizontal, page.source_text))
             for paragraph in paragraphs.split_paragraphs(group)
         ]
-        flow = paragraphs.join_continuations(reading_order.sort_blocks(texts + fixed))
+        flow = paragraphs.join_continuations(reading_order.sort_blocks(texts + finished))
         paragraphs.set_list_levels(flow)
     for block in texts:
         block.box = lines.bounding_box(block.runs)
@@ -165,6 +165,7 @@ def _text_element(block: Block) -> Element:
 
 
 def _indent_code(block: Block) -> Iterator[str]:
+    """Yield the lines of a code block, each indented by the spaces that its position implies."""
     for line in lines.split_into_lines(block.runs):
         x0, _, x1, _ = line[0].box
         char_width = max((x1 - x0) / len(line[0].text), 1)

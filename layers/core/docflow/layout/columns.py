@@ -22,7 +22,7 @@ ITEM_NUMBER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{
 
 
 class Gap(NamedTuple):
-    """A wide gap in a row, known by the runs on its two sides."""
+    """A wide gap in a row, with the runs on its left and on its right."""
 
     left: Line
     right: Line
@@ -114,6 +114,7 @@ def group_rows(runs: list[AnyRun]) -> list[list[AnyRun]]:
 
 
 def _gaps_between_columns(row: list[Line]) -> Iterator[Gap]:
+    """Yield the gaps of a row that have a column's width of text on both sides."""
     gaps = [Gap(left, right) for left, right in pairwise(row)]
     widths = [gap.width for gap in gaps]
     for index, gap in enumerate(gaps):

@@ -37,10 +37,12 @@ class HeadingFeatures:
     """How a block differs from the prose beneath it, or from the body text if there is none."""
 
     number: str
+    """The heading's number, such as `4.1`, or an empty string."""
     words: str
     """The text after the number."""
     font: FontStyle
     size_ratio: float
+    """The block's font size divided by that of the prose or the body text, whichever is larger."""
     is_bolder: bool
     is_other_font: bool
 
@@ -73,10 +75,10 @@ def mark_headings(
 ) -> list[Block]:
     """Return a page's blocks, given in reading order, with the headings among them marked."""
     largest = max((block.size for block in blocks if _WORD.search(block.text)), default=0)
-    is_cover = not any(_is_content(block, body_size) for block in blocks)
+    is_cover_page = not any(_is_content(block, body_size) for block in blocks)
     flow = [block for block in blocks if block.kind not in ("figure", "aside")]
     neighbours = zip([None, *flow], flow, [*flow[1:], None], strict=False)
-    # From the foot of the page, since what follows a block decides what it is.
+    # Work backwards, because whether a block is a heading depends on the kind of the next one.
     for before, block, after in reversed(list(neighbours)):
         if not 0 < len(block.text) <= HEADINGS.max_chars:
             continue
@@ -84,7 +86,7 @@ def mark_headings(
         if level := block.runs[0].tagged_level or (bookmark_level and bookmark_level(block.text)):
             block.kind, block.level = "heading", level
         elif (
-            is_title or is_heading(block, before, None if is_cover else after, body_size)
+            is_title or is_heading(block, before, None if is_cover_page else after, body_size)
         ) and is_heading_text(block):
             block.kind, block.level = "heading", None
     return _join_number_lines(blocks)
@@ -139,6 +141,7 @@ def _is_prose(block: Block, body_size: float) -> bool:
 
 
 def _is_sentence(block: Block, features: HeadingFeatures) -> bool:
+    """Whether the block reads as prose: it has many lines, a lower-case start or a full stop."""
     if features.is_display_size:
         return False
     is_prominent = bool(features.number) or features.is_large
@@ -184,7 +187,7 @@ def _is_number_of(block: Block, heading: Block) -> bool:
 
 
 class _HeadingStyle(NamedTuple):
-    """What ranks a heading. A more prominent style sorts first."""
+    """The features that decide a heading's level. A more prominent style sorts first."""
 
     negated_size: int
     is_regular_weight: bool
@@ -206,7 +209,7 @@ class HeadingLevels:
 
     @classmethod
     def from_pages(cls, pages: Iterable[list[Block]]) -> Self:
-        """Rank the heading styles of analysed pages. A level that the file states wins."""
+        """Rank the heading styles of analysed pages. A level stated in the file comes first."""
         stated: dict[_HeadingStyle, Counter[int]] = defaultdict(Counter)
         # A style scores one for each page that has it, and one more if it is numbered or stated.
         scores: Counter[_HeadingStyle] = Counter()

@@ -15,6 +15,7 @@ from docflow.text import prose
 from docflow.text.bidi import RTL
 
 Line = list[Run]
+"""The runs of one line of text, or of a part of it."""
 AnyRun = TypeVar("AnyRun", bound=Run)
 
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -160,6 +161,7 @@ def find_line_numbers(runs: list[Run]) -> list[list[Run]]:
 
 
 def _counts_up(column: list[Run]) -> bool:
+    """Whether there are enough numbers, and most of them rise by 1, by 5 or by 10."""
     if len(column) < LINES.min_line_numbers:
         return False
     steps = [int(below.text) - int(run.text) for run, below in pairwise(column)]

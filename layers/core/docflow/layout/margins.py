@@ -1,7 +1,7 @@
 """Find running headers and footers.
 
-A line is one when it stands apart at the top or bottom of the page, is not set large, and either
-has a page number or recurs at that height on another page, with at most its numbers changed.
+Such a line stands apart at the top or bottom of the page, and is not in large type. It either has
+a page number, or recurs at that height on another page with at most its numbers changed.
 """
 
 import re
@@ -17,7 +17,7 @@ from docflow.text import prose
 
 Edge = Literal["top", "bottom"]
 MarginCounts = Counter[tuple[str, int]]
-"""How often each line appears in a margin, by its text without numbers and its rounded height."""
+"""How often each line appears in a margin, by its text without numbers and its rounded y."""
 
 _EDGES: tuple[Edge, Edge] = ("top", "bottom")
 _SEARCH_BAND_SHARE = MARGINS.deep_band_share + 0.05
@@ -80,5 +80,6 @@ def _has_page_number(line: Line) -> bool:
 
 
 def _signature(line: Line) -> tuple[str, int]:
+    """Return the line's key in `MarginCounts`."""
     text = _DIGITS.sub("0", prose.alphanumerics("".join(run.raw_text for run in line)))
     return text, round(line[0].box[1] / MARGINS.position_step_pt)

@@ -63,7 +63,7 @@ class Graphics(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Run:
-    """A stretch of text on one line, with no wide gap in it."""
+    """A piece of text on one line, as the source gave it. It may be a word or the whole line."""
 
     raw_text: str
     """The text as the source gave it, for comparing with `PageContent.source_text`."""
@@ -83,7 +83,10 @@ class Run:
 
 @dataclass(eq=False, slots=True)
 class Block:
-    """A paragraph, heading, table or picture, with the runs that it is made of."""
+    """A paragraph, heading, table or picture, with the runs that it is made of.
+
+    Only a figure has a `picture`, and only a table has a `table`.
+    """
 
     kind: BlockKind
     box: Box

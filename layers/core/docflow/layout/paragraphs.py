@@ -41,6 +41,7 @@ _PROSE_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
 
 
 def ends_sentence(text: str) -> bool:
+    """Whether the text ends a sentence or a lead-in, even before a quote or a footnote mark."""
     return bool(_SENTENCE_END.search(text))
 
 
@@ -70,7 +71,8 @@ class TextLine:
 def group_lines(page_lines: list[Line]) -> list[list[TextLine]]:
     """Group the lines that stand one beneath the other and have about the same font size.
 
-    A group ends where it would fork into columns, or where columns would meet in it.
+    A group ends at a line that has several lines directly beneath it, as above two columns, and
+    before a line that has several directly above it.
     """
     ordered = sorted(map(TextLine.from_runs, page_lines), key=lambda line: line.middle)
     above = {line: _lines_above(ordered, index) for index, line in enumerate(ordered)}
@@ -95,13 +97,15 @@ def _lines_above(ordered: list[TextLine], index: int) -> list[TextLine]:
         other = ordered[place]
         if line.middle - other.middle > PARAGRAPHS.max_pitch_em * line.size:
             break
-        if _overlaps(line, other) and not any(_overlaps(other, nearer) for nearer in found):
+        if _overlaps_horizontally(line, other) and not any(
+            _overlaps_horizontally(other, nearer) for nearer in found
+        ):
             found.append(other)
     tolerance = PARAGRAPHS.group_size_tolerance_em * line.size
     return [other for other in found if abs(other.size - line.size) <= tolerance]
 
 
-def _overlaps(a: TextLine, b: TextLine) -> bool:
+def _overlaps_horizontally(a: TextLine, b: TextLine) -> bool:
     return a.box[0] < b.box[2] and b.box[0] < a.box[2]
 
 
@@ -128,6 +132,7 @@ def has_tab(line: Line) -> bool:
 
 
 def _has_space_above(last: TextLine, line: TextLine, pitches: list[float]) -> bool:
+    """Whether the space above `line` starts a paragraph, given the pitches of nearby lines."""
     pitch = line.middle - last.middle
     if line.text[0].islower() and not ends_sentence(last.text):
         return pitch > min(pitches) + PARAGRAPHS.min_extra_pitch_mid_sentence_em * line.size
@@ -141,7 +146,7 @@ def _has_space_above(last: TextLine, line: TextLine, pitches: list[float]) -> bo
 
 
 def _starts_paragraph(paragraph: list[TextLine], line: TextLine, near: list[TextLine]) -> bool:
-    """Whether a line at the usual pitch starts a new paragraph. The surest signs come first."""
+    """Whether a line at the usual pitch starts a new paragraph. Stronger evidence comes first."""
     last = paragraph[-1]
     if last.runs[0].tagged_level != line.runs[0].tagged_level or DOT_LEADER.search(last.text):
         return True
@@ -165,6 +170,7 @@ def _starts_paragraph(paragraph: list[TextLine], line: TextLine, near: list[Text
 
 
 def _has_marker(text: str) -> bool:
+    """Whether the text starts with a bullet or an item's number."""
     first, _, rest = text.partition(" ")
     return bool(BULLET.match(text) or (rest and ITEM_NUMBER.fullmatch(first)))
 

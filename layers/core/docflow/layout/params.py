@@ -61,7 +61,7 @@ class ColumnParams:
     size_tolerance_em: float = 0.25
     """Where the source's order says nothing, text is one line if its sizes are this close."""
     baseline_tolerance_em: float = 0.25
-    """Where the source gives two parts separately, they must be this level to be one line."""
+    """Parts that are apart in the source are one line only if their baselines are this close."""
     max_field_label_chars: int = 30
     """Shorter text that ends in a colon is a label, and is joined to the value beside it."""
 
@@ -79,7 +79,7 @@ class ParagraphParams:
     context_lines: int = 3
     """How many lines above and below give the usual pitch and the column's edge."""
     usual_pitch_quantile: float = 0.25
-    """Which of those pitches, from the smallest, is the usual one."""
+    """The quantile of those pitches that is taken as the usual one."""
     min_extra_pitch_em: float = 0.25
     """This much more than the usual pitch starts a paragraph."""
     min_extra_pitch_mid_sentence_em: float = 0.75
@@ -99,7 +99,7 @@ class ParagraphParams:
     min_prose_word_share: float = 0.85
     """Fixed-pitch text with this share of ordinary words is typewritten prose, not code."""
     max_interrupting_blocks: int = 8
-    """How far back the start of a sentence is looked for when it continues in a new column."""
+    """How many blocks back to look for the start of a sentence that continues in a new column."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +107,7 @@ class ReadingOrderParams:
     """How blocks are divided into bands and columns."""
 
     min_column_width_pt: float = 70
-    """Anything narrower is labels or numbers, which belong with what is beside them."""
+    """A narrower column holds labels or numbers, which are read with the text beside them."""
     max_overlap_pt: float = 3
     """Blocks that overlap by no more than this can still be cut apart."""
     max_column_break_pt: float = 100
@@ -147,13 +147,13 @@ class MarginParams:
     band_share: float = 0.13
     """Within this band at the top or bottom, a line needs a page number or a repeat."""
     deep_band_share: float = 0.2
-    """Within this one it needs both. Small pages printed on large paper have deep margins."""
+    """Within this band it needs both. Small pages printed on large paper have deep margins."""
     min_repeats: int = 2
     """On how many pages a line must appear to count as repeated."""
     min_deep_repeats: int = 3
     """The same, for a line in the deep band."""
     position_step_pt: float = 4
-    """Heights are rounded to this step, and a repeat may be one step off."""
+    """A line's y is rounded to this step, and a repeat may be one step off."""
     max_lines: int = 3
     """The most lines in a header or a footer."""
     min_gap_ratio: float = 0.6

@@ -29,6 +29,7 @@ def sort_blocks(blocks: list[Block]) -> list[Block]:
 
 
 def _xy_cut(blocks: list[Block], is_rtl: bool, body_size: float, depth: int = 0) -> Iterator[Block]:
+    """Yield the blocks region by region, and within each region column by column."""
     for region in _find_regions(blocks):
         columns = _cut(region, _X)
         if len(columns) == 1 or depth == _MAX_DEPTH:
@@ -61,6 +62,7 @@ def _find_regions(blocks: list[Block]) -> list[list[Block]]:
 
 
 def _share_columns(upper: list[Block], lower: list[Block]) -> bool:
+    """Whether a gutter between wide columns runs through both bands."""
     if len(upper) == len(lower) == 1:
         return False
     gap = min(block.box[1] for block in lower) - max(block.box[3] for block in upper)
@@ -76,17 +78,21 @@ def _is_wide(column: list[Block]) -> bool:
 
 
 def _sort_overlapping(blocks: list[Block], is_rtl: bool) -> Iterator[Block]:
-    """Order blocks that no cut separates: next is the leftmost with nothing unread above it."""
+    """Yield blocks that no cut separates, taking the leftmost that has none left above it."""
     waiting = sorted(blocks, key=lambda block: block.box[1])
     while 1 < len(waiting) <= _MAX_OVERLAPPING_BLOCKS:
-        free = (b for i, b in enumerate(waiting) if not any(_overlaps(a, b) for a in waiting[:i]))
+        free = (
+            b
+            for i, b in enumerate(waiting)
+            if not any(_overlaps_horizontally(a, b) for a in waiting[:i])
+        )
         first = min(free, key=lambda block: -block.box[2] if is_rtl else block.box[0])
         waiting.remove(first)
         yield first
     yield from waiting
 
 
-def _overlaps(a: Block, b: Block) -> bool:
+def _overlaps_horizontally(a: Block, b: Block) -> bool:
     allowed = READING_ORDER.max_overlap_pt
     return a.box[0] < b.box[2] - allowed and b.box[0] < a.box[2] - allowed
 
@@ -114,7 +120,7 @@ def _count_caption_blocks(column: list[Block], body_size: float) -> int:
 
 
 def _find_insets(blocks: list[Block], body_size: float) -> list[Block]:
-    """Return the text in a size of its own that the body wraps around, such as a pull quote."""
+    """Return the blocks of another font size that body text wraps around, such as pull quotes."""
     min_lines = READING_ORDER.min_wrapping_lines
     body = [block for block in blocks if block.size == body_size and block.line_count >= min_lines]
     return [
@@ -143,7 +149,7 @@ def _insert_pictures(blocks: list[Block], pictures: list[Block]) -> list[Block]:
 
 
 def _picture_index(picture: Block, blocks: list[Block]) -> int:
-    """Place a picture before the first text below its top in its column, or after all above it."""
+    """Return a picture's place: before the next text in its column, or after the text above."""
     x0, y0, x1, _ = picture.box
     in_column = [i for i, block in enumerate(blocks) if block.box[0] < x1 and x0 < block.box[2]]
     if below := [index for index in in_column if blocks[index].box[1] >= y0]:

@@ -12,4 +12,7 @@
 6. `validation` rejects what only resembles a table, such as a chart, a list or a contents page.
 
 An accepted table takes its runs out of the `run_index`, so no text is in two tables.
+
+A rule is a drawn line, and a band is the space between two horizontal rules. After step 2, only a
+lattice counts as ruled. A stack lacks a full grid, so it is read as an unruled table.
 """

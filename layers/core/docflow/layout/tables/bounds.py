@@ -95,7 +95,7 @@ def _is_caption_or_prose(line: PhraseLine, box: Box) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class TableExtender:
-    """Finds a table's rows outside its candidate box, such as a header above its first rule."""
+    """The search for a table's rows outside its candidate box, such as a header above its rules."""
 
     index: RunIndex
     rules: list[Rule]
@@ -120,12 +120,12 @@ class TableExtender:
             if len(full) > 1 or _is_caption_or_prose(line, self.box):
                 return
             row = RowLine.from_line(line, self.separators, [])
-            # Past a lone line, words are another table's header, unless a rule sets them off above.
+            # Beyond a lone line, a row of words heads another table, unless it is over a full rule.
             may_be_words = not lone or (direction == _UP and bool(full))
             is_heading = direction == _UP and _is_group_heading(row, rules)
             if not (full or lone) and (is_heading or upper.overlaps(lower)):
                 yield line
-            elif len(line.phrases) == 1 and not full and _has_room(lone):
+            elif len(line.phrases) == 1 and not full and _allows_another_lone_line(lone):
                 lone.append(line)
             elif self._fits_columns(row) and (
                 row.has_values or (may_be_words and _are_close(upper, lower, bool(full)))
@@ -164,7 +164,7 @@ def _is_group_heading(row: RowLine, rules_below: list[Rule]) -> bool:
     )
 
 
-def _has_room(lone: list[PhraseLine]) -> bool:
+def _allows_another_lone_line(lone: list[PhraseLine]) -> bool:
     """Whether one more lone line may stand between two rows."""
     labels = sum(not cell_text.is_continuation(line.text) for line in lone)
     return labels < BOUNDS.max_lone_labels and len(lone) < BOUNDS.max_lone_lines

@@ -10,11 +10,12 @@ NUMBER = re.compile(r"[^\w(]*\d[\d\W]*[a-zA-Z¹²³⁰-⁹]?\W*|\(\W*\d[\d\W]*")
 LABEL = re.compile(r"\w\S+( \S+){0,3}(?<![,;-])")
 """Up to four words that do not break off in the middle of a sentence."""
 MISSING_VALUE = re.compile(r"[-–—−†‡#*]|\.{2,3}|…|(?i:n[./]?a\.?)")
+"""What a table prints in place of a number that it lacks."""
 YEAR = re.compile(r"(19|20)\d\d\b(?![.,]\d)")
 LEADER = re.compile(r"(?: ?[.…·]){4,} ?$|^[-_=]{5,}$")
 """A dot leader at the end of the text, or a rule typed as dashes."""
 
-# These three are wider than their likes in `text.patterns`, which classify a whole paragraph from
+# These three are wider than their counterparts in `text.patterns`, which classify a paragraph from
 # its text alone. Here a match only keeps text together, or out of a table.
 PREFIX = re.compile(r"[$€£¥•●○◦▪■□❖➢►·\ue000-\uf8ff]")
 """A currency sign or a bullet, which belongs to the text after it however wide the gap is."""

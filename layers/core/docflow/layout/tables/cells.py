@@ -75,10 +75,10 @@ def build_grid(
     for index, row in enumerate(header + body):
         cells = _filled_cells(row)
         heads_groups = index < len(header) - 1
-        spans = _spans_between_rules(row, separators, rules.vertical) if is_ruled else []
+        spans = _find_spans_between_rules(row, separators, rules.vertical) if is_ruled else []
         if heads_groups:
-            spans += _spans_over_rules(header[index + 1][0].rules_above, centres)
-        if not is_ruled and _is_spanner(cells):
+            spans += _find_spans_over_rules(header[index + 1][0].rules_above, centres)
+        if not is_ruled and _spans_value_columns(cells):
             spans.append(range(1, len(centres)))
         for span in spans:
             _widen_cells(cells, span, centres, heads_groups=heads_groups)
@@ -102,7 +102,7 @@ def _filled_cells(row: list[RowLine]) -> list[PhraseCell]:
     return cells
 
 
-def _spans_between_rules(
+def _find_spans_between_rules(
     row: list[RowLine], separators: list[float], vertical: list[Rule]
 ) -> list[range]:
     """Return the ranges of several columns that no vertical rule divides in this row."""
@@ -115,13 +115,13 @@ def _spans_between_rules(
     return [range(a, b) for a, b in pairwise(edges) if b - a > 1]
 
 
-def _spans_over_rules(rules: list[Rule], centres: list[float]) -> list[range]:
+def _find_spans_over_rules(rules: list[Rule], centres: list[float]) -> list[range]:
     """Return the columns over each rule. A full-width rule leaves out the first column."""
     spans = [range(bisect_left(centres, rule.start), bisect(centres, rule.end)) for rule in rules]
     return [span[1:] if len(span) == len(centres) else span for span in spans]
 
 
-def _is_spanner(row: list[PhraseCell]) -> bool:
+def _spans_value_columns(row: list[PhraseCell]) -> bool:
     """Whether the row is one phrase across columns of values, such as the unit of them all."""
     return len(row) == 1 and row[0].columns.start > 0 and len(row[0].columns) > 1
 
@@ -175,6 +175,7 @@ def _merge_row_spans(
 
 
 def _are_one_cell(upper: PhraseCell, lower: PhraseCell, is_ruled_beside: bool) -> bool:
+    """Whether two cells with no rule between them are one, given whether others have a rule."""
     # Many tables leave the labels of their first column unruled, so there the text decides.
     is_label = upper.columns.start == 0
     if not (upper.phrases and lower.phrases):

@@ -25,7 +25,7 @@ def find_tables(page: PageContent) -> list[Block]:
 
 
 class TableFinder:
-    """The search of one page. After `find`, its `rules` and `candidates` show what was tried."""
+    """The search for one page's tables. Its `rules` and `candidates` show what `find` tried."""
 
     def __init__(self, page: PageContent) -> None:
         self.rules = Rules.from_graphics(page.graphics)
@@ -90,4 +90,5 @@ class TableFinder:
 
 
 def _fit_height(box: Box, lines: list[PhraseLine]) -> Box:
+    """Return the box with the top of the first line and the bottom of the last."""
     return box[0], lines[0].top, box[2], lines[-1].bottom

@@ -78,7 +78,7 @@ def group_header(lines: list[RowLine], separators: list[float]) -> list[list[Row
     count = _count_ruled_header(top, separators, len(lines)) or _count_unruled_header(top)
     rows: list[list[RowLine]] = []
     for line in top[:count]:
-        if rows and not line.rules_above and not _spans_several(rows[-1], line):
+        if rows and not line.rules_above and not _has_group_heading(rows[-1], line):
             rows[-1].append(line)
         else:
             rows.append([line])
@@ -113,7 +113,7 @@ def _count_ruled_header(top: list[RowLine], separators: list[float], line_count:
 def _count_unruled_header(top: list[RowLine]) -> int:
     """Count the lines above the first row of data."""
     count = next((index for index, line in enumerate(top) if line.is_data), 1)
-    if count > 1 and _starts_higher(top[count], top[count - 1]):
+    if count > 1 and _continues_line_above(top[count], top[count - 1]):
         # The row then starts after the widest gap above it.
         gaps = [round(b.line.top - a.line.bottom) for a, b in pairwise(top[: count + 1])]
         count -= gaps[::-1].index(max(gaps))
@@ -123,11 +123,12 @@ def _count_unruled_header(top: list[RowLine]) -> int:
     return full[0] + 1 if len(full) > ROWS.max_full_header_lines else count
 
 
-def _starts_higher(data: RowLine, above: RowLine) -> bool:
+def _continues_line_above(data: RowLine, above: RowLine) -> bool:
     return cell_text.is_continuation(data.cells[0].text) or above.line.overlaps(data.line)
 
 
-def _spans_several(row: list[RowLine], below: RowLine) -> bool:
+def _has_group_heading(row: list[RowLine], below: RowLine) -> bool:
+    """Whether a heading in the row spans several of the cells in the line below."""
     spans = (span for line in row for span in line.spans if len(span) > 1)
     return any(sum(column in span for column in below.cells) > 1 for span in spans)
 
@@ -162,6 +163,7 @@ def group_body(lines: list[RowLine], is_ruled: bool) -> list[list[RowLine]]:
 
 
 def _has_stacked_numbers(band: list[RowLine]) -> bool:
+    """Whether one number stands under another, which shows that the band has several rows."""
     # A number in brackets under another, or alone on its line, belongs to the cell above.
     with_values = [
         line
@@ -184,6 +186,7 @@ def _are_rows_of_words(rows: list[list[RowLine]], has_row_rules: bool) -> bool:
 
 
 def _gap(above: RowLine, below: RowLine) -> float:
+    """Return the space between two lines, in line heights."""
     return (below.line.top - above.line.bottom) / min(above.line.height, below.line.height)
 
 
@@ -198,6 +201,7 @@ def _group_by_text(band: list[RowLine], metrics: _BodyMetrics) -> list[list[RowL
 
 
 def _continues_row(row: list[RowLine], line: RowLine, metrics: _BodyMetrics) -> bool:
+    """Whether the line holds wrapped text of the row's cells, and does not start a new row."""
     if any(not earlier.numeric.isdisjoint(line.cells) for earlier in row):
         return False
     if row[-1].line.overlaps(line.line) and line.cells.keys().isdisjoint(row[-1].cells):

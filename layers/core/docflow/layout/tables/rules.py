@@ -40,15 +40,15 @@ class Rules:
     def from_graphics(cls, graphics: Graphics) -> Self:
         """Collect a page's rules, joining the segments that look like one line."""
         snap = RULES.snap_pt
-        shades = {s.fill_color for s in graphics.shapes if s.is_filled and s.thickness > snap}
+        shade_colors = {s.fill_color for s in graphics.shapes if s.is_filled and s.thickness > snap}
         horizontal: list[_Segment] = []
         vertical: list[_Segment] = []
-        for x0, y0, x1, y1 in _stroke_boxes(graphics, shades):
+        for x0, y0, x1, y1 in _stroke_boxes(graphics, shade_colors):
             if x1 - x0 > snap >= y1 - y0:
                 horizontal.append(((y0 + y1) / 2, x0, x1))
             elif y1 - y0 > snap >= x1 - x0:
                 vertical.append(((x0 + x1) / 2, y0, y1))
-        for x0, y0, x1, y1 in _shaded_areas(graphics, shades):
+        for x0, y0, x1, y1 in _shaded_areas(graphics, shade_colors):
             horizontal += (y0, x0, x1), (y1, x0, x1)
             vertical += (x0, y0, y1), (x1, y0, y1)
         rules = cls(_join_segments(horizontal), _join_segments(vertical))
@@ -77,13 +77,17 @@ def _within(rules: list[Rule], low: float, high: float, start: float, end: float
     return [r for r in rules if low <= r.position <= high and r.start < end and start < r.end]
 
 
-def _stroke_boxes(graphics: Graphics, shades: Collection[str | None]) -> Iterator[Box]:
-    # One filled path may hold many rules, so its edges count too, unless they may be a shade's.
+def _stroke_boxes(graphics: Graphics, shade_colors: Collection[str | None]) -> Iterator[Box]:
+    # One filled path may hold many rules, so its edges count too, unless it has a shading colour.
     for x0, y0, x1, y1, is_stroked, fill_color in graphics.lines:
-        if is_stroked or fill_color not in shades:
+        if is_stroked or fill_color not in shade_colors:
             yield (x0, y0, x1, y1) if x0 + y0 <= x1 + y1 else (x1, y1, x0, y0)
     for shape in graphics.shapes:
-        if shape.is_filled and shape.fill_color in shades and shape.thickness <= RULES.snap_pt:
+        if (
+            shape.is_filled
+            and shape.fill_color in shade_colors
+            and shape.thickness <= RULES.snap_pt
+        ):
             yield shape.box
 
 
@@ -110,11 +114,11 @@ def _join_end_to_end(collinear: list[_Segment], max_gap: float) -> Iterator[Rule
     yield Rule(position, start, end)
 
 
-def _shaded_areas(graphics: Graphics, shades: Collection[str | None]) -> Iterator[Box]:
-    """Yield the shaded areas as they look. Word processors paint one cell in many pieces."""
+def _shaded_areas(graphics: Graphics, shade_colors: Collection[str | None]) -> Iterator[Box]:
+    """Yield the shaded areas, joining the many pieces in which a word processor paints a cell."""
     by_color = defaultdict(list)
     for shape in graphics.shapes:
-        if shape.fill_color in shades and shape.fill_color != _WHITE and not shape.has_curve:
+        if shape.fill_color in shade_colors and shape.fill_color != _WHITE and not shape.has_curve:
             by_color[shape.fill_color].append(shape.box)
     for boxes in by_color.values():
         merged = _merge_adjacent(_merge_adjacent(_merge_adjacent(boxes, axis=1), axis=0), axis=1)

@@ -78,7 +78,7 @@ def _is_label_column(column: list[Run], index: RunIndex) -> bool:
 
 
 def _table_strips(box: Box, index: RunIndex) -> list[_Strip]:
-    """Return the strips in and beside the box, as far as prose or text that is off its lines."""
+    """Return the strips in and beside the box, stopping at prose and at text on other baselines."""
     left, top, _, bottom = box
     heights = {
         round(middle(run)) + rounding for run in index.within(box) for rounding in (-1, 0, 1)
@@ -99,7 +99,7 @@ def _table_strips(box: Box, index: RunIndex) -> list[_Strip]:
 
 
 def _is_part_of_page_column(strip: _Strip, index: RunIndex) -> bool:
-    """Whether justified lines of its width go on above and below it, as in a list of references."""
+    """Whether justified lines continue above and below the strip, as in a list of references."""
     left, top, right, bottom = geometry.union(run.box for run in strip)
     em = strip[0].size
 

@@ -1,4 +1,4 @@
-"""Read a page's annotations: form values, typed notes and comments."""
+"""Read a page's annotations: form values, free-text notes and comments."""
 
 from collections.abc import Iterator
 
@@ -9,13 +9,14 @@ from docflow.model import geometry
 from docflow.model.elements import Category, Element
 
 _PASSWORD_FLAG = 1 << 13
+"""Marks a field whose value a viewer shows as dots."""
 _MIN_VALUE_SIZE_PT, _MAX_VALUE_SIZE_PT = 0.5, 10
 """A value's font size is taken to be its field's height, within these bounds."""
 _NOT_COMMENTS = ("freetext", "link", "popup", "widget")
 
 
 def add_form_values(page: ParsedPage, runs: list[Run]) -> list[Run]:
-    """Return the runs with the form values and typed notes that only a viewer would draw."""
+    """Return the runs with the form values and free-text notes that only a viewer would draw."""
     fields = page.form_fields or []
     notes = [note for note in page.annotations or () if note.subtype.lower() == "freetext"]
     values = [(field.rect, _field_value(field)) for field in fields]

@@ -23,7 +23,7 @@ _OFF_PAGE = (-1e9, -1e9, -1e9, -1e9)
 class PageChars:
     """A page's characters by index, in the upright coordinates of its `PageContent`.
 
-    Each method is a call into the library, which is too slow to make for every character.
+    Each method calls PDFium, which is slow, so callers look up only the characters in doubt.
     """
 
     def __init__(self, page: PageContent, pdf_page: PdfPage) -> None:
@@ -115,7 +115,7 @@ def nearest_angle(degrees: float) -> int:
     return round(degrees / 15) * 15 % 360
 
 
-def font_size(stated: float, box: Box, angle: int) -> float:
+def estimate_font_size(stated: float, box: Box, angle: int) -> float:
     """Return a run's font size to half a point, from its box if the stated size is implausible.
 
     A Type 3 font, which draws its own glyphs, may state a size at any scale.

@@ -22,16 +22,24 @@ from docflow.reading.source import Source
 
 _MAX_GARBLED_SHARE = 0.5
 """If more of its characters are garbled, a text layer is replaced by OCR."""
-# These three are shares of the page's area.
 _MAX_SPARSE_TEXT_SHARE = 0.05
+"""If its text covers more of its area, a page is digital whatever pictures it has."""
 _MIN_LARGE_PICTURE_SHARE = 0.1
+"""A picture that covers this much of the page is checked for text."""
 _MIN_SCAN_SHARE = 0.5
+"""A page with sparse text is a scan if pictures cover this much of it."""
 _MIN_BACKGROUND_SHARE = 0.9
 """A background covers this share of both the page's width and its height."""
 _MAX_BACKGROUND_DEPTH = 12
+"""A background is looked for among this many of the page's first and last objects."""
 _MAX_SIMPLE_PAGE_OBJECTS = 100
+"""A page with more objects is too slow to render just to check its pictures for text."""
 _MAX_STAMP_CHARS = 100
 _MIN_OUTLINED_TEXT_OBJECTS = 200
+"""A page with this many objects, and no more text than a stamp, may draw its letters as paths."""
+_SAMPLED_OBJECTS = 32
+_MAX_SAMPLED_TEXTS = 8
+"""A page is predicted to be digital if more of its sampled objects are text."""
 _OCR_DPI = 300
 _PRECHECK_DPI = 100
 _BLANK_CHECK_DPI = 50
@@ -72,10 +80,8 @@ def find_backgrounds(page: TextLayer, pdf_page: PdfPage) -> list[Element | ReadW
     full_page = list(_full_page_images(pdf_page))
     is_background = full_page and not _has_invisible_text(pdf_page)
     found = list(starmap(document.extract_picture, full_page)) if is_background else []
-    is_unread = raw.FPDFPage_CountObjects(
-        pdf_page
-    ) < _MAX_SIMPLE_PAGE_OBJECTS and _has_picture_of_text(pdf_page)
-    return [*found, _PICTURE_UNREAD] if is_unread else found
+    is_simple = raw.FPDFPage_CountObjects(pdf_page) < _MAX_SIMPLE_PAGE_OBJECTS
+    return [*found, _PICTURE_UNREAD] if is_simple and _has_picture_of_text(pdf_page) else found
 
 
 def looks_scanned(pdf_page: PdfPage | None) -> bool:
@@ -83,23 +89,26 @@ def looks_scanned(pdf_page: PdfPage | None) -> bool:
     if pdf_page is None:
         return False
     count = raw.FPDFPage_CountObjects(pdf_page)
-    sample = (raw.FPDFPage_GetObject(pdf_page, i) for i in range(0, count, count // 32 + 1))
+    sample = (
+        raw.FPDFPage_GetObject(pdf_page, i) for i in range(0, count, count // _SAMPLED_OBJECTS + 1)
+    )
     kinds = [raw.FPDFPageObj_GetType(entry) for entry in sample]
     texts = kinds.count(raw.FPDF_PAGEOBJ_TEXT)
-    if texts > 8 or texts == len(kinds):
+    if texts > _MAX_SAMPLED_TEXTS or texts == len(kinds):
         return False
     is_outlined = count > _MIN_OUTLINED_TEXT_OBJECTS and not texts
     return is_outlined or (
-        _picture_share(pdf_page) > _MIN_SCAN_SHARE and not _has_invisible_text(pdf_page)
+        _picture_area_share(pdf_page) > _MIN_SCAN_SHARE and not _has_invisible_text(pdf_page)
     )
 
 
 def _has_unread_content(page: TextLayer, pdf_page: PdfPage) -> bool:
+    """Whether the page may show text that its text layer lacks."""
     if not page.runs:
         return bool(raw.FPDFPage_CountObjects(pdf_page) or raw.FPDFPage_GetAnnotCount(pdf_page))
-    if _text_share(page) > _MAX_SPARSE_TEXT_SHARE:
+    if _text_area_share(page) > _MAX_SPARSE_TEXT_SHARE:
         return False
-    if _picture_share(pdf_page) > _MIN_SCAN_SHARE:
+    if _picture_area_share(pdf_page) > _MIN_SCAN_SHARE:
         return not _has_invisible_text(pdf_page)
     if _has_picture_of_text(pdf_page):
         return True
@@ -107,7 +116,7 @@ def _has_unread_content(page: TextLayer, pdf_page: PdfPage) -> bool:
     return is_stamp and raw.FPDFPage_CountObjects(pdf_page) > _MIN_OUTLINED_TEXT_OBJECTS
 
 
-def _text_share(page: TextLayer) -> float:
+def _text_area_share(page: TextLayer) -> float:
     return sum(geometry.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
 
 
@@ -139,11 +148,10 @@ def _may_have_background(pdf_page: PdfPage) -> bool:
     return not kinds.isdisjoint((raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM))
 
 
-def _picture_share(pdf_page: PdfPage) -> float:
+def _picture_area_share(pdf_page: PdfPage) -> float:
     width, height = pdf_page.get_size()
-    return sum(geometry.area(box) for _, box in document.iter_images(pdf_page)) / float(
-        width * height
-    )
+    covered = sum(geometry.area(box) for _, box in document.iter_images(pdf_page))
+    return covered / float(width * height)
 
 
 def _has_invisible_text(pdf_page: PdfPage) -> bool:

@@ -27,7 +27,7 @@ class Bookmarks:
         """Return the level of the bookmark that has this title and leads to this page, if any."""
         if not self._by_title or not (key := _title_key(text)) or key not in self._by_title:
             return None
-        # Finding a bookmark's page is slow, so it waits until the title is met.
+        # Finding a bookmark's page is slow, so it is done only when its title is looked up.
         if key not in self._levels:
             self._levels[key] = {_page_index(mark): mark.level + 1 for mark in self._by_title[key]}
         return self._levels[key].get(page_number - 1)

@@ -26,7 +26,9 @@ from docflow.reading.pdf.text_layer import TextLayer
 from docflow.reading.source import Source
 
 BATCH_PAGES = 32
+"""How many pages are parsed at a time."""
 _SAMPLE_PAIRS = 8
+"""How many pairs of facing pages give a long document's body size and heading levels."""
 _MAX_SHORT_DOCUMENT_PAGES = BATCH_PAGES + 2 * _SAMPLE_PAIRS
 """A document up to this long is its own sample, so that no page is analysed twice."""
 _DIGITAL_PAGE_SECONDS = 0.015
@@ -41,7 +43,7 @@ _GARBLED = ReadWarning(
 
 @dataclass(frozen=True)
 class PageLayout:
-    """An analysed page. Only the levels of its headings, and any OCR, are still to come."""
+    """A page after layout analysis, with its background pictures and the OCR that it needs."""
 
     page: TextLayer
     blocks: list[Block]
@@ -108,7 +110,7 @@ def analyze_pages(
 
 
 def _sample_numbers(page_count: int) -> list[int]:
-    """Choose pairs of facing pages, since left and right pages have different running headers."""
+    """Return the sample's pages. They are pairs, since facing pages differ in their headers."""
     if page_count <= _MAX_SHORT_DOCUMENT_PAGES:
         return list(range(1, page_count + 1))
     starts = (1 + index * (page_count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
@@ -127,6 +129,7 @@ def _analyze_page(
 
 
 def _repair(page: TextLayer, chars: PageChars) -> None:
+    """Correct liteparse's runs in place, from PDFium's characters."""
     page.source_text = chars.text
     latex.repair(page, chars.text)
     missing_text.repair(page, chars)

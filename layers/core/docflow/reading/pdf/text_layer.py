@@ -29,7 +29,7 @@ from docflow.model import geometry
 from docflow.model.elements import Element
 from docflow.model.errors import corrupt
 from docflow.reading.pdf import annotations, document, outline
-from docflow.reading.pdf.chars import font_size, nearest_angle
+from docflow.reading.pdf.chars import estimate_font_size, nearest_angle
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
@@ -157,7 +157,7 @@ def _to_run(item: TextItem, tagged_level: int | None) -> Run:
         item.text,
         item.text.strip(),
         geometry.from_rect(item),
-        font_size(item.font_height or 0, geometry.from_rect(item), angle),
+        estimate_font_size(item.font_height or 0, geometry.from_rect(item), angle),
         angle,
         [WordBox(w.text, (w.x, w.y, w.x + w.width, w.y + w.height)) for w in item.words],
         fonts.parse_style(item.font_name or "", item.font_weight or 0),

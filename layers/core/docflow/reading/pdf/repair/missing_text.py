@@ -1,4 +1,4 @@
-"""Restore, from PDFium's characters, the text that liteparse has no run for.
+"""Restore, from PDFium's characters, the text that liteparse leaves out.
 
 liteparse drops lone numbers in the margins, words that touch a drop cap or a ligature, and thin
 letters from rotated text.
@@ -11,7 +11,7 @@ from itertools import groupby
 
 from docflow.layout.page import PageContent, Run
 from docflow.model import geometry
-from docflow.reading.pdf.chars import PageChars, font_size, nearest_angle
+from docflow.reading.pdf.chars import PageChars, estimate_font_size, nearest_angle
 
 _LINE = re.compile(r"[^\r\n]+")
 _TOKEN = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
@@ -135,6 +135,6 @@ def _build_run(page: PageContent, chars: PageChars, start: int, end: int) -> Ite
     if geometry.contains((0, 0, *page.size), *geometry.centre(box)):
         # PDFium writes a hyphen at the end of a line as U+0002 or U+FFFE.
         text = re.sub("[ \t\xa0]+", " ", re.sub("[\x02\ufffe]", "-", chars.text[start:end]))
-        size = font_size(chars.size(middle), box, angle)
+        size = estimate_font_size(chars.size(middle), box, angle)
         spaced = text + " " if chars.text[end : end + 1] == " " else text
         yield Run(spaced, text, box, size, angle, font=chars.font(middle))

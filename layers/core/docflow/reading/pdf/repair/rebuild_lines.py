@@ -17,7 +17,7 @@ from statistics import median
 from docflow.layout import columns, fonts, lines
 from docflow.layout.page import PageContent, Run, WordBox
 from docflow.model import geometry
-from docflow.reading.pdf.chars import PageChars, font_size, nearest_angle
+from docflow.reading.pdf.chars import PageChars, estimate_font_size, nearest_angle
 from docflow.reading.pdf.repair.graphemes import ACCENTS, DOTTED, Grapheme, read_graphemes
 from docflow.text import bidi, superscripts
 from docflow.text.bidi import RTL, RTL_RANGES
@@ -126,10 +126,12 @@ def _build_run(piece: list[Grapheme], chars: PageChars, is_rtl_page: bool) -> Ru
         [chars.font(grapheme.index) for grapheme in (full_size[0], full_size[-1])]
     )
     if RTL.search(shown):
-        return Run(shown, shown, box, font_size(size, box, 0), font=font)
+        return Run(shown, shown, box, estimate_font_size(size, box, 0), font=font)
     # Layout analysis looks the raw text up among the page's characters.
     text = " ".join("".join([grapheme.raw_text for grapheme in word]) for word in words)
-    return Run(text, shown, box, font_size(size, box, 0), 0, list(map(_word_box, words)), font)
+    return Run(
+        text, shown, box, estimate_font_size(size, box, 0), 0, list(map(_word_box, words)), font
+    )
 
 
 def _split_words(piece: list[Grapheme], source_text: str) -> list[list[Grapheme]]:
