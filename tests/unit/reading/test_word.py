@@ -445,3 +445,10 @@ def test_an_rtf_keeps_boxes_equations_and_changes_in_their_places():
 def test_a_row_whose_text_is_all_deleted_goes():
     gone = p("<w:del><w:r><w:delText>Ash</w:delText></w:r></w:del>")
     assert word(table([gone, p("Oak")], [gone, gone])).rows == [["", "Oak"]]
+
+
+def test_a_file_merged_into_a_cell_stays_in_the_cell():
+    page = b"<!DOCTYPE html><html><body><p>Now <s>9</s> 7</p></body></html>"
+    cell = f'<w:tc>{p("Price")}<w:altChunk r:id="aFChunk"/></w:tc>'
+    reading = word(f"<w:tbl><w:tr>{cell}</w:tr></w:tbl>", aFChunk=page)
+    assert reading.texts == ["<table><tr><th>Price <br>Now ~~9~~ 7</th></tr></table>"]

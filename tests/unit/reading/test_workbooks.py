@@ -149,7 +149,7 @@ def test_a_far_away_cell_adds_only_itself():
 
 
 def test_a_sheet_too_long_for_memory_keeps_every_row_in_order(monkeypatch):
-    monkeypatch.setattr("docflow.reading.workbooks.sheet._CELLS_IN_MEMORY", 500)
+    monkeypatch.setattr("docflow.reading.workbooks.worksheet._MAX_CELLS_IN_MEMORY", 500)
     rows = [[f"Bed {n}", str(n)] for n in range(1500)]
     header = ["Bed", "Plants"]
     reading = read("a.xlsx", workbook([header, *rows]))

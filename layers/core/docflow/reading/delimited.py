@@ -104,7 +104,7 @@ class RowReader:
 
     def __iter__(self) -> Iterator[list[str]]:
         record: list[str] = []
-        again: list[str] = []
+        retry: list[str] = []
         lines_done = 0
 
         def remember(lines: Iterable[str]) -> Iterator[str]:
@@ -113,7 +113,7 @@ class RowReader:
                 yield line
 
         while True:
-            lines = remember(chain(again, self._lines))
+            lines = remember(chain(retry, self._lines))
             try:
                 # Unless strict, csv drops such marks, or reads the rest of the file as one field.
                 for fields in csv.reader(
@@ -125,8 +125,8 @@ class RowReader:
                     record.clear()
                     yield fields
             except csv.Error:
-                # The line where a runaway field broke off may well begin a sound record.
-                again = [record.pop()] if len(record) > 1 else []
+                # The line where a runaway field broke off may begin a valid record.
+                retry = [record.pop()] if len(record) > 1 else []
                 for line in record:
                     lines_done += 1
                     yield self._split_leniently(line, lines_done)
@@ -135,6 +135,7 @@ class RowReader:
                 return
 
     def _split_leniently(self, line: str, number: int) -> list[str]:
+        """Split one line that `csv` refused, keeping unpaired quotation marks as text."""
         found = self._field.findall(self._separator + line.rstrip("\r\n"))
         if any('"' in bare or '"' in quoted.replace('""', "") for quoted, bare in found):
             self.first_stray_quote = self.first_stray_quote or number
@@ -151,28 +152,35 @@ def _find_separator(sample: list[str], expected: str) -> str:
         line[:_MAX_SAMPLE_LINE_CHARS] for line in sample
     ]
     tables = {
-        mark: [row for row in RowReader(lines, mark) if row]
-        for mark in _COMMON_SEPARATORS + _RARE_SEPARATORS
+        separator: [row for row in RowReader(lines, separator) if row]
+        for separator in _COMMON_SEPARATORS + _RARE_SEPARATORS
     }
-    # A tab is hardly ever punctuation, so a file that is called tab-separated is believed.
+    # A tab is hardly ever punctuation, so any tab in a TSV file is the separator.
     if expected == "\t" and any(len(row) > 1 for row in tables["\t"]):
         return "\t"
-    found = [mark for mark in _COMMON_SEPARATORS if _separates(mark, tables[mark], lines)]
-    found += [mark for mark in _RARE_SEPARATORS if _separates_every_row(tables[mark])]
-    return max(found, key=lambda mark: _score(tables[mark]), default=_NO_SEPARATOR)
+    found = [
+        separator
+        for separator in _COMMON_SEPARATORS
+        if _is_plausible_separator(separator, tables[separator], lines)
+    ]
+    found += [
+        separator for separator in _RARE_SEPARATORS if _separates_every_row(tables[separator])
+    ]
+    return max(found, key=lambda separator: _score(tables[separator]), default=_NO_SEPARATOR)
 
 
-def _separates(mark: str, rows: list[list[str]], lines: list[str]) -> bool:
+def _is_plausible_separator(separator: str, rows: list[list[str]], lines: list[str]) -> bool:
+    """Whether the character separates fields in these lines, and is not just punctuation."""
     widths = [len(row) for row in rows if len(row) > 1]
     if not widths or len(rows[0]) > 1:
         return bool(widths)
-    # The first line is whole: either a title above a table, or the heading of the only column.
+    # The first line has one field: it is a title, or the header of the only column.
     if 10 * len(widths) < len(rows):
         return False
     if len(widths) > 1 and widths[0] > 2 and len(set(widths)) == 1:
         return True
     return any(
-        mark in line.replace(mark + " ", "") and not _DECIMAL.fullmatch(line.strip())
+        separator in line.replace(separator + " ", "") and not _DECIMAL.fullmatch(line.strip())
         for line in lines
     )
 
@@ -184,6 +192,7 @@ def _separates_every_row(rows: list[list[str]]) -> bool:
 
 
 def _score(rows: list[list[str]]) -> float:
+    """Return the share of rows of the usual width, less that of fields holding a separator."""
     [(_, regular)] = Counter(len(row) for row in rows if len(row) > 1).most_common(1)
     fields = [field for row in rows for field in row]
     return regular / len(rows) - sum(map(bool, map(_SEPARATOR_IN_FIELD.search, fields))) / len(

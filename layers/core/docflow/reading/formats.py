@@ -1,4 +1,4 @@
-"""Every format that docflow reads. Adding one is adding a row here and a reader beside it."""
+"""The table of formats that docflow reads. To add one, add a row here and write its reader."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ Reader = Callable[[Source], Iterator[Item]]
 
 @dataclass(frozen=True)
 class Format:
+    """A file format: how it is recognised, and which function reads it."""
+
     name: str
     reader: str
     """`module:function` in this package, imported when a file first needs it."""
@@ -22,15 +24,16 @@ class Format:
     mime_types: tuple[str, ...]
     has_pages: bool = False
     estimator: str | None = None
-    """For a format that can be read in page ranges: what gives each page's seconds of work."""
+    """`module:function` that estimates each page's work, if pages can be read in ranges."""
 
     @property
     def kind(self) -> str:
+        """The MIME type that manifests record."""
         return self.mime_types[0]
 
     @property
     def is_textual(self) -> bool:
-        """Mail is text to look at, though each of its parts names its own encoding."""
+        """Whether the file is text. Mail counts, though each of its parts has its own encoding."""
         return self.storage == "text" or self.name in ("EML", "mbox")
 
     def read(self, source: Source) -> Iterator[Item]:
@@ -38,6 +41,7 @@ class Format:
         return reader(source)
 
     def page_seconds(self, source: Source) -> list[float]:
+        """Return each page's estimated seconds, or nothing if it cannot be read in ranges."""
         if self.estimator is None:
             return []
         estimate: Callable[[Source], list[float]] = resolve_name(f"{__package__}.{self.estimator}")
@@ -114,11 +118,12 @@ BY_MIME_TYPE = {mime_type: entry for entry in FORMATS for mime_type in entry.mim
 
 
 def by_extension(file_name: str) -> Format | None:
+    """Return the format that a file name's extension stands for."""
     return _BY_EXTENSION.get(PurePosixPath(file_name).suffix.lower())
 
 
 def significant_mime_type(declared_type: str, file_name: str) -> str | None:
-    """The declared type, unless detection would end the same without it.
+    """Return the declared type, or None if it could not change the detected format.
 
     Clients declare different types for one file, and that alone must not make a new revision.
     """

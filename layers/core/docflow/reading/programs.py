@@ -1,4 +1,4 @@
-"""The system programs that readers need, and the error that says how to install a missing one."""
+"""Find the system programs that some formats need, and say how to install a missing one."""
 
 import shutil
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from docflow.model.errors import Failed
 
 @dataclass(frozen=True)
 class Program:
-    """A system program or library, with the packages that install it."""
+    """A system program or library, with the Debian and Homebrew packages that provide it."""
 
     name: str
     commands: tuple[str, ...]
@@ -17,14 +17,14 @@ class Program:
     brew: str
 
     def locate(self) -> str:
-        """Return the path of the executable, or raise `missing-program`."""
+        """Return the program's path, or raise `missing-program`."""
         for command in self.commands:
             if path := shutil.which(command):
                 return path
         raise self.missing()
 
     def missing(self) -> Failed:
-        """Return the `missing-program` error, which says how to install this program."""
+        """Return the error that says how to install it."""
         return Failed(
             "missing-program",
             f"This file needs {self.name}, which is not installed. On Lambda, deploy the full "

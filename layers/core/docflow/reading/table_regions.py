@@ -2,7 +2,8 @@
 
 - A few rows of one cell each, above or below a table, are text.
 - An empty row ends a table only if what follows has a header or columns of its own.
-- A table's first row is its header, unless it holds the same kinds of figure as the second.
+- A table's first row is its header, unless it has a figure above one of the same kind.
+- A figure is a year, a date or a number. Any other value is a label.
 - Every decision looks a few rows ahead and no further, so that rows can stream.
 """
 
@@ -17,7 +18,7 @@ from docflow.text.classify import MAX_LABEL_WORDS, classify
 from docflow.text.patterns import ends_sentence
 
 Cells = TypeVar("Cells", list[str], dict[int, str])
-"""A row that is not empty, as a list of all its cells or as its filled cells by column."""
+"""A row that is not empty: a list of all its cells, or its filled cells by column."""
 
 _NumberedRow = tuple[int, dict[int, str]]
 
@@ -63,6 +64,7 @@ def count_header_rows(top: Sequence[Cells], merged: Container[int] = ()) -> int:
 
 
 def _is_data(row: dict[int, str], below: dict[int, str]) -> bool:
+    """Whether a table's first row is data like the row below it, and not a header."""
     if _is_header_for(row, below) or min(row) > min(below):
         return False
     return any(
@@ -71,7 +73,7 @@ def _is_data(row: dict[int, str], below: dict[int, str]) -> bool:
 
 
 def _is_header_for(row: dict[int, str], data: dict[int, str]) -> bool:
-    """Whether `row` has a name where `data` has a figure."""
+    """Whether `row` has a label, or a year or date of another kind, above a figure in `data`."""
     pairs = {
         (value_kind(row[column]), value_kind(data[column])) for column in row.keys() & data.keys()
     }
@@ -89,19 +91,20 @@ class RegionSplitter(Generic[Cells]):
         """Yield text as elements, and a table as its rows, which must be read before going on."""
         at_top = True
         while self._peek(1):
-            lone, wide = self._peek_lone_and_wide()
-            if wide and lone and _is_partial_header(lone[-1], wide[0]):
-                lone.pop()
-            if not lone or (not wide and _is_column(lone, at_top)):
+            singles, wide = self._peek_singles_and_wide()
+            if wide and singles and _is_partial_header(singles[-1], wide[0]):
+                singles.pop()
+            if not singles or (not wide and _is_one_column_table(singles, at_top)):
                 yield self._table_rows()
             else:
-                title = _title_row(lone, at_top) if wide else None
-                for number, cells in lone:
+                title = _title_row(singles, at_top) if wide else None
+                for number, cells in singles:
                     self._ahead.popleft()
                     yield _text_element(*cells.values(), is_title=number == title)
             at_top = False
 
     def _table_rows(self) -> Iterator[tuple[int, Cells]]:
+        """Yield rows until the table ends."""
         ahead, rows = self._ahead, self._rows
         if count := self._count_preamble_rows():
             yield from (ahead.popleft() for _ in range(count))
@@ -117,7 +120,7 @@ class RegionSplitter(Generic[Cells]):
             yield (last := row)
 
     def _count_preamble_rows(self) -> int:
-        """Count the rows of a name and a value right above a wider table's header."""
+        """Count the rows of name-value pairs that stand right above a wider table's header."""
         rows = [filled_cells(cells) for _, cells in self._peek(_MAX_TEXT_ROWS + 2)]
         for count, (row, below) in enumerate(pairwise(rows)):
             if max(row) > min(rows[0]) + 1:
@@ -127,10 +130,10 @@ class RegionSplitter(Generic[Cells]):
 
     def _table_continues(self, first: dict[int, str], last: dict[int, str]) -> bool:
         """Whether the rows after a gap belong to the table with this first and last row."""
-        lone, wide = self._peek_lone_and_wide()
+        singles, wide = self._peek_singles_and_wide()
         columns = first.keys() | last.keys()
         if not wide:
-            return lone[0][1].keys() == columns
+            return singles[0][1].keys() == columns
         row, below = wide[0][1], wide[-1][1]
         if len(columns) == 1:
             return False
@@ -138,24 +141,24 @@ class RegionSplitter(Generic[Cells]):
             return False
         if _has_numbers(row) or "date" in map(value_kind, row.values()):
             return min(columns) <= min(row) <= max(columns) and (
-                not lone or len(row) <= len(columns)
+                not singles or len(row) <= len(columns)
             )
         reach = row.keys() | below.keys()
         same_columns = (min(reach), max(reach)) == (min(columns), max(columns))
-        return same_columns and not lone and row != first and not _is_header_for(row, last)
+        return same_columns and not singles and row != first and not _is_header_for(row, last)
 
-    def _peek_lone_and_wide(self) -> tuple[list[_NumberedRow], list[_NumberedRow]]:
-        """Return the next rows of one cell, and the first two rows of what follows them."""
-        lone: list[_NumberedRow] = []
-        while len(lone) <= _MAX_TEXT_ROWS:
+    def _peek_singles_and_wide(self) -> tuple[list[_NumberedRow], list[_NumberedRow]]:
+        """Look ahead at the next single-cell rows, and at up to two rows after them."""
+        singles: list[_NumberedRow] = []
+        while len(singles) <= _MAX_TEXT_ROWS:
             rows = [
                 (number, filled_cells(cells))
-                for number, cells in self._peek(len(lone) + 2)[len(lone) :]
+                for number, cells in self._peek(len(singles) + 2)[len(singles) :]
             ]
             if not rows or len(rows[0][1]) > 1:
-                return lone, rows
-            lone.append(rows[0])
-        return lone, []
+                return singles, rows
+            singles.append(rows[0])
+        return singles, []
 
     def _peek(self, count: int) -> list[tuple[int, Cells]]:
         self._ahead.extend(islice(self._rows, max(0, count - len(self._ahead))))
@@ -166,23 +169,23 @@ def _has_numbers(row: dict[int, str]) -> bool:
     return "number" in map(value_kind, row.values())
 
 
-def _is_partial_header(lone: _NumberedRow, wide: _NumberedRow) -> bool:
-    """Whether the lone cell is a heading over the figures in a table of names and figures."""
-    return lone[0] + 1 == wide[0] and min(lone[1]) > min(wide[1]) and _has_numbers(wide[1])
+def _is_partial_header(singles: _NumberedRow, wide: _NumberedRow) -> bool:
+    """Whether a single cell is a header with an empty corner, over a row with numbers."""
+    return singles[0] + 1 == wide[0] and min(singles[1]) > min(wide[1]) and _has_numbers(wide[1])
 
 
-def _is_column(lone: list[_NumberedRow], at_top: bool) -> bool:
-    """Whether rows of one cell, with no table right below, are a list of values and not prose."""
-    texts = [text for _, cells in lone for text in cells.values()]
+def _is_one_column_table(singles: list[_NumberedRow], at_top: bool) -> bool:
+    """Whether single-cell rows with no table right below are a list of values, not prose."""
+    texts = [text for _, cells in singles for text in cells.values()]
     is_prose = 2 * sum(map(_is_sentence, texts)) > len(texts)
-    has_body = len(lone) > 1 and lone[0][0] + 1 == lone[1][0]
-    return not is_prose and has_body and (at_top or len(lone) > _MAX_TEXT_ROWS)
+    has_body = len(singles) > 1 and singles[0][0] + 1 == singles[1][0]
+    return not is_prose and has_body and (at_top or len(singles) > _MAX_TEXT_ROWS)
 
 
-def _title_row(lone: list[_NumberedRow], at_top: bool) -> int:
+def _title_row(singles: list[_NumberedRow], at_top: bool) -> int:
     """Return the row that names the table below. The notes of a table above may precede it."""
-    starts = [below for (above, _), (below, _) in pairwise(lone) if below > above + 1]
-    return starts[-1] if starts and not at_top else lone[0][0]
+    starts = [below for (above, _), (below, _) in pairwise(singles) if below > above + 1]
+    return starts[-1] if starts and not at_top else singles[0][0]
 
 
 def _is_sentence(text: str) -> bool:

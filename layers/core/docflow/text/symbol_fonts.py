@@ -1,14 +1,6 @@
-"""Runs of text, symbol fonts and automatic numbers, as the characters that a reader sees."""
+"""Map the characters of Symbol, Wingdings and Webdings to Unicode."""
 
 import re
-from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
-
-from docflow.text.superscripts import subscript, superscript
-
-Run = tuple[str, int]
-"""Text, and whether it is raised (1), lowered (-1) or on the line (0)."""
 
 _SYMBOL_ASCII = (
     " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
@@ -29,22 +21,15 @@ _FONTS = {
 _PRIVATE_PAGE = 0xF0
 _IN_PRIVATE_PAGE = re.compile("[\uf000-\uf0ff]")
 UNKNOWN_SYMBOL = "\ufffd"
-_VERDICTS = frozenset("☐☑☒✓✔✗✘")
-
-
-def joined(runs: Iterable[Run]) -> str:
-    """Office cuts a word into runs at will, so neighbours on one level are shifted together."""
-    groups = [
-        ("".join(text for text, _ in group), shift)
-        for shift, group in groupby((run for run in runs if run[0]), itemgetter(1))
-    ]
-    if len(groups) == 1:
-        return groups[0][0].strip()
-    return "".join((str, superscript, subscript)[shift](text) for text, shift in groups).strip()
+_CHECK_MARKS = frozenset("☐☑☒✓✔✗✘")
 
 
 def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
-    """A symbol font draws its own signs for U+0020 to U+00FF, and again from U+F020."""
+    """Return the characters that the font draws for this text. Other fonts leave it unchanged.
+
+    A symbol font has its own glyphs at U+0020 to U+00FF, and again from U+F020. DrawingML can name
+    a separate `symbol_font` for that second range.
+    """
     plain = _FONTS.get((font or "").lower())
     if plain is None and (text.isascii() or not _IN_PRIVATE_PAGE.search(text)):
         return text
@@ -56,6 +41,6 @@ def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None)
 
 
 def checkbox_bullet(character: str, font: str | None) -> str:
-    """A bullet is dropped unless it answers yes or no: `✗ Free parking`."""
+    """Return a bullet that is a tick, a cross or a box, as in `✗ Parking`, and "" for any other."""
     shown = map_symbol_font(character, font)
-    return shown if shown in _VERDICTS else ""
+    return shown if shown in _CHECK_MARKS else ""

@@ -130,6 +130,7 @@ def check_package(package: Package) -> None:
 
 
 def _check_rtf(data: bytes) -> None:
+    """Reject an RTF file whose outermost group is never closed."""
     depth = position = 0
     while token := _RTF_TOKEN.search(data, position):
         position = token.end() + int(token[1] or 0)

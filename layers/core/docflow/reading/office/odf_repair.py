@@ -42,7 +42,7 @@ def repair(root: etree._Element) -> None:
 
 
 def _mark_hidden(root: etree._Element) -> None:
-    """OOXML hides only text, so a hidden section or paragraph becomes one hidden word."""
+    """Replace each hidden section or paragraph by one hidden word, since OOXML hides only text."""
     sections = [
         section
         for section in root.iter(TEXT + "section")

@@ -6,7 +6,7 @@ import struct
 from lxml import etree
 
 from docflow.model.errors import corrupt
-from docflow.reading.ooxml.equations import linear
+from docflow.reading.ooxml.equations import equation_text
 
 _EQUATION = re.compile(rb"\{\\mmath(?![a-zA-Z])")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -24,13 +24,13 @@ def repair(data: bytes) -> bytes:
 
 
 def _write_cell_equations_as_text(data: bytes) -> bytes:
-    """LibreOffice moves an equation in a table to the start of its row. Text stays in place."""
+    """Replace equations in tables by text, since LibreOffice moves them to the row's start."""
     pieces, at = [], 0
     while found := _EQUATION.search(data, at):
         start = found.start()
         if b"\\intbl" in data[data.rfind(b"\\pard", 0, start) : start]:
             equation, end = _parse_equation(data, start)
-            units = struct.iter_unpack("<h", linear(equation).encode("utf-16-le"))
+            units = struct.iter_unpack("<h", equation_text(equation).encode("utf-16-le"))
             pieces += [data[at:start], rb"{\uc1", *(rb"\u%d?" % unit for (unit,) in units), b"}"]
         else:
             end = found.end()

@@ -27,7 +27,7 @@ _RTF_FIELD_MARK = re.compile(
     rb"(?:\\field(?:[\s{]|\\\*|\\fld(?!inst)[a-z]++)*+)?\\fldinst(?![a-z])|\\fldrslt(?![a-z])"
 )
 # These fields have no stored result, and open nothing.
-_DRAWN_FIELD = re.compile(rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ )")
+_EVALUATED_FIELD = re.compile(rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ )")
 
 # In DOC, PPT and XLS a shape has a table of properties, of which these four name a picture's file.
 _PROPERTY_TABLE = re.compile(rb"(?=(..)(?:\x0b\xf0|[\x21\x22]\xf1)(....))", re.DOTALL)
@@ -43,14 +43,14 @@ def strip_rtf(data: bytes) -> bytes:
 
     Renaming the field to an unknown kind instead would garble a text box inside it.
     """
-    is_spared = False
+    is_kept = False
 
     def cut(mark: re.Match[bytes]) -> bytes:
-        nonlocal is_spared
+        nonlocal is_kept
         if mark[0] == rb"\fldrslt":
-            return mark[0] if is_spared else rb"\stored"
-        is_spared = bool(_DRAWN_FIELD.match(mark.string, mark.end()))
-        return mark[0] if is_spared else b"{" * mark[0].count(b"{") + rb"\*\unlinked"
+            return mark[0] if is_kept else rb"\stored"
+        is_kept = bool(_EVALUATED_FIELD.match(mark.string, mark.end()))
+        return mark[0] if is_kept else b"{" * mark[0].count(b"{") + rb"\*\unlinked"
 
     return _RTF_FIELD_MARK.sub(cut, data)
 
@@ -84,6 +84,7 @@ def strip_compound_file(storage: CompoundFile) -> None:
 
 
 def _strip_shapes(shapes: bytes) -> bytes:
+    """Change the id of each property that names a picture's file to an unused one."""
     cut = bytearray(shapes)
     for table in _PROPERTY_TABLE.finditer(shapes):
         count, version = divmod(int.from_bytes(table[1], "little"), 16)
@@ -97,7 +98,7 @@ def _strip_shapes(shapes: bytes) -> bytes:
 
 
 def _strip_workbook(workbook: bytes) -> bytes:
-    """Excel spreads its shapes over records, with a break at any byte."""
+    """Strip an XLS file's shapes, which are split across records at arbitrary bytes."""
     pieces = list(_shape_slices(workbook))
     shapes = BytesIO(_strip_shapes(b"".join(workbook[piece] for piece in pieces)))
     cut = bytearray(workbook)

@@ -1,142 +1,129 @@
-"""The blocks of an Office document, between its XML and its elements."""
+"""Blocks: the paragraphs, tables, pictures and warnings that the Office readers find in XML.
+
+A block is an item of the document model, or one of two things that become an item later: a
+paragraph with no category yet, and a picture whose bytes are not yet read.
+"""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 from docflow.model.elements import (
     Category,
-    Cell,
     Element,
+    Inline,
     Item,
     ReadWarning,
-    Row,
     Table,
     table_elements,
 )
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.package import Part
 from docflow.reading.pictures import picture_element
+from docflow.text import spans
 from docflow.text.classify import classify
 
 
-@dataclass(slots=True)
-class Paragraph:
-    text: str
-    category: Category | None = None
-    """None where the file does not say, and the text decides."""
-    level: int | None = None
-    marker: str = ""
-
-
-@dataclass(slots=True)
-class GridCell:
-    blocks: list["Block"]
-    rowspan: int = 1
-    colspan: int = 1
-
-
-@dataclass(slots=True)
-class Grid:
-    rows: list[list[GridCell]] = field(default_factory=list)
-    header_rows: int = 1
-
-    @classmethod
-    def of(cls, rows: Iterable[Iterable[str]]) -> "Grid":
-        return cls([[GridCell([Paragraph(text)]) for text in row] for row in rows])
-
-
 @dataclass(frozen=True, slots=True)
-class Image:
+class PictureRef:
+    """A picture that is stored in a part of the package."""
+
     part: Part
 
 
-Block = Paragraph | Grid | Image | Element | ReadWarning
+Block = str | Element | PictureRef | ReadWarning
+"""A string is a paragraph whose category the file does not give."""
 
 HIDDEN = ReadWarning("hidden-content", "Text or shapes that are marked as hidden are left out.")
 STRUCK = ReadWarning(
     "struck-text", "Some text is struck through. It is kept, and reads as plain text."
 )
 EMBEDDED = ReadWarning("embedded-object", "An embedded file, sound or video is not decoded.")
-ABSENT = ReadWarning(
+MISSING = ReadWarning(
     "content-missing", "A picture, chart or file is linked or missing, and left out."
 )
 
 
-def image(part: Part, relationship_id: str | None) -> Block:
-    target = part.target(relationship_id)
-    return Image(target) if target else ABSENT
+def is_paragraph(block: Block) -> TypeGuard[str | Element]:
+    """Whether the block is text, and not a table, a picture or a warning."""
+    return isinstance(block.content if isinstance(block, Element) else block, str | tuple)
 
 
-def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
-    """In reading order, with each table replaced by what is in it."""
+def block_text(block: Block) -> str:
+    """Return the words of a paragraph or a table, with any list number."""
+    return block if isinstance(block, str) else block.text if isinstance(block, Element) else ""
+
+
+def with_category(category: Category, blocks: Iterable[Block]) -> list[Block]:
+    """Return the blocks with every paragraph in this category."""
+    return [_categorize(block, category) if is_paragraph(block) else block for block in blocks]
+
+
+def _categorize(paragraph: str | Element, category: Category) -> Element:
+    if isinstance(paragraph, str):
+        return Element(category, paragraph)
+    return replace(paragraph, category=category, level=None)
+
+
+def split_cell(blocks: Iterable[Block]) -> tuple[tuple[Inline | Table, ...], list[Block]]:
+    """Return a cell's content, and the pictures and warnings that are to follow its table."""
+    content: list[Inline | Table] = []
+    following: list[Block] = []
     for block in blocks:
-        if isinstance(block, Grid):
-            yield from flattened(b for row in block.rows for cell in row for b in cell.blocks)
-        else:
-            yield block
+        match block:
+            case Element(content=Table() as table):
+                content.append(table)
+            case Element(content=str() | tuple() as text):
+                _add_line(content, spans.join([block.marker, text]))
+            case str():
+                _add_line(content, block)
+            case _:
+                following.append(block)
+    return tuple(content), following
 
 
-def classify_as(category: Category, blocks: Iterable[Block]) -> None:
+def _add_line(content: list[Inline | Table], line: Inline) -> None:
+    if line and content and not isinstance(content[-1], Table):
+        content[-1] = spans.join([content[-1], "\n", line])
+    elif line:
+        content.append(line)
+
+
+def to_items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]:
+    """Yield the blocks as items. Empty ones are dropped, and each warning is given once."""
+    warned = set()
     for block in blocks:
-        if isinstance(block, Paragraph):
-            block.category, block.level = category, None
-
-
-def items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]:
-    """A table's pictures follow it. A notice is given once, however often it arose."""
-    noticed = set()
-    for block in blocks:
-        for item in _items(block, bbox):
+        for item in _block_items(block, bbox):
             if isinstance(item, ReadWarning):
-                if item in noticed:
+                if item in warned:
                     continue
-                noticed.add(item)
+                warned.add(item)
             yield item
 
 
-def notices_last(found: Iterable[Item]) -> list[Item]:
-    """A page's elements, and then each of its notices once."""
-    found = list(found)
-    notices = dict.fromkeys(item for item in found if isinstance(item, ReadWarning))
-    return [*(item for item in found if not isinstance(item, ReadWarning)), *notices]
-
-
-def _items(block: Block, bbox: Box | None) -> Iterator[Item]:
+def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
     match block:
-        case Paragraph():
-            if (block.marker or block.text) and block.category:
-                yield Element(block.category, block.text, block.level, bbox, block.marker)
-            elif block.text:
-                yield classify(block.text, bbox)
-        case Image():
+        case PictureRef():
             yield picture_element(block.part.read(), bbox)
-        case Grid():
-            inside = list(flattened([block]))
-            if any(isinstance(b, Paragraph) and (b.marker or b.text) for b in inside):
-                yield from table_elements(_rows(block), block.header_rows, bbox)
-            yield from items((b for b in inside if not isinstance(b, Paragraph)), bbox)
-        case _:
+        case ReadWarning():
             yield block
+        case str():
+            if block:
+                yield classify(block, bbox)
+        case Element(content=Table() as table):
+            if block.text:
+                yield from table_elements(table.rows, table.header_rows, bbox)
+        case _ if block.text or block.picture:
+            yield replace(block, bbox=bbox) if bbox else block
 
 
-def _rows(grid: Grid) -> list[Row]:
-    return [
-        [Cell(tuple(_content(c.blocks)), c.rowspan, c.colspan) for c in row] for row in grid.rows
-    ]
-
-
-def _content(blocks: list[Block]) -> list[str | Table]:
-    content: list[str | Table] = []
-    for block in blocks:
-        if isinstance(block, Grid):
-            content.append(Table(_rows(block), block.header_rows))
-        elif isinstance(block, Paragraph) and (text := block.marker + block.text):
-            if content and isinstance(content[-1], str):
-                content[-1] += "\n" + text
-            else:
-                content.append(text)
-    return content
+def warnings_last(items: Iterable[Item]) -> list[Item]:
+    """Return a page's elements, followed by each of its warnings once."""
+    items = list(items)
+    warnings = dict.fromkeys(item for item in items if isinstance(item, ReadWarning))
+    return [*(item for item in items if not isinstance(item, ReadWarning)), *warnings]
 
 
 def comment_label(author: str | None) -> str:
+    """Return the words that introduce a reviewer's comment."""
     return f"[Comment by {author}]" if author else "[Comment]"

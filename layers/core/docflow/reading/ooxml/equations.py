@@ -1,4 +1,4 @@
-"""Office equations on one line, as a person would type them: x=(-b±√(b²-4ac))/(2a)."""
+"""Write an Office equation (OMML) on one line, as it would be typed: x=(-b±√(b²-4ac))/(2a)."""
 
 import re
 
@@ -6,34 +6,35 @@ from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, 
 from docflow.text.superscripts import subscript, superscript
 
 _ONE_TERM = re.compile(r"[\d.,]+|.|\([^()]*\)|")
-_UNSHOWN = ("del", "moveFrom")
+_DELETED = ("del", "moveFrom")
 
 
-def linear(node: Node | None) -> str:
-    if node is None or (name := local_name(node)) in _UNSHOWN or name.endswith("Pr"):
+def equation_text(node: Node | None) -> str:
+    """Return an equation, or any part of one, as text."""
+    if node is None or (name := local_name(node)) in _DELETED or name.endswith("Pr"):
         return ""
     if name == "t":
         return node.text or ""
     if find(node, f"{name}Pr/ctrlPr/del") is not None:  # What is left of a deleted structure.
-        return "".join(map(linear, node))
+        return "".join(map(equation_text, node))
     if name in ("oMathPara", "eqArr"):
-        return "\n".join(filter(None, map(linear, node)))
+        return "\n".join(filter(None, map(equation_text, node)))
     if name == "m":
-        rows = (", ".join(map(linear, find_all(row, "e"))) for row in find_all(node, "mr"))
+        rows = (", ".join(map(equation_text, find_all(row, "e"))) for row in find_all(node, "mr"))
         return f"[{'; '.join(rows)}]"
     if name == "d":
-        terms = _sign(node, "sepChr", "|").join(map(linear, find_all(node, "e")))
-        return _sign(node, "begChr", "(") + terms + _sign(node, "endChr", ")")
+        terms = _property(node, "sepChr", "|").join(map(equation_text, find_all(node, "e")))
+        return _property(node, "begChr", "(") + terms + _property(node, "endChr", ")")
     if name in ("r", "e", "oMath") or (structure := _structure(node, name)) is None:
         return _sequence(node)
     return structure
 
 
 def _sequence(node: Node) -> str:
-    """A space keeps a fraction or a root off its neighbours: 1 1/2, not 11/2."""
+    """Join a node's children, with a space where terms would run together: 1 1/2, not 11/2."""
     text, apart, after_fraction = "", False, False
     for child in node:
-        if term := linear(child):
+        if term := equation_text(child):
             stacked = local_name(child) in ("f", "rad", "func", "nary")
             begins = term[0].isalnum() or (term[0] == "(" and after_fraction)
             touching = begins and (text[-1:].isalnum() or text.endswith(")"))
@@ -44,38 +45,41 @@ def _sequence(node: Node) -> str:
 
 
 def _structure(node: Node, name: str) -> str | None:
+    """Return a fraction, a root, a script or the like, or None if the node is only a wrapper."""
     if find(node, f"{name}Pr") is None and find(node, "e") is None and name != "f":
         return None
-    parts = {local_name(child): linear(child) for child in node}
+    parts = {local_name(child): equation_text(child) for child in node}
     base, limit = parts.get("e", ""), parts.get("lim", "")
     scripts = _script(parts.get("sub", ""), "_") + _script(parts.get("sup", ""), "^")
     if name.startswith("sS") and find(node, "e/f") is not None:
-        base = _term(base)
-    over = "¦" if _sign(node, "type", "") == "noBar" else "/"
-    is_hidden = name == "phant" and not is_on(_sign(node, "show", "1"))
+        base = _parenthesize(base)
+    over = "¦" if _property(node, "type", "") == "noBar" else "/"
+    is_hidden = name == "phant" and not is_on(_property(node, "show", "1"))
     return {
-        "f": _term(parts.get("num", "")) + over + _term(parts.get("den", "")),
-        "rad": f"{superscript(parts.get('deg', ''))}√{_term(base)}",
-        "nary": f"{_sign(node, 'chr', '∫')}{scripts} {base}",
+        "f": _parenthesize(parts.get("num", "")) + over + _parenthesize(parts.get("den", "")),
+        "rad": f"{superscript(parts.get('deg', ''))}√{_parenthesize(base)}",
+        "nary": f"{_property(node, 'chr', '∫')}{scripts} {base}",
         "func": f"{parts.get('fName', '')}{'' if base.startswith('(') else ' '}{base}",
         "sPre": scripts + base,
-        "limLow": (base if base.isalpha() else _term(base)) + _script(limit, "_"),
-        "limUpp": (base if base.isalpha() else _term(base)) + _script(limit, "^"),
-        "acc": _term(base) + _sign(node, "chr", "\u0302"),
-        "bar": _term(base) + ("\u0305" if _sign(node, "pos", "") == "top" else "\u0332"),
+        "limLow": (base if base.isalpha() else _parenthesize(base)) + _script(limit, "_"),
+        "limUpp": (base if base.isalpha() else _parenthesize(base)) + _script(limit, "^"),
+        "acc": _parenthesize(base) + _property(node, "chr", "\u0302"),
+        "bar": _parenthesize(base)
+        + ("\u0305" if _property(node, "pos", "") == "top" else "\u0332"),
     }.get(name, "" if is_hidden else base + scripts)
 
 
 def _script(text: str, mark: str) -> str:
-    """In an equation nothing may stay on the line unmarked, not even a sign such as ∞."""
+    """Write a superscript or a subscript. Unlike in prose, even a sign such as ∞ is marked."""
     shifted = (superscript if mark == "^" else subscript)(text)
-    return mark + _term(text) if shifted == text and text.strip("′″'") else shifted
+    return mark + _parenthesize(text) if shifted == text and text.strip("′″'") else shifted
 
 
-def _term(text: str) -> str:
+def _parenthesize(text: str) -> str:
+    """Put parentheses around the text, unless it is a single term."""
     return text if _ONE_TERM.fullmatch(text) else f"({text})"
 
 
-def _sign(node: Node, name: str, default: str) -> str:
+def _property(node: Node, name: str, default: str) -> str:
     value = attribute(node, f"{local_name(node)}Pr/{name}")
     return default if value is None else value

@@ -1,7 +1,7 @@
-"""Values as a cell shows them. xlfmt interprets the number format; this adds what it lacks.
+"""Apply Excel's number formats. xlfmt interprets them, and this module corrects its gaps.
 
-Nothing that the cell holds is shown as nothing: where Excel draws `####`, hides a value or shortens
-a long whole number to `4.00638E+12`, the number is written out.
+No value is lost to its format. Where Excel shows `####`, hides a value, or shortens a long whole
+number to `4.00638E+12`, the number is written out.
 """
 
 import re
@@ -23,103 +23,115 @@ BUILT_IN = {
     41: '#,##0;(#,##0);"-"', 42: '$#,##0;$(#,##0);$"-"',
     43: '#,##0.00;(#,##0.00);"-"', 44: '$#,##0.00;$(#,##0.00);$"-"',
     45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0", 48: "##0.0E+0",
-    # These follow the viewer's region, which no file records. ISO reads rightly everywhere.
+    # These follow the viewer's region, which no file records. ISO 8601 is unambiguous.
     22: "yyyy-mm-dd h:mm",
     **dict.fromkeys([14, *range(27, 32), *range(34, 37), *range(50, 59)], "yyyy-mm-dd"),
 }
-"""The formats that a file names by number alone."""
+"""The format codes that a file refers to by id, without storing them."""
 # fmt: on
 
 _GENERAL_WIDTH = 11
-_DAY = 86_400
+_SECONDS_PER_DAY = 86_400
 _END_OF_9999 = 2_958_466
 _LOCALE = re.compile(r"\[\$-[^\]]*\]")
 _CURRENCY = re.compile(r"\[\$([^\]-]+)[^\]]*\]")
 _LITERAL = r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]'
 _CONDITION = re.compile(r"\[[<>=]")
-_PROBE_SHOWN = re.compile(r"(\D*)1(,?)234,?567(\.0{1,10})?(\D*)")
+_FORMATTED_PROBE = re.compile(r"(\D*)1(,?)234,?567(\.0{1,10})?(\D*)")
 
 
 class NumberFormat:
+    """A compiled format code, such as `#,##0.00` or `d-mmm-yy`."""
+
     def __init__(self, code: str, date1904: bool) -> None:
         # xlfmt takes a bare locale for a dollar sign, and a currency's letters for a date.
         code = _CURRENCY.sub(r'"\1"', _LOCALE.sub("", code))
         self._date1904 = date1904
-        self._tick = _tick(code)
-        self._code = _as_date(code) if self._tick else _as_amount(code)
+        self._resolution = _resolution_seconds(code)
+        self._code = _repair_date_code(code) if self._resolution else _repair_number_code(code)
         self._is_general = self._code.lower() in ("general", "standard", "@", "")
-        self._shortcuts = {sign: self._shortcut(sign) for sign in (1, -1)}
-        self.number: Callable[[float], str] = _general
+        self._fast_paths = {sign: self._build_fast_path(sign) for sign in (1, -1)}
+        self.number: Callable[[float], str] = _format_general
+        """Formats a number, which for a date or a time is a count of days."""
         if not self._is_general:
-            self.number = lru_cache(4096)(self._moment if self._tick else self._amount)
+            self.number = lru_cache(4096)(
+                self._format_date if self._resolution else self._format_number
+            )
 
     def text(self, value: str) -> str:
+        """Format a text value, by the code's `@` section if it has one."""
         if "@" not in self._code or self._is_general:
             return value
         return str(format_value(value, self._code)) or value
 
-    def _moment(self, value: float) -> str:
+    def _format_date(self, value: float) -> str:
         if not abs(value) < _END_OF_9999 or (value < 0 and not self._date1904):
-            return _general(value)
+            return _format_general(value)
         days = abs(value)
-        if self._tick > 1:
-            # A clock without seconds shows the minute that has begun, where xlfmt rounds.
-            days = round(days * _DAY) // self._tick * self._tick / _DAY
-        return "-" * (value < 0) + self._interpreted(days)
+        if self._resolution > 1:
+            # Excel truncates to the smallest unit that it shows, where xlfmt rounds.
+            days = (
+                round(days * _SECONDS_PER_DAY)
+                // self._resolution
+                * self._resolution
+                / _SECONDS_PER_DAY
+            )
+        return "-" * (value < 0) + self._call_xlfmt(days)
 
-    def _amount(self, value: float) -> str:
-        if 1 <= abs(value) < 1e15 and (shortcut := self._shortcuts[1 if value > 0 else -1]):
-            return shortcut(_significant(abs(value)))
-        shown = self._interpreted(value)
-        return _general(value) if shown.startswith("###") or (value and not shown) else shown
+    def _format_number(self, value: float) -> str:
+        if 1 <= abs(value) < 1e15 and (fast_path := self._fast_paths[1 if value > 0 else -1]):
+            return fast_path(_to_15_digits(abs(value)))
+        shown = self._call_xlfmt(value)
+        return _format_general(value) if shown.startswith("###") or (value and not shown) else shown
 
-    def _interpreted(self, value: float) -> str:
+    def _call_xlfmt(self, value: float) -> str:
         try:
-            return " ".join(format_value(_significant(value), self._code, self._date1904).split())
+            return " ".join(format_value(_to_15_digits(value), self._code, self._date1904).split())
         except (ArithmeticError, LookupError, ValueError):
-            return _general(value)
+            return _format_general(value)
 
-    def _shortcut(self, sign: int) -> Callable[[Decimal], str] | None:
-        """xlfmt parses the format anew for each value, which would be most of a big sheet's time.
+    def _build_fast_path(self, sign: int) -> Callable[[Decimal], str] | None:
+        """Return a quick formatter for numbers of this sign, or None if the format is too complex.
 
-        Amounts are nearly always fixed decimals between two texts. Learn those from one value, and
-        use them if they give xlfmt's answer for others.
+        xlfmt parses the code again for each value, which would be most of a big sheet's time. Most
+        formats are fixed decimals between two strings. These are learnt from one probe value, and
+        used if they give xlfmt's result for three others.
         """
-        found = _PROBE_SHOWN.fullmatch(self._interpreted(sign * 1234567))
+        found = _FORMATTED_PROBE.fullmatch(self._call_xlfmt(sign * 1234567))
         if not found or _CONDITION.search(self._code):
             return None
         before, comma, decimals, after = found.groups("")
         step = Decimal("1" + decimals)
 
-        def shown(value: Decimal) -> str:
+        def format_fixed(value: Decimal) -> str:
             return f"{before}{value.quantize(step, ROUND_HALF_UP):{comma}f}{after}"
 
         probes = (1, 7.123456789, 98765432109.55)
-        agrees = all(shown(_significant(n)) == self._interpreted(sign * n) for n in probes)
-        return shown if agrees else None
+        agrees = all(format_fixed(_to_15_digits(n)) == self._call_xlfmt(sign * n) for n in probes)
+        return format_fixed if agrees else None
 
 
-def _as_date(code: str) -> str:
+def _repair_date_code(code: str) -> str:
     # A slash stands for the region's separator, and only a dot is followed by a space.
-    code = _outside_literals(r"(?<=[dm])/(?=\\? )", ".", code)
+    code = _replace_outside_literals(r"(?<=[dm])/(?=\\? )", ".", code)
     # xlfmt has no imperial or Buddhist years, and drops the dots of dd.mm.yyyy.
-    code = _outside_literals(r"g*e+(?![a-z])|b{2,4}", "yyyy", code)
-    return _outside_literals(r"\.(?!0)", r"\.", code)
+    code = _replace_outside_literals(r"g*e+(?![a-z])|b{2,4}", "yyyy", code)
+    return _replace_outside_literals(r"\.(?!0)", r"\.", code)
 
 
-def _as_amount(code: str) -> str:
-    """xlfmt takes a unit without quotation marks, as in `0.0 m²`, for a part of a date."""
+def _repair_number_code(code: str) -> str:
+    """Escape a bare unit, as in `0.0 m²`, which xlfmt would take for part of a date."""
     return re.sub(
         rf"(?i)({_LITERAL}|general)|[ymdhs]", lambda found: found[1] or f"\\{found[0]}", code
     )
 
 
-def _outside_literals(pattern: str, replacement: str, code: str) -> str:
+def _replace_outside_literals(pattern: str, replacement: str, code: str) -> str:
     return re.sub(rf"({_LITERAL})|{pattern}", lambda found: found[1] or replacement, code)
 
 
-def _tick(code: str) -> int:
-    """The seconds in the least unit that a date or time format shows; 0 for any other format."""
+def _resolution_seconds(code: str) -> int:
+    """Return the seconds in the smallest unit of a date or time format, or 0 for other formats."""
     letters = re.sub(rf"{_LITERAL}|am/pm|(?<=[s\]])\.0+", "", code.lower())
     if re.search("[0#?]|general", letters) or not re.search("[ymdhs]", letters):
         return 0
@@ -128,12 +140,12 @@ def _tick(code: str) -> int:
     return 60 if re.search(r"h.*m|\[m", letters) else 3600
 
 
-def _significant(value: float) -> Decimal:
-    """Excel works to 15 digits, which hides binary noise: 0.1 + 0.2 is 0.3."""
+def _to_15_digits(value: float) -> Decimal:
+    """Round to Excel's precision, which hides binary noise: 0.1 + 0.2 is 0.3."""
     return Decimal(f"{value:.15g}")
 
 
-def _general(value: float) -> str:
+def _format_general(value: float) -> str:
     digits = f"{value or 0:.15g}"
     if digits[-1].isalpha():
         return "#NUM!"

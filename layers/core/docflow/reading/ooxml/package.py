@@ -37,6 +37,7 @@ class Package:
             self.archive = ZipFile(path)
         self._members = {unquote(n).replace("\\", "/").lower(): n for n in self.archive.namelist()}
         self.get = cache(self._get)
+        """Returns the part with a name, in any letter case, or None."""
 
     def __enter__(self) -> Self:
         return self
@@ -128,7 +129,7 @@ class Part:
         return found
 
     def _read_xml(self) -> bytes:
-        """Strict Open XML differs, in all that is read here, only by its namespaces."""
+        """Return the part's XML, with Strict Open XML's namespaces changed to the usual ones."""
         data = self.read()
         if b"purl.oclc.org" not in data:
             return data

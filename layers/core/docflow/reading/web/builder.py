@@ -177,7 +177,7 @@ def _cell_line(block: Item | Inline) -> Inline:
 
 
 def _starts_with_number(content: Inline, marker: str) -> bool:
-    """A checkbox or a struck number stays in the text."""
+    """Whether the text starts with the marker, and that is a number and not struck through."""
     is_struck = Style.STRIKE in spans.to_spans(content)[0].style
     return any(map(str.isalnum, marker)) and text_of(content).startswith(marker) and not is_struck
 

@@ -64,7 +64,7 @@ def is_layout_table(table: Node) -> bool:
     return has_signs and not any(children(row, "th") for row in rows)
 
 
-class ListCounter:
+class HtmlListCounter:
     """Numbers the items of one list as a browser does."""
 
     def __init__(self, node: Node, list_style: str, depth: int) -> None:

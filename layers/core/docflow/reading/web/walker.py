@@ -55,7 +55,7 @@ class DomWalker:
         self._resources = resources
         self._skipped = skipped
         self._builder = BlockBuilder()
-        self._lists: list[dom.ListCounter] = []
+        self._lists: list[dom.HtmlListCounter] = []
         self._table_depth = 0
         self._keeps_line_breaks = False
         self._symbol_font = ""
@@ -182,7 +182,7 @@ class DomWalker:
         builder.span_format = outer
 
     def _list(self, node: Node, style: ComputedStyle) -> Visit:
-        self._lists.append(dom.ListCounter(node, style.list_style, len(self._lists) + 1))
+        self._lists.append(dom.HtmlListCounter(node, style.list_style, len(self._lists) + 1))
         yield from node.iter(include_text=True)
         self._lists.pop()
 

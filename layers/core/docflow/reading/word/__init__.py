@@ -1,23 +1,25 @@
-"""Word documents, and through LibreOffice their legacy, OpenDocument and RTF twins.
+"""Read Word documents. DOC, ODT and RTF files are first converted to DOCX by LibreOffice.
 
 The document is what Word shows with every tracked change accepted. pandoc could read ODT and RTF
-without LibreOffice, but drops their headers and footers without a word.
+without LibreOffice, but it silently drops their headers and footers.
 """
 
 from collections.abc import Iterator
 
 from docflow.model.elements import Item
 from docflow.reading.office.libreoffice import convert_to_ooxml
-from docflow.reading.ooxml.blocks import items
+from docflow.reading.ooxml.blocks import to_items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
-from docflow.reading.word.document import Document
+from docflow.reading.word.document import WordDocument
 
 
 def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
+    """Read a DOCX file. `is_converted` says that LibreOffice wrote it."""
     with Package(source.path) as package:
-        yield from items(Document(package.main_part(), source, is_converted).blocks())
+        yield from to_items(WordDocument(package.main_part(), source, is_converted).blocks())
 
 
 def read_converted(source: Source) -> Iterator[Item]:
+    """Read a DOC, ODT, FODT or RTF file."""
     return read(convert_to_ooxml(source, "docx"), is_converted=True)

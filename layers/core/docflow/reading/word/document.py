@@ -1,60 +1,86 @@
-"""The stories of a Word document, in reading order.
+"""Put the stories of a Word document in reading order.
 
 A section's headers come before it and its footers after it, each once in the document. A footnote
 follows the paragraph or table that cites it, so that both land in the same section of the output.
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from docflow.model.elements import Category, Page, ReadWarning
+from docflow.model.elements import Category, Element, Page, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading import dispatch
-from docflow.reading.ooxml.blocks import ABSENT, Block, classify_as
-from docflow.reading.ooxml.nodes import Node, R, W, find, find_all, is_set
+from docflow.reading.ooxml.blocks import MISSING, Block, comment_label, with_category
+from docflow.reading.ooxml.nodes import (
+    Node,
+    R,
+    W,
+    attribute,
+    find,
+    find_all,
+    is_on,
+    is_set,
+    local_name,
+    to_int,
+)
 from docflow.reading.ooxml.package import Part
 from docflow.reading.source import Source
-from docflow.reading.word.bindings import Bindings
-from docflow.reading.word.notes import Notes
+from docflow.reading.word.fields import DataBindings
 from docflow.reading.word.numbering import ListCounter, ListDefinitions
-from docflow.reading.word.story import Story
-from docflow.reading.word.styles import Styles
+from docflow.reading.word.story import Story, StoryContext
+from docflow.reading.word.styles import WordStyles
+from docflow.text.numerals import numeral
+
+_DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
-class Document:
+class WordDocument:
+    """An open DOCX file."""
+
     def __init__(self, main: Part, source: Source, is_converted: bool) -> None:
-        self.is_converted = is_converted
         self._main = main
         self._source = source
-        self.styles = Styles(main.first("styles"))
-        self.lists = ListCounter(ListDefinitions(main.first("numbering")))
-        self.bindings = Bindings(main)
-        self.notes = Notes(main, lambda part, note: Story(self, part, self.lists).blocks(note))
+        self._lists = ListCounter(ListDefinitions(main.first("numbering")))
+        self._notes = Notes(
+            main, lambda part, note: Story(self._context, part, self._lists).read(note)
+        )
+        self._context = StoryContext(
+            WordStyles(main.first("styles")),
+            DataBindings(main),
+            self._notes.cite,
+            self._read_merged_file,
+            is_converted,
+        )
         self._settings = part.root if (part := main.first("settings")) else None
         self._margins: dict[tuple[Category, str], Part | None] = {}
-        self._margins_given: set[str] = set()
+        self._seen_margins: set[str] = set()
 
     def blocks(self) -> Iterator[Block]:
-        body = Story(self, self._main, self.lists)
+        """Yield the document's blocks in reading order."""
+        body = Story(self._context, self._main, self._lists)
         section: list[Block] = []
         for node in self._main.stream(W + "body", W + "p", W + "tbl"):
-            section += body.blocks([]) if node.tag == W + "sectPr" else body.more([node])
-            section += self.notes.due()
+            section += body.read([]) if node.tag == W + "sectPr" else body.read_more([node])
+            section += self._notes.take_cited()
             for properties in node.iter(W + "sectPr"):
                 if next(properties.iterancestors(W + "sectPrChange"), None) is None:
-                    yield from self._margin(properties, Category.HEADER)
+                    yield from self._read_margins(properties, Category.HEADER)
                     yield from section
-                    yield from self._margin(properties, Category.FOOTER)
+                    yield from self._read_margins(properties, Category.FOOTER)
                     section = []
         yield from section
-        yield from body.blocks([])
-        yield from self.notes.due(at_end=True)
-        yield from self.lists.warnings
+        yield from body.read([])
+        yield from self._notes.take_cited(at_end=True)
+        yield from self._lists.warnings
 
-    def _margin(self, section: Node, category: Category) -> Iterator[Block]:
-        """A section keeps the headers of the one before, except those that it names anew."""
+    def _read_margins(self, section: Node, category: Category) -> Iterator[Block]:
+        """Yield a section's headers or footers, leaving out those that were already given.
+
+        A section inherits the previous section's, except those that it names itself.
+        """
         for reference in find_all(section, f"{category.lower()}Reference"):
             pages = reference.get(W + "type", "default")
             self._margins[category, pages] = self._main.target(reference.get(R + "id"))
@@ -65,25 +91,69 @@ class Document:
         }
         for pages in filter(in_use.get, in_use):
             if part := self._margins.pop((category, pages), None):
-                blocks = list(Story(self, part, self.lists.fork()).blocks(part.parse()))
-                classify_as(category, blocks)
-                if repr(blocks) not in self._margins_given:
-                    self._margins_given.add(repr(blocks))
+                story = Story(self._context, part, self._lists.fork())
+                blocks = with_category(category, story.read(part.parse()))
+                if repr(blocks) not in self._seen_margins:
+                    self._seen_margins.add(repr(blocks))
                     yield from blocks
 
-    def included(self, part: Part | None) -> Iterator[Block]:
-        """A whole file (HTML, RTF, another document) that Word merges in when it opens this one."""
+    def _read_merged_file(self, part: Part | None) -> Iterator[Block]:
+        """Read a file (`w:altChunk`), such as HTML or RTF, that Word merges into this one."""
         if part is None:
-            yield ABSENT
+            yield MISSING
             return
-        path = Path(tempfile.mkdtemp(dir=self._source.scratch), "included")
+        path = Path(tempfile.mkdtemp(dir=self._source.scratch), "merged")
         path.write_bytes(part.read())
         depth = self._source.depth + 1
         source = replace(self._source, path=path, name=part.name, declared_type=None, depth=depth)
         try:
             items = dispatch.read(source, dispatch.identify(source))
             yield from (item for item in items if not isinstance(item, Page))
-        except Rejected as refusal:
+        except Rejected as error:
             yield ReadWarning(
-                "content-missing", f"A file merged into this one is left out. {refusal}"
+                "content-missing", f"A file merged into this one is left out. {error}"
             )
+
+
+class Notes:
+    """A document's footnotes, endnotes and comments, numbered in the order they are cited."""
+
+    def __init__(self, main: Part, read: Callable[[Part, Node], Iterable[Block]]) -> None:
+        self._read = read
+        self._settings = part.root if (part := main.first("settings")) else None
+        self._uncited: dict[tuple[str, str | None], tuple[Part, Node]] = {
+            (kind, note.get(W + "id")): (part, note)
+            for kind in ("footnote", "endnote", "comment")
+            if (part := main.first(f"{kind}s"))
+            for note in part.parse()
+        }
+        self._counts: Counter[str] = Counter()
+        self._cited: dict[str, list[tuple[str, Part, Node]]] = {"here": [], "end": []}
+
+    def cite(self, reference: Node) -> str:
+        """Queue a note and return its mark, unless a custom mark is already in the text."""
+        kind = local_name(reference).removesuffix("Reference")
+        is_numbered = kind != "comment" and not is_on(reference.get(W + "customMarkFollows"))
+        mark = self._next_mark(kind) if is_numbered else ""
+        if found := self._uncited.pop((kind, reference.get(W + "id")), None):
+            label = comment_label(found[1].get(W + "author")) if kind == "comment" else mark
+            self._cited["end" if kind == "endnote" else "here"].append((label, *found))
+        return mark
+
+    def take_cited(self, at_end: bool = False) -> Iterator[Block]:
+        """Yield the notes cited since the last call. Endnotes wait until `at_end`."""
+        while cited := self._cited["here"] or (at_end and self._cited["end"]):
+            label, part, note = cited.pop(0)
+            match with_category(Category.FOOTNOTE, self._read(part, note)):
+                case [Element(content=str(text), marker="") as first, *rest]:
+                    yield replace(first, content=f"{label} {text}".strip())
+                    yield from rest
+                case blocks:
+                    yield Element(Category.FOOTNOTE, label)
+                    yield from blocks
+
+    def _next_mark(self, kind: str) -> str:
+        start = to_int(attribute(self._settings, f"{kind}Pr/numStart"), 1)
+        style = attribute(self._settings, f"{kind}Pr/numFmt") or _DEFAULT_NUMBER_FORMATS[kind]
+        self._counts[kind] += 1
+        return f"[{numeral(start + self._counts[kind] - 1, style)}]"

@@ -1,12 +1,21 @@
-"""Fields show their stored result, never their code. A few have none, and are drawn anew."""
+"""Find the text that Word's fields and content controls show.
+
+A field shows its stored result, never its code. A few kinds store none, and are evaluated here.
+"""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+from lxml import etree
+
 from docflow.model.elements import ReadWarning
+from docflow.model.errors import Rejected
 from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, to_int
+from docflow.reading.ooxml.package import Part
 from docflow.reading.word.numbering import MAX_DEPTH, ListCounter, ListPosition
 from docflow.text.symbol_fonts import map_symbol_font
 
@@ -26,6 +35,7 @@ _NUMBER_FORMATS = {
 _UNCLOSED = ReadWarning(
     "content-missing", "A field's code never ends. The text after it is left out."
 )
+_PREFIX = re.compile(r"""xmlns:(\w+)=['"]([^'"]+)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +57,7 @@ class NumberField:
     def count(self, lists: ListCounter, item: ListPosition | None, heading: int | None) -> str:
         """Count the field and return its label. Its paragraph may be a list item or a heading."""
         if self.kind == "listnum":
-            return lists.count(self._position(lists, item), start=self._number("s"))
+            return lists.count(self._list_position(lists, item), start=self._number("s"))
         # Body text is numbered below every heading by AUTONUM, and at the top by the other two.
         depth = heading - 1 if heading else MAX_DEPTH if self.kind == "autonum" else 0
         number_format = _NUMBER_FORMATS.get(self.switches.get("*", ""))
@@ -56,7 +66,7 @@ class NumberField:
             return label.removesuffix(".") + self.switches.get("s", "")
         return label
 
-    def _position(self, lists: ListCounter, item: ListPosition | None) -> ListPosition:
+    def _list_position(self, lists: ListCounter, item: ListPosition | None) -> ListPosition:
         """In a list item, a field that names no other list counts one level below the item."""
         named = lists.definitions.find_named(self.list_name) if self.list_name else None
         list_id = named or (item.list_id if item else "numberdefault")
@@ -69,46 +79,50 @@ class NumberField:
 
 
 @dataclass
-class _Field:
+class _OpenField:
     form_value: str
     code: str = ""
     in_result: bool = False
     has_result: bool = False
 
 
-class Fields:
-    """The fields open at this point. They nest, and may run over many paragraphs."""
+class FieldStack:
+    """The fields that are open at one point of a story. They nest, and may span paragraphs."""
 
-    def __init__(self, count: Callable[["NumberField"], str]) -> None:
+    def __init__(self, count: Callable[[NumberField], str]) -> None:
         self._count = count
-        self._open: list[_Field] = []
+        self._open: list[_OpenField] = []
         self.in_code = False
+        """Whether the text at this point is part of a field's code, and so not shown."""
 
-    def notices(self) -> list[ReadWarning]:
-        """At the end of the story."""
+    def warnings(self) -> list[ReadWarning]:
+        """Return a warning if the story has ended inside a field's code."""
         return [_UNCLOSED] * self.in_code
 
     def add_code(self, text: str) -> None:
+        """Append to the innermost field's code."""
         if self._open:
             self._open[-1].code += text
 
-    def saw_text(self) -> None:
+    def mark_result(self) -> None:
+        """Record that the innermost field has a stored result."""
         if self._open:
             self._open[-1].has_result = True
 
-    def cross(self, marker: Node) -> str:
-        """Pass a field's start, middle or end, and return any text that this draws."""
+    def handle_marker(self, marker: Node) -> str:
+        """Handle a `w:fldChar`, and return the text of a field that ends with no stored result."""
         kind, text = marker.get(W + "fldCharType"), ""
         if kind == "begin":
-            self._open.append(_Field(_form_value(find(marker, "ffData"))))
+            self._open.append(_OpenField(_form_value(find(marker, "ffData"))))
         elif self._open and kind == "separate":
             self._open[-1].in_result = True
         elif self._open and not (field := self._open.pop()).has_result:
-            text = field.form_value or self.drawn(field.code)
+            text = field.form_value or self.evaluate(field.code)
         self.in_code = not all(field.in_result for field in self._open)
         return text
 
-    def drawn(self, code: str) -> str:
+    def evaluate(self, code: str) -> str:
+        """Return what a list number, symbol, button or EQ field shows, and "" for other fields."""
         if number := NumberField.from_code(code):
             return self._count(number)
         if symbol := _SYMBOL.match(code.strip()):
@@ -118,9 +132,50 @@ class Fields:
 
 
 def _form_value(form: Node | None) -> str:
+    """Return the state of a legacy check box, or the chosen entry of a drop-down list."""
     if (box := find(form, "checkBox")) is not None:
         states = find_all(box, "checked") or find_all(box, "default")
         return "☒" if states and is_on(states[0].get(W + "val", "1")) else "☐"
     entries = [entry.get(W + "val", "") for entry in find_all(form, "ddList/listEntry")]
     index = to_int(attribute(form, "ddList/result") or attribute(form, "ddList/default"))
     return "".join(entries[index : index + 1])
+
+
+class DataBindings:
+    """The custom XML that content controls are bound to.
+
+    Word shows the bound value, whatever text the control stores. The two differ when a program
+    fills in a template by replacing only the XML.
+    """
+
+    def __init__(self, main: Part) -> None:
+        self._main = main
+
+    def bound_text(self, control: Node) -> str | None:
+        """Return a plain-text control's bound value, or None if its stored text should be read."""
+        binding = find(control, "sdtPr/dataBinding")
+        if binding is None or find(control, "sdtPr/text") is None:
+            return None
+        value = self._value(binding)
+        stored = "".join(text.text or "" for text in find_all(control, "sdtContent//t"))
+        is_under_review = any(find(control, f".//{edit}") is not None for edit in ("ins", "del"))
+        is_same = "".join(value.split()) in ("", "".join(stored.split()))
+        return None if is_same or is_under_review else value
+
+    def _value(self, binding: Node) -> str:
+        store = self._stores.get(binding.get(W + "storeItemID", "").upper())
+        prefixes = dict(_PREFIX.findall(binding.get(W + "prefixMappings", "")))
+        if store is not None:
+            with suppress(etree.XPathError):
+                return str(store.xpath(f"string({binding.get(W + 'xpath')})", namespaces=prefixes))
+        return ""
+
+    @cached_property
+    def _stores(self) -> dict[str, Node]:
+        stores = {}
+        for part in self._main.related("customXml"):
+            for properties in part.related("customXmlProps"):
+                with suppress(Rejected):
+                    identifier = attribute(properties.parse(), ".", "itemID") or ""
+                    stores[identifier.upper()] = part.parse()
+        return stores

@@ -78,6 +78,8 @@ def _meaningful_label(text: str, font: str | None) -> str:
 
 @dataclass(frozen=True, slots=True)
 class _List:
+    """A `w:num`, with its overrides applied to the levels of its definition."""
+
     definition_id: str
     levels: dict[int, ListLevel]
     restarted: frozenset[int] = frozenset()
@@ -147,7 +149,7 @@ class ListDefinitions:
         return ListPosition(list_id, linked.get(paragraph.get("pStyle", ""), inherited))
 
     def _definition(self, node: Node | None) -> Node | None:
-        """A definition may only name a list style, whose levels another definition holds."""
+        """Return a list's definition, following a link to a list style if it has one."""
         definition = self._definitions.get(attribute(node, "abstractNumId"))
         style = attribute(definition, "numStyleLink")
         return self._list_styles.get(style, definition) if style else definition

@@ -1,7 +1,7 @@
-"""XLSX, XLS and ODS: a page for each sheet, with every value as the sheet shows it.
+"""Read XLSX, XLS and ODS workbooks, with a page for each sheet and values as the sheet shows them.
 
-What is hidden is kept, and named in a notice. LibreOffice is asked only for what the file does
-not give, and its absence is a notice.
+Hidden sheets, rows and columns are kept, with a warning. LibreOffice is run only for formula
+results and drawings that cannot be read directly. Without it, a warning names what is left out.
 """
 
 import heapq
@@ -14,24 +14,24 @@ from operator import itemgetter
 from docflow.model.elements import Item, Page
 from docflow.model.errors import DecodeError, encrypted
 from docflow.reading.office.libreoffice import convert_to_ooxml
-from docflow.reading.ooxml.blocks import notices_last
+from docflow.reading.ooxml.blocks import warnings_last
 from docflow.reading.source import Source
-from docflow.reading.workbooks.layout import laid_out
-from docflow.reading.workbooks.sheet import Line, Sheet, Workbook
-from docflow.reading.workbooks.xlsx import Xlsx
+from docflow.reading.workbooks.tables import read_cells
+from docflow.reading.workbooks.worksheet import SheetRow, Workbook, Worksheet
+from docflow.reading.workbooks.xlsx import XlsxWorkbook
 
 
 def read_xlsx(source: Source) -> Iterator[Item]:
-    return _pages(source, Xlsx(source))
+    return _read_sheets(source, XlsxWorkbook(source))
 
 
 def read_xls(source: Source) -> Iterator[Item]:
-    from docflow.reading.workbooks.xls import Locked, Xls
+    from docflow.reading.workbooks.xls import EncryptedWorkbook, XlsWorkbook
 
     try:
-        return _pages(source, Xls(source))
-    except Locked:
-        # Excel also encrypts a workbook that is merely protected, with a key that all know.
+        return _read_sheets(source, XlsWorkbook(source))
+    except EncryptedWorkbook:
+        # Excel also encrypts a workbook that is merely protected, with a well-known key.
         try:
             return read_converted(source)
         except DecodeError:
@@ -39,24 +39,25 @@ def read_xls(source: Source) -> Iterator[Item]:
 
 
 def read_ods(source: Source) -> Iterator[Item]:
-    from docflow.reading.workbooks.ods import Ods
+    from docflow.reading.workbooks.ods import OdsWorkbook
 
-    return _pages(source, Ods(source))
+    return _read_sheets(source, OdsWorkbook(source))
 
 
 def read_converted(source: Source) -> Iterator[Item]:
+    """Read a workbook by converting all of it with LibreOffice."""
     return read_xlsx(convert_to_ooxml(source, "xlsx"))
 
 
-def _pages(source: Source, book: Workbook) -> Iterator[Item]:
+def _read_sheets(source: Source, book: Workbook) -> Iterator[Item]:
     with ExitStack() as opened:
         opened.callback(book.close)
         source.limits.enforce(max_pages=len(book.names))
 
         @cache
-        def converted() -> Xlsx | None:
+        def converted() -> XlsxWorkbook | None:
             try:
-                return opened.enter_context(closing(Xlsx(convert_to_ooxml(source, "xlsx"))))
+                return opened.enter_context(closing(XlsxWorkbook(convert_to_ooxml(source, "xlsx"))))
             except DecodeError:
                 return None
 
@@ -65,25 +66,29 @@ def _pages(source: Source, book: Workbook) -> Iterator[Item]:
                 continue
             yield Page(index + 1, name)
             sheet = book.sheet(index)
-            if (sheet.lacks_results or sheet.lacks_drawings) and (twin := converted()):
-                # LibreOffice shortens long names, and passes over modules of macros.
-                place = twin.names.index(name) if name in twin.names else index
-                if place < len(twin.names):
-                    _complete(sheet, twin.sheet(place))
-            yield from laid_out(sheet.lines, sheet.merges, source.scratch)
-            yield from notices_last(chain(sheet.drawings, sheet.notes, sheet.notices()))
+            if (sheet.lacks_results or sheet.lacks_drawings) and (copy := converted()):
+                # LibreOffice shortens long names, and skips macro sheets.
+                place = copy.names.index(name) if name in copy.names else index
+                if place < len(copy.names):
+                    _fill_gaps(sheet, copy.sheet(place))
+            yield from read_cells(sheet.rows, sheet.merges, source.scratch)
+            yield from warnings_last(chain(sheet.drawings, sheet.notes, sheet.warnings()))
 
 
-def _complete(sheet: Sheet, twin: Sheet) -> None:
+def _fill_gaps(sheet: Worksheet, copy: Worksheet) -> None:
+    """Take the formula results and drawings that a sheet lacks from LibreOffice's copy of it."""
     if sheet.lacks_results:
-        sheet.lines, sheet.lacks_results = _overlaid(twin.lines, sheet.lines, sheet), False
+        sheet.rows, sheet.lacks_results = _overlay_rows(copy.rows, sheet.rows, sheet), False
     if sheet.lacks_drawings:
-        sheet.drawings, sheet.lacks_drawings = twin.drawings, False
+        sheet.drawings, sheet.lacks_drawings = copy.drawings, False
 
 
-def _overlaid(under: Iterable[Line], over: Iterable[Line], sheet: Sheet) -> Iterator[Line]:
+def _overlay_rows(
+    calculated: Iterable[SheetRow], stored: Iterable[SheetRow], sheet: Worksheet
+) -> Iterator[SheetRow]:
+    """Merge two readings of a sheet's rows. A stored value wins over a calculated one."""
     row_number = itemgetter(0)
-    for number, lines in groupby(heapq.merge(under, over, key=row_number), row_number):
-        row = {column: text for _, cells in lines for column, text in cells.items()}
-        sheet.has_unknown_names |= "#NAME?" in row.values()
+    for number, rows in groupby(heapq.merge(calculated, stored, key=row_number), row_number):
+        row = {column: text for _, cells in rows for column, text in cells.items()}
+        sheet.has_name_errors |= "#NAME?" in row.values()
         yield number, row

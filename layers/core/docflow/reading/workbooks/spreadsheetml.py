@@ -1,4 +1,4 @@
-"""An Excel 2003 XML workbook, repaired where LibreOffice would not show what Excel shows."""
+"""Read an Excel 2003 XML workbook through LibreOffice, after repairing what it would misread."""
 
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import Node, local_name
 from docflow.reading.source import Source
 from docflow.reading.workbooks import read_xlsx
-from docflow.text.symbol_fonts import Run, joined
+from docflow.text.superscripts import TextRun, join_runs
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _SHIFTS = {"Sup": 1, "Sub": -1}
@@ -34,9 +34,12 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def _repair(data: Node) -> None:
-    """LibreOffice drops truth values, errors and raised text, and works every formula out anew."""
+    """Rewrite a cell's value so that LibreOffice keeps it.
+
+    LibreOffice drops booleans, errors and superscripts, and recalculates every formula.
+    """
     if len(data):
-        data.text = joined(_runs(data, 0))
+        data.text = join_runs(_runs(data, 0))
         del data[:]
     kind = data.get(_SS + "Type")
     if kind == "Boolean":
@@ -48,7 +51,7 @@ def _repair(data: Node) -> None:
         cell.attrib.pop(_SS + "Formula", "")
 
 
-def _runs(node: Node, shift: int) -> Iterator[Run]:
+def _runs(node: Node, shift: int) -> Iterator[TextRun]:
     yield node.text or "", shift
     for child in node:
         yield from _runs(child, _SHIFTS.get(local_name(child), shift))

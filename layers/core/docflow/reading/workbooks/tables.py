@@ -1,7 +1,7 @@
-"""A sheet's cells as text and tables.
+"""Turn a sheet's cells into text and tables.
 
-A table has only the rows and columns that hold something, so distance costs nothing. An empty
-column parts two tables when a column of names follows it; before figures it is only spacing.
+A table has only the rows and columns that hold something. An empty column separates two tables if a
+column of labels follows it. Before a column of figures it is only spacing.
 """
 
 from bisect import bisect_left, bisect_right
@@ -11,28 +11,30 @@ from pathlib import Path
 
 from docflow.model.elements import Cell, Element, Item, ReadWarning, Row, table_elements
 from docflow.reading.table_regions import RegionSplitter, count_header_rows, value_kind
-from docflow.reading.workbooks.sheet import Line, Merges, Spool
+from docflow.reading.workbooks.worksheet import Merges, SheetRow, Spool
 
 _SAMPLE_ROWS = 50
-_LONGEST_RUN_OF_EMPTY_CELLS = 64
+_MAX_EMPTY_CELL_RUN = 64
 
 
-def laid_out(lines: Iterable[Line], merges: Merges, scratch: Path) -> Iterator[Item]:
-    for part in RegionSplitter(lines):
+def read_cells(rows: Iterable[SheetRow], merges: Merges, scratch: Path) -> Iterator[Item]:
+    """Yield a sheet's titles, notes and tables, from the top down and then from the left."""
+    for part in RegionSplitter(rows):
         if isinstance(part, Element):
             yield part
             continue
-        block = _Block(part, merges, scratch)
-        if edges := block.edges():
-            for side in _cut(block.lines, edges, scratch):
-                yield from laid_out(side, merges, scratch)
+        region = _Region(part, merges, scratch)
+        if edges := region.split_columns():
+            for side in _split_at(region.rows, edges, scratch):
+                yield from read_cells(side, merges, scratch)
         else:
-            yield from block.table()
+            yield from region.elements()
 
 
-def _cut(lines: Iterable[Line], edges: list[int], scratch: Path) -> list[Spool]:
+def _split_at(rows: Iterable[SheetRow], edges: list[int], scratch: Path) -> list[Spool]:
+    """Split rows into side-by-side parts. Each edge is the first column of a part."""
     sides = [Spool(scratch) for _ in range(len(edges) + 1)]
-    for number, cells in lines:
+    for number, cells in rows:
         parts: dict[int, dict[int, str]] = {}
         for column, text in cells.items():
             parts.setdefault(bisect_right(edges, column), {})[column] = text
@@ -41,31 +43,31 @@ def _cut(lines: Iterable[Line], edges: list[int], scratch: Path) -> list[Spool]:
     return sides
 
 
-class _Block:
-    """Rows that belong together: one table, or several side by side."""
+class _Region:
+    """Consecutive rows that hold one table, or several side by side."""
 
-    def __init__(self, lines: Iterable[Line], merges: Merges, scratch: Path) -> None:
-        self.lines = Spool(scratch)
+    def __init__(self, rows: Iterable[SheetRow], merges: Merges, scratch: Path) -> None:
+        self.rows = Spool(scratch)
         self._merges = merges
-        self._numbers: list[int] = []
+        self._row_numbers: list[int] = []
         used: set[int] = set()
-        for line in lines:
-            self.lines.append(line)
-            self._numbers.append(line[0])
-            used.update(line[1])
+        for row in rows:
+            self.rows.append(row)
+            self._row_numbers.append(row[0])
+            used.update(row[1])
         self._columns = sorted(used)
-        self._top = list(islice(self.lines, _SAMPLE_ROWS))
+        self._top = list(islice(self.rows, _SAMPLE_ROWS))
         self._covers_text = False
 
-    def edges(self) -> list[int]:
-        """The first column of each table but the leftmost. A table has at least two."""
+    def split_columns(self) -> list[int]:
+        """Return the first column of each table but the leftmost. A table has two or more."""
         merged_to = {
             last for number, _ in self._top for _, last in self._merges.get(number, {}).values()
         }
         edges, start = [], 0
         for place, (left, column) in enumerate(pairwise(self._columns[:-1]), 1):
-            is_parted = column > left + 1 and column - 1 not in merged_to
-            if is_parted and place - start > 1 and self._begins_table(place):
+            has_gap = column > left + 1 and column - 1 not in merged_to
+            if has_gap and place - start > 1 and self._begins_table(place):
                 edges.append(column)
                 start = place
         return edges
@@ -73,13 +75,14 @@ class _Block:
     def _begins_table(self, place: int) -> bool:
         column, beside = self._columns[place : place + 2]
         texts = [cells[column] for _, cells in self._top if column in cells][1:]
-        are_names = all(
+        are_labels = all(
             value_kind(text) == "label" and any(map(str.isalpha, text)) for text in texts
         )
-        return beside == column + 1 and bool(texts) and are_names
+        return beside == column + 1 and bool(texts) and are_labels
 
-    def table(self) -> Iterator[Item]:
-        yield from table_elements(self._rows(), self._header_rows())
+    def elements(self) -> Iterator[Item]:
+        """Yield the region as one table, with a warning if a merge hides a value."""
+        yield from table_elements(self._table_rows(), self._header_rows())
         if self._covers_text:
             yield ReadWarning("covered-cells", "Values that lie under merged cells are left out.")
 
@@ -92,11 +95,12 @@ class _Block:
         }
         return count_header_rows([cells for _, cells in self._top], merged)
 
-    def _rows(self) -> Iterator[Row]:
+    def _table_rows(self) -> Iterator[Row]:
         columns, merges = self._columns, self._merges
-        is_narrow = len(columns) <= _LONGEST_RUN_OF_EMPTY_CELLS
+        is_narrow = len(columns) <= _MAX_EMPTY_CELL_RUN
+        # Each open row span: its last row, its columns and its text.
         spanning: list[tuple[int, range, str]] = []
-        for index, (number, cells) in enumerate(self.lines):
+        for index, (number, cells) in enumerate(self.rows):
             if is_narrow and not spanning and number not in merges:
                 yield [cells.get(column, "") for column in columns]
                 continue
@@ -105,21 +109,21 @@ class _Block:
             for first, (last_row, last) in merges.get(number, {}).items():
                 if first in cells:
                     places = range(bisect_left(columns, first), bisect_right(columns, last))
-                    height = bisect_right(self._numbers, last_row) - index
+                    height = bisect_right(self._row_numbers, last_row) - index
                     row[places.start] = Cell((cells[first],), height, len(places))
                     covered.append((places[1:], cells[first]))
                     spanning.append((index + height - 1, places, cells[first]))
             spanning = [span for span in spanning if span[0] > index]
-            yield list(self._placed(row, covered))
+            yield list(self._fill_row(row, covered))
 
-    def _placed(
+    def _fill_row(
         self, row: dict[int, str | Cell], covered: list[tuple[range, str]]
     ) -> Iterator[str | Cell]:
-        """The cells that no span covers, with empty ones between them."""
+        """Yield the cells that no span covers, with empty cells in the gaps."""
         shown = {place: text for places, text in covered for place in places}
         for before, place in pairwise([-1, *sorted(row.keys() | shown.keys()), len(self._columns)]):
             gap = place - before - 1
-            yield from [Cell((), colspan=gap)] if gap > _LONGEST_RUN_OF_EMPTY_CELLS else [""] * gap
+            yield from [Cell((), colspan=gap)] if gap > _MAX_EMPTY_CELL_RUN else [""] * gap
             if place in shown:
                 self._covers_text |= row.get(place, shown[place]) != shown[place]
             elif place in row:
