@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from docflow.model.elements import Element, Item, ReadWarning, table_elements
-from docflow.model.errors import Rejected
 from docflow.reading.source import Source
 from docflow.reading.table_regions import (
     MAX_HEADER_ROWS,
@@ -65,16 +64,10 @@ def _read(source: Source, expected: str) -> Iterator[Item]:
 
 
 def _read_lines(source: Source) -> Iterator[str]:
-    try:
-        with source.path.open(encoding=source.encoding, newline="") as file:
-            first = file.readline().removeprefix("\ufeff")
-            # Old exports pad with NUL and end with Ctrl-Z. Neither shows, and databases refuse NUL.
-            yield from (line.replace("\0", "").rstrip("\x1a") for line in chain([first], file))
-    except UnicodeError:
-        raise Rejected(
-            "bad-encoding",
-            f"The file is not {source.encoding} text. Name its encoding with the encoding option.",
-        ) from None
+    with source.open_text(newline="") as file:
+        first = file.readline().removeprefix("\ufeff")
+        # Old exports pad with NUL and end with Ctrl-Z. Neither shows, and databases refuse NUL.
+        yield from (line.replace("\0", "").rstrip("\x1a") for line in chain([first], file))
 
 
 def _table(rows: Iterator[list[str]]) -> Iterable[Element]:

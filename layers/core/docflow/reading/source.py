@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import dropwhile
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
 import chardet
+import webencodings
 
 from docflow.model.errors import DecodeError, Rejected, corrupt
 from docflow.model.options import Limits, Options
@@ -47,6 +49,13 @@ def corrupt_on_error(detail: str) -> Iterator[None]:
         raise corrupt(detail) from error
 
 
+class _DetectedEncoding(NamedTuple):
+    """The name of a codec, and whether other code pages would fit the bytes about as well."""
+
+    name: str
+    is_guess: bool
+
+
 @dataclass(frozen=True)
 class Source:
     """A file to read, with its options and limits. It is every reader's only argument."""
@@ -69,31 +78,33 @@ class Source:
     @property
     def encoding(self) -> str:
         """The encoding that the option names, or else the detected one."""
-        return self.options.encoding or (self._detected["encoding"] or "utf-8").lower()
+        return self.options.encoding or self._detected.name
 
     @property
     def is_encoding_a_guess(self) -> bool:
         """Whether nothing names the encoding, and the bytes would fit other code pages too."""
-        return not self.options.encoding and self._detected["confidence"] < _MIN_CONFIDENCE
+        return not self.options.encoding and self._detected.is_guess
 
     @cached_property
-    def _detected(self) -> chardet.DetectionDict:
-        # chardet weighs only the start of a file, so a long ASCII opening is cut short. The cut
-        # spares the place for a declaration, and keeps UTF-16 and UTF-32 in step.
+    def _detected(self) -> _DetectedEncoding:
+        # chardet weighs only the start of its input, so a long ASCII opening is skipped. The first
+        # block stays, since it may hold a mark or a declaration.
         with self.path.open("rb") as file:
-            data, rest = file.read(_BLOCK_BYTES), iter(partial(file.read, _BLOCK_BYTES), b"")
-            telling = dropwhile(_says_nothing, rest) if data.isascii() else rest
-            data += b"".join(telling)
-        if data.isascii() and b"\0" not in data:  # A form feed would make chardet doubt it.
-            data = data.translate(None, _CONTROLS)
-        return chardet.detect(
-            data, max_bytes=len(data) + 1, prefer_superset=True, exclude_encodings=_RARE_ENCODINGS
-        )
+            first, rest = file.read(_BLOCK_BYTES), iter(partial(file.read, _BLOCK_BYTES), b"")
+            blocks = dropwhile(_is_plain_ascii, rest) if first.isascii() else rest
+            return _detect_encoding(b"".join([first, *blocks]))
 
     def text(self) -> str:
         """Return the whole file as text, without its byte-order mark."""
+        with self.open_text() as file:
+            return file.read().removeprefix("\ufeff")
+
+    @contextmanager
+    def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
+        """Open the file as text. Bytes that do not fit its encoding raise `bad-encoding`."""
         try:
-            return self.path.read_text(self.encoding).removeprefix("\ufeff")
+            with self.path.open(encoding=self.encoding, newline=newline) as file:
+                yield file
         except UnicodeError:
             raise Rejected(
                 "bad-encoding",
@@ -101,6 +112,36 @@ class Source:
             ) from None
 
 
-def _says_nothing(block: bytes) -> bool:
-    """Of the encoding. Some Japanese ones are ASCII but for their escapes."""
+def _detect_encoding(data: bytes) -> _DetectedEncoding:
+    """Ask chardet, which obeys a byte-order mark, a `<meta charset>` or an XML declaration."""
+    if data.isascii() and b"\0" not in data:  # With a form feed, chardet may take it for EBCDIC.
+        data = data.translate(None, _CONTROLS)
+    found = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=_RARE_ENCODINGS)
+    label = (found["encoding"] or "utf-8").lower()
+    is_guess = found["confidence"] < _MIN_CONFIDENCE and not data.isascii()
+    return _DetectedEncoding(fitting_codec(data, label) or label, is_guess)
+
+
+def fitting_codec(data: bytes, label: str) -> str | None:
+    """Return the codec for a charset's label, or None if there is none or the bytes do not fit."""
+    name = codec_name(label)
+    try:
+        data.decode(name)
+    except (LookupError, ValueError):
+        return None
+    return name if data else None  # Python decodes empty bytes under any name at all.
+
+
+def codec_name(label: str) -> str:
+    """Return the codec that browsers use for a charset's label: Windows-1252 for Latin-1."""
+    known = webencodings.lookup(label)
+    # To a browser `utf-16` is little-endian, where Python's codec obeys the byte-order mark.
+    if known is None or known.name in ("replacement", "utf-16le"):
+        return label
+    # Python knows these by their usual names too, which read better in a manifest than cp1252.
+    return str(known.name if known.name.startswith("windows-125") else known.codec_info.name)
+
+
+def _is_plain_ascii(block: bytes) -> bool:
+    """Whether the block is ASCII, without the escapes that ISO-2022-JP is made of."""
     return block.isascii() and b"\x1b" not in block

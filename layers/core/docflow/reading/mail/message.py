@@ -11,15 +11,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urljoin
 
-import webencodings
-
 from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import DecodeError
 from docflow.reading import dispatch
 from docflow.reading.formats import BY_NAME
 from docflow.reading.pictures import picture_element
 from docflow.reading.plain import read_text
-from docflow.reading.source import Source
+from docflow.reading.source import Source, fitting_codec
 from docflow.reading.web import read_html
 
 _WORKBOOKS = ("XLSX", "XLS", "ODS")
@@ -112,7 +110,7 @@ def _read_body(part: MailPart, source: Source, related: _RelatedParts) -> Iterat
                 yield ReadWarning("read-as-text", f"The body is read as plain text. {error}")
                 yield from _read_body(part.plain_alternative, source, related)
             return
-        if file.is_encoding_a_guess and not part.data.isascii():
+        if file.is_encoding_a_guess:
             yield ReadWarning(
                 "encoding-guessed", f"The message's text was taken for {file.encoding}."
             )
@@ -165,27 +163,14 @@ def _as_source(part: MailPart, source: Source, encoding: str | None = None) -> I
     with TemporaryDirectory(dir=source.scratch) as folder:
         path = Path(folder, "part")
         path.write_bytes(part.data)
-        encoding = encoding or fitting_charset(part.data, part.charset)
+        encoding = encoding or declared_codec(part.data, part.charset)
         options = source.options.model_copy(update={"encoding": encoding})
         yield Source(
             path, part.name, path.parent, options, source.limits, part.kind, depth=source.depth
         )
 
 
-def fitting_charset(data: bytes, charset: str | None) -> str | None:
+def declared_codec(data: bytes, charset: str | None) -> str | None:
     """Return the codec of a declared charset, if the bytes fit it."""
-    # Senders that know no better say ASCII, so that tells nothing.
-    if not data or not charset or "ascii" in charset:
-        return None
-    name = codec_name(charset)
-    try:
-        data.decode(name)
-    except (LookupError, ValueError):
-        return None
-    return name
-
-
-def codec_name(charset: str) -> str:
-    """Return the codec that mail programs use for a charset: Windows-1252 for Latin-1."""
-    known = webencodings.lookup(charset)
-    return str(known.codec_info.name) if known and known.name != "replacement" else charset
+    # ASCII is what senders declare by default, whatever they send.
+    return fitting_codec(data, charset) if charset and "ascii" not in charset else None

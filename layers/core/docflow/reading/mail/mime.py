@@ -14,8 +14,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from docflow.model.elements import ReadWarning
 from docflow.model.errors import encrypted
-from docflow.reading.mail.message import MailMessage, MailPart, codec_name, fitting_charset
-from docflow.reading.source import corrupt_on_error
+from docflow.reading.mail.message import MailMessage, MailPart, declared_codec
+from docflow.reading.source import codec_name, corrupt_on_error
 
 _FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
 _TRANSFER_ENCODING = "Content-Transfer-Encoding"
@@ -59,6 +59,7 @@ def _is_encrypted(message: Message) -> bool:
 
 
 def _header(message: Message, name: str) -> str:
+    """Return the values of a header, unfolded and decoded, on one line."""
     written = (value for key, value in message.raw_items() if key.lower() == name.lower())
     unfolded = (re.sub("[\r\n]", "", _decode_raw_bytes(value, message)) for value in written)
     widened = (
@@ -68,16 +69,17 @@ def _header(message: Message, name: str) -> str:
 
 
 def _decode_raw_bytes(value: str, message: Message) -> str:
-    """Bytes outside ASCII are UTF-8 by the standard, but older programs use the body's charset."""
+    """Decode a header's 8-bit bytes: UTF-8 by the standard, or the body's charset in old mail."""
     if value.isascii():
         return value
     data = value.encode("utf-8", "surrogateescape")
-    charsets = ("utf-8", *message.get_charsets(), "cp1252")
-    fitting = filter(None, (fitting_charset(data, name) for name in charsets))
-    return data.decode(next(fitting, "latin-1"))
+    declared = (declared_codec(data, name) for name in ("utf-8", *message.get_charsets()))
+    # A header is too short for chardet, which may take a Western name for Cyrillic.
+    return data.decode(next(filter(None, declared), "cp1252"), "replace")
 
 
 def _leaf_parts(message: Message, is_related: bool = False) -> Iterator[MailPart]:
+    """Yield the parts that hold content. Of alternative bodies, only the richest is kept."""
     kind = message.get_content_type()
     if not (kind.startswith("multipart/") and message.is_multipart()):
         yield _to_part(message, is_related)
