@@ -308,3 +308,9 @@ def test_a_tiff_that_lacks_its_second_frame_is_corrupt():
     data = saved(picture(TEXT), "TIFF", save_all=True, append_images=[picture(TEXT)])
     with pytest.raises(Rejected, match="frames cannot be counted"):
         read("a.tif", data[: len(data) // 2])
+
+
+def test_an_embedded_picture_with_a_damaged_header_gives_a_warning():
+    data = saved(Image.new("RGB", (9, 9)), "DDS")
+    without_pixel_format = data[:80] + bytes(4) + data[84:]
+    assert picture_element(without_pixel_format).code == "image-unreadable"

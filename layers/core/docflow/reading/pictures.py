@@ -12,6 +12,8 @@ from docflow.model.geometry import Box
 # Only headers are read here, and `max-pixels` guards whatever decodes pixels.
 Image.MAX_IMAGE_PIXELS = None
 
+_HEADER_ERRORS = (OSError, ValueError, ArithmeticError, RuntimeError)
+"""What Pillow's plugins raise for a header that is damaged, or of a variant that they lack."""
 _EMF_HEADER_RECORD = b"\1\0\0\0"
 
 
@@ -21,7 +23,7 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
     The type comes from the bytes, whatever the document calls it.
     """
     kind, width, height = None, None, None
-    with suppress(OSError, ValueError, ZeroDivisionError), Image.open(BytesIO(data)) as image:
+    with suppress(*_HEADER_ERRORS), Image.open(BytesIO(data)) as image:
         kind = _mime_type(image, data)
         width, height = image.size
     kind = kind or magic.from_buffer(data, mime=True)  # Pillow does not open SVG, for one.
