@@ -1,6 +1,6 @@
 """Score docflow's tables, headings and reading order on public, labelled PDFs.
 
-docs/formats/pdf-tables.md says where each set comes from and how to lay out their folder. All text
+docs/formats/pdf.md says where each set comes from and how to lay out their folder. All text
 is compared as lower-case letters and digits.
 """
 
