@@ -182,6 +182,7 @@ def test_rdf_xml_reads_as_its_turtle_does_and_reads_no_other_file(tmp_path, enco
         (PREFIXES, "declares no"),
         ("<rdf:RDF", "is not"),
         ('<a> <b> """c', "is not"),
+        ('<?xml version="1.0" encoding="none"?><rdf:RDF/>', "is not"),
         ("<Ontology/>", "OWL/XML"),
         (PREFIXES + "<a b> a o:Class .", "no IRI"),
     ],

@@ -13,7 +13,6 @@ from docflow.client.stack import LibraryError, Stack, translate_rejections
 from docflow.model.extraction_schemas import RowSchema
 from docflow.model.flows import BUILTIN_FLOWS
 from docflow.model.options import Options
-from docflow.reading.source import Source
 
 
 def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, Any]) -> str:
@@ -46,7 +45,7 @@ def _files_read(given: Mapping[str, Any]) -> dict[str, object]:
 def _row_schema(path: Path) -> RowSchema:
     load = json.loads if path.suffix.lower() == ".json" else yaml.safe_load
     try:
-        return RowSchema.model_validate(load(Source(path, path.name, path.parent).text()))
+        return RowSchema.model_validate(load(path.read_bytes()))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         place = ".".join(map(str, error["loc"])) or "its top"

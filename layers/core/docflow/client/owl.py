@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from io import BytesIO
 from pathlib import Path
 from xml.sax import SAXException
 
@@ -13,7 +14,6 @@ from rdflib.term import Node
 from docflow.client.stack import LibraryError
 from docflow.model.extraction_schemas import Class, Ontology, Property, name_key
 from docflow.model.text import short_title
-from docflow.reading.source import Source
 
 _CLASSES = (OWL.Class, RDFS.Class)
 _LINKS = (
@@ -46,13 +46,14 @@ def read(path: Path) -> Ontology:
 
 def _parsed(path: Path) -> Graph:
     """`.owl` may be either syntax, so the content decides."""
-    text = Source(path, path.name, path.parent).text()
-    if "<Ontology" in text and "<rdf:RDF" not in text:
+    data = path.read_bytes()
+    markup = data.replace(b"\0", b"")  # So that tags are found in UTF-16 too.
+    if b"<Ontology" in markup and b"<rdf:RDF" not in markup:
         raise LibraryError(f"{path} is OWL/XML. Save it as Turtle or RDF/XML.")
-    syntax = "xml" if "<rdf:RDF" in text else "turtle"
+    syntax = "xml" if b"<rdf:RDF" in markup else "turtle"
     try:
-        return Graph().parse(data=text, format=syntax, publicID=_BASE)
-    except (Error, SAXException, SyntaxError, ValueError, IndexError, AssertionError) as error:
+        return Graph().parse(BytesIO(data), format=syntax, publicID=_BASE)
+    except (Error, SAXException, SyntaxError, ValueError, LookupError, AssertionError) as error:
         reason = " ".join(str(error).split())[:200]
         raise LibraryError(f"{path} is not Turtle or RDF/XML: {reason}") from None
 
