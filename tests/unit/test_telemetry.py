@@ -26,7 +26,10 @@ exec(sys.argv[2])
     ("library", "use"),
     [
         ("onnxruntime", "from docflow.local.minilm import MiniLM; MiniLM()(['Text.'])"),
-        ("huggingface_hub", "from docflow.local.minilm import fetched; fetched()"),
+        (
+            "huggingface_hub",
+            "from docflow.local.minilm import ensure_downloaded; ensure_downloaded()",
+        ),
         ("unstructured", "from docflow.reading.hi_res import download_models as d; d()"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Flags made from the options' one definition."""
+"""Add the flags that several commands share, and read their values."""
 
 import argparse
 import os
@@ -11,29 +11,32 @@ from docflow.model.knowledge import HitKind
 from docflow.model.options import Limits, Options, to_kebab_case
 
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
-"""Takes a name, its handler as `module:function`, and a summary."""
+"""Adds a subcommand, given its name, its handler as `module:function`, and a summary."""
 
 _LABELS = ("title", "user", "collection")
 _YEAR = 365 * 24 * 3600
 
 
 class UsageError(Exception):
-    pass
+    """A mistake in how a command was used. Its message is printed, and the exit code is 2."""
 
 
 def seconds(text: str) -> float:
+    """Parse a flag's value as a timeout."""
     if not 0 < float(text) < _YEAR:
         raise argparse.ArgumentTypeError("give more than 0 seconds and less than a year")
     return float(text)
 
 
 def port(text: str) -> int:
+    """Parse a flag's value as a port number."""
     if not 0 <= int(text) < 2**16:
         raise argparse.ArgumentTypeError("give a port up to 65535, or 0 for any free one")
     return int(text)
 
 
 def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
+    """Add a flag for each decoding option and, if `limits` is true, for each limit."""
     for model in (Options, Limits) if limits else (Options,):
         group = parser.add_argument_group(f"decoding {model.__name__.lower()}")
         for name, field in model.model_fields.items():
@@ -50,6 +53,7 @@ def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
 
 
 def add_files(parser: argparse.ArgumentParser) -> None:
+    """Add the input paths, and the flags for their title and owner."""
     parser.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     for name in _LABELS:
         default = "the file's name" if name == "title" else "default"
@@ -57,6 +61,7 @@ def add_files(parser: argparse.ArgumentParser) -> None:
 
 
 def add_extraction(parser: argparse.ArgumentParser) -> None:
+    """Add the flags for a flow's ontology, row schema and token cap."""
     parser.add_argument("--ontology", type=Path, metavar="FILE", help="OWL, as Turtle or RDF/XML")
     parser.add_argument("--row-schema", type=Path, metavar="FILE", help="YAML or JSON")
     about = f"for one document (default: {Flow.model_fields['token_cap'].default})"
@@ -64,12 +69,13 @@ def add_extraction(parser: argparse.ArgumentParser) -> None:
 
 
 def add_search(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that narrow a search."""
     parser.add_argument("--kind", choices=get_args(HitKind), help="find only these (default: all)")
     parser.add_argument("--limit", type=int, default=5, metavar="N", help="hits (default: 5)")
 
 
 def read_options(args: argparse.Namespace) -> dict[str, object]:
-    """Every option and limit, checked: from its flag, the environment, or its default."""
+    """Return every option and limit, validated, from its flag, the environment or its default."""
     chosen: dict[str, object] = {}
     for model in (Options, Limits):
         values = model.from_environment(os.environ).with_overrides(model.select_own(vars(args)))
@@ -78,4 +84,5 @@ def read_options(args: argparse.Namespace) -> dict[str, object]:
 
 
 def read_labels(args: argparse.Namespace) -> dict[str, str]:
+    """Return the title, user and collection, for those that were given."""
     return {name: getattr(args, name) for name in _LABELS if getattr(args, name)}

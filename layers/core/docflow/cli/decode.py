@@ -1,4 +1,4 @@
-"""`docflow decode`: files into a folder."""
+"""`docflow decode`, which decodes files into a local folder."""
 
 import argparse
 from typing import Any
@@ -11,6 +11,7 @@ from docflow.model import keys
 
 
 def execute(args: argparse.Namespace) -> int:
+    """Decode each file, and return 1 if any was skipped or not decoded."""
     chosen: dict[str, Any] = read_options(args) | read_labels(args)
     check_flow(chosen["flow"])
     batch = find_files(args.paths, args.out)

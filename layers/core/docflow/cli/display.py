@@ -1,4 +1,4 @@
-"""What a person sees. Users' text is shown as text: never as markup or a control sequence."""
+"""Print to the terminal. A document's text is never read as markup or as a control sequence."""
 
 import json
 from collections import Counter
@@ -21,14 +21,18 @@ err = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def one_line(text: str) -> str:
+    """Return the text on one line, with no control characters."""
     return " ".join(sanitize_text(text).split())
 
 
-def progress(beside_data: bool = False) -> Progress:
-    """On a terminal, a bar under the lines that are printed. It never enters a pipe or a file."""
+def progress(prints_data: bool = False) -> Progress:
+    """Return a progress bar that is shown only on a terminal.
+
+    `prints_data` says that the command prints data, which a bar on the same terminal would garble.
+    """
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     console = out if out.is_terminal else err
-    is_shown = console.is_terminal and not (beside_data and out.is_terminal)
+    is_shown = console.is_terminal and not (prints_data and out.is_terminal)
     return Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not is_shown
     )
@@ -39,29 +43,34 @@ def print_json(value: object) -> None:
 
 
 def format_count(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 page" or "1,200 pages"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def count_kinds(children: Iterable[Child]) -> str:
+def format_child_counts(children: Iterable[Child]) -> str:
+    """Return the number of children of each type, such as "3 pages, 1 image"."""
     kinds = Counter(child.document_type for child in children)
     return ", ".join(format_count(number, kind) for kind, number in kinds.items())
 
 
 def show_outcome(name: str, outcome: Manifest | Record, where: str = "") -> None:
+    """Print a document's status, its children's counts, and any error and warnings."""
     children, warnings = (
         (outcome.children, outcome.warnings) if isinstance(outcome, Manifest) else ((), ())
     )
-    details = "  ".join(filter(None, (count_kinds(children), where)))
+    details = "  ".join(filter(None, (format_child_counts(children), where)))
     show_status(outcome.status, name, details, outcome.error)
     show_warnings(warnings)
 
 
-def show_skipped(path: Path, reason: str, beside_data: bool = False) -> None:
+def show_skipped(path: Path, reason: str, prints_data: bool = False) -> None:
+    """Print why a file was skipped, to standard error if the command prints data."""
     line = f"skipped  {escape_key(str(path))}  {one_line(reason)}"
-    (err if beside_data else out).print(line, style="red", soft_wrap=True)
+    (err if prints_data else out).print(line, style="red", soft_wrap=True)
 
 
 def show_status(status: str, name: str, details: str, error: Problem | None = None) -> None:
+    """Print a line with a coloured status, and any error below it."""
     marked = (f"{status:8}", f"bold {_COLOURS.get(status, '')}")
     out.print(
         Text.assemble(
@@ -72,16 +81,16 @@ def show_status(status: str, name: str, details: str, error: Problem | None = No
         out.print(f"         {error.code}: {one_line(error.message)}")
 
 
-def show_warnings(warnings: Sequence[Problem], most: int = _MAX_WARNINGS_SHOWN) -> None:
-    for warning in warnings[:most]:
+def show_warnings(warnings: Sequence[Problem], limit: int = _MAX_WARNINGS_SHOWN) -> None:
+    for warning in warnings[:limit]:
         page = f" on page {warning.page_number}" if warning.page_number else ""
         out.print(f"         {warning.code}{page}: {one_line(warning.message)}", style="yellow")
-    if len(warnings) > most:
-        out.print(f"         and {len(warnings) - most} more in the manifest")
+    if len(warnings) > limit:
+        out.print(f"         and {len(warnings) - limit} more in the manifest")
 
 
-def show_fields(**facts: object) -> None:
-    """Those that have a value."""
-    for name, value in facts.items():
+def show_fields(**fields: object) -> None:
+    """Print each field that has a value on a line of its own."""
+    for name, value in fields.items():
         if value:
             out.print(f"  {name:10}  {one_line(str(value))}")

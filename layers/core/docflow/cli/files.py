@@ -18,27 +18,31 @@ _HIDDEN_NAMES = ("icon\r", "thumbs.db", "desktop.ini")
 
 @dataclass
 class FileBatch:
+    """The files that a command will read, and those that it must skip."""
+
     files: dict[Path, Path] = field(default_factory=dict)
-    """Each file's path, and its name from that of the folder that was given on."""
+    """For each file, its relative path, which starts with the name of the given folder."""
     skipped: dict[Path, str] = field(default_factory=dict)
     """Each path that cannot be read, and why."""
 
 
 def find_files(paths: Sequence[Path], out: Path | None = None) -> FileBatch:
     """List each file once. Hidden files, and the documents decoded to `out`, are passed over."""
-    search = _Search(out and out.resolve())
+    finder = _FileFinder(out and out.resolve())
     for path in paths:
         if not os.path.lexists(path):
             raise UsageError(f"{path} is not a file or a folder.")
         is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises if it may not look.)
-        search.add(path, Path(path.resolve().name if is_folder else path.name))
-    search.follow_links({above for path in paths for above in Path(os.path.realpath(path)).parents})
-    if not (search.batch.files or search.batch.skipped):
+        finder.add(path, Path(path.resolve().name if is_folder else path.name))
+    finder.follow_links({above for path in paths for above in Path(os.path.realpath(path)).parents})
+    if not (finder.batch.files or finder.batch.skipped):
         raise UsageError(f"There are no files in {paths[0]}.")
-    return search.batch
+    return finder.batch
 
 
-class _Search:
+class _FileFinder:
+    """Walks folders, and collects each file once however many links lead to it."""
+
     def __init__(self, out: Path | None) -> None:
         self.batch = FileBatch()
         self._out = out
@@ -64,7 +68,7 @@ class _Search:
             self.batch.skipped[path] = f"{error.strerror}."
 
     def follow_links(self, folders_above: Set[Path]) -> None:
-        """Links come last, so that a file keeps its own name when a link leads to it too."""
+        """Add the links last, so that a file that a link also leads to keeps its own name."""
         while self._links:
             link, name = self._links.popleft()
             target = Path(os.path.realpath(link))

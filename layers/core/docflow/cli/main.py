@@ -1,4 +1,4 @@
-"""`docflow`. A command's module is imported only when it runs."""
+"""Parse the command line and run a command, whose module is imported only then."""
 
 import argparse
 import os
@@ -6,18 +6,32 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
 
-from docflow.cli import flags
-from docflow.cli.arguments import UsageError
+from docflow.cli.arguments import (
+    AddCommand,
+    UsageError,
+    add_extraction,
+    add_files,
+    add_options,
+    add_search,
+    port,
+    seconds,
+)
 from docflow.cli.library import flags as library_flags
 from docflow.model.errors import Rejected
+from docflow.model.options import DEFAULT_TIMEOUT, LOCAL_PORT
 from docflow.model.text import sanitize_text
 from docflow.model.version import __version__
+
+_MODEL, _MODEL_URL = "docflow-local", "http://127.0.0.1:4578/v1"
+"""The language model that `make model` serves."""
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit code."""
     if isinstance(sys.stdout, TextIOWrapper):  # A terminal's encoding may lack some characters.
         sys.stdout.reconfigure(errors="backslashreplace")
     args = _build_parser().parse_args(arguments)
@@ -48,6 +62,46 @@ def _build_parser() -> argparse.ArgumentParser:
         added.set_defaults(handler=handler)
         return added
 
-    flags.add_commands(command)
+    _add_local_commands(command)
     library_flags.add_commands(command)
     return parser
+
+
+def _add_local_commands(command: AddCommand) -> None:
+    """Add `decode`, `run` and `serve`, which need no deployed stack."""
+    decode = command("decode", "decode:execute", "decode files into a folder, with no AWS")
+    decode.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="where doc/ is written"
+    )
+    decode.add_argument(
+        "--timeout",
+        type=seconds,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="for one file (default: %(default).0f)",
+    )
+
+    run = command("run", "run:execute", "put files through the whole stack, imitated here")
+    run.add_argument("--json", action="store_true", help="print the manifests and events as JSON")
+    run.add_argument("--search", metavar="QUESTION", help="then search what the flow embedded")
+    add_search(run)
+    add_extraction(run)
+
+    serve = command("serve", "serve:execute", "keep that stack running on loopback")
+    serve.add_argument("--port", type=port, default=LOCAL_PORT, help="default: %(default)s")
+    serve.add_argument("--key-pattern", default="", help="such as {user}/{collection}/")
+    serve.add_argument(
+        "--sam-env",
+        type=Path,
+        metavar="FILE",
+        help="leave the decoding to `sam local invoke`, and write the file for its --env-vars",
+    )
+
+    for parser in (run, serve):
+        parser.add_argument("--model", default=_MODEL, metavar="NAME", help="default: %(default)s")
+        about = "of an OpenAI-compatible server on loopback (default: %(default)s)"
+        parser.add_argument("--model-url", default=_MODEL_URL, metavar="URL", help=about)
+    for parser in (decode, run):
+        add_files(parser)
+    for parser in (decode, run, serve):
+        add_options(parser)

@@ -1,4 +1,4 @@
-"""How what was extracted, or searched for, is shown."""
+"""Print search hits and the results of extraction."""
 
 import textwrap
 from collections import Counter
@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 
 from docflow.cli import display
-from docflow.client.extraction import Extraction
+from docflow.client.progress import Extraction
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, Sourced
 from docflow.model.manifest import Problem
 from docflow.model.text import sanitize_text
 
 
 def format_source(found: Sourced) -> str:
+    """Return the file's name and the page that a hit, fact or row came from."""
     page = f", page {found.page_number}" if found.page_number else ""
     return display.one_line(found.file_name) + page
 
@@ -29,23 +30,30 @@ def show_hits(hits: Sequence[Hit]) -> None:
         display.out.print("Nothing of that kind is embedded for this user and collection.")
 
 
-def show_extraction(made: Extraction | None) -> None:
-    if made is None:
+def show_extraction(extraction: Extraction | None) -> None:
+    """Print the totals of extraction and embedding, and their problems."""
+    if extraction is None:
         return
-    if made.tokens:
-        counts = display.format_count(made.facts, "fact"), display.format_count(made.rows, "row")
-        spent = display.format_count(made.tokens, "token")
-        display.show_fields(extracted=f"{', '.join(counts)}, {made.discarded:,} discarded; {spent}")
-    if made.embedding_tokens:
-        display.show_fields(embedded=display.format_count(made.embedding_tokens, "token"))
-    show_problems(made.problems.values())
+    if extraction.tokens:
+        counts = (
+            display.format_count(extraction.facts, "fact"),
+            display.format_count(extraction.rows, "row"),
+        )
+        spent = display.format_count(extraction.tokens, "token")
+        display.show_fields(
+            extracted=f"{', '.join(counts)}, {extraction.discarded:,} discarded; {spent}"
+        )
+    if extraction.embedding_tokens:
+        display.show_fields(embedded=display.format_count(extraction.embedding_tokens, "token"))
+    show_problems(extraction.problems.values())
 
 
 def show_problems(by_chunk: Iterable[Sequence[Problem]]) -> None:
+    """Print each distinct problem with its number of chunks, and how to retry."""
     problems = Counter(problem for own in by_chunk for problem in dict.fromkeys(own))
     for problem, count in problems.items():
         line = f"  {problem.code} in {display.format_count(count, 'chunk')}: {problem.message}"
         display.out.print(sanitize_text(line), style="yellow")
     if problems:
-        cure = "redrive" if all(p.code == EMBEDDING_FAILED for p in problems) else "reprocess"
-        display.out.print(f"  Once the cause is mended, `docflow {cure}` tries again.")
+        command = "redrive" if all(p.code == EMBEDDING_FAILED for p in problems) else "reprocess"
+        display.out.print(f"  Once the cause is mended, `docflow {command}` tries again.")

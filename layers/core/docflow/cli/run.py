@@ -1,30 +1,38 @@
-"""`docflow run`: put files through a local stack, show what came of them, and perhaps search it."""
+"""`docflow run`, which puts files through a temporary local stack and shows the results."""
 
 import argparse
 import socket
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from rich.markup import escape
+from rich.table import Table
 
-from docflow.cli import display, outcomes, results
+from docflow.cli import display, results
 from docflow.cli.arguments import UsageError, read_labels
 from docflow.cli.files import FileBatch, find_files
 from docflow.cli.library.connection import as_usage_errors
 from docflow.cli.local import stack_parameters
-from docflow.cli.outcomes import RunOutcome
 from docflow.client.client import Client
+from docflow.client.progress import Extraction
 from docflow.client.queries import check_search
 from docflow.client.stack import LibraryError
 from docflow.client.uploads import key_name
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
 from docflow.model.flows import BUILTIN_FLOWS, STAGE_FILES
-from docflow.model.manifest import DEFAULT_SCOPE
+from docflow.model.knowledge import Hit
+from docflow.model.manifest import DEFAULT_SCOPE, Manifest
 from docflow.model.options import to_kebab_case
+
+Events = dict[str, list[dict[str, Any]]]
+
+_MAX_CHILDREN_SHOWN = 12
+_SAMPLE_LENGTH = 160
 
 _QUEUES = {
     "text": "TextQueueUrl",
@@ -34,7 +42,24 @@ _QUEUES = {
 }
 
 
+@dataclass(frozen=True)
+class _RunOutcome:
+    """What one file produced in the local stack."""
+
+    manifest: Manifest
+    events: Events
+    extraction: Extraction | None
+    is_done: bool
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it was decoded and every stage finished without a problem."""
+        has_problems = self.extraction and self.extraction.problems
+        return self.is_done and not (self.manifest.error or has_problems)
+
+
 def execute(args: argparse.Namespace) -> int:
+    """Process each file, run any search, and return 1 if a file was skipped or incomplete."""
     parameters, batch = stack_parameters(args), find_files(args.paths)
     flow = str(parameters["Flow"])
     given = {
@@ -43,28 +68,28 @@ def execute(args: argparse.Namespace) -> int:
     _check_requirements(args, flow, given)
     keys = _assign_keys(batch)
     for path, reason in batch.skipped.items():
-        display.show_skipped(path, reason, beside_data=args.json)
+        display.show_skipped(path, reason, prints_data=args.json)
     if not keys:
         return 1
     with local_stack(parameters) as stack, as_usage_errors():
         client = Client(endpoint=stack.endpoint)
         if given:
             client.define_flow(flow, **given)
-        ended = [_process_file(stack, client, file, key, args) for file, key in keys.items()]
+        outcomes = [_process_file(stack, client, file, key, args) for file, key in keys.items()]
         owner = {name: getattr(args, name) or DEFAULT_SCOPE for name in ("user", "collection")}
         hits = None
         if args.search is not None:
             hits = client.search(args.search, kind=args.kind, limit=args.limit, **owner)
     if args.json:
-        display.print_json(outcomes.as_json(ended, hits))
+        display.print_json(_to_json(outcomes, hits))
     elif hits is not None:
         display.out.print()
         results.show_hits(hits)
-    return int(bool(batch.skipped) or not all(outcome.is_complete for outcome in ended))
+    return int(bool(batch.skipped) or not all(outcome.is_complete for outcome in outcomes))
 
 
 def _check_requirements(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
-    """Before any file is read."""
+    """Fail before any file is read if the flow lacks a file or a model, or cannot be searched."""
     if not (flow := BUILTIN_FLOWS.get(name)):
         raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(BUILTIN_FLOWS)}.")
     if args.search is not None:
@@ -84,26 +109,26 @@ def _check_requirements(args: argparse.Namespace, name: str, given: Collection[s
             advice = "Run `make model` in another terminal, or give --model-url and --model."
             raise UsageError(f"No language model answers at {args.model_url}. {advice}") from None
     if flow.embeds:
-        minilm.fetched()
+        minilm.ensure_downloaded()
 
 
 def _process_file(
     stack: LocalStack, client: Client, file: Path, key: str, args: argparse.Namespace
-) -> RunOutcome:
+) -> _RunOutcome:
     document_id = stack.upload(file, key, read_labels(args))
     outputs = stack.template.description()
     queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
-    with display.progress(beside_data=args.json) as progress:
+    with display.progress(prints_data=args.json) as progress:
         progress.add_task(escape(display.one_line(file.name)), total=None)
         stack.run_until_idle()
     manifest = stack.manifest(document_id)
     assert manifest  # Every upload ends with one, whatever its status.
     events = {name: sorted(stack.take(url), key=_reading_position) for name, url in queues.items()}
-    outcome = RunOutcome(
+    outcome = _RunOutcome(
         manifest, events, client.extraction(document_id), client.is_done(document_id)
     )
     if not args.json:
-        outcomes.show_outcome(stack, outcome, is_brief=args.search is not None)
+        _show_outcome(stack, outcome, is_brief=args.search is not None)
     return outcome
 
 
@@ -112,7 +137,7 @@ def _reading_position(event: dict[str, Any]) -> int:
 
 
 def _assign_keys(batch: FileBatch) -> dict[Path, str]:
-    """Key each file by its name, in a folder if that is taken. A name that is no key is skipped."""
+    """Key each file by its name, in a numbered folder if that is taken. Skip an unusable name."""
     keys, seen = {}, Counter[str]()
     for file in batch.files:
         try:
@@ -123,3 +148,80 @@ def _assign_keys(batch: FileBatch) -> dict[Path, str]:
         seen[name] += 1
         keys[file] = name if seen[name] == 1 else f"{seen[name]}/{name}"
     return keys
+
+
+def _to_json(outcomes: Sequence[_RunOutcome], hits: Sequence[Hit] | None) -> dict[str, object]:
+    """Return the object that `--json` prints."""
+    queues = outcomes[0].events
+    extractions = {each.manifest.id: each.extraction for each in outcomes if each.extraction}
+    result: dict[str, object] = {
+        "documents": [each.manifest.model_dump(mode="json") for each in outcomes],
+        "events": {name: [e for each in outcomes for e in each.events[name]] for name in queues},
+    }
+    if extractions:
+        result["extraction"] = {
+            name: each.model_dump(mode="json") for name, each in extractions.items()
+        }
+    if hits is not None:
+        result["results"] = [hit.model_dump(mode="json") for hit in hits]
+    return result
+
+
+def _show_outcome(stack: LocalStack, outcome: _RunOutcome, is_brief: bool) -> None:
+    """Print a file's status and, unless `is_brief`, its children, record and events."""
+    display.show_outcome(outcome.manifest.file_name, outcome.manifest)
+    results.show_extraction(outcome.extraction)
+    if not outcome.is_done:
+        display.show_fields(unfinished="A stage gave up on part of it. The log above says why.")
+    if not is_brief:
+        _show_stored(stack, outcome.manifest)
+        _show_events(stack, outcome.events)
+
+
+def _show_stored(stack: LocalStack, manifest: Manifest) -> None:
+    out = display.out
+    if manifest.children:
+        folder = manifest.children[0].key.rpartition("/")[0]
+        out.print(f"\nChildren in s3://{stack.objects.bucket}/{folder}/", style="bold")
+        out.print(_children_table(stack, manifest), soft_wrap=False)
+    if record := stack.records.get(manifest.id):
+        out.print(f"\nRecord in {stack.settings.stack.library_table}", style="bold")
+        names = ("id", "revision", "status", "kind", "title", "user", "collection")
+        display.show_fields(**{name: getattr(record, name) for name in names})
+
+
+def _show_events(stack: LocalStack, events: Events) -> None:
+    out = display.out
+    out.print("\nEvents", style="bold")
+    statements = sum(len(body["triples"]) for body in events["triples"])
+    out.print(f"  text queue     {display.format_count(len(events['text']), 'TextDocument')}")
+    if "chunks" in events:
+        out.print(f"  chunk queue    {display.format_count(len(events['chunks']), 'Chunk')}")
+    out.print(f"  triples queue  {display.format_count(statements, 'triple')}")
+    for kind, count in Counter(body["type"] for body in events.get("knowledge", ())).items():
+        out.print(f"  knowledge      {display.format_count(count, f'{kind} message')}")
+    for event in stack.take(stack.lifecycle_queue):
+        out.print(f"  EventBridge    {event['detail-type']}")
+    for first in events["text"][:1]:
+        text = first["text"][:_SAMPLE_LENGTH] + "…" * (len(first["text"]) > _SAMPLE_LENGTH)
+        out.print("\nThe first TextDocument", style="bold")
+        out.print_json(data=first | {"text": text})
+    out.print()
+
+
+def _children_table(stack: LocalStack, manifest: Manifest) -> Table:
+    table = Table(box=None, show_header=False, padding=(0, 0, 0, 2), expand=True)
+    table.add_column(no_wrap=True)
+    table.add_column(no_wrap=True, justify="right", style="dim")
+    table.add_column(no_wrap=True, ratio=1)
+    for child in manifest.children[:_MAX_CHILDREN_SHOWN]:
+        if child.document_type == "image":
+            size, about = f"{child.width or '?'} × {child.height or '?'} px", child.kind
+        else:
+            start = (stack.objects.read(child.key) or b"")[:1000].decode(errors="ignore")
+            size = display.format_count(child.char_length or 0, "character")
+            about = display.one_line(start)
+        table.add_row(child.key.rpartition("/")[2], size, about)
+    if (more := len(manifest.children) - _MAX_CHILDREN_SHOWN) > 0:
+        table.add_row(f"and {more:,} more")
+    return table

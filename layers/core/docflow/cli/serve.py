@@ -1,4 +1,4 @@
-"""`docflow serve`: a local stack that stays up, for the AWS command line and `sam local invoke`."""
+"""`docflow serve`, which keeps a local stack running for other programs to use."""
 
 import argparse
 import json
@@ -24,6 +24,7 @@ _SECONDS_BETWEEN_POLLS = 0.2
 
 
 def execute(args: argparse.Namespace) -> int:
+    """Serve until interrupted, and print each document's outcome."""
     parameters = stack_parameters(args, key_pattern=args.key_pattern, extraction="true")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     credentials = new_credentials() if args.sam_env else None
@@ -48,7 +49,10 @@ def _write_privately(path: Path, text: str) -> None:
 def _endpoint_for_containers(
     stack: LocalStack, credentials: Credentials
 ) -> AbstractContextManager[str]:
-    """Docker Desktop lets a container reach loopback. On Linux it reaches only Docker's bridge."""
+    """Provide the URL at which a container reaches the stack.
+
+    Under Docker Desktop it reaches loopback. On Linux a second server listens on Docker's bridge.
+    """
     port = int(stack.endpoint.rpartition(":")[2])
     for address in psutil.net_if_addrs().get("docker0", []):
         if address.family == socket.AF_INET:

@@ -1,1 +1,1 @@
-"""The library from outside: what `docflow.Client` and the library's commands stand on."""
+"""`docflow.Client`, through which Python programs and the commands use a stack's library."""

@@ -1,4 +1,4 @@
-"""`docflow.Client`: one stack's library."""
+"""The public `Client` class, whose methods call this package's other modules."""
 
 import os
 import time
@@ -13,9 +13,9 @@ from typing import Any
 import boto3
 
 from docflow.aws.clients import Clients
-from docflow.client import downloads, lookup, queries, tail, trace, updates, uploads, waiters
-from docflow.client.extraction import Extraction, summarize_extraction
+from docflow.client import downloads, lookup, operations, queries, trace, updates, uploads
 from docflow.client.lookup import DocumentInfo
+from docflow.client.progress import Extraction, finished_record, summarize_extraction
 from docflow.client.stack import LibraryError, Stack
 from docflow.library.bucket import LibraryBucket
 from docflow.model import rdf
@@ -30,7 +30,11 @@ _MAX_POLL_SECONDS = 2
 
 
 class Client:
-    """A `name` is a document's id, its upload's s3:// address, or its key in the input bucket."""
+    """Uploads, reads, searches and changes the documents in one stack's library.
+
+    A `name` is a document's id, its upload's s3:// address, or its key in the input bucket.
+    A request that cannot be carried out raises `LibraryError`.
+    """
 
     def __init__(
         self,
@@ -39,23 +43,24 @@ class Client:
         session: boto3.Session | None = None,
         endpoint: str | None = None,
     ) -> None:
-        """For the stack of that name on AWS or, given its `endpoint`, for `docflow serve`."""
+        """Use the named stack on AWS, or the one that `docflow serve` runs at `endpoint`."""
         self._name, self._session, self._endpoint = stack, session, endpoint
         self._aws = Clients.local(endpoint) if endpoint else Clients.connect(None, session)
 
     @cached_property
     def _stack(self) -> Stack:
-        """Found on first use, so that `text_of` needs no right but to read the bucket."""
+        """The stack, looked up on first use so that `text_of` needs only to read the bucket."""
         if self._endpoint:
             return Stack.from_local_server(self._endpoint, self._aws)
         return Stack.from_cloudformation(self._name, self._session or boto3.Session(), self._aws)
 
     @property
     def input_bucket(self) -> str:
+        """The name of the bucket that takes uploads."""
         return self._stack.input_bucket
 
     def text_of(self, message: Mapping[str, Any]) -> str | None:
-        """A TextDocument's or a Chunk's text, or None once its revision is removed or replaced."""
+        """Return a TextDocument's or Chunk's text, or None if it was since removed or replaced."""
         return downloads.read_message_text(
             LibraryBucket(self._aws.s3, message["location"]["bucket"]), message
         )
@@ -71,7 +76,7 @@ class Client:
         process: bool = True,
         **options: object,
     ) -> str:
-        """Returns the upload's s3:// address. Its key is `name` within its owner's folder."""
+        """Upload a file as `name` in its owner's folder, and return its s3:// address."""
         key = uploads.key_for(
             self._stack, uploads.key_name(name or Path(path).name), user, collection
         )
@@ -82,9 +87,9 @@ class Client:
         return uploads.put(self._stack, Path(path), key, metadata)
 
     def wait(self, name: str, timeout: float = DEFAULT_TIMEOUT) -> DocumentInfo:
-        """Until its latest upload, and whatever else was asked for it, has been seen to."""
+        """Wait until no work on a document is pending, and return its state."""
         deadline, pause = time.monotonic() + timeout, 0.05
-        while not (record := waiters.finished_record(self._stack, name)):
+        while not (record := finished_record(self._stack, name)):
             if time.monotonic() > deadline:
                 advice = "`docflow status` shows how far it is."
                 raise LibraryError(f"{name} is not done after {timeout:g} seconds. {advice}")
@@ -92,35 +97,39 @@ class Client:
         return DocumentInfo.from_record(record)
 
     def is_done(self, name: str) -> bool:
-        return waiters.finished_record(self._stack, name) is not None
+        """Return whether every stage has finished with the latest upload and any later request."""
+        return finished_record(self._stack, name) is not None
 
     def documents(
         self, status: Status | None = None, user: str | None = None, collection: str | None = None
     ) -> Iterator[DocumentInfo]:
-        """In no order. Removed ones are listed only when asked for."""
+        """Yield the matching documents in no order. Removed ones come only if `status` asks."""
         return map(
             DocumentInfo.from_record, lookup.list_records(self._stack, status, user, collection)
         )
 
     def status(self, name: str) -> DocumentInfo:
+        """Return a document's present state."""
         return DocumentInfo.from_record(self._record(name))
 
     def document_of(self, child_id: str) -> DocumentInfo:
+        """Return the document that holds a page, section, image or chunk."""
         return DocumentInfo.from_record(lookup.get_child(self._stack, child_id)[1])
 
     def manifest(self, name: str) -> Manifest:
-        """Of the last good revision."""
+        """Return the manifest of the last good revision."""
         return lookup.get_manifest(self._stack, self._record(name))
 
     def children(self, name: str) -> list[Child]:
-        """In reading order, chunks included."""
+        """Return the pages, sections, images and chunks, in reading order."""
         return self._stack.records.children(self._record(name))
 
     def read(self, name: str, page: int | None = None) -> Iterator[bytes]:
-        """Piece by piece: a document's or one page's text, or any child's bytes by its id."""
+        """Yield the bytes of a document's text, of one page, or of any child named by its id."""
         return downloads.read_content(self._stack, name, page)
 
     def text(self, name: str, page: int | None = None) -> str:
+        """Return the text of a document, of one page, or of a child named by its id."""
         return b"".join(self.read(name, page)).decode()
 
     def download(self, name: str, out: str | os.PathLike[str]) -> Path:
@@ -128,28 +137,28 @@ class Client:
         return downloads.download_tree(self._stack, self._record(name), Path(out))
 
     def download_source(self, name: str, path: str | os.PathLike[str]) -> bool:
-        """The file that the last good revision was decoded from. False if that is gone."""
+        """Save the file that the last good revision came from. Return False if it is gone."""
         return downloads.download_source(self._stack, self.manifest(name), Path(path))
 
     def trace(self, child_id: str) -> trace.Trace:
-        """It takes a fact's or a subgraph's id too."""
+        """Return where in its file a child, a fact or a subgraph came from."""
         return trace.build_trace(self._stack, child_id)
 
     def provenance(self, name: str) -> Iterator[rdf.Triple]:
-        """The triples of the decoder's and the chunker's `Triples` events."""
+        """Yield the triples that say where the document's children and chunks came from."""
         return map(
             rdf.to_triple, downloads.provenance_statements(*self._manifest_and_children(name))
         )
 
     def graph(self, name: str) -> Iterator[rdf.Triple]:
-        """The triples of the extractor's: the facts, and the subgraphs that hold them."""
+        """Yield the triples of the extracted facts, and of the subgraphs that hold them."""
         return map(
             rdf.to_triple,
             downloads.graph_statements(self._stack, *self._manifest_and_children(name)),
         )
 
     def export(self, name: str) -> Iterator[rdf.Triple]:
-        """Its provenance and then its graph, both of one revision."""
+        """Yield the provenance and then the graph, both of the same revision."""
         parts = self._manifest_and_children(name)
         facts = chain(
             downloads.provenance_statements(*parts), downloads.graph_statements(self._stack, *parts)
@@ -157,7 +166,7 @@ class Client:
         return map(rdf.to_triple, facts)
 
     def extraction(self, name: str) -> Extraction | None:
-        """None if its flow ends at the chunker."""
+        """Return what the stages after the chunker have made so far, or None if none has run."""
         return summarize_extraction(self._stack, self._record(name))
 
     def search(
@@ -169,58 +178,67 @@ class Client:
         user: str = DEFAULT_SCOPE,
         collection: str = DEFAULT_SCOPE,
     ) -> list[Hit]:
-        asked = SearchRequest(
+        """Return the chunks, entities or rows that are nearest in meaning to the question."""
+        request = SearchRequest(
             question=question, kind=kind, limit=limit, user=user, collection=collection
         )
-        return queries.search(self._stack, asked)
+        return queries.search(self._stack, request)
 
     def facts(
         self, entity: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
     ) -> Iterator[SourcedFact]:
-        """By a name or an IRI. A fact comes once for each chunk that states it."""
+        """Yield the facts about an entity's name or IRI, once for each chunk that states them."""
         return queries.facts(self._stack, entity, Owner(user=user, collection=collection))
 
     def rows(
         self, schema: str, *, user: str = DEFAULT_SCOPE, collection: str = DEFAULT_SCOPE
     ) -> Iterator[SourcedRow]:
+        """Yield the rows that were extracted with the named schema."""
         return queries.rows(self._stack, schema, Owner(user=user, collection=collection))
 
     def flows(self) -> dict[str, Flow]:
+        """Return the stack's flows by name."""
         return self._stack.flows.all()
 
     def define_flow(self, name: str, *, like: str | None = None, **parameters: object) -> str:
-        """Make or change one. `ontology` and `row_schema` are paths. Returns its name as stored."""
-        from docflow.client.flows import define  # The layer lacks what reads those files.
+        """Create or change a flow, and return its name as stored.
+
+        The parameters `ontology` and `row_schema` are paths of files.
+        """
+        from docflow.client.flows import define  # The layer has no YAML or RDF parser.
 
         return define(self._stack, name, like, parameters)
 
     def reprocess(
         self, name: str, *, collection: str | None = None, restore: bool = True, **options: object
     ) -> None:
-        """Make a new revision. The options hold until the next upload, and a move for good.
+        """Request a new revision, with no new upload.
 
-        A removed document is decoded again from its upload, unless `restore` is false.
+        The options last until the next upload, and a move to `collection` is permanent. A removed
+        document is decoded again from its upload, unless `restore` is false.
         """
         changes = uploads.options_as_metadata(self._stack, options)
         updates.reprocess(self._stack, self._record(name), changes, collection, restore)
 
     def republish(self, name: str) -> None:
+        """Request that a document's events be sent again, without decoding it."""
         updates.republish(self._stack, self._record(name))
 
     def remove(self, name: str, *, delete_upload: bool = False) -> None:
+        """Request that a document's content be deleted from the library."""
         updates.remove(self._stack, name, delete_upload)
 
     def backfill(self, address: str, on_key: Callable[[str], object] = lambda _: None) -> int:
-        """Have every object under `s3://bucket/prefix` looked at, and return how many."""
-        return sum(1 for _ in map(on_key, uploads.backfill(self._stack, address)))
+        """Queue every object under `s3://bucket/prefix`, and return how many there were."""
+        return sum(1 for _ in map(on_key, operations.backfill(self._stack, address)))
 
     def redrive(self) -> dict[str, int]:
-        """Try dead letters again. Returns how many went back to each queue."""
-        return dict(Counter(updates.redrive(self._stack)))
+        """Retry the dead letters, and return how many went back to each queue."""
+        return dict(Counter(operations.redrive(self._stack)))
 
-    def tail(self) -> AbstractContextManager[Iterator[tail.Event]]:
-        """`with client.tail() as events:` gives lifecycle events as EventBridge delivers them."""
-        return tail.tail(self._stack)
+    def tail(self) -> AbstractContextManager[Iterator[operations.Event]]:
+        """Return a context manager whose value yields lifecycle events as they arrive."""
+        return operations.tail(self._stack)
 
     def _manifest_and_children(self, name: str) -> tuple[Manifest, list[Child]]:
         record = self._record(name)

@@ -1,4 +1,4 @@
-"""A document's content, out of the library."""
+"""Read a document's text, files and triples from the library."""
 
 import shutil
 import tempfile
@@ -24,6 +24,7 @@ from docflow.publishing import provenance
 
 
 def read_content(stack: Stack, name: str, page: int | None) -> Iterator[bytes]:
+    """Yield the bytes of a document's published children, of one page, or of one child."""
     for index, child in enumerate(_find_children(stack, name, page)):
         yield SEPARATOR.encode() * bool(index) + _read_child(stack, child)
 
@@ -33,10 +34,10 @@ def read_text(stack: Stack, child: Child) -> str:
 
 
 def read_message_text(objects: LibraryBucket, message: Mapping[str, Any]) -> str | None:
-    """A message's text, if the bucket shows that its revision is still the current one.
+    """Return a message's text, or None if its revision is no longer the current one.
 
-    The manifest is replaced before an old revision's objects are deleted, and an overtaken worker
-    can briefly put back a removed document's manifest, so neither is proof without the other.
+    Both the object and the manifest are checked. An old revision's objects outlive its manifest
+    for a moment, and a late invocation can briefly restore a removed document's manifest.
     """
     body = objects.read(message["location"]["key"])
     current = objects.rank(keys.manifest_key(message["metadata"]["root"]))
@@ -67,7 +68,7 @@ def _find_children(stack: Stack, name: str, page: int | None) -> list[Child]:
 
 
 def download_tree(stack: Stack, record: Record, out: Path) -> Path:
-    """An earlier download is replaced only once this one is whole."""
+    """Download the last good revision. An earlier download is replaced only once this is whole."""
     manifest = lookup.get_manifest(stack, record)
     chunks = _chunks(stack.records.children(record))
     wanted = {child.key for child in (*manifest.children, *chunks)}
@@ -85,6 +86,7 @@ def download_tree(stack: Stack, record: Record, out: Path) -> Path:
 
 
 def download_source(stack: Stack, manifest: Manifest, path: Path) -> bool:
+    """Save the kept copy or else the unchanged upload, and return whether there was either."""
     if manifest.source_key:
         stack.objects.download(manifest.source_key, path)
         return True
@@ -97,12 +99,14 @@ def download_source(stack: Stack, manifest: Manifest, path: Path) -> bool:
 
 
 def provenance_statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+    """Yield the statements that describe a revision, its children and its chunks."""
     yield from provenance.describe_document(manifest)
     for _, siblings in groupby(_chunks(children), lambda chunk: chunk.parent_id):
         yield from provenance.describe_chunks(manifest, list(siblings))
 
 
 def graph_statements(stack: Stack, manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:
+    """Yield the statements that were extracted from a revision's chunks."""
     for chunk in _chunks(children) if stack.flows.get(manifest).patterns else ():
         if found := stack.findings.get(chunk):
             yield from provenance.describe_findings(manifest, chunk, found)

@@ -1,4 +1,4 @@
-"""Make a flow from another and from the user's files, and refuse now what could not run."""
+"""Define a flow from another flow and the user's files, and refuse one that could not run."""
 
 import json
 from collections.abc import Mapping
@@ -16,33 +16,36 @@ from docflow.model.options import Options
 
 
 def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, Any]) -> str:
-    """Returns the name as it is stored."""
+    """Validate and store a flow, and return its normalized name."""
     given = {key: value for key, value in parameters.items() if value is not None}
     with translate_rejections():
-        if (name := _as_stored(name)) == "decode":
+        if (name := _normalize_name(name)) == "decode":
             raise LibraryError("The flow decode has no stages. Give yours another name.")
-        start = stack.flows.get_by_name(_as_stored(like)) if like else stack.flows.all().get(name)
+        base = (
+            stack.flows.get_by_name(_normalize_name(like)) if like else stack.flows.all().get(name)
+        )
         if "stages" in given:
             given["stages"] = tuple(dict.fromkeys(("chunk", *given["stages"])))
-        elif not (start and start.stages):
+        elif not (base and base.stages):
             raise LibraryError(f"{name} is new. Give it stages, or a flow with some to be like.")
-        flow = (start or BUILTIN_FLOWS["chunk"]).with_overrides(given | _files_read(given))
+        flow = (base or BUILTIN_FLOWS["chunk"]).with_overrides(given | _read_files(given))
         flow.reject_unused(given)
-        stack.check(name, flow)
+        stack.check_flow(name, flow)
     stack.flows.define(name, flow)
     return name
 
 
-def _as_stored(name: str) -> str:
+def _normalize_name(name: str) -> str:
     return Options().with_overrides({"flow": name}).flow
 
 
-def _files_read(given: Mapping[str, Any]) -> dict[str, object]:
-    readers = {"ontology": owl.read, "row_schema": _row_schema}
+def _read_files(given: Mapping[str, Any]) -> dict[str, object]:
+    """Return the parsed ontology and row schema, for those whose paths are given."""
+    readers = {"ontology": owl.read, "row_schema": _read_row_schema}
     return {key: read(Path(given[key])) for key, read in readers.items() if key in given}
 
 
-def _row_schema(path: Path) -> RowSchema:
+def _read_row_schema(path: Path) -> RowSchema:
     load = json.loads if path.suffix.lower() == ".json" else yaml.safe_load
     try:
         return RowSchema.model_validate(load(path.read_bytes()))

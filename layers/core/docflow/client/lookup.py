@@ -1,4 +1,4 @@
-"""From what a person types to a document or a child."""
+"""Find a document or a child by the id, key or address that a user gives."""
 
 from collections.abc import Iterator
 from typing import Self, get_args
@@ -30,7 +30,7 @@ class DocumentInfo(Revision):
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        """The user and collection are where it is now, even if a move has not succeeded yet."""
+        """Describe a record, with its present owner even if a move has not been decoded yet."""
         return cls.from_model(record, **record.owner.model_dump())
 
 
@@ -44,10 +44,12 @@ class StillQueued(LibraryError):
 
 
 def is_child_id(name: str) -> bool:
+    """Whether the name is the id of a page, section, image or chunk."""
     return name.startswith(_CHILD_PREFIXES)
 
 
 def split_address(address: str) -> tuple[str, str]:
+    """Return the bucket and the key of an s3:// address."""
     bucket, _, key = address.removeprefix("s3://").partition("/")
     return bucket, key
 
@@ -77,7 +79,7 @@ def _find_by_id(stack: Stack, document_id: str) -> Record | None:
 
 
 def _find_by_normalized_key(stack: Stack, bucket: str, typed: str) -> Record | None:
-    """The one document whose key is the same text, with only some of its accents decomposed."""
+    """Find the one document whose key differs from the typed one only in Unicode normalization."""
     spellings = key_spellings(typed)
     if normalize("NFC", spellings[-1]) == normalize("NFD", spellings[-1]):
         return None
@@ -90,6 +92,7 @@ def _find_by_normalized_key(stack: Stack, bucket: str, typed: str) -> Record | N
 
 
 def get_child(stack: Stack, child_id: str) -> tuple[Child, Record]:
+    """Return a child of a current revision, and its document's record."""
     if not is_child_id(child_id):
         advice = "`docflow status DOCUMENT --children` lists them, and `docflow facts` a fact's."
         raise LibraryError(f"Give a child's id. {advice}")
@@ -104,7 +107,7 @@ def get_child(stack: Stack, child_id: str) -> tuple[Child, Record]:
 
 
 def get_manifest(stack: Stack, record: Record) -> Manifest:
-    """Of the readable revision."""
+    """Return the last good revision's manifest, or raise `LibraryError` if there is none."""
     if record.readable_revision is None:
         why = f": {record.error.message}" if record.error else f". {_ADVICE[record.status]}"
         raise LibraryError(f"{record.source.key} is {record.status}, and has no content{why}")
@@ -114,6 +117,7 @@ def get_manifest(stack: Stack, record: Record) -> Manifest:
 def list_records(
     stack: Stack, status: Status | None, user: str | None, collection: str | None
 ) -> Iterator[Record]:
+    """Yield the records that match each filter that is given."""
     if user and collection and status != "removed":
         records = stack.records.in_collection(user, collection)
     else:
@@ -127,7 +131,7 @@ def list_records(
 
 
 def get_upload(stack: Stack, location: Location) -> Upload | None:
-    """None too if this user may not look at it."""
+    """Return the upload at a location, or None if there is none or the caller may not read it."""
     try:
         return stack.uploads.head(location)
     except Failed:

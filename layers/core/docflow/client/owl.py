@@ -1,4 +1,4 @@
-"""An ontology's named classes and properties, from OWL or RDFS. What it imports is not fetched."""
+"""Read an ontology's named classes and properties from OWL or RDFS. Imports are not fetched."""
 
 import re
 from collections import Counter
@@ -16,36 +16,41 @@ from docflow.model.extraction_schemas import Class, Ontology, Property, name_key
 from docflow.model.text import short_title
 
 _CLASSES = (OWL.Class, RDFS.Class)
-_LINKS = (
+_OBJECT_PROPERTIES = (
     *(OWL.ObjectProperty, OWL.SymmetricProperty, OWL.AsymmetricProperty, OWL.TransitiveProperty),
     *(OWL.InverseFunctionalProperty, OWL.ReflexiveProperty, OWL.IrreflexiveProperty),
 )
-_PROPERTIES = (*_LINKS, OWL.DatatypeProperty, OWL.FunctionalProperty, RDF.Property)
+_PROPERTIES = (*_OBJECT_PROPERTIES, OWL.DatatypeProperty, OWL.FunctionalProperty, RDF.Property)
 _NOT_IN_AN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _BASE = "https://docflow.invalid/ontology"
-"""For a file that gives no base. Otherwise its path would become part of its names."""
+"""The base IRI of a file that declares none. Without it, the file's path would be in its IRIs."""
 
 
 def read(path: Path) -> Ontology:
-    graph = _parsed(path)
-    related = {end for pair in graph.subject_objects(RDFS.subClassOf) for end in pair}
-    classes = _named(graph, _typed(graph, _CLASSES) | related)
-    properties = _named(graph, _typed(graph, _PROPERTIES))
+    """Return the ontology in a Turtle or RDF/XML file, or raise `LibraryError`."""
+    graph = _parse(path)
+    related = {node for pair in graph.subject_objects(RDFS.subClassOf) for node in pair}
+    classes = _assign_names(graph, _find_instances(graph, _CLASSES) | related)
+    properties = _assign_names(graph, _find_instances(graph, _PROPERTIES))
     classes.pop(OWL.Thing, None)
     if not classes:
         raise LibraryError(f"{path} declares no owl:Class or rdfs:Class. Save it as Turtle.")
-    own = sorted(iri for iri in graph.subjects(RDF.type, OWL.Ontology) if isinstance(iri, URIRef))
-    if bad := next(filter(_NOT_IN_AN_IRI.search, (*own, *classes, *properties)), None):
+    ontology_iris = sorted(
+        iri for iri in graph.subjects(RDF.type, OWL.Ontology) if isinstance(iri, URIRef)
+    )
+    if bad := next(filter(_NOT_IN_AN_IRI.search, (*ontology_iris, *classes, *properties)), None):
         raise LibraryError(f"In {path}, <{bad}> is no IRI. Write a space in one as %20.")
     return Ontology(
-        iri=str(own[0]) if own else _BASE,
-        classes=tuple(_class(graph, iri, name) for iri, name in classes.items()),
-        properties=tuple(_property(graph, iri, name, classes) for iri, name in properties.items()),
+        iri=str(ontology_iris[0]) if ontology_iris else _BASE,
+        classes=tuple(_build_class(graph, iri, name) for iri, name in classes.items()),
+        properties=tuple(
+            _build_property(graph, iri, name, classes) for iri, name in properties.items()
+        ),
     )
 
 
-def _parsed(path: Path) -> Graph:
-    """`.owl` may be either syntax, so the content decides."""
+def _parse(path: Path) -> Graph:
+    """Parse the file in the syntax that its content shows, since `.owl` is used for both."""
     data = path.read_bytes()
     markup = data.replace(b"\0", b"")  # So that tags are found in UTF-16 too.
     if b"<Ontology" in markup and b"<rdf:RDF" not in markup:
@@ -58,51 +63,58 @@ def _parsed(path: Path) -> Graph:
         raise LibraryError(f"{path} is not Turtle or RDF/XML: {reason}") from None
 
 
-def _typed(graph: Graph, types: Collection[URIRef]) -> set[Node]:
+def _find_instances(graph: Graph, types: Collection[URIRef]) -> set[Node]:
     return {iri for kind in types for iri in graph.subjects(RDF.type, kind)}
 
 
-def _named(graph: Graph, found: Collection[Node]) -> dict[URIRef, str]:
-    """Each by its label, or else by the end of its IRI. Two of one name are told apart."""
+def _assign_names(graph: Graph, found: Collection[Node]) -> dict[URIRef, str]:
+    """Name each IRI by its label or its last segment. A repeated name gets a number."""
     names, seen = {}, Counter[str]()
     for iri in sorted(iri for iri in found if isinstance(iri, URIRef)):
-        name = _text(graph, iri, RDFS.label) or iri.replace("#", "/").rstrip("/").rpartition("/")[2]
+        name = (
+            _get_literal(graph, iri, RDFS.label)
+            or iri.replace("#", "/").rstrip("/").rpartition("/")[2]
+        )
         seen[key := name_key(name)] += 1
         names[iri] = name if seen[key] == 1 else f"{name} ({seen[key]})"
     return names
 
 
-def _text(graph: Graph, iri: URIRef, predicate: URIRef) -> str:
+def _get_literal(graph: Graph, iri: URIRef, predicate: URIRef) -> str:
+    """Return a label or a comment, in English if there is a choice."""
     texts = [text for text in graph.objects(iri, predicate) if isinstance(text, Literal)]
     best = min(texts, key=lambda t: (not (t.language or "en").startswith("en"), str(t)), default="")
     return short_title(str(best))
 
 
-def _class(graph: Graph, iri: URIRef, name: str) -> Class:
+def _build_class(graph: Graph, iri: URIRef, name: str) -> Class:
     above = graph.transitive_objects(iri, RDFS.subClassOf)
     ancestors = sorted(str(each) for each in above if isinstance(each, URIRef) and each != iri)
-    about = _text(graph, iri, RDFS.comment)
+    about = _get_literal(graph, iri, RDFS.comment)
     return Class(iri=str(iri), name=name, about=about, ancestors=tuple(ancestors))
 
 
-def _property(graph: Graph, iri: URIRef, name: str, classes: Collection[URIRef]) -> Property:
-    domain, range_ = (set(_ends(graph, iri, end)) for end in (RDFS.domain, RDFS.range))
+def _build_property(graph: Graph, iri: URIRef, name: str, classes: Collection[URIRef]) -> Property:
+    domain, range_ = (
+        set(_expand_unions(graph, iri, predicate)) for predicate in (RDFS.domain, RDFS.range)
+    )
     is_value = any(each == RDFS.Literal or str(each).startswith(str(XSD)) for each in range_)
     is_value = is_value or (iri, RDF.type, OWL.DatatypeProperty) in graph
-    is_entity = any((iri, RDF.type, kind) in graph for kind in _LINKS) or not range_.isdisjoint(
-        classes
-    )
+    is_entity = any(
+        (iri, RDF.type, kind) in graph for kind in _OBJECT_PROPERTIES
+    ) or not range_.isdisjoint(classes)
     return Property(
         iri=str(iri),
         name=name,
-        about=_text(graph, iri, RDFS.comment),
+        about=_get_literal(graph, iri, RDFS.comment),
         takes="value" if is_value else "entity" if is_entity else "either",
         domain=tuple(sorted(map(str, domain.intersection(classes)))),
         range=tuple(sorted(map(str, range_.intersection(classes)))),
     )
 
 
-def _ends(graph: Graph, iri: URIRef, end: URIRef) -> Iterator[Node]:
-    for each in graph.objects(iri, end):
+def _expand_unions(graph: Graph, iri: URIRef, predicate: URIRef) -> Iterator[Node]:
+    """Yield a property's domain or range, with each union replaced by its members."""
+    for each in graph.objects(iri, predicate):
         union = graph.value(each, OWL.unionOf)
         yield from graph.items(union) if union else [each]

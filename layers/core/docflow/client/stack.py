@@ -1,4 +1,4 @@
-"""Find a stack's parts, on AWS or in `docflow serve`."""
+"""Find a stack's buckets, tables and queues, on AWS or under `docflow serve`."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -25,17 +25,18 @@ from docflow.stores.knowledge import KnowledgeStore
 
 LOCAL_ENDPOINT = f"http://127.0.0.1:{LOCAL_PORT}"
 LOCAL_DESCRIPTION = "docflow-local", "stack.json"
-"""The bucket and the key that stand in for CloudFormation."""
+"""The bucket and key of a local stack's parameters and outputs, as it has no CloudFormation."""
 LOCAL_FUNCTIONS = "LambdaEndpoint"
-"""In that description."""
+"""The entry of that description that holds the URL of the local Lambda API."""
 
 
 class LibraryError(Exception):
-    """What was asked cannot be done. The message says what to do instead."""
+    """A request that cannot be carried out. The message says what to do instead."""
 
 
 @contextmanager
 def translate_rejections() -> Iterator[None]:
+    """Raise a `Rejected` from the block as a `LibraryError`."""
     try:
         yield
     except Rejected as refusal:
@@ -44,14 +45,16 @@ def translate_rejections() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Stack:
+    """A running stack's resources, as the client reaches them."""
+
     aws: Clients
     description: Mapping[str, str]
-    """Its parameters and its outputs."""
-    functions: Callable[[], Any]
-    """Makes a client of Lambda."""
+    """The stack's parameters and outputs."""
+    create_lambda_client: Callable[[], Any]
 
     @classmethod
     def from_cloudformation(cls, name: str, session: boto3.Session, aws: Clients) -> Self:
+        """Look up a deployed stack by its name."""
         try:
             (found,) = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
         except ClientError as error:
@@ -67,6 +70,7 @@ class Stack:
 
     @classmethod
     def from_local_server(cls, endpoint: str, aws: Clients) -> Self:
+        """Read the description that `docflow serve` stores in its S3."""
         bucket, key = LOCAL_DESCRIPTION
         once = Clients.local(endpoint, Config(retries={"total_max_attempts": 1}))
         try:
@@ -78,15 +82,18 @@ class Stack:
             aws, description, lambda: create_local_client("lambda", description[LOCAL_FUNCTIONS])
         )
 
-    def check(self, name: str, flow: Flow) -> None:
+    def check_flow(self, name: str, flow: Flow) -> None:
+        """Raise `Rejected` if the flow needs a file or a stage that is missing."""
         has_chunker = "ChunkQueueUrl" in self.description
         flow.check_runnable(name, has_chunker=has_chunker, has_extraction=self.has_extraction)
 
     @property
     def has_extraction(self) -> bool:
+        """Whether the extractor, the indexer and their stores are deployed."""
         return "KnowledgeTable" in self.description
 
     def get_extraction_output(self, output: str) -> str:
+        """Return an output of the extraction stack, or raise `LibraryError` if there is none."""
         if not self.has_extraction:
             raise LibraryError("This stack has no stores to ask. Deploy it with Extraction=true.")
         return self.description[output]

@@ -1,10 +1,10 @@
-"""Where a child's text, or a fact, came from."""
+"""Trace a child or a fact back to its place in the original file."""
 
 import re
 from collections.abc import Iterator
 
 from docflow.client import downloads, lookup
-from docflow.client.extraction import summarize_extraction
+from docflow.client.progress import summarize_extraction
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import keys
 from docflow.model.elements import ElementRecord
@@ -14,32 +14,37 @@ from docflow.model.manifest import Child, FrozenModel, Manifest, Origin, Problem
 
 
 class ElementBox(FrozenModel):
+    """Where an element is on its page."""
+
     page_number: int | None
     bbox: Box
     category: str
 
 
 class Trace(FrozenModel):
+    """The origin of a child or a fact: its document, parents, offsets and boxes."""
+
     document_id: str
     revision: int
     file_name: str
     source: Origin
     facts: tuple[Fact, ...] = ()
-    """The one that was traced, or all of a subgraph's."""
+    """The traced fact, or all the facts of a traced subgraph."""
     subgraph_id: str | None = None
     path: tuple[Child, ...]
-    """The child, or a fact's chunk; then its parent, and so on up to the document."""
+    """The child, or a fact's chunk, followed by each of its ancestors below the document."""
     page_number: int | None
     char_offset: int | None
     char_length: int | None
     boxes: tuple[ElementBox, ...]
-    """Of the elements that it touches. For a fact, of those that say most of it."""
+    """The boxes of the elements that it overlaps, or for a fact of those that match it best."""
     text: str
     problems: tuple[Problem, ...] = ()
-    """What the models failed to make of a chunk."""
+    """What failed when the chunk was embedded or its facts were extracted."""
 
 
 def build_trace(stack: Stack, name: str) -> Trace:
+    """Return the trace of a child's, a fact's or a subgraph's id."""
     child_id, index = keys.parse_extraction_id(name) or (name, None)
     child, record = lookup.get_child(stack, child_id)
     manifest = lookup.get_manifest(stack, record)
@@ -47,13 +52,15 @@ def build_trace(stack: Stack, name: str) -> Trace:
     while parent := by_id.get(path[-1].parent_id):
         path.append(parent)
     facts = _get_facts(stack, child, index) if child_id != name else ()
-    touched = list(_overlapping_elements(stack, manifest, child))
+    elements = list(_overlapping_elements(stack, manifest, child))
     if index is not None:
-        touched = _best_matching(facts[0], touched, downloads.read_text(stack, path[1]))
-    boxed = [ElementBox.model_validate(each, from_attributes=True) for each in touched if each.bbox]
+        elements = _best_matching(facts[0], elements, downloads.read_text(stack, path[1]))
+    boxed = [
+        ElementBox.model_validate(each, from_attributes=True) for each in elements if each.bbox
+    ]
     if child.bbox:
         boxed = [ElementBox(page_number=child.page_number, bbox=child.bbox, category="Image")]
-    made = summarize_extraction(stack, record) if child.document_type == "chunk" else None
+    extraction = summarize_extraction(stack, record) if child.document_type == "chunk" else None
     return Trace.from_model(
         child,
         document_id=manifest.id,
@@ -65,7 +72,7 @@ def build_trace(stack: Stack, name: str) -> Trace:
         path=path,
         boxes=boxed,
         text="" if child.document_type == "image" else downloads.read_text(stack, child),
-        problems=made.problems.get(child.id, ()) if made else (),
+        problems=extraction.problems.get(child.id, ()) if extraction else (),
     )
 
 
@@ -95,7 +102,7 @@ def _overlapping_elements(
 def _best_matching(
     fact: Fact, elements: list[ElementRecord], parent_text: str
 ) -> list[ElementRecord]:
-    """A model may reword a fact, so this goes by the words that each element shares with it."""
+    """Return the elements that share the most words with a fact, which may be reworded."""
     words = _words(str(fact))
     shared = [len(words & _words(element.text_in(parent_text))) for element in elements]
     most = max(shared, default=0)

@@ -1,10 +1,10 @@
-"""Reprocess, republish, remove and redrive.
+"""Request that a document be reprocessed, republished or removed.
 
-The client changes the record and sends the decoder on an errand. So it takes the right to write to
-the table to do any of this, and no message can.
+The client writes the request to the document's record, and then queues a `ReconcileRequest` for
+the decoder. So these need the right to write to the table, and no message alone can cause them.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 from docflow.client.lookup import StillQueued, get_record
 from docflow.client.stack import LibraryError, Stack
@@ -15,15 +15,14 @@ from docflow.model.ownership import OwnerNames, owner_for_new_document
 from docflow.model.record import Record, has_events
 from docflow.model.text import sanitize_text
 from docflow.model.uploads import Location, ReconcileRequest, Upload
-from docflow.publishing.queues import Queue
 
 _BACKUP_DELAY_SECONDS = 120
-_DEAD_LETTER_CODES = ("retries-exhausted", "publish-failed")
 
 
 def reprocess(
     stack: Stack, record: Record, changes: Mapping[str, str], collection: str | None, restore: bool
 ) -> None:
+    """Request a new revision with changed options, and perhaps in another collection."""
     if collection and "{collection}" in stack.key_pattern:
         raise LibraryError(
             "Here a document's key names its collection. Upload it to the other one."
@@ -32,31 +31,33 @@ def reprocess(
     def request_reprocess_of(current: Record) -> Record:
         if current.status == "removed" and not restore:
             raise LibraryError(f"{record.source.key} has been removed.")
-        stamp, upload = _head_upload(stack, current)
-        if stamp is None and not current.kept and not current.was_unreadable:
+        token, upload = _head_upload(stack, current)
+        if token is None and not current.kept and not current.was_unreadable:
             raise LibraryError(f"The upload {record.source.key} is gone. Upload it again.")
-        seen = current.with_upload_token(stamp) if stamp else current
-        asked = seen.request_reprocess(changes, collection and sanitize_text(collection))
-        if collection and _names_other_owner(stack, asked, upload):
+        seen = current.with_upload_token(token) if token else current
+        requested = seen.request_reprocess(changes, collection and sanitize_text(collection))
+        if collection and _names_other_owner(stack, requested, upload):
             raise LibraryError(
                 f"{record.source.key} was not moved: its key holds another owner's upload. "
                 "Upload the document again, and then move it."
             )
-        return asked
+        return requested
 
-    _update_record(stack, record, request_reprocess_of)
+    update_record(stack, record, request_reprocess_of)
 
 
 def republish(stack: Stack, record: Record) -> None:
+    """Request that a document's events be sent again."""
     if not has_events(record.status, record.readable_revision):
         advice = "Wait for it." if record.status == "processing" else "Reprocess it."
         raise LibraryError(
             f"{record.source.key} is {record.status}, with no events to send. {advice}"
         )
-    _update_record(stack, record, Record.request_republish)
+    update_record(stack, record, Record.request_republish)
 
 
 def remove(stack: Stack, name: str, delete_upload: bool) -> None:
+    """Mark a document as removed, even one whose first upload is still queued."""
     try:
         record = get_record(stack, name)
     except StillQueued as queued:
@@ -66,18 +67,18 @@ def remove(stack: Stack, name: str, delete_upload: bool) -> None:
     def remove_from(current: Record) -> Record:
         if not current.revision:  # A tombstone with no revision would pass for no document.
             current = current.claim_revision(first_request, "", "", None)
-        stamp, upload = _head_upload(stack, current)
-        seen = current.with_upload_token(stamp) if stamp else current
+        token, upload = _head_upload(stack, current)
+        seen = current.with_upload_token(token) if token else current
         if _names_other_owner(stack, seen, upload):
             seen = seen.without_owner()
-        return seen.remove(stamp)
+        return seen.remove(token)
 
     location = Location.from_source(record.id, record.source)
-    if location.is_inline:  # Its rank stays, to hold off a duplicate of its message.
+    if location.is_inline:  # An empty object stays, so that a duplicate message is ignored.
         stack.objects.empty(location.key)
     elif delete_upload:
         stack.aws.s3.delete_object(Bucket=location.bucket, Key=location.key)
-    _update_record(stack, record, remove_from)
+    update_record(stack, record, remove_from)
 
 
 def _first_request(stack: Stack, upload: Upload) -> Request:
@@ -85,35 +86,8 @@ def _first_request(stack: Stack, upload: Upload) -> Request:
     return upload.location.request(Options()).replace(**owner.model_dump())
 
 
-def redrive(stack: Stack) -> Iterator[str]:
-    """Yields, for each dead letter, the name of the queue that it went back to."""
-    ingest = stack.description["IngestQueueUrl"].rpartition("/")[2]
-    for record in stack.records.with_status("failed"):
-        if record.error and record.error.code in _DEAD_LETTER_CODES:
-            _update_record(stack, record, _reprocess_if_failed)
-            yield ingest
-    urls = stack.description["Redrives"].split()
-    for dead_letters, origin in zip(urls[::2], urls[1::2], strict=True):
-        moved = _move_messages(Queue(stack.aws.sqs, dead_letters), Queue(stack.aws.sqs, origin))
-        yield from [origin.rpartition("/")[2]] * moved
-
-
-def _move_messages(dead_letters: Queue, origin: Queue) -> int:
-    """About as many as there are now: one that fails again must not go round for ever."""
-    depth, moved = dead_letters.depth(), 0
-    for bodies in dead_letters.receive_batches(seconds_to_wait=1) if depth else ():
-        if moved >= depth:
-            break
-        origin.send(bodies)
-        moved += len(bodies)
-    return moved
-
-
-def _reprocess_if_failed(record: Record) -> Record:
-    return record.request_reprocess({}) if record.status == "failed" else record
-
-
-def _update_record(stack: Stack, record: Record, change: Callable[[Record], Record]) -> None:
+def update_record(stack: Stack, record: Record, change: Callable[[Record], Record]) -> None:
+    """Change a record, and queue a request for the decoder to act on it."""
     request = ReconcileRequest(attend_to=record.id).model_dump_json()
     stack.ingest_queue.send([request], _BACKUP_DELAY_SECONDS)  # In case this stops after the write.
     stack.records.update(record, change)

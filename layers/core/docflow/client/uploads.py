@@ -1,7 +1,6 @@
-"""Put files in the input bucket, and tell the decoder of objects that it has not heard of."""
+"""Choose an upload's key and metadata, and put the file in the input bucket."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -9,10 +8,8 @@ from uuid import uuid4
 
 from botocore.exceptions import ClientError
 
-from docflow.aws.batches import split_batches
-from docflow.client.lookup import get_upload, split_address
+from docflow.client.lookup import get_upload
 from docflow.client.stack import LibraryError, Stack, translate_rejections
-from docflow.library.bucket import LibraryBucket
 from docflow.library.uploads import encode_metadata
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, to_kebab_case
@@ -37,7 +34,7 @@ def key_name(name: str) -> str:
 
 
 def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -> str:
-    """Owners get folders of their own, so that one's report.pdf does not replace another's."""
+    """Return an upload's key. Each owner has a folder, so that equal names do not collide."""
     owner = {"user": user or DEFAULT_SCOPE, "collection": collection or DEFAULT_SCOPE}
     if any("/" in value for value in owner.values()):
         raise LibraryError("A user or a collection is a folder's name. Give one with no slash.")
@@ -54,11 +51,11 @@ def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -
 
 
 def options_as_metadata(stack: Stack, options: Mapping[str, object]) -> dict[str, str]:
-    """As metadata. Only those that were given, so that the rest stay the stack's own."""
+    """Validate the given options, and return them as metadata, without any default."""
     given = {to_kebab_case(name): value for name, value in options.items() if value is not None}
     with translate_rejections():
         chosen = Options().with_overrides(given)
-        stack.check(chosen.flow, stack.flows.get_by_name(chosen.flow))
+        stack.check_flow(chosen.flow, stack.flows.get_by_name(chosen.flow))
     return {
         name: str(value).lower() for name, value in chosen.model_dump().items() if name in given
     }
@@ -66,6 +63,7 @@ def options_as_metadata(stack: Stack, options: Mapping[str, object]) -> dict[str
 
 def put(stack: Stack, path: Path, key: str, metadata: Mapping[str, str]) -> str:
     # S3's clock has whole seconds, so this is what tells two quick uploads of one file apart.
+    """Upload a file, and return its s3:// address."""
     headers = {"upload": uuid4().hex} | {k: encode_metadata(v) for k, v in metadata.items()}
     if sum(len(name + value) for name, value in headers.items()) > _MAX_METADATA_BYTES:
         raise LibraryError("S3 holds 2 KB of metadata. Shorten the title, user or collection.")
@@ -84,21 +82,3 @@ def _reserve_owner(stack: Stack, location: Location, metadata: Mapping[str, str]
         record = record or Record.initial(location.request(Options()))
         if record.status == "removed" and (upload := get_upload(stack, location)):
             stack.records.update(record, lambda r: r.reserve_for(names, upload.stamp))
-
-
-def backfill(stack: Stack, address: str) -> Iterator[str]:
-    """Yields each key once the decoder is told of it. It skips what is up to date."""
-    bucket, prefix = split_address(address)
-    if not address.startswith("s3://") or not bucket:
-        raise LibraryError(f"{address} is not an address such as s3://bucket/prefix.")
-    if bucket not in (stack.input_bucket, stack.description["ExistingBucket"]):
-        raise LibraryError(
-            f"The decoder may not read {bucket}. Deploy with ExistingBucket={bucket}."
-        )
-    files = (
-        key for key in LibraryBucket(stack.aws.s3, bucket).keys(prefix) if not key.endswith("/")
-    )
-    for keys in split_batches(files, 1000):
-        details = ({"bucket": {"name": bucket}, "object": {"key": key}} for key in keys)
-        stack.ingest_queue.send(json.dumps({"source": "aws.s3", "detail": d}) for d in details)
-        yield from keys

@@ -23,7 +23,7 @@ _per_thread = threading.local()
 
 
 class Document(Manifest):
-    """A manifest's fields, and the content that they name."""
+    """A decoded file: its manifest's fields, and access to its children's content."""
 
     _root: Path = PrivateAttr()
     _keep_alive: object = PrivateAttr()
@@ -37,11 +37,11 @@ class Document(Manifest):
 
     @property
     def chunks(self) -> list[Child]:
-        """In reading order. There are none unless the flow makes them."""
+        """The chunks in reading order. There are none unless the flow makes them."""
         return read_chunk_list(self, self._root)
 
     def read(self, child: Child) -> bytes:
-        """A page's, section's or chunk's UTF-8 text, or an image's bytes."""
+        """Return a page's, section's or chunk's UTF-8 text, or an image's bytes."""
         return (self._root / child.key).read_bytes()
 
 
@@ -77,7 +77,7 @@ def decode(
         user=user,
         collection=collection,
         options=chosen,
-        source=_origin(file, limits),
+        source=_describe_source(file, limits),
     )
     document = Document.from_model(_decode_into(root, file, revision, limits, timeout))
     document._root, document._keep_alive = root, temporary
@@ -85,12 +85,13 @@ def decode(
 
 
 def check_flow(name: object) -> None:
+    """Raise `Rejected` if the flow needs a stack, as all but `decode` and `chunk` do."""
     if name not in ("decode", "chunk"):
         advice = "a folder takes decode or chunk, and `docflow run` has the other flows"
         raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
 
 
-def _origin(file: Path, limits: Limits) -> Origin:
+def _describe_source(file: Path, limits: Limits) -> Origin:
     size = file.stat().st_size
     with file.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256") if size <= limits.max_file_size else None
@@ -101,47 +102,52 @@ def _origin(file: Path, limits: Limits) -> Origin:
 def _decode_into(
     root: Path, file: Path, revision: Revision, limits: Limits, timeout: float
 ) -> Manifest:
-    """Decoding an unchanged file again keeps its revision, and with it its children's ids."""
+    """Decode a file under `root`. An unchanged file keeps its revision and its children's ids."""
     current = root / keys.manifest_key(revision.id)
     current.parent.mkdir(parents=True, exist_ok=True)
-    previous = _manifest_at(current)
+    previous = _read_manifest(current)
     with tempfile.TemporaryDirectory(prefix=".work-", dir=current.parent) as work:
         # A link with a plain name, since a file's own may hold bytes that JSON cannot.
         (link := Path(work, "upload")).symlink_to(file)
 
-        def decoded(**numbering: object) -> Manifest:
+        def decode_as(**numbering: object) -> Manifest:
             numbered = revision.replace(**numbering)
             task = Decode(path=link, revision=numbered, limits=limits, root=Path(work))
-            answer = _supervisor().run(task, ResourceLimits(timeout, _memory()))
+            answer = _get_supervisor().run(task, ResourceLimits(timeout, _memory_limit()))
             assert isinstance(answer, Manifest)
             return answer
 
         if previous and _is_unchanged(previous, revision):
-            manifest = decoded(revision=previous.revision, started_at=previous.started_at)
-            if not manifest.error and manifest.options != previous.options:  # Another encoding.
-                manifest = decoded(revision=previous.revision + 1)
+            manifest = decode_as(revision=previous.revision, started_at=previous.started_at)
+            if not manifest.error and manifest.options != previous.options:  # A new encoding.
+                manifest = decode_as(revision=previous.revision + 1)
         else:
-            last = previous.revision if previous else max(_revisions(current.parent), default=0)
-            manifest = decoded(revision=last + 1)
+            last = (
+                previous.revision if previous else max(_list_revisions(current.parent), default=0)
+            )
+            manifest = decode_as(revision=last + 1)
         if manifest.options.makes_chunks and not manifest.error:
             write_chunks(manifest, Path(work))
         _install(manifest, previous, Path(work), root)
     return manifest
 
 
-def _manifest_at(path: Path) -> Manifest | None:
+def _read_manifest(path: Path) -> Manifest | None:
     try:
         return Manifest.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
 
 
-def _revisions(folder: Path) -> list[int]:
+def _list_revisions(folder: Path) -> list[int]:
     return [int(each.name) for each in folder.iterdir() if each.name.isdecimal()]
 
 
 def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
-    """A manifest holds the type and encoding that were found, a request those that were given."""
+    """Whether the request is the one that made the manifest, and the version is the same.
+
+    The manifest holds the detected type and encoding, which the request need not have given.
+    """
     encoding = revision.options.encoding or previous.options.encoding
     options = revision.options.model_copy(update={"encoding": encoding})
     as_found = revision.replace(kind=previous.kind, options=options)
@@ -150,6 +156,7 @@ def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
 
 
 def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Path) -> None:
+    """Move a finished revision into place, and delete older ones if it is good."""
     current = root / keys.manifest_key(manifest.id)
     prefix = keys.revision_prefix(manifest.id, manifest.revision)
     if not manifest.error:
@@ -163,15 +170,15 @@ def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Pa
     (work / current.name).write_bytes(manifest.to_bytes())
     (work / current.name).replace(current)
     if not manifest.error:
-        for number in set(_revisions(current.parent)) - {manifest.revision}:
+        for number in set(_list_revisions(current.parent)) - {manifest.revision}:
             shutil.rmtree(root / keys.revision_prefix(manifest.id, number))
 
 
-def _memory() -> int:
+def _memory_limit() -> int:
     return int(psutil.virtual_memory().total * 0.8)
 
 
-def _supervisor() -> Supervisor:
-    """Each thread keeps a warm worker, which ends with it."""
+def _get_supervisor() -> Supervisor:
+    """Return this thread's supervisor, whose worker stays warm until the thread ends."""
     supervisor: Supervisor = vars(_per_thread).setdefault("supervisor", Supervisor())
     return supervisor

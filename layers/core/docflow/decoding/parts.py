@@ -18,7 +18,7 @@ _ITEM: TypeAdapter[Item] = TypeAdapter(
 
 
 def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[PageRange, ...]:
-    """Consecutive ranges that each take about `seconds_each` at most, or hold one page."""
+    """Return consecutive ranges that each take at most about `seconds_each`, or hold one page."""
     seconds_each = max(seconds_each, 2 * sum(page_seconds) / (MAX_RANGES - 1))
     ranges, first, seconds = [], 1, 0.0
     for number, cost in enumerate(page_seconds, 1):
@@ -36,6 +36,7 @@ def save(items: Iterable[Item], part: Path) -> None:
 
 
 def load(parts: Iterable[Path]) -> Iterator[Item]:
+    """Yield the items that `save` wrote to each file, in order."""
     for part in parts:
         with part.open("rb") as file:
             yield from (_ITEM.validate_python(json.loads(line)) for line in file)

@@ -1,6 +1,7 @@
-"""Run tasks in a worker process, so that a file that hangs, crashes or swells ends with a reason.
+"""Run tasks in a worker process, and report a hang, a crash or too much memory as a failure.
 
-The process stays warm between documents. Lambda has no /dev/shm, hence plain pipes.
+The process stays warm between documents. It is reached by plain pipes, since Lambda lacks the
+/dev/shm that multiprocessing needs.
 """
 
 import os
@@ -24,10 +25,10 @@ from docflow.model.manifest import Manifest
 
 _COMMAND = (sys.executable, "-P", "-m", "docflow.decoding.worker")
 _SECONDS_BETWEEN_CHECKS = 0.1
-_SECONDS_BETWEEN_CENSUSES = 0.5
+_SECONDS_BETWEEN_PROCESS_SCANS = 0.5
 """Finding the programs that the worker started means a look at every process on the machine."""
-# What the readers' libraries need. Credentials are among everything else.
-_INHERITED = (
+# The worker inherits only variables with these prefixes, and so no credentials.
+_INHERITED_VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_", "PYTHON", "LD_LIBRARY_PATH", "DYLD_", "XDG_", "MAGIC"),
     *("TESSDATA_", "UNSTRUCTURED_", "HF_HOME", "HF_HUB_", "NUMBA_", "OMP_", "OPENBLAS_", "MPL"),
 )
@@ -35,50 +36,59 @@ _INHERITED = (
 
 @dataclass(frozen=True)
 class ResourceLimits:
+    """The time and memory that one task may use."""
+
     seconds: float
     memory: int
     """Bytes, for the worker and the programs that it starts."""
 
 
 class Supervisor:
+    """Owns one worker process, and replaces it after a failure."""
+
     def __init__(self, workspace: Path | None = None, command: tuple[str, ...] = _COMMAND) -> None:
         self._workspace = workspace
         self._command = command
         self._worker: _Worker | None = None
 
-    def run(self, task: Task, allowance: ResourceLimits) -> Answer:
+    def run(self, task: Task, limits: ResourceLimits) -> Answer:
+        """Return the worker's answer, or a failed manifest if it crashes or passes a limit."""
         worker = self.warm_up()
         try:
-            answer = ANSWER.validate_json(worker.ask(TASK.dump_json(task), allowance))
+            answer = ANSWER.validate_json(worker.ask(TASK.dump_json(task), limits))
         except BaseException as error:
             self.close()
             if isinstance(error, Failed):
                 return Manifest.from_error(task.revision, error)
             raise
-        if worker.memory() > allowance.memory / 2:
-            self.close()  # The next document gets a full allowance, whatever this one left behind.
+        if worker.memory() > limits.memory / 2:
+            self.close()  # Memory that this document left in use must not count against the next.
         return answer
 
     def warm_up(self) -> "_Worker":
+        """Start the worker unless it is running, and return it."""
         if self._worker is None or not self._worker.is_alive():
             self._worker = _Worker(self._command, self._workspace)
         return self._worker
 
     def close(self) -> None:
+        """Kill the worker. The next task starts another."""
         if self._worker:
             self._worker.stop()
         self._worker = None
 
 
 class _Worker:
+    """A worker process, with a temporary folder of its own and no credentials."""
+
     def __init__(self, command: tuple[str, ...], workspace: Path | None) -> None:
         folder = tempfile.mkdtemp(prefix="docflow-", dir=workspace)
-        environment = {k: v for k, v in os.environ.items() if k.startswith(_INHERITED)}
+        environment = {k: v for k, v in os.environ.items() if k.startswith(_INHERITED_VARIABLES)}
         self._process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # A library's complaints can quote the document, and logs never do.
+            # A library's messages can quote the document, and logs never do.
             stderr=None if os.environ.get("DOCFLOW_DEBUG") else subprocess.DEVNULL,
             env=environment
             | {"TMPDIR": folder, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
@@ -87,17 +97,18 @@ class _Worker:
         )
         self.stop = weakref.finalize(self, _stop, self._process, folder, os.getpid())
         self._programs: list[psutil.Process] = []
-        self._next_census = 0.0
+        self._next_process_scan = 0.0
 
     def is_alive(self) -> bool:
-        """False in a forked copy of the parent too: the worker is not that one's child."""
+        """Whether the process runs. It counts as dead in a fork of its parent."""
         return self._process.poll() is None
 
-    def ask(self, line: bytes, allowance: ResourceLimits) -> bytes:
+    def ask(self, line: bytes, limits: ResourceLimits) -> bytes:
+        """Send a task and return the answer. Raise `Failed` on a crash or at a limit."""
         tasks, answers = self._process.stdin, self._process.stdout
         assert tasks
         assert answers
-        deadline = time.monotonic() + allowance.seconds
+        deadline = time.monotonic() + limits.seconds
         with suppress(BrokenPipeError):
             tasks.write(line + b"\n")
         answer = bytearray()
@@ -107,18 +118,19 @@ class _Worker:
                     raise _crashed(self._process.wait())
                 answer += received
             elif time.monotonic() > deadline:
-                raise _timeout(allowance.seconds)
-            elif self.memory() > allowance.memory:
+                raise _timeout(limits.seconds)
+            elif self.memory() > limits.memory:
                 raise out_of_memory()
         return bytes(answer)
 
     def memory(self) -> int:
+        """Return the resident bytes of the worker and of the programs that it started."""
         total = 0
         with suppress(psutil.Error):
             worker = psutil.Process(self._process.pid)
-            if time.monotonic() > self._next_census:
+            if time.monotonic() > self._next_process_scan:
                 self._programs = worker.children(recursive=True)
-                self._next_census = time.monotonic() + _SECONDS_BETWEEN_CENSUSES
+                self._next_process_scan = time.monotonic() + _SECONDS_BETWEEN_PROCESS_SCANS
             total = worker.memory_info().rss
         for program in self._programs:
             with suppress(psutil.Error):

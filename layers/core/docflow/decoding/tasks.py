@@ -1,4 +1,4 @@
-"""What the worker process is asked, and what it answers. Both cross a pipe as JSON."""
+"""The worker process's tasks and answers, which cross a pipe as JSON."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,7 +16,7 @@ class _Task(FrozenModel):
 
 
 class Decode(_Task):
-    """Write the document's children under `root`."""
+    """A task to write the document's children under `root`."""
 
     do: Literal["decode"] = "decode"
     root: Path
@@ -27,7 +27,7 @@ class Decode(_Task):
 
 
 class ReadRange(_Task):
-    """Save the items of some pages to the file `part`."""
+    """A task to read some pages, and save their items to the file `part`."""
 
     do: Literal["read-range"] = "read-range"
     pages: PageRange
@@ -35,6 +35,8 @@ class ReadRange(_Task):
 
 
 class Split(FrozenModel):
+    """The answer that a document is too slow to read whole, with the page ranges to read."""
+
     ranges: tuple[PageRange, ...]
 
 

@@ -36,11 +36,12 @@ _BROWSER_HEADERS = [
 
 
 def new_credentials() -> Credentials:
+    """Return random credentials for a container to sign its requests with."""
     return Credentials(f"DOCFLOW{secrets.token_hex(12).upper()}", secrets.token_hex(20))
 
 
 def container_variables(endpoint: str, credentials: Credentials) -> dict[str, str]:
-    """The environment that points the decoder's container at the local stack."""
+    """Return the environment that points the decoder's container at the local stack."""
     return {
         "DOCFLOW_ENDPOINT_URL": endpoint,
         "DOCFLOW_ENDPOINT_ACCESS_KEY_ID": credentials.access_key,
@@ -49,6 +50,7 @@ def container_variables(endpoint: str, credentials: Credentials) -> dict[str, st
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host is `localhost` or a loopback address."""
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
@@ -60,7 +62,7 @@ class Guard:
 
     application: WSGIApplication
     address: str
-    """The one that the server listens on."""
+    """The address that the server listens on."""
     credentials: Credentials | None = None
     """What a container must sign its requests with. Without them, no container is answered."""
 
@@ -89,7 +91,7 @@ class Guard:
 
 
 def refusal(reason: str) -> Response:
-    """A 403 in the form of an S3 error, which AWS's clients show."""
+    """Return a 403 in the form of an S3 error, whose message AWS's clients show."""
     body = f"<Error><Code>AccessDenied</Code><Message>{reason}</Message></Error>"
     return Response(body, 403, content_type="application/xml")
 

@@ -1,4 +1,4 @@
-"""all-MiniLM-L6-v2 through ONNX, which embeds in Bedrock's place."""
+"""The local stack's embedder, which runs all-MiniLM-L6-v2 with ONNX Runtime."""
 
 import json
 import os
@@ -16,44 +16,46 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FOLDER_VARIABLE = "DOCFLOW_MINILM_FOLDER"
 
 _MODEL, _TOKENIZER = _FILES = "onnx/model.onnx", "tokenizer.json"
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 
 
 class MiniLM:
+    """Embeds texts as unit vectors. The model is loaded on first use."""
+
     dimensions = 384
     max_chars = 600
-    """It was trained on 128 tokens."""
+    """About 128 tokens, the length that the model was trained on."""
 
     def __call__(self, texts: Sequence[str]) -> Embeddings:
-        vectors, counts = zip(*map(self._one, texts), strict=True)
+        vectors, counts = zip(*map(self._embed, texts), strict=True)
         return Embeddings(list(vectors), sum(counts))
 
-    def _one(self, text: str) -> tuple[list[float], int]:
-        """Embed one text, which needs no padding.
+    def _embed(self, text: str) -> tuple[list[float], int]:
+        """Return one text's vector and its number of tokens.
 
         In some scripts a character takes several tokens, so a text may need more than one pass.
         """
-        tokenizer, session = self._loaded
+        tokenizer, session = self._tokenizer_and_session
         ids = tokenizer.encode(text).ids
         total: Any = 0
-        for start in range(0, len(ids), _MOST_TOKENS):
-            part = ids[start : start + _MOST_TOKENS]
+        for start in range(0, len(ids), _MAX_TOKENS):
+            part = ids[start : start + _MAX_TOKENS]
             ones, zeros = [1] * len(part), [0] * len(part)
             inputs = {"input_ids": [part], "attention_mask": [ones], "token_type_ids": [zeros]}
             total += session.run(None, inputs)[0][0].sum(axis=0)
         return (total / (total @ total) ** 0.5).tolist(), len(ids)
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
+    def _tokenizer_and_session(self) -> tuple[Any, Any]:
         disable_telemetry()
         from onnxruntime import InferenceSession
         from tokenizers import Tokenizer
 
         try:
-            folder = fetched()
-        except FileNotFoundError as lack:  # Only docflow's own errors are shown with their text.
-            raise LlmError("model-refused", str(lack)) from None
-        # tokenizers 1.0 changed how these two are switched off, and added the step of compiling.
+            folder = ensure_downloaded()
+        except FileNotFoundError as error:  # Only docflow's own errors are shown with their text.
+            raise LlmError("model-refused", str(error)) from None
+        # tokenizers 1.0 changed how padding and truncation are turned off, and added `compile`.
         # The hi-res extra installs an earlier release, so both must work.
         settings = json.loads((folder / _TOKENIZER).read_bytes())
         tokenizer = Tokenizer.from_str(json.dumps(settings | {"padding": None, "truncation": None}))
@@ -61,15 +63,18 @@ class MiniLM:
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, session
 
 
-def fetched() -> Path:
-    """The model's folder. The local stack talks to loopback only, so another process downloads."""
+def ensure_downloaded() -> Path:
+    """Return the model's folder, downloading the model if need be.
+
+    Another process does the download, since the local stack may connect only to loopback.
+    """
     disable_telemetry()
     if chosen := os.environ.get(FOLDER_VARIABLE):
         folder: Path | None = Path(chosen)
-    elif not (folder := _cached()):
+    elif not (folder := _find_in_cache()):
         print(f"Downloading {REPOSITORY} (90 MB), this once.", file=sys.stderr)
         subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True, check=False)
-        folder = _cached()
+        folder = _find_in_cache()
     if folder and all((folder / name).is_file() for name in _FILES):
         return folder
     raise FileNotFoundError(
@@ -78,7 +83,7 @@ def fetched() -> Path:
     )
 
 
-def _cached() -> Path | None:
+def _find_in_cache() -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     model, tokenizer = (try_to_load_from_cache(REPOSITORY, name) for name in _FILES)

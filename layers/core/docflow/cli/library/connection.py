@@ -1,4 +1,4 @@
-"""What every library command does first: reach the stack, and find the documents that are meant."""
+"""Connect a command to its stack, and select the documents that its arguments mean."""
 
 import argparse
 import os
@@ -21,6 +21,8 @@ from docflow.model.record import Status
 def with_client(
     command: Callable[[Client, argparse.Namespace], int],
 ) -> Callable[[argparse.Namespace], int]:
+    """Decorate a command so that it is given a client, and AWS's errors become usage errors."""
+
     @wraps(command)
     def connected(args: argparse.Namespace) -> int:
         with as_usage_errors():
@@ -44,6 +46,7 @@ def _client(args: argparse.Namespace) -> Client:
 
 @contextmanager
 def as_usage_errors() -> Iterator[None]:
+    """Raise the client's and boto3's errors as a `UsageError` that says what to do."""
     try:
         yield
     except LibraryError as error:
@@ -64,10 +67,10 @@ def as_usage_errors() -> Iterator[None]:
 def select_documents(
     client: Client, args: argparse.Namespace, by_content: bool = False
 ) -> list[DocumentInfo]:
-    """The documents that the arguments name or pick.
+    """Return the documents that the arguments name, or that their filters match.
 
-    For a command that works `by_content`, a document counts as decoded while a good revision of it
-    is readable, whatever became of a later upload.
+    With `by_content`, a document counts as decoded while it has a good revision, whatever became
+    of a later upload.
     """
     has_filter = args.collection or args.user or args.status
     if bool(args.names) == bool(has_filter):
@@ -103,5 +106,6 @@ def _require_one_user(client: Client, collection: str, status: Status | None) ->
 def list_documents(
     client: Client, status: Status | None, user: str | None, collection: str | None
 ) -> list[DocumentInfo]:
+    """Return the matching documents once each, sorted by key."""
     found = client.documents(status, user, collection)
     return sorted({entry.id: entry for entry in found}.values(), key=lambda e: e.source.key)

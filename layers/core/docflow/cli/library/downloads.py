@@ -1,4 +1,4 @@
-"""`cat`, `get`, `trace` and `export`."""
+"""The commands that fetch content: `cat`, `get`, `export` and `trace`."""
 
 import argparse
 import base64
@@ -44,7 +44,7 @@ def get(client: Client, args: argparse.Namespace) -> int:
 
 @with_client
 def export(client: Client, args: argparse.Namespace) -> int:
-    with display.progress(beside_data=True) as progress:
+    with display.progress(prints_data=True) as progress:
         for entry in progress.track(_select_readable(client, args), description="Exporting"):
             lines = map(json.dumps if args.json else to_nquad, client.export(entry.id))
             sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
@@ -52,7 +52,7 @@ def export(client: Client, args: argparse.Namespace) -> int:
 
 
 def _select_readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
-    """One that is named and has no content is an error. One that was only picked is left out."""
+    """Select documents, leaving out those with no content unless they were named."""
     picked = select_documents(client, args, by_content=True)
     entries = [entry for entry in picked if args.names or entry.readable_revision]
     if not entries:

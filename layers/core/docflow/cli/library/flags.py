@@ -1,4 +1,4 @@
-"""The library's commands, and their flags."""
+"""Declare the library's commands and their flags."""
 
 import argparse
 from pathlib import Path
@@ -21,6 +21,8 @@ _DOCUMENT = "a document's id, its key, or its s3:// address"
 
 
 def add_commands(add: AddCommand) -> None:
+    """Add each command, with the module of this package that handles it."""
+
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
         parser = add(name, f"library.{module}:{name}", summary)
         parser.add_argument("--json", action="store_true", help="print JSON")
@@ -99,8 +101,8 @@ def _add_knowledge(command: AddCommand) -> None:
                 name, default=DEFAULT_SCOPE, metavar="NAME", help="default: default"
             )
 
-    command("flows", "flows", "list the stack's flows")
-    flow = command("flow", "flows", "define a flow, or change one")
+    command("flows", "operations", "list the stack's flows")
+    flow = command("flow", "operations", "define a flow, or change one")
     flow.add_argument("name")
     flow.add_argument("--like", metavar="FLOW", help="start from this one")
     about = f"comma-separated, from {', '.join(get_args(StageName))}"

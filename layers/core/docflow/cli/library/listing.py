@@ -1,4 +1,4 @@
-"""`ls` and `status`."""
+"""The commands that show documents' states: `ls` and `status`."""
 
 import argparse
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ def status(client: Client, args: argparse.Namespace) -> int:
 
 
 def _name(client: Client, entry: DocumentInfo) -> str:
-    """What the other commands take for this document: its key, or in another bucket its address."""
+    """Return the name to give to other commands: the key, or in another bucket the address."""
     location = Location.from_source(entry.id, entry.source)
     if location.is_inline or location.bucket == client.input_bucket:
         return location.key
@@ -63,7 +63,7 @@ def _name(client: Client, entry: DocumentInfo) -> str:
 
 def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Problem]) -> None:
     display.show_status(entry.status, entry.source.key, "", entry.error)
-    display.show_warnings(warnings, most=len(warnings))
+    display.show_warnings(warnings, limit=len(warnings))
     is_behind = entry.readable_revision not in (None, entry.revision)
     options = entry.options.model_dump(exclude_defaults=True)
     display.show_fields(
@@ -75,5 +75,5 @@ def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Pro
         owner=f"user {entry.user}, collection {entry.collection}",
         options=", ".join(f"{name}={value}" for name, value in options.items()),
         started=entry.started_at,
-        children=display.count_kinds(children),
+        children=display.format_child_counts(children),
     )

@@ -1,4 +1,4 @@
-"""`backfill`, `redrive` and `tail`."""
+"""The commands for a stack as a whole: `backfill`, `redrive`, `tail`, `flows` and `flow`."""
 
 import argparse
 import signal
@@ -6,7 +6,9 @@ import signal
 from docflow.cli import display
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
+from docflow.model.flows import Flow
 from docflow.model.manifest import Problem
+from docflow.model.text import sanitize_text
 
 
 @with_client
@@ -51,4 +53,32 @@ def tail(client: Client, args: argparse.Namespace) -> int:
                 about = f"revision {detail['revision']}  {detail['id']}  {event['time']}"
                 error = detail["error"] and Problem(**detail["error"])
                 display.show_status(status, detail["source"]["key"], about, error)
+    return 0
+
+
+@with_client
+def flows(client: Client, args: argparse.Namespace) -> int:
+    return _show_flows(client.flows(), args)
+
+
+@with_client
+def flow(client: Client, args: argparse.Namespace) -> int:
+    given = {name: getattr(args, name) for name in Flow.model_fields}
+    name = client.define_flow(args.name, like=args.like, **given)
+    return _show_flows({name: client.flows()[name]}, args)
+
+
+def _show_flows(by_name: dict[str, Flow], args: argparse.Namespace) -> int:
+    if args.json:
+        display.print_json({name: each.model_dump(mode="json") for name, each in by_name.items()})
+        return 0
+    for name, each in by_name.items():
+        changed = each.model_dump(
+            exclude_defaults=True, exclude={"stages", "ontology", "row_schema"}
+        )
+        changed |= {"ontology": each.ontology.iri} if each.ontology else {}
+        changed |= {"row-schema": each.row_schema.name} if each.row_schema else {}
+        parameters = "".join(f"  {key}={value}" for key, value in changed.items())
+        stages = ", ".join(each.stages) or "the decoder alone"
+        display.out.print(f"{name:13} {stages}{sanitize_text(parameters)}")
     return 0

@@ -1,4 +1,4 @@
-"""`search`, `facts` and `rows`."""
+"""The commands that query the stores: `search`, `facts` and `rows`."""
 
 import argparse
 import codecs
@@ -70,7 +70,7 @@ def rows(client: Client, args: argparse.Namespace) -> int:
 
 
 def _escape_formula(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 

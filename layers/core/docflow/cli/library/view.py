@@ -1,4 +1,4 @@
-"""`view`: of a file, which is decoded here, or of a document in the library."""
+"""`docflow view`, which writes an HTML page for a local file or a document in the library."""
 
 import argparse
 import tempfile

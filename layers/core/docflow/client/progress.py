@@ -1,20 +1,52 @@
-"""Whether the decoder, and every stage of a document's flow, are done with it."""
+"""Find how far the decoder and the later stages have come with a document."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from docflow.aws.batches import RetryLater
 from docflow.client import lookup
 from docflow.client.stack import Stack
-from docflow.model.manifest import Revision
+from docflow.model.manifest import FrozenModel, Problem, Revision
 from docflow.model.record import Record
 from docflow.model.uploads import Location, Upload
 
 
+class Extraction(FrozenModel):
+    """The totals of what the extractor and the indexer have made of a document."""
+
+    facts: int
+    rows: int
+    discarded: int
+    tokens: int
+    """The language model's tokens, which count against the flow's token cap."""
+    embedding_tokens: int
+    problems: Mapping[str, Sequence[Problem]]
+    """What failed, by chunk id."""
+
+
+def summarize_extraction(stack: Stack, record: Record) -> Extraction | None:
+    """Add up the progress records of a document's last good revision, if it has any."""
+    if not (stack.has_extraction and (progress := stack.knowledge.list_progress(record))):
+        return None
+    problems: dict[str, list[Problem]] = {}
+    for chunk_id, own in (pair for part in progress for pair in part.problems.items()):
+        problems.setdefault(chunk_id, []).extend(own)
+    return Extraction(
+        facts=sum(part.facts for part in progress),
+        rows=sum(part.rows for part in progress),
+        discarded=sum(part.discarded for part in progress),
+        tokens=stack.knowledge.get_token_count(record.id, record.readable_revision or 0),
+        embedding_tokens=sum(part.embedding_tokens for part in progress),
+        problems=problems,
+    )
+
+
 def finished_record(stack: Stack, name: str) -> Record | None:
+    """Return a document's record if no work on it is pending, and otherwise None."""
     try:
         record = lookup.get_record(stack, name)
         return record if _is_finished(stack, record) else None
-    except (lookup.StillQueued, RetryLater):  # Unfinished: a new revision came during the look.
+    except (lookup.StillQueued, RetryLater):  # RetryLater: a new revision came meanwhile.
         return None
 
 
@@ -33,6 +65,7 @@ def _is_finished(stack: Stack, record: Record) -> bool:
 
 
 def _has_seen(record: Record, upload: Upload) -> bool:
+    """Whether the record's outcome is that of the upload that the key holds now."""
     if record.was_unreadable:
         return datetime.fromisoformat(record.started_at) >= upload.modified
     return record.stamp == upload.stamp
@@ -49,9 +82,8 @@ def _are_stages_finished(stack: Stack, record: Record, readable: Revision) -> bo
     if len(progress) < progress[0].parent_count:
         return False
     chunks = sum(child.document_type == "chunk" for child in stack.records.children(record))
-    is_chunked = chunks == sum(
-        each.chunk_count for each in progress
-    )  # Some may have been shared out.
+    # Other invocations may still be storing the chunks of a long section.
+    is_chunked = chunks == sum(each.chunk_count for each in progress)
     return is_chunked and _is_indexed(stack, record, readable, chunks)
 
 
