@@ -11,6 +11,7 @@ from typing import NamedTuple
 from docflow.model.elements import Category, Cell, Element, Inline, Picture, Row, Style, Table
 from docflow.rendering import plain
 from docflow.rendering.markdown_inline import (
+    SPECIAL_CHARACTER,
     backtick_fence,
     render_html,
     render_image,
@@ -37,7 +38,6 @@ _BLOCK_START = re.compile(
     re.VERBOSE,
 )
 _FIRST_DELIMITERS = re.compile(r"([*_~`])\1*|.")
-_MARKUP_IN_CELL = re.compile(r"[\\*_~`<&|\]]")
 
 
 class _OpenItem(NamedTuple):
@@ -167,7 +167,7 @@ def _pipe_row(row: Row, width: int, is_header: bool = False) -> str:
     # Nearly every row of a big table is plain text, which is several times quicker in one piece.
     texts = [cell.strip() for cell in row if isinstance(cell, str)]
     joined = "".join(texts)
-    if len(texts) < len(row) or not joined.isprintable() or _MARKUP_IN_CELL.search(joined):
+    if len(texts) < len(row) or not joined.isprintable() or SPECIAL_CHARACTER.search(joined):
         texts = [_pipe_cell(cell, is_header) for cell in row]
     return f"| {' | '.join(texts + [''] * (width - len(row)))} |"
 

@@ -26,6 +26,8 @@ _LINKABLE = re.compile("https?://|mailto:", re.IGNORECASE | re.ASCII)
 _UNSAFE_IN_URL = re.compile(r'[\s<>"\\`|]')
 _ENTITY_START = r"&(?=[#]?[0-9A-Za-z]+;)"
 _MARKUP_IN_URL = re.compile(rf"[()]|{_ENTITY_START}")
+SPECIAL_CHARACTER = re.compile(r"[\\*_~`<&\]|]")
+"""Text that has none of these needs no escape. This is much quicker than `_POSSIBLE_MARKUP`."""
 _POSSIBLE_MARKUP = re.compile(
     rf"""
     (?P<harmless> (?<=\S[ ]) (?:\*+|_+|~+) (?=[ ]\S) | (?<=[^\W_]) _+ (?=[^\W_]) )
@@ -62,7 +64,7 @@ def render_lines(content: Inline) -> list[str]:
     content = _normalize(content)
     if isinstance(content, str):
         lines = [line.strip() for line in _LINE_END.split(content)]
-        if not _POSSIBLE_MARKUP.search(text := "\n".join(lines)):
+        if not SPECIAL_CHARACTER.search(text := "\n".join(lines)):
             return lines
         unpaired = _find_unpaired(text)
         return [_escape(line, unpaired) for line in lines]
