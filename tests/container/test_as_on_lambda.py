@@ -107,7 +107,9 @@ def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, document
     records = {r.file_name: r for r in stack.records.in_collection("default", "default")}
     for name in documents:
         check(name, stack.manifest(records[name].id), stack.objects.read)
-    assert docker("exec", container, "find", "/tmp", "-type", "f") == ""
+    left = docker("exec", container, "find", "/tmp", "-type", "f").splitlines()
+    caches = ("/tmp/numba/", "/tmp/matplotlib/")  # Compiled code and a list of fonts.
+    assert [path for path in left if not path.startswith(caches)] == []
     logs = docker("logs", container, stderr=subprocess.STDOUT)
     assert records["report.pdf"].id in logs
     assert '"DocumentsDecoded"' in logs
@@ -139,7 +141,7 @@ def test_a_later_stage_starts_with_nothing_but_what_sam_built(confined, stage):
     )[f"{stage.title()}Function"]
     variables = function["Environment"]["Variables"]
     script = f"import sys; sys.path[:0] = '/{stage}', '/layer'; import handler; "
-    script += "import docflow.stores.qdrant as q; q.Qdrant('a', 4); " * (stage == "indexer")
+    script += "import docflow.stores.qdrant as q; q.QdrantStore('a', 4); " * (stage == "indexer")
 
     printed = docker(
         *("exec", *(f"--env={name}={value}" for name, value in variables.items()), confined[1]),
