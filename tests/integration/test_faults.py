@@ -14,6 +14,7 @@ from tests.support.deployment import BATCH_CALLS, Killed, deployed, first_entry_
 from tests.support.printing import pdf, typed
 
 MANY_SECTIONS = "".join(f"# Part {number}\n" for number in range(30)).encode()
+VARYING_FIELDS = ("writes", "hold", "started_at", "alive_at", "stamp")
 
 
 def throttle(call):
@@ -29,10 +30,7 @@ def outcome(stack):
     objects = {
         key: timeless(stack.objects.read(key).decode("latin-1")) for key in stack.objects.keys("")
     }
-    records = [
-        {k: v for k, v in item.items() if k not in ("writes", "hold", "started_at", "stamp")}
-        for item in stack.items()
-    ]
+    records = [{k: v for k, v in item.items() if k not in VARYING_FIELDS} for item in stack.items()]
     events = {
         json.dumps(e)
         for e in (

@@ -9,7 +9,7 @@ from docflow.model.errors import Failed
 from docflow.model.manifest import Manifest
 from docflow.service import chunker
 from tests.integration.test_faults import throttle
-from tests.integration.test_knowledge import held_back, stated
+from tests.integration.test_knowledge import facts_about, intercept
 
 LOCKS = b"Tom keeps Tannery.\n\nAda keeps Mill.\n\nSam keeps Weir."
 
@@ -22,11 +22,11 @@ def stack(deploy):
 @pytest.fixture
 def another_chunker(monkeypatch):
     """Call it to stand for a later release, which cuts the same text elsewhere."""
-    of_prose = splitters.split_text
+    split_text = splitters.split_text
     return lambda: monkeypatch.setattr(
         splitters,
         "split_text",
-        lambda paragraphs, size, *rest: of_prose(paragraphs, 2 * size, *rest),
+        lambda paragraphs, size, *rest: split_text(paragraphs, 2 * size, *rest),
     )
 
 
@@ -67,7 +67,7 @@ def test_refilling_the_stores_reaches_a_good_revision_under_a_later_upload(
     stack.step()
     assert not stack.client.is_done("a.txt")
     stack.run_until_idle()
-    assert stated(stack, "Ada") == [("Ada · keeps · Mill", "a.txt")]
+    assert facts_about(stack, "Ada") == [("Ada · keeps · Mill", "a.txt")]
     assert stack.client.search("Ada", kind="chunk")[0].text == "Ada keeps Mill."
     assert stack.client.wait("a.txt", timeout=0).status == status
     assert stack.announced() == [("Decoded", 1), (status.title(), 2)][: 1 + (status != "stored")]
@@ -141,7 +141,7 @@ def test_a_republish_cuts_the_missing_chunks_but_never_changes_a_stored_one(
     monkeypatch.setattr(chunker, "_MAX_CHUNKS_PER_INVOCATION", 2)
     monkeypatch.setattr(chunker, "_MAX_BATCH_CHUNKS", 1)
     stack.put("a.txt", LOCKS)
-    stack.source("Chunker").acknowledge(held_back(stack, "Chunker", lambda b: "chunks" in b), {})
+    stack.source("Chunker").acknowledge(intercept(stack, "Chunker", lambda b: "chunks" in b), {})
     if is_upgraded:
         another_chunker()
 

@@ -8,8 +8,8 @@ from pkgutil import resolve_name
 import pytest
 
 import docflow
-from docflow.cli import flags
-from docflow.cli.library import flags as library_flags
+from docflow.cli import main
+from docflow.cli.library import flags
 from docflow.reading.formats import FORMATS
 from tests.support.serving import ROOT
 
@@ -36,13 +36,11 @@ def test_each_format_names_functions_that_exist():
     assert all(callable(resolve_name(f"docflow.reading.{name}")) for name in names)
 
 
-@pytest.mark.parametrize("commands", [flags, library_flags])
-def test_each_command_names_a_function_that_exists(commands):
+@pytest.mark.parametrize("add_commands", [main._add_local_commands, flags.add_commands])
+def test_each_command_names_a_function_that_exists(add_commands):
     handlers = []
 
-    commands.add_commands(
-        lambda name, handler, summary: handlers.append(handler) or ArgumentParser()
-    )
+    add_commands(lambda name, handler, summary: handlers.append(handler) or ArgumentParser())
 
     assert {callable(resolve_name(f"docflow.cli.{handler}")) for handler in handlers} == {True}
 
