@@ -6,8 +6,6 @@ them the declared type decides if the bytes agree, then the extension, and only 
 
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import olefile
@@ -15,7 +13,7 @@ import olefile
 from docflow.model.errors import Rejected, corrupt, encrypted
 from docflow.reading.formats import BY_MIME_TYPE, BY_NAME, FORMATS, Format, by_extension
 from docflow.reading.programs import LIBMAGIC
-from docflow.reading.source import Source
+from docflow.reading.source import Source, corrupt_on_error
 
 # libmagic reads only the start of a container, and misses parts that are stored later.
 _ZIP_FOLDERS = {"word": "DOCX", "ppt": "PPTX", "xl": "XLSX"}
@@ -50,6 +48,7 @@ _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 _MAX_CONTROL_SHARE = 0.02
 """The largest share of control codes in a text. In compressed or random data it is 0.09."""
 _UNKNOWN = "application/octet-stream"
+_BAD_ZIP = "its zip archive cannot be opened"
 
 
 def detect(source: Source) -> Format:
@@ -105,27 +104,16 @@ def _is_mime(opening: bytes) -> bool:
 
 def unpacked_size(path: Path) -> int:
     """Return the bytes that a zip archive's members declare, in all."""
-    with _parsing("zip archive"), zipfile.ZipFile(path) as archive:
+    with corrupt_on_error(_BAD_ZIP), zipfile.ZipFile(path) as archive:
         return sum(member.file_size for member in archive.infolist())
 
 
-@contextmanager
-def _parsing(container: str) -> Iterator[None]:
-    """Report a container library's exception as `corrupt`. Damage makes them raise many kinds."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise corrupt(f"its {container} cannot be opened: {type(error).__name__}") from error
-
-
 def _zip_format(source: Source) -> Format | None:
-    with _parsing("zip archive"):
+    with corrupt_on_error(_BAD_ZIP):
         is_whole = zipfile.is_zipfile(source.path)
     if not is_whole:
         raise corrupt("its zip archive is cut short")
-    with _parsing("zip archive"), zipfile.ZipFile(source.path) as archive:
+    with corrupt_on_error(_BAD_ZIP), zipfile.ZipFile(source.path) as archive:
         names = archive.namelist()
         if "mimetype" in names:
             with archive.open("mimetype") as member:
@@ -138,7 +126,10 @@ def _zip_format(source: Source) -> Format | None:
 
 
 def _ole_format(path: Path) -> Format | None:
-    with _parsing("OLE container"), olefile.OleFileIO(str(path)) as container:
+    with (
+        corrupt_on_error("its OLE container cannot be opened"),
+        olefile.OleFileIO(str(path)) as container,
+    ):
         is_encrypted = container.exists("EncryptedPackage")
         names = [name for stream, name in _OLE_STREAMS.items() if container.exists(stream)]
     if is_encrypted:

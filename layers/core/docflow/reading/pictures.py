@@ -7,7 +7,7 @@ import magic
 from PIL import Image, ImageFile
 
 from docflow.model.elements import Category, Element, Picture, ReadWarning
-from docflow.model.geometry import Box
+from docflow.model.geometry import Box, Size
 
 # Only headers are read here, and `max-pixels` guards whatever decodes pixels.
 Image.MAX_IMAGE_PIXELS = None
@@ -15,6 +15,8 @@ Image.MAX_IMAGE_PIXELS = None
 _HEADER_ERRORS = (OSError, ValueError, ArithmeticError, RuntimeError)
 """What Pillow's plugins raise for a header that is damaged, or of a variant that they lack."""
 _EMF_HEADER_RECORD = b"\1\0\0\0"
+_MIN_DPI, _MAX_DPI = 30, 5000
+"""A resolution outside this range is a placeholder, such as 1, and not a scanner's."""
 
 
 def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarning:
@@ -30,6 +32,13 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
     if not kind.startswith("image/"):
         return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")
     return Element(Category.IMAGE, Picture(data, kind, width, height), bbox=bbox)
+
+
+def stored_resolution(image: Image.Image) -> Size:
+    """Return the horizontal and vertical dots an inch, which differ in a fax. The default is 72."""
+    x_dpi, y_dpi = map(float, image.info.get("dpi", (0, 0)))
+    is_plausible = _MIN_DPI <= x_dpi <= _MAX_DPI and _MIN_DPI <= y_dpi <= _MAX_DPI
+    return (x_dpi, y_dpi) if is_plausible else (72, 72)
 
 
 def _mime_type(image: ImageFile.ImageFile, data: bytes) -> str | None:

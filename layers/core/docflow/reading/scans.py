@@ -14,11 +14,10 @@ from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat
 
 from docflow.model import geometry
 from docflow.model.elements import Element, Item, ReadWarning
-from docflow.model.errors import corrupt
 from docflow.model.geometry import Size
 from docflow.reading import hi_res, ocr
-from docflow.reading.pictures import picture_element
-from docflow.reading.source import Source
+from docflow.reading.pictures import picture_element, stored_resolution
+from docflow.reading.source import Source, corrupt_on_error
 
 pi_heif.register_heif_opener()
 
@@ -32,8 +31,6 @@ _FAST_PAGE_SECONDS = 0.2
 """The fast strategy only decodes and stores a frame."""
 _MIN_SIDE_PX = 1400
 """A smaller picture is often a screenshot, which Tesseract reads better at twice the size."""
-_MIN_DPI, _MAX_DPI = 30, 5000
-"""A resolution outside this range is a placeholder, such as 1, and not a scanner's."""
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 """The EXIF orientations that swap width and height."""
 _MIN_DETAIL_GAIN = 1.5
@@ -69,30 +66,19 @@ def page_seconds(source: Source) -> list[float]:
 def _open(source: Source) -> Iterator[Image.Image]:
     # Given a path, Pillow maps the file, and then scrambles a TIFF that has an orientation.
     with source.path.open("rb") as stream:
-        with _as_corrupt("it does not open as a picture"):
+        with corrupt_on_error("it does not open as a picture"):
             file = Image.open(stream)
         yield file
 
 
-@contextmanager
-def _as_corrupt(detail: str) -> Iterator[None]:
-    """Reject the file if Pillow fails. Its decoders raise exceptions of almost any type."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise corrupt(detail) from error
-
-
 def _count_pixels(file: Image.Image, source: Source) -> list[int]:
     """Return each frame's pixel count, and enforce the limits before any frame is decoded."""
-    with _as_corrupt("its frames cannot be counted"):
+    with corrupt_on_error("its frames cannot be counted"):
         count = getattr(file, "n_frames", 1) if file.format in _PAGED_FORMATS else 1
     source.limits.enforce(max_pages=count)
     counts = []
     for index in range(count):
-        with _as_corrupt(f"frame {index + 1} has no readable header"):
+        with corrupt_on_error(f"frame {index + 1} has no readable header"):
             file.seek(index)
         counts.append(file.width * file.height)
     source.limits.enforce(max_pixels=max(counts))
@@ -112,9 +98,9 @@ def _pending_page(source: Source, file: Image.Image, number: int, count: int) ->
 
 def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
     """Return frame `number`, counted from 1, scaled for OCR, and its size in points."""
-    with _as_corrupt(f"frame {number} cannot be decoded"):
+    with corrupt_on_error(f"frame {number} cannot be decoded"):
         file.seek(number - 1)
-        x_dpi, y_dpi = _resolution(file)  # Decoding a TIFF removes the orientation that this needs.
+        x_dpi, y_dpi = _upright_resolution(file)  # Decoding a TIFF removes its orientation.
         upright = ImageOps.exif_transpose(file)
     image = _to_8_bit(upright)
     size = image.width * 72 / x_dpi, image.height * 72 / y_dpi
@@ -124,11 +110,9 @@ def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
     return image.resize(pixels, Image.Resampling.LANCZOS), size
 
 
-def _resolution(file: Image.Image) -> Size:
-    """Return the horizontal and vertical dots an inch, which differ in a fax. The default is 72."""
-    x_dpi, y_dpi = map(float, file.info.get("dpi", (0, 0)))
-    if not (_MIN_DPI <= x_dpi <= _MAX_DPI and _MIN_DPI <= y_dpi <= _MAX_DPI):
-        return 72, 72
+def _upright_resolution(file: Image.Image) -> Size:
+    """Return the horizontal and vertical dots an inch of the frame once it is upright."""
+    x_dpi, y_dpi = stored_resolution(file)
     is_sideways = file.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS
     return (y_dpi, x_dpi) if is_sideways else (x_dpi, y_dpi)
 

@@ -20,6 +20,7 @@ from docflow.model.elements import Item, Page
 from docflow.model.geometry import Box, Size
 from docflow.model.options import Limits
 from docflow.reading.partitioning.elements import convert_element
+from docflow.reading.pictures import stored_resolution
 from docflow.reading.source import Source
 
 if TYPE_CHECKING:
@@ -43,8 +44,8 @@ class PageGeometry:
         left, top, right, bottom = self.media_box or (0, 0, 0, 0)
         if not isclose(width, right - left, abs_tol=1):
             left, top, right, bottom = 0, 0, *self.size
-        across, down = (right - left) / width, (bottom - top) / height
-        corners = ((left + float(x) * across, top + float(y) * down) for x, y in place.points)
+        x_scale, y_scale = (right - left) / width, (bottom - top) / height
+        corners = ((left + float(x) * x_scale, top + float(y) * y_scale) for x, y in place.points)
         return geometry.rounded(geometry.union((x, y, x, y) for x, y in corners))
 
 
@@ -79,10 +80,8 @@ def measure_picture(source: Source) -> list[PageGeometry]:
         for index in range(count):
             image.seek(index)
             source.limits.enforce(max_pixels=prod(image.size))
-            across, down = (float(dpi) for dpi in image.info.get("dpi", (0, 0)))
-            if not (30 <= across <= 5000 and 30 <= down <= 5000):
-                across = down = 72  # As in docflow's own reader, a pixel is then a point.
-            frames.append(PageGeometry((image.width * 72 / across, image.height * 72 / down)))
+            x_dpi, y_dpi = stored_resolution(image)
+            frames.append(PageGeometry((image.width * 72 / x_dpi, image.height * 72 / y_dpi)))
         return frames
 
 
