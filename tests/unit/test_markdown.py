@@ -210,6 +210,12 @@ def test_a_list_keeps_its_own_numbers():
     assert text == "9) x\n\n10) x\n\n    - a. x\n\n<!-- -->\n1) x"
 
 
+def test_a_typed_dash_is_the_bullet_unless_it_may_be_a_minus():
+    text = markdown(item("milk", marker="- "), item("5 degrees", marker="- "))
+
+    assert text == "- milk\n\n- \\- 5 degrees"
+
+
 def test_nesting_stops_at_a_depth_that_parsers_read():
     items = parse(markdown(*(item("x", level) for level in range(1, 40))))
 

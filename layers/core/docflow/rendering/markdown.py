@@ -8,7 +8,17 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from docflow.model.elements import Category, Cell, Element, Inline, Picture, Row, Style, Table
+from docflow.model.elements import (
+    Category,
+    Cell,
+    Element,
+    Inline,
+    Picture,
+    Row,
+    Style,
+    Table,
+    text_of,
+)
 from docflow.rendering import plain
 from docflow.rendering.markdown_inline import (
     SPECIAL_CHARACTER,
@@ -85,6 +95,8 @@ class MarkdownRenderer:
         indent = " " * (self._open_items[-1].text_column or 0) if self._open_items else ""
         if number := _LIST_NUMBER.fullmatch(marker.strip()):
             marker, next_marker = number[0], f"{int(number[1]) + 1}{number[2]}"
+        elif marker.strip() == "-" and text_of(content)[:1].isalpha():
+            marker, next_marker = "-", ""  # A typed dash is a bullet, unless it may be a minus.
         else:
             marker, next_marker, content = "-", "", spans.join([marker, content])
         column = len(indent) + len(marker) + 1

@@ -45,16 +45,17 @@ def read_paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) ->
         # Any paragraph ends the numbering of deeper ones, and of its own level unless it continues.
         last_scheme, last_number = counts.get(level, (None, 0))
         counts = {outer: count for outer, count in counts.items() if outer < level}
+        label = ""
         if bullet is not None and local_name(bullet) == "buAutoNum":
             scheme = style, start = bullet.get("type", ""), to_int(bullet.get("startAt"), 1)
             counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
             form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
-            text = f"{form.format(numeral(counts[level][1], _number_format(style)))} {text}"
+            label = form.format(numeral(counts[level][1], _number_format(style)))
         elif bullet is not None and local_name(bullet) == "buChar":
             font = attribute(_first_stated(layers, "{*}buFont"), ".", "typeface")
-            text = f"{checkbox_bullet(bullet.get('char', ''), font)} {text}".lstrip()
+            label = checkbox_bullet(bullet.get("char", ""), font)
         if bullet is not None and local_name(bullet) != "buNone":
-            yield Element(Category.LIST_ITEM, text, level)
+            yield Element(Category.LIST_ITEM, text, level, marker=label and f"{label} ")
         elif find(node, "m") is not None and find(node, "r") is None:
             yield Element(Category.FORMULA, text)
         else:

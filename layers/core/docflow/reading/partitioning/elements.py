@@ -9,6 +9,7 @@ import lxml.html
 from docflow.model.elements import Category, Cell, Element, ReadWarning, Table, table_elements
 from docflow.model.geometry import Box
 from docflow.reading.pictures import picture_element
+from docflow.text.patterns import LIST_MARKER
 
 if TYPE_CHECKING:
     from unstructured.documents.elements import Element as UnstructuredElement
@@ -47,7 +48,9 @@ def text_element(found: "UnstructuredElement", bbox: Box | None = None) -> Eleme
     # Depths count from 0, but for the lists of HTML and of the formats that are read through it.
     is_from_zero = category is Category.TITLE or "openxml" in (found.metadata.filetype or "")
     level = max(1, (found.metadata.category_depth or 0) + is_from_zero)
-    return Element(category, found.text, level, bbox)
+    marker = LIST_MARKER.match(found.text) if category is Category.LIST_ITEM else None
+    start = marker.end() if marker else 0
+    return Element(category, found.text[start:], level, bbox, found.text[:start])
 
 
 def parse_table(html: str | None) -> Table:
