@@ -24,7 +24,7 @@ from tests.support.office import word_file
 PEERS = ("unstructured", "markitdown", "kreuzberg")
 FLOOR = "pypdfium2"
 TOOLS = ("docflow", *PEERS, FLOOR)
-LEAST_SECONDS = 2
+MIN_SECONDS = 2
 """Quick work is repeated for this long, since CPU time is counted in hundredths of a second."""
 STARTS = 3
 ROWS = 200_000
@@ -87,7 +87,7 @@ def warm(tool, path, first):
     with running(tool) as run:
         run.decode(first)
         cpu, wall, times = run.meter.cpu_seconds(), time.perf_counter(), 0
-        while time.perf_counter() - wall < LEAST_SECONDS:
+        while time.perf_counter() - wall < MIN_SECONDS:
             run.decode(path)
             times += 1
         return run.result(cpu, wall, times)

@@ -102,8 +102,8 @@ def invocation(stack, supervisor, port, path, key):
             request.url = url._replace(netloc=f"{LOOPBACK}:{port}").geturl()
         time.sleep(DELAY)
 
-    def run(task, allowance):
-        read.manifest = supervisor.run(task.replace(split_above=None), allowance)
+    def run(task, limits):
+        read.manifest = supervisor.run(task.replace(split_above=None), limits)
         read.at = time.perf_counter()
         return read.manifest
 
@@ -136,7 +136,7 @@ def main(path):
         storing, whole, pages, calls = invocation(stack, supervisor, port, path, path.name)
     print(f"{pages} pages, {len(calls)} calls:", dict(Counter(name for name, _ in calls)))
     print(f"Once the file is read, one call at a time takes {singly:.2f} s.")
-    for how, seconds in (("Concurrent calls take", afterwards), ("With the head start,", storing)):
+    for how, seconds in (("Concurrent calls take", afterwards), ("With early uploads,", storing)):
         print(f"{how} {seconds:.2f} s: {singly / seconds:.1f} times faster.")
     print(f"The whole invocation took {whole:.2f} s.\n")
     used = sum(

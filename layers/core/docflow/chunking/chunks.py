@@ -1,6 +1,7 @@
 """Split one page or section into chunks, reading its text as a stream.
 
-A heading starts a new chunk, so that a chunk's heading path is true of all its text.
+A heading starts a new chunk, so that a chunk's heading path is true of all its text. A topic here
+is a run of nested headings and the text under them, and no chunk crosses from one into the next.
 """
 
 import sys
@@ -16,7 +17,8 @@ from docflow.model import keys
 from docflow.model.elements import Category, ElementRecord, Outline, push_heading
 from docflow.model.manifest import Child, FrozenModel
 
-_MAX_OUTLINE_DEPTH = 10
+_MAX_LEADING_HEADINGS = 10
+"""This many of a topic's first elements are searched for its last heading and its body's start."""
 _BEFORE_BODY = (Category.TITLE, Category.IMAGE)
 
 
@@ -28,11 +30,13 @@ class Chunk(FrozenModel):
 
 
 class _StoredElement(NamedTuple):
+    """An element as it is read back, with the headings that it is under."""
+
     segment: Segment
     category: str
     outline: Outline
     topic: int
-    """A number that goes up at each heading, except one that directly follows its parent."""
+    """Its topic's number, which goes up at each heading that does not follow its parent."""
 
 
 def split_into_chunks(
@@ -46,7 +50,7 @@ def split_into_chunks(
     size, overlap = min(options.chunk_size, max_length), options.chunk_overlap
     with text_file.open(encoding="utf-8", newline="") as text:
         for _, topic in groupby(_read_elements(text, lines, task.outline), lambda e: e.topic):
-            opening = list(islice(topic, _MAX_OUTLINE_DEPTH))
+            opening = list(islice(topic, _MAX_LEADING_HEADINGS))
             body = next((e.segment.offset for e in opening if e.category not in _BEFORE_BODY), 0)
             segments = _split(chain(opening, topic), size, overlap, body, max_length)  # noqa: B031
             for segment in splitters.merge_small(segments, size):
@@ -75,6 +79,7 @@ def _read_elements(
 def _split(
     elements: Iterable[_StoredElement], size: int, overlap: int, body_offset: int, max_length: int
 ) -> Iterator[Segment]:
+    """Split one topic: each table between its rows, and the text around tables as prose."""
     for is_table, group in groupby(elements, lambda e: e.category == Category.TABLE):
         segments = (element.segment for element in group)
         if is_table:

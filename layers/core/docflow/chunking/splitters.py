@@ -113,7 +113,7 @@ def merge_small(segments: Iterable[Segment], size: int) -> Iterator[Segment]:
 
 
 def _can_merge(first: Segment, second: Segment, size: int) -> bool:
-    """Only exact slices merge, so a table's part with a repeated header never does."""
+    """Whether two adjacent slices fit in one chunk. A part with a repeated header is no slice."""
     are_slices = len(first.text) == first.length and len(second.text) == second.length
     are_adjacent = first.offset + first.length + len(SEPARATOR) == second.offset
     return are_slices and are_adjacent and first.length + len(SEPARATOR) + second.length <= size

@@ -16,7 +16,10 @@ from docflow.model.options import Options
 
 
 def define(stack: Stack, name: str, like: str | None, parameters: Mapping[str, Any]) -> str:
-    """Validate and store a flow, and return its normalized name."""
+    """Validate and store a flow, and return its normalized name.
+
+    `parameters` override those of the flow named `like`, or else of this name's present definition.
+    """
     given = {key: value for key, value in parameters.items() if value is not None}
     with translate_rejections():
         if (name := _normalize_name(name)) == "decode":

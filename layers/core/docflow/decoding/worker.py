@@ -25,10 +25,11 @@ from docflow.reading.formats import Format
 from docflow.reading.source import Source
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""Imports and readers make many lasting objects, which the default of 700 walks again and again."""
+"""At its default of 700, the garbage collector keeps walking the objects of imports and readers."""
 
 
 def perform(task: Task, scratch: Path) -> Answer:
+    """Carry out a task. If the file cannot be decoded, return a manifest with the error."""
     revision = task.revision
     source = Source(
         task.path, revision.file_name, scratch, revision.options, task.limits, revision.kind
@@ -55,6 +56,7 @@ def perform(task: Task, scratch: Path) -> Answer:
 
 
 def _split(task: Decode, source: Source, found: Format) -> Split | None:
+    """Return the page ranges to read, or None if the file is quick enough to read whole."""
     if task.split_above is None:
         return None
     ranges = parts.plan_ranges(dispatch.estimate_page_seconds(source, found), task.split_above)
@@ -71,15 +73,17 @@ def _decode(task: Decode, revision: Revision, source: Source, found: Format) -> 
     return manifest.replace(source_key=source_key)
 
 
-def _end_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
+    """Wait for the parent to die, and then kill this process and the programs that it started."""
     while os.getppid() == parent:
         time.sleep(1)
     os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:
+    """Answer each task on standard input with a line on standard output."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     # Libraries and the programs they start may read and print. Keep both away from the pipes.
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):

@@ -18,7 +18,7 @@ _MAX_OUTPUT_TOKENS = 4096
 """The longest answer that is asked for. Few models refuse a limit of this size."""
 _SPARE_TOKENS = 300
 _MIN_CHARS_PER_ITEM = 25
-"""An answer's lists get one item for this much text. A small model would never end them."""
+"""A list in an answer is limited to one item for this much text, or a small model never stops."""
 
 
 class Budget(Protocol):

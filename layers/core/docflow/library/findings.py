@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 
 from docflow.library.bucket import JSON, LibraryBucket
-from docflow.model.keys import findings_key, outcomes_key
+from docflow.model.keys import findings_key, partial_results_key
 from docflow.model.knowledge import Findings
 from docflow.model.llm import LlmResults
 from docflow.model.manifest import Child
@@ -35,13 +35,13 @@ class StoredFindings:
 
     def get_partial_results(self, chunk: Child) -> LlmResults:
         """Return the model's answers that earlier deliveries of the task have paid for."""
-        return _RESULTS.validate_json(self.objects.read(outcomes_key(chunk.key)) or "{}")
+        return _RESULTS.validate_json(self.objects.read(partial_results_key(chunk.key)) or "{}")
 
     def put_partial_results(self, chunk: Child, results: LlmResults) -> None:
-        self.objects.put(outcomes_key(chunk.key), _RESULTS.dump_json(results), JSON)
+        self.objects.put(partial_results_key(chunk.key), _RESULTS.dump_json(results), JSON)
 
     def discard_partial_results(self, chunk: Child) -> None:
-        self.objects.delete([outcomes_key(chunk.key)])
+        self.objects.delete([partial_results_key(chunk.key)])
 
     def discard(self, chunk: Child) -> None:
-        self.objects.delete([findings_key(chunk.key), outcomes_key(chunk.key)])
+        self.objects.delete([findings_key(chunk.key), partial_results_key(chunk.key)])

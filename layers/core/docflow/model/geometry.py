@@ -57,7 +57,7 @@ def scaled(box: Box, factor: float) -> Box:
 
 
 def rounded(box: Box) -> Box:
-    """Return the box rounded to a tenth of a point, as it is stored."""
+    """Return the box rounded to a tenth of a point."""
     return round(box[0], 1), round(box[1], 1), round(box[2], 1), round(box[3], 1)
 
 

@@ -119,7 +119,7 @@ def findings_key(chunk_key: str) -> str:
     return f"{splitext(chunk_key)[0]}.json"
 
 
-def outcomes_key(chunk_key: str) -> str:
+def partial_results_key(chunk_key: str) -> str:
     """Return the key of a chunk's partial results, kept while it waits for a busy model."""
     return f"{splitext(chunk_key)[0]}-so-far.json"
 

@@ -48,7 +48,7 @@ def owner_for_new_document(
 
 
 def owner_conflict() -> Rejected:
-    """Return the error for an upload that names another owner. Both see it, so it names neither."""
+    """Return the error for an upload that names another owner. It reveals neither's name."""
     return Rejected(
         OWNER_CONFLICT,
         "This key or id holds a document of another user or collection, which is unchanged. "

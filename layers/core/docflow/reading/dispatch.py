@@ -62,7 +62,7 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
     try:
         yield from reader.read(source, found)
     except Exception as error:
-        if _is_explained(error):
+        if _has_own_code(error):
             raise
         options = source.options.model_copy(update={"reader": "native", "strategy": "fast"})
         with suppress(Failed):
@@ -72,7 +72,7 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
 
 @contextmanager
 def translate_errors(what: str) -> Iterator[None]:
-    """Turn any exception that a reader does not explain into `reader-error`.
+    """Turn a reader's unexpected exception into `reader-error`.
 
     A reader raises `corrupt` itself where it parses the file, so whatever gets here is a bug.
     """
@@ -81,15 +81,15 @@ def translate_errors(what: str) -> Iterator[None]:
     except RecursionError:
         raise too_deep() from None
     except Exception as error:
-        if _is_explained(error):
+        if _has_own_code(error):
             raise
         if isinstance(error, ImportError) and (error.name or "").partition(".")[0] != "docflow":
             raise Failed("missing-program", f"Reading {what} needs a library: {error}.") from error
         raise reader_error(what, _describe(error), rescue="unstructured") from error
 
 
-def _is_explained(error: Exception) -> bool:
-    """Whether the error has a code, or is a lack of memory or disk, which gets one later."""
+def _has_own_code(error: Exception) -> bool:
+    """Whether it is a `DecodeError`, or a lack of memory or disk, which the worker makes one."""
     is_disk_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
     return is_disk_full or isinstance(error, DecodeError | MemoryError)
 

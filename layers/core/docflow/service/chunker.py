@@ -40,6 +40,8 @@ class ChunkerSettings(PublisherSettings):
 
 
 class _ParentTask(FrozenModel):
+    """A task about one page or section."""
+
     parent: Parent
     publication: int
 

@@ -59,7 +59,7 @@ def _category(text: str) -> Category:
 
 
 def _is_prose(text: str) -> bool:
-    """Prose is mostly letters, and is several sentences, or one that is not mostly capitalised."""
+    """Whether it is mostly letters, and is several sentences or one that is not in title case."""
     sample = text[:_SAMPLE_CHARS]
     tokens, words = sample.split(), _WORD.findall(sample)
     if 2 * sum(map(len, words)) < sum(map(len, tokens)):

@@ -46,7 +46,7 @@ def _hebrew(number: int) -> str:
 
 
 def _repeating(alphabet: str, number: int) -> str:
-    """After the last letter come the doubled letters: y, z, aa, bb."""
+    """Write a number as a letter, which is repeated once the alphabet ends: y, z, aa, bb."""
     rounds, index = divmod(number - 1, len(alphabet))
     return alphabet[index] * (rounds + 1)
 

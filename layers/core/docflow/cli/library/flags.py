@@ -61,7 +61,8 @@ def add_commands(add: AddCommand) -> None:
     add_options(view)
 
     _add_selection(command("export", "downloads", "print provenance and the graph as N-Quads"))
-    _add_knowledge(command)
+    _add_query_commands(command)
+    _add_flow_commands(command)
 
     reprocess = command("reprocess", "updates", "make a new revision, with no new upload")
     _add_selection(reprocess)
@@ -84,7 +85,7 @@ def add_commands(add: AddCommand) -> None:
     command("tail", "operations", "show lifecycle events as they come")
 
 
-def _add_knowledge(command: AddCommand) -> None:
+def _add_query_commands(command: AddCommand) -> None:
     search = command("search", "queries", "find the chunks, entities or rows nearest a question")
     search.add_argument("question")
     add_search(search)
@@ -101,6 +102,8 @@ def _add_knowledge(command: AddCommand) -> None:
                 name, default=DEFAULT_SCOPE, metavar="NAME", help="default: default"
             )
 
+
+def _add_flow_commands(command: AddCommand) -> None:
     command("flows", "operations", "list the stack's flows")
     flow = command("flow", "operations", "define a flow, or change one")
     flow.add_argument("name")
@@ -128,6 +131,7 @@ def _add_owner(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_selection(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments that choose documents: by name, by owner or by status."""
     parser.add_argument("names", nargs="*", metavar="DOCUMENT", help=_DOCUMENT)
     _add_owner(parser)
     parser.add_argument("--status", choices=get_args(Status), help="the documents in this state")

@@ -65,7 +65,7 @@ def _leaves(value: object, path: str, name: str) -> Iterator[Leaf]:
 
 
 def _replace_surrogates(text: str) -> str:
-    """Programs that shorten a string cut emoji in half, and half of one cannot be stored."""
+    """Replace each lone surrogate, which a program leaves when it cuts an emoji in half."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 

@@ -70,7 +70,7 @@ class OcrResult:
         return confident_share(self.words) < _MIN_CONFIDENT_SHARE
 
     def to_elements(self, page_width: float) -> list[Element]:
-        """Return the paragraphs and tables, with boxes on a page that is so many points wide."""
+        """Return the paragraphs and tables, with boxes on a page `page_width` points wide."""
         needed = _MIN_CHARS_IF_UNSURE if self.is_low_confidence else _MIN_CHARS
         if count_confident_chars(self.words) < needed:
             return []

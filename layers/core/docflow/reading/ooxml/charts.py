@@ -11,6 +11,7 @@ from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Part
 
 _Column = dict[int, str]
+"""A column's values, by the index of their data point."""
 
 NO_VALUES = ReadWarning("chart-unreadable", "A chart stores no copy of its values.")
 _number_format = lru_cache(NumberFormat)
@@ -44,8 +45,8 @@ def _tables(root: Node) -> Iterator[Table]:
         columns = tables.setdefault(repr(label_columns), label_columns)
         columns += [(name, c) for data in values for c in _columns(data, from_1904)]
     for columns in tables.values():
-        if places := sorted({place for _, column in columns for place in column}):
-            rows = ([column.get(place, "") for _, column in columns] for place in places)
+        if indexes := sorted({index for _, column in columns for index in column}):
+            rows = ([column.get(index, "") for _, column in columns] for index in indexes)
             yield Table([[name for name, _ in columns], *rows])
 
 

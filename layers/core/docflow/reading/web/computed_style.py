@@ -122,7 +122,7 @@ class StyleResolver:
 
 
 def word_list_marker(text: str) -> str:
-    """Return a list number that Word typed out, or "" for a bullet. Its second bullet is an o."""
+    """Return a list number that Word typed out, or "" for a bullet, such as its letter o."""
     mark = text.strip()
     is_bullet = mark == "o" or (len(mark) == 1 and not mark.isalnum() and mark not in "☐☑☒✗")
     return "" if is_bullet else f"{mark} "

@@ -67,7 +67,7 @@ class NumberField:
         return label
 
     def _list_position(self, lists: ListCounter, item: ListPosition | None) -> ListPosition:
-        """In a list item, a field that names no other list counts one level below the item."""
+        """Return where the field counts: in a list item, by default one level below the item."""
         named = lists.definitions.find_named(self.list_name) if self.list_name else None
         list_id = named or (item.list_id if item else "numberdefault")
         level = self._number("l") or (item.depth + 2 if item and item.list_id == list_id else 1)

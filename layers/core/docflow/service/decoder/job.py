@@ -28,6 +28,7 @@ from docflow.service.runtime.invocation import Invocation
 _READING_SHARE = 0.8
 """The share of the remaining time that reading gets. The rest is for storing and publishing."""
 _SPARE_MEMORY = 256 * 2**20
+"""The bytes that the worker may not use, so that Lambda does not kill this process with it."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,7 @@ class DecodeJob(Services):
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
 
     def _resource_limits(self) -> ResourceLimits:
+        """Return the time and the memory that the worker may use of what is left."""
         seconds, memory = self.invocation.seconds_left, self.invocation.memory
         free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
         return ResourceLimits(seconds * _READING_SHARE, max(free, memory // 2))

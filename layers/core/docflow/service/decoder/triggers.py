@@ -50,7 +50,7 @@ class InlineDocument(FrozenModel):
 
     @property
     def name(self) -> str:
-        """The message's id, or else a hash of its data, so that two such do not collide."""
+        """The message's id, or else a hash of its data, so that unnamed files do not collide."""
         return self.metadata.id or keys.derived_id(self.data)
 
     @property

@@ -43,7 +43,7 @@ class PendingEmbedding(NamedTuple):
     hit: Hit
     entry: KnowledgeItem
     texts: list[str]
-    """The text to embed for each of the entry's vectors."""
+    """The text to embed for each of the hit's vectors."""
 
 
 @dataclass(frozen=True)

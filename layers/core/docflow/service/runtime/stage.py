@@ -21,10 +21,12 @@ from docflow.service.runtime.invocation import Context, Invocation
 from docflow.service.runtime.settings import FunctionSettings
 
 MAX_MODEL_DELIVERIES = 5
-"""The deliveries to spend on a failing model: ten minutes' worth, of the queue's eight."""
+"""A failing model is tried for this many of a message's eight deliveries, or about ten minutes."""
 
 
 class _RevisionTask(Protocol):
+    """A task whose field `of` is the revision that it is about."""
+
     @property
     def of(self) -> Revision: ...
 
