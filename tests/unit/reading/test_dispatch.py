@@ -1,8 +1,14 @@
+from io import BytesIO
+from zipfile import ZipFile
+
 import pytest
 
 from docflow.model.errors import DecodeError
 from docflow.reading import plain
-from tests.support.reading import read
+from docflow.reading.partitioning import reader
+from tests.support.reading import CASES, read
+
+INPUTS = CASES.parent / "golden/inputs"
 
 
 @pytest.mark.parametrize(
@@ -34,3 +40,44 @@ def test_a_reader_error_names_the_fault_and_the_other_reader(monkeypatch):
         read("a.txt", "Text.")
 
     assert "`docflow reprocess --failed --reader unstructured`" in raised.value.message
+
+
+def with_member(name, member, content):
+    """Return a golden input with one member of its archive replaced, or removed if it is None."""
+    with ZipFile(INPUTS / name) as original, ZipFile(data := BytesIO(), "w") as copy:
+        members = {each: original.read(each) for each in original.namelist()} | {member: content}
+        for each in members:
+            if members[each] is not None:
+                copy.writestr(each, members[each])
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "member", "content"),
+    [
+        ("rules.docx", "word/fontTable.xml", None),
+        ("rules.docx", "word/_rels/document.xml.rels", None),
+        ("rules.pptx", "ppt/slides/slide2.xml", None),
+        ("rules.pptx", "ppt/slides/_rels/slide3.xml.rels", None),
+        ("rents.xlsx", "docProps/core.xml", b"<cut"),
+        ("rules.epub", "EPUB/text/title_page.xhtml", None),
+    ],
+)
+def test_damage_that_stops_only_unstructured_is_corrupt_under_it(name, member, content):
+    data = with_member(name, member, content)
+
+    with pytest.raises(DecodeError, match="reader option to native") as raised:
+        read(name, data, reader="unstructured")
+
+    assert (raised.value.status, raised.value.code) == ("rejected", "corrupt")
+    assert "Tenant" in read(name, data).text
+
+
+@pytest.mark.parametrize("name", ["rules.docx", "rules.pptx", "rents.xlsx", "rules.epub"])
+def test_a_fault_of_unstructured_on_a_whole_archive_is_a_reader_error(monkeypatch, name):
+    monkeypatch.setattr(reader, "read", lambda source, found: source.misspelt)
+
+    with pytest.raises(DecodeError, match="--reader native") as raised:
+        read(INPUTS / name, reader="unstructured")
+
+    assert raised.value.code == "reader-error"

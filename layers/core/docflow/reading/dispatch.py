@@ -55,9 +55,10 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
     """Read with unstructured, and if that raises, find out whether the file is to blame.
 
     Its exceptions do not tell a damaged or encrypted file from a bug. So docflow's own reader
-    then runs, only to see whether it rejects the file. Its output is discarded.
+    then runs, only to see whether it rejects the file. Its output is discarded. That reader skips
+    a zip archive's unused parts, so those are checked too.
     """
-    from docflow.reading.partitioning import reader
+    from docflow.reading.partitioning import integrity, reader
 
     try:
         yield from reader.read(source, found)
@@ -67,6 +68,8 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
         options = source.options.model_copy(update={"reader": "native", "strategy": "fast"})
         with suppress(Failed):
             deque(read(replace(source, options=options), found), maxlen=0)
+        if found.storage == "zip":
+            integrity.check_archive(source.path)
         raise reader_error(found.name, _describe(error), rescue="native") from error
 
 
