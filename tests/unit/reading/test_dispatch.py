@@ -1,14 +1,10 @@
-from io import BytesIO
-from zipfile import ZipFile
-
 import pytest
 
 from docflow.model.errors import DecodeError
 from docflow.reading import plain
 from docflow.reading.partitioning import reader
-from tests.support.reading import CASES, read
-
-INPUTS = CASES.parent / "golden/inputs"
+from tests.support.reading import read
+from tests.unit.reading.test_damage import INPUTS, rewritten
 
 
 @pytest.mark.parametrize(
@@ -42,16 +38,6 @@ def test_a_reader_error_names_the_fault_and_the_other_reader(monkeypatch):
     assert "`docflow reprocess --failed --reader unstructured`" in raised.value.message
 
 
-def with_member(name, member, content):
-    """Return a golden input with one member of its archive replaced, or removed if it is None."""
-    with ZipFile(INPUTS / name) as original, ZipFile(data := BytesIO(), "w") as copy:
-        members = {each: original.read(each) for each in original.namelist()} | {member: content}
-        for each in members:
-            if members[each] is not None:
-                copy.writestr(each, members[each])
-    return data.getvalue()
-
-
 @pytest.mark.parametrize(
     ("name", "member", "content"),
     [
@@ -64,7 +50,7 @@ def with_member(name, member, content):
     ],
 )
 def test_damage_that_stops_only_unstructured_is_corrupt_under_it(name, member, content):
-    data = with_member(name, member, content)
+    data = rewritten(INPUTS / name, member, lambda _: content)
 
     with pytest.raises(DecodeError, match="reader option to native") as raised:
         read(name, data, reader="unstructured")

@@ -73,32 +73,34 @@ class LibraryTable:
             manifest, ((_child_sort_key(manifest, at), c) for at, c in enumerate(manifest.children))
         )
 
-    def put_chunks(self, of: Revision, position: int, chunks: Iterable[Child]) -> None:
-        self._put(of, ((_chunk_sort_key(of, position, chunk), chunk) for chunk in chunks))
+    def put_chunks(self, revision: Revision, position: int, chunks: Iterable[Child]) -> None:
+        self._put(
+            revision, ((_chunk_sort_key(revision, position, chunk), chunk) for chunk in chunks)
+        )
 
-    def put_progress(self, of: Revision, position: int, progress: ChunkProgress) -> None:
+    def put_progress(self, revision: Revision, position: int, progress: ChunkProgress) -> None:
         """Record that a child is chunked, unless a later publication has done so."""
-        item = to_item(progress) | _progress_key(of, position)
+        item = to_item(progress) | _progress_key(revision, position)
         self._table.put_if(item, "publication < :own", {":own": progress.publication})
 
-    def get_progress(self, of: Revision, position: int) -> ChunkProgress | None:
-        found = self._table.get(**_progress_key(of, position))
+    def get_progress(self, revision: Revision, position: int) -> ChunkProgress | None:
+        found = self._table.get(**_progress_key(revision, position))
         return ChunkProgress.model_validate(found) if found else None
 
     def list_progress(self, record: Record) -> list[ChunkProgress]:
         items = self._table.query_prefix(record.id, _progress_prefix(record.readable_revision or 0))
         return list(map(ChunkProgress.model_validate, items))
 
-    def chunks(self, of: Revision, position: int) -> Iterator[Child]:
+    def chunks(self, revision: Revision, position: int) -> Iterator[Child]:
         """Return the stored chunks of the child at this position, in order."""
         return map(
             Child.model_validate,
-            self._table.query_prefix(of.id, f"{_child_sort_key(of, position)}/"),
+            self._table.query_prefix(revision.id, f"{_child_sort_key(revision, position)}/"),
         )
 
-    def delete_chunks(self, of: Revision, position: int) -> None:
-        chunks = self._table.query_prefix(of.id, f"{_child_sort_key(of, position)}/")
-        self._table.delete(chain(chunks, [_progress_key(of, position)]))
+    def delete_chunks(self, revision: Revision, position: int) -> None:
+        chunks = self._table.query_prefix(revision.id, f"{_child_sort_key(revision, position)}/")
+        self._table.delete(chain(chunks, [_progress_key(revision, position)]))
 
     def delete_dead_children(self, record: Record) -> None:
         for dead in record.dead_revisions:
@@ -111,12 +113,12 @@ class LibraryTable:
         return list(map(Child.model_validate, items))
 
     def get_adjacent_chunk(
-        self, of: Revision, position: int, chunk: Child, step: int
+        self, revision: Revision, position: int, chunk: Child, step: int
     ) -> Child | None:
         """Return the next chunk (`step` 1) or the previous one (-1), if it is stored yet."""
-        own, prefix = _chunk_sort_key(of, position, chunk), _child_prefix(of.revision)
+        own, prefix = _chunk_sort_key(revision, position, chunk), _child_prefix(revision.revision)
         bounds = (own, prefix + "~") if step > 0 else (prefix, own)
-        items = self._table.query_range(of.id, *bounds, ScanIndexForward=step > 0, Limit=10)
+        items = self._table.query_range(revision.id, *bounds, ScanIndexForward=step > 0, Limit=10)
         parents_passed = 0
         for child in map(Child.model_validate, items):
             if child.document_type == "chunk" and child.id != chunk.id:
@@ -143,8 +145,8 @@ class LibraryTable:
             items = self._table.query_index(f"by-{index}", f"{index}_key", f"{value}/{shard}")
             yield from map(_load_record, items)
 
-    def _put(self, of: Revision, children: Iterable[tuple[str, Child]]) -> None:
-        shared = {"pk": of.id, "root": of.id, "revision": of.revision}
+    def _put(self, revision: Revision, children: Iterable[tuple[str, Child]]) -> None:
+        shared = {"pk": revision.id, "root": revision.id, "revision": revision.revision}
         self._table.put(to_item(c) | shared | {"sk": key, "child_id": c.id} for key, c in children)
 
 
@@ -157,8 +159,8 @@ def _child_prefix(revision: int) -> str:
     return f"child/{revision:09}/"
 
 
-def _child_sort_key(of: Revision, position: int) -> str:
-    return f"{_child_prefix(of.revision)}{position:09}"
+def _child_sort_key(revision: Revision, position: int) -> str:
+    return f"{_child_prefix(revision.revision)}{position:09}"
 
 
 def _progress_prefix(revision: int) -> str:
@@ -166,13 +168,13 @@ def _progress_prefix(revision: int) -> str:
     return f"child/{revision:09}~chunked/"
 
 
-def _progress_key(of: Revision, position: int) -> dict[str, str]:
-    return {"pk": of.id, "sk": f"{_progress_prefix(of.revision)}{position:09}"}
+def _progress_key(revision: Revision, position: int) -> dict[str, str]:
+    return {"pk": revision.id, "sk": f"{_progress_prefix(revision.revision)}{position:09}"}
 
 
-def _chunk_sort_key(of: Revision, position: int, chunk: Child) -> str:
+def _chunk_sort_key(revision: Revision, position: int, chunk: Child) -> str:
     """Sort a chunk straight after its parent."""
-    return f"{_child_sort_key(of, position)}/{chunk.chunk_index:09}"
+    return f"{_child_sort_key(revision, position)}/{chunk.chunk_index:09}"
 
 
 def _collection_name(user: str, collection: str) -> str:

@@ -107,10 +107,10 @@ class Sourced(FrozenModel):
     chunk_id: str | None = None
 
     @classmethod
-    def from_revision(cls, of: Revision, chunk: Child | None, **fields: object) -> Self:
+    def from_revision(cls, revision: Revision, chunk: Child | None, **fields: object) -> Self:
         """Build a result that came from a revision and, if one is given, from a chunk of it."""
         source = {"page_number": chunk.page_number, "chunk_id": chunk.id} if chunk else {}
-        return cls.from_model(of, document_id=of.id, **source, **fields)
+        return cls.from_model(revision, document_id=revision.id, **source, **fields)
 
 
 class SourcedFact(Sourced):

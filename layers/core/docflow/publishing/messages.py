@@ -62,11 +62,11 @@ def build_chunker_messages(
         yield to_json(message | task.model_dump(mode="json") | {"publication": publication})
 
 
-def build_chunk(of: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
+def build_chunk(revision: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
     """Return a `Chunk` message, with the chunk's text if that fits in `inline_size` bytes."""
     fields = {"parent_id", "chunk_index", "page_number", "char_offset", "char_length"}
     position = child.model_dump(mode="json", include={*fields, "heading_path"})
-    message = _identify(child, of, bucket) | {"chunk": ""} | position
+    message = _identify(child, revision, bucket) | {"chunk": ""} | position
     return _inline_if_it_fits(message, "chunk", text, inline_size)
 
 
@@ -75,32 +75,36 @@ def build_triples(manifest: Manifest) -> Iterator[str]:
     return _build_triples_series(provenance.describe_document(manifest), manifest, "provenance")
 
 
-def build_chunk_triples(of: Revision, chunks: Sequence[Child]) -> Iterator[str]:
+def build_chunk_triples(revision: Revision, chunks: Sequence[Child]) -> Iterator[str]:
     """Yield the `Triples` messages with the provenance of chunks that share a parent."""
-    return _build_triples_series(provenance.describe_chunks(of, chunks), of, chunks[0].id)
+    return _build_triples_series(
+        provenance.describe_chunks(revision, chunks), revision, chunks[0].id
+    )
 
 
-def build_extracted_triples(of: Revision, chunk: Child, findings: Findings) -> Iterator[str]:
+def build_extracted_triples(revision: Revision, chunk: Child, findings: Findings) -> Iterator[str]:
     """Yield the `Triples` messages with a chunk's facts, followed by their provenance."""
-    facts = provenance.describe_findings(of, chunk, findings)
-    return _build_triples_series(facts, of, keys.subgraph_id(chunk.id))
+    facts = provenance.describe_findings(revision, chunk, findings)
+    return _build_triples_series(facts, revision, keys.subgraph_id(chunk.id))
 
 
-def build_entity_contexts(of: Revision, chunk: Child, findings: Findings) -> Iterator[str]:
+def build_entity_contexts(revision: Revision, chunk: Child, findings: Findings) -> Iterator[str]:
     """Yield the `EntityContexts` messages of one chunk."""
     entities = (
         {"entity": rdf.to_term(context.entity), "context": context.context, "chunk_id": chunk.id}
         for context in findings.contexts
     )
-    return _build_typed_series("EntityContexts", "entities", entities, of, chunk.id)
+    return _build_typed_series("EntityContexts", "entities", entities, revision, chunk.id)
 
 
-def build_rows(of: Revision, chunk: Child, findings: Findings, schema: RowSchema) -> Iterator[str]:
+def build_rows(
+    revision: Revision, chunk: Child, findings: Findings, schema: RowSchema
+) -> Iterator[str]:
     """Yield the `Rows` messages of one chunk."""
     row_schema = schema.model_dump(mode="json")
     rows = map(stringify_row, findings.rows)
     return _build_typed_series(
-        "Rows", "rows", rows, of, chunk.id, row_schema=row_schema, chunk_id=chunk.id
+        "Rows", "rows", rows, revision, chunk.id, row_schema=row_schema, chunk_id=chunk.id
     )
 
 
@@ -114,7 +118,10 @@ def stringify_row(row: RowValues) -> dict[str, str]:
 
 
 def build_embeddings(
-    of: Revision, name: str, vectors: Iterable[tuple[Hit, list[float]]], schema: RowSchema | None
+    revision: Revision,
+    name: str,
+    vectors: Iterable[tuple[Hit, list[float]]],
+    schema: RowSchema | None,
 ) -> Iterator[str]:
     """Yield the `DocumentEmbeddings`, `GraphEmbeddings` and `RowEmbeddings` messages of vectors.
 
@@ -124,11 +131,11 @@ def build_embeddings(
     for hit, vector in vectors:
         rounded = [round(number, _VECTOR_DECIMALS) for number in vector]
         by_kind[hit.kind].append({"chunk_id": hit.chunk_id, "vector": rounded} | _describe_hit(hit))
-    yield from _build_typed_series("DocumentEmbeddings", "chunks", by_kind["chunk"], of, name)
-    yield from _build_typed_series("GraphEmbeddings", "entities", by_kind["entity"], of, name)
+    yield from _build_typed_series("DocumentEmbeddings", "chunks", by_kind["chunk"], revision, name)
+    yield from _build_typed_series("GraphEmbeddings", "entities", by_kind["entity"], revision, name)
     shared = {"schema_name": schema and schema.name}
     yield from _build_typed_series(
-        "RowEmbeddings", "embeddings", by_kind["row"], of, name, **shared
+        "RowEmbeddings", "embeddings", by_kind["row"], revision, name, **shared
     )
 
 
@@ -153,12 +160,12 @@ def _build_empty_text_documents(manifest: Manifest, bucket: str) -> Iterator[Jso
         }
 
 
-def _identify(child: Child, of: Revision, bucket: str) -> JsonObject:
+def _identify(child: Child, revision: Revision, bucket: str) -> JsonObject:
     """Return the fields that name a child and say where it is stored."""
     return {
-        "metadata": _build_metadata(child.id, of),
+        "metadata": _build_metadata(child.id, revision),
         "document_id": child.id,
-        "revision": of.revision,
+        "revision": revision.revision,
         "location": {"bucket": bucket, "key": child.key},
     }
 
@@ -169,18 +176,18 @@ def _inline_if_it_fits(message: JsonObject, field: str, text: str, inline_size: 
 
 
 def _build_series(
-    of: Revision, name: str, field: str, entries: Iterable[JsonObject], shared: JsonObject
+    revision: Revision, name: str, field: str, entries: Iterable[JsonObject], shared: JsonObject
 ) -> Iterator[str]:
     """Spread entries over as many messages as they need, under `field` and beside `shared`."""
     groups = split_batches(entries, 1000, _MAX_BODY_BYTES, lambda entry: byte_size(to_json(entry)))
     for index, group in enumerate(groups):
-        message_id = f"urn:message:{keys.derived_id(of.id, of.revision, name, index)}"
-        metadata = _build_metadata(message_id, of)
-        yield to_json({"metadata": metadata, "revision": of.revision, field: group} | shared)
+        message_id = f"urn:message:{keys.derived_id(revision.id, revision.revision, name, index)}"
+        metadata = _build_metadata(message_id, revision)
+        yield to_json({"metadata": metadata, "revision": revision.revision, field: group} | shared)
 
 
-def _build_triples_series(facts: Iterable[Fact], of: Revision, name: str) -> Iterator[str]:
-    return _build_series(of, name, "triples", map(rdf.to_triple, facts), {})
+def _build_triples_series(facts: Iterable[Fact], revision: Revision, name: str) -> Iterator[str]:
+    return _build_series(revision, name, "triples", map(rdf.to_triple, facts), {})
 
 
 def _build_metadata(name: str, revision: Revision) -> JsonObject:
@@ -201,7 +208,12 @@ def _describe_hit(hit: Hit) -> JsonObject:
 
 
 def _build_typed_series(
-    kind: str, field: str, entries: Iterable[JsonObject], of: Revision, name: str, **shared: Any
+    kind: str,
+    field: str,
+    entries: Iterable[JsonObject],
+    revision: Revision,
+    name: str,
+    **shared: Any,
 ) -> Iterator[str]:
     """Build messages for the knowledge queue, whose `type` names the class that loads them."""
-    return _build_series(of, f"{kind}/{name}", field, entries, {"type": kind, **shared})
+    return _build_series(revision, f"{kind}/{name}", field, entries, {"type": kind, **shared})

@@ -34,18 +34,18 @@ def describe_document(manifest: Manifest) -> Iterator[Fact]:
     return _to_facts(_document_subjects(manifest))
 
 
-def describe_chunks(of: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
+def describe_chunks(revision: Revision, chunks: Sequence[Child]) -> Iterator[Fact]:
     """Yield the provenance of chunks that share a parent."""
-    return _to_facts(_chunk_subjects(of, chunks))
+    return _to_facts(_chunk_subjects(revision, chunks))
 
 
-def describe_findings(of: Revision, chunk: Child, findings: Findings) -> Iterator[Fact]:
+def describe_findings(revision: Revision, chunk: Child, findings: Findings) -> Iterator[Fact]:
     """Yield a chunk's extracted facts with their labels, followed by their provenance."""
     yield from findings.labelled_facts
-    yield from describe_extraction(of, chunk, findings)
+    yield from describe_extraction(revision, chunk, findings)
 
 
-def describe_extraction(of: Revision, chunk: Child, findings: Findings) -> Iterator[Fact]:
+def describe_extraction(revision: Revision, chunk: Child, findings: Findings) -> Iterator[Fact]:
     """Yield the subgraph that holds a chunk's facts, and its provenance, if there are any facts."""
     if not findings.facts:
         return
@@ -57,7 +57,9 @@ def describe_extraction(of: Revision, chunk: Child, findings: Findings) -> Itera
         "tg:llmModel": findings.model,
         "tg:ontology": ontology,
     }
-    yield from _to_facts(_activity_subjects(activity, "extractor", "Extraction", of, settings))
+    yield from _to_facts(
+        _activity_subjects(activity, "extractor", "Extraction", revision, settings)
+    )
     lineage: Properties = {
         "rdfs:label": f"Facts of {chunk.title.lower()}",
         "prov:wasDerivedFrom": parent,
@@ -98,12 +100,15 @@ def _document_subjects(manifest: Manifest) -> Iterator[Subject]:
         yield _child_subject(child, parent, activity, details)
 
 
-def _chunk_subjects(of: Revision, chunks: Sequence[Child]) -> Iterator[Subject]:
+def _chunk_subjects(revision: Revision, chunks: Sequence[Child]) -> Iterator[Subject]:
     parent = Iri(chunks[0].parent_id)
     activity = Iri(f"urn:activity:{keys.derived_id(parent, 'chunking')}")
-    settings = {"tg:chunkSize": of.options.chunk_size, "tg:chunkOverlap": of.options.chunk_overlap}
+    settings = {
+        "tg:chunkSize": revision.options.chunk_size,
+        "tg:chunkOverlap": revision.options.chunk_overlap,
+    }
     yield from _activity_subjects(
-        activity, "chunker", "Chunking", of, {"prov:used": parent, **settings}
+        activity, "chunker", "Chunking", revision, {"prov:used": parent, **settings}
     )
     for chunk in chunks:
         yield _child_subject(
@@ -133,14 +138,14 @@ def _document_properties(manifest: Manifest) -> Properties:
 
 
 def _activity_subjects(
-    name: Iri, stage: str, label: str, of: Revision, details: Properties
+    name: Iri, stage: str, label: str, revision: Revision, details: Properties
 ) -> Iterator[Subject]:
     agent = Iri(f"urn:docflow:agent:{stage}")
     properties: Properties = {
-        "rdfs:label": f"{label}, revision {of.revision}",
-        "prov:startedAtTime": of.started_at,
+        "rdfs:label": f"{label}, revision {revision.revision}",
+        "prov:startedAtTime": revision.started_at,
         "prov:wasAssociatedWith": agent,
-        "tg:componentVersion": of.component_version,
+        "tg:componentVersion": revision.component_version,
     }
     yield agent, ["prov:Agent"], {"rdfs:label": f"docflow {stage}"}
     yield name, ["prov:Activity"], properties | details

@@ -4,6 +4,7 @@
 - An empty row ends a table only if what follows has a header or columns of its own.
 - A table's first row is its header, unless it has a figure above one of the same kind.
 - A figure is a year, a date or a number. Any other value is a label.
+- Below, `singles` are rows with one filled cell, and `wide` rows have more.
 - Every decision looks a few rows ahead and no further, so that rows can stream.
 """
 
@@ -24,6 +25,7 @@ _NumberedRow = tuple[int, dict[int, str]]
 
 MAX_HEADER_ROWS = 4
 _MAX_TEXT_ROWS = 10
+"""A longer run of single-cell rows may be a table of one column."""
 _FIGURES = re.compile(
     r"(?P<year>(19|20)\d\d)"
     r"|(?P<date>\d{1,4}([-/.])\d\d?\4\d{1,4}([ T]\d.*)?|(\d\d?[- ])?[^\W\d]{3}[- ]\d{2,4})"
@@ -169,9 +171,9 @@ def _has_numbers(row: dict[int, str]) -> bool:
     return "number" in map(value_kind, row.values())
 
 
-def _is_partial_header(singles: _NumberedRow, wide: _NumberedRow) -> bool:
+def _is_partial_header(single: _NumberedRow, wide: _NumberedRow) -> bool:
     """Whether a single cell is a header with an empty corner, over a row with numbers."""
-    return singles[0] + 1 == wide[0] and min(singles[1]) > min(wide[1]) and _has_numbers(wide[1])
+    return single[0] + 1 == wide[0] and min(single[1]) > min(wide[1]) and _has_numbers(wide[1])
 
 
 def _is_one_column_table(singles: list[_NumberedRow], at_top: bool) -> bool:

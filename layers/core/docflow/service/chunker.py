@@ -137,31 +137,34 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
         return count
 
     def _store_and_publish(self, batch: ChunkBatch) -> None:
-        of, chunks = batch.of, batch.chunks
+        revision, chunks = batch.of, batch.chunks
         if not batch.is_stored:
             self._stored.put(batch.parent, chunks)
         bucket, inline_size = self.objects.bucket, self._settings.inline_text_size
         self._chunk_queue.send(
-            messages.build_chunk(of, each.child, each.text, bucket, inline_size) for each in chunks
+            messages.build_chunk(revision, each.child, each.text, bucket, inline_size)
+            for each in chunks
         )
-        self._triples_queue.send(messages.build_chunk_triples(of, [each.child for each in chunks]))
-        self._send_to_next_stages(batch, self.flows.get(of))
+        self._triples_queue.send(
+            messages.build_chunk_triples(revision, [each.child for each in chunks])
+        )
+        self._send_to_next_stages(batch, self.flows.get(revision))
         observability.count("Chunks", len(chunks))
 
     def _send_to_next_stages(self, batch: ChunkBatch, flow: Flow) -> None:
-        of, publication, position = batch.of, batch.publication, batch.parent.position
+        revision, publication, position = batch.of, batch.publication, batch.parent.position
         passages = [Passage.from_chunk(each.child, each.text) for each in batch.chunks]
         if flow.is_indexed and self._indexer_queue:
             self._indexer_queue.send(
                 ChunksCreated(
-                    of=of, publication=publication, passages=tuple(group)
+                    of=revision, publication=publication, passages=tuple(group)
                 ).model_dump_json()
                 for group in split_batches(passages, _MAX_CHUNKS_PER_INDEX_TASK)
             )
         if flow.patterns and self._extractor_queue:
             self._extractor_queue.send(
                 ExtractTask(
-                    of=of, publication=publication, passage=p, position=position
+                    of=revision, publication=publication, passage=p, position=position
                 ).model_dump_json()
                 for p in passages
             )

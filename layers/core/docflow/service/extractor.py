@@ -74,16 +74,18 @@ class Extractor(Stage[ExtractTask]):
 
     def process(self, task: ExtractTask, invocation: Invocation) -> None:
         """Publish a chunk's findings, and extract them first unless they are already stored."""
-        of, chunk, flow = task.of, task.passage.chunk, self.flows.get(task.of)
+        revision, chunk, flow = task.of, task.passage.chunk, self.flows.get(task.of)
         findings = self._findings.get(chunk) or self._extract_and_store(task, flow, invocation)
         if findings is None:
             raise batches.RetryLater("another delivery is storing the findings")
-        self._triples_queue.send(messages.build_extracted_triples(of, chunk, findings))
-        self._knowledge_queue.send(messages.build_entity_contexts(of, chunk, findings))
+        self._triples_queue.send(messages.build_extracted_triples(revision, chunk, findings))
+        self._knowledge_queue.send(messages.build_entity_contexts(revision, chunk, findings))
         if flow.row_schema:
-            self._knowledge_queue.send(messages.build_rows(of, chunk, findings, flow.row_schema))
+            self._knowledge_queue.send(
+                messages.build_rows(revision, chunk, findings, flow.row_schema)
+            )
         message = FactsExtracted(
-            of=of, publication=task.publication, chunk=chunk, findings=findings
+            of=revision, publication=task.publication, chunk=chunk, findings=findings
         )
         self._indexer_queue.send([message.model_dump_json()])
 
@@ -147,7 +149,7 @@ class _RevisionBudget:
     """
 
     store: KnowledgeStore
-    of: Revision
+    revision: Revision
     cap: int
     invocation: Invocation
 
@@ -155,7 +157,7 @@ class _RevisionBudget:
         """Raise `LlmError` if there is no time for another call, or if the cap is reached."""
         if self.invocation.seconds_left < MAX_CALL_SECONDS + _SECONDS_TO_FINISH:
             raise LlmError("timeout", "The model was too slow. Use smaller chunks, or another one.")
-        if self.store.get_token_count(self.of.id, self.of.revision) >= self.cap:
+        if self.store.get_token_count(self.revision.id, self.revision.revision) >= self.cap:
             advice = "Raise it with `docflow flow`, and reprocess the document."
             raise LlmError("token-cap", f"The token-cap of {self.cap:,} is spent. {advice}")
 
@@ -163,7 +165,7 @@ class _RevisionBudget:
         """Add a response's tokens to the metrics and to the revision's count."""
         observability.count("InputTokens", response.input_tokens)
         observability.count("OutputTokens", response.output_tokens)
-        self.store.add_tokens(self.of, response.tokens)
+        self.store.add_tokens(self.revision, response.tokens)
 
     def back_off(self, attempt: int) -> None:
         """Sleep before a retry, for longer than after a failed AWS batch call."""

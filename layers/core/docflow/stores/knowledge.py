@@ -114,9 +114,9 @@ class KnowledgeStore:
     def __init__(self, dynamodb: "DynamoDBClient", table: str) -> None:
         self._table = DynamoTable(dynamodb, table)
 
-    def put(self, of: Revision, items: Iterable[KnowledgeItem]) -> None:
+    def put(self, revision: Revision, items: Iterable[KnowledgeItem]) -> None:
         """Write items that belong to a revision."""
-        self._table.put(_serialize(of, item) for item in items)
+        self._table.put(_serialize(revision, item) for item in items)
 
     def delete_superseded(
         self, record: Record, delete_vectors: Callable[[Sequence[str]], object]
@@ -148,16 +148,20 @@ class KnowledgeStore:
         item = self._table.get(document_id, _sort_key(revision, key))
         return Hit.model_validate_json(item["body"]) if item else None
 
-    def get_progress(self, of: Revision, name: str, publication: int) -> IndexProgress | None:
+    def get_progress(self, revision: Revision, name: str, publication: int) -> IndexProgress | None:
         """Return the progress of the named message, or None if it has not been processed."""
-        item = self._table.get(of.id, _sort_key(of.revision, _progress_key(name, publication)))
+        item = self._table.get(
+            revision.id, _sort_key(revision.revision, _progress_key(name, publication))
+        )
         return IndexProgress.model_validate_json(item["body"]) if item else None
 
     def put_progress(
-        self, of: Revision, name: str, publication: int, progress: IndexProgress
+        self, revision: Revision, name: str, publication: int, progress: IndexProgress
     ) -> None:
         """Record that the named message has been processed."""
-        self.put(of, [KnowledgeItem(_progress_key(name, publication), progress.model_dump_json())])
+        self.put(
+            revision, [KnowledgeItem(_progress_key(name, publication), progress.model_dump_json())]
+        )
 
     def list_progress(self, record: Record) -> list[IndexProgress]:
         """Return the progress records of the readable revision's latest publication."""
@@ -167,9 +171,9 @@ class KnowledgeStore:
             for i in self._table.query_prefix(record.id, prefix)
         ]
 
-    def add_tokens(self, of: Revision, tokens: int) -> None:
+    def add_tokens(self, revision: Revision, tokens: int) -> None:
         """Add atomically to the count of language model tokens that a revision has used."""
-        self._table.add(of.id, _sort_key(of.revision, "tokens"), "spent", tokens)
+        self._table.add(revision.id, _sort_key(revision.revision, "tokens"), "spent", tokens)
 
     def get_token_count(self, document_id: str, revision: int) -> int:
         """Return the number of language model tokens that a revision has used."""
@@ -177,9 +181,9 @@ class KnowledgeStore:
             (self._table.get(document_id, _sort_key(revision, "tokens")) or {}).get("spent", 0)
         )
 
-    def delete_token_count(self, of: Revision) -> None:
+    def delete_token_count(self, revision: Revision) -> None:
         """Delete a revision's count of tokens."""
-        self._table.delete([{"pk": of.id, "sk": _sort_key(of.revision, "tokens")}])
+        self._table.delete([{"pk": revision.id, "sk": _sort_key(revision.revision, "tokens")}])
 
     def _query_lookup(self, lookup: str) -> Iterator[DynamoItem]:
         """Yield the items with a lookup key, ordered by document and then by sort key."""
@@ -204,7 +208,9 @@ def _progress_key(name: str, publication: int) -> str:
     return f"mark/{publication}/{name}"
 
 
-def _serialize(of: Revision, item: KnowledgeItem) -> DynamoItem:
-    key = _sort_key(of.revision, item.key)
-    index_keys = {"lookup_key": item.lookup, "order_key": f"{of.id}/{key}"} if item.lookup else {}
-    return {"pk": of.id, "sk": key, "body": item.body, "vectors": item.vectors} | index_keys
+def _serialize(revision: Revision, item: KnowledgeItem) -> DynamoItem:
+    key = _sort_key(revision.revision, item.key)
+    index_keys = (
+        {"lookup_key": item.lookup, "order_key": f"{revision.id}/{key}"} if item.lookup else {}
+    )
+    return {"pk": revision.id, "sk": key, "body": item.body, "vectors": item.vectors} | index_keys

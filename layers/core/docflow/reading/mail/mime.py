@@ -95,6 +95,7 @@ def _leaf_parts(message: Message, is_related: bool = False) -> Iterator[MailPart
 
 
 def _richness(parts: list[MailPart]) -> tuple[bool, bool]:
+    """Rank an alternative: HTML above plain text, and either above a blank body."""
     kinds = {part.kind for part in parts if part.is_body and not _is_blank(part)}
     return "text/html" in kinds, bool(kinds)
 

@@ -37,6 +37,7 @@ class _Group:
     encoding: str
     is_shown: bool = True
     is_rtf_only: bool = False
+    """Whether this text was added for RTF readers, and is no part of the wrapped HTML."""
     fallback_chars: int = 1
     """How many characters follow a Unicode one, for readers that know no Unicode."""
 

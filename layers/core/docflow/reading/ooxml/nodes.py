@@ -12,6 +12,7 @@ Node = etree._Element
 
 SCHEMAS = "http://schemas.openxmlformats.org/"
 R = f"{{{SCHEMAS}officeDocument/2006/relationships}}"
+"""The namespace `r:`, as the prefix of an lxml name. `W` is the same for Word's `w:`."""
 W = f"{{{SCHEMAS}wordprocessingml/2006/main}}"
 
 NOT_A_NUMBER = "a value that must be a number is not one"

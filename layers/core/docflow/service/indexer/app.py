@@ -70,16 +70,16 @@ class Indexer(Stage[IndexTask]):
 
     def process(self, task: IndexTask, invocation: Invocation) -> None:
         """Store and embed what one message adds, unless an earlier delivery has done so."""
-        of, flow = task.of, self.flows.get(task.of)
+        revision, flow = task.of, self.flows.get(task.of)
         if isinstance(task, RevisionChanged):
-            self._delete_superseded(of)
+            self._delete_superseded(revision)
         if not flow.is_indexed:
             return
-        earlier = self._knowledge.get_progress(of, task.name, task.publication)
+        earlier = self._knowledge.get_progress(revision, task.name, task.publication)
         if earlier and not earlier.lacks_vectors:
             return
         update = self._build_update(task, flow)
-        self._knowledge.put(of, [*update.entries, *(each.entry for each in update.to_embed)])
+        self._knowledge.put(revision, [*update.entries, *(each.entry for each in update.to_embed)])
         try:
             embeddings = self._embed_update(update)
         except Exception as error:
@@ -88,7 +88,7 @@ class Indexer(Stage[IndexTask]):
             raise  # Even if recorded: the message must reach the dead-letter queue for a redrive.
         self._store_and_publish_vectors(task, update, embeddings, flow)
         progress = update.progress.replace(embedding_tokens=embeddings.tokens)
-        self._knowledge.put_progress(of, task.name, task.publication, progress)
+        self._knowledge.put_progress(revision, task.name, task.publication, progress)
 
     def roll_back(self, task: IndexTask) -> None:
         """Delete the message's vectors, and all items of the document's superseded revisions."""
@@ -127,16 +127,18 @@ class Indexer(Stage[IndexTask]):
     ) -> None:
         if not embeddings.vectors:
             return
-        of, vectors, points, published = task.of, iter(embeddings.vectors), [], []
+        revision, vectors, points, published = task.of, iter(embeddings.vectors), [], []
         for hit, item, _ in update.to_embed:
             for window, key in enumerate(item.vectors):
-                points.append(VectorPoint(key, next(vectors), build_labels(of, hit, item, window)))
+                points.append(
+                    VectorPoint(key, next(vectors), build_labels(revision, hit, item, window))
+                )
                 published.append((hit, points[-1].vector))
         self._vectors.put(points)
         self._knowledge_queue.send(
-            messages.build_embeddings(of, task.name, published, flow.row_schema)
+            messages.build_embeddings(revision, task.name, published, flow.row_schema)
         )
 
-    def _delete_superseded(self, of: Revision) -> None:
-        if record := self.records.get(of.id):
+    def _delete_superseded(self, revision: Revision) -> None:
+        if record := self.records.get(revision.id):
             self._knowledge.delete_superseded(record, self._vectors.delete)

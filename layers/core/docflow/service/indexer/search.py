@@ -22,14 +22,14 @@ class TooFewHits(Exception):
     """The vector store's largest query gave fewer hits than were asked for, yet more may exist."""
 
 
-def build_labels(of: Revision, hit: Hit, item: KnowledgeItem, window: int) -> Labels:
+def build_labels(revision: Revision, hit: Hit, item: KnowledgeItem, window: int) -> Labels:
     """Return a vector's labels, which filter a search and lead back to the vector's item.
 
     The label `entry` holds the item's key. `stretch` holds the index of the embedding window: the
     part of the hit's text that the vector represents.
     """
-    location = {"document": of.id, "revision": str(of.revision), "entry": item.key}
-    return _owner_label(of) | location | {"kind": hit.kind, "stretch": str(window)}
+    location = {"document": revision.id, "revision": str(revision.revision), "entry": item.key}
+    return _owner_label(revision) | location | {"kind": hit.kind, "stretch": str(window)}
 
 
 @dataclass(frozen=True)

@@ -65,42 +65,43 @@ def from_manifest(task: RevisionChanged, manifest: Manifest) -> IndexUpdate:
 
 def from_chunks(task: ChunksCreated, flow: Flow, max_chars: int) -> IndexUpdate:
     """Return the update for new chunks: their provenance, and their text if the flow embeds."""
-    of, chunks = task.of, [passage.chunk for passage in task.passages]
+    revision, chunks = task.of, [passage.chunk for passage in task.passages]
     clipped = {passage.chunk.id: [_CLIPPED] for passage in task.passages if passage.is_clipped}
     hits = (
-        Hit.from_revision(of, each.chunk, kind="chunk", text=each.text) for each in task.passages
+        Hit.from_revision(revision, each.chunk, kind="chunk", text=each.text)
+        for each in task.passages
     )
     return IndexUpdate(
         IndexProgress(chunks=len(chunks), problems=clipped),
-        _build_provenance(of, task.name, provenance.describe_chunks(of, chunks)),
+        _build_provenance(revision, task.name, provenance.describe_chunks(revision, chunks)),
         _plan_embeddings(task.name, hits, max_chars) if flow.embeds else [],
     )
 
 
 def from_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpdate:
     """Return the update for the facts, entities and rows that were extracted from one chunk."""
-    of, chunk, found, owner = task.of, task.chunk, task.findings, Owner.from_model(task.of)
+    revision, chunk, found, owner = task.of, task.chunk, task.findings, Owner.from_model(task.of)
     name, sort_key = task.name, f"{chunk.char_offset:012}/{chunk.chunk_index:09}"
     facts = (
-        SourcedFact.from_revision(of, chunk, fact=fact, id=keys.fact_id(chunk.id, index))
+        SourcedFact.from_revision(revision, chunk, fact=fact, id=keys.fact_id(chunk.id, index))
         for index, fact in enumerate(found.facts)
     )
     entries = [
         *build_fact_items(owner, sort_key, facts),
-        *_build_provenance(of, name, provenance.describe_extraction(of, chunk, found)),
+        *_build_provenance(revision, name, provenance.describe_extraction(revision, chunk, found)),
     ]
     hits = [
         Hit.from_revision(
-            of, chunk, kind="entity", entity=c.entity, text=f"{c.entity.label}: {c.context}"
+            revision, chunk, kind="entity", entity=c.entity, text=f"{c.entity.label}: {c.context}"
         )
         for c in found.contexts
     ]
     for index, values in enumerate(found.rows):
         assert flow.row_schema
-        row = SourcedRow.from_revision(of, chunk, values=values)
+        row = SourcedRow.from_revision(revision, chunk, values=values)
         entries.append(build_row_item(owner, flow.row_schema.name, f"{sort_key}/{index:06}", row))
         hits += _build_row_hits(
-            of, chunk, values, [f.name for f in flow.row_schema.fields if f.indexed]
+            revision, chunk, values, [f.name for f in flow.row_schema.fields if f.indexed]
         )
     progress = IndexProgress(
         extracted=1,
@@ -115,16 +116,20 @@ def from_findings(task: FactsExtracted, flow: Flow, max_chars: int) -> IndexUpda
 
 
 def _build_row_hits(
-    of: Revision, chunk: Child, values: RowValues, indexed: list[str]
+    revision: Revision, chunk: Child, values: RowValues, indexed: list[str]
 ) -> Iterator[Hit]:
     for name, text in messages.stringify_row(values).items():
         if name in indexed:
-            yield Hit.from_revision(of, chunk, kind="row", text=text, field=name, values=values)
+            yield Hit.from_revision(
+                revision, chunk, kind="row", text=text, field=name, values=values
+            )
 
 
-def _build_provenance(of: Revision, series: str, facts: Iterable[Fact]) -> list[KnowledgeItem]:
-    sourced = (SourcedFact.from_revision(of, None, fact=fact) for fact in facts)
-    return list(build_fact_items(Owner.from_model(of), series, sourced))
+def _build_provenance(
+    revision: Revision, series: str, facts: Iterable[Fact]
+) -> list[KnowledgeItem]:
+    sourced = (SourcedFact.from_revision(revision, None, fact=fact) for fact in facts)
+    return list(build_fact_items(Owner.from_model(revision), series, sourced))
 
 
 def _plan_embeddings(series: str, hits: Iterable[Hit], max_chars: int) -> list[PendingEmbedding]:
