@@ -35,6 +35,11 @@ Parameters:
     Type: String
     Default: plain
     AllowedValues: [plain, markdown]
+  Hidden:
+    Description: Whether text that a PDF does not show is left out
+    Type: String
+    Default: drop
+    AllowedValues: [drop, keep]
   Strategy:
     Description: How PDFs and pictures are read
     Type: String
@@ -493,6 +498,7 @@ Resources:
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
           DOCFLOW_READER: !Ref Reader
           DOCFLOW_TEXT_FORMAT: !Ref TextFormat
+          DOCFLOW_HIDDEN: !Ref Hidden
           DOCFLOW_STRATEGY: !Ref Strategy
           DOCFLOW_LANGUAGES: !Ref Languages
           DOCFLOW_ENCODING: !Ref Encoding

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from docflow.layout.analyze import DocumentStats, analyze
 from docflow.layout.fonts import FontStyle
-from docflow.layout.margins import count_margin_lines
+from docflow.layout.margins import MarginStats
 from docflow.layout.page import PageContent, Run, WordBox
 
 BOLD = FontStyle("Bold", is_bold=True)
@@ -18,7 +18,7 @@ PROSE = "The keeper walks the towpath every morning and notes the level of the w
 def run(text, x=50, y=300, size=10, width=None, **fields):
     """Return a run whose top left corner is at (x, y)."""
     right = x + (width or len(text) * size / 2)
-    return Run(text, text, (x, y, right, y + size), size, **fields)
+    return Run(text, (x, y, right, y + size), size, **fields)
 
 
 def beside(left, text, gap, drop=0, size=10):
@@ -47,4 +47,4 @@ def page(*runs):
 
 def blocks(first, *others):
     """Analyse the first page of a document whose body text is 10 points high."""
-    return analyze(first, DocumentStats(10, count_margin_lines([first, *others])))
+    return analyze(first, DocumentStats(10, MarginStats.from_pages([first, *others])))

@@ -159,7 +159,7 @@ def test_the_tests_and_both_images_pin_the_same_readers():
             re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / f"requirements/{name}.txt").read_text())
         )
 
-    readers = ["chardet", "liteparse", "lxml", "pypdfium2", "selectolax", "unstructured", "xlfmt"]
+    readers = ["chardet", "lxml", "pypdf", "pypdfium2", "selectolax", "unstructured", "xlfmt"]
     assert len({tuple(pins(name)[r] for r in readers) for name in ("dev", "light", "full")}) == 1
     assert pins("../layers/core/requirements").items() <= pins("light").items()
     assert not {"torch", "moto", "spacy"} & pins("light").keys()

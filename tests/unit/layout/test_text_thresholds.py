@@ -36,7 +36,7 @@ class TestLines:
 
     def test_rotated_lines_that_are_close_are_one_aside(self):
         def spine(x):
-            return Run("Spine", "Spine", (x, 300, x + 10, 400), 10, angle=90)
+            return Run("Spine", (x, 300, x + 10, 400), 10, angle=90)
 
         assert kinds(spine(20), spine(36)) == ["aside"]
         assert kinds(spine(20), spine(39)) == ["aside", "aside"]

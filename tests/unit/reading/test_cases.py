@@ -23,16 +23,23 @@ def pages_with_text(items):
             yield number
 
 
-@pytest.mark.parametrize(
-    "case", json.loads((CASES / "cases.json").read_bytes()), ids=lambda c: c["file"]
-)
-def test_a_file_decodes_to_what_a_person_sees(case):
-    reading = read(CASES / case["file"])
+ALL = [
+    pytest.param(listing.parent, case, id=case["file"])
+    for listing in sorted(CASES.rglob("cases.json"))
+    for case in json.loads(listing.read_bytes())
+]
+
+
+@pytest.mark.parametrize(("folder", "case"), ALL)
+def test_a_file_decodes_to_what_a_person_sees(folder, case):
+    reading = read(folder / case["file"])
 
     rest = text = normal(reading.text)
     assert [passage for passage in case.get("contains", []) if passage not in text] == []
     assert [passage for passage in case.get("absent", []) if passage in text] == []
     assert [pattern for pattern in case.get("matches", []) if not re.search(pattern, text)] == []
+    assert [passage for passage in case.get("once", []) if text.count(passage) != 1] == []
+    assert bool(reading.notices) == case.get("warns", bool(reading.notices))
     for passage in case.get("order", []):
         _, found, rest = rest.partition(passage)
         assert found == passage

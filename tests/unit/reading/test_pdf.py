@@ -3,7 +3,6 @@ from unittest.mock import Mock
 
 import pypdfium2
 import pytest
-from liteparse import LiteParse, ParseError
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
@@ -103,7 +102,7 @@ def test_tiny_and_sideways_text_is_kept_beside_the_body():
         canvas.drawString(300, -30, "Printed along the spine")
 
     reading = read(
-        "a.pdf", pdf(together(typed(*BODY), typed("Small print", top=500, size=1), sideways))
+        "a.pdf", pdf(together(typed(*BODY), typed("Small print", top=500, size=2), sideways))
     )
     assert sorted(reading.texts) == ["Printed along the spine", "Small print", " ".join(BODY)]
 
@@ -186,9 +185,7 @@ def test_text_is_read_in_a_long_document_whose_sampled_pages_have_none():
     assert read("a.pdf", pdf(*pages), strategy="fast").texts == ["Notice to boaters"]
 
 
-@pytest.mark.parametrize("long_document", [10, 500])
-def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
-    monkeypatch.setattr(text_layer, "_MAX_UNSPLIT_PAGES", long_document)
+def test_ranges_add_up_to_the_whole():
     data = book(65)
     ranges = [range(1, 2), range(2, 40), range(40, 65), range(65, 99)]
     parts = [item for pages in ranges for item in read("a.pdf", data, pages=pages).items]
@@ -196,9 +193,9 @@ def test_ranges_add_up_to_the_whole(long_document, monkeypatch):
 
 
 def test_a_range_late_in_a_long_document_parses_only_its_batch_and_the_sample(monkeypatch):
-    parsed, parse = [], text_layer.parse
+    parsed, parse = set(), text_layer.read_page
     monkeypatch.setattr(
-        text_layer, "parse", lambda s, d, pages: parsed.extend(pages) or parse(s, d, pages)
+        text_layer, "read_page", lambda *given: parsed.add(given[-1]) or parse(*given)
     )
     reading = read("a.pdf", book(1200), pages=range(1100, 1101))
     assert reading.pages == [Page(1100)]
@@ -262,12 +259,9 @@ def test_a_file_that_is_truncated_or_lacks_a_part_is_corrupt(damage):
     assert raised.value.code == "corrupt"
 
 
-@pytest.mark.parametrize(
-    ("owner", "method", "error"),
-    [(LiteParse, "parse", ParseError), (pypdfium2.PdfPage, "get_textpage", pypdfium2.PdfiumError)],
-)
-def test_damage_that_a_parser_meets_after_opening_is_corrupt(owner, method, error, monkeypatch):
-    monkeypatch.setattr(owner, method, Mock(side_effect=error("Secret words")))
+def test_damage_that_pdfium_meets_after_opening_is_corrupt(monkeypatch):
+    error = pypdfium2.PdfiumError("Secret words")
+    monkeypatch.setattr(pypdfium2.PdfPage, "get_textpage", Mock(side_effect=error))
     with pytest.raises(Rejected) as raised:
         read("a.pdf", TWO_PAGES)
     assert raised.value.code == "corrupt"

@@ -2,9 +2,7 @@
 
 import pytest
 
-from docflow.layout.page import Run
 from docflow.model.elements import Category
-from docflow.reading.pdf.repair.rebuild_lines import RunReplacer
 from docflow.text import bidi
 from tests.support.printing import HEIGHT, pdf, together, typed
 from tests.support.reading import read
@@ -83,16 +81,6 @@ def test_what_crosses_an_accented_line_is_not_shuffled_into_it(over):
         "a.pdf", pdf(together(over, accented("Rene Smith of Tannery", {3: "´"}), body))
     ).text
     assert "Smith of Tannery" in text
-
-
-def test_a_formula_keeps_its_shape_unless_that_costs_letters():
-    def result(old, new):
-        replacer = RunReplacer([Run(old, old, (0, 0, 90, 10), 10)])
-        replacer.offer({Run(new, new, (0, 0, 90, 10), 10): True})
-        return [run.text for run in replacer.result()]
-
-    assert result("o`u P_i=1/2", "où Pi=12") == ["o`u P_i=1/2"]
-    assert result("=1/2", "Pi=¹₂") == ["Pi=¹₂"]
 
 
 @pytest.mark.parametrize(

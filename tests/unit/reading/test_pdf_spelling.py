@@ -1,50 +1,15 @@
-"""What liteparse rewrites or drops, and the reader puts back."""
+"""Characters, spaces and hyphens in a PDF's text layer."""
 
 import pytest
 
 from docflow.layout import fonts
-from docflow.layout.page import PageContent, Run
-from docflow.reading.pdf import text_layer
-from docflow.reading.pdf.repair import latex
-from tests.support.printing import pdf, together, typed
+from tests.support.printing import pdf, typed
 from tests.support.reading import read
-
-
-@pytest.mark.parametrize(
-    ("written", "plain"),
-    [
-        (r"so $\beta _{1}\leq x^{2}$ holds", "so β₁≤ x² holds"),
-        (r"$\frac{a+b}{2}\cdot \sqrt{n}$", "(a+b)/2·√n"),
-        (r"$\mathcal{L}\in \{0,1\}$", "L∈{0,1}"),
-        (r"$x_{i$", "x_i"),
-    ],
-)
-def test_formulas_are_plain_text(written, plain):
-    page = PageContent(1, (600, 800), [Run(written, written, (0, 0, 90, 10), 10)])
-    latex.repair(page, "")
-    assert page.runs[0].text.replace(" ", "") == plain.replace(" ", "")
 
 
 def test_the_pages_own_dollar_signs_are_kept():
     text = r"Tolls are $4 to $9, and TeX writes $\alpha_1$."
     assert read("a.pdf", pdf(typed(text))).texts == [text]
-
-
-@pytest.mark.parametrize("kept", ["", "ficient keepers oil the gates."])
-def test_words_that_liteparse_drops_are_put_back_once(kept, monkeypatch):
-    make = text_layer._to_text_layer
-
-    def lossy(*arguments):
-        page = make(*arguments)
-        last = page.runs.pop()
-        x0, y0, x1, y1 = last.box
-        page.runs += [Run(kept, kept, (x0 + 10, y0, x1, y1), last.size)] if kept else []
-        return page
-
-    monkeypatch.setattr(text_layer, "_to_text_layer", lossy)
-    lines = ["The gates are oak.", "Efficient keepers oil the gates."]
-    page = together(typed(lines[0]), typed(lines[1], top=300))
-    assert read("a.pdf", pdf(page)).texts == lines
 
 
 @pytest.mark.parametrize(

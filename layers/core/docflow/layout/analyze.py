@@ -11,18 +11,21 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Self
 
 from docflow.layout import columns, headings, lines, margins, paragraphs, reading_order
 from docflow.layout.headings import BookmarkLevel, HeadingLevels
 from docflow.layout.lines import Line
+from docflow.layout.margins import MarginStats
 from docflow.layout.page import Block, BlockKind, PageContent, Run
 from docflow.layout.params import LINES
 from docflow.layout.tables.finder import find_tables
+from docflow.layout.watermarks import find_watermarks
 from docflow.model import geometry
 from docflow.model.elements import Category, Element, ReadWarning, table_elements
+from docflow.text import spans
 from docflow.text.classify import classify
 
 _MAX_OPEN_GROUPS = 8
@@ -35,17 +38,17 @@ class DocumentStats:
 
     body_size: float
     """The font size of most of the text, or 0 if the pages that were measured have none."""
-    margin_counts: margins.MarginCounts
+    margins: MarginStats
 
     @classmethod
     def from_pages(cls, pages: Collection[PageContent]) -> Self:
         """Measure the pages, which must not have been analysed yet."""
         body_size = lines.dominant_size(run for page in pages for run in page.runs)
-        return cls(body_size, margins.count_margin_lines(pages))
+        return cls(body_size, MarginStats.from_pages(pages))
 
     def with_margins_of(self, pages: Iterable[PageContent]) -> Self:
         """Return a copy that also counts the margin lines of more pages."""
-        return type(self)(self.body_size, self.margin_counts + margins.count_margin_lines(pages))
+        return type(self)(self.body_size, self.margins + MarginStats.from_pages(pages))
 
 
 def analyze(
@@ -53,23 +56,23 @@ def analyze(
 ) -> list[Block]:
     """Return the page's blocks in reading order: the header, the body, asides and the footer.
 
-    The text of every run goes to exactly one block. A drop cap's run is restyled in place.
+    The text of every run goes to exactly one block. The runs of a drop cap, and of a typewritten
+    page, are restyled in place.
     """
+    lines.mark_typewritten(page.runs)
+    watermarks = find_watermarks(page.runs)
+    if taken := {run for block in watermarks for run in block.runs}:
+        page = replace(page, runs=[run for run in page.runs if run not in taken])
     finished = [*page.blocks, *find_tables(page)]
     taken = {run for block in finished for run in block.runs}
-    header, footer = (
-        [line for line in found if taken.isdisjoint(line)]
-        for found in (
-            margins.find_running_lines(page, "top", stats.margin_counts, stats.body_size),
-            margins.find_running_lines(page, "bottom", stats.margin_counts, stats.body_size),
-        )
-    )
+    header, footer = margins.find_margins(page, taken, stats.margins, stats.body_size)
     taken.update(*header, *footer)
     body = _analyze_body(page, [run for run in page.runs if run not in taken], finished)
     return [
         *(_margin_block("header", line) for line in header),
         *headings.mark_headings(body, stats.body_size, bookmark_level),
-        *(_margin_block("footer", line) for line in reversed(footer)),
+        *(_margin_block("footer", line) for line in footer),
+        *watermarks,
     ]
 
 
@@ -94,8 +97,18 @@ def _analyze_body(page: PageContent, runs: list[Run], finished: list[Block]) -> 
         paragraphs.set_list_levels(flow)
     for block in texts:
         block.box = lines.bounding_box(block.runs)
-    asides = [*_group_rotated([run for run in runs if run.angle]), *line_numbers]
-    return [*flow, *(Block("aside", lines.bounding_box(aside), aside) for aside in asides)]
+    rotated = list(_group_rotated([run for run in runs if run.angle]))
+    at_side = [group for group in rotated if margins.is_in_side_margin(group, page)]
+    asides = [
+        *(g for g in rotated if g not in at_side),
+        *line_numbers,
+        *_group_rotated(page.overlays),
+    ]
+    return [
+        *flow,
+        *(Block("aside", lines.bounding_box(aside), aside) for aside in asides),
+        *(Block("footer", lines.bounding_box(group), group) for group in at_side),
+    ]
 
 
 @contextmanager
@@ -141,27 +154,35 @@ def to_elements(blocks: list[Block], levels: HeadingLevels) -> Iterator[Element 
         elif table := block.table:
             yield from table_elements(table.rows, table.header_rows, geometry.rounded(block.box))
         elif block.kind == "heading":
-            yield Element(Category.TITLE, block.text, levels.get(block), block.box)
+            yield Element(
+                Category.TITLE,
+                lines.with_styles(block.text, block.runs),
+                levels.get(block),
+                block.box,
+            )
         else:
             yield _text_element(block)
 
 
 def _text_element(block: Block) -> Element:
+    content = lines.with_styles(block.text or lines.join_as_paragraph(block.runs), block.runs)
     if block.kind in ("header", "footer"):
         category = Category.HEADER if block.kind == "header" else Category.FOOTER
-        return Element(category, block.text, bbox=block.box)
+        return Element(category, content, bbox=block.box)
     if block.kind == "code":
         return Element(Category.CODE_SNIPPET, "\n".join(_indent_code(block)), bbox=block.box)
     if block.kind == "list_item":
         if bullet := paragraphs.BULLET.match(block.text):
-            marker, text = "", block.text[bullet.end() :]
+            marker, start = "", bullet.end()
         else:
-            number, space, text = block.text.partition(" ")
-            marker = number + space
-        return Element(Category.LIST_ITEM, text, block.level or 1, block.box, marker)
+            marker = "".join(block.text.partition(" ")[:2])
+            start = len(marker)
+        return Element(
+            Category.LIST_ITEM, spans.substring(content, start), block.level or 1, block.box, marker
+        )
     if paragraphs.CAPTION.match(block.text):
-        return Element(Category.FIGURE_CAPTION, block.text, bbox=block.box)
-    return classify(block.text or lines.join_as_paragraph(block.runs), block.box)
+        return Element(Category.FIGURE_CAPTION, content, bbox=block.box)
+    return classify(content, block.box)
 
 
 def _indent_code(block: Block) -> Iterator[str]:

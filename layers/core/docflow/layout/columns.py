@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from docflow.layout import lines
 from docflow.layout.lines import AnyRun, Line
-from docflow.layout.page import Run
-from docflow.layout.params import COLUMNS
+from docflow.layout.page import FIELD, Run
+from docflow.layout.params import COLUMNS, LINES
 from docflow.text import prose
 
 ITEM_NUMBER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
@@ -74,7 +74,8 @@ def find_lines(runs: list[Run], source_text: str) -> list[Line]:
         found.append([*row[0]])
         for left, right in pairwise(row):
             gap = Gap(left, right)
-            if _is_one_line(gap, source_letters) and gap not in gutters:
+            is_value = FIELD in right[0].marks
+            if is_value or (_is_one_line(gap, source_letters) and gap not in gutters):
                 found[-1] += right
             else:
                 found.append([*right])
@@ -137,7 +138,7 @@ def _attach_markers(row: list[Line], gutters: Gutters) -> list[Line]:
     for left, right in pairwise(row):
         gap, text = Gap(left, right), left[0].text
         is_marker = len(joined[-1]) == 1 and (
-            ITEM_NUMBER.fullmatch(text) or not prose.alphanumerics(text)
+            ITEM_NUMBER.fullmatch(text) or not (prose.alphanumerics(text) or text in "′″")
         )
         is_near = gap.width < min(gap_before, COLUMNS.max_marker_gap_em * right[0].size)
         if is_marker and is_near and gap not in gutters:
@@ -151,17 +152,18 @@ def _attach_markers(row: list[Line], gutters: Gutters) -> list[Line]:
 def _is_one_line(gap: Gap, source_letters: str) -> bool:
     """Whether the text on both sides of a gap that is no gutter belongs to one line."""
     last, first = gap.left[-1], gap.right[0]
-    before, after = (prose.alphanumerics("".join([run.raw_text for run in side])) for side in gap)
+    before, after = (prose.alphanumerics("".join([run.text for run in side])) for side in gap)
     before, after = before[-COLUMNS.context_chars :], after[: COLUMNS.context_chars]
     if before + after in source_letters:
         smaller, larger = sorted((last.size, first.size))
         return larger < COLUMNS.max_consecutive_size_ratio * smaller
-    # The source's order says nothing about right-to-left text, or about text that it lacks.
-    are_rtl = {lines.is_rtl([run]) for run in (last, first) if any(map(str.isalpha, run.raw_text))}
-    is_missing = before not in source_letters or after not in source_letters
-    if are_rtl == {True} or (len(are_rtl) < 2 and is_missing):
+    # The source's order says nothing about right-to-left text.
+    if {lines.is_rtl([run]) for run in (last, first) if any(map(str.isalpha, run.text))} == {True}:
         return abs(last.size - first.size) < COLUMNS.size_tolerance_em * first.size
-    is_level = abs(last.box[3] - first.box[3]) < COLUMNS.baseline_tolerance_em * first.size
-    is_label = last.text.endswith(":") and len(last.text) < COLUMNS.max_field_label_chars
+    offset = abs(last.box[3] - first.box[3]) / first.size
+    if last.text.endswith(":") and len(last.text) < COLUMNS.max_field_label_chars:
+        return offset < 2 * COLUMNS.baseline_tolerance_em  # A value is often typed a little off.
+    is_level = offset < COLUMNS.baseline_tolerance_em
     is_space = gap.width < COLUMNS.max_stretched_space_em * first.size
-    return last.size == first.size and is_level and (after.isdigit() or is_label or is_space)
+    is_page_number = after.isdigit() and len(after) <= LINES.max_line_number_digits
+    return last.size == first.size and is_level and (is_page_number or is_space)

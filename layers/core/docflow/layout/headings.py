@@ -76,7 +76,7 @@ def mark_headings(
     """Return a page's blocks, given in reading order, with the headings among them marked."""
     largest = max((block.size for block in blocks if _WORD.search(block.text)), default=0)
     is_cover_page = not any(_is_content(block, body_size) for block in blocks)
-    flow = [block for block in blocks if block.kind not in ("figure", "aside")]
+    flow = [block for block in blocks if block.kind not in ("figure", "aside", "footer")]
     neighbours = zip([None, *flow], flow, [*flow[1:], None], strict=False)
     # Work backwards, because whether a block is a heading depends on the kind of the next one.
     for before, block, after in reversed(list(neighbours)):

@@ -10,8 +10,9 @@ from docflow.layout.fonts import FontStyle
 from docflow.layout.page import Run
 from docflow.layout.params import LINES
 from docflow.model import geometry
+from docflow.model.elements import Inline, Span, Style
 from docflow.model.geometry import Box
-from docflow.text import prose
+from docflow.text import prose, spans
 from docflow.text.bidi import RTL
 
 Line = list[Run]
@@ -19,6 +20,7 @@ Line = list[Run]
 AnyRun = TypeVar("AnyRun", bound=Run)
 
 _WORD = re.compile(r"[^\W\d_]{2}")
+_CODE_SYMBOL = re.compile(r"\w[(\[_]\w|[{};`\\<>]|=(?!=)|\w\(\)| -{1,2}[a-z]")
 _LINE_NUMBER_STEPS = (1, 5, 10)
 
 
@@ -56,7 +58,7 @@ def sort_runs(line: Line) -> Line:
 
 def is_rtl(runs: Iterable[Run]) -> bool:
     """Whether most of the letters are in a right-to-left script."""
-    text = "".join([run.raw_text for run in runs])
+    text = "".join([run.text for run in runs])
     count = 0 if text.isascii() else len(RTL.findall(text))
     return count > 0 and count > len(prose.alphanumerics(text)) / 2
 
@@ -74,13 +76,28 @@ def join_runs(line: Line) -> str:
     parts = [line[0].text]
     for before, run in pairwise(line):
         touches = abs(_gap(before, run)) < LINES.min_space_em * max(run.size, before.size)
-        parts.append(run.text if touches and not before.raw_text.endswith(" ") else " " + run.text)
+        parts.append(run.text if touches else " " + run.text)
     return "".join(parts)
 
 
 def join_as_paragraph(runs: Iterable[Run]) -> str:
     """Return the text of runs in reading order, with their lines joined and dehyphenated."""
     return prose.join_lines(map(join_runs, split_into_lines(runs)))
+
+
+def with_styles(text: str, runs: list[Run]) -> Inline:
+    """Return text that was joined from these runs, with each character in its run's style."""
+    if all(run.style is Style.NONE for run in runs):
+        return text
+    # Joining only adds spaces and drops hyphens, so the other characters are in the same order.
+    source = ((c, run.style) for run in runs for c in run.text.replace("\xad", "-"))
+    styles = [
+        Style.NONE if c.isspace() else next((s for own, s in source if own == c), Style.NONE)
+        for c in text
+    ]
+    for space in re.finditer(r"(?<=\S) (?=\S)", text):
+        styles[space.start()] = styles[space.start() - 1] & styles[space.end()]
+    return spans.join(list(map(Span, text, styles)))
 
 
 def bounding_box(runs: Iterable[Run]) -> Box:
@@ -92,7 +109,7 @@ def dominant_size(runs: Iterable[Run]) -> float:
     """Return the font size that the most characters have, or 0 if there are no runs."""
     counts: dict[float, int] = {}
     for run in runs:
-        counts[run.size] = counts.get(run.size, 0) + len(run.raw_text)
+        counts[run.size] = counts.get(run.size, 0) + len(run.text)
     return max(counts, key=counts.__getitem__, default=0)
 
 
@@ -100,7 +117,7 @@ def dominant_font(runs: Iterable[Run]) -> FontStyle:
     """Return the font that the most characters have."""
     counts: dict[FontStyle, int] = {}
     for run in runs:
-        counts[run.font] = counts.get(run.font, 0) + len(run.raw_text)
+        counts[run.font] = counts.get(run.font, 0) + len(run.text)
     return max(counts, key=counts.__getitem__, default=fonts.PLAIN)
 
 
@@ -108,7 +125,7 @@ def common_font(runs: Line) -> FontStyle:
     """Return the style that all the words share, ignoring the fonts of symbols and numbers."""
     styles = {run.font for run in runs}
     if len(styles) > 1:
-        styles = {run.font for run in runs if _WORD.search(run.raw_text)} or styles
+        styles = {run.font for run in runs if _WORD.search(run.text)} or styles
     return styles.pop() if len(styles) == 1 else fonts.common_style(styles)
 
 
@@ -124,6 +141,18 @@ def _gap(a: Run, b: Run) -> float:
 def _middle(run: Run) -> float:
     _, top, _, bottom = _upright_box(run)
     return (top + bottom) / 2
+
+
+def mark_typewritten(runs: list[Run]) -> None:
+    """On a page that is typed in a fixed-pitch font and is not code, make that font ordinary."""
+    typed = [run for run in runs if run.font.is_fixed_pitch]
+    text = "".join([run.text for run in typed])
+    is_whole_page = 2 * len(text) > sum(len(run.text) for run in runs) and all(
+        run.font.is_fixed_pitch or len(run.text) < len(text) / 10 for run in runs
+    )
+    if is_whole_page and len(_CODE_SYMBOL.findall(text)) < LINES.min_code_symbol_share * len(text):
+        for run in typed:
+            run.font = run.font._replace(is_fixed_pitch=False)
 
 
 def merge_drop_caps(runs: list[Run]) -> None:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from docflow.layout.fonts import PLAIN, FontStyle
 from docflow.layout.params import PARAGRAPHS
 from docflow.model import geometry
-from docflow.model.elements import Element, ReadWarning, Table
+from docflow.model.elements import Element, ReadWarning, Style, Table
 from docflow.model.geometry import Box, Size
 
 BlockKind = Literal[
@@ -19,11 +19,17 @@ BlockKind = Literal[
 """An aside is text outside the flow of the page: rotated text, or a column of line numbers."""
 
 
+ARTIFACT, WATERMARK, FIELD = "Artifact", "Watermark", "Field"
+"""The marks of a run that is not content, that is a watermark, and that is a form's value."""
+
+
 class WordBox(NamedTuple):
     """One word of a run, and where it is."""
 
     text: str
     box: Box
+    is_placed: bool = False
+    """Whether the source positions it by itself, and does not just go on from the word before."""
 
 
 class VectorLine(NamedTuple):
@@ -46,6 +52,13 @@ class VectorShape(NamedTuple):
     fill_color: str | None = None
     """Eight hexadecimal digits. Opaque white is `ffffffff`."""
     has_curve: bool = False
+    is_stroked: bool = False
+    has_diagonal: bool = False
+    """Whether it has a straight edge that is neither horizontal nor vertical."""
+    has_line: bool = True
+    """False if it is made of curves alone, like a circle."""
+    is_frame: bool = False
+    """Whether it is filled only between an outer and an inner outline."""
 
     @property
     def thickness(self) -> float:
@@ -65,10 +78,7 @@ class Graphics(NamedTuple):
 class Run:
     """A piece of text on one line, as the source gave it. It may be a word or the whole line."""
 
-    raw_text: str
-    """The text as the source gave it, for comparing with `PageContent.source_text`."""
     text: str
-    """The text to output: stripped, and with its typography restored."""
     box: Box
     size: float
     """The font size in points."""
@@ -79,6 +89,13 @@ class Run:
     font: FontStyle = PLAIN
     tagged_level: int | None = None
     """The level of the heading that the file's tags put this run in, if any."""
+    style: Style = Style.NONE
+    is_set_apart: bool = False
+    """Whether the gap before it is not a space, in a file whose spaces are characters."""
+    color: tuple[int, int, int, int] = (0, 0, 0, 255)
+    """Red, green, blue and alpha, each from 0 to 255."""
+    marks: frozenset[str] = frozenset()
+    """What the source marks it as, such as `ARTIFACT`."""
 
 
 @dataclass(eq=False, slots=True)
@@ -93,6 +110,8 @@ class Block:
     runs: list[Run] = field(default_factory=list)
     picture: Element | ReadWarning | None = None
     table: Table | None = None
+    columns: Sequence[tuple[float, float]] = ()
+    """The left and right edges of the text in each of a table's columns."""
     text: str = ""
     size: float = 0
     """The font size of most of its text."""
@@ -116,6 +135,8 @@ class PageContent:
     blocks: list[Block] = field(default_factory=list)
     """The pictures, and any tables that are already finished. Their text is not in `runs`."""
     graphics: Graphics = field(default_factory=Graphics)
+    overlays: list[Run] = field(default_factory=list)
+    """Text that lies across the page without being part of its lines, such as a stamp's."""
     source_text: str = ""
     """The text in the source's own order, which hints at what belongs to one line."""
     rotation: int = 0
@@ -126,9 +147,3 @@ class PageContent:
     def to_displayed(self, box: Box) -> Box:
         """Convert an upright box to the coordinates of the page as it is displayed."""
         return geometry.rotate(box, self.rotation, self.size)
-
-    def to_upright(self, box: Box) -> Box:
-        """Convert a box on the page as it is displayed to upright coordinates."""
-        width, height = self.size
-        size = (height, width) if self.rotation % 180 else self.size
-        return geometry.rotate(box, -self.rotation, size)

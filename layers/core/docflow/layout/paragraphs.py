@@ -35,8 +35,10 @@ DOT_LEADER = re.compile(r"(\. ?){4}")
 """The row of dots that leads to a page number in a table of contents."""
 
 _SENTENCE_END = re.compile(r"[.!?:。！？：؟।][\"'”’»)\]⁰¹²³⁴-⁹]*$")
+_ENDS_IN_HYPHEN = re.compile(r"[^\W_][-\xad]$")
+CHECK_MARK = re.compile(r"[☐☑☒✓✔✗✘]\s*(?=\S)")
+"""A box or a tick before an item. Unlike a bullet, it stays in the text."""
 _SUBSECTION = re.compile(r"(\d{1,2}|[A-Z])(\.\d{1,2})+\.? +[A-Z]")
-_LETTERS = re.compile(r"[^\W\d_]+")
 _PROSE_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
 
 
@@ -60,7 +62,7 @@ class TextLine:
     @classmethod
     def from_runs(cls, runs: Line) -> Self:
         """Measure a line whose runs are in reading order."""
-        main = max(runs, key=lambda run: len(run.raw_text)) if len(runs) > 1 else runs[0]
+        main = max(runs, key=lambda run: len(run.text)) if len(runs) > 1 else runs[0]
         middle = (main.box[1] + main.box[3]) / 2
         if len(runs) == 1:
             return cls(runs, main.text, main.box, main.size, middle, main.font)
@@ -158,7 +160,7 @@ def _starts_paragraph(paragraph: list[TextLine], line: TextLine, near: list[Text
     is_numbered_heading = last.font.is_bold and last.text[0].isdigit() and len(paragraph) == 1
     if _changes_font(last, line) and (is_short or has_ended or is_numbered_heading):
         return True
-    if line.text[0].islower():
+    if line.text[0].islower() or _ENDS_IN_HYPHEN.search(last.text[-2:]):
         return False
     if abs(last.size - line.size) > PARAGRAPHS.size_tolerance_em * line.size or has_tab(last.runs):
         return True
@@ -172,12 +174,14 @@ def _starts_paragraph(paragraph: list[TextLine], line: TextLine, near: list[Text
 def _has_marker(text: str) -> bool:
     """Whether the text starts with a bullet or an item's number."""
     first, _, rest = text.partition(" ")
-    return bool(BULLET.match(text) or (rest and ITEM_NUMBER.fullmatch(first)))
+    return bool(
+        BULLET.match(text) or CHECK_MARK.match(text) or (rest and ITEM_NUMBER.fullmatch(first))
+    )
 
 
 def _starts_item(paragraph: list[TextLine], line: TextLine) -> bool:
     """Whether a marker after a full line starts an item, and is not a dash or number in prose."""
-    if BULLET.match(line.text) and line.text[0] not in "-–*":
+    if CHECK_MARK.match(line.text) or (BULLET.match(line.text) and line.text[0] not in "-–*"):
         return True
     first = paragraph[0]
     is_alike = _has_marker(first.text) and first.text[0].isalpha() == line.text[0].isalpha()
@@ -217,24 +221,12 @@ def _changes_indent(paragraph: list[TextLine], line: TextLine) -> bool:
 def build_block(paragraph: list[TextLine], source_text: str) -> Block:
     """Return the lines as a paragraph, a list item or a code block."""
     runs = [run for line in paragraph for run in line.runs]
-    text = _join_lines([line.text for line in paragraph], source_text)
+    text = prose.join_lines([line.text for line in paragraph], source_text)
     kind: BlockKind = "list_item" if _has_marker(text) else "paragraph"
     if lines.common_font(runs).is_fixed_pitch and not _is_typewritten_prose(text):
         kind = "code"
     box, size = geometry.union([line.box for line in paragraph]), lines.dominant_size(runs)
     return Block(kind, box, runs, text=text, size=size, line_count=len(paragraph))
-
-
-def _join_lines(texts: list[str], source_text: str) -> str:
-    """Join lines, keeping a final hyphen if the page has the same compound within a line."""
-    joined = texts[:1]
-    for text in texts[1:]:
-        end = joined[-1].rpartition(" ")[2]
-        if end.endswith("-") and (rest := _LETTERS.match(text)) and end + rest[0] in source_text:
-            joined[-1] += text
-        else:
-            joined.append(text)
-    return prose.join_lines(joined)
 
 
 def _is_typewritten_prose(text: str) -> bool:

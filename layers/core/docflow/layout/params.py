@@ -22,6 +22,8 @@ class LineParams:
     """Rotated runs that are this close to each other form one block."""
     min_drop_cap_size_ratio: float = 1.8
     """The size of a drop cap, relative to the text beside it."""
+    min_code_symbol_share: float = 0.005
+    """A page in a fixed-pitch font with fewer of the symbols of code is typewritten."""
     min_line_numbers: int = 4
     """A column with fewer numbers is not taken for line numbers."""
     max_line_number_digits: int = 4
@@ -144,24 +146,52 @@ class HeadingParams:
 class MarginParams:
     """Which lines are running headers and footers. Shares are of the page's height."""
 
+    outermost_band_share: float = 0.06
+    """A body seldom reaches into this band at the top or bottom."""
+    outer_band_share: float = 0.08
+    """A line within this one is far out."""
     band_share: float = 0.13
-    """Within this band at the top or bottom, a line needs a page number or a repeat."""
+    """Within this band, a line needs a page number, a repeat, or enough weaker signs."""
     deep_band_share: float = 0.2
-    """Within this band it needs both. Small pages printed on large paper have deep margins."""
+    """Within this one it needs a page number. Small pages on large paper have deep margins."""
+    side_band_share: float = 0.12
+    """Sideways text within this share of the page's width from its edge may be a margin."""
     min_repeats: int = 2
     """On how many pages a line must appear to count as repeated."""
     min_deep_repeats: int = 3
     """The same, for a line in the deep band."""
     position_step_pt: float = 4
-    """A line's y is rounded to this step, and a repeat may be one step off."""
-    max_lines: int = 3
+    """Heights are rounded to this step, and a repeat may be one step off."""
+    max_lines: int = 4
     """The most lines in a header or a footer."""
-    min_gap_ratio: float = 0.6
+    min_gap_ratio: float = 0.5
     """The gap between a margin and the body, relative to the height of the margin's last line."""
-    max_size_ratio: float = 1.2
+    min_wide_gap_ratio: float = 1.3
+    """A gap wider than this is more than a blank line."""
+    max_size_ratio: float = 1.25
     """The largest font size in a margin, relative to the body text."""
-    min_page_number_gap_em: float = 6
+    max_plain_size_pt: float = 10
+    """Text up to this size is never too large for a margin, even beside a body of small print."""
+    max_small_ratio: float = 0.95
+    """Text this much smaller than the body is small."""
+    max_lower_case_words: int = 8
+    """Text with more is prose, such as a caption or a note, unless it is far out."""
+    min_signs: int = 2
+    """The signs are: small, far out, outermost, past a wide gap, and typical wording."""
+    min_page_number_gap_em: float = 1.5
     """How far a page number stands from the rest of its line."""
+
+
+@dataclass(frozen=True, slots=True)
+class WatermarkParams:
+    """Which text is a watermark."""
+
+    min_size_ratio: float = 1.9
+    """Text this large, relative to the page's own, is large."""
+    max_ink_share: float = 0.55
+    """Text that is lighter than this share of black is pale."""
+    min_covered_runs: int = 2
+    """How many runs must lie under large text that is neither pale nor diagonal."""
 
 
 LINES = LineParams()
@@ -170,3 +200,4 @@ PARAGRAPHS = ParagraphParams()
 READING_ORDER = ReadingOrderParams()
 HEADINGS = HeadingParams()
 MARGINS = MarginParams()
+WATERMARKS = WatermarkParams()

@@ -1,24 +1,11 @@
 """Arithmetic on axis-aligned boxes."""
 
 from collections.abc import Iterable
-from typing import Protocol
 
 Box = tuple[float, float, float, float]
 """The edges x0, y0, x1 and y1, in points from the top left of the page."""
 Size = tuple[float, float]
 """A width and a height."""
-
-
-class _Rect(Protocol):
-    x: float
-    y: float
-    width: float
-    height: float
-
-
-def from_rect(rect: _Rect) -> Box:
-    """Return the box of a rectangle that is given by its top left corner and its size."""
-    return rect.x, rect.y, rect.x + rect.width, rect.y + rect.height
 
 
 def union(boxes: Iterable[Box]) -> Box:
@@ -29,6 +16,12 @@ def union(boxes: Iterable[Box]) -> Box:
         left, top = x0 if x0 < left else left, y0 if y0 < top else top
         right, bottom = x1 if x1 > right else right, y1 if y1 > bottom else bottom
     return left, top, right, bottom
+
+
+def intersection(boxes: Iterable[Box]) -> Box:
+    """Return the box that one or more boxes share. If they share none, its edges are crossed."""
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return max(lefts), max(tops), min(rights), min(bottoms)
 
 
 def area(box: Box) -> float:

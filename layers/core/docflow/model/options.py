@@ -131,6 +131,9 @@ class Options(Configuration):
     text_format: Annotated[TextFormat, _normalize_separators("-")] = Field(
         default="plain", description="How pages and sections are written"
     )
+    hidden: Annotated[Literal["drop", "keep"], _normalize_separators("-")] = Field(
+        default="drop", description="Whether text that a PDF does not show is left out"
+    )
     strategy: Annotated[Strategy, _normalize_separators("_")] = Field(
         default="auto", description="How PDFs and pictures are read"
     )

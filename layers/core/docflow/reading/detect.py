@@ -47,6 +47,8 @@ _MIME_VERSION = re.compile(rb"^mime-version: *1\.0", re.IGNORECASE | re.MULTILIN
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 _MAX_CONTROL_SHARE = 0.02
 """The largest share of control codes in a text. In compressed or random data it is 0.09."""
+_PDF_START = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,9}\s+(?:%.*\s+)*\d+ \d+ obj")
+_MAX_PDF_OFFSET_BYTES = 1200
 _UNKNOWN = "application/octet-stream"
 _BAD_ZIP = "its zip archive cannot be opened"
 
@@ -58,6 +60,8 @@ def detect(source: Source) -> Format:
     sniffed, is_text = _sniff(source.path)
     if head.startswith(b"PK\x03\x04"):
         found = _zip_format(source)
+    elif _is_pdf_after_junk(head, source.path):
+        found = BY_NAME["PDF"]
     elif head.startswith(olefile.MAGIC):
         found = _ole_format(source.path)
     else:
@@ -71,6 +75,19 @@ def detect(source: Source) -> Format:
     if named and sniffed == _UNKNOWN:
         raise corrupt(f"it is named as {named.name}, but its bytes are of no known type")
     raise _unsupported(sniffed)
+
+
+def _is_pdf_after_junk(head: bytes, path: Path) -> bool:
+    """Whether a PDF follows some stray bytes, such as HTTP headers. Viewers skip up to 1 kB."""
+    if (
+        not _PDF_START.search(head, 1, _MAX_PDF_OFFSET_BYTES)
+        or _is_mime(head)
+        or _MAILBOX.match(head)
+    ):
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _MAX_PDF_OFFSET_BYTES))
+        return b"%%EOF" in file.read()
 
 
 def _sniff(path: Path) -> tuple[str, bool]:

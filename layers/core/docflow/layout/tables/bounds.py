@@ -103,12 +103,35 @@ class TableExtender:
     box: Box
     separators: list[float]
 
-    def extend(self, lines: list[PhraseLine]) -> list[PhraseLine]:
-        """Return the lines together with those above and below that keep to the same columns."""
-        above = list(self._fitting_lines(lines[0], _UP))
-        return above[::-1] + lines + list(self._fitting_lines(lines[-1], _DOWN))
+    def extend(self, lines: list[PhraseLine], *, is_framed: bool) -> list[PhraseLine]:
+        """Return the lines together with those above and below that keep to the same columns.
 
-    def _fitting_lines(self, last: PhraseLine, direction: int) -> Iterator[PhraseLine]:
+        Outside a lattice's frame, rows count only if the nearest fills most of the columns.
+        """
+        sides = [
+            list(self._fitting_lines(lines[0], _UP, self._widen_columns(lines))),
+            self.rows_below(lines),
+        ]
+        least = BOUNDS.min_unframed_fill_share * (len(self.separators) + 1) if is_framed else 0
+        above, below = (side if side and len(side[0].phrases) >= least else [] for side in sides)
+        return above[::-1] + lines + below
+
+    def rows_below(self, lines: list[PhraseLine]) -> list[PhraseLine]:
+        """Return the lines under these that keep to the same columns, such as totals."""
+        return list(self._fitting_lines(lines[-1], _DOWN, self._widen_columns(lines)))
+
+    def _widen_columns(self, lines: list[PhraseLine]) -> list[float]:
+        """Return the separators moved as far right as they can go, which suits long labels."""
+        lefts = sorted(phrase.left for line in lines for phrase in line.phrases)
+        limits = (lefts[min(bisect(lefts, x), len(lefts) - 1)] for x in self.separators)
+        return [
+            max(x, limit - SEPARATORS.min_width_pt / 2)
+            for x, limit in zip(self.separators, limits, strict=True)
+        ]
+
+    def _fitting_lines(
+        self, last: PhraseLine, direction: int, widened: list[float]
+    ) -> Iterator[PhraseLine]:
         """Yield the table's lines beyond `last`. Lone lines count only if a row follows them."""
         lone: list[PhraseLine] = []
         first_column = self.separators[0] - SEPARATORS.min_width_pt
@@ -120,6 +143,8 @@ class TableExtender:
             if len(full) > 1 or _is_caption_or_prose(line, self.box):
                 return
             row = RowLine.from_line(line, self.separators, [])
+            if row.has_values and max(map(len, row.spans)) > 1:
+                row = RowLine.from_line(line, widened, [])
             # Beyond a lone line, a row of words heads another table, unless it is over a full rule.
             may_be_words = not lone or (direction == _UP and bool(full))
             is_heading = direction == _UP and _is_group_heading(row, rules)
@@ -151,7 +176,12 @@ class TableExtender:
         filled = {bisect(self.separators, phrase.centre) for phrase in row.line.phrases}
         max_span = 1 if row.has_values else BOUNDS.max_heading_columns
         is_clean = len(filled) == len(row.spans) and max(map(len, row.spans)) <= max_span
-        return is_clean and len(filled) > 1 and 2 * len(filled) > len(self.separators)
+        # It may show a column that the other lines leave empty, or set too tightly to see.
+        is_finer = (
+            len(filled) > len(self.separators) == len(row.spans) - 2
+            and max(map(len, row.spans)) == 1
+        )
+        return (is_clean or is_finer) and len(filled) > 1 and 2 * len(filled) > len(self.separators)
 
 
 def _is_group_heading(row: RowLine, rules_below: list[Rule]) -> bool:

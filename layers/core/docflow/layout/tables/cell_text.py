@@ -5,8 +5,16 @@ from collections.abc import Iterable
 
 from docflow.layout.tables.params import PHRASES
 
-NUMBER = re.compile(r"[^\w(]*\d[\d\W]*[a-zA-Z¹²³⁰-⁹]?\W*|\(\W*\d[\d\W]*")
-"""A number or a range, with any signs and a footnote's letter."""
+_CODES = (
+    "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|ZAR|BRL|MXN|SGD|HKD|AED"
+    r"|RM|Rs|R\$|kr|zł|Kč|CR|DR|Cr|Dr"
+)
+CURRENCY = re.compile(f"[$€£¥]|{_CODES}")
+"""A currency's sign or code, or an accountant's mark of a credit or a debit."""
+NUMBER = re.compile(
+    rf"[^\w(]*\d[\d\W]*(?:\^?[a-zA-Z]|[¹²³⁰-⁹]+|{_CODES})?\W*|(?:\(|-?(?:{_CODES}))\W*\d[\d\W]*"
+)
+"""A number, an amount or a range, with any signs and a footnote's mark."""
 LABEL = re.compile(r"\w\S+( \S+){0,3}(?<![,;-])")
 """Up to four words that do not break off in the middle of a sentence."""
 MISSING_VALUE = re.compile(r"[-–—−†‡#*]|\.{2,3}|…|(?i:n[./]?a\.?)")

@@ -3,14 +3,16 @@
 from bisect import bisect, bisect_left
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import inf
 
-from docflow.layout.lines import group_runs, join_as_paragraph
+from docflow.layout.lines import group_runs, join_as_paragraph, with_styles
 from docflow.layout.tables import cell_text
+from docflow.layout.tables.itemized import group_items
 from docflow.layout.tables.params import ROWS, SEPARATORS
 from docflow.layout.tables.phrases import Phrase, PhraseLine
 from docflow.layout.tables.rows import RowLine, assign_columns, group_body, group_header
 from docflow.layout.tables.rules import Rule, Rules
-from docflow.model.elements import Cell, Table
+from docflow.model.elements import Cell, Inline, Table
 
 
 @dataclass(eq=False, slots=True)
@@ -22,14 +24,15 @@ class PhraseCell:
     rowspan: int = 1
 
     @property
-    def text(self) -> str:
+    def content(self) -> Inline:
         """Its lines joined into one, with any rotated text after the upright text."""
         runs = [run for phrase in self.phrases for run in phrase.runs]
         if len(runs) < 2:
-            return runs[0].text if runs else ""
+            return with_styles(runs[0].text, runs) if runs else ""
         angles = sorted({run.angle for run in runs})
         lines = (line for a in angles for line in group_runs(r for r in runs if r.angle == a))
-        return join_as_paragraph(run for line in lines for run in line)
+        runs = [run for line in lines for run in line]
+        return with_styles(join_as_paragraph(runs), runs)
 
 
 @dataclass(slots=True)
@@ -54,20 +57,40 @@ class TableGrid:
         headings = max(self.filled_counts[: self.header_rows], default=0)
         return headings > 1 and bool(self.body_lines[0].rules_above)
 
+    @property
+    def column_extents(self) -> list[tuple[float, float]]:
+        """The left and right edges of each column's text. An empty column has crossed edges."""
+        extents = [(inf, -inf)] * self.column_count
+        for cell in (cell for row in self.rows for cell in row if len(cell.columns) == 1):
+            for phrase in cell.phrases:
+                left, right = extents[cell.columns.start]
+                extents[cell.columns.start] = min(left, phrase.left), max(right, phrase.right)
+        return extents
+
     def to_table(self) -> Table:
         """Convert the grid to the document model's table."""
-        rows = [[Cell((c.text,), c.rowspan, len(c.columns)) for c in row] for row in self.rows]
+        rows = [[Cell((c.content,), c.rowspan, len(c.columns)) for c in row] for row in self.rows]
         return Table(rows, self.header_rows)
 
 
 def build_grid(
-    lines: list[PhraseLine], separators: list[float], rules: Rules, is_ruled: bool
+    lines: list[PhraseLine],
+    separators: list[float],
+    rules: Rules,
+    is_ruled: bool,
+    header_lines: int = 0,
 ) -> TableGrid:
-    """Group the lines into rows and cells. In a lattice (`is_ruled`), a missing rule is a span."""
+    """Group the lines into rows and cells. In a lattice (`is_ruled`), a missing rule is a span.
+
+    `header_lines` is given for an itemized table, whose header is known.
+    """
     row_lines = assign_columns(lines, separators, rules.horizontal)
-    header = group_header(row_lines, separators)
+    if is_ruled:
+        for each in row_lines:
+            _trim_overflows(each)
+    header = [row_lines[:header_lines]] if header_lines else group_header(row_lines, separators)
     body_lines = row_lines[sum(map(len, header)) :]
-    body = group_body(body_lines, is_ruled)
+    body = group_items(body_lines) if header_lines else group_body(body_lines, is_ruled)
     left = min(line.phrases[0].left for line in lines)
     right = max(line.phrases[-1].right for line in lines)
     centres = [(a + b) / 2 for a, b in pairwise([left, *separators, right])]
@@ -87,6 +110,13 @@ def build_grid(
     if is_ruled:
         _merge_row_spans(grid[len(header) :], body, centres, is_header=False)
     return TableGrid(lines, grid, len(header), len(centres), body_lines)
+
+
+def _trim_overflows(line: RowLine) -> None:
+    """Keep a phrase that runs over its cell's rule out of a neighbour that has text of its own."""
+    for index, (span, following) in enumerate(pairwise(line.spans)):
+        if span.start < following.start < span.stop:
+            line.spans[index] = range(span.start, following.start)
 
 
 def _filled_cells(row: list[RowLine]) -> list[PhraseCell]:

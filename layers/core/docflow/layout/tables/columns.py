@@ -2,7 +2,7 @@
 
 from bisect import bisect, insort
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from docflow.layout.tables import cell_text
@@ -47,7 +47,32 @@ def find_separators(lines: list[PhraseLine], vertical: list[Rule]) -> list[float
         if not ruled or _divides_ruled_column(gutter, support, len(lines)):
             insort(separators, gutter.x)
         gaps = [gap for gap in gaps if not gap.start <= gutter.x <= gap.end]
-    return separators
+    return sorted(separators + _split_sparse_columns(valleys, separators, phrases))
+
+
+def _split_sparse_columns(
+    valleys: list[_Valley], separators: list[float], phrases: list[Phrase]
+) -> list[float]:
+    """Return the gutters between columns of numbers that no line fills both of."""
+    with_words = {bisect(separators, phrase.centre) for phrase in phrases if not phrase.is_number}
+    clear = (v.x for v in valleys if not v.crossings and v.width > SEPARATORS.min_width_pt / 2)
+    centres = sorted(phrase.centre for phrase in phrases)
+    taken = {bisect(centres, x) for x in separators}
+    return [
+        x
+        for x in clear
+        if bisect(centres, x) not in taken and bisect(separators, x) not in with_words
+    ]
+
+
+def drop_empty_columns(separators: list[float], lines: list[PhraseLine]) -> list[float]:
+    """Keep one of any separators that have no text between them, such as a gutter and a rule."""
+    centres = sorted(phrase.centre for line in lines for phrase in line.phrases)
+    crossings = {
+        x: sum(p.left < x < p.right for line in lines for p in line.phrases) for x in separators
+    }
+    alike = groupby(separators, lambda x: bisect(centres, x))
+    return [min(group, key=crossings.__getitem__) for _, group in alike]
 
 
 def column_span(phrase: Phrase, separators: list[float]) -> range:

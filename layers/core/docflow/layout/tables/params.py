@@ -61,6 +61,24 @@ class UnruledParams:
 
 
 @dataclass(frozen=True, slots=True)
+class ItemizedParams:
+    """How a table of line items is found from its header."""
+
+    min_columns: int = 3
+    """A header has at least this many headings."""
+    max_header_height_em: float = 3
+    """How far above and below a heading the other lines of its header are looked for."""
+    max_wrap_gap_heights: float = 0.35
+    """A line this close under another may be the rest of its text."""
+    max_row_gap_heights: float = 3
+    """A wider gap ends the table."""
+    max_item_lines: int = 6
+    """More lines in a row than this with no amount end it too."""
+    gap_tolerance_heights: float = 0.12
+    """Gaps between lines that differ by less are equal."""
+
+
+@dataclass(frozen=True, slots=True)
 class PhraseParams:
     """How a candidate's text is cut into lines and phrases."""
 
@@ -80,6 +98,8 @@ class PhraseParams:
     """A wider gap separates two numbers."""
     min_ruled_gap_pt: float = 0.5
     """A wider gap separates two phrases if a vertical rule runs through it."""
+    min_flush_words: int = 2
+    """How many phrases must have a word flush with a column's edge, to be split there."""
     min_prose_chars: int = 35
     """Text of this length may be a line of prose, and is not a short label."""
 
@@ -106,6 +126,8 @@ class BoundsParams:
     """The widest gap to a further row that has only words."""
     max_ruled_row_gap_heights: float = 1.8
     """The same across a rule, which needs room on both sides."""
+    min_unframed_fill_share: float = 0.6
+    """The share of a lattice's columns that a row outside its frame must fill."""
     max_heading_columns: int = 2
     """How many columns a phrase of such a row may reach into."""
     max_underline_gap_heights: float = 0.5
@@ -188,6 +210,8 @@ class ValidationParams:
     """The share of the cells that must have text in such a small table."""
     max_misaligned_share: float = 0.15
     """The share of the body's phrases that may cross a separator, or share a column on a line."""
+    min_sideways_runs: int = 6
+    """A sideways table is looked for only among at least this many runs of one angle."""
     min_axis_ticks: int = 3
     """This many numbers that fall by equal steps in the first column are a chart's axis."""
 
@@ -195,6 +219,7 @@ class ValidationParams:
 RULES = RuleParams()
 RULED = RuledParams()
 UNRULED = UnruledParams()
+ITEMIZED = ItemizedParams()
 PHRASES = PhraseParams()
 BOUNDS = BoundsParams()
 SEPARATORS = SeparatorParams()

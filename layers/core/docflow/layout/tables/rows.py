@@ -120,7 +120,8 @@ def _count_unruled_header(top: list[RowLine]) -> int:
     while count > 1 and top[count - 1].cells.keys() == {0}:
         count -= 1
     full = [i for i in range(count) if top[i].cells.keys() == top[count].cells.keys()]
-    return full[0] + 1 if len(full) > ROWS.max_full_header_lines else count
+    are_pairs = len(full) > 1 and all(max(line.cells) == 1 for line in top)  # Labels and values.
+    return full[0] + 1 if len(full) > ROWS.max_full_header_lines or are_pairs else count
 
 
 def _continues_line_above(data: RowLine, above: RowLine) -> bool:

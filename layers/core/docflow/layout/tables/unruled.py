@@ -1,6 +1,7 @@
 """Table candidates from text alignment: numbers or short labels that stand one under another."""
 
 import re
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from itertools import takewhile
 from math import inf
@@ -73,8 +74,8 @@ def _is_label_column(column: list[Run], index: RunIndex) -> bool:
     if sum(run.box[0] < right and left < run.box[2] for run in band) != len(column):
         return False
     beside = (run for run in band if run.box[0] > right + em or run.box[2] < left - em)
-    baselines = [run.box[3] for run in beside if not _is_mid_sentence(run.text)]
-    return all(any(abs(run.box[3] - y) < slack for y in baselines) for run in column)
+    ys = sorted(run.box[3] for run in beside if not _is_mid_sentence(run.text))
+    return all(bisect(ys, r.box[3] - slack) < bisect_left(ys, r.box[3] + slack) for r in column)
 
 
 def _table_strips(box: Box, index: RunIndex) -> list[_Strip]:

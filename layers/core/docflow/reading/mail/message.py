@@ -5,22 +5,19 @@ An attachment that cannot be read becomes a warning, and the rest of the message
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urljoin
 
-from docflow.model.elements import Category, Element, Item, Page, ReadWarning
+from docflow.model.elements import Category, Element, Item, ReadWarning
 from docflow.model.errors import DecodeError
 from docflow.reading import dispatch
+from docflow.reading.attachments import as_source, read_file, read_under_heading
 from docflow.reading.formats import BY_NAME
 from docflow.reading.pictures import picture_element
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source, fitting_codec
 from docflow.reading.web import read_html
-
-_WORKBOOKS = ("XLSX", "XLS", "ODS")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +99,8 @@ class _RelatedParts:
 
 
 def _read_body(part: MailPart, source: Source, related: _RelatedParts) -> Iterator[Item]:
-    with _as_source(part, source, source.options.encoding) as file:
+    encoding = source.options.encoding or declared_codec(part.data, part.charset)
+    with as_source(part.name, part.data, source, part.kind, encoding) as file:
         if part.plain_alternative:
             try:
                 yield from list(dispatch.read(file, BY_NAME["RTF"]))
@@ -128,46 +126,15 @@ def _unwrap_flowed(text: str, soft_break: str) -> str:
 
 
 def _read_attachment(part: MailPart, source: Source) -> Iterator[Item]:
-    yield Element(Category.TITLE, f"Attachment: {part.name}", level=1)
-    try:
-        for item in _read_attached_content(part, replace(source, depth=source.depth + 1)):
-            if isinstance(item, ReadWarning):
-                yield replace(item, message=f"{part.name}: {item.message}")
-            elif not isinstance(item, Page):
-                level = (item.level or 1) + 1 if item.category == Category.TITLE else item.level
-                yield replace(item, level=level, bbox=None)
-    except DecodeError as error:
-        if part.kind.startswith("image/") and error.code != "too-large":
-            yield picture_element(part.data)
-        yield ReadWarning(
-            "attachment-unreadable", f"{part.name} is not read ({error.code}). {error}"
-        )
+    def read(inner: Source) -> Iterator[Item]:
+        if part.message:
+            inner.limits.enforce(max_attachment_depth=inner.depth)
+            return read_message(part.message, inner)
+        encoding = declared_codec(part.data, part.charset)
+        return read_file(part.name, part.data, inner, part.kind, encoding)
 
-
-def _read_attached_content(part: MailPart, source: Source) -> Iterator[Item]:
-    if part.message:
-        source.limits.enforce(max_attachment_depth=source.depth)
-        yield from read_message(part.message, source)
-        return
-    with _as_source(part, source) as file:
-        found = dispatch.identify(file)
-        for item in dispatch.read(file, found):
-            # Pages are dropped, so a sheet's name would be lost. A slide's is in its text.
-            if isinstance(item, Page) and item.title and found.name in _WORKBOOKS:
-                yield Element(Category.TITLE, item.title, level=1)
-            yield item
-
-
-@contextmanager
-def _as_source(part: MailPart, source: Source, encoding: str | None = None) -> Iterator[Source]:
-    with TemporaryDirectory(dir=source.scratch) as folder:
-        path = Path(folder, "part")
-        path.write_bytes(part.data)
-        encoding = encoding or declared_codec(part.data, part.charset)
-        options = source.options.model_copy(update={"encoding": encoding})
-        yield Source(
-            path, part.name, path.parent, options, source.limits, part.kind, depth=source.depth
-        )
+    picture = part.data if part.kind.startswith("image/") else b""
+    return read_under_heading(part.name, source, read, picture)
 
 
 def declared_codec(data: bytes, charset: str | None) -> str | None:

@@ -1,6 +1,15 @@
-"""The PDF reader. Start at `reader`.
+"""The PDF reader, which parses each page once, with PDFium. Start at `reader`.
 
-`document` and `chars` wrap PDFium. `text_layer` parses pages with liteparse, and `repair` corrects
-what that gives. `annotations` adds form values and comments, and `outline` the declared headings.
-`needs_ocr` picks the pages that go to OCR.
+`text_layer` reads one page. `chars`, `objects` and `annotations` fetch what is on it, through
+`calls`, and `glyph_reader` makes `glyphs` of that. These steps then refine them, in order:
+
+1. `encoding` gives each glyph its character.
+2. `visibility` and `pixel_test` set aside what the page does not show, and `garbling` what is
+   in a font whose characters are wrong.
+3. `shaping` puts accents, superscripts and right-to-left text in order.
+4. `check_boxes` and `marks` read ticks, strike-through, fractions and filled blanks.
+5. `glyph_lines`, `spaces` and `runs` make the runs of text that `docflow.layout` takes.
+
+`needs_ocr` picks the pages for OCR, `images` extracts pictures, `outline` reads declared headings,
+and `embedded` reads portfolios. `syntax` finds the few facts that PDFium does not expose.
 """

@@ -1,58 +1,173 @@
-"""Read a page's annotations: form values, free-text notes and comments."""
+"""Read a page's annotations: form fields, comments, strikeouts, and whatever else they draw.
 
-from collections.abc import Iterator
+A field is read by its value, since its stored appearance may be stale or cut short. The appearance
+of any other annotation is flattened into the page, and is then read like the page's own content.
+All boxes here are in PDF user space.
+"""
 
-from liteparse.types import FormField, ParsedPage
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
-from docflow.layout.page import Run
-from docflow.model import geometry
-from docflow.model.elements import Category, Element
+from pypdfium2 import PdfDocument, PdfPage, raw
 
-_PASSWORD_FLAG = 1 << 13
-"""Marks a field whose value a viewer shows as dots."""
-_MIN_VALUE_SIZE_PT, _MAX_VALUE_SIZE_PT = 0.5, 10
-"""A value's font size is taken to be its field's height, within these bounds."""
-_NOT_COMMENTS = ("freetext", "link", "popup", "widget")
+from docflow.model.geometry import Box
+from docflow.reading.pdf import document
 
-
-def add_form_values(page: ParsedPage, runs: list[Run]) -> list[Run]:
-    """Return the runs with the form values and free-text notes that only a viewer would draw."""
-    fields = page.form_fields or []
-    notes = [note for note in page.annotations or () if note.subtype.lower() == "freetext"]
-    values = [(field.rect, _field_value(field)) for field in fields]
-    for rect, value in values + [(note.rect, note.contents) for note in notes]:
-        if not (rect and (text := " ".join((value or "").split()))):
-            continue
-        box = geometry.from_rect(rect)
-        near = [run for run in runs if geometry.intersects(run.box, box)]
-        inside = [run for run in near if geometry.contains(box, *geometry.centre(run.box))]
-        entry = Run(text, text, box, min(max(rect.height, _MIN_VALUE_SIZE_PT), _MAX_VALUE_SIZE_PT))
-        if text in ("☒", "☐"):
-            # A drawn tick is a letter in a symbol font, such as "4".
-            runs = [run for run in runs if not (run in inside and len(run.text) == 1)] + [entry]
-        elif not any(text in run.raw_text for run in near) and not any(map(_has_words, inside)):
-            runs = [*runs, entry]
-    return runs
-
-
-def read_comments(page: ParsedPage) -> Iterator[Element]:
-    """Yield each comment as a footnote."""
-    for note in page.annotations or ():
-        text = (note.contents or "").strip()
-        if text and note.rect and note.subtype.lower() not in _NOT_COMMENTS:
-            yield Element(
-                Category.FOOTNOTE, text, bbox=geometry.rounded(geometry.from_rect(note.rect))
-            )
+_HIDDEN_FLAGS = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_PASSWORD_FLAG = raw.FPDF_FORMFLAG_TEXT_PASSWORD
+_PUSH_BUTTON_FLAG = 1 << 16
+_KINDS = {
+    raw.FPDF_FORMFIELD_TEXTFIELD: "Tx",
+    **dict.fromkeys((raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX), "Ch"),
+    **dict.fromkeys((raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON), "Btn"),
+    raw.FPDF_FORMFIELD_PUSHBUTTON: "Btn",
+}
+"""PDFium's types of field, by the names that a file has for them."""
+_IGNORED = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+_FLATTENED = (
+    *(raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK),
+    *(raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_LINE),
+    *(raw.FPDF_ANNOT_POLYLINE, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_REDACT),
+)
+_MIN_FIELD_SIDE_PT = 2
 
 
-def _field_value(field: FormField) -> str | None:
-    if field.type.startswith(("checkbox", "radio")):
-        return "☒" if field.checked else "☐"
-    if field.field_flags & _PASSWORD_FLAG:
-        return None
-    return ", ".join(field.selected_options) or field.value
+_Form = Callable[[], Any]
+"""Returns the document's form, or None if it has none."""
 
 
-def _has_words(run: Run) -> bool:
-    """Whether a run is more than the dots or underscores of a line to write on."""
-    return any(map(str.isalnum, run.raw_text))
+class PlacedText(NamedTuple):
+    """A field's value or a comment, and where it is."""
+
+    text: str
+    box: Box
+    is_hidden: bool = False
+
+
+@dataclass(slots=True)
+class Annotations:
+    """What a page's annotations say, apart from what was flattened into it."""
+
+    values: list[PlacedText] = field(default_factory=list)
+    comments: list[PlacedText] = field(default_factory=list)
+    strikeouts: list[Box] = field(default_factory=list)
+    stamps: list[Box] = field(default_factory=list)
+    own_object_count: int = 0
+    """If appearances were flattened, how many objects the page had before them."""
+
+
+@contextmanager
+def open_annotated_page(pdf: PdfDocument, number: int) -> Iterator[tuple[PdfPage, Annotations]]:
+    """Open a page with its annotations read. This may change the document in memory."""
+    found, unwanted = Annotations(), []
+    with document.open_page(pdf, number) as page:
+        count = raw.FPDFPage_GetAnnotCount(page)
+        for index in range(count):
+            annotation = raw.FPDFPage_GetAnnot(page, index)
+            if not (annotation and _read(annotation, partial(document.load_form, pdf), found)):
+                unwanted.append(index)
+            raw.FPDFPage_CloseAnnot(annotation)
+        if len(unwanted) == count:
+            yield page, found
+            return
+        for index in reversed(unwanted):
+            raw.FPDFPage_RemoveAnnot(page, index)
+        found.own_object_count = raw.FPDFPage_CountObjects(page)
+        raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+    with document.open_page(pdf, number) as page:
+        yield page, found
+
+
+def _read(annotation: Any, form: _Form, found: Annotations) -> bool:
+    """Add the annotation to `found`, and return whether its appearance is to be flattened."""
+    if (subtype := raw.FPDFAnnot_GetSubtype(annotation)) in _IGNORED:
+        return False
+    raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
+    box = _normalize(rect.left, rect.bottom, rect.right, rect.top)
+    is_hidden = bool(raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS)
+    has_appearance = bool(raw.FPDFAnnot_HasKey(annotation, b"AP")) and not is_hidden
+    if subtype == raw.FPDF_ANNOT_WIDGET:
+        value = _read_value(annotation, form)
+        # Only a script knows how a formatted value, such as 0.125 for 12.5%, is shown.
+        if has_appearance and (value is None or (value and _is_formatted(annotation, form))):
+            return True
+        is_hidden |= min(box[2] - box[0], box[3] - box[1]) < _MIN_FIELD_SIDE_PT
+        if value and not (is_hidden and value == "☐"):
+            found.values.append(PlacedText(value, box, is_hidden))
+        return False
+    if subtype == raw.FPDF_ANNOT_STRIKEOUT and not is_hidden:
+        found.strikeouts += list(_read_quads(annotation)) or [box]
+    if subtype == raw.FPDF_ANNOT_STAMP and has_appearance:
+        found.stamps.append(box)
+    text = _read_string(partial(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")).strip()
+    if text and subtype != raw.FPDF_ANNOT_FREETEXT:
+        found.comments.append(PlacedText(text, box, is_hidden))
+    elif text and not has_appearance:
+        found.values.append(PlacedText(text, box, is_hidden))
+    return has_appearance and subtype in _FLATTENED
+
+
+def _read_value(widget: Any, form: _Form) -> str | None:
+    """Return the text that a field shows, or None if only its appearance can tell.
+
+    PDFium takes longer to find a field the more a form has. So it is asked only about choices, and
+    about a widget that inherits from a parent.
+    """
+    state, kind, value = (
+        _read_string(partial(raw.FPDFAnnot_GetStringValue, widget, key))
+        for key in (b"AS", b"FT", b"V")
+    )
+    raw.FPDFAnnot_GetNumberValue(widget, b"Ff", number := ctypes.c_float())
+    flags, is_inherited = (
+        int(number.value),
+        raw.FPDFAnnot_HasKey(widget, b"Parent") and not (kind and value),
+    )
+    if (is_inherited or kind == "Ch") and form():
+        kind = _KINDS.get(raw.FPDFAnnot_GetFormFieldType(form(), widget), kind)
+        flags = max(raw.FPDFAnnot_GetFormFieldFlags(form(), widget), 0)
+        value = _read_choices(widget, form()) if kind == "Ch" else ""
+        value = value or _read_string(partial(raw.FPDFAnnot_GetFormFieldValue, form(), widget))
+    if (kind == "Btn" and flags & _PUSH_BUTTON_FLAG) or (kind == "Tx" and flags & _PASSWORD_FLAG):
+        return ""
+    if kind == "Btn" or (state and not kind):
+        return "☐" if (state or value) in ("", "Off") else "☒"
+    return (value.strip() or None) if kind in ("Tx", "Ch") else None
+
+
+def _read_choices(widget: Any, form: Any) -> str:
+    return ", ".join(
+        _read_string(partial(raw.FPDFAnnot_GetOptionLabel, form, widget, index))
+        for index in range(raw.FPDFAnnot_GetOptionCount(form, widget))
+        if raw.FPDFAnnot_IsOptionSelected(form, widget, index)
+    )
+
+
+def _is_formatted(widget: Any, form: _Form) -> bool:
+    if not (raw.FPDFAnnot_HasKey(widget, b"AA") or raw.FPDFAnnot_HasKey(widget, b"Parent")):
+        return False
+    get_script = raw.FPDFAnnot_GetFormAdditionalActionJavaScript
+    return bool(
+        form() and _read_string(partial(get_script, form(), widget, raw.FPDF_ANNOT_AACTION_FORMAT))
+    )
+
+
+def _read_quads(annotation: Any) -> Iterator[Box]:
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+        raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad := raw.FS_QUADPOINTSF())
+        xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+        yield min(xs), min(ys), max(xs), max(ys)
+
+
+def _normalize(x0: float, y0: float, x1: float, y1: float) -> Box:
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+
+def _read_string(get: Callable[[Any, int], int]) -> str:
+    """Call one of PDFium's getters twice: for the length of its UTF-16 text, and for the text."""
+    buffer = (ctypes.c_ushort * (get(None, 0) // 2))()
+    get(buffer, 2 * len(buffer))
+    return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")

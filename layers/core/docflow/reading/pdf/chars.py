@@ -1,135 +1,132 @@
-"""A page's individual characters as PDFium finds them, with their positions, sizes and fonts."""
+"""A page's characters as PDFium finds them: their text, boxes and text objects."""
 
 import math
-from ctypes import c_double, create_string_buffer
+import re
+from collections import Counter
+from itertools import compress, groupby, pairwise
+from operator import ne
 
-from pypdfium2 import PdfMatrix, PdfPage, raw
+from pypdfium2 import PdfPage, raw
 
-from docflow.layout import fonts
-from docflow.layout.fonts import FontStyle
-from docflow.layout.page import PageContent
-from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.pdf import document
+from docflow.reading.pdf import calls
+from docflow.reading.pdf.calls import Handle
+from docflow.reading.pdf.glyphs import INFERRED, TYPED, round_angle
 
-_MAX_FONT_NAME_BYTES = 128
 _MAX_CODE_POINT = 0x10FFFF
-_PROBE_LENGTH_PT = 1000
-"""The page's matrix is measured over this distance, so that PDFium's rounding does not matter."""
-_OFF_PAGE = (-1e9, -1e9, -1e9, -1e9)
-"""Where a character is put if a number in its matrix overflows, so that it has no position."""
+_OTHER_SPACES = re.compile("[\t\xa0\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]")
+_IS_INK = bytes(code != ord(" ") for code in range(256))
+_IS_SPACE = bytes(code == ord(" ") for code in range(256))
+_CJK = re.compile("[\u3001-\u30ff\u3400-\u9fff\ufe10-\ufe4f\uff00-\uff60]{3,}")
+_DIRECTION_SAMPLES = 15
+_MIN_CHARS_TO_SAMPLE = 16
+"""With more characters than this for each object, sampling finds the objects in fewer calls."""
 
 
 class PageChars:
-    """A page's characters by index, in the upright coordinates of its `PageContent`.
+    """The characters other than white space, in PDFium's order and in user space.
 
-    Each method calls PDFium, which is slow, so callers look up only the characters in doubt.
+    A character's `place` is its position in the lists here, and its `index` is PDFium's for it.
     """
 
-    def __init__(self, page: PageContent, pdf_page: PdfPage) -> None:
-        self._text_page = pdf_page.get_textpage()
-        self._rotation = pdf_page.get_rotation() - page.rotation
-        self._to_upright = _upright_matrix(page, pdf_page)
-        self.text = self._read_text()
-        """One character for each index, in the order in which the file draws them."""
+    def __init__(self, page: PdfPage) -> None:
+        self._text_page = page.get_textpage()
+        self.handle = calls.handle_of(self._text_page.raw)
+        whole = _OTHER_SPACES.sub(" ", self._read_text().replace("\r\n", "  "))
+        codes = whole.encode("latin-1", "replace")
+        is_ink = codes.translate(_IS_INK)
+        self.text = whole.replace(" ", "")
+        self.indices = list(compress(range(len(whole)), is_ink))
+        self.spaces = self._read_spaces(bytes(compress(b"\0" + codes.translate(_IS_SPACE), is_ink)))
+        """For each character, whether a space before it is `TYPED` or `INFERRED`, or else 0."""
+        edges = calls.char_boxes(self._text_page, self.indices)
+        self.lefts, self.rights = edges[0::4].tolist(), edges[2::4].tolist()
+        self.tops, self.bottoms = edges[1::4], edges[3::4]
+        self.objects = self._find_objects(raw.FPDFPage_CountObjects(page))
+        """The text object that starts at each place where one does, in order."""
+        self.vertical = set() if self.text.isascii() else self._find_vertical()
+        """The places of the characters that are set upright in a column."""
 
-    def box(self, index: int) -> Box:
-        """Return the character's box, which is as tall as the font whatever the letter."""
-        box: Box = self._to_upright.on_rect(*self._bounds(index, loose=True))
-        return box
+    def code(self, index: int) -> int:
+        """Return a character's code point, or its code in the font if it has none."""
+        return int(raw.FPDFText_GetUnicode(self._text_page, index))
 
     def ink_box(self, index: int) -> Box:
-        """Return the tight box around the character's glyph."""
-        box: Box = self._to_upright.on_rect(*self._bounds(index))
+        """Return the left, bottom, right and top of a character's ink."""
+        box: Box = self._text_page.get_charbox(index)
         return box
 
-    def centre(self, index: int) -> tuple[float, float]:
-        """Return the centre of the character's glyph."""
-        x, y = self._to_upright.on_point(*geometry.centre(self._bounds(index)))
-        return x, y
-
-    def origin(self, index: int) -> tuple[float, float]:
-        """Return the point on the baseline at which the glyph is drawn."""
-        x, y = c_double(), c_double()
-        raw.FPDFText_GetCharOrigin(self._text_page, index, x, y)
-        origin = (x.value, y.value) if math.isfinite(x.value + y.value) else _OFF_PAGE[:2]
-        point: tuple[float, float] = self._to_upright.on_point(*origin)
-        return point
-
-    def baseline(self, index: int) -> float:
-        """Return the y of the character's baseline."""
-        return self.origin(index)[1]
-
-    def size(self, index: int) -> float:
-        """Return the font size in points, as scaled on the page."""
-        matrix = self._matrix(index)
-        scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (
-            math.hypot(matrix.a, matrix.b) or 1
+    def is_typed_space(self, index: int) -> bool:
+        """Whether the file itself has white space at an index."""
+        return chr(self.code(index)).isspace() and not raw.FPDFText_IsGenerated(
+            self._text_page, index
         )
-        return float(abs(raw.FPDFText_GetFontSize(self._text_page, index)) * scale)
 
-    def angle(self, index: int) -> float:
-        """Return the direction of the baseline, in clockwise degrees."""
-        matrix = self._matrix(index)
-        return float(self._rotation - math.degrees(math.atan2(matrix.b, matrix.a)))
+    def is_line_end_hyphen(self, index: int) -> bool:
+        """Whether PDFium has marked the character as a hyphen that ends a line."""
+        return bool(raw.FPDFText_IsHyphen(self._text_page, index) > 0)
 
-    def font(self, index: int) -> FontStyle:
-        """Return the style of the character's font."""
-        name = create_string_buffer(_MAX_FONT_NAME_BYTES)
-        raw.FPDFText_GetFontInfo(self._text_page, index, name, len(name), None)
-        weight = raw.FPDFText_GetFontWeight(self._text_page, index)
-        return fonts.parse_style(name.value.decode("latin-1"), weight)
+    def dominant_direction(self) -> int | None:
+        """Return the right angle, anticlockwise in user space, at which most text runs, if any."""
+        places = range(0, len(self.indices), len(self.indices) // _DIRECTION_SAMPLES + 1)
+        counts = Counter(270 if at in self.vertical else self._direction(at) for at in places)
+        return next((d for d in (0, 90, 180, 270) if counts[d] > len(places) / 2), None)
 
-    def is_invisible(self, index: int) -> bool:
-        """Whether the character is drawn invisibly, as the text over a scan is."""
-        text = raw.FPDFText_GetTextObject(self._text_page, index)
-        return bool(raw.FPDFTextObj_GetTextRenderMode(text) == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
-
-    def index_at(self, x: float, y: float, reach: float) -> int | None:
-        """Return the index of the character within `reach` points of a position, if any."""
-        # The matrix only turns, flips and shifts, so its transpose undoes it.
-        a, b, c, d, e, f = self._to_upright.get()
-        point = a * (x - e) + b * (y - f), c * (x - e) + d * (y - f)
-        index: int = raw.FPDFText_GetCharIndexAtPos(self._text_page, *point, reach, reach)
-        return index if index >= 0 else None
-
-    def _bounds(self, index: int, *, loose: bool = False) -> Box:
-        bounds: Box = self._text_page.get_charbox(index, loose)
-        return bounds if math.isfinite(sum(bounds)) else _OFF_PAGE
-
-    def _matrix(self, index: int) -> raw.FS_MATRIX:
-        raw.FPDFText_GetMatrix(self._text_page, index, matrix := raw.FS_MATRIX())
-        is_finite = math.isfinite(matrix.a + matrix.b + matrix.c + matrix.d)
-        return matrix if is_finite else PdfMatrix().to_raw()
+    def _direction(self, place: int) -> int | None:
+        a, b, *_ = calls.char_matrix(self.handle, self.indices[place])
+        size = calls.font_size(self.handle, self.indices[place])
+        degrees = math.degrees(math.atan2(size * b, size * a))
+        return round_angle(degrees) if math.isfinite(degrees) else None
 
     def _read_text(self) -> str:
-        text: str = self._text_page.get_text_range()
+        """Return one character for each of PDFium's indices."""
+        text: str = self._text_page.get_text_range(errors="surrogatepass")
         if len(text) == (count := self._text_page.count_chars()):
             return text
-        codes = (raw.FPDFText_GetUnicode(self._text_page, index) for index in range(count))
-        return "".join(chr(min(code, _MAX_CODE_POINT)) for code in codes)
+        codes = calls.char_codes(self._text_page, count)
+        return "".join([chr(code) if 0 <= code <= _MAX_CODE_POINT else "\0" for code in codes])
 
+    def _read_spaces(self, has_space: bytes) -> bytes:
+        places = list(compress(range(len(has_space)), has_space))
+        before = [self.indices[place] - 1 for place in places]
+        spaces = bytearray(has_space.replace(b"\1", bytes([TYPED])))
+        for place in compress(places, calls.are_generated(self._text_page, before)):
+            spaces[place] = INFERRED
+        return bytes(spaces)
 
-def nearest_angle(degrees: float) -> int:
-    """Round to a multiple of 15 degrees, so that the skewed text of a scan counts as horizontal."""
-    return round(degrees / 15) * 15 % 360
+    def _find_objects(self, object_count: int) -> dict[int, Handle]:
+        indices, count = self.indices, len(self.indices)
+        if count < _MIN_CHARS_TO_SAMPLE * object_count or object_count < _MIN_CHARS_TO_SAMPLE:
+            handles = calls.char_objects(self._text_page, indices)
+            return {
+                at: handles[at] for at in compress(range(count), map(ne, handles, [0, *handles]))
+            }
+        # An object's characters are consecutive, except in right-to-left text.
+        places = [*range(0, count - 1, _MIN_CHARS_TO_SAMPLE // 2), count - 1]
+        sampled = calls.char_objects(self._text_page, [indices[place] for place in places])
+        starts = {0: sampled[0]}
+        for at in compress(range(1, len(places)), map(ne, sampled, sampled[1:])):
+            first, last = places[at - 1], places[at]
+            handles = [
+                sampled[at - 1],
+                *calls.char_objects(self._text_page, indices[first + 1 : last + 1]),
+            ]
+            starts.update(
+                compress(enumerate(handles[1:], first + 1), map(ne, handles, handles[1:]))
+            )
+        return starts
 
+    def _find_vertical(self) -> set[int]:
+        found: set[int] = set()
+        for match in _CJK.finditer(self.text):
+            pairs = pairwise(range(*match.span()))
+            for is_stacked, group in groupby(pairs, lambda pair: self._is_stacked(*pair)):
+                if is_stacked and len(stacked := list(group)) > 1:
+                    found.update(*stacked)
+        return {place for place in found if self._direction(place) == 0}
 
-def estimate_font_size(stated: float, box: Box, angle: int) -> float:
-    """Return a run's font size to half a point, from its box if the stated size is implausible.
-
-    A Type 3 font, which draws its own glyphs, may state a size at any scale.
-    """
-    height = box[2] - box[0] if angle in (90, 270) else box[3] - box[1]
-    is_credible = height / 3 <= stated <= height * 2 or (angle % 90 and stated)
-    return max(round((stated if is_credible else height / 1.15) * 2) / 2, 0.5)
-
-
-def _upright_matrix(page: PageContent, pdf_page: PdfPage) -> PdfMatrix:
-    """Return the matrix from PDF user space to the page's upright coordinates."""
-    (x0, y0), (x1, y1), (x2, y2) = (
-        page.to_upright(document.to_displayed_box(pdf_page, (x, y, x, y)))[:2]
-        for x, y in ((0, 0), (_PROBE_LENGTH_PT, 0), (0, _PROBE_LENGTH_PT))
-    )
-    steps = (step / _PROBE_LENGTH_PT for step in (x1 - x0, y1 - y0, x2 - x0, y2 - y0))
-    return PdfMatrix(*steps, x0, y0)
+    def _is_stacked(self, upper: int, lower: int) -> bool:
+        """Whether one character stands directly under the other, as closely as in a word."""
+        width = self.rights[upper] - self.lefts[upper]
+        drop = self.bottoms[upper] - self.bottoms[lower]
+        return abs(self.lefts[lower] - self.lefts[upper]) < width / 3 < drop < 4 * width / 3

@@ -1,179 +1,149 @@
-"""Decide which pages need OCR, and find the background pictures of those that do not.
+"""Decide which pages need OCR.
 
-A page needs OCR when its text layer is garbled, or when it shows content that the layer lacks: a
-scan, with or without a stamp, a large picture of text, or letters drawn as outlines. A blank page
-does not, nor does a scan that already has an invisible text layer.
+A page needs OCR when it shows content that its text layer lacks: a scan, with or without a stamp, a
+large picture of text, letters drawn as outlines, or text in a garbled font. A blank page does not,
+nor does a scan that already has an OCR layer.
 """
 
-from collections.abc import Iterator
 from functools import partial
-from itertools import starmap
+from typing import NamedTuple
 
-from PIL import Image
-from pypdfium2 import PdfImage, PdfPage, raw
+from PIL import Image, ImageDraw
+from pypdfium2 import PdfPage, raw
 
+from docflow.layout.page import PageContent
 from docflow.model import geometry
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading import ocr
-from docflow.reading.pdf import document
-from docflow.reading.pdf.text_layer import TextLayer
+from docflow.reading.pdf import calls, document, images
+from docflow.reading.pdf.objects import PageObjects, upright_matrix
 from docflow.reading.source import Source
 
-_MAX_GARBLED_SHARE = 0.5
-"""If more of its characters are garbled, a text layer is replaced by OCR."""
+# These three are shares of the page's area.
 _MAX_SPARSE_TEXT_SHARE = 0.05
-"""If its text covers more of its area, a page is digital whatever pictures it has."""
 _MIN_LARGE_PICTURE_SHARE = 0.1
-"""A picture that covers this much of the page is checked for text."""
 _MIN_SCAN_SHARE = 0.5
-"""A page with sparse text is a scan if pictures cover this much of it."""
-_MIN_BACKGROUND_SHARE = 0.9
-"""A background covers this share of both the page's width and its height."""
-_MAX_BACKGROUND_DEPTH = 12
-"""A background is looked for among this many of the page's first and last objects."""
 _MAX_SIMPLE_PAGE_OBJECTS = 100
-"""A page with more objects is too slow to render just to check its pictures for text."""
 _MAX_STAMP_CHARS = 100
 _MIN_OUTLINED_TEXT_OBJECTS = 200
-"""A page with this many objects, and no more text than a stamp, may draw its letters as paths."""
-_SAMPLED_OBJECTS = 32
-_MAX_SAMPLED_TEXTS = 8
-"""A page is predicted to be digital if more of its sampled objects are text."""
+_SAMPLED_OBJECTS, _MAX_SAMPLED_STAMP_OBJECTS = 32, 8
 _OCR_DPI = 300
 _PRECHECK_DPI = 100
 _BLANK_CHECK_DPI = 50
 
-_PICTURE_UNREAD = ReadWarning(
+PICTURE_UNREAD = ReadWarning(
     "picture-unread",
     "A large picture on this page seems to hold text. The ocr_only strategy reads it.",
 )
 
 
-def plan_ocr(source: Source, page: TextLayer, pdf_page: PdfPage) -> ocr.OcrTask | None:
+class Survey(NamedTuple):
+    """An open page, and what was found in reading its text layer."""
+
+    pdf_page: PdfPage
+    content: PageContent
+    objects: PageObjects
+    has_ocr_layer: bool
+    garbled: list[Box]
+    """The boxes of the text that was left out for being garbled."""
+
+
+def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
     """Return the OCR task for a page, or None if its text layer is enough."""
-    replaces_text = source.options.strategy == "ocr_only" or page.garbled_share > _MAX_GARBLED_SHARE
-    if not (replaces_text or _has_unread_content(page, pdf_page)):
+    page, replaces_text = survey.content, source.options.strategy == "ocr_only"
+    with_text, only = replaces_text or not page.runs, []
+    if survey.garbled and not with_text:
+        with_text, only = True, list(map(page.to_displayed, survey.garbled))
+    elif not (replaces_text or survey.garbled or _has_unread_content(source, survey)):
         return None
-    for image, _ in document.iter_images(pdf_page):
-        width, height = image.get_px_size()
-        source.limits.enforce(max_pixels=width * height)
-    with_text = replaces_text or not page.runs
-    if ocr.is_blank(document.render(pdf_page, _BLANK_CHECK_DPI, with_text=with_text)):
+    if ocr.is_blank(_render(source, survey, _BLANK_CHECK_DPI, with_text)):
         return None
-    render_page = partial(_render_for_ocr, source, page.number, with_text)
     return ocr.OcrTask(
-        render_page,
-        pdf_page.get_width(),
-        partial(_extract_full_page_pictures, source, page.number),
+        partial(_render_for_ocr, source, page.number, with_text, only),
+        survey.pdf_page.get_width(),
+        partial(_extract_backgrounds, source, page.number),
         replaces_text,
     )
 
 
-def find_backgrounds(page: TextLayer, pdf_page: PdfPage) -> list[Element | ReadWarning]:
-    """Return the pictures that fill the page behind its text, unless they are a scan of that text.
-
-    liteparse leaves such pictures out. Text in a large picture on a simple page adds a warning.
-    """
-    if not (_may_have_background(pdf_page) or any(block.kind == "figure" for block in page.blocks)):
-        return []
-    full_page = list(_full_page_images(pdf_page))
-    is_background = full_page and not _has_invisible_text(pdf_page)
-    found = list(starmap(document.extract_picture, full_page)) if is_background else []
-    is_simple = raw.FPDFPage_CountObjects(pdf_page) < _MAX_SIMPLE_PAGE_OBJECTS
-    return [*found, _PICTURE_UNREAD] if is_simple and _has_picture_of_text(pdf_page) else found
+def has_unread_picture(source: Source, survey: Survey) -> bool:
+    """Whether a simple page, which gets no OCR, has a large picture of text."""
+    return survey.objects.count < _MAX_SIMPLE_PAGE_OBJECTS and _has_picture_of_text(source, survey)
 
 
 def looks_scanned(pdf_page: PdfPage | None) -> bool:
     """Predict quickly, from the kinds of object on a page, whether it will need OCR."""
     if pdf_page is None:
         return False
-    count = raw.FPDFPage_CountObjects(pdf_page)
-    sample = (
-        raw.FPDFPage_GetObject(pdf_page, i) for i in range(0, count, count // _SAMPLED_OBJECTS + 1)
-    )
-    kinds = [raw.FPDFPageObj_GetType(entry) for entry in sample]
+    count, handle = raw.FPDFPage_CountObjects(pdf_page), calls.handle_of(pdf_page.raw)
+    places = range(0, count, count // _SAMPLED_OBJECTS + 1)
+    kinds = [calls.object_type(calls.page_object(handle, place)) for place in places]
     texts = kinds.count(raw.FPDF_PAGEOBJ_TEXT)
-    if texts > _MAX_SAMPLED_TEXTS or texts == len(kinds):
+    if texts > _MAX_SAMPLED_STAMP_OBJECTS or texts == len(kinds):
         return False
-    is_outlined = count > _MIN_OUTLINED_TEXT_OBJECTS and not texts
-    return is_outlined or (
-        _picture_area_share(pdf_page) > _MIN_SCAN_SHARE and not _has_invisible_text(pdf_page)
-    )
-
-
-def _has_unread_content(page: TextLayer, pdf_page: PdfPage) -> bool:
-    """Whether the page may show text that its text layer lacks."""
-    if not page.runs:
-        return bool(raw.FPDFPage_CountObjects(pdf_page) or raw.FPDFPage_GetAnnotCount(pdf_page))
-    if _text_area_share(page) > _MAX_SPARSE_TEXT_SHARE:
-        return False
-    if _picture_area_share(pdf_page) > _MIN_SCAN_SHARE:
-        return not _has_invisible_text(pdf_page)
-    if _has_picture_of_text(pdf_page):
+    if count > _MIN_OUTLINED_TEXT_OBJECTS and not texts:
         return True
-    is_stamp = sum(len(run.raw_text) for run in page.runs) < _MAX_STAMP_CHARS
-    return is_stamp and raw.FPDFPage_CountObjects(pdf_page) > _MIN_OUTLINED_TEXT_OBJECTS
+    objects = _walk_as_displayed(pdf_page)
+    has_ocr_layer = raw.FPDF_TEXTRENDERMODE_INVISIBLE in map(calls.render_mode, objects.texts)
+    return not has_ocr_layer and _picture_share(objects, pdf_page) > _MIN_SCAN_SHARE
 
 
-def _text_area_share(page: TextLayer) -> float:
-    return sum(geometry.area(run.box) for run in page.runs) / (page.size[0] * page.size[1])
-
-
-def _has_picture_of_text(pdf_page: PdfPage) -> bool:
-    width, height = pdf_page.get_size()
-    places = (
-        (max(x0, 0), max(y0, 0), min(x1, width), min(y1, height))
-        for _, (x0, y0, x1, y1) in document.iter_images(pdf_page)
-        if geometry.intersects((x0, y0, x1, y1), (0, 0, width, height))
-    )
-    large = [
-        box for box in places if geometry.area(box) > _MIN_LARGE_PICTURE_SHARE * width * height
-    ]
-    if not large or _has_invisible_text(pdf_page):
+def _has_unread_content(source: Source, survey: Survey) -> bool:
+    page, objects = survey.content, survey.objects
+    if not page.runs:
+        return objects.count > 0
+    text_area = sum(geometry.area(run.box) for run in page.runs)
+    if survey.has_ocr_layer or text_area > _MAX_SPARSE_TEXT_SHARE * page.size[0] * page.size[1]:
         return False
-    shown = document.render(pdf_page, _PRECHECK_DPI, with_text=False)
-    crops = (shown.crop(geometry.scaled(box, shown.width / width)) for box in large)
-    return any(map(ocr.looks_like_print, crops))
+    is_stamp = len(page.source_text) < _MAX_STAMP_CHARS
+    is_scan = _picture_share(objects, survey.pdf_page) > _MIN_SCAN_SHARE
+    is_outlined = objects.count - len(objects.texts) > _MIN_OUTLINED_TEXT_OBJECTS
+    return (is_stamp and (is_scan or is_outlined)) or _has_picture_of_text(source, survey)
 
 
-def _may_have_background(pdf_page: PdfPage) -> bool:
-    """Whether a picture or form is among the first or last objects. Checking them all is slow."""
-    count = raw.FPDFPage_CountObjects(pdf_page)
-    ends = {
-        *range(min(count, _MAX_BACKGROUND_DEPTH)),
-        *range(max(0, count - _MAX_BACKGROUND_DEPTH), count),
-    }
-    kinds = {raw.FPDFPageObj_GetType(raw.FPDFPage_GetObject(pdf_page, index)) for index in ends}
-    return not kinds.isdisjoint((raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM))
+def _has_picture_of_text(source: Source, survey: Survey) -> bool:
+    page = survey.content
+    least = _MIN_LARGE_PICTURE_SHARE * page.size[0] * page.size[1]
+    large = [image.box for image in survey.objects.images if geometry.area(image.box) > least]
+    if not large or survey.has_ocr_layer:
+        return False
+    shown = _render(source, survey, _PRECHECK_DPI, with_text=False)
+    scale = shown.width / survey.pdf_page.get_width()
+    crops = (shown.crop(geometry.scaled(page.to_displayed(box), scale)) for box in large)
+    return any(ocr.looks_like_print(crop) for crop in crops if crop.width and crop.height)
 
 
-def _picture_area_share(pdf_page: PdfPage) -> float:
+def _picture_share(objects: PageObjects, pdf_page: PdfPage) -> float:
     width, height = pdf_page.get_size()
-    covered = sum(geometry.area(box) for _, box in document.iter_images(pdf_page))
-    return covered / float(width * height)
+    return sum(geometry.area(image.box) for image in objects.images) / float(width * height)
 
 
-def _has_invisible_text(pdf_page: PdfPage) -> bool:
-    modes = map(raw.FPDFTextObj_GetTextRenderMode, pdf_page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
-    return raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes
+def _render(source: Source, survey: Survey, dpi: int, with_text: bool) -> Image.Image:
+    for image in survey.objects.images:
+        images.open_image(survey.pdf_page, image, source.limits)
+    return document.render(survey.pdf_page, dpi, with_text=with_text)
 
 
-def _full_page_images(pdf_page: PdfPage) -> Iterator[tuple[PdfImage, Box]]:
-    width, height = pdf_page.get_size()
-    for image, box in document.iter_images(pdf_page):
-        if (
-            box[2] - box[0] > _MIN_BACKGROUND_SHARE * width
-            and box[3] - box[1] > _MIN_BACKGROUND_SHARE * height
-        ):
-            yield image, box
+def _walk_as_displayed(pdf_page: PdfPage) -> PageObjects:
+    return PageObjects.from_page(pdf_page, *upright_matrix(pdf_page, pdf_page.get_rotation()))
 
 
-def _render_for_ocr(source: Source, number: int, with_text: bool) -> Image.Image:
+def _render_for_ocr(source: Source, number: int, with_text: bool, only: list[Box]) -> Image.Image:
+    """Render the page. If boxes are given, all that is outside them is white."""
     with document.open_pdf(source) as pdf, document.open_page(pdf, number) as pdf_page:
-        return document.render(pdf_page, _OCR_DPI, with_text=with_text)
+        image = document.render(pdf_page, _OCR_DPI, with_text=with_text)
+        scale = image.width / pdf_page.get_width()
+    if not only:
+        return image
+    mask = Image.new("1", image.size)
+    for x0, y0, x1, y1 in only:
+        ImageDraw.Draw(mask).rectangle(geometry.scaled((x0 - 1, y0, x1 + 1, y1), scale), fill=1)
+    return Image.composite(image, Image.new("L", image.size, "white"), mask)
 
 
-def _extract_full_page_pictures(source: Source, number: int) -> list[Element | ReadWarning]:
+def _extract_backgrounds(source: Source, number: int) -> list[Element | ReadWarning]:
     with document.open_pdf(source) as pdf, document.open_page(pdf, number) as pdf_page:
-        return list(starmap(document.extract_picture, _full_page_images(pdf_page)))
+        placed, size = _walk_as_displayed(pdf_page).images, pdf_page.get_size()
+        backgrounds = (image for image in placed if images.is_background(image.box, size))
+        return [images.extract(pdf_page, image, source.limits) for image in backgrounds]

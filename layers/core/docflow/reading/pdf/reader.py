@@ -5,7 +5,7 @@ length. So pages are parsed in fixed batches, and the layout of a page depends o
 on a fixed sample of the document.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -15,53 +15,52 @@ from pypdfium2 import PdfDocument
 from docflow.layout.analyze import DocumentStats, analyze, to_elements
 from docflow.layout.headings import HeadingLevels
 from docflow.layout.page import Block
+from docflow.layout.tables.continuation import continue_table, starts_with_table
 from docflow.model import geometry
 from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.reading import hi_res, ocr
-from docflow.reading.pdf import document, needs_ocr, text_layer
-from docflow.reading.pdf.chars import PageChars
+from docflow.reading.pdf import document, embedded, needs_ocr, text_layer
 from docflow.reading.pdf.outline import Bookmarks
-from docflow.reading.pdf.repair import font_styles, latex, missing_text, rebuild_lines, typography
+from docflow.reading.pdf.syntax import FileSyntax
 from docflow.reading.pdf.text_layer import TextLayer
 from docflow.reading.source import Source
 
 BATCH_PAGES = 32
-"""How many pages are parsed at a time."""
 _SAMPLE_PAIRS = 8
-"""How many pairs of facing pages give a long document's body size and heading levels."""
 _MAX_SHORT_DOCUMENT_PAGES = BATCH_PAGES + 2 * _SAMPLE_PAIRS
-"""A document up to this long is its own sample, so that no page is analysed twice."""
+"""A document up to this long is its own sample."""
 _DIGITAL_PAGE_SECONDS = 0.015
 
 _UNREADABLE = ReadWarning("page-unreadable", "This page is damaged and could not be read.")
-_GARBLED = ReadWarning(
-    "text-garbled",
-    "Some text on this page is in a font that does not say which letters it draws, and may come "
-    "out wrong. The ocr_only strategy reads it from the page's picture.",
-)
 
 
 @dataclass(frozen=True)
 class PageLayout:
-    """A page after layout analysis, with its background pictures and the OCR that it needs."""
+    """An analysed page. Only the levels of its headings, and any OCR, are still to come."""
 
     page: TextLayer
     blocks: list[Block]
-    backgrounds: list[Element | ReadWarning]
-    ocr_task: ocr.OcrTask | None
+
+
+_Layouts = Iterator[tuple[int, PageLayout | None]]
+"""Pages by number. A damaged one has no layout."""
 
 
 def read(source: Source) -> Iterator[Item]:
     """Yield the pages that the source asks for, each followed by its elements and warnings."""
     with document.open_pdf(source) as pdf:
+        syntax = FileSyntax(source.path)
+        embedded.reject_dynamic_form(pdf)
         numbers = [n for n in range(1, len(pdf) + 1) if source.pages is None or n in source.pages]
         if source.options.strategy == "hi_res":
             for number in numbers:
                 yield from _read_hi_res_page(source, pdf, number)
         else:
-            levels, layouts = analyze_pages(source, pdf, numbers)
-            pages = (_to_pending_page(pdf, number, layout, levels) for number, layout in layouts)
+            levels, layouts = analyze_pages(source, pdf, syntax, numbers)
+            pages = (_to_pending_page(number, layout, levels) for number, layout in layouts)
             yield from ocr.run_ocr(pages, source.options, lambda: document.has_text(source))
+        if len(pdf) in numbers:
+            yield from embedded.read_attachments(source, pdf, syntax)
 
 
 def page_seconds(source: Source) -> list[float]:
@@ -80,79 +79,83 @@ def _read_hi_res_page(source: Source, pdf: PdfDocument, number: int) -> Iterator
         yield from hi_res.read_pdf_page(source, number, data, pdf.get_page_size(number - 1))
     else:
         yield from (Page(number), _UNREADABLE)
-    yield from document.skipped_content_warnings(pdf, number)
 
 
 def analyze_pages(
-    source: Source, pdf: PdfDocument, numbers: Iterable[int]
-) -> tuple[HeadingLevels, Iterator[tuple[int, PageLayout | None]]]:
+    source: Source, pdf: PdfDocument, syntax: FileSyntax, numbers: list[int]
+) -> tuple[HeadingLevels, _Layouts]:
     """Return the document's heading levels, and lazily each page's layout, or None if damaged."""
-    bookmarks = Bookmarks(pdf)
-    sample = text_layer.parse(source, pdf, _sample_numbers(len(pdf)))
-    stats = DocumentStats.from_pages(sample.values())
-    layouts = {n: _analyze_page(source, pdf, page, stats, bookmarks) for n, page in sample.items()}
 
-    def analyze_in_batches() -> Iterator[tuple[int, PageLayout | None]]:
-        is_long = len(pdf) > _MAX_SHORT_DOCUMENT_PAGES
-        for reopened, group in document.reopen_periodically(source, numbers):
-            for index, wanted in groupby(group, lambda number: (number - 1) // BATCH_PAGES):
+    def parse(opened: PdfDocument, wanted: Iterable[int]) -> dict[int, TextLayer]:
+        readable = (number for number in wanted if document.is_page_readable(opened, number))
+        return {n: text_layer.read_page(source, opened, syntax, n) for n in readable}
+
+    def analyze_page(page: TextLayer, stats: DocumentStats) -> PageLayout:
+        return PageLayout(page, analyze(page, stats, partial(bookmarks.get_level, page.number)))
+
+    bookmarks, sampled = Bookmarks(pdf), _sample_numbers(len(pdf))
+    sample = parse(pdf, sampled)
+    stats = DocumentStats.from_pages(sample.values())
+    layouts = {number: analyze_page(page, stats) for number, page in sample.items()}
+
+    def analyze_in_batches(wanted: Iterable[int]) -> _Layouts:
+        for reopened, group in document.reopen_periodically(source, wanted):
+            for index, own in groupby(group, lambda number: (number - 1) // BATCH_PAGES):
                 batch_numbers = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]
-                batch = text_layer.parse(source, reopened, batch_numbers) if is_long else {}
-                nearby = stats.with_margins_of(p for n, p in batch.items() if n not in sample)
-                for number in wanted:
-                    if page := batch.get(number):
-                        yield number, _analyze_page(source, reopened, page, nearby, bookmarks)
-                    else:
-                        yield number, layouts.get(number)
+                batch = parse(reopened, (n for n in batch_numbers if n not in sampled))
+                nearby = stats.with_margins_of(batch.values())
+                for number in own:
+                    page = batch.get(number)
+                    yield number, analyze_page(page, nearby) if page else layouts.get(number)
+
+    def look_up(wanted: Iterable[int]) -> _Layouts:
+        return ((number, layouts.get(number)) for number in wanted)
 
     levels = HeadingLevels.from_pages(layout.blocks for layout in layouts.values())
-    return levels, analyze_in_batches()
+    return levels, _continue_tables(
+        look_up if len(sampled) == len(pdf) else analyze_in_batches, numbers
+    )
+
+
+def _continue_tables(
+    analyze_range: Callable[[Iterable[int]], _Layouts], numbers: list[int]
+) -> _Layouts:
+    """Yield consecutive pages' layouts, each table with the header from the page where it began."""
+    if not numbers:
+        return
+    start = numbers[0]
+    if start > 1:
+        backwards = analyze_range(range(start, 0, -1))
+        start = next(
+            (n for n, layout in backwards if not (layout and starts_with_table(layout.blocks))), 1
+        )
+    previous: list[Block] = []
+    for number, layout in analyze_range(range(start, numbers[-1] + 1)):
+        blocks = layout.blocks if layout else []
+        continue_table(previous, blocks)
+        previous = blocks
+        if number >= numbers[0]:
+            yield number, layout
 
 
 def _sample_numbers(page_count: int) -> list[int]:
-    """Return the sample's pages. They are pairs, since facing pages differ in their headers."""
+    """Choose pairs of facing pages, since left and right pages have different running headers."""
     if page_count <= _MAX_SHORT_DOCUMENT_PAGES:
         return list(range(1, page_count + 1))
     starts = (1 + index * (page_count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
     return [number for start in starts for number in (start, start + 1)]
 
 
-def _analyze_page(
-    source: Source, pdf: PdfDocument, page: TextLayer, stats: DocumentStats, bookmarks: Bookmarks
-) -> PageLayout:
-    with document.open_page(pdf, page.number) as pdf_page:
-        _repair(page, PageChars(page, pdf_page))
-        task = needs_ocr.plan_ocr(source, page, pdf_page)
-        backgrounds = [] if task else needs_ocr.find_backgrounds(page, pdf_page)
-    blocks = analyze(page, stats, partial(bookmarks.get_level, page.number))
-    return PageLayout(page, blocks, backgrounds, task)
-
-
-def _repair(page: TextLayer, chars: PageChars) -> None:
-    """Correct liteparse's runs in place, from PDFium's characters."""
-    page.source_text = chars.text
-    latex.repair(page, chars.text)
-    missing_text.repair(page, chars)
-    spellings = typography.find_spellings(chars)
-    typography.repair(page, chars, spellings)
-    rebuild_lines.repair(page, chars, spellings)
-    font_styles.repair(page, chars)
-
-
 def _to_pending_page(
-    pdf: PdfDocument, number: int, layout: PageLayout | None, levels: HeadingLevels
+    number: int, layout: PageLayout | None, levels: HeadingLevels
 ) -> ocr.PendingPage:
     if layout is None:
         return ocr.PendingPage(number, [_UNREADABLE])
-    page, task = layout.page, layout.ocr_task
+    page = layout.page
     items = [*to_elements(layout.blocks, levels), *page.comments]
-    is_garbled = page.garbled_share or any("\ufffd" in run.text for run in page.runs)
-    if is_garbled and not (task and task.replaces_text):
-        items.append(_GARBLED)
     if page.rotation:
         items = [_to_displayed(item, page) for item in items]
-    skipped = document.skipped_content_warnings(pdf, number)
-    return ocr.PendingPage(number, [*layout.backgrounds, *items, *skipped], task)
+    return ocr.PendingPage(number, [*items, *page.warnings], page.ocr_task)
 
 
 def _to_displayed(item: Element | ReadWarning, page: TextLayer) -> Element | ReadWarning:

@@ -1,48 +1,55 @@
-"""Parse the text layers of pages with liteparse, and measure how much of each is garbled."""
+"""Read one page of a PDF into the content that layout analysis takes.
 
-import math
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+`_PageReader._read_text` is the list of steps, from PDFium's characters to runs of text.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from statistics import median
-from string import ascii_letters
-from tempfile import mkdtemp
+from functools import partial
 
-from liteparse import LiteParse
-from liteparse.types import ExtractedImage, ParsedPage, ParseError, ParseResult, TextItem
-from pypdfium2 import PdfDocument, PdfiumError
+from pypdfium2 import PdfDocument, PdfPage
 
-from docflow.layout import fonts
-from docflow.layout.page import (
-    Block,
-    Graphics,
-    PageContent,
-    Run,
-    VectorLine,
-    VectorShape,
-    WordBox,
-)
+from docflow.layout import fonts, lines
+from docflow.layout.page import FIELD, Block, PageContent, Run
+from docflow.layout.tables.rules import Rule
 from docflow.model import geometry
-from docflow.model.elements import Element
-from docflow.model.errors import corrupt
-from docflow.reading.pdf import annotations, document, outline
-from docflow.reading.pdf.chars import estimate_font_size, nearest_angle
-from docflow.reading.pictures import picture_element
+from docflow.model.elements import Category, Element, ReadWarning
+from docflow.model.geometry import Box
+from docflow.reading.ocr import OcrTask
+from docflow.reading.pdf import images, needs_ocr, outline
+from docflow.reading.pdf.annotations import Annotations, PlacedText, open_annotated_page
+from docflow.reading.pdf.chars import PageChars
+from docflow.reading.pdf.check_boxes import read_check_boxes
+from docflow.reading.pdf.encoding import decode_glyphs
+from docflow.reading.pdf.garbling import find_garbled
+from docflow.reading.pdf.glyph_reader import GlyphReader
+from docflow.reading.pdf.glyphs import GlyphRun, GlyphStyle, RowIndex
+from docflow.reading.pdf.marks import read_marks
+from docflow.reading.pdf.objects import PageObjects, transform, upright_matrix
+from docflow.reading.pdf.pixel_test import Canvas
+from docflow.reading.pdf.runs import build_runs
+from docflow.reading.pdf.shaping import drop_copies, unshape
+from docflow.reading.pdf.syntax import FileSyntax
+from docflow.reading.pdf.visibility import sort_by_visibility
 from docflow.reading.source import Source
+from docflow.text import prose
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
-_MAX_UNSPLIT_PAGES = 500
-"""From a longer file the pages are copied out first, because liteparse walks the whole outline and
-page tree on every call."""
+_MAX_OCR_SIZE_ERROR_SHARE = 0.3
+_MAX_FIELD_SIZE_PT, _FIELD_CHAR_WIDTH_EM, _MAX_ONE_LINE_FIELD_EM = 10, 0.5, 3
+_STRIKEOUT_DEPTH_SHARE = 0.55
+"""How far down a strikeout annotation's box its line is."""
+_MIN_HIDDEN_CHARS = 2
 
-_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
-_SYMBOLS = b"!\"#$%&'()*+/;<=>?@[\\]^`{|}~"
-_MIN_LETTERS = 200
-_MIN_VOWEL_SHARE = 0.2
-_MAX_UNMAPPED_SHARE = 0.01
-_MAX_SYMBOL_SHARE = 0.1
+_HIDDEN = ReadWarning(
+    "hidden-text",
+    "Text that this page does not show was left out. Set the hidden option to keep to include it.",
+)
+_UNKNOWN_GLYPHS = ReadWarning(
+    "text-garbled",
+    "A font on this page does not say which character some glyphs are. Each is given as U+FFFD.",
+)
+_DAMAGED = ReadWarning("page-damaged", "Part of this page is damaged, and its text may be missing.")
 
 
 @dataclass(slots=True)
@@ -50,178 +57,141 @@ class TextLayer(PageContent):
     """The content of a PDF page, with what the reader needs besides its layout."""
 
     comments: list[Element] = field(default_factory=list)
-    garbled_share: float = 0
-    """The share of its characters that their fonts do not map to Unicode."""
+    warnings: list[ReadWarning] = field(default_factory=list)
+    ocr_task: OcrTask | None = None
 
 
-def parse(source: Source, pdf: PdfDocument, numbers: Iterable[int]) -> dict[int, TextLayer]:
-    """Return the readable pages by number, each turned so that most of its text is upright."""
-    rotations = {number: 0 for number in numbers if document.is_page_readable(pdf, number)}
-    layers = _parse_pages(source, pdf, rotations) if rotations else {}
-    if sideways := {
-        n: rotation for n, page in layers.items() if (rotation := _dominant_rotation(page.runs))
-    }:
-        layers |= _parse_pages(source, pdf, sideways)
-    return layers
+def read_page(source: Source, pdf: PdfDocument, syntax: FileSyntax, number: int) -> TextLayer:
+    """Read a page, turned so that most of its text is upright."""
+    with open_annotated_page(pdf, number) as (pdf_page, annotations):
+        return _PageReader(source, syntax, pdf_page, annotations, number).read()
 
 
-def _dominant_rotation(runs: list[Run]) -> int:
-    angles: Counter[int] = Counter()
-    for run in runs:
-        angles[run.angle] += len(run.raw_text)
-    return next((angle for angle in (90, 180, 270) if angles[angle] > angles.total() / 2), 0)
-
-
-def _parse_pages(
-    source: Source, pdf: PdfDocument, rotations: dict[int, int]
-) -> dict[int, TextLayer]:
-    file, numbers = _prepare_file(source, pdf, list(rotations))
-    parser = LiteParse(
-        target_pages=",".join(map(str, numbers)),
-        page_orientation_corrections=[
-            (at, rotations[n]) for at, n in numbers.items() if rotations[n]
-        ],
-        continue_on_page_error=True,
-        ocr_enabled=False,
-        quiet=True,
-        extract_images=True,
-        extract_links=False,
-        extract_annotations=True,
-        extract_form_fields=True,
-        extract_vector_graphics=True,
-        emit_word_boxes=True,
-        extract_text_metadata=True,
-        extract_structure_tree=pdf.is_tagged(),
-        keep_headers_footers=True,
-        preserve_very_small_text=True,
-    )
-    result = _run(parser, file)
-    garbled = _garbled_shares(file, result.pages)
-    layers = {}
-    for page in result.pages:
-        number = numbers[page.page_num]
-        images = [image for image in result.images if image.page == page.page_num]
-        layers[number] = _to_text_layer(page, images, number, rotations[number])
-        layers[number].garbled_share = garbled.get(page.page_num, 0)
-    return layers
-
-
-def _run(parser: LiteParse, file: Path | bytes) -> ParseResult:
-    try:
-        result: ParseResult = parser.parse(file)
-    except ParseError as error:
-        raise corrupt("its pages cannot be parsed") from error
-    return result
-
-
-def _prepare_file(
-    source: Source, pdf: PdfDocument, numbers: list[int]
-) -> tuple[Path | bytes, dict[int, int]]:
-    """Return a PDF that holds the pages, and a map from its page numbers to the source's."""
-    # A form is left whole, since its values are kept apart from its pages.
-    if len(pdf) > _MAX_UNSPLIT_PAGES and not pdf.get_formtype():
-        with suppress(PdfiumError):
-            return document.extract_pages(pdf, numbers), dict(enumerate(numbers, 1))
-    # liteparse goes by the extension.
-    link = Path(mkdtemp(dir=source.scratch), "document.pdf")
-    link.symlink_to(source.path.resolve())
-    return link, {number: number for number in numbers}
-
-
-def _to_text_layer(
-    page: ParsedPage, images: list[ExtractedImage], number: int, rotation: int
-) -> TextLayer:
-    levels = outline.tagged_levels(page.structure_tree)
-    runs = [_to_run(item, levels.get(item.mcid)) for item in filter(_is_shown, page.text_items)]
-    return TextLayer(
-        number,
-        (page.width, page.height),
-        annotations.add_form_values(page, runs),
-        list(_to_figures(images)),
-        graphics=_to_graphics(page),
-        rotation=rotation,
-        skew=_measure_skew(page),
-        comments=list(annotations.read_comments(page)),
-    )
-
-
-def _is_shown(item: TextItem) -> bool:
-    """Whether the item has text and a position. A matrix that overflows leaves it no position."""
-    measures = item.x + item.y + item.width + item.height + item.rotation
-    return bool(item.text.strip()) and math.isfinite(measures)
-
-
-def _to_run(item: TextItem, tagged_level: int | None) -> Run:
-    angle = nearest_angle(item.rotation)
-    return Run(
-        item.text,
-        item.text.strip(),
-        geometry.from_rect(item),
-        estimate_font_size(item.font_height or 0, geometry.from_rect(item), angle),
-        angle,
-        [WordBox(w.text, (w.x, w.y, w.x + w.width, w.y + w.height)) for w in item.words],
-        fonts.parse_style(item.font_name or "", item.font_weight or 0),
-        tagged_level,
-    )
-
-
-def _to_graphics(page: ParsedPage) -> Graphics:
-    if not (found := page.vector_graphics):
-        return Graphics()
-    shapes = []
-    for shape in found.shapes:
-        x, y, width, height = shape.bbox
-        box = x, y, x + width, y + height
-        shapes.append(VectorShape(box, shape.fill, shape.fill_color, shape.has_curve))
-    lines = [VectorLine(s.x1, s.y1, s.x2, s.y2, s.stroke, s.fill_color) for s in found.lines]
-    return Graphics(shapes, lines)
-
-
-def _to_figures(images: list[ExtractedImage]) -> Iterator[Block]:
-    for image in images:
-        box = geometry.from_rect(image.bbox)
-        yield Block("figure", box, picture=picture_element(image.bytes, geometry.rounded(box)))
-
-
-def _measure_skew(page: ParsedPage) -> float:
-    angles = [(item.rotation + 180) % 360 - 180 for item in page.text_items]
-    return median([angle for angle in angles if not nearest_angle(angle)] or [0])
-
-
-def _garbled_shares(file: Path | bytes, pages: Iterable[ParsedPage]) -> dict[int, float]:
-    """Return the share of unmapped characters on each garbled page, by its number in `file`."""
-    texts = {page.page_num: "".join([item.text for item in page.text_items]) for page in pages}
-    found: dict[int, float] = {place: 1 for place, text in texts.items() if _lacks_vowels(text)}
-    # liteparse's own check adds a quarter to the time, so it gets only the doubtful pages.
-    if doubtful := [
-        place for place, text in texts.items() if place not in found and _may_be_garbled(text)
-    ]:
-        parser = LiteParse(
-            target_pages=",".join(map(str, doubtful)),
-            continue_on_page_error=True,
-            ocr_enabled=False,
-            quiet=True,
-            include_complexity=True,
-            preserve_very_small_text=True,
+class _PageReader:
+    def __init__(
+        self,
+        source: Source,
+        syntax: FileSyntax,
+        pdf_page: PdfPage,
+        annotations: Annotations,
+        number: int,
+    ) -> None:
+        self._source, self._syntax = source, syntax
+        self._pdf_page, self._annotations = pdf_page, annotations
+        self._chars = PageChars(pdf_page)
+        shown_at, direction = pdf_page.get_rotation(), self._chars.dominant_direction()
+        direction = shown_at if direction is None else direction
+        self._matrix, size = upright_matrix(pdf_page, direction)
+        self._objects = PageObjects.from_page(pdf_page, self._matrix, size)
+        self._page = TextLayer(
+            number, size, [], graphics=self._objects.graphics, rotation=(shown_at - direction) % 360
         )
-        for page in _run(parser, file).pages:
-            if page.complexity and page.complexity.is_garbled:
-                length = len(texts[page.page_num].encode())
-                found[page.page_num] = max(0, 1 - page.complexity.text_length / length)
-    return found
+
+    def read(self) -> TextLayer:
+        page, source = self._page, self._source
+        is_ocr_layer, garbled = self._read_text()
+        page.comments = list(self._read_comments())
+        survey = needs_ocr.Survey(self._pdf_page, page, self._objects, is_ocr_layer, garbled)
+        page.ocr_task = needs_ocr.plan_ocr(source, survey)
+        if not page.ocr_task and needs_ocr.has_unread_picture(source, survey):
+            page.warnings.append(needs_ocr.PICTURE_UNREAD)
+        if UNKNOWN_SYMBOL in page.source_text and source.options.strategy != "ocr_only":
+            page.warnings.append(_UNKNOWN_GLYPHS)
+        if self._syntax.is_damaged(page.number):
+            page.warnings.append(_DAMAGED)
+        is_scan = is_ocr_layer or page.ocr_task is not None
+        for image in images.select(self._objects.images, page.size, is_scan=is_scan):
+            picture = images.extract(self._pdf_page, image, source.limits)
+            page.blocks.append(Block("figure", image.box, picture=picture))
+        return page
+
+    def _read_text(self) -> tuple[bool, list[Box]]:
+        """Fill in the page's runs. Return whether they are an OCR layer, and garbled boxes."""
+        page, chars, objects = self._page, self._chars, self._objects
+        reader = GlyphReader(chars, objects, self._matrix, outline.tagged_levels(self._pdf_page))
+        glyph_runs = reader.read()
+        decode_glyphs(glyph_runs, chars, partial(self._syntax.glyph_names, page.number))
+        canvas = Canvas(self._pdf_page, page.size, -page.rotation // 90 % 4)
+        shown, hidden, is_ocr_layer = sort_by_visibility(
+            glyph_runs, objects, canvas, self._syntax.has_layers
+        )
+        garbled = find_garbled(shown, chars)
+        is_ocr_layer &= not garbled
+        stamped = self._find_stamped(shown)
+        body = unshape([run for run in shown if run not in garbled and run not in stamped], chars)
+        for value in self._annotations.values:
+            (hidden if self._is_hidden(value) else body).append(self._typeset(value))
+        body = read_marks(
+            read_check_boxes(body, page.graphics), page.graphics, list(self._strikeouts())
+        )
+        page.runs, page.overlays = build_runs(body), build_runs(unshape(list(stamped), chars))
+        if hidden:
+            self._add_hidden(hidden, shown)
+        if is_ocr_layer:
+            _normalize_ocr_fonts(page.runs)
+        page.source_text, page.skew = " ".join([run.text for run in page.runs]), reader.skew
+        return is_ocr_layer, [run.box() for run in garbled]
+
+    def _find_stamped(self, runs: list[GlyphRun]) -> dict[GlyphRun, None]:
+        """Return, in order, the runs of stamps, which lie across the page's own lines."""
+        boxes = [transform(box, self._matrix) for box in self._annotations.stamps]
+        flattened = self._objects.top_level_orders[self._annotations.own_object_count :]
+        return dict.fromkeys(
+            run
+            for run in (runs if boxes and flattened else ())
+            if self._objects.texts[run.objects[0]][0] >= flattened[0]
+            and any(geometry.contains(box, *geometry.centre(run.box())) for box in boxes)
+        )
+
+    def _strikeouts(self) -> Iterator[Rule]:
+        for box in self._annotations.strikeouts:
+            left, top, right, bottom = transform(box, self._matrix)
+            yield Rule(top + _STRIKEOUT_DEPTH_SHARE * (bottom - top), left, right)
+
+    def _add_hidden(self, hidden: list[GlyphRun], shown: list[GlyphRun]) -> None:
+        """Warn of hidden text, or keep it: in its place, unless that is taken or off the page."""
+        page, own = self._page, set(shown)
+        hidden = [run for run in drop_copies(shown + hidden) if run not in own]
+        if self._source.options.hidden == "drop":
+            if len(prose.alphanumerics("".join([run.text for run in hidden]))) >= _MIN_HIDDEN_CHARS:
+                page.warnings.append(_HIDDEN)
+            return
+        index = RowIndex(shown)
+        for run in build_runs(unshape(hidden, self._chars)):
+            x, y = geometry.centre(run.box)
+            is_taken = index.along(Rule(y, run.box[0] + 1, run.box[2] - 1), (-0.25, 0.95))
+            is_on_page = geometry.contains((0, 0, *page.size), x, y)
+            (page.runs if is_on_page and not is_taken else page.overlays).append(run)
+
+    def _is_hidden(self, placed: PlacedText) -> bool:
+        box = transform(placed.box, self._matrix)
+        return placed.is_hidden or not geometry.intersects(box, (0, 0, *self._page.size))
+
+    def _typeset(self, value: PlacedText) -> GlyphRun:
+        """Set a field's value on one line: in the middle of the field, or atop a tall one."""
+        left, top, right, bottom = transform(value.box, self._matrix)
+        size = min(max(bottom - top, 1), _MAX_FIELD_SIZE_PT)
+        is_tall = bottom - top > _MAX_ONE_LINE_FIELD_EM * size
+        baseline = top + size if is_tall else (top + bottom) / 2 + size / 3
+        if len(value.text) > 1:
+            right = min(right, left + _FIELD_CHAR_WIDTH_EM * size * len(value.text))
+        return GlyphRun.from_text(
+            value.text, GlyphStyle(size, marks=frozenset([FIELD])), baseline, left, right
+        )
+
+    def _read_comments(self) -> Iterator[Element]:
+        for comment in self._annotations.comments:
+            if comment.is_hidden and self._source.options.hidden == "drop":
+                self._page.warnings.append(_HIDDEN)
+            else:
+                box = geometry.rounded(transform(comment.box, self._matrix))
+                yield Element(Category.FOOTNOTE, comment.text, bbox=box)
 
 
-def _lacks_vowels(text: str) -> bool:
-    """Whether the text looks like a shifted alphabet, as glyph ids read as characters do."""
-    latin, vowels = _count(ascii_letters.encode(), text), _count(b"aeiouyAEIOUY", text)
-    return latin > max(_MIN_LETTERS, len(text) / 2) and vowels < _MIN_VOWEL_SHARE * latin
-
-
-def _may_be_garbled(text: str) -> bool:
-    unmapped, symbols = len(_UNMAPPED.findall(text)), _count(_SYMBOLS, text)
-    return unmapped > _MAX_UNMAPPED_SHARE * len(text) or symbols > _MAX_SYMBOL_SHARE * len(text)
-
-
-def _count(characters: bytes, text: str) -> int:
-    plain = text.encode("ascii", errors="ignore")
-    return len(plain) - len(plain.translate(None, characters))
+def _normalize_ocr_fonts(runs: list[Run]) -> None:
+    """Discard the fonts and the small differences of size that OCR software has guessed."""
+    dominant = lines.dominant_size(runs)
+    for run in runs:
+        run.font = fonts.PLAIN
+        if abs(run.size - dominant) <= _MAX_OCR_SIZE_ERROR_SHARE * dominant:
+            run.size = dominant

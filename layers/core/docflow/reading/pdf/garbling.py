@@ -1,0 +1,78 @@
+"""Find the fonts whose text is not what their glyphs show, so that OCR can read it instead.
+
+A font may map its glyphs to no characters, or to the wrong ones. The second is suspected from
+words that cannot be pronounced, and confirmed by letters that do not have their shapes.
+"""
+
+import re
+from collections import defaultdict
+from statistics import median
+
+from docflow.reading.pdf import calls
+from docflow.reading.pdf.chars import PageChars
+from docflow.reading.pdf.glyphs import GlyphRun
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
+
+_MIN_GLYPHS, _SAMPLED_GLYPHS = 40, 400
+_MIN_GLYPHS_PER_RUN = 4
+"""A font of shorter runs is one of symbols, which OCR would not read either."""
+_MAX_UNKNOWN_SHARE = 0.1
+_MAX_CLUSTERED_SHARE = 0.15
+"""The largest share of a language's letters that stand in clusters of four or more consonants."""
+_MIN_VOWEL_SHARE = 0.2
+_CONSONANT_CLUSTER = re.compile("(?i)[b-df-hj-np-tv-xz]{4,}")
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
+_SHORT_LETTERS, _TALL_LETTERS = "acemnorsuvwx", "bdhklABCDEFGHIKLMNOPRSTUVWXZ"
+_MIN_DISTINCT_GLYPHS = 8
+_MAX_HEIGHT_ERROR_SHARE = 0.18
+_MAX_MISSHAPEN_SHARE = 0.25
+
+
+def find_garbled(runs: list[GlyphRun], chars: PageChars) -> set[GlyphRun]:
+    """Return the glyph runs that are set in garbled fonts."""
+    by_font = defaultdict(list)
+    for run in runs:
+        by_font[run.style.font.name or calls.text_font(run.objects[0])].append(run)
+    return {run for own in by_font.values() if _is_garbled(own, chars) for run in own}
+
+
+def _is_garbled(runs: list[GlyphRun], chars: PageChars) -> bool:
+    count = sum([len(run.texts) for run in runs])
+    if count < max(_MIN_GLYPHS, _MIN_GLYPHS_PER_RUN * len(runs)):
+        return False
+    sample = "".join([run.text for run in runs[:: count // _SAMPLED_GLYPHS + 1]])
+    private = _PRIVATE_USE.findall(sample)  # Bullets and leaders repeat only a few of these.
+    unknown = sample.count(UNKNOWN_SYMBOL) + len(private) * (
+        len(set(private)) > _MIN_DISTINCT_GLYPHS
+    )
+    if unknown > _MAX_UNKNOWN_SHARE * len(sample):
+        return True
+    clustered = sum(map(len, _CONSONANT_CLUSTER.findall(sample)))
+    if clustered <= _MAX_CLUSTERED_SHARE * len(sample):
+        return False
+    # The glyphs of an OCR layer have no shapes to judge by.
+    return _lacks_vowels(sample) if runs[0].style.is_invisible else _has_wrong_shapes(runs, chars)
+
+
+def _lacks_vowels(text: str) -> bool:
+    letters = "".join(filter(str.isalpha, text.lower()))
+    return letters.isascii() and sum(map(letters.count, "aeiouy")) < _MIN_VOWEL_SHARE * len(letters)
+
+
+def _has_wrong_shapes(runs: list[GlyphRun], chars: PageChars) -> bool:
+    """Whether letters that should be of one height are drawn otherwise."""
+    heights: dict[str, float] = {}
+    for run in runs:
+        for glyph, index in zip(run.texts, run.indices, strict=True):
+            if glyph not in heights and glyph.isascii() and glyph.isalpha():
+                left, bottom, right, top = chars.ink_box(index)
+                a, b, *_ = calls.char_matrix(chars.handle, index)
+                heights[glyph] = (
+                    top - bottom if abs(a) > abs(b) else right - left
+                ) / run.style.size
+    judged = wrong = 0
+    for letters in (_SHORT_LETTERS, _TALL_LETTERS):
+        if own := [heights[letter] for letter in letters if letter in heights]:
+            usual, judged = median(own), judged + len(own)
+            wrong += sum(abs(height - usual) > _MAX_HEIGHT_ERROR_SHARE * usual for height in own)
+    return judged >= _MIN_DISTINCT_GLYPHS and wrong > _MAX_MISSHAPEN_SHARE * judged

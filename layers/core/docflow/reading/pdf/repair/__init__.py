@@ -1,1 +1,0 @@
-"""Corrections to liteparse's text, made from the characters that PDFium finds on the page."""
