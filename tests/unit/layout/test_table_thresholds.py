@@ -186,12 +186,12 @@ class TestBounds:
         return len(self.part_lengths(*runs, *row(*DATA, y=350))) == 2
 
     @staticmethod
-    def count_added(*runs, rules=(), separators=(120, 220)):
+    def count_added(*runs, rules=(), separators=(120, 220), is_framed=False):
         """Count the lines that are added to a table whose only row is at y = 300."""
         first = row(*DATA)
         index, box = RunIndex([*first, *runs]), (50, 300, 550, 310)
         extender = bounds.TableExtender(index, list(rules), box, list(separators))
-        return len(extender.extend(to_lines(first))) - 1
+        return len(extender.extend(to_lines(first), is_framed=is_framed)) - 1
 
     def test_a_sentence_across_most_of_the_width_splits_a_table(self):
         assert self.splits_table(run(PROSE, y=312, width=225))
@@ -232,6 +232,14 @@ class TestBounds:
     def test_a_rule_allows_a_row_of_words_more_room(self):
         assert self.count_added(*row(*WORDS, y=273), rules=[rule_at(292)]) == 1
         assert self.count_added(*row(*WORDS, y=270), rules=[rule_at(292)]) == 0
+
+    def test_a_row_outside_a_frame_must_fill_most_of_the_columns(self):
+        def count(*texts):
+            separators = 120, 220, 320
+            return self.count_added(*row(*texts, y=312), separators=separators, is_framed=True)
+
+        assert (count("Mill", "12", "34"), count("Mill", "12")) == (1, 0)
+        assert self.count_added(*row("Mill", "12", y=312), separators=(120, 220, 320)) == 1
 
     def test_a_heading_in_an_added_row_reaches_into_at_most_two_columns(self):
         def count(width):
@@ -349,7 +357,7 @@ class TestRows:
         def label(pitch):
             runs = [*row(*WORDS, y=288), *rows(("Upper", "1", "2"), DATA, pitch=pitch)]
             grid = build_grid(runs, [rule_at(299), rule_at(311, start=120)], is_ruled=True)
-            return grid.rows[1][0].text
+            return grid.rows[1][0].content
 
         assert (label(pitch=12), label(pitch=18)) == ("Upper Mill", "Upper")
 

@@ -100,9 +100,9 @@ class TestColumns:
         assert self.is_one_line("Upper", "mill", 30, "Upper mill", size=19)
         assert not self.is_one_line("Upper", "mill", 30, "Upper mill", size=22)
 
-    def test_text_that_the_source_lacks_is_one_line_if_its_sizes_are_close(self):
-        assert self.is_one_line("Upper", "mill", 30, "", size=12)
-        assert not self.is_one_line("Upper", "mill", 30, "", size=15)
+    def test_right_to_left_text_is_one_line_if_its_sizes_are_close(self):
+        assert self.is_one_line("שלום", "עולם", 30, size=12)
+        assert not self.is_one_line("שלום", "עולם", 30, size=15)
 
     def test_only_the_letters_near_a_gap_are_looked_up_in_the_source(self):
         source = "Cafe by the second lock opens"
@@ -201,8 +201,16 @@ class TestParagraphs:
         assert paragraphs.has_tab([run("2024-05-01"), run("Locks", x=200)])
 
     def test_typewritten_words_are_prose_only_if_they_are_longer_than_a_label(self):
-        assert kinds(run(PROSE, font=FIXED_PITCH)) == ["paragraph"]
-        assert kinds(run(UNFINISHED, font=FIXED_PITCH)) == ["code"]
+        body = column(PROSE, PROSE, y=400)
+        assert kinds(run(PROSE, font=FIXED_PITCH), *body) == ["paragraph", "paragraph"]
+        assert kinds(run(UNFINISHED, font=FIXED_PITCH), *body) == ["code", "paragraph"]
+
+    def test_a_fixed_pitch_page_is_typewritten_unless_one_character_in_200_is_a_symbol(self):
+        def first_kind(prose_lines):
+            body = column(*[PROSE] * prose_lines, y=400, font=FIXED_PITCH)
+            return kinds(run("level = 3", font=FIXED_PITCH), *body)[0]
+
+        assert (first_kind(prose_lines=3), first_kind(prose_lines=2)) == ("paragraph", "code")
 
     def test_a_sentence_continues_in_the_next_column_past_a_few_notes(self):
         def first_line_count(notes):
@@ -276,32 +284,35 @@ class TestMargins:
 
     def test_a_page_number_near_the_edge_needs_no_repeat(self):
         assert self.count_header_lines([run("7", y=90)]) == 1
-        assert self.count_header_lines([run("7", y=110)]) == 0
+        assert self.count_header_lines([run("7", y=190)]) == 0
 
     def test_a_repeated_page_number_may_be_a_fifth_of_the_way_down(self):
         assert self.count_header_lines(*[[run("7", y=145)]] * 3) == 1
         assert self.count_header_lines(*[[run("7", y=170)]] * 3) == 0
 
-    def test_a_line_with_no_number_must_recur_at_about_its_height(self):
-        title = [run("Canal handbook", y=40)]
+    def test_a_line_like_the_body_must_recur_at_about_its_height(self):
+        title = [run("Keep the gates shut.", y=80)]
         assert self.count_header_lines(title) == 0
-        assert self.count_header_lines(title, [run("Canal handbook", y=44)]) == 1
-        assert self.count_header_lines(title, [run("Canal handbook", y=50)]) == 0
+        assert self.count_header_lines(title, [run("Keep the gates shut.", y=84)]) == 1
+        assert self.count_header_lines(title, [run("Keep the gates shut.", y=90)]) == 0
 
-    def test_a_header_has_at_most_three_lines(self):
-        address = column("Canal Trust", "Mill Lane", "Upper Weir", "Northshire", y=30)
-        assert self.count_header_lines(address[:3], address[:3]) == 3
+    def test_a_header_has_at_most_four_lines(self):
+        address = column("Canal Trust", "Mill Lane", "Upper Weir", "Northshire", "England", y=42)
+        assert self.count_header_lines(address[:4], address[:4]) == 4
         assert self.count_header_lines(address, address) == 0
 
     def test_a_header_stands_apart_from_the_body(self):
-        assert self.count_header_lines([run("7", y=40), *column(*[PROSE] * 5, y=58)]) == 1
-        assert self.count_header_lines([run("7", y=40), *column(*[PROSE] * 5, y=54)]) == 0
+        def count(gap):
+            top = [run("Canal handbook", y=60), *column(*[PROSE] * 5, y=70 + gap)]
+            return self.count_header_lines(top, top)
+
+        assert (count(gap=8), count(gap=4)) == (1, 0)
 
     def test_a_large_number_is_not_a_page_number(self):
         assert self.count_header_lines([run("7", y=40, size=12)]) == 1
         assert self.count_header_lines([run("7", y=40, size=14)]) == 0
 
-    def test_a_page_number_stands_far_from_the_rest_of_its_line(self):
-        title = run("Canal handbook", y=40)
-        assert self.count_header_lines([title, beside(title, "7", 70)]) == 1
-        assert self.count_header_lines([title, beside(title, "7", 50)]) == 0
+    def test_a_page_number_stands_apart_from_the_rest_of_its_line(self):
+        title = run("Canal handbook", y=130)
+        assert self.count_header_lines([title, beside(title, "7", 20)]) == 1
+        assert self.count_header_lines([title, beside(title, "7", 10)]) == 0
