@@ -1,10 +1,20 @@
 """Cases on both sides of the thresholds in `layout/tables/params.py`."""
 
-from docflow.layout.page import Graphics, VectorLine, VectorShape
-from docflow.layout.tables import bounds, cells, columns, phrases, ruled, unruled, validation
+from docflow.layout.page import Graphics, Run, VectorLine, VectorShape
+from docflow.layout.tables import (
+    bounds,
+    cells,
+    columns,
+    finder,
+    itemized,
+    phrases,
+    ruled,
+    unruled,
+    validation,
+)
 from docflow.layout.tables.rules import Rule, Rules
 from docflow.layout.tables.run_index import RunIndex
-from tests.support.pages import PROSE, beside, column, run, spaced
+from tests.support.pages import PROSE, beside, column, page, run, spaced
 
 DATA = "Mill", "12", "34"
 WORDS = "Lock", "Keeper", "Gates"
@@ -137,6 +147,53 @@ class TestUnruledCandidates:
         assert edges(width=200, distance=33) == [350]
 
 
+class TestLineItems:
+    HEADER = "Item", "Qty", "Amount"
+    ITEM = "Rope", "2", "25.00"
+
+    @staticmethod
+    def line_counts(*runs):
+        """Return how many lines the header and the body of each table of line items have."""
+        regions = itemized.find_itemized_regions(RunIndex(runs))
+        return [(each.header_lines, len(each.lines) - each.header_lines) for each in regions]
+
+    def test_a_header_has_at_least_three_headings(self):
+        assert self.line_counts(*rows(self.HEADER, self.ITEM)) == [(1, 1)]
+        assert self.line_counts(*rows(("Item", "Amount"), ("Rope", "25.00"))) == []
+
+    def test_a_header_reaches_three_ems_above_its_amount(self):
+        def counts(above):
+            return self.line_counts(*rows(*[("", "Net", "Net")] * above, self.HEADER, self.ITEM))
+
+        assert (counts(above=2), counts(above=3)) == ([(3, 1)], [(3, 1)])
+
+    def test_a_line_close_under_the_last_item_is_the_rest_of_it(self):
+        table = rows(self.HEADER, self.ITEM, y=288)
+        assert self.line_counts(*table, run("Spliced", y=313)) == [(1, 2)]
+        assert self.line_counts(*table, run("Spliced", y=315)) == [(1, 1)]
+
+    def test_a_gap_of_three_lines_ends_the_items(self):
+        table = rows(self.HEADER, self.ITEM, y=288)
+        assert self.line_counts(*table, *row(*self.ITEM, y=338)) == [(1, 2)]
+        assert self.line_counts(*table, *row(*self.ITEM, y=345)) == [(1, 1)]
+
+    def test_up_to_six_lines_with_no_amount_may_stand_between_items(self):
+        def counts(notes):
+            texts = self.HEADER, self.ITEM, *[["Spliced"]] * notes, self.ITEM
+            return self.line_counts(*rows(*texts, pitch=16))
+
+        assert (counts(notes=6), counts(notes=7)) == ([(1, 8)], [(1, 1)])
+
+    def test_a_line_between_items_goes_with_the_one_below_only_if_it_is_clearly_nearer(self):
+        def descriptions(y):
+            first, second = rows(self.HEADER, self.ITEM, y=288), row("Paint", "1", "9.00", y=y + 11)
+            [block] = finder.find_tables(page(*first, run("Blue", y=y), *second))
+            return [cells[0].content[0] for cells in block.table.rows[1:]]
+
+        assert descriptions(y=312) == ["Rope Blue", "Paint"]
+        assert descriptions(y=313) == ["Rope", "Blue Paint"]
+
+
 class TestPhrases:
     @staticmethod
     def split(*runs, column_rules=()):
@@ -173,6 +230,14 @@ class TestPhrases:
     def test_a_rule_parts_phrases_unless_they_touch(self):
         assert self.is_parted(run("Upper"), "mill", 0.8, [Rule(75, 0, 800)])
         assert not self.is_parted(run("Upper"), "mill", 0.3, [Rule(75, 0, 800)])
+
+    def test_two_phrases_with_a_word_flush_with_a_column_are_split_there(self):
+        def last_line(count):
+            tight = *column(*["Upper weir"] * count, y=312), *column(*["Tom"] * count, x=104, y=312)
+            return self.split(run("Mill"), run("Ada Finch", 104), *tight)[-1]
+
+        assert last_line(count=2) == ["Upper weir", "Tom"]
+        assert last_line(count=1) == ["Upper weir Tom"]
 
 
 class TestBounds:
@@ -421,6 +486,15 @@ class TestValidation:
         crossing = "The old upper mill", "12", "34"
         assert self.is_unruled_table(WORDS, *[DATA] * 3, *[crossing] * 2)
         assert not self.is_unruled_table(WORDS, *[DATA] * 2, *[crossing] * 3)
+
+    def test_a_sideways_table_has_at_least_six_runs(self):
+        def count(*texts):
+            boxes = ((each.text, each.box) for each in rows(*texts, pitch=20))
+            turned = [Run(t, (600 - y1, x0, 600 - y0, x1), 10, 90) for t, (x0, y0, x1, y1) in boxes]
+            return len(finder.find_tables(page(*turned)))
+
+        assert count(("Item", "Qty", "Amount"), ("Rope", "2", "25.00")) == 1
+        assert count(("Item", "Qty", "Amount"), ("Rope", "", "25.00")) == 0
 
     def test_three_numbers_that_fall_by_equal_steps_are_the_axis_of_a_chart(self):
         ticks = [(tick, "12", "34") for tick in ("30", "20", "10")]

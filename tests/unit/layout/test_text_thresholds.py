@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from docflow.layout import columns, lines, paragraphs, reading_order
+from docflow.layout import columns, lines, paragraphs, reading_order, watermarks
 from docflow.layout.page import Block, Run
 from tests.support.pages import BOLD, FIXED_PITCH, PROSE, beside, blocks, column, page, run
 
@@ -273,6 +273,28 @@ class TestHeadings:
     def test_a_heading_of_display_size_has_at_most_200_characters(self):
         assert self.is_heading(10, size=16, pitch=18)
         assert not self.is_heading(11, size=16, pitch=18)
+
+
+class TestWatermarks:
+    @staticmethod
+    def is_watermark(size, grey, line_count=1):
+        """The word lies across the middle of some lines of prose."""
+        top = 300 + (12 * line_count - 2 - size) / 2
+        mark = run("DRAFT", y=top, size=size, color=(grey, grey, grey, 255))
+        found = watermarks.find_watermarks([*column(*[PROSE] * line_count), mark])
+        return [block.text for block in found] == ["DRAFT"]
+
+    def test_a_level_watermark_is_about_twice_the_size_of_the_text(self):
+        assert self.is_watermark(size=20, grey=200)
+        assert not self.is_watermark(size=18, grey=200)
+
+    def test_over_one_line_it_must_be_pale(self):
+        assert self.is_watermark(size=60, grey=128)
+        assert not self.is_watermark(size=60, grey=100)
+
+    def test_a_black_one_must_cover_two_lines(self):
+        assert self.is_watermark(size=60, grey=0, line_count=2)
+        assert not self.is_watermark(size=60, grey=0, line_count=1)
 
 
 class TestMargins:
