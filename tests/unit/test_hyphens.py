@@ -17,6 +17,8 @@ def joined(text, context=""):
         ("Schleu-|senwärter", "Schleusenwärter"),
         ("tow\xad|path", "towpath"),
         ("tow‐|path", "towpath"),
+        ("well-es-|tablished", "well-established"),
+        ("NO WARRANTY OF MAINTE-|NANCE", "NO WARRANTY OF MAINTENANCE"),
     ],
 )
 def test_a_hyphen_that_breaks_a_word_is_removed(lines, text):
@@ -28,6 +30,7 @@ def test_a_hyphen_that_breaks_a_word_is_removed(lines, text):
     [
         *("self-|employed", "Twenty-|five", "e-|mail", "water-|based", "medium-|term"),
         *("Anglo-|Dutch", "HX-|4471", "2024-|05", "12-|metre", "PDF-|reader", "state-of-|the-art"),
+        *("check-|in", "sign-|off", "up-|to-date", "father-in-|law", "N-methyl-4-|phenyl"),
     ],
 )
 def test_the_hyphen_of_a_compound_a_name_or_a_code_is_kept(lines):
@@ -38,7 +41,7 @@ def test_the_hyphen_of_a_compound_a_name_or_a_code_is_kept(lines):
     "lines",
     [
         *("self-|ish", "short-|age", "high-|light", "six-|teen", "part-|ner", "real-|ly"),
-        *("un-|related", "pre-|defined", "care-|free", "all-|owed"),
+        *("un-|related", "pre-|defined", "care-|free", "all-|owed", "ware-|house"),
     ],
 )
 def test_a_word_that_only_begins_or_ends_like_a_compound_is_joined(lines):

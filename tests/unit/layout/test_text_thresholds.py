@@ -68,13 +68,14 @@ class TestColumns:
         """By default the source gives the right side first, so only their places can join them."""
         first = run(left)
         runs = [first, beside(first, right, gap, **fields)]
-        return len(columns.find_lines(runs, f"{right} {left}" if source is None else source)) == 1
+        source = f"{right} {left}" if source is None else source
+        return len(columns.find_lines(columns.split_rows(runs), source)) == 1
 
     @staticmethod
     def count_lines(*columns_of_runs):
         """The source gives the columns a row at a time, so only a gutter can part them."""
         runs = [each for row in zip(*columns_of_runs, strict=True) for each in row]
-        return len(columns.find_lines(runs, page(*runs).source_text))
+        return len(columns.find_lines(columns.split_rows(runs), page(*runs).source_text))
 
     def test_a_narrow_gap_is_a_space_whatever_the_source_says(self):
         assert self.is_one_line("Upper", "mill", 5, size=11)
@@ -91,6 +92,11 @@ class TestColumns:
     def test_a_number_belongs_to_text_up_to_eight_ems_away(self):
         assert self.is_one_line("1.", "Sweep", 70)
         assert not self.is_one_line("1.", "Sweep", 90)
+
+    def test_a_far_symbol_is_not_on_the_line_but_a_far_check_box_is(self):
+        assert self.is_one_line("the toll", "{", 35)
+        assert not self.is_one_line("the toll", "{", 50)
+        assert self.is_one_line("the toll", "☒", 200)
 
     def test_a_short_label_is_joined_to_its_value(self):
         assert self.is_one_line("Name of the keeper:", "Ada", 30)
@@ -212,14 +218,14 @@ class TestParagraphs:
 
         assert (first_kind(prose_lines=3), first_kind(prose_lines=2)) == ("paragraph", "code")
 
-    def test_a_sentence_continues_in_the_next_column_past_a_few_notes(self):
+    def test_a_sentence_continues_in_the_next_column_past_a_few_captions(self):
         def first_line_count(notes):
-            footnotes = column(*["A note."] * notes, y=340, pitch=20, size=7)
+            captions = column(*["Figure 1. A gate."] * notes, y=340, pitch=20, size=7)
             west, east = (
                 column(UNFINISHED, CONTINUED),
                 run("shuts the gates behind the boats.", x=320),
             )
-            return self.line_counts(*west, *footnotes, east)[0]
+            return self.line_counts(*west, *captions, east)[0]
 
         assert (first_line_count(notes=7), first_line_count(notes=8)) == (3, 2)
 
@@ -238,6 +244,11 @@ class TestReadingOrder:
 
     def test_a_narrow_column_is_read_with_what_is_beside_it(self):
         assert (self.order(west=(50, 130)), self.order(west=(50, 110))) == ("abcd", "acbd")
+
+    def test_a_footnote_comes_after_the_prose_of_every_column(self):
+        west, east = (self.block(PROSE, (x, 300, x + 200, 400)) for x in (50, 300))
+        note = self.block("1 A note.", (50, 420, 250, 430), size=7)
+        assert reading_order.sort_blocks([west, note, east]) == [west, east, note]
 
     def test_columns_may_overlap_slightly(self):
         assert (self.order(west=(50, 202)), self.order(west=(50, 205))) == ("abcd", "acbd")

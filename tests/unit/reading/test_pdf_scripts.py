@@ -101,6 +101,11 @@ def test_hebrew_is_in_the_order_in_which_it_is_read():
     assert read("a.pdf", glyphs(line)).text == "לא שולם Google Cloud הותקנה."
 
 
+def test_figures_do_not_decide_the_direction_of_a_line():
+    line = [*"12/03/2025 Google ", *"שולם בתאריך"[::-1]]
+    assert read("a.pdf", glyphs(line)).text.startswith("שולם בתאריך ")
+
+
 def test_an_emoji_among_hebrew_words_is_kept():
     assert read("a.pdf", glyphs([*"עולם"[::-1], *" 😀 ", *"שלום"[::-1]])).text == "שלום 😀 עולם"
 

@@ -16,6 +16,7 @@ from itertools import groupby
 from typing import Self
 
 from docflow.layout import columns, headings, lines, margins, paragraphs, reading_order
+from docflow.layout.captioned_values import find_captioned_values
 from docflow.layout.headings import BookmarkLevel, HeadingLevels
 from docflow.layout.lines import Line
 from docflow.layout.margins import MarginStats
@@ -63,9 +64,13 @@ def analyze(
     watermarks = find_watermarks(page.runs)
     if taken := {run for block in watermarks for run in block.runs}:
         page = replace(page, runs=[run for run in page.runs if run not in taken])
-    finished = [*page.blocks, *find_tables(page)]
+    header, footer = margins.find_margins(page, stats.margins, stats.body_size)
+    # A table's repeated header looks like a margin, so tables come first, but for a page's label.
+    taken = {run for line in header + footer if margins.names_page(line, page) for run in line}
+    tables = find_tables(replace(page, runs=[run for run in page.runs if run not in taken]))
+    finished = [*page.blocks, *tables]
     taken = {run for block in finished for run in block.runs}
-    header, footer = margins.find_margins(page, taken, stats.margins, stats.body_size)
+    header, footer = (list(filter(taken.isdisjoint, margin)) for margin in (header, footer))
     taken.update(*header, *footer)
     body = _analyze_body(page, [run for run in page.runs if run not in taken], finished)
     return [
@@ -88,9 +93,13 @@ def _analyze_body(page: PageContent, runs: list[Run], finished: list[Block]) -> 
     horizontal = [run for run in horizontal if run not in numbers]
     with _deskew(horizontal, page.skew):
         lines.merge_drop_caps(horizontal)
-        texts = [
+        rows = columns.split_rows(horizontal)
+        texts = find_captioned_values(rows)
+        if paired := {run for block in texts for run in block.runs}:
+            rows = [row for row in rows if row[0][0] not in paired]
+        texts += [
             paragraphs.build_block(paragraph, page.source_text)
-            for group in paragraphs.group_lines(columns.find_lines(horizontal, page.source_text))
+            for group in paragraphs.group_lines(columns.find_lines(rows, page.source_text))
             for paragraph in paragraphs.split_paragraphs(group)
         ]
         flow = paragraphs.join_continuations(reading_order.sort_blocks(texts + finished))

@@ -15,6 +15,7 @@ from docflow.layout.lines import AnyRun, Line
 from docflow.layout.page import FIELD, Run
 from docflow.layout.params import COLUMNS, LINES
 from docflow.text import prose
+from docflow.text.symbol_fonts import CHECK_MARKS
 
 ITEM_NUMBER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
 """The number of a clause or a list item. It allows more than `patterns.LIST_MARKER`, such as
@@ -64,10 +65,9 @@ class Gutters:
         )
 
 
-def find_lines(runs: list[Run], source_text: str) -> list[Line]:
-    """Group horizontal runs into lines that each stay within one column."""
+def find_lines(rows: list[list[Line]], source_text: str) -> list[Line]:
+    """Join the parts of the page's rows into lines that each stay within one column."""
     source_letters = prose.alphanumerics(source_text)
-    rows = split_rows(runs)
     gutters = Gutters(rows)
     found: list[Line] = []
     for row in (_attach_markers(row, gutters) for row in rows):
@@ -154,7 +154,10 @@ def _is_one_line(gap: Gap, source_letters: str) -> bool:
     last, first = gap.left[-1], gap.right[0]
     before, after = (prose.alphanumerics("".join([run.text for run in side])) for side in gap)
     before, after = before[-COLUMNS.context_chars :], after[: COLUMNS.context_chars]
-    if before + after in source_letters:
+    # A stray symbol of a formula matches anywhere, but a check box does belong to its far label.
+    is_stray = not (before and after) and CHECK_MARKS.isdisjoint(last.text + first.text)
+    is_far = gap.width > COLUMNS.max_symbol_gap_em * first.size
+    if before + after in source_letters and not (is_stray and is_far):
         smaller, larger = sorted((last.size, first.size))
         return larger < COLUMNS.max_consecutive_size_ratio * smaller
     # The source's order says nothing about right-to-left text.

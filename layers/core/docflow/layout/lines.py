@@ -60,7 +60,7 @@ def is_rtl(runs: Iterable[Run]) -> bool:
     """Whether most of the letters are in a right-to-left script."""
     text = "".join([run.text for run in runs])
     count = 0 if text.isascii() else len(RTL.findall(text))
-    return count > 0 and count > len(prose.alphanumerics(text)) / 2
+    return count > 0 and count > sum(map(str.isalpha, text)) / 2
 
 
 def split_at_gaps(line: list[AnyRun], ems: float) -> list[list[AnyRun]]:

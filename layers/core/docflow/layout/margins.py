@@ -38,6 +38,7 @@ _IMPRINT = re.compile(
     r"|\b(tel|fax|phone)\b|\d+ ?\((19|20)\d\d\)|\((19|20)\d\d\)[.,]? \d"
 )
 """What a publisher's or a sender's line has, and the body's first and last lines seldom do."""
+_AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?€")
 _OUTER_NUMBER = re.compile(r"^\d{1,4} \D|\D \d{1,3}$")
 _LOWER_CASE_WORD = re.compile(r" [a-zà-ÿа-я]+(?= )")
 _NOTE_MARK = re.compile(r"[*†‡§⁰¹²³⁴-⁹^]|\d{1,3}[.)]? +\w|\[\d+\]")
@@ -97,18 +98,19 @@ def _step(distance: float) -> int:
 
 
 def find_margins(
-    page: PageContent, taken: set[Run], stats: MarginStats, body_size: float
+    page: PageContent, stats: MarginStats, body_size: float
 ) -> tuple[list[Line], list[Line]]:
-    """Return the lines of the page's header and of its footer, other than those `taken`."""
+    """Return the lines of the page's header and of its footer."""
     header, footer = (
-        [
-            line.runs
-            for line in _find_margin(page, edge, stats, body_size)
-            if taken.isdisjoint(line.runs)
-        ]
-        for edge in _EDGES
+        [line.runs for line in _find_margin(page, edge, stats, body_size)] for edge in _EDGES
     )
     return header, footer[::-1]
+
+
+def names_page(line: Line, page: PageContent) -> bool:
+    """Whether a line ends as no table's row does: with `Page 2`, or with `2/5` on page 2."""
+    text = lines.join_runs(line)
+    return bool(_PAGE_OF.search(text) or re.search(rf"(^| ){page.number} ?/ ?\d+$", text))
 
 
 def is_in_side_margin(runs: list[Run], page: PageContent) -> bool:
@@ -246,6 +248,8 @@ class _Judge(NamedTuple):
         is_prose = (
             not is_far_out and len(_LOWER_CASE_WORD.findall(text)) > MARGINS.max_lower_case_words
         )
+        if _AMOUNT.search(text) and not is_small:
+            return False
         if is_prose or _SENTENCE_END.search(text) or (text[0].islower() and not is_numbered):
             return False
         is_heading = self.edge == "top" and not is_small and lines.common_font(line.runs).is_bold

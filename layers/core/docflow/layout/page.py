@@ -14,13 +14,21 @@ from docflow.model.elements import Element, ReadWarning, Style, Table
 from docflow.model.geometry import Box, Size
 
 BlockKind = Literal[
-    "heading", "paragraph", "list_item", "code", "table", "figure", "header", "footer", "aside"
+    "heading",
+    "paragraph",
+    "list_item",
+    "code",
+    "table",
+    "figure",
+    "header",
+    "footer",
+    "aside",
 ]
 """An aside is text outside the flow of the page: rotated text, or a column of line numbers."""
 
 
-ARTIFACT, WATERMARK, FIELD = "Artifact", "Watermark", "Field"
-"""The marks of a run that is not content, that is a watermark, and that is a form's value."""
+ARTIFACT, FIELD = "Artifact", "Field"
+"""The marks of a run that is not content, and of one that is a form's value."""
 
 
 class WordBox(NamedTuple):
@@ -59,6 +67,8 @@ class VectorShape(NamedTuple):
     """False if it is made of curves alone, like a circle."""
     is_frame: bool = False
     """Whether it is filled only between an outer and an inner outline."""
+    sign: str = ""
+    """`✓` or `✗`, if it has the outline of one."""
 
     @property
     def thickness(self) -> float:

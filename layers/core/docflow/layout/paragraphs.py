@@ -265,6 +265,9 @@ def _is_continued_by(start: Block, rest: Block) -> bool:
 
 def set_list_levels(blocks: list[Block]) -> None:
     """Give each list item its level: one deeper than the last item that starts further left."""
+    starred = [block for block in blocks if block.kind == "list_item" and block.text[0] == "*"]
+    if len(starred) == 1:  # It is a note, whose mark stays.
+        starred[0].kind = "paragraph"
     indents: list[float] = []
     last: Block | None = None
     for block in blocks:

@@ -44,6 +44,8 @@ class ColumnParams:
     """The widest space of a justified line whose parts the source gives separately."""
     max_marker_gap_em: float = 8
     """How far a bullet or a number may be from the text that it belongs to."""
+    max_symbol_gap_em: float = 4
+    """How far a symbol with no letters beside it may be from the rest of its line."""
     max_script_size_ratio: float = 0.85
     """A run that is this much smaller than the one before is a superscript or a subscript."""
     min_column_width_em: float = 8
@@ -102,6 +104,16 @@ class ParagraphParams:
     """Fixed-pitch text with this share of ordinary words is typewritten prose, not code."""
     max_interrupting_blocks: int = 8
     """How many blocks back to look for the start of a sentence that continues in a new column."""
+
+
+@dataclass(frozen=True, slots=True)
+class CaptionedValueParams:
+    """Which rows are labels with their values beneath them."""
+
+    max_chars: int = 32
+    """The longest label or value."""
+    max_gap_em: float = 1
+    """How far beneath its label a value may start."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +209,7 @@ class WatermarkParams:
 LINES = LineParams()
 COLUMNS = ColumnParams()
 PARAGRAPHS = ParagraphParams()
+CAPTIONED = CaptionedValueParams()
 READING_ORDER = ReadingOrderParams()
 HEADINGS = HeadingParams()
 MARGINS = MarginParams()

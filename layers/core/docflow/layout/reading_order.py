@@ -35,7 +35,9 @@ def _xy_cut(blocks: list[Block], is_rtl: bool, body_size: float, depth: int = 0)
         if len(columns) == 1 or depth == _MAX_DEPTH:
             yield from _sort_overlapping(region, is_rtl)
             continue
-        for column in _put_captions_first(columns[::-1] if is_rtl else columns, body_size):
+        columns = [sorted(column, key=lambda block: block.box[1]) for column in columns]
+        columns = _put_notes_last(columns[::-1] if is_rtl else columns, body_size)
+        for column in _put_captions_first(columns, body_size):
             yield from _xy_cut(column, is_rtl, body_size, depth + 1)
 
 
@@ -97,9 +99,27 @@ def _overlaps_horizontally(a: Block, b: Block) -> bool:
     return a.box[0] < b.box[2] - allowed and b.box[0] < a.box[2] - allowed
 
 
+def _put_notes_last(columns: list[list[Block]], body_size: float) -> list[list[Block]]:
+    """If prose runs on to the top of every column, move the footnotes after the text of all."""
+    cuts = [_find_notes_start(column, body_size) for column in columns]
+    if not all(cuts) or not all(column[0].size >= body_size for column in columns[1:]):
+        return columns
+    texts = [column[:cut] for column, cut in zip(columns, cuts, strict=True)]
+    notes = [column[cut:] for column, cut in zip(columns, cuts, strict=True)]
+    return [part for part in texts + notes if part]
+
+
+def _find_notes_start(column: list[Block], body_size: float) -> int:
+    """Return the index of the small print that follows a column's last prose."""
+    for index in range(len(column), 0, -1):
+        block = column[index - 1]
+        if block.table or block.size >= body_size or CAPTION.match(block.text):
+            return index if block.is_long and block.size == body_size else len(column)
+    return 0
+
+
 def _put_captions_first(columns: list[list[Block]], body_size: float) -> list[list[Block]]:
     """If every column starts with a figure's caption, move those before the text of any."""
-    columns = [sorted(column, key=lambda block: block.box[1]) for column in columns]
     counts = [_count_caption_blocks(column, body_size) for column in columns]
     if not all(counts) or counts == [len(column) for column in columns]:
         return columns

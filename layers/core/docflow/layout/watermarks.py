@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from docflow.layout import lines
-from docflow.layout.page import WATERMARK, Block, Run
+from docflow.layout.page import ARTIFACT, Block, Run
 from docflow.layout.params import WATERMARKS
 from docflow.model import geometry
 
@@ -13,8 +13,8 @@ def find_watermarks(runs: list[Run]) -> list[Block]:
     body_size = lines.dominant_size(runs)
     by_style = defaultdict(list)
     for run in runs:
-        if run.angle % 90 or run.size >= WATERMARKS.min_size_ratio * body_size or run.marks:
-            by_style[run.size, run.angle, run.color, WATERMARK in run.marks].append(run)
+        if run.angle % 90 or run.size >= WATERMARKS.min_size_ratio * body_size:
+            by_style[run.size, run.angle, run.color, ARTIFACT in run.marks].append(run)
     groups = [alike for alike in by_style.values() if _is_watermark(alike, runs, body_size)]
     if sum(map(len, groups)) == len(runs):
         return []
@@ -22,11 +22,11 @@ def find_watermarks(runs: list[Run]) -> list[Block]:
 
 
 def _is_watermark(alike: list[Run], runs: list[Run], body_size: float) -> bool:
-    """Whether runs of one style are marked as a watermark, or have two of its three signs."""
+    """Whether runs of one style have two signs of a watermark, or are large and over text."""
     first = alike[0]
     is_large, is_diagonal = first.size >= WATERMARKS.min_size_ratio * body_size, first.angle % 90
-    signs = is_large + bool(is_diagonal) + _is_pale(first)
-    if WATERMARK in first.marks or (is_diagonal and signs > 1):
+    signs = is_large + bool(is_diagonal) + _is_pale(first) + (ARTIFACT in first.marks)
+    if is_diagonal and signs > 1:
         return True
     # A pale heading or a large one is level too, but no text lies under it.
     min_covered = 1 if signs > 1 else WATERMARKS.min_covered_runs
@@ -54,4 +54,6 @@ def _join(runs: list[Run]) -> str:
     """Join the runs in the order in which they are drawn. A tiled watermark is given once."""
     if all(len(run.text) == 1 for run in runs):
         return "".join(run.text for run in runs)
-    return " ".join(dict.fromkeys(run.text for run in runs))
+    texts = dict.fromkeys(run.text for run in runs)
+    whole = max(texts, key=len)  # A tile at the page's edge is cut short.
+    return " ".join(text for text in texts if text == whole or text not in whole)

@@ -10,10 +10,12 @@ _COMPOUND_HEAD = re.compile(
 _COMPOUND_TAIL = re.compile(
     "term|based|related|free|years?|level|scale|specific|oriented|driven|known|defined|dependent"
     "|friendly|quality|cost|effective|party|owned|hour|week|month|minute|induced|mediated"
-    "|associated|purpose|sized"
+    "|associated|purpose|sized|user|house|century|in|up|off"
 )
-_PREFIX = re.compile("un|in|inter|pre|re|de|cor|multi|mid|down|up|care")
+_PREFIX = re.compile("un|in|inter|pre|re|de|cor|multi|mid|down|up|care|with|there|where|here|ware")
 """What makes one word with a tail: unrelated, predefined."""
+_LINK = re.compile("of|to|the|and|or|in|on|by|for|a")
+"""The small words within a longer compound: out-of-pocket, up-to-date."""
 _SUFFIX = re.compile(
     r"(?:i[sz]|it|ish|less|ness|ment|teen|fold|ful|light|land|hood|sense|ner|ar|ial|i[ct]|age)\w*"
     r"|e[rdns]\w{0,3}|ings?|ly|ty|ways?|self|cuts?|falls?|comings?|hand|overs?|ow\w*|ie\w*"
@@ -42,8 +44,18 @@ def join_at_hyphen(before: str, after: str, context: str) -> str:
         return "-"
     if head + tail in context:
         return ""
-    # An acronym or a symbol is not broken, and nor is a word that has a hyphen already.
-    return "-" if head[-1].isupper() or "-" in token or _is_compound(head.lower(), tail) else ""
+    is_capitals = " " in before and before[-len(token) - 8 :].isupper()
+    if head[-1].isupper() and not is_capitals:  # An acronym or a symbol is not broken.
+        return "-"
+    head, tail = head.lower(), tail.lower()
+    is_whole = _LINK.fullmatch(head) or _COMPOUND_TAIL.fullmatch(head)
+    # A long chain, such as an address or a chemical's name, is broken at its own hyphens.
+    if token.count("-") > 1 or (
+        "-" in token and (is_whole or not token.replace("-", "").isalpha())
+    ):
+        return "-"
+    is_linked = _LINK.fullmatch(tail) and after[len(tail) :].startswith("-")
+    return "-" if is_linked or _is_compound(head, tail) else ""
 
 
 def _is_compound(head: str, tail: str) -> bool:

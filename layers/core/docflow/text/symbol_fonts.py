@@ -21,7 +21,7 @@ _FONTS = {
 _PRIVATE_PAGE = 0xF0
 _IN_PRIVATE_PAGE = re.compile("[\uf000-\uf0ff]")
 UNKNOWN_SYMBOL = "\ufffd"
-_CHECK_MARKS = frozenset("☐☑☒✓✔✗✘")
+CHECK_MARKS = frozenset("☐☑☒✓✔✗✘")
 
 
 def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
@@ -43,4 +43,4 @@ def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None)
 def checkbox_bullet(character: str, font: str | None) -> str:
     """Return a bullet that is a tick, a cross or a box, as in `✗ Parking`, and "" for any other."""
     shown = map_symbol_font(character, font)
-    return shown if shown in _CHECK_MARKS else ""
+    return shown if shown in CHECK_MARKS else ""

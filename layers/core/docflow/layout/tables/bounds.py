@@ -150,7 +150,11 @@ class TableExtender:
             is_heading = direction == _UP and _is_group_heading(row, rules)
             if not (full or lone) and (is_heading or upper.overlaps(lower)):
                 yield line
-            elif len(line.phrases) == 1 and not full and _allows_another_lone_line(lone):
+            elif (
+                len(line.phrases) == 1
+                and (direction == _UP or not full)
+                and _allows_another_lone_line(lone)
+            ):
                 lone.append(line)
             elif self._fits_columns(row) and (
                 row.has_values or (may_be_words and _are_close(upper, lower, bool(full)))

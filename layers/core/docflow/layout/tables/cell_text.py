@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from docflow.layout.tables.params import PHRASES
+from docflow.text.symbol_fonts import CHECK_MARKS
 
 _CODES = (
     "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|ZAR|BRL|MXN|SGD|HKD|AED"
@@ -12,9 +13,12 @@ _CODES = (
 CURRENCY = re.compile(f"[$€£¥]|{_CODES}")
 """A currency's sign or code, or an accountant's mark of a credit or a debit."""
 NUMBER = re.compile(
+    f"[{''.join(sorted(CHECK_MARKS))}]|"
     rf"[^\w(]*\d[\d\W]*(?:\^?[a-zA-Z]|[¹²³⁰-⁹]+|{_CODES})?\W*|(?:\(|-?(?:{_CODES}))\W*\d[\d\W]*"
 )
-"""A number, an amount or a range, with any signs and a footnote's mark."""
+"""A number, an amount or a range, with any signs and a footnote's mark. A tick is a value too."""
+AMOUNT = re.compile(r"\D*\d[\d ,.']*[.,]\d\d\D*")
+"""A number with two decimals, as a sum of money has."""
 LABEL = re.compile(r"\w\S+( \S+){0,3}(?<![,;-])")
 """Up to four words that do not break off in the middle of a sentence."""
 MISSING_VALUE = re.compile(r"[-–—−†‡#*]|\.{2,3}|…|(?i:n[./]?a\.?)")

@@ -83,6 +83,7 @@ def _find_header(heading: Run, index: RunIndex) -> list[PhraseLine]:
         last + 1 < len(near)
         and _is_headings(near[last + 1])
         and _is_close(near[last], near[last + 1], near[last + 1])
+        and not _starts_first_item(near[last + 1], index)
     ):
         last += 1
     header = near[first : last + 1]
@@ -93,6 +94,12 @@ def _find_header(heading: Run, index: RunIndex) -> list[PhraseLine]:
         if is_wide and is_capitalised and any(_ITEM_HEADING.search(line.text) for line in header)
         else []
     )
+
+
+def _starts_first_item(line: PhraseLine, index: RunIndex) -> bool:
+    """Whether figures are centred beside the line and the next, as in a row that wraps."""
+    beside = index.within((-inf, line.top, inf, line.bottom + line.height / 4))
+    return any(cell_text.NUMBER.fullmatch(run.text) for run in beside)
 
 
 def _is_headings(line: PhraseLine) -> bool:
@@ -158,11 +165,15 @@ def _is_under(phrase: Phrase, headings: list[Phrase], slack: float) -> bool:
 
 def group_items(lines: list[RowLine]) -> list[list[RowLine]]:
     """Return the rows of an itemized table. Each has one line with amounts, and any that wrap."""
-    first_amount = max(max(line.numeric, default=0) for line in lines) - 1
+    last_column = max(max(line.numeric, default=0) for line in lines)
     anchors = [
-        at for at, line in enumerate(lines) if max(line.numeric, default=0) >= max(first_amount, 1)
+        at
+        for at, line in enumerate(lines)
+        if line.has_amounts or max(line.numeric, default=-2) >= last_column - 1
     ]
     starts = {0} | {at for at, line in enumerate(lines) if line.rules_above}
+    leading = _measure_gaps(lines, range(1, min(anchors, default=0) + 1))
+    starts.update(at for at, gap in leading.items() if gap > ITEMIZED.max_wrap_gap_heights)
     for above, below in pairwise(anchors):
         between = range(above + 1, below + 1)
         if not starts.intersection(between):
@@ -170,12 +181,17 @@ def group_items(lines: list[RowLine]) -> list[list[RowLine]]:
     return [lines[start:end] for start, end in pairwise([*sorted(starts), len(lines)])]
 
 
+def _measure_gaps(lines: list[RowLine], places: range) -> dict[int, float]:
+    """Return the space above each of these lines, in line heights."""
+    return {
+        at: (lines[at].line.top - lines[at - 1].line.bottom) / lines[at].line.height
+        for at in places
+    }
+
+
 def _find_row_starts(lines: list[RowLine], between: range) -> list[int]:
     """Return the lines that start a row, from those after one amount up to the next."""
-    gaps = {
-        at: (lines[at].line.top - lines[at - 1].line.bottom) / lines[at].line.height
-        for at in between
-    }
+    gaps = _measure_gaps(lines, between)
     widest, is_spaced = max(gaps.values()), min(gaps.values()) > ITEMIZED.max_wrap_gap_heights
     starts = [at for at, gap in gaps.items() if gap > widest - ITEMIZED.gap_tolerance_heights]
     if is_spaced or len(starts) < len(gaps):

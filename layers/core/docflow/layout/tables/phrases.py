@@ -89,7 +89,10 @@ class _Spacing:
             return True
         if gap > self.min_gap:
             return not cell_text.PREFIX.fullmatch(before)
-        if gap > self.min_number_gap and all(map(cell_text.NUMBER.fullmatch, (before, after))):
+        # In accounts, a currency's sign stands at the left of its cell, far from its number.
+        if gap > self.min_number_gap and (
+            after in ("$", "£", "¥") or all(map(cell_text.NUMBER.fullmatch, (before, after)))
+        ):
             return True
         is_leader = before == "." or before.endswith("..")
         return is_leader and not after.startswith(".") and gap > slack

@@ -47,6 +47,11 @@ class RowLine:
         return any(not cell_text.YEAR.match(self.cells[column].text) for column in self.numeric)
 
     @property
+    def has_amounts(self) -> bool:
+        """Whether it has a number with two decimals."""
+        return any(cell_text.AMOUNT.fullmatch(self.cells[column].text) for column in self.numeric)
+
+    @property
     def is_data(self) -> bool:
         """Whether it has both a row label and values."""
         return 0 in self.cells and self.has_values
@@ -104,7 +109,9 @@ def _count_ruled_header(top: list[RowLine], separators: list[float], line_count:
     for following in ruled[1 : ROWS.max_header_bands]:
         named = {0, *(column for line in top[:count] for column in line.cells)}
         band = top[count:following]
-        if any(line.is_data for line in band) or all(line.cells.keys() <= named for line in band):
+        if any(line.is_data or line.has_amounts for line in band) or all(
+            line.cells.keys() <= named for line in band
+        ):
             break
         count = following
     return count

@@ -9,6 +9,7 @@ from docflow.layout.tables.cells import TableGrid
 from docflow.layout.tables.params import VALIDATION
 from docflow.model import geometry
 from docflow.model.geometry import Box
+from docflow.text.symbol_fonts import CHECK_MARKS
 
 _ColumnTexts = list[str]
 
@@ -88,6 +89,11 @@ def _has_tabular_text(grid: TableGrid) -> bool:
     columns = [column for column in every if column]
     if _is_chart_axis(columns[0]) or _is_contents_page(grid, columns) or _starts_with_prose(grid):
         return False
+    is_ticks = [mostly(text in CHECK_MARKS for text in each) for each in columns]
+    if is_ticks[0]:  # Boxes that start their rows are a list's, unless more columns follow.
+        columns = [each for each, is_tick in zip(columns, is_ticks, strict=True) if not is_tick]
+    elif sum(is_ticks) > 1:
+        return True
     if not grid.has_ruled_header:
         rows = len(grid.rows) - grid.header_rows
         columns = [each for each in columns if 2 * len(each) >= rows and not _are_markers(each)]

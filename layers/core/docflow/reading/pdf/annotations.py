@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 from pypdfium2 import PdfDocument, PdfPage, raw
 
 from docflow.model.geometry import Box
+from docflow.model.options import Options
 from docflow.reading.pdf import document
+from docflow.reading.pdf.syntax import FileSyntax
 
 _HIDDEN_FLAGS = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD_FLAG = raw.FPDF_FORMFLAG_TEXT_PASSWORD
@@ -56,19 +58,30 @@ class Annotations:
     comments: list[PlacedText] = field(default_factory=list)
     strikeouts: list[Box] = field(default_factory=list)
     stamps: list[Box] = field(default_factory=list)
+    has_hidden_appearance: bool = False
+    """Whether a hidden annotation that draws text was left out."""
     own_object_count: int = 0
     """If appearances were flattened, how many objects the page had before them."""
 
 
 @contextmanager
-def open_annotated_page(pdf: PdfDocument, number: int) -> Iterator[tuple[PdfPage, Annotations]]:
+def open_annotated_page(
+    pdf: PdfDocument, syntax: FileSyntax, number: int, options: Options
+) -> Iterator[tuple[PdfPage, Annotations]]:
     """Open a page with its annotations read. This may change the document in memory."""
-    found, unwanted = Annotations(), []
+    found, unwanted, form = Annotations(), [], partial(document.load_form, pdf)
     with document.open_page(pdf, number) as page:
         count = raw.FPDFPage_GetAnnotCount(page)
         for index in range(count):
             annotation = raw.FPDFPage_GetAnnot(page, index)
-            if not (annotation and _read(annotation, partial(document.load_form, pdf), found)):
+            is_hidden = bool(raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS) or bool(
+                raw.FPDFAnnot_HasKey(annotation, b"OC") and syntax.is_off(number, index)
+            )
+            if is_hidden and _draws_text(annotation):
+                is_hidden = options.hidden == "drop"
+                found.has_hidden_appearance |= is_hidden
+                raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN * is_hidden)
+            if not (annotation and _read(annotation, is_hidden, form, found)):
                 unwanted.append(index)
             raw.FPDFPage_CloseAnnot(annotation)
         if len(unwanted) == count:
@@ -82,13 +95,19 @@ def open_annotated_page(pdf: PdfDocument, number: int) -> Iterator[tuple[PdfPage
         yield page, found
 
 
-def _read(annotation: Any, form: _Form, found: Annotations) -> bool:
+def _draws_text(annotation: Any) -> bool:
+    if raw.FPDFAnnot_GetSubtype(annotation) not in _FLATTENED:
+        return False
+    get = partial(raw.FPDFAnnot_GetAP, annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL)
+    return "BT" in _read_string(get)
+
+
+def _read(annotation: Any, is_hidden: bool, form: _Form, found: Annotations) -> bool:
     """Add the annotation to `found`, and return whether its appearance is to be flattened."""
     if (subtype := raw.FPDFAnnot_GetSubtype(annotation)) in _IGNORED:
         return False
     raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
     box = _normalize(rect.left, rect.bottom, rect.right, rect.top)
-    is_hidden = bool(raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS)
     has_appearance = bool(raw.FPDFAnnot_HasKey(annotation, b"AP")) and not is_hidden
     if subtype == raw.FPDF_ANNOT_WIDGET:
         value = _read_value(annotation, form)

@@ -12,6 +12,7 @@ from functools import cache
 from docflow.reading.pdf import calls
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.glyphs import GlyphRun
+from docflow.text.superscripts import subscript, superscript
 from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, map_symbol_font
 
 GlyphNames = Callable[[str], Mapping[int, tuple[str, float]]]
@@ -53,6 +54,10 @@ _GLYPH_NAMES = {
     **{f"H{9251 + at}": letter for at, letter in enumerate("αβγδεζηθικλμνξοπρσςτυφχψω")},
 }  # fmt: skip
 """Glyphs of TeX's fonts and of Linotype's mathematical fonts, which Adobe's glyph list lacks."""
+_NUMBER = re.compile("[0-9]+")
+_MAX_SCRIPT_FIGURE_WIDTH_EM, _MAX_INFERIOR_TOP_EM = 0.44, 0.36
+_MIN_SUPERIOR_RISE_EM, _MIN_INFERIOR_DROP_EM = 0.2, 0.05
+_BOX_ASPECT_RATIOS = 0.9, 1.3
 _MAX_WIDTH_ERROR_EM = 0.05
 _MIN_LETTER_SIDE_EM, _MAX_BULLET_SIDE_EM = 0.2, 0.45
 _MAX_BULLET_ASPECT_RATIO, _MIN_MINUS_ASPECT_RATIO = 1.3, 4
@@ -72,6 +77,28 @@ def decode_glyphs(runs: list[GlyphRun], chars: PageChars, glyph_names: GlyphName
             _join_surrogates(run.texts)
         for at in places:
             run.texts[at] = run.texts[at] and _decode(run, at, chars, glyph_names)
+        if not (run.style.angle or run.style.is_invisible):
+            glyphs = "".join([text[:1] or " " for text in run.texts]) if places else run.text
+            _write_script_figures(run, glyphs, chars)
+
+
+def _write_script_figures(run: GlyphRun, glyphs: str, chars: PageChars) -> None:
+    """Rewrite, in place, the digits that are a font's own small raised or lowered figures."""
+    size = run.style.size
+    for number in _NUMBER.finditer(glyphs):
+        for at in reversed(range(*number.span())):
+            if run.ends[at] - run.starts[at] > _MAX_SCRIPT_FIGURE_WIDTH_EM * size:
+                break
+            along_x, along_y, _, up, *_ = calls.char_matrix(chars.handle, run.indices[at])
+            if min(along_x, up) <= abs(along_y):  # Ink is measured along the page's own axes.
+                return
+            _, bottom, _, top = chars.ink_box(run.indices[at])
+            baseline = calls.char_origin(chars.handle, run.indices[at])[1]
+            low, high = (bottom - baseline) / size, (top - baseline) / size
+            if low > _MIN_SUPERIOR_RISE_EM and high < 1:
+                run.texts[at] = superscript(run.texts[at])
+            elif low < -_MIN_INFERIOR_DROP_EM and 0 < high < _MAX_INFERIOR_TOP_EM:
+                run.texts[at] = subscript(run.texts[at])
 
 
 @cache
@@ -102,6 +129,8 @@ def _decode(run: GlyphRun, at: int, chars: PageChars, glyph_names: GlyphNames) -
     ):
         symbol = map_symbol_font(glyph, font)
         return chr(_SYMBOL_PAGE | code) if symbol == UNKNOWN_SYMBOL else symbol
+    if code >> 8 == _SYMBOL_PAGE >> 8 and (box := _read_stand_in(run, at, code, chars)):
+        return box
     if is_unmapped:
         return _decode_unmapped(run, at, code, chars, glyph_names)
     if code in _SMALL_CAPS_AND_FIGURES:
@@ -111,6 +140,19 @@ def _decode(run: GlyphRun, at: int, chars: PageChars, glyph_names: GlyphNames) -
     if unicodedata.category(glyph) in ("Cc", "Cs", "Cn"):
         return "" if glyph in "\r\n" else _identify(run, at, code, chars, glyph_names)
     return _to_plain_letters(glyph)
+
+
+def _read_stand_in(run: GlyphRun, at: int, code: int, chars: PageChars) -> str:
+    """Return the box or tick of Wingdings that a stand-in font draws, or "" if it is none.
+
+    The code does not say which symbol font was meant, but a box is square, and a letter is not.
+    """
+    left, bottom, right, top = chars.ink_box(run.indices[at])
+    is_square = _BOX_ASPECT_RATIOS[0] < (right - left) / (top - bottom or 1) < _BOX_ASPECT_RATIOS[1]
+    if "OpenSymbol" not in run.style.font.name or not (is_square or code & 0xFF >= 0xFB):
+        return ""
+    marks = (map_symbol_font(chr(code), font) for font in ("wingdings", "wingdings 2"))
+    return next((mark for mark in marks if mark in "☐□❑❒☑☒✓✗"), "")
 
 
 def _decode_unmapped(

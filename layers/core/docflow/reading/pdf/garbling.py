@@ -8,12 +8,13 @@ import re
 from collections import defaultdict
 from statistics import median
 
+from docflow.layout.tables.rules import Rule
 from docflow.reading.pdf import calls
 from docflow.reading.pdf.chars import PageChars
-from docflow.reading.pdf.glyphs import GlyphRun
+from docflow.reading.pdf.glyphs import GlyphRun, RowIndex
 from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
-_MIN_GLYPHS, _SAMPLED_GLYPHS = 40, 400
+_MIN_GLYPHS, _MIN_SHAPELESS_GLYPHS, _SAMPLED_GLYPHS = 16, 40, 400
 _MIN_GLYPHS_PER_RUN = 4
 """A font of shorter runs is one of symbols, which OCR would not read either."""
 _MAX_UNKNOWN_SHARE = 0.1
@@ -26,6 +27,8 @@ _SHORT_LETTERS, _TALL_LETTERS = "acemnorsuvwx", "bdhklABCDEFGHIKLMNOPRSTUVWXZ"
 _MIN_DISTINCT_GLYPHS = 8
 _MAX_HEIGHT_ERROR_SHARE = 0.18
 _MAX_MISSHAPEN_SHARE = 0.25
+_MAX_SHIFT_EM, _MAX_GAP_EM = 0.7, 1
+"""How far apart, vertically and horizontally, two runs of one line may be."""
 
 
 def find_garbled(runs: list[GlyphRun], chars: PageChars) -> set[GlyphRun]:
@@ -34,6 +37,19 @@ def find_garbled(runs: list[GlyphRun], chars: PageChars) -> set[GlyphRun]:
     for run in runs:
         by_font[run.style.font.name or calls.text_font(run.objects[0])].append(run)
     return {run for own in by_font.values() if _is_garbled(own, chars) for run in own}
+
+
+def widen_to_lines(garbled: set[GlyphRun], runs: list[GlyphRun]) -> set[GlyphRun]:
+    """Add the rest of each garbled line, such as its italics, since OCR reads a line whole."""
+    garbled = garbled | {run for run in runs if UNKNOWN_SYMBOL in run.text}
+    index, waiting = RowIndex(runs), list(garbled)
+    while waiting:
+        run = waiting.pop()
+        line = Rule(run.baseline, run.starts[0], run.ends[-1])
+        beside = set(index.along(line, (-_MAX_SHIFT_EM, _MAX_SHIFT_EM), _MAX_GAP_EM)) - garbled
+        garbled |= beside
+        waiting += beside
+    return garbled
 
 
 def _is_garbled(runs: list[GlyphRun], chars: PageChars) -> bool:
@@ -46,12 +62,13 @@ def _is_garbled(runs: list[GlyphRun], chars: PageChars) -> bool:
         len(set(private)) > _MIN_DISTINCT_GLYPHS
     )
     if unknown > _MAX_UNKNOWN_SHARE * len(sample):
-        return True
+        return count >= _MIN_SHAPELESS_GLYPHS
     clustered = sum(map(len, _CONSONANT_CLUSTER.findall(sample)))
     if clustered <= _MAX_CLUSTERED_SHARE * len(sample):
         return False
-    # The glyphs of an OCR layer have no shapes to judge by.
-    return _lacks_vowels(sample) if runs[0].style.is_invisible else _has_wrong_shapes(runs, chars)
+    if runs[0].style.is_invisible:  # The glyphs of an OCR layer have no shapes to judge by.
+        return count >= _MIN_SHAPELESS_GLYPHS and _lacks_vowels(sample)
+    return _has_wrong_shapes(runs, chars)
 
 
 def _lacks_vowels(text: str) -> bool:

@@ -14,6 +14,8 @@ _MAX_KERN_EM = 0.12
 _MAX_OVERLAP_EM = 0.5
 _MAX_BASELINE_SHIFT_EM = 0.6
 _MIN_SCRIPT_SHIFT_EM = 0.08
+_MIN_FULL_SIZE_SHIFT_EM = 0.3
+"""Text that is shifted this far is a superscript or a subscript even if it is hardly smaller."""
 _MAX_SCRIPT_GAP_EM = 0.5
 _MAX_SCRIPT_SIZE_RATIO = 0.87
 _MAX_SCRIPT_LETTERS = 12
@@ -73,6 +75,7 @@ def find_main(parts: list[GlyphRun]) -> GlyphRun:
     """Return the largest of some glyph runs, unless it is only a symbol or two."""
     if len(parts) == 1:
         return parts[0]
+    parts = [part for part in parts if len(part.texts) > 1 or part.text.isalnum()] or parts
     return max(
         parts, key=lambda part: part.style.size**4 * min(len(part.texts), 3) + len(part.texts)
     )
@@ -85,10 +88,13 @@ def is_smaller(run: GlyphRun, other: GlyphRun) -> bool:
 
 def script_shift(base: GlyphRun, run: GlyphRun) -> int:
     """Return 1 if `run` is a superscript to `base`, -1 if it is a subscript, and otherwise 0."""
-    rise = base.baseline - run.baseline
-    if is_smaller(run, base) and abs(rise) > _MIN_SCRIPT_SHIFT_EM * base.style.size:
-        return 1 if rise > 0 else -1
-    return 0
+    rise, size = base.baseline - run.baseline, base.style.size
+    if abs(rise) <= _MIN_SCRIPT_SHIFT_EM * size or run.style.size > size:
+        return 0
+    is_plainly_shifted = abs(rise) > _MIN_FULL_SIZE_SHIFT_EM * size and (
+        run.style.size < size or (rise > 0 and run.text.isdigit() and base.texts[-1].isalnum())
+    )
+    return (1 if rise > 0 else -1) if is_smaller(run, base) or is_plainly_shifted else 0
 
 
 def chain_lines(runs: Iterable[GlyphRun]) -> Iterator[GlyphLine]:

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from operator import sub
 from statistics import median
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from docflow.layout import fonts
 from docflow.layout.fonts import FontStyle
+from docflow.model import geometry
 from docflow.reading.pdf import calls
 from docflow.reading.pdf.calls import Handle, Matrix
 from docflow.reading.pdf.chars import PageChars
@@ -23,11 +24,13 @@ from docflow.reading.pdf.glyphs import (
     rotation,
     round_angle,
 )
-from docflow.reading.pdf.objects import PageObjects, multiply
+from docflow.reading.pdf.objects import ACTUAL_TEXT, PageObjects, multiply, transform
 
 _STANDARD_FONT = re.compile(r"(Arial|Helvetica|Times(NewRoman)?|Courier(New)?)(PS)?(MT)?([-,]\w+)?")
 """The fonts that PDFium has built in, so that a file need not embed them."""
 _BASELINE_TOLERANCE_EM = 0.02
+_MAX_ORDINAL_STEP = 3
+"""Text objects that are further apart in paint order are never one glyph run."""
 _MAX_SHEAR = 0.05
 _MAX_SIZE_ERROR_RATIO = 3.5
 """A Type 3 font may state its size at any scale. Past this ratio, the glyphs' height is used."""
@@ -62,6 +65,7 @@ class GlyphReader:
         """For each font that PDFium replaces with a generic one, its characters' widths."""
         self._spaces: dict[tuple[float, ...], _TextSpace] = {}
         self._skews: list[float] = []
+        self._placed_groups: dict[Handle, Handle] = {}
 
     @property
     def skew(self) -> float:
@@ -75,19 +79,51 @@ class GlyphReader:
         if chars.vertical:
             starts = sorted({*starts, *chars.vertical, *(place + 1 for place in chars.vertical)})
         runs: list[GlyphRun] = []
-        handle, ordinals = 0, {each: at for at, each in enumerate(self._objects.texts)}
+        ordinals = {each: at for at, each in enumerate(self._objects.texts)}
+        lasts: list[int] = []  # The ordinal of each run's last object.
+        handle = 0
         for first, last in pairwise(starts):
-            previous, handle = handle, chars.objects.get(first, handle)
+            handle = chars.objects.get(first, handle)
             if (run := self._read_run(handle, first, last)) is None:
                 continue
-            # PDFium leaves out a text object that is only a space, and infers one from the gap.
-            if run.spaces[0] and ordinals[handle] - ordinals.get(previous, -9) == 2:
+            group = self._groups[handle] if ACTUAL_TEXT in run.style.marks else (handle,)
+            if len(group) > 1 and not self._spread_over(run, group):
+                continue
+            # PDFium sorts a line's objects from the left, which mixes two texts that overlap.
+            ordinal, at = ordinals[group[0]], -1
+            if runs and abs(ordinal - lasts[-1]) > _MAX_ORDINAL_STEP:
+                at = -2 if len(runs) > 1 and 0 < ordinal - lasts[-2] <= _MAX_ORDINAL_STEP else 0
+            # It leaves out an object that is only a space, and infers one from the gap.
+            if at and runs and ordinal - lasts[at] == 2 and (run.spaces[0] or at == -2):
                 run.set_space(0, TYPED)
-            if runs and _continues(runs[-1], run):
-                runs[-1].extend(run)
+            if at and runs and _continues(runs[at], run):
+                runs[at].extend(run)
+                lasts[at] = ordinals[group[-1]]
             else:
                 runs.append(run)
+                lasts.append(ordinals[group[-1]])
         return runs
+
+    @cached_property
+    def _groups(self) -> dict[Handle, list[Handle]]:
+        return self._objects.group_by_actual_text()
+
+    def _spread_over(self, run: GlyphRun, group: Sequence[Handle]) -> bool:
+        """Spread an actual text over all the glyphs that it stands for. False if it is a repeat.
+
+        PDFium sets it on one of their objects, and again on any that it finds out of order.
+        """
+        if self._placed_groups.setdefault(group[0], run.objects[0]) != run.objects[0]:
+            return False
+        matrix = self._objects.texts[group[0]][1].matrix
+        boxes = [transform(calls.object_bounds(handle), matrix) for handle in group]
+        level = [box for box in boxes if abs(box[3] - run.baseline) < run.style.size]
+        if level and not run.style.angle:
+            left, _, right, _ = geometry.union(level)
+            step = (right - left) / len(run.texts)
+            edges = [left + step * at for at in range(len(run.texts) + 1)]
+            run.starts, run.ends = edges[:-1], edges[1:]
+        return True
 
     def _read_run(self, handle: Handle, first: int, last: int) -> GlyphRun | None:
         """Read characters of one text object. There is no run if its matrix overflows."""

@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Iterator
-from contextlib import closing
 from io import BytesIO
 
 from pypdfium2 import PdfBitmap, PdfImage, PdfiumError, PdfObject, PdfPage, raw
@@ -58,8 +57,7 @@ def extract(page: PdfPage, image: PlacedImage, limits: Limits) -> Element | Read
         if found.get_filters(skip_simple=True) == ["DCTDecode"]:
             data.write(found.get_data(decode_simple=True))
         else:
-            with closing(_decode(found)) as bitmap:
-                bitmap.to_pil().save(data, "PNG", compress_level=1)
+            _decode(found).to_pil().save(data, "PNG", compress_level=1)
     except PdfiumError:
         data.truncate(0)
     return picture_element(data.getvalue(), geometry.rounded(image.box))

@@ -26,7 +26,11 @@ _MAX_TRACED_PATHS = 20_000
 """Past this many, a page is a map or a plan, and only the paths that may hide text are kept."""
 _MAX_SLANT_PT = 0.3
 """An edge whose ends are this level, or this plumb, is no diagonal."""
+_MAX_SIGN_POINTS = 64
 _MAX_MARK_BYTES = 64
+
+ACTUAL_TEXT = "ActualText"
+"""The mark of glyphs for which the file gives one text, such as those of an Indic syllable."""
 
 
 class Clip(NamedTuple):
@@ -148,13 +152,23 @@ class PageObjects:
         return self._clips[key]
 
     def marks_of(self, handle: Handle, container: Container) -> frozenset[str]:
-        """Return the names of the marked content that an object is in, with any subtypes."""
+        """Return the names of the marked content that an object is in, and any `ACTUAL_TEXT`."""
         names = container.marks
         for index in range(calls.count_marks(handle)):
             if (mark := calls.mark(handle, index)) not in self._marks:
                 self._marks[mark] = _read_mark(mark)
             names = names | self._marks[mark] if names else self._marks[mark]
         return names
+
+    def group_by_actual_text(self) -> dict[Handle, list[Handle]]:
+        """Map each text object that has `ACTUAL_TEXT` to all those that share it, in order."""
+        groups: dict[Handle, list[Handle]] = {}
+        for handle, (_, container) in self.texts.items():
+            if ACTUAL_TEXT in self.marks_of(handle, container):
+                own = map(calls.mark, repeat(handle), range(calls.count_marks(handle)))
+                mark = next((mark for mark in own if ACTUAL_TEXT in self._marks[mark]), handle)
+                groups.setdefault(mark, []).append(handle)
+        return {handle: group for group in groups.values() for handle in group}
 
     def _add_all(self, handles: Iterator[Handle], container: Container) -> None:
         for handle in handles:
@@ -209,6 +223,10 @@ class PageObjects:
             self.lines.append(_centre_line(box, fill))
             return
         points, edges, has_curve = _trace(path, container.matrix)
+        if not (is_stroked or has_curve) and (sides := _partial_frame(points)):
+            self.shapes += [VectorShape(side, True, fill) for side in sides]
+            self.lines += [_centre_line(side, fill) for side in sides]
+            return
         if points:
             xs, ys = zip(*points, strict=True)
             traced = min(xs), min(ys), max(xs), max(ys)
@@ -222,7 +240,8 @@ class PageObjects:
         )
         is_frame = bool(is_filled) and _has_inner_outline(points, box)
         form = has_curve, bool(is_stroked), has_diagonal, any(a != b for a, b in edges), is_frame
-        self.shapes.append(VectorShape(box, bool(is_filled), fill, *form))
+        sign = _read_sign(points, box) if has_diagonal else ""
+        self.shapes.append(VectorShape(box, bool(is_filled), fill, *form, sign))
         self.lines += [VectorLine(*a, *b, bool(is_stroked), fill) for a, b in edges]
 
 
@@ -275,6 +294,42 @@ def _has_inner_outline(points: list[_Point], box: Box) -> bool:
     )
 
 
+def _partial_frame(points: list[_Point]) -> list[Box]:
+    """Return the sides of a border that is the space between two rectangles, if it lacks some."""
+    if len(points) != 10:
+        return []
+    inner, outer = sorted(
+        (geometry.union(p + p for p in half) for half in (points[:5], points[5:])),
+        key=geometry.area,
+    )
+    widths = inner[0] - outer[0], inner[1] - outer[1], outer[2] - inner[2], outer[3] - inner[3]
+    if not -0.01 < min(widths) < 0.01 < max(widths) < 2 * _MAX_RULE_THICKNESS_PT:
+        return []
+    x0, y0, x1, y1 = outer
+    sides = (
+        (x0, y0, inner[0], y1),
+        (x0, y0, x1, inner[1]),
+        (inner[2], y0, x1, y1),
+        (x0, inner[3], x1, y1),
+    )
+    return [side for side, width in zip(sides, widths, strict=True) if width > 0.01]
+
+
+def _read_sign(points: list[_Point], box: Box) -> str:
+    """Return the tick or the cross that a path has the outline of, or "" for any other path."""
+    x0, y0, x1, y1 = box
+    if not (2 < len(points) < _MAX_SIGN_POINTS and (x1 - x0) / 2 < y1 - y0 < 1.5 * (x1 - x0)):
+        return ""
+    scaled = [((x - x0) / (x1 - x0), (y - y0) / (y1 - y0)) for x, y in points]
+    corners = {(x > 0.5, y > 0.5) for x, y in scaled if min(abs(x - 0.5), abs(y - 0.5)) > 0.28}
+    if len(corners) == 4:
+        return "✗" * all(abs(abs(x - 0.5) - abs(y - 0.5)) < 0.25 for x, y in scaled)
+    lowest, leftmost = max(scaled, key=lambda point: point[1]), min(scaled)
+    is_tick = corners == {(True, False)} and 0.2 < lowest[0] < 0.5 and 0.3 < leftmost[1] < 0.75
+    is_hollow = not any((x < 0.6 and y < 0.3) or (x > 0.7 and y > 0.6) for x, y in scaled)
+    return "✓" * (is_tick and is_hollow and (len(points) > 5 or points[0] != points[-1]))
+
+
 def _measure_clip(path: Handle, index: int, matrix: Matrix) -> Clip:
     places = range(calls.count_clip_segments(path, index))
     points = [calls.segment_point(calls.clip_segment(path, index, place)) for place in places]
@@ -290,13 +345,8 @@ def _read_mark(handle: Handle) -> frozenset[str]:
     mark = ctypes.cast(handle, raw.FPDF_PAGEOBJECTMARK)
     buffer, size = (ctypes.c_ushort * (_MAX_MARK_BYTES // 2))(), ctypes.c_ulong()
 
-    def read(is_found: int) -> str:
-        return bytes(buffer)[: size.value * is_found].decode("utf-16-le", "replace").rstrip("\0")
-
-    names = [read(raw.FPDFPageObjMark_GetName(mark, buffer, _MAX_MARK_BYTES, size))]
-    if names == ["Artifact"]:
-        get = raw.FPDFPageObjMark_GetParamStringValue
-        names += [
-            read(get(mark, key, buffer, _MAX_MARK_BYTES, size)) for key in (b"Type", b"Subtype")
-        ]
+    is_found = raw.FPDFPageObjMark_GetName(mark, buffer, _MAX_MARK_BYTES, size)
+    names = [bytes(buffer)[: size.value * is_found].decode("utf-16-le", "replace").rstrip("\0")]
+    if raw.FPDFPageObjMark_GetParamValueType(mark, ACTUAL_TEXT.encode()):
+        names.append(ACTUAL_TEXT)
     return frozenset(names)

@@ -116,7 +116,7 @@ class PixelTest:
         repeats = self._objects.texts.keys() - {h for run in self._runs for h in run.objects}
         _activate(self._objects.texts, False)
         backdrop = self._render()
-        for group in self._separate():
+        for group in self._separate(any(map(_paints, repeats))):
             handles = repeats.union(*(run.objects for run in group))
             _activate(handles, True)
             change = _find_changes(self._render(), backdrop)
@@ -127,13 +127,13 @@ class PixelTest:
         over_print, is_ocr_layer = self._judge_unpainted(unpainted, backdrop)
         return verdicts | over_print, is_ocr_layer
 
-    def _separate(self) -> list[list[GlyphRun]]:
-        """Group the painted runs so that those in a group do not share pixels."""
+    def _separate(self, has_painted_repeats: bool) -> list[list[GlyphRun]]:
+        """Group the runs that may be painted so that those in a group do not share pixels."""
         groups = [
             (BandIndex[GlyphRun](self._canvas.size[1]), list[GlyphRun]())
             for _ in range(_MAX_PASSES)
         ]
-        for run in (run for run in self._boxes if not _is_unpainted(run)):
+        for run in (run for run in self._boxes if has_painted_repeats or not _is_unpainted(run)):
             x0, y0, x1, y1 = core_box(run)
             inset = min(run.style.size, x1 - x0, y1 - y0) / 4
             box = x0 + inset, y0 + inset, x1 - inset, y1 - inset
@@ -235,6 +235,11 @@ def _activate(handles: Iterable[Handle], is_active: bool) -> None:
 
 def _word_ranges(run: GlyphRun) -> Iterator[tuple[int, int]]:
     return pairwise([0, *compress(range(1, len(run.texts)), run.spaces[1:]), len(run.texts)])
+
+
+def _paints(text_object: Handle) -> bool:
+    has_ink = geometry.area(calls.object_bounds(text_object)) > 0
+    return has_ink and calls.render_mode(text_object) not in _UNPAINTED_MODES
 
 
 def _is_unpainted(run: GlyphRun) -> bool:

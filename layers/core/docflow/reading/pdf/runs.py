@@ -10,7 +10,7 @@ from docflow.model.elements import Style
 from docflow.reading.pdf.glyph_lines import GlyphLine, chain_lines, find_main
 from docflow.reading.pdf.glyphs import INFERRED, TYPED, GlyphRun, line_box
 from docflow.reading.pdf.spaces import measure_spacing
-from docflow.text import bidi, prose
+from docflow.text import bidi
 
 _MIN_TYPED_SHARE = 0.1
 """Word processors type at least this share of their spaces, even in a table. TeX types none."""
@@ -75,7 +75,7 @@ def _common_font(parts: list[GlyphRun]) -> fonts.FontStyle:
 def _to_logical_order(glyphs: list[str]) -> str:
     """Return the text of glyphs that are given from the left, each with any space before it."""
     visual = [part for g in glyphs for part in ((" ", g[1:]) if g[:1] == " " else (g,)) if part]
-    letters = prose.alphanumerics("".join(glyphs))
+    letters = "".join(filter(str.isalpha, "".join(glyphs)))
     is_mostly_rtl = 2 * len(bidi.RTL.findall(letters)) > len(letters)
     ends_are_rtl = len(bidi.RTL.findall(letters[:1] + letters[-1:])) == 2
     return bidi.to_logical_order(visual, is_mostly_rtl or ends_are_rtl)

@@ -37,6 +37,7 @@ _MAX_MARK_REACH_EM = 0.1
 _MAX_SCRIPT_GAP_EM = 0.15
 _MAX_SCRIPT_GLYPHS = 6
 _MAX_ROW_OFFSET_EM = 0.3
+_MAX_KERN_EM, _SPACES_EM = 0.05, (0.18, 0.4)
 _MAX_COMPARED_RUNS = 8
 
 
@@ -149,8 +150,10 @@ def _sort_row(row: list[GlyphRun], chars: PageChars) -> list[GlyphRun]:
     )
     letters = [glyph for glyph in glyphs if not _MARK.match(glyph.text)]
     for left, right in pairwise(letters):
+        gap = (right.starts[0] - left.ends[0]) / right.style.size
         low, high = sorted((left.indices[0], right.indices[0]))
-        right.set_space(0, TYPED if high - low == 2 and chars.is_typed_space(low + 1) else 0)
+        is_typed = high - low == 2 and chars.is_typed_space(low + 1) and gap > _MAX_KERN_EM
+        right.set_space(0, TYPED if is_typed or _SPACES_EM[0] < gap < _SPACES_EM[1] else 0)
     return glyphs
 
 

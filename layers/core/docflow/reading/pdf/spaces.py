@@ -121,9 +121,20 @@ def _find_breaks(line: GlyphLine, gaps: list[float], tracking: float) -> bytes:
         if space == TYPED:  # Some programs follow a ligature with a space of no width.
             if extra < _MAX_EMPTY_SPACE_EM and _may_be_one_word(line, at):
                 breaks[at] = 0
+        elif extra > _MAX_KERN_EM and _starts_cell(line, at):
+            breaks[at] = INFERRED
         elif (space and extra < _MIN_SURE_SPACE_EM) or (not space and extra > _MIN_SPACE_EM):
             breaks[at] = extra > _MIN_SPACE_EM if is_tracked else _is_space(line, at, extra, usual)
     return bytes(breaks)
+
+
+def _starts_cell(line: GlyphLine, at: int) -> bool:
+    """Whether a number is placed apart from the text before it, in text of the same font."""
+    objects = line.objects() if line.texts[at].isdigit() else []
+    return (
+        len(set(objects[at - 1 : at + 1])) == 2 <= len(objects) // len(set(objects))
+        and line.part_at(at - 1).style == line.part_at(at).style
+    )
 
 
 def _is_space(line: GlyphLine, at: int, gap_em: float, usual_space_em: float) -> bool:
@@ -176,6 +187,6 @@ def _find_set_apart(line: GlyphLine, gaps: list[float], breaks: bytes) -> list[i
         at
         for at in compress(range(1, len(objects)), map(ne, objects, objects[1:]))
         if breaks[at] == INFERRED
-        and gaps[at - 1] > _MIN_SURE_SPACE_EM * line.size
+        and (gaps[at - 1] > _MIN_SURE_SPACE_EM * line.size or _starts_cell(line, at))
         and line.part_at(at).style.size == line.part_at(at - 1).style.size
     ]

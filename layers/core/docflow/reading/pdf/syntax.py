@@ -18,13 +18,17 @@ if TYPE_CHECKING:
     from pypdf import PdfReader
 
 _STREAM = re.compile(rb"stream\r?\n?")
-_KEYWORDS = (b"/OCProperties", b"/Collection", b"/Encrypt")
+_KEYWORD = re.compile(rb"/(?:OCProperties|Collection|Encrypt)\b")
+_CONTENTS = re.compile(rb"/Contents\s*\[?((?:\s*\d+ \d+ R)+)")
+_ARRAY_OBJECT = re.compile(rb"\b(\d+) \d+ obj\s*\[")
+_FONT_CHOICE = re.compile(rb"/([\w.+-]+)\s+[-\d.]+\s+Tf\b")
+_ESCAPE_OR_IMAGE = re.compile(rb"\\.|\sID\s.*?\sEI\s", re.DOTALL)
 _NOT_CONTENT = re.compile(
     rb"/Subtype\s*/(?!Form)|/Length1|/XRef|/EmbeddedFile|/N\s+[134]\b(?!.*/First)"
 )
 _ONLY_FLATE = re.compile(rb"/Filter\s*\[?\s*/FlateDecode")
 _ENCODING_ENTRY = re.compile(rb"dup (\d+) ?/([\w.]+) put")
-_MAX_DICTIONARY_BYTES = 4096
+_MAX_DICTIONARY_BYTES, _MAX_NUMBERS_BYTES = 4096, 24
 _BLOCK_BYTES = 2**20
 _MAX_INFLATED_BYTES = 2**28
 _MAX_FORMS = 1000
@@ -37,6 +41,7 @@ class FileSyntax:
         self._path = path
         self._keywords: set[bytes] = set()
         self._may_be_damaged = False
+        self._content_numbers: set[bytes] = set()
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             self._search(data)
 
@@ -50,15 +55,36 @@ class FileSyntax:
         """Whether the file is a collection of the files that are attached to it."""
         return self._catalog_has(b"/Collection")
 
-    def is_damaged(self, page_number: int) -> bool:
-        """Whether any content stream of the page is missing, or fails to decompress."""
-        if self._may_be_damaged or b"/Encrypt" in self._keywords:
+    def is_damaged(self, page_number: int, *, is_suspect: bool) -> bool:
+        """Whether any content of the page is missing or broken, or is in a font that is missing.
+
+        A page that `is_suspect` is examined even if the search of the file found nothing.
+        """
+        if is_suspect or self._may_be_damaged or b"/Encrypt" in self._keywords:
             with suppress(Exception):  # pypdf cannot read every file that PDFium can.
                 page = self._reader.pages[page_number - 1]
-                contents = page.get("/Contents", [])
-                contents = contents.get_object() if contents else []
-                streams = contents if isinstance(contents, list) else [contents]
-                return not all(_is_whole(each.get_object()) for each in [*streams, *_forms(page)])
+                contents: Any = page.raw_get("/Contents") if "/Contents" in page else None
+                streams = contents.get_object() if contents else []
+                streams = streams if isinstance(streams, list) else [contents]
+                if not all(_is_whole(each.get_object()) for each in [*streams, *_forms(page)]):
+                    return True
+                content = b"".join(each.get_object().get_data() for each in streams)
+                lacks_fonts = _FONT_CHOICE.search(content) and not _resources(page, "/Font")
+                return bool(is_suspect and lacks_fonts) or _has_open_string(content)
+        return False
+
+    def is_off(self, page_number: int, annotation_index: int) -> bool:
+        """Whether all the layers that an annotation belongs to are switched off."""
+        with suppress(Exception):
+            page: Any = self._reader.pages[page_number - 1]
+            own = page["/Annots"][annotation_index].get_object()["/OC"]
+            groups = own.get("/OCGs", own).get_object()
+            layers = [g.get_object() for g in (groups if isinstance(groups, list) else [groups])]
+            states: Any = self._reader.root_object["/OCProperties"]["/D"]  # type: ignore[index]
+            is_base_off = states.get("/BaseState") == "/OFF"
+            listed = states.get("/ON" if is_base_off else "/OFF")
+            others = [each.get_object() for each in (listed.get_object() if listed else ())]
+            return all(any(layer is other for other in others) != is_base_off for layer in layers)
         return False
 
     def glyph_names(self, page_number: int, font_name: str) -> dict[int, tuple[str, float]]:
@@ -92,19 +118,23 @@ class FileSyntax:
         return key in self._keywords
 
     def _search(self, data: mmap.mmap) -> None:
-        position = 0
+        position, stream_numbers = 0, set[bytes]()
         while stream := _STREAM.search(data, position):
             before = data[position : stream.start()]
             self._note_keywords(before)
-            dictionary = before[-_MAX_DICTIONARY_BYTES:].rpartition(b" obj")[2]
+            start, _, dictionary = before[-_MAX_DICTIONARY_BYTES:].rpartition(b" obj")
+            stream_numbers.update(start[-_MAX_NUMBERS_BYTES:].split()[-2:-1])
             end = data.find(b"endstream", stream.end())
             position = len(data) if end < 0 else end + len(b"endstream")
-            if b"/Filter" in dictionary and not _NOT_CONTENT.search(dictionary):
+            if b"/Form" in dictionary or not _NOT_CONTENT.search(dictionary):
                 self._check_stream(dictionary, data[stream.end() : position])
         self._note_keywords(data[position:])
+        if absent := self._content_numbers - stream_numbers:  # Contents may be a list of streams.
+            self._may_be_damaged |= not absent <= set(_ARRAY_OBJECT.findall(data))
 
     def _check_stream(self, dictionary: bytes, body: bytes) -> None:
         if b"/FlateDecode" not in dictionary:
+            self._may_be_damaged |= b"/Filter" not in dictionary and _has_open_string(body)
             return
         try:
             if not _ONLY_FLATE.search(dictionary):
@@ -112,11 +142,15 @@ class FileSyntax:
             for block in _inflate(body):
                 if b"/ObjStm" in dictionary:
                     self._note_keywords(block)
+                elif len(block) < _BLOCK_BYTES:
+                    self._may_be_damaged |= _has_open_string(block)
         except (zlib.error, ValueError):
             self._may_be_damaged = True
 
     def _note_keywords(self, data: bytes) -> None:
-        self._keywords.update(keyword for keyword in _KEYWORDS if keyword in data)
+        self._keywords.update(_KEYWORD.findall(data))
+        for contents in _CONTENTS.findall(data):
+            self._content_numbers.update(contents.split()[::3])
 
 
 def _decode_ascii85(body: bytes) -> bytes:
@@ -136,6 +170,14 @@ def _inflate(data: bytes) -> Iterator[bytes]:
         data, total = stream.unconsumed_tail, total + len(block)
     if not stream.eof and total < _MAX_INFLATED_BYTES:
         raise zlib.error("cut short")
+
+
+def _has_open_string(content: bytes) -> bool:
+    """Whether a content stream opens a string that it never closes, and that swallows the rest."""
+    if content.count(b"(") == content.count(b")") or b"BT" not in content:
+        return False
+    plain = _ESCAPE_OR_IMAGE.sub(b"", content)
+    return plain.count(b"(") > plain.count(b")") and bool(_FONT_CHOICE.search(content))
 
 
 def _is_whole(stream: Any) -> bool:

@@ -21,7 +21,7 @@ from docflow.reading.pdf.annotations import Annotations, PlacedText, open_annota
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.check_boxes import read_check_boxes
 from docflow.reading.pdf.encoding import decode_glyphs
-from docflow.reading.pdf.garbling import find_garbled
+from docflow.reading.pdf.garbling import find_garbled, widen_to_lines
 from docflow.reading.pdf.glyph_reader import GlyphReader
 from docflow.reading.pdf.glyphs import GlyphRun, GlyphStyle, RowIndex
 from docflow.reading.pdf.marks import read_marks
@@ -63,7 +63,7 @@ class TextLayer(PageContent):
 
 def read_page(source: Source, pdf: PdfDocument, syntax: FileSyntax, number: int) -> TextLayer:
     """Read a page, turned so that most of its text is upright."""
-    with open_annotated_page(pdf, number) as (pdf_page, annotations):
+    with open_annotated_page(pdf, syntax, number, source.options) as (pdf_page, annotations):
         return _PageReader(source, syntax, pdf_page, annotations, number).read()
 
 
@@ -97,8 +97,11 @@ class _PageReader:
             page.warnings.append(needs_ocr.PICTURE_UNREAD)
         if UNKNOWN_SYMBOL in page.source_text and source.options.strategy != "ocr_only":
             page.warnings.append(_UNKNOWN_GLYPHS)
-        if self._syntax.is_damaged(page.number):
+        if self._syntax.is_damaged(
+            page.number, is_suspect=bool(self._objects.texts) and not page.runs
+        ):
             page.warnings.append(_DAMAGED)
+        page.warnings = list(dict.fromkeys(page.warnings))
         is_scan = is_ocr_layer or page.ocr_task is not None
         for image in images.select(self._objects.images, page.size, is_scan=is_scan):
             picture = images.extract(self._pdf_page, image, source.limits)
@@ -116,14 +119,15 @@ class _PageReader:
             glyph_runs, objects, canvas, self._syntax.has_layers
         )
         garbled = find_garbled(shown, chars)
+        if garbled and self._source.options.strategy != "fast":
+            garbled = widen_to_lines(garbled, shown)
         is_ocr_layer &= not garbled
         stamped = self._find_stamped(shown)
         body = unshape([run for run in shown if run not in garbled and run not in stamped], chars)
         for value in self._annotations.values:
             (hidden if self._is_hidden(value) else body).append(self._typeset(value))
-        body = read_marks(
-            read_check_boxes(body, page.graphics), page.graphics, list(self._strikeouts())
-        )
+        body, page.graphics = read_check_boxes(body, page.graphics)
+        body = read_marks(body, page.graphics, list(self._strikeouts()))
         page.runs, page.overlays = build_runs(body), build_runs(unshape(list(stamped), chars))
         if hidden:
             self._add_hidden(hidden, shown)
@@ -153,7 +157,10 @@ class _PageReader:
         page, own = self._page, set(shown)
         hidden = [run for run in drop_copies(shown + hidden) if run not in own]
         if self._source.options.hidden == "drop":
-            if len(prose.alphanumerics("".join([run.text for run in hidden]))) >= _MIN_HIDDEN_CHARS:
+            # The tiles of a diagonal watermark run off the page's edges.
+            tiles = " ".join({run.text for run in shown if run.style.angle % 90})
+            text = "".join([r.text for r in hidden if not (r.style.angle and r.text in tiles)])
+            if len(prose.alphanumerics(text)) >= _MIN_HIDDEN_CHARS:
                 page.warnings.append(_HIDDEN)
             return
         index = RowIndex(shown)
@@ -174,12 +181,15 @@ class _PageReader:
         is_tall = bottom - top > _MAX_ONE_LINE_FIELD_EM * size
         baseline = top + size if is_tall else (top + bottom) / 2 + size / 3
         if len(value.text) > 1:
-            right = min(right, left + _FIELD_CHAR_WIDTH_EM * size * len(value.text))
+            end = left + _FIELD_CHAR_WIDTH_EM * size * len(value.text)
+            right = end if value.is_hidden else min(right, end)
         return GlyphRun.from_text(
             value.text, GlyphStyle(size, marks=frozenset([FIELD])), baseline, left, right
         )
 
     def _read_comments(self) -> Iterator[Element]:
+        if self._annotations.has_hidden_appearance:
+            self._page.warnings.append(_HIDDEN)
         for comment in self._annotations.comments:
             if comment.is_hidden and self._source.options.hidden == "drop":
                 self._page.warnings.append(_HIDDEN)
