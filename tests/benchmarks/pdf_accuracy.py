@@ -1,4 +1,4 @@
-"""Score docflow's tables, headings and reading order on public, labelled PDFs.
+"""Score docflow's tables, headings, reading order and margins on public, labelled PDFs.
 
 docs/formats/pdf.md says where each set comes from and how to lay out their folder. All text
 is compared as lower-case letters and digits.
@@ -168,7 +168,30 @@ def check_order(test, body):
     return "right" if first.start() < last.start() else "wrong"
 
 
-MEASURES = {"tables": score_tables, "headings": score_headings, "order": score_order}
+def score_margins(folder):
+    """Report how many running heads, footers and page numbers are kept out of the body text."""
+    bodies = {pdf.name: read_body(pdf) for pdf in sorted(folder.glob("*.pdf"))}
+    tests = map(json.loads, (folder / "tests.jsonl").read_bytes().splitlines())
+    outcomes = [check_margin(t, bodies[t["pdf"]]) for t in tests if normalize(t["text"])]
+    return f"{mean(outcomes):.3f} of {len(outcomes)} tests"
+
+
+def check_margin(test, body):
+    """A test may name the characters at either end of the body in which its text must not be."""
+    wanted, first, last = normalize(test["text"]), test.get("first_n"), test.get("last_n")
+    if len(wanted) < 4:  # A page number's digits are somewhere in most bodies.
+        return bool(body) and not (body.startswith(wanted) or body.endswith(wanted))
+    part = body[: first or 0] + (body[-last:] if last else "") if first or last else body
+    errors = min(test["max_diffs"], len(wanted) // 8)
+    return bool(body) and not regex.search(f"(?:{wanted}){{e<={errors}}}", part)
+
+
+MEASURES = {
+    "tables": score_tables,
+    "headings": score_headings,
+    "order": score_order,
+    "margins": score_margins,
+}
 
 
 def main():
