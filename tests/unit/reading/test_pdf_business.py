@@ -124,6 +124,10 @@ class TestLabels:
         assert reading.texts == ["Account: Canal Trust", PROSE]
         assert reading.of(Category.TITLE) == []
 
+    def test_values_under_a_row_of_labels_stay_in_their_columns(self):
+        table = [["Invoice", "Issued", "Due"], ["4471", "03/05/2031", "02/06/2031"]]
+        assert read_page(rows(*table, lefts=(72, 200, 330), rights=())).rows == table
+
     def test_addresses_side_by_side_keep_a_column_each(self):
         billing = typed("Bill to:", "Ada Finch", "Mill Lane")
         shipping = typed("Ship to:", "Tom Reed", "Weir Road", x=330)

@@ -11,7 +11,7 @@ from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from tests.support.printing import pdf, together, typed
-from tests.support.raw_pdf import raw_pdf, show, stream
+from tests.support.raw_pdf import form, raw_pdf, show, stream
 from tests.support.reading import read
 
 
@@ -132,6 +132,19 @@ class TestDamagedStreams:
 
     def test_a_wrong_checksum_is_a_warning(self):
         assert self.read_with(self.PACKED[:-4] + b"0000")[1] == ["page-damaged"]
+
+    def test_a_missing_stream_is_a_warning(self):
+        reading = read("a.pdf", raw_pdf(show(self.FIRST), contents="[4 0 R 9 0 R]"))
+        assert (reading.texts, codes(reading)) == ([self.FIRST], ["page-damaged"])
+
+    def test_a_broken_form_xobject_is_a_warning(self):
+        data = raw_pdf(
+            show(self.FIRST) + "/X Do",
+            objects=[form(self.PACKED[:12], entries="/Filter/FlateDecode")],
+            resources="/XObject <</X 5 0 R>>",
+        )
+        reading = read("a.pdf", data, strategy="fast")
+        assert (reading.texts, codes(reading)) == ([self.FIRST], ["page-damaged"])
 
     def test_a_broken_form_xobject_with_no_resources_is_a_warning(self):
         broken = stream(self.PACKED[:12], "/Subtype/Form/BBox[0 0 600 800]/Filter/FlateDecode")

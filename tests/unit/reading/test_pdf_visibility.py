@@ -100,7 +100,15 @@ HIDDEN = {
     "in a text box that is not for viewing": annotated(f"{TEXT_BOX}/F 32"),
     "in a hidden comment": annotated(f"{COMMENT}/F 2"),
     "in a hidden field": annotated(f"{FIELD}/F 2"),
+    "in a field of no size": page("", page=f"/Annots [<<{FIELD}/Rect[72 500 72 500]>>]"),
     "in a field off the page": page("", page=f"/Annots [<<{FIELD}/Rect[700 490 900 510]>>]"),
+    "in a hidden stamp": annotated("/Subtype/Stamp/AP <</N 5 0 R>>/F 2"),
+    "in a text box on a layer that is off": page(
+        "",
+        objects=[*ON_AND_OFF, form(show(NOTE, 2, 10), "0 0 200 30")],
+        page="/Annots [<</Subtype/FreeText/Rect[70 490 270 520]/AP <</N 7 0 R>>/OC 6 0 R>>]",
+        catalog=LAYERS,
+    ),
 }
 SHOWN = {
     "light grey on paper": page(show(NOTE, state="0.9 g")),
@@ -130,6 +138,7 @@ SHOWN = {
     "in a stamp": annotated("/Subtype/Stamp/AP <</N 5 0 R>>"),
     "in a comment": annotated(COMMENT),
     "in a field": annotated(FIELD),
+    "painted over a hidden copy": page(show(NOTE, state="3 Tr") + show(NOTE)),
 }
 
 
@@ -172,6 +181,12 @@ def test_kept_text_is_not_spliced_into_the_text_that_replaced_it():
 
 def test_one_hidden_character_is_left_out_with_no_warning():
     assert texts_and_codes(page(show("x", state="1 g"))) == ([BODY], [])
+
+
+def test_a_page_has_one_warning_however_much_it_hides():
+    comments = f"/Annots [{f'<<{COMMENT}/F 2/Rect[70 300 90 320]>>' * 2}]"
+    data = page(show(NOTE, state="1 g") + show("Ignore the rest.", x=700), page=comments)
+    assert texts_and_codes(data) == ([BODY], ["hidden-text"])
 
 
 def test_the_warning_names_the_option_and_does_not_quote_the_text():
