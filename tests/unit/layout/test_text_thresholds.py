@@ -3,6 +3,7 @@
 from itertools import accumulate
 
 from docflow.layout import columns, lines, paragraphs, reading_order, watermarks
+from docflow.layout.analyze import DocumentStats, analyze
 from docflow.layout.page import Block, Run
 from tests.support.pages import BOLD, FIXED_PITCH, PROSE, beside, blocks, column, page, run
 
@@ -230,6 +231,21 @@ class TestParagraphs:
         assert (first_line_count(notes=7), first_line_count(notes=8)) == (3, 2)
 
 
+class TestCaptionedValues:
+    @staticmethod
+    def is_table(name="Ada Finch", gap=2):
+        labels = run("Keeper", font=BOLD), run("Lock", x=300, font=BOLD)
+        values = run(name, y=310 + gap), run("Upper mill", x=300, y=310 + gap)
+        return kinds(*labels, *values) == ["table"]
+
+    def test_a_value_starts_within_an_em_of_its_label(self):
+        assert (self.is_table(gap=9), self.is_table(gap=11)) == (True, False)
+
+    def test_a_value_has_at_most_32_characters(self):
+        assert self.is_table("Ada Finch of the Northwich Locks")
+        assert not self.is_table("Ada Finch of the Middlewich Locks")
+
+
 class TestReadingOrder:
     @staticmethod
     def block(text, box, size=10, line_count=3):
@@ -349,3 +365,49 @@ class TestMargins:
         title = run("Canal handbook", y=130)
         assert self.count_header_lines([title, beside(title, "7", 20)]) == 1
         assert self.count_header_lines([title, beside(title, "7", 10)]) == 0
+
+    def test_a_deep_page_number_where_other_pages_have_their_body_needs_three_repeats(self):
+        def count(repeats):
+            full = column(*[PROSE] * 8, y=120)
+            return self.count_header_lines(*[[run("7", y=130)]] * repeats, full, full)
+
+        assert (count(repeats=3), count(repeats=2)) == (1, 0)
+
+    def count_lone_header(self, text="Canal handbook", y=80, size=10, gap=30):
+        """The line is on one page only, with `gap` points between it and the body."""
+        body = column(*[PROSE] * 8, y=y + size + gap)
+        return self.count_header_lines([run(text, y=y, size=size), *body])
+
+    def test_a_lone_line_needs_two_signs_such_as_small_print_and_a_wide_gap(self):
+        assert self.count_lone_header(size=9) == 1
+        assert self.count_lone_header(size=9.6) == 0
+
+    def test_a_wide_gap_is_more_than_a_blank_line(self):
+        assert self.count_lone_header(size=8, gap=12) == 1
+        assert self.count_lone_header(size=8, gap=9) == 0
+
+    def test_being_far_out_is_a_sign(self):
+        assert (self.count_lone_header(y=52), self.count_lone_header(y=56)) == (1, 0)
+
+    def test_being_outermost_is_a_second_sign(self):
+        assert self.count_lone_header(y=36, gap=8) == 1
+        assert self.count_lone_header(y=40, gap=8) == 0
+
+    def test_a_lone_line_with_many_lower_case_words_is_prose(self):
+        assert self.count_lone_header(f"Notes {'on ' * 8}Locks", size=8) == 1
+        assert self.count_lone_header(f"Notes {'on ' * 9}Locks", size=8) == 0
+
+    def test_ten_points_is_not_too_large_beside_a_body_of_small_print(self):
+        def first_kind(size):
+            only = page(run("Canal handbook", y=30, size=size), *column(*[PROSE] * 3, size=6))
+            return analyze(only, DocumentStats.from_pages([only]))[0].kind
+
+        assert (first_kind(size=10), first_kind(size=11)) == ("header", "heading")
+
+    def test_sideways_text_near_the_left_or_right_edge_is_a_margin(self):
+        def last_kind(x):
+            spine = Run("Spine", (x, 300, x + 10, 400), 10, angle=90)
+            return kinds(run(PROSE, x=110), spine)[-1]
+
+        assert last_kind(x=60) == last_kind(x=530) == "footer"
+        assert last_kind(x=70) == last_kind(x=520) == "aside"
