@@ -37,6 +37,10 @@ class TestFields:
         )
         assert reading.texts == ["Owner Ada Finch", "Signed Ada Finch"]
 
+    def test_a_list_with_nothing_chosen_has_no_value(self):
+        widget = f"<<{BESIDE_LABEL}/FT/Ch/T(boat){BOATS}/AP <</N 6 0 R>>>>"
+        assert read_form(show("Boat"), widget, appearance("Narrowboat")).texts == ["Boat"]
+
     def test_a_kid_has_its_own_value_and_its_parents_type(self):
         reading = read_form(
             show("Town"),

@@ -152,6 +152,8 @@ def _read_value(widget: Any, form: _Form) -> str | None:
         value = value or _read_string(partial(raw.FPDFAnnot_GetFormFieldValue, form(), widget))
     if (kind == "Btn" and flags & _PUSH_BUTTON_FLAG) or (kind == "Tx" and flags & _PASSWORD_FLAG):
         return ""
+    if kind == "Ch" and not flags & raw.FPDF_FORMFLAG_CHOICE_COMBO:
+        return value.strip()  # A list's appearance shows its options, chosen or not.
     if kind == "Btn" or (state and not kind):
         return "☐" if (state or value) in ("", "Off") else "☒"
     return (value.strip() or None) if kind in ("Tx", "Ch") else None
