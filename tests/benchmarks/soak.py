@@ -21,6 +21,7 @@ from botocore.exceptions import ClientError, EndpointConnectionError, ReadTimeou
 
 import docflow
 from docflow.aws.clients import Clients
+from docflow.client.stack import LibraryError
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.server import refuse_other_hosts
 from docflow.service.runtime import observability
@@ -253,8 +254,12 @@ def change(stack, chance, holding, kinds):
     record = stack.records.get(stack.put(key, body_of(*held.content), flow=flow, **held.names))
     if record and record.status != "removed" and chance.random() < 0.3:
         collection = chance.choice((None, "restricted"))
-        stack.client.reprocess(record.id, collection=collection)
-        held.moved_to = collection or held.moved_to
+        try:
+            stack.client.reprocess(record.id, collection=collection)
+            held.moved_to = collection or held.moved_to
+        except LibraryError:
+            assert collection, "a plain reprocess was refused"
+            assert held.names, "a move was refused, though the upload names no owner"
     if record and record.readable_revision and chance.random() < 0.3:
         stack.client.republish(record.id)
     if chance.random() < 0.1:
