@@ -110,6 +110,10 @@ class TestTicks:
         reading = read_page(f"{self.LABELS} 72 499 8 8 re f 72 479 8 8 re f")
         assert " ".join(reading.texts) == "Gas Water"
 
+    def test_the_heads_of_arrows_are_not_boxes(self):
+        heads = "72 507 m 80 507 l 80 499 l S 72 487 m 80 487 l 80 479 l S"
+        assert " ".join(read_page(f"{self.LABELS} {heads}").texts) == "Gas Water"
+
     def test_drawn_ticks_and_crosses_keep_their_columns(self):
         def tick(x, y):
             return f" {x} {y + 4} m {x + 3} {y} l {x + 9} {y + 8} l S "

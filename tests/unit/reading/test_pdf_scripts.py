@@ -62,6 +62,17 @@ def test_backticks_in_code_stay_backticks():
     assert read("a.pdf", pdf(typed(*code, font="Courier"))).texts == ["\n".join(code)]
 
 
+def test_a_large_sign_is_no_accent_of_the_small_line_beneath_it():
+    page = together(typed("`1,186", size=24), typed("our contribution", top=212, size=8))
+    assert read("a.pdf", pdf(page)).texts == ["`1,186", "our contribution"]
+
+
+@pytest.mark.parametrize("font", ["RupeeForadian", "AUQYJP+Rupee-Foradian", "ITFRupee"])
+def test_a_rupee_fonts_backtick_is_the_rupee_sign(font):
+    file = glyphs("Total `1,186 crore").replace("Helvetica", font)
+    assert read("a.pdf", file).text == "Total ₹1,186 crore"
+
+
 def test_a_form_value_beside_an_accent_is_kept():
     def field(canvas):
         canvas.acroForm.textfield(value="Ada", x=100, y=HEIGHT - 204, width=60, height=14)

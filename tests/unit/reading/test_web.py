@@ -46,6 +46,7 @@ def inline_picture():
         ("<b style='display:table-cell'>1</b><b style='display:table-cell'>2</b>", ["1 2"]),
         ("<p style='display:none;display:block'>a<b style='visibility:hidden'>b</b>", ["a"]),
         ("5 <font face=Symbol><b>m</b></font>g <i style='font-family:Wingdings'>J</i>", ["5 μg ☺"]),
+        ("<font face='Rupee Foradian'>`500</font> `a`", ["₹500 `a`"]),
         ("<del><p>a<br>b</p><p><s>c</s></p></del>d", ["~~a~~\n~~b~~", "~~c~~", "d"]),
         ("""<p style='font-family:"a;display:none;"; /*;display:none;*/'>shown""", ["shown"]),
         ("<p><template>a</template><template shadowrootmode=open>b</template>", ["b"]),

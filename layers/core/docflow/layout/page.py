@@ -63,8 +63,8 @@ class VectorShape(NamedTuple):
     is_stroked: bool = False
     has_diagonal: bool = False
     """Whether it has a straight edge that is neither horizontal nor vertical."""
-    has_line: bool = True
-    """False if it is made of curves alone, like a circle."""
+    line_count: int = 4
+    """How many straight edges it has. A circle has none."""
     is_frame: bool = False
     """Whether it is filled only between an outer and an inner outline."""
     sign: str = ""

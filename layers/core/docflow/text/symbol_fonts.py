@@ -1,4 +1,4 @@
-"""Map the characters of Symbol, Wingdings and Webdings to Unicode."""
+"""Map the characters of Symbol, Wingdings, Webdings and the rupee fonts to Unicode."""
 
 import re
 
@@ -28,8 +28,10 @@ def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None)
     """Return the characters that the font draws for this text. Other fonts leave it unchanged.
 
     A symbol font has its own glyphs at U+0020 to U+00FF, and again from U+F020. DrawingML can name
-    a separate `symbol_font` for that second range.
+    a separate `symbol_font` for that second range. A rupee font draws ₹ for the backtick.
     """
+    if "`" in text and "rupee" in (font or "").lower():
+        return text.replace("`", "₹")
     plain = _FONTS.get((font or "").lower())
     if plain is None and (text.isascii() or not _IN_PRIVATE_PAGE.search(text)):
         return text

@@ -124,12 +124,12 @@ class _BoxReader:
             round(s.thickness) for s, tick, _ in found if tick or not self._is_filled_in(s)
         )
         # Circles are bullets or markers, unless one is ticked. A lone shape may be an icon.
-        are_radios = any(has_tick and not shape.has_line for shape, has_tick, _ in found)
+        are_radios = any(has_tick and not shape.line_count for shape, has_tick, _ in found)
         for shape, has_tick, label in found:
             is_filled_in = self._is_filled_in(shape) and not has_tick
             peers = sum(sizes[round(shape.thickness) + step] for step in (-1, 0, 1))
             has_peer = peers + is_filled_in > 1
-            if (has_peer and (shape.has_line or are_radios)) or self._is_plain_box(shape):
+            if (has_peer and (shape.line_count or are_radios)) or self._is_plain_box(shape):
                 text = "☒" if self.is_ticked(shape.box) or is_filled_in else "☐"
                 self.boxes.append(shape.box)
                 yield GlyphRun.from_text(text, label.style, label.baseline, *shape.box[::2])
@@ -178,7 +178,7 @@ class _BoxReader:
         """Whether the shape is an exact, uncoloured square, with text close on its right."""
         x0, y0, x1, y1 = shape.box
         after = Rule((y0 + y1) / 2, x1, x1 + _MAX_LONE_LABEL_GAP_SIDES * (x1 - x0))
-        is_plain = shape.has_line and _is_outline(shape) and _is_exact(shape)
+        is_plain = shape.line_count > 0 and _is_outline(shape) and _is_exact(shape)
         return (
             is_plain
             and x1 - x0 > _MIN_LONE_SIDE_PT
@@ -191,7 +191,8 @@ def _is_square(shape: VectorShape) -> bool:
     short, long = sorted((x1 - x0, y1 - y0))
     is_sized = _SIDES_PT[0] <= short and long <= min(_SIDES_PT[1], _MAX_ASPECT_RATIO * short)
     is_outlined_letter = shape.is_frame and shape.has_curve and not _is_exact(shape)
-    return is_sized and not (shape.has_diagonal or is_outlined_letter)
+    is_corner = shape.line_count == 2 and not shape.has_curve
+    return is_sized and not (shape.has_diagonal or is_outlined_letter or is_corner)
 
 
 def _is_exact(shape: VectorShape) -> bool:

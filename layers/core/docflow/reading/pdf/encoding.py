@@ -25,7 +25,9 @@ _SUSPECT = re.compile(f"[\0-\x1f!#-&*+\x7f-\x9f\xad\ud800-\udfff\ue000-\uf8ff\uf
 """What may stand for another character. A subset font gives its first glyphs the codes of signs."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_END_HYPHEN = 2
-_SYMBOL_FONT = re.compile(r"(?i)(wingdings|webdings|symbol(?=mt|$|[-,]))[- ]?([23]?)")
+_SYMBOL_FONT = re.compile(
+    r"(?i)(?:itf.?)?(wingdings|webdings|rupee|symbol(?=mt|$|[-,]))[- ]?([23]?)"
+)
 _SYMBOL_PAGE = 0xF000
 _SMALL_CAPS_AND_FIGURES = range(0xF721, 0xF77B)
 """Adobe's private code points for small capitals and old-style figures, 0xF700 above ASCII."""

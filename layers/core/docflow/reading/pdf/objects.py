@@ -239,7 +239,7 @@ class PageObjects:
             min(abs(a[0] - b[0]), abs(a[1] - b[1])) > _MAX_SLANT_PT for a, b in edges
         )
         is_frame = bool(is_filled) and _has_inner_outline(points, box)
-        form = has_curve, bool(is_stroked), has_diagonal, any(a != b for a, b in edges), is_frame
+        form = has_curve, bool(is_stroked), has_diagonal, sum(a != b for a, b in edges), is_frame
         sign = _read_sign(points, box) if has_diagonal else ""
         self.shapes.append(VectorShape(box, bool(is_filled), fill, *form, sign))
         self.lines += [VectorLine(*a, *b, bool(is_stroked), fill) for a, b in edges]

@@ -184,7 +184,11 @@ def _attach_marks(runs: list[GlyphRun]) -> list[GlyphRun]:
     index, attached = RowIndex(runs), {}
     for run in runs:
         if _MARK.search(run.text):
-            near = index.near(run, _MAX_SHIFT_EM * run.style.size)
+            near = [
+                other
+                for other in index.near(run, _MAX_SHIFT_EM * run.style.size)
+                if abs(other.baseline - run.baseline) <= _MAX_SHIFT_EM * other.style.size
+            ]
             near.sort(key=lambda other: abs(other.baseline - run.baseline))
             attached[run] = [
                 bool(_MARK.fullmatch(t)) and _attach(run, at, near)

@@ -63,7 +63,7 @@ _FONT_PROPERTIES = (
 _REGULAR_FONT = {"normal", "lighter", "100", "200", "300", "400", "500"}
 _BOLD_BY_DEFAULT = re.compile("h[1-6]|th")
 _BLOCK_DISPLAYS = ("block", "flex", "grid", "list-item", "table", "table-row")
-_SYMBOL_FONT = re.compile(r"""["']?(symbol|wingdings(?: [23])?|webdings)\b""")
+_SYMBOL_FONT = re.compile(r"""["']?(symbol|wingdings(?: [23])?|webdings|rupee)\b""")
 _FRACTION_OF_LINE = re.compile(r"(-?)0?\.[2-9]\d*em")
 _WORD_LIST_LEVEL = re.compile(r"\blevel(\d)")
 
