@@ -14,6 +14,7 @@ from docflow.model.options import Limits
 from docflow.reading import ocr, scans
 from docflow.reading.ocr import missed_words, recognition, scheduler, tesseract
 from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.pdf import reader
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
 from tests.support.reading import read
@@ -136,6 +137,52 @@ def test_a_garbled_layer_is_replaced():
     )
     data = pdf(together(SCAN, garbled))
     assert read("a.pdf", data).texts == [TEXT]
+
+
+def with_layer(line, *more):
+    """A scan of four lines, under an OCR layer that reads each as this one."""
+    layer = [typed(line, x=29, top=700 + 21 * row, size=12, mode=3) for row in range(4)]
+    return pdf(together(scanned(picture(*[TEXT] * 4)), *layer, *more))
+
+
+MISREAD = "The t1mber arrived on the m~rning traiN."
+
+
+def test_a_badly_recognised_layer_is_replaced_and_comments_stay():
+    def comment(canvas):
+        canvas.textAnnotation("Checked.", Rect=(300, 20, 320, 40))
+
+    reading = read("a.pdf", with_layer(MISREAD, comment))
+    assert (reading.text.count(TEXT), codes(reading)) == (4, [])
+    assert reading.texts[-1] == "Checked."
+    assert "t1mber" not in reading.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "At pH 7 we added 5 mL, with p < .05 for f(x,y).",
+        "Call readLine on example.org for Acme GmbH.",
+        "Le m~tin, la fenêtre était déjà f1ermée.",
+    ],
+    ids=["science", "names", "accents"],
+)
+def test_a_layer_that_ocr_would_not_improve_stays(line):
+    assert read("a.pdf", with_layer(line)).text.count(line) == 4
+
+
+def test_a_badly_recognised_layer_stays_if_ocr_is_skipped_or_doubtful(monkeypatch):
+    skipped = read("a.pdf", with_layer(MISREAD), strategy="fast")
+    monkeypatch.setattr(recognition.OcrResult, "is_low_confidence", True)
+    doubtful = read("a.pdf", with_layer(MISREAD))
+    assert (skipped.text.count(MISREAD), codes(skipped)) == (4, ["ocr-skipped"])
+    assert (doubtful.text.count(MISREAD), codes(doubtful)) == (4, ["ocr-doubtful"])
+
+
+@pytest.mark.parametrize(("line", "is_slow"), [(MISREAD, True), (TEXT, False)])
+def test_the_estimate_foresees_the_ocr_of_a_badly_recognised_layer(line, is_slow, tmp_path):
+    [seconds] = reader.page_seconds(source(tmp_path, with_layer(line)))
+    assert (seconds == ocr.PAGE_SECONDS) == is_slow
 
 
 def test_blank_pages_and_scans_with_a_text_layer_need_no_ocr():

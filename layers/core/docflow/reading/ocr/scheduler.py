@@ -14,7 +14,7 @@ from functools import cache
 
 from PIL import Image
 
-from docflow.model.elements import Element, Item, Page, ReadWarning
+from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
 from docflow.model.options import Options
 from docflow.reading.ocr import recognition, tesseract
@@ -46,6 +46,8 @@ class OcrTask:
     """Returns the pictures to store if OCR gives no text, or text of low confidence."""
     replaces_text: bool = False
     """Whether recognised text replaces the page's own text. Otherwise it is added to it."""
+    needs_confidence: bool = False
+    """Whether text of low confidence is discarded, so that the page keeps its own."""
 
 
 @dataclass(frozen=True)
@@ -126,13 +128,20 @@ def _finish_page(page: PendingPage, outcome: _Outcome) -> Iterator[Item]:
         yield outcome
     recognized, is_low_confidence = outcome.result() if isinstance(outcome, Future) else ([], False)
     items = page.items
+    if is_low_confidence and page.task and page.task.needs_confidence:
+        recognized = []
     if recognized and page.task and page.task.replaces_text:
-        items = [item for item in items if isinstance(item, ReadWarning) or item.picture]
+        items = [item for item in items if not _is_printed_text(item)]
     yield from _merge(items, recognized) if recognized else items
     if is_low_confidence:
         yield recognition.LOW_CONFIDENCE_WARNING
     if page.task and (is_low_confidence or not recognized):
         yield from page.task.pictures()
+
+
+def _is_printed_text(item: Element | ReadWarning) -> bool:
+    """Whether OCR sees the item. It does not see a comment, which is a footnote."""
+    return isinstance(item, Element) and not item.picture and item.category != Category.FOOTNOTE
 
 
 def _merge(

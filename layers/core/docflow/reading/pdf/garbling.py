@@ -1,7 +1,8 @@
-"""Find the fonts whose text is not what their glyphs show, so that OCR can read it instead.
+"""Find the text that is not what the page shows, so that OCR can read it instead.
 
 A font may map its glyphs to no characters, or to the wrong ones. The second is suspected from
-words that cannot be pronounced, and confirmed by letters that do not have their shapes.
+words that cannot be pronounced, and confirmed by letters that do not have their shapes. An OCR
+layer may be badly recognised, which shows in the signs and digits within its words.
 """
 
 import re
@@ -29,6 +30,12 @@ _MAX_HEIGHT_ERROR_SHARE = 0.18
 _MAX_MISSHAPEN_SHARE = 0.25
 _MAX_SHIFT_EM, _MAX_GAP_EM = 0.7, 1
 """How far apart, vertically and horizontally, two runs of one line may be."""
+_MALFORMED_WORD = re.compile(
+    r"[a-z][~<>\\·•]|[~\\·•][a-z]|[a-z][\d,:;!]+[a-z]{2}|[a-z]{3}[A-Z]\W*$|^\.\d?[a-z]"
+)
+_MAX_MALFORMED_SHARE, _MIN_MALFORMED_WORDS = 0.02, 8
+"""Most misread words are still all letters, so a few malformed ones stand for many more."""
+_MIN_ASCII_SHARE = 0.99
 
 
 def find_garbled(runs: list[GlyphRun], chars: PageChars) -> set[GlyphRun]:
@@ -50,6 +57,17 @@ def widen_to_lines(garbled: set[GlyphRun], runs: list[GlyphRun]) -> set[GlyphRun
         garbled |= beside
         waiting += beside
     return garbled
+
+
+def is_badly_recognized(text: str) -> bool:
+    """Whether an OCR layer has many words such as `ch1ld` and `preced~ng`.
+
+    A layer with accents or in another script is not judged: OCR in English would lose those.
+    """
+    words, letters = text.split(), list(filter(str.isalpha, text))
+    malformed = sum(bool(_MALFORMED_WORD.search(word)) for word in words)
+    is_ascii = sum(map(str.isascii, letters)) > _MIN_ASCII_SHARE * len(letters)
+    return is_ascii and malformed >= max(_MIN_MALFORMED_WORDS, _MAX_MALFORMED_SHARE * len(words))
 
 
 def _is_garbled(runs: list[GlyphRun], chars: PageChars) -> bool:

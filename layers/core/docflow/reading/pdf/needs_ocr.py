@@ -2,7 +2,7 @@
 
 A page needs OCR when it shows content that its text layer lacks: a scan, with or without a stamp, a
 large picture of text, letters drawn as outlines, or text in a garbled font. A blank page does not,
-nor does a scan that already has an OCR layer.
+nor does a scan that already has an OCR layer, unless that was badly recognised.
 """
 
 from functools import partial
@@ -17,6 +17,7 @@ from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading import ocr
 from docflow.reading.pdf import calls, document, images
+from docflow.reading.pdf.garbling import is_badly_recognized
 from docflow.reading.pdf.objects import PageObjects, upright_matrix
 from docflow.reading.source import Source
 
@@ -51,7 +52,8 @@ class Survey(NamedTuple):
 
 def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
     """Return the OCR task for a page, or None if its text layer is enough."""
-    page, replaces_text = survey.content, source.options.strategy == "ocr_only"
+    page, is_forced = survey.content, source.options.strategy == "ocr_only"
+    replaces_text = is_forced or (survey.has_ocr_layer and is_badly_recognized(page.source_text))
     with_text, only = replaces_text or not page.runs, []
     if survey.garbled and not with_text:
         with_text, only = True, list(map(page.to_displayed, survey.garbled))
@@ -64,6 +66,7 @@ def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
         survey.pdf_page.get_width(),
         partial(_extract_backgrounds, source, page.number),
         replaces_text,
+        needs_confidence=replaces_text and not is_forced,
     )
 
 
@@ -73,20 +76,21 @@ def has_unread_picture(source: Source, survey: Survey) -> bool:
 
 
 def looks_scanned(pdf_page: PdfPage | None) -> bool:
-    """Predict quickly, from the kinds of object on a page, whether it will need OCR."""
+    """Predict quickly, from a page's kinds of object and any OCR layer, whether it needs OCR."""
     if pdf_page is None:
         return False
     count, handle = raw.FPDFPage_CountObjects(pdf_page), calls.handle_of(pdf_page.raw)
     places = range(0, count, count // _SAMPLED_OBJECTS + 1)
-    kinds = [calls.object_type(calls.page_object(handle, place)) for place in places]
-    texts = kinds.count(raw.FPDF_PAGEOBJ_TEXT)
-    if texts > _MAX_SAMPLED_STAMP_OBJECTS or texts == len(kinds):
-        return False
+    sampled = [calls.page_object(handle, place) for place in places]
+    texts = [each for each in sampled if calls.object_type(each) == raw.FPDF_PAGEOBJ_TEXT]
+    is_digital = len(texts) > _MAX_SAMPLED_STAMP_OBJECTS or len(texts) == len(sampled)
     if count > _MIN_OUTLINED_TEXT_OBJECTS and not texts:
         return True
-    objects = _walk_as_displayed(pdf_page)
-    has_ocr_layer = raw.FPDF_TEXTRENDERMODE_INVISIBLE in map(calls.render_mode, objects.texts)
-    return not has_ocr_layer and _picture_share(objects, pdf_page) > _MIN_SCAN_SHARE
+    objects = None if is_digital else _walk_as_displayed(pdf_page)
+    modes = map(calls.render_mode, objects.texts if objects else texts)
+    if raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes:
+        return is_badly_recognized(pdf_page.get_textpage().get_text_range())
+    return objects is not None and _picture_share(objects, pdf_page) > _MIN_SCAN_SHARE
 
 
 def _has_unread_content(source: Source, survey: Survey) -> bool:

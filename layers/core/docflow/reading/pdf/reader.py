@@ -64,7 +64,7 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def page_seconds(source: Source) -> list[float]:
-    """Estimate how long each page will take on one core, without reading its text."""
+    """Estimate how long each page will take on one core, without analysing its layout."""
     with document.open_pdf(source) as pdf:
         if source.options.strategy == "auto":
             scans = (needs_ocr.looks_scanned(page) for page in document.iter_pages(source))
