@@ -35,6 +35,8 @@ OUTLASTING = 0.002
 """Of calls: the fault outlasts botocore's retries."""
 FATAL = 0.005
 """Of calls: the function is killed just before or after."""
+FIRST_KILL_BY = 300
+"""Calls. Threads take turns differently in each run, so a short one might have no kill."""
 WAVE = 10
 
 KINDS = {
@@ -87,7 +89,8 @@ class Weather:
         return around
 
     def _may_kill(self, dead):
-        if dead.is_set() or self._happens(FATAL / 2, "functions killed"):
+        is_overdue = self.counts["calls"] > FIRST_KILL_BY and not self.counts["functions killed"]
+        if dead.is_set() or self._happens(1 if is_overdue else FATAL / 2, "functions killed"):
             dead.set()
             raise Killed
 
