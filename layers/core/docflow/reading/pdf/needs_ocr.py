@@ -53,7 +53,8 @@ class Survey(NamedTuple):
 def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
     """Return the OCR task for a page, or None if its text layer is enough."""
     page, is_forced = survey.content, source.options.strategy == "ocr_only"
-    replaces_text = is_forced or (survey.has_ocr_layer and is_badly_recognized(page.source_text))
+    is_misread = not is_forced and survey.has_ocr_layer and is_badly_recognized(page.source_text)
+    replaces_text = is_forced or is_misread
     with_text, only = replaces_text or not page.runs, []
     if survey.garbled and not with_text:
         with_text, only = True, list(map(page.to_displayed, survey.garbled))
@@ -66,7 +67,7 @@ def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
         survey.pdf_page.get_width(),
         partial(_extract_backgrounds, source, page.number),
         replaces_text,
-        needs_confidence=replaces_text and not is_forced,
+        needs_confidence=is_misread,
     )
 
 
@@ -83,14 +84,15 @@ def looks_scanned(pdf_page: PdfPage | None) -> bool:
     places = range(0, count, count // _SAMPLED_OBJECTS + 1)
     sampled = [calls.page_object(handle, place) for place in places]
     texts = [each for each in sampled if calls.object_type(each) == raw.FPDF_PAGEOBJ_TEXT]
-    is_digital = len(texts) > _MAX_SAMPLED_STAMP_OBJECTS or len(texts) == len(sampled)
     if count > _MIN_OUTLINED_TEXT_OBJECTS and not texts:
         return True
-    objects = None if is_digital else _walk_as_displayed(pdf_page)
-    modes = map(calls.render_mode, objects.texts if objects else texts)
-    if raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes:
+    picture_share = 0.0
+    if len(texts) <= _MAX_SAMPLED_STAMP_OBJECTS and len(texts) < len(sampled):
+        objects = _walk_as_displayed(pdf_page)
+        texts, picture_share = list(objects.texts), _picture_share(objects, pdf_page)
+    if raw.FPDF_TEXTRENDERMODE_INVISIBLE in map(calls.render_mode, texts):
         return is_badly_recognized(pdf_page.get_textpage().get_text_range())
-    return objects is not None and _picture_share(objects, pdf_page) > _MIN_SCAN_SHARE
+    return picture_share > _MIN_SCAN_SHARE
 
 
 def _has_unread_content(source: Source, survey: Survey) -> bool:
