@@ -36,7 +36,7 @@ Parameters:
     Default: plain
     AllowedValues: [plain, markdown]
   Hidden:
-    Description: Whether text that a PDF does not show is left out
+    Description: Whether what the author hid or deleted is left out
     Type: String
     Default: drop
     AllowedValues: [drop, keep]

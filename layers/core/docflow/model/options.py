@@ -132,7 +132,7 @@ class Options(Configuration):
         default="plain", description="How pages and sections are written"
     )
     hidden: Annotated[Literal["drop", "keep"], _normalize_separators("-")] = Field(
-        default="drop", description="Whether text that a PDF does not show is left out"
+        default="drop", description="Whether what the author hid or deleted is left out"
     )
     strategy: Annotated[Strategy, _normalize_separators("_")] = Field(
         default="auto", description="How PDFs and pictures are read"

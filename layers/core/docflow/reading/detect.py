@@ -33,12 +33,15 @@ MAILBOX_MARK = re.compile(
     rb"From (?:.{0,300} [A-Z][a-z]{2},? [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.{0,20} \d{4}.*|-? ?\r?)\n"
 )
 _MAILBOX = re.compile(MAILBOX_MARK.pattern + rb"[!-9;-~]+:")
+_EMLX = re.compile(rb"\d+ *\r?\n(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){3}")
+_SIGNED_DATA = re.compile(rb"\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07", re.DOTALL)
 _XML_PROLOG = rb"(?:<[?!][^>]*>\s*)*"
 _FLAT_ODF = (
     rb'<office:document\s[^>]*mimetype="application/vnd.oasis.opendocument.%s(?:-template)?"'
 )
 _OFFICE_XML_ROOTS = {
     "Excel XML": rb"<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet",
+    "Word XML": rb"<(?:\w+:)?wordDocument\s[^>]*schemas.microsoft.com/office/word/2003/wordml",
     "FODT": _FLAT_ODF % b"text",
     "FODS": _FLAT_ODF % b"spreadsheet",
     "FODP": _FLAT_ODF % b"presentation",
@@ -60,6 +63,10 @@ def detect(source: Source) -> Format:
     sniffed, is_text = _sniff(source.path)
     if head.startswith(b"PK\x03\x04"):
         found = _zip_format(source)
+    elif _SIGNED_DATA.match(head):
+        found = BY_NAME["S/MIME"]
+    elif _EMLX.match(head):
+        found = BY_NAME["EMLX"]
     elif _is_pdf_after_junk(head, source.path):
         found = BY_NAME["PDF"]
     elif head.startswith(olefile.MAGIC):
@@ -136,8 +143,10 @@ def _zip_format(source: Source) -> Format | None:
             with archive.open("mimetype") as member:
                 kind = member.read(200).decode("latin-1").strip()
             return BY_MIME_TYPE.get(kind.removesuffix("-template"))
-    if "[Content_Types].xml" not in names or "xl/workbook.bin" in names:
+    if "[Content_Types].xml" not in names:
         return None
+    if "xl/workbook.bin" in names:
+        return BY_NAME["XLSB"]
     folders = {name.partition("/")[0] for name in names}
     return next((BY_NAME[name] for key, name in _ZIP_FOLDERS.items() if key in folders), None)
 

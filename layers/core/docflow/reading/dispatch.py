@@ -69,7 +69,7 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
         with suppress(Failed):
             deque(read(replace(source, options=options), found), maxlen=0)
         if found.storage == "zip":
-            integrity.check_archive(source.path)
+            integrity.check_archive(source)
         raise reader_error(found.name, _describe(error), rescue="native") from error
 
 

@@ -66,6 +66,8 @@ FORMATS = (
 
     Format("XLSX", "workbooks:read_xlsx", "zip", (".xlsx", ".xlsm", ".xltx"),
            (_OOXML + "spreadsheetml.sheet",), True),
+    Format("XLSB", "workbooks:read_xlsb", "zip", (".xlsb",),
+           ("application/vnd.ms-excel.sheet.binary.macroenabled.12",), True),
     Format("XLS", "workbooks:read_xls", "ole", (".xls", ".xlt"),
            ("application/vnd.ms-excel",), True),
     Format("ODS", "workbooks:read_ods", "zip", (".ods", ".ots"), (_ODF + "spreadsheet",), True),
@@ -87,6 +89,7 @@ FORMATS = (
     Format("DOC", "word:read_converted", "ole", (".doc", ".dot"), ("application/msword",)),
     Format("ODT", "word:read_converted", "zip", (".odt", ".ott"), (_ODF + "text",)),
     Format("FODT", "word:read_converted", "binary", (".fodt",), (_ODF + "text-flat-xml",)),
+    Format("Word XML", "word:read_word_xml", "binary", (), ("application/vnd.ms-wordml",)),
     Format("RTF", "word:read_converted", "binary", (".rtf",), ("application/rtf", "text/rtf")),
 
     Format("HTML", "web:read", "text", (".html", ".htm", ".xhtml"),
@@ -96,6 +99,19 @@ FORMATS = (
     Format("RST", "markup.pandoc:read_rst", "text", (".rst",),
            ("text/x-rst", "text/prs.fallenstein.rst")),
     Format("Org", "markup.pandoc:read_org", "text", (".org",), ("text/org", "text/x-org")),
+    Format("AsciiDoc", "markup.pandoc:read_asciidoc", "text", (".adoc", ".asciidoc"),
+           ("text/asciidoc", "text/x-asciidoc")),
+    Format("LaTeX", "markup.pandoc:read_latex", "text", (".tex", ".latex", ".ltx"),
+           ("text/x-tex", "application/x-tex", "application/x-latex")),
+    Format("JATS", "markup.pandoc:read_jats", "text", (".nxml", ".jats"),
+           ("application/jats+xml",)),
+    Format("DocBook", "markup.pandoc:read_docbook", "text", (".dbk", ".docbook"),
+           ("application/docbook+xml",)),
+    Format("notebook", "markup.notebook:read", "text", (".ipynb",), ("application/x-ipynb+json",)),
+    Format("feed", "markup.feed:read", "text", (".rss", ".atom"),
+           ("application/rss+xml", "application/atom+xml")),
+    Format("subtitles", "markup.subtitles:read", "text", (".vtt", ".srt", ".ass", ".ssa"),
+           ("text/vtt", "application/x-subrip", "text/x-ssa")),
     Format("EPUB", "markup.epub:read", "zip", (".epub",), ("application/epub+zip",)),
 
     Format("text", "plain:read", "text", (".txt", ".text", ".log"), ("text/plain",)),
@@ -107,8 +123,17 @@ FORMATS = (
            ("application/json", "application/x-ndjson")),
 
     Format("EML", "mail:read_eml", "binary", (".eml", ".mht", ".mhtml"), ("message/rfc822",)),
+    Format("EMLX", "mail:read_emlx", "binary", (".emlx",), ("message/x-emlx",)),
     Format("mbox", "mail:read_mbox", "binary", (".mbox",), ("application/mbox",)),
     Format("MSG", "mail:read_msg", "ole", (".msg",), ("application/vnd.ms-outlook",)),
+    Format("TNEF", "mail:read_tnef", "binary", (".tnef",),
+           ("application/vnd.ms-tnef", "application/ms-tnef")),
+    Format("S/MIME", "mail:read_smime", "binary", (".p7m",),
+           ("application/pkcs7-mime", "application/x-pkcs7-mime")),
+    Format("iCalendar", "mail.calendar:read", "text", (".ics", ".ical", ".vcs"),
+           ("text/calendar", "application/ics", "text/x-vcalendar")),
+    Format("vCard", "mail.contacts:read", "text", (".vcf", ".vcard"),
+           ("text/vcard", "text/x-vcard", "text/directory")),
 )
 # fmt: on
 

@@ -76,6 +76,11 @@ class Source:
     """How many messages this file is attached within."""
 
     @property
+    def keeps_hidden(self) -> bool:
+        """Whether what the author hid or deleted is to be read."""
+        return self.options.hidden == "keep"
+
+    @property
     def encoding(self) -> str:
         """The encoding that the option names, or else the detected one."""
         return self.options.encoding or self._detected.name

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from docflow.model.elements import Inline, Span, Style
+from docflow.model.elements import Inline, Span, Style, text_of
 
 
 def join(parts: Sequence[Inline | Span]) -> Inline:
@@ -33,6 +33,14 @@ def substring(content: Inline, start: int, end: int | None = None) -> Inline:
         parts.append(Span(text, span.style, span.href))
         offset += len(span.text)
     return join(parts)
+
+
+def strip(content: Inline) -> Inline:
+    """Return the text without white space at its ends."""
+    if isinstance(content, str):
+        return content.strip()
+    text = text_of(content)
+    return substring(content, len(text) - len(text.lstrip()), len(text.rstrip()))
 
 
 def split(content: Inline, separator: re.Pattern[str]) -> Iterator[Inline]:

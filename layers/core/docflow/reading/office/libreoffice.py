@@ -59,7 +59,7 @@ def convert_to_ooxml(source: Source, extension: Extension, xml_filter: str | Non
     """
     folder = Path(tempfile.mkdtemp(dir=source.scratch)).resolve()
     copy = folder / "document"
-    options = _write_safe_copy(source.path, copy, extension, xml_filter)
+    options = _write_safe_copy(source, copy, extension, xml_filter)
     command = [
         LIBREOFFICE.locate(),
         f"-env:UserInstallation={_write_profile(folder).as_uri()}",
@@ -90,13 +90,14 @@ def _write_profile(folder: Path) -> Path:
 
 
 def _write_safe_copy(
-    path: Path, copy: Path, extension: Extension, xml_filter: str | None
+    source: Source, copy: Path, extension: Extension, xml_filter: str | None
 ) -> list[str]:
     """Write a repaired copy without links, and return the options that LibreOffice needs for it."""
+    path = source.path
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"PK"):
-        with Package(path) as package:
+        with Package(source) as package:
             check_package(package)
             strip_links.copy_package(package, copy, _PARTS_TO_REPAIR[extension])
     elif start.startswith(b"{\\rtf"):

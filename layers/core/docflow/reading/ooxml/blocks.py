@@ -16,6 +16,7 @@ from docflow.model.elements import (
     ReadWarning,
     Table,
     table_elements,
+    text_of,
 )
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.package import Part
@@ -31,8 +32,8 @@ class PictureRef:
     part: Part
 
 
-Block = str | Element | PictureRef | ReadWarning
-"""A string is a paragraph whose category the file does not give."""
+Block = Inline | Element | PictureRef | ReadWarning
+"""Bare text is a paragraph whose category the file does not give."""
 
 HIDDEN = ReadWarning("hidden-content", "Text or shapes that are marked as hidden are left out.")
 STRUCK = ReadWarning(
@@ -44,14 +45,16 @@ MISSING = ReadWarning(
 )
 
 
-def is_paragraph(block: Block) -> TypeGuard[str | Element]:
+def is_paragraph(block: Block) -> TypeGuard[Inline | Element]:
     """Whether the block is text, and not a table, a picture or a warning."""
     return isinstance(block.content if isinstance(block, Element) else block, str | tuple)
 
 
 def block_text(block: Block) -> str:
     """Return the words of a paragraph or a table, with any list number."""
-    return block if isinstance(block, str) else block.text if isinstance(block, Element) else ""
+    if isinstance(block, str | tuple):
+        return text_of(block)
+    return block.text if isinstance(block, Element) else ""
 
 
 def with_category(category: Category, blocks: Iterable[Block]) -> list[Block]:
@@ -59,8 +62,8 @@ def with_category(category: Category, blocks: Iterable[Block]) -> list[Block]:
     return [_categorize(block, category) if is_paragraph(block) else block for block in blocks]
 
 
-def _categorize(paragraph: str | Element, category: Category) -> Element:
-    if isinstance(paragraph, str):
+def _categorize(paragraph: Inline | Element, category: Category) -> Element:
+    if not isinstance(paragraph, Element):
         return Element(category, paragraph)
     return replace(paragraph, category=category, level=None)
 
@@ -75,7 +78,7 @@ def split_cell(blocks: Iterable[Block]) -> tuple[tuple[Inline | Table, ...], lis
                 content.append(table)
             case Element(content=str() | tuple() as text):
                 _add_line(content, spans.join([block.marker, text]))
-            case str():
+            case str() | tuple():
                 _add_line(content, block)
             case _:
                 following.append(block)
@@ -107,7 +110,7 @@ def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
             yield picture_element(block.part.read(), bbox)
         case ReadWarning():
             yield block
-        case str():
+        case str() | tuple():
             if block:
                 yield classify(block, bbox)
         case Element(content=Table() as table):

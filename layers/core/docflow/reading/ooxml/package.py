@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from io import BytesIO
-from pathlib import Path
 from typing import IO, Self
 from urllib.parse import unquote
 from zipfile import ZipFile
@@ -20,7 +19,7 @@ from lxml import etree
 
 from docflow.model.errors import corrupt
 from docflow.reading.ooxml.nodes import SCHEMAS, Node
-from docflow.reading.source import corrupt_on_error
+from docflow.reading.source import Source, corrupt_on_error
 
 BAD_ARCHIVE = "its zip archive cannot be unpacked"
 BAD_XML = "its XML is not well-formed"
@@ -32,9 +31,10 @@ _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comment
 class Package:
     """The open zip archive of an OOXML or OpenDocument file. Use it in a `with` statement."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, source: Source) -> None:
+        self.source = source
         with corrupt_on_error(BAD_ARCHIVE):
-            self.archive = ZipFile(path)
+            self.archive = ZipFile(source.path)
         self._members = {unquote(n).replace("\\", "/").lower(): n for n in self.archive.namelist()}
         self.get = cache(self._get)
         """Returns the part with a name, in any letter case, or None."""

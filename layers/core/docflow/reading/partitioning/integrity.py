@@ -5,7 +5,6 @@ every part, and raise at the first that is missing or malformed.
 """
 
 import posixpath
-from pathlib import Path
 
 from docflow.model.errors import Rejected
 from docflow.reading.ooxml.nodes import R, local_name
@@ -16,9 +15,9 @@ _ALWAYS_LINKED = ("sld", "sldLayout")
 """A slide has a relationship to its layout, and that to its master, though no attribute says so."""
 
 
-def check_archive(path: Path) -> None:
+def check_archive(source: Source) -> None:
     """Raise `corrupt` if any member is unreadable, is malformed XML, or refers to a missing one."""
-    with Package(path) as package:
+    with Package(source) as package:
         try:
             is_whole = all(_is_whole(Part(package, name)) for name in package.archive.namelist())
         except Rejected:

@@ -15,6 +15,7 @@ from docflow.layout.tables.rules import Rule
 from docflow.model import geometry
 from docflow.model.elements import Category, Element, ReadWarning
 from docflow.model.geometry import Box
+from docflow.reading.hidden import left_out
 from docflow.reading.ocr import OcrTask
 from docflow.reading.pdf import images, needs_ocr, outline
 from docflow.reading.pdf.annotations import Annotations, PlacedText, open_annotated_page
@@ -41,10 +42,7 @@ _STRIKEOUT_DEPTH_SHARE = 0.55
 """How far down a strikeout annotation's box its line is."""
 _MIN_HIDDEN_CHARS = 2
 
-_HIDDEN = ReadWarning(
-    "hidden-text",
-    "Text that this page does not show was left out. Set the hidden option to keep to include it.",
-)
+_HIDDEN = left_out("Text that this page does not show")
 _UNKNOWN_GLYPHS = ReadWarning(
     "text-garbled",
     "A font on this page does not say which character some glyphs are. Each is given as U+FFFD.",

@@ -16,7 +16,7 @@ from docflow.reading.source import Source
 
 def read(source: Source) -> Iterator[Item]:
     """Read a PPTX file, with a page for each slide."""
-    with Package(source.path) as package:
+    with Package(source) as package:
         deck = Deck(package.main_part())
         source.limits.enforce(max_pages=len(deck.parts))
         slides = [s for s in deck.slides() if source.pages is None or s.number in source.pages]

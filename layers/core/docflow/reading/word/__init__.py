@@ -16,7 +16,7 @@ from docflow.reading.word.document import WordDocument
 
 def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
     """Read a DOCX file. `is_converted` says that LibreOffice wrote it."""
-    with Package(source.path) as package:
+    with Package(source) as package:
         yield from to_items(WordDocument(package.main_part(), source, is_converted).blocks())
 
 

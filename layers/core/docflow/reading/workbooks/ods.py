@@ -39,7 +39,7 @@ class OdsWorkbook:
         self._column_styles: list[str | None] = []
         self._sheets: list[Worksheet] = []
         self.names: list[str] = []
-        with Package(source.path) as package:
+        with Package(source) as package:
             check_package(package)
             if part := package.get("styles.xml"):
                 for holder in part.root.iterchildren("{*}font-face-decls", "{*}styles"):

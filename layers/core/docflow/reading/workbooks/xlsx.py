@@ -37,7 +37,7 @@ class XlsxWorkbook:
 
     def __init__(self, source: Source) -> None:
         self._scratch = source.scratch
-        self._package = Package(source.path)
+        self._package = Package(source)
         self._main = main = self._package.main_part()
         self._entries = find_all(main.root, "sheets/sheet")
         self.names = [unescape(entry.get("name", "")) for entry in self._entries]
