@@ -9,6 +9,7 @@ import posixpath
 from docflow.model.errors import Rejected
 from docflow.reading.ooxml.nodes import R, local_name
 from docflow.reading.ooxml.package import Package, Part
+from docflow.reading.source import Source
 
 _XML_SUFFIXES = (".xml", ".rels", ".opf")
 _ALWAYS_LINKED = ("sld", "sldLayout")
