@@ -1,7 +1,10 @@
 import base64
+import subprocess
+import sys
 
 import pytest
 
+from docflow.reading.charsets import decode
 from tests.support.reading import read
 
 
@@ -49,3 +52,55 @@ def test_the_byte_order_mark_of_a_mail_body_decides_its_byte_order():
     headers = b"Content-Type: text/plain; charset=utf-16\nContent-Transfer-Encoding: base64\n\n"
 
     assert read("a.eml", headers + body).text == "Grüße"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_overrules_a_named_encoding(encoding):
+    data = "\ufeffGrüße".encode(encoding)
+
+    assert read("a.txt", data, encoding="iso-8859-1").text == "Grüße"
+    assert decode(data, "iso-8859-1")[0] == "Grüße"
+
+
+@pytest.mark.parametrize(
+    ("data", "named", "text"),
+    [
+        (b"\x805\x969", "iso-8859-1", "€5–9"),
+        (b"\x805\x81", "iso-8859-1", "€5"),
+        (b"\xa45", "iso-8859-15", "€5"),
+        (b"\xa6wi\xb1t", "iso-8859-2", "Świąt"),
+        ("€5–9".encode(), "us-ascii", "€5–9"),
+        ("①番".encode("cp932"), "shift_jis", "①番"),
+        ("똠방".encode("cp949"), "euc-kr", "똠방"),
+        ("镕𠀀".encode("gb18030"), "gb2312", "镕𠀀"),
+    ],
+)
+def test_a_named_encoding_is_read_as_a_browser_reads_it(data, named, text):
+    assert read("a.txt", data, encoding=named).text == text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.html", "a.md"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp932", "euc-jp"]
+)
+def test_text_that_ends_in_half_a_character_is_read_up_to_there(name, encoding):
+    text = "Ferry no. 12 leaves at 9: 明日の船は九時に港を出ます。切符は前の日に買ってください"
+    data = f"{text}ね".encode(encoding)[:-1]
+
+    assert read(name, data).elements[0].text == text
+    assert decode(data, encoding)[0] == text
+
+
+@pytest.mark.parametrize("charset", [None, "utf-8", "us-ascii", "x-unknown", "hex", "a\0"])
+def test_a_part_whose_charset_does_not_fit_is_detected(charset):
+    text = "Le café de l’école est fermé cet été"
+
+    assert decode(text.encode("cp1252"), charset) == (text, ("windows-1252", True))
+
+
+def test_ascii_needs_no_detector():
+    code = (
+        "import sys; from tests.support.reading import read; "
+        "read('a.csv', 'a,b'); print('chardet' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -4,26 +4,13 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from itertools import dropwhile
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TextIO
-
-import chardet
-import webencodings
+from typing import TextIO
 
 from docflow.model.errors import DecodeError, Rejected, corrupt
 from docflow.model.options import Limits, Options
-
-_BLOCK_BYTES = 4096
-_MIN_CONFIDENCE = 0.2
-_CONTROLS = bytes([*range(1, 9), 11, 12, *range(16, 27), *range(28, 32), 127])
-# On a short file these outscore the code pages that people still use. The option can name them.
-_RARE_ENCODINGS = (
-    *("mac-greek", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "cp737", "cp775"),
-    *("cp855", "cp856", "cp857", "cp860", "cp861", "cp862", "cp863", "cp864", "cp865", "cp869"),
-    *("cp720", "cp1006", "cp1125", "koi8-t", "kz1048", "ptcp154", "mac-cyrillic"),
-)
+from docflow.reading import charsets
 
 
 def too_deep() -> Rejected:
@@ -47,13 +34,6 @@ def corrupt_on_error(detail: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             raise
         raise corrupt(detail) from error
-
-
-class _DetectedEncoding(NamedTuple):
-    """The name of a codec, and whether other code pages would fit the bytes about as well."""
-
-    name: str
-    is_guess: bool
 
 
 @dataclass(frozen=True)
@@ -82,33 +62,31 @@ class Source:
 
     @property
     def encoding(self) -> str:
-        """The encoding that the option names, or else the detected one."""
-        return self.options.encoding or self._detected.name
+        """The encoding of the byte-order mark, or else of the option, or else the detected one."""
+        return self._encoding.name
 
     @property
     def is_encoding_a_guess(self) -> bool:
         """Whether nothing names the encoding, and the bytes would fit other code pages too."""
-        return not self.options.encoding and self._detected.is_guess
+        return self._encoding.is_guess
 
     @cached_property
-    def _detected(self) -> _DetectedEncoding:
-        # chardet weighs only the start of its input, so a long ASCII opening is skipped. The first
-        # block stays, since it may hold a mark or a declaration.
-        with self.path.open("rb") as file:
-            first, rest = file.read(_BLOCK_BYTES), iter(partial(file.read, _BLOCK_BYTES), b"")
-            blocks = dropwhile(_is_plain_ascii, rest) if first.isascii() else rest
-            return _detect_encoding(b"".join([first, *blocks]))
+    def _encoding(self) -> charsets.Encoding:
+        return charsets.find_encoding(self.path.read_bytes(), self.options.encoding)
 
-    def text(self) -> str:
+    def text(self, newline: str | None = None) -> str:
         """Return the whole file as text, without its byte-order mark."""
-        with self.open_text() as file:
+        with self.open_text(newline) as file:
             return file.read().removeprefix("\ufeff")
 
     @contextmanager
     def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
         """Open the file as text. Bytes that do not fit its encoding raise `bad-encoding`."""
+        codec = charsets.codec_name(self.encoding)
         try:
-            with self.path.open(encoding=self.encoding, newline=newline) as file:
+            with self.path.open(
+                encoding=codec, errors=charsets.SKIP_HARMLESS, newline=newline
+            ) as file:
                 yield file
         except UnicodeError:
             raise Rejected(
@@ -117,36 +95,9 @@ class Source:
             ) from None
 
 
-def _detect_encoding(data: bytes) -> _DetectedEncoding:
-    """Ask chardet, which obeys a byte-order mark, a `<meta charset>` or an XML declaration."""
-    if data.isascii() and b"\0" not in data:  # With a form feed, chardet may take it for EBCDIC.
-        data = data.translate(None, _CONTROLS)
-    found = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=_RARE_ENCODINGS)
-    label = (found["encoding"] or "utf-8").lower()
-    is_guess = found["confidence"] < _MIN_CONFIDENCE and not data.isascii()
-    return _DetectedEncoding(fitting_codec(data, label) or label, is_guess)
-
-
 def fitting_codec(data: bytes, label: str) -> str | None:
     """Return the codec for a charset's label, or None if there is none or the bytes do not fit."""
-    name = codec_name(label)
-    try:
-        data.decode(name)
-    except (LookupError, ValueError):
-        return None
-    return name if data else None  # Python decodes empty bytes under any name at all.
+    return codec_name(label) if charsets._fits(data, label) else None
 
 
-def codec_name(label: str) -> str:
-    """Return the codec that browsers use for a charset's label: Windows-1252 for Latin-1."""
-    known = webencodings.lookup(label)
-    # To a browser `utf-16` is little-endian, where Python's codec obeys the byte-order mark.
-    if known is None or known.name in ("replacement", "utf-16le"):
-        return label
-    # Python knows these by their usual names too, which read better in a manifest than cp1252.
-    return str(known.name if known.name.startswith("windows-125") else known.codec_info.name)
-
-
-def _is_plain_ascii(block: bytes) -> bool:
-    """Whether the block is ASCII, without the escapes that ISO-2022-JP is made of."""
-    return block.isascii() and b"\x1b" not in block
+codec_name = charsets.codec_name
