@@ -3,7 +3,6 @@
 import math
 import struct
 from collections.abc import Mapping, Sequence
-from itertools import batched
 from typing import TYPE_CHECKING
 
 from docflow.model.options import Limits
@@ -74,10 +73,11 @@ def write_compound_file(root: Storage) -> bytes:
         *(mini_start, len(mini_table) // _SECTOR_BYTES, [*difat, _END_OF_CHAIN][0], len(difat)),
     )
     listing = _pack(fat[:_LISTED_IN_HEADER], _LISTED_IN_HEADER)
-    more = batched(fat[_LISTED_IN_HEADER:], _LISTED_IN_DIFAT_SECTOR, strict=False)
+    starts = range(_LISTED_IN_HEADER, len(fat), _LISTED_IN_DIFAT_SECTOR)
     difat_sectors = (
-        _pack(listed, _LISTED_IN_DIFAT_SECTOR) + _pack([following], 1)
-        for listed, following in zip(more, [*difat[1:], _END_OF_CHAIN], strict=False)
+        _pack(fat[start:][:_LISTED_IN_DIFAT_SECTOR], _LISTED_IN_DIFAT_SECTOR)
+        + _pack([following], 1)
+        for start, following in zip(starts, [*difat[1:], _END_OF_CHAIN], strict=False)
     )
     return b"".join([header, listing, sectors.data, sectors.packed_table(), *difat_sectors])
 
