@@ -160,3 +160,10 @@ def test_broken_data_is_refused_with_its_line(name, text):
     with pytest.raises(Rejected, match="line 2") as refusal:
         read(name, text)
     assert refusal.value.code == "corrupt"
+
+
+def test_a_very_long_path_is_written_whole_only_once():
+    key = "k" * 1000
+    first, second = read("a.json", f'{{"{key}": [{{"a": 1}}, {{"a": 2}}]}}').texts
+    assert first == f"{key}[0]\na: 1"
+    assert second == f"{key[:50]}…{key[:49]}[1]\na: 2"

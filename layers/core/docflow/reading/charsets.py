@@ -11,7 +11,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_BEYOND_ASCII = re.compile(rb"[\0\x1b\x80-\xff]")
+_BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 """UTF-16 has null bytes, and ISO-2022-JP has escapes."""
 _HEAD_BYTES = 4096
 _MIN_CONFIDENCE = 0.2

@@ -7,9 +7,12 @@ between lines, at a sentence's end where there is one, so that no element grows 
 import re
 from collections.abc import Iterator
 
-from docflow.model.elements import Item
+from docflow.model.elements import Inline, Item, Span, Style
+from docflow.reading.hidden import left_out
 from docflow.reading.source import Source
-from docflow.text.classify import classify_all
+from docflow.reading.terminal import STRIKE_MARK, Terminal
+from docflow.text import spans
+from docflow.text.classify import classify
 from docflow.text.patterns import BULLET, LIST_MARKER, ends_sentence
 
 _LINE = re.compile(r"([^\n\f]*)[\n\f]?")
@@ -20,12 +23,21 @@ _MAX_PARAGRAPH_CHARS = 3000
 
 def read(source: Source) -> Iterator[Item]:
     """Read a text file."""
-    return read_text(source.text())
+    return read_text(source.text(newline=""), source.keeps_hidden)
 
 
-def read_text(text: str) -> Iterator[Item]:
-    """Split text into paragraphs and classify them."""
-    return classify_all(_paragraphs(text))
+def read_text(text: str, keeps_hidden: bool = False) -> Iterator[Item]:
+    """Split text, as a terminal would show it, into paragraphs and classify them."""
+    terminal = Terminal(shows_concealed=keeps_hidden)
+    for paragraph in _paragraphs(terminal.show(text)):
+        yield classify(_with_strikes(paragraph) if STRIKE_MARK in paragraph else paragraph)
+    if terminal.has_concealed_text:
+        yield left_out("Text that the terminal concealed")
+
+
+def _with_strikes(paragraph: str) -> Inline:
+    parts = enumerate(paragraph.split(STRIKE_MARK))
+    return spans.join([Span(text, Style.STRIKE) if place % 2 else text for place, text in parts])
 
 
 def _paragraphs(text: str) -> Iterator[str]:
