@@ -16,7 +16,7 @@ import pytest
 import docflow
 from docflow.decoding.tasks import Decode, ReadRange
 from docflow.decoding.worker import perform
-from docflow.model.manifest import Revision
+from docflow.model.manifest import Manifest, Revision
 from docflow.model.options import Limits
 from docflow.reading.formats import FORMATS
 from docflow.reading.programs import LIBREOFFICE, TESSERACT
@@ -85,13 +85,15 @@ def test_an_option_gives_its_golden_output(name):
 def test_a_long_pdf_read_in_ranges_gives_the_same_as_read_whole(tmp_path):
     file = HERE / "inputs/handbook.pdf"
     whole = docflow.decode(file, tmp_path / "whole")
-    task = {"path": file, "revision": Revision.from_model(whole), "limits": Limits()}
+    revision = Revision.from_model(whole)
+    task = {"path": file, "revision": revision.spec, "limits": Limits()}
     ranges = {
         tmp_path / str(pages): pages for pages in ((1, 2), (3, 37), (38, len(whole.children)))
     }
 
     for part, pages in ranges.items():
         perform(ReadRange(**task, pages=pages, part=part), tmp_path)
-    joined = perform(Decode(**task, root=tmp_path, parts=tuple(ranges)), tmp_path)
+    outcome = perform(Decode(**task, root=tmp_path, parts=tuple(ranges)), tmp_path)
+    joined = Manifest.from_outcome(revision, outcome)
 
     assert snapshot_of(joined, tmp_path) == snapshot_of(whole, tmp_path / "whole")

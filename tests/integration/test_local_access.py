@@ -102,7 +102,7 @@ def test_a_container_is_answered_only_with_the_credentials_of_this_run(tmp_path,
     file, key = tmp_path / "local-env.json", "a b+é/../%41?.txt"
     with serving("--sam-env", file) as (endpoint, _):
         written = StackSettings.from_environment(json.loads(file.read_text())["DecoderFunction"])
-        settings = written.model_copy(update={"endpoint_url": endpoint})
+        settings = written.replace(endpoint_url=endpoint)
         aws = as_a_container(settings.connect())
 
         aws.s3.put_object(Bucket=BUCKET, Key=key, Body=SECRET, Metadata={"a_b": "c  d"})
@@ -112,7 +112,7 @@ def test_a_container_is_answered_only_with_the_credentials_of_this_run(tmp_path,
         assert aws.dynamodb.scan(TableName=settings.library_table)["Count"] == 0
         assert file.stat().st_mode & 0o777 == 0o600
         for wrong in ("endpoint_access_key_id", "endpoint_secret_access_key"):
-            stranger = as_a_container(settings.model_copy(update={wrong: "local"}).connect())
+            stranger = as_a_container(settings.replace(**{wrong: "local"}).connect())
             with pytest.raises(ClientError, match="credentials that `docflow serve --sam-env`"):
                 stranger.s3.get_object(Bucket=BUCKET, Key=key)
             with pytest.raises(ClientError, match="403"):

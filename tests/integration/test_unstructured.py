@@ -46,7 +46,7 @@ def elements_and_texts(stack, manifest):
     texts = {child.id: stack.objects.read(child.key).decode() for child in manifest.published}
     assert {event["metadata"]["id"]: event["text"] for event in events} == texts
     assert stack.announced() == [("Decoded", 1)]
-    records = map(ElementRecord.from_json, stack.objects.lines(manifest.elements_key))
+    records = map(ElementRecord.model_validate_json, stack.objects.lines(manifest.elements_key))
     found = [(each, each.text_in(texts[each.child_id])) for each in records if each.char_length]
     for child_id, text in texts.items():
         assert "\n\n".join(own for each, own in found if each.child_id == child_id) == text

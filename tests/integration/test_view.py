@@ -70,7 +70,9 @@ def decoded(tmp_path):
 @pytest.fixture
 def made(tmp_path):
     def make(*items, **fields):
-        return write_tree(items, isinstance(items[0], Page), REVISION.replace(**fields), tmp_path)
+        revision = REVISION.replace(**fields)
+        outcome = write_tree(items, isinstance(items[0], Page), revision.spec, tmp_path)
+        return Manifest.from_outcome(revision, outcome)
 
     return make
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from docflow.chunking.folder import read_chunk_list, write_chunks
 from docflow.grouping.tree import write_tree
 from docflow.model.elements import Category, Cell, Element, Page, Picture, Table, table_elements
-from docflow.model.manifest import Origin, Revision
+from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.options import Options
 
 
@@ -29,7 +29,8 @@ def chunked(tmp_path_factory):
         revision = Revision(
             id="d", revision=1, file_name="a", title="a", options=Options(**options), source=source
         )
-        manifest = write_tree(items, isinstance(items[0], Page), revision, root)
+        outcome = write_tree(items, isinstance(items[0], Page), revision.spec, root)
+        manifest = Manifest.from_outcome(revision, outcome)
         write_chunks(manifest, root)
         text = "\n\n".join((root / c.key).read_text("utf-8") for c in manifest.published)
         return [

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from docflow.grouping.tree import write_tree
 from docflow.model.elements import Category, Element, Page, Picture, ReadWarning, Table
-from docflow.model.manifest import Origin, Revision
+from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.options import Options, SectionStrategy
 from docflow.model.text import sanitize_text
 from docflow.rendering import plain
@@ -38,7 +38,8 @@ def grouped(items, **options):
     revision = Revision(id="d", revision=1, file_name="k", title="k", options=chosen, source=origin)
     has_pages = any(isinstance(item, Page) for item in items)
     with tempfile.TemporaryDirectory() as folder:
-        manifest = write_tree(iter(items), has_pages, revision, Path(folder))
+        outcome = write_tree(iter(items), has_pages, revision.spec, Path(folder))
+        manifest = Manifest.from_outcome(revision, outcome)
         stored = {c.id: Path(folder, c.key).read_bytes() for c in manifest.children}
         lines = Path(folder, manifest.elements_key).read_bytes().splitlines()
     return SimpleNamespace(

@@ -2,8 +2,9 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
-from typing import Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 from samtranslator.translator.transform import transform
@@ -97,16 +98,17 @@ def test_it_fits_a_new_account_with_no_parameter_given():
     assert (ROOT / "template.yaml").stat().st_size < 51_200
 
 
-@pytest.mark.parametrize("name", [*Options.model_fields, *Limits.model_fields])
+@pytest.mark.parametrize("name", [*Options.names(), *Limits.names()])
 def test_each_option_is_a_parameter_that_reaches_the_function(name):
-    field = (Options.model_fields | Limits.model_fields)[name]
+    (field,) = (each for each in fields(Options) + fields(Limits) if each.name == name)
+    kind = (get_type_hints(Options) | get_type_hints(Limits))[name]
     parameter = SOURCE["Parameters"][parameter_name(name)]
     variables = SOURCE["Resources"]["DecoderFunction"]["Properties"]["Environment"]["Variables"]
 
     assert variables[Options.variable_name(name)] == {"!Ref": parameter_name(name)}
-    assert parameter["Description"] == field.description
-    if get_origin(field.annotation) is Literal:
-        assert parameter["AllowedValues"] == list(get_args(field.annotation))
+    assert parameter["Description"] == field.metadata["description"]
+    if get_origin(kind) is Literal:
+        assert parameter["AllowedValues"] == list(get_args(kind))
 
 
 def test_the_parameters_default_to_the_options_own_defaults():

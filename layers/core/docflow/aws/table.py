@@ -11,6 +11,7 @@ from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 from pydantic import BaseModel
 
 from docflow.aws.batches import retry_failed_entries, run_concurrently, split_batches
+from docflow.model.value import Value
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -21,7 +22,7 @@ _MAX_CONCURRENT_BATCHES = 8
 """A document's items share a partition, which takes 1,000 writes a second."""
 
 
-def to_item(value: BaseModel) -> DynamoItem:
+def to_item(value: BaseModel | Value) -> DynamoItem:
     """Convert a model to an item. Floats become decimals, since boto3 refuses floats."""
     return dict(json.loads(value.model_dump_json(), parse_float=Decimal))
 

@@ -15,7 +15,8 @@ from docflow.chunking.splitters import Segment
 from docflow.chunking.tasks import ChunkTask, Parent
 from docflow.model import keys
 from docflow.model.elements import Category, ElementRecord, Outline, push_heading
-from docflow.model.manifest import Child, FrozenModel
+from docflow.model.manifest import FrozenModel
+from docflow.model.outcome import Child
 
 _MAX_LEADING_HEADINGS = 10
 """This many of a topic's first elements are searched for its last heading and its body's start."""
@@ -62,7 +63,7 @@ def _read_elements(
     text: TextIO, lines: Iterable[bytes], outline: Outline
 ) -> Iterator[_StoredElement]:
     position, topic, follows_heading = 0, 0, False
-    for element in map(ElementRecord.from_json, lines):
+    for element in map(ElementRecord.model_validate_json, lines):
         if length := element.char_length:
             text.read(element.char_offset - position)
             segment = Segment.from_slice(element.char_offset, text.read(length))

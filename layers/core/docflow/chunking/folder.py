@@ -7,7 +7,8 @@ from pathlib import Path
 from docflow.chunking.chunks import split_into_chunks
 from docflow.chunking.tasks import plan_chunk_tasks
 from docflow.model import keys
-from docflow.model.manifest import Child, Manifest
+from docflow.model.manifest import Manifest
+from docflow.model.outcome import Child
 
 
 def write_chunks(manifest: Manifest, root: Path) -> None:

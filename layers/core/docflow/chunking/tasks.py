@@ -5,7 +5,8 @@ from itertools import groupby
 from pathlib import Path
 
 from docflow.model.elements import Category, ElementRecord, Outline, push_heading
-from docflow.model.manifest import Child, FrozenModel, Manifest, Revision
+from docflow.model.manifest import FrozenModel, Manifest, Revision
+from docflow.model.outcome import Child
 
 
 class Parent(FrozenModel):
@@ -35,7 +36,7 @@ def plan_chunk_tasks(manifest: Manifest, get_file: Callable[[str], Path]) -> Ite
     outline: Outline = ()
     end = 0
     with get_file(manifest.elements_key or "").open("rb") as file:
-        lines = ((len(line), ElementRecord.from_json(line)) for line in file)
+        lines = ((len(line), ElementRecord.model_validate_json(line)) for line in file)
         for child_id, own in groupby(lines, lambda line: line[1].child_id):
             child, start, headings = manifest.children[positions[child_id]], end, []
             for size, element in own:

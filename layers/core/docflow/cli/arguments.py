@@ -3,15 +3,18 @@
 import argparse
 import os
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args, get_type_hints
 
 from docflow.model.flows import BUILTIN_FLOWS, Flow
 from docflow.model.knowledge import HitKind
-from docflow.model.options import Limits, Options, to_kebab_case
+from docflow.model.options import Configuration, Limits, Options, to_kebab_case
 
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 """Adds a subcommand, given its name, its handler as `module:function`, and a summary."""
+
+C = TypeVar("C", bound=Configuration)
 
 _LABELS = ("title", "user", "collection")
 _YEAR = 365 * 24 * 3600
@@ -39,16 +42,18 @@ def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
     """Add a flag for each decoding option and, if `limits` is true, for each limit."""
     for model in (Options, Limits) if limits else (Options,):
         group = parser.add_argument_group(f"decoding {model.__name__.lower()}")
-        for name, field in model.model_fields.items():
-            flag, about = f"--{to_kebab_case(name)}", field.description
-            if field.annotation is bool:
+        types = get_type_hints(model)
+        for field in fields(model):
+            name, about = field.name, field.metadata["description"]
+            flag = f"--{to_kebab_case(name)}"
+            if types[name] is bool:
                 group.add_argument(flag, action=argparse.BooleanOptionalAction, help=about)
                 continue
-            allowed = BUILTIN_FLOWS if name == "flow" else get_args(field.annotation)
+            allowed = BUILTIN_FLOWS if name == "flow" else get_args(types[name])
             if choices := [choice for choice in allowed if isinstance(choice, str)]:
                 about = f"{about}: {', '.join(choices)}"
             default = f" (default: {field.default})" if field.default else ""
-            metavar = "N" if field.annotation is int else "NAME"
+            metavar = "N" if types[name] is int else "NAME"
             group.add_argument(flag, metavar=metavar, help=f"{about}{default}")
 
 
@@ -64,7 +69,7 @@ def add_extraction(parser: argparse.ArgumentParser) -> None:
     """Add the flags for a flow's ontology, row schema and token cap."""
     parser.add_argument("--ontology", type=Path, metavar="FILE", help="OWL, as Turtle or RDF/XML")
     parser.add_argument("--row-schema", type=Path, metavar="FILE", help="YAML or JSON")
-    about = f"for one document (default: {Flow.model_fields['token_cap'].default})"
+    about = f"for one document (default: {Flow.token_cap})"
     parser.add_argument("--token-cap", metavar="N", help=about)
 
 
@@ -74,13 +79,15 @@ def add_search(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--limit", type=int, default=5, metavar="N", help="hits (default: 5)")
 
 
+def read_configuration(model: type[C], args: argparse.Namespace) -> C:
+    """Return the options or the limits, each from its flag, the environment or its default."""
+    return model.from_environment(os.environ).with_overrides(model.select_own(vars(args)))
+
+
 def read_options(args: argparse.Namespace) -> dict[str, object]:
-    """Return every option and limit, validated, from its flag, the environment or its default."""
-    chosen: dict[str, object] = {}
-    for model in (Options, Limits):
-        values = model.from_environment(os.environ).with_overrides(model.select_own(vars(args)))
-        chosen |= values.model_dump(exclude_none=True)
-    return chosen
+    """Return every option and limit by its name."""
+    options, limits = read_configuration(Options, args), read_configuration(Limits, args)
+    return options.model_dump(exclude_none=True) | limits.model_dump()
 
 
 def read_labels(args: argparse.Namespace) -> dict[str, str]:

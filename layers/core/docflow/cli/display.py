@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
-from docflow.model.manifest import Child, Manifest, Problem
+from docflow.model.manifest import Manifest
+from docflow.model.outcome import Child, Problem
 from docflow.model.record import Record
 from docflow.model.text import escape_key, sanitize_text
 

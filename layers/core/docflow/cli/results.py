@@ -9,7 +9,7 @@ from rich.text import Text
 from docflow.cli import display
 from docflow.client.progress import Extraction
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, Sourced
-from docflow.model.manifest import Problem
+from docflow.model.outcome import Problem
 from docflow.model.text import sanitize_text
 
 

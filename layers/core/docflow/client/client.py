@@ -21,8 +21,9 @@ from docflow.library.bucket import LibraryBucket
 from docflow.model import rdf
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Hit, HitKind, SearchRequest, SourcedFact, SourcedRow
-from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest
+from docflow.model.manifest import DEFAULT_SCOPE, Manifest
 from docflow.model.options import DEFAULT_TIMEOUT
+from docflow.model.outcome import Child
 from docflow.model.ownership import Owner
 from docflow.model.record import Record, Status
 

@@ -16,7 +16,8 @@ from docflow.library.bucket import LibraryBucket
 from docflow.model import keys
 from docflow.model.errors import Failed
 from docflow.model.knowledge import Fact
-from docflow.model.manifest import Child, Manifest
+from docflow.model.manifest import Manifest
+from docflow.model.outcome import Child
 from docflow.model.record import Record
 from docflow.model.text import SEPARATOR
 from docflow.model.uploads import Location

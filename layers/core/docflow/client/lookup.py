@@ -7,7 +7,8 @@ from unicodedata import normalize
 from docflow.client.stack import LibraryError, Stack
 from docflow.model import keys
 from docflow.model.errors import Failed
-from docflow.model.manifest import Child, Manifest, Problem, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Child, Problem
 from docflow.model.record import Record, Status
 from docflow.model.text import key_spellings
 from docflow.model.uploads import Location, Upload

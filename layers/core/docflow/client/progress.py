@@ -6,7 +6,8 @@ from datetime import datetime
 from docflow.aws.batches import RetryLater
 from docflow.client import lookup
 from docflow.client.stack import Stack
-from docflow.model.manifest import FrozenModel, Problem, Revision
+from docflow.model.manifest import FrozenModel, Revision
+from docflow.model.outcome import Problem
 from docflow.model.record import Record
 from docflow.model.uploads import Location, Upload
 

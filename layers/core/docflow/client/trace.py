@@ -10,7 +10,8 @@ from docflow.model import keys
 from docflow.model.elements import ElementRecord
 from docflow.model.geometry import Box
 from docflow.model.knowledge import Fact
-from docflow.model.manifest import Child, FrozenModel, Manifest, Origin, Problem
+from docflow.model.manifest import FrozenModel, Manifest, Origin
+from docflow.model.outcome import Child, Problem
 
 
 class ElementBox(FrozenModel):
@@ -91,7 +92,9 @@ def _overlapping_elements(
         return
     starts = {each.id: each.char_offset or 0 for each in manifest.children}
     end = child.char_offset + (child.char_length or 0)
-    for element in map(ElementRecord.from_json, stack.objects.lines(manifest.elements_key or "")):
+    for element in map(
+        ElementRecord.model_validate_json, stack.objects.lines(manifest.elements_key or "")
+    ):
         start = starts[element.child_id] + element.char_offset
         if start >= end:
             return

@@ -5,18 +5,22 @@ import os
 import shutil
 import tempfile
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import psutil
 from pydantic import PrivateAttr, ValidationError
 
 from docflow.chunking.folder import read_chunk_list, write_chunks
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
-from docflow.decoding.tasks import Decode
+from docflow.decoding.tasks import Answer, Decode
 from docflow.model import keys
 from docflow.model.errors import Rejected
-from docflow.model.manifest import DEFAULT_SCOPE, Child, Manifest, Origin, Revision
+from docflow.model.machine import usable_memory
+from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Revision
 from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options
+from docflow.model.outcome import Child, Outcome
 from docflow.model.text import SEPARATOR, sanitize_text, short_title
 
 _per_thread = threading.local()
@@ -66,22 +70,44 @@ def decode(
         check_flow(chosen.flow)
     except Rejected as error:
         raise ValueError(error.message) from None
-    file = Path(path).resolve()
-    temporary = tempfile.TemporaryDirectory(prefix="docflow-") if out is None else None
-    root = Path(temporary.name if temporary else out or "").resolve()
-    revision = Revision(
-        id=keys.file_id(str(file)),
-        revision=1,
-        file_name=Path(path).name,
-        title=short_title(title or Path(path).name),
-        user=user,
-        collection=collection,
-        options=chosen,
-        source=_describe_source(file, limits),
-    )
-    document = Document.from_model(_decode_into(root, file, revision, limits, timeout))
-    document._root, document._keep_alive = root, temporary
-    return document
+    decoder = FileDecoder(out, chosen, limits, timeout, title, user, collection)
+    return decoder.decode(path, _get_supervisor())
+
+
+@dataclass(frozen=True)
+class FileDecoder:
+    """Decodes files into one folder, with the same options and labels."""
+
+    out: str | os.PathLike[str] | None
+    options: Options
+    limits: Limits
+    timeout: float
+    title: str | None = None
+    user: str = DEFAULT_SCOPE
+    collection: str = DEFAULT_SCOPE
+
+    def decode(
+        self, path: str | os.PathLike[str], supervisor: Supervisor, memory_share: float = 1
+    ) -> Document:
+        """Decode a file in the supervisor's worker, which may use that share of the memory."""
+        file = Path(path).resolve()
+        temporary = tempfile.TemporaryDirectory(prefix="docflow-") if self.out is None else None
+        root = Path(temporary.name if temporary else self.out or "").resolve()
+        revision = Revision(
+            id=keys.file_id(str(file)),
+            revision=1,
+            file_name=Path(path).name,
+            title=short_title(self.title or Path(path).name),
+            user=self.user,
+            collection=self.collection,
+            options=self.options,
+            source=_describe_source(file, self.limits),
+        )
+        resources = ResourceLimits(self.timeout, int(usable_memory() * memory_share))
+        run = partial(supervisor.run, limits=resources)
+        document = Document.from_model(_decode_into(root, file, revision, self.limits, run))
+        document._root, document._keep_alive = root, temporary
+        return document
 
 
 def check_flow(name: object) -> None:
@@ -100,7 +126,7 @@ def _describe_source(file: Path, limits: Limits) -> Origin:
 
 
 def _decode_into(
-    root: Path, file: Path, revision: Revision, limits: Limits, timeout: float
+    root: Path, file: Path, revision: Revision, limits: Limits, run: Callable[[Decode], Answer]
 ) -> Manifest:
     """Decode a file under `root`. An unchanged file keeps its revision and its children's ids."""
     current = root / keys.manifest_key(revision.id)
@@ -112,10 +138,10 @@ def _decode_into(
 
         def decode_as(**numbering: object) -> Manifest:
             numbered = revision.replace(**numbering)
-            task = Decode(path=link, revision=numbered, limits=limits, root=Path(work))
-            answer = _get_supervisor().run(task, ResourceLimits(timeout, _memory_limit()))
-            assert isinstance(answer, Manifest)
-            return answer
+            task = Decode(path=link, revision=numbered.spec, limits=limits, root=Path(work))
+            answer = run(task)
+            assert isinstance(answer, Outcome)
+            return Manifest.from_outcome(numbered, answer)
 
         if previous and _is_unchanged(previous, revision):
             manifest = decode_as(revision=previous.revision, started_at=previous.started_at)
@@ -149,7 +175,7 @@ def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
     The manifest holds the detected type and encoding, which the request need not have given.
     """
     encoding = revision.options.encoding or previous.options.encoding
-    options = revision.options.model_copy(update={"encoding": encoding})
+    options = revision.options.replace(encoding=encoding)
     as_found = revision.replace(kind=previous.kind, options=options)
     same_code = previous.component_version == revision.component_version
     return same_code and as_found.fingerprint() == previous.fingerprint()
@@ -172,10 +198,6 @@ def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Pa
     if not manifest.error:
         for number in set(_list_revisions(current.parent)) - {manifest.revision}:
             shutil.rmtree(root / keys.revision_prefix(manifest.id, number))
-
-
-def _memory_limit() -> int:
-    return int(psutil.virtual_memory().total * 0.8)
 
 
 def _get_supervisor() -> Supervisor:

@@ -3,18 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-
-from pydantic import ConfigDict, TypeAdapter
+from typing import TYPE_CHECKING
 
 from docflow.model.elements import Item
-from docflow.model.manifest import PageRange
+from docflow.model.outcome import PageRange
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 MAX_RANGES = 2000
 """All of a document's ranges are listed in its record, which holds 400 KB."""
-
-_ITEM: TypeAdapter[Item] = TypeAdapter(
-    Item, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-)
 
 
 def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[PageRange, ...]:
@@ -31,12 +29,20 @@ def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[Pag
 
 def save(items: Iterable[Item], part: Path) -> None:
     """Write the items as JSON Lines. pydantic's own JSON would refuse a lone surrogate."""
+    adapter = _item_adapter()
     with part.open("w", encoding="ascii") as file:
-        file.writelines(json.dumps(_ITEM.dump_python(item, mode="json")) + "\n" for item in items)
+        file.writelines(json.dumps(adapter.dump_python(item, mode="json")) + "\n" for item in items)
 
 
 def load(parts: Iterable[Path]) -> Iterator[Item]:
     """Yield the items that `save` wrote to each file, in order."""
+    adapter = _item_adapter()
     for part in parts:
         with part.open("rb") as file:
-            yield from (_ITEM.validate_python(json.loads(line)) for line in file)
+            yield from (adapter.validate_python(json.loads(line)) for line in file)
+
+
+def _item_adapter() -> "TypeAdapter[Item]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Item, config={"ser_json_bytes": "base64", "val_json_bytes": "base64"})

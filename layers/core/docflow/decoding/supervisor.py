@@ -5,26 +5,33 @@ The process stays warm between documents. It is reached by plain pipes, since La
 """
 
 import os
+import pickle
 import select
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import weakref
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import psutil
-
-from docflow.decoding.tasks import ANSWER, TASK, Answer, Task
+from docflow.decoding.tasks import Answer, Task
 from docflow.model.errors import Failed, out_of_memory
-from docflow.model.manifest import Manifest
+from docflow.model.outcome import Outcome
+from docflow.model.value import adapter
+
+if TYPE_CHECKING:
+    import psutil
 
 _COMMAND = (sys.executable, "-P", "-m", "docflow.decoding.worker")
 _SECONDS_BETWEEN_CHECKS = 0.1
+_START_SECONDS = 0.3
+"""Memory is not checked while the worker starts, which spares a small file the cost of psutil."""
 _SECONDS_BETWEEN_PROCESS_SCANS = 0.5
 """Finding the programs that the worker started means a look at every process on the machine."""
 # The worker inherits only variables with these prefixes, and so no credentials.
@@ -50,19 +57,21 @@ class Supervisor:
         self._workspace = workspace
         self._command = command
         self._worker: _Worker | None = None
+        self.interrupt = threading.Event()
+        """Another thread sets this to make `run` kill the worker and raise `KeyboardInterrupt`."""
 
     def run(self, task: Task, limits: ResourceLimits) -> Answer:
-        """Return the worker's answer, or a failed manifest if it crashes or passes a limit."""
-        worker = self.warm_up()
+        """Return the worker's answer, or a failed outcome if it crashes or passes a limit."""
+        if self._worker and self._worker.is_used and self._worker.memory() > limits.memory / 2:
+            self.close()  # Memory that the last document left in use must not count against this.
         try:
-            answer = ANSWER.validate_json(worker.ask(TASK.dump_json(task), limits))
+            line = self.warm_up().ask(pickle.dumps(task), limits, self.interrupt)
+            answer: Answer = adapter(Answer).validate_json(line)
         except BaseException as error:
             self.close()
             if isinstance(error, Failed):
-                return Manifest.from_error(task.revision, error)
+                return Outcome.from_error(task.revision, error)
             raise
-        if worker.memory() > limits.memory / 2:
-            self.close()  # Memory that this document left in use must not count against the next.
         return answer
 
     def warm_up(self) -> "_Worker":
@@ -96,6 +105,8 @@ class _Worker:
             start_new_session=True,
         )
         self.stop = weakref.finalize(self, _stop, self._process, folder, os.getpid())
+        self.is_used = False
+        self._started = time.monotonic()
         self._programs: list[psutil.Process] = []
         self._next_process_scan = 0.0
 
@@ -103,28 +114,35 @@ class _Worker:
         """Whether the process runs. It counts as dead in a fork of its parent."""
         return self._process.poll() is None
 
-    def ask(self, line: bytes, limits: ResourceLimits) -> bytes:
+    def ask(self, task: bytes, limits: ResourceLimits, interrupt: threading.Event) -> bytes:
         """Send a task and return the answer. Raise `Failed` on a crash or at a limit."""
         tasks, answers = self._process.stdin, self._process.stdout
         assert tasks
         assert answers
+        self.is_used = True
         deadline = time.monotonic() + limits.seconds
         with suppress(BrokenPipeError):
-            tasks.write(line + b"\n")
+            tasks.write(task)
         answer = bytearray()
         while not answer.endswith(b"\n"):
             if select.select([answers], [], [], _SECONDS_BETWEEN_CHECKS)[0]:
                 if not (received := answers.read(2**20)):
                     raise _crashed(self._process.wait())
                 answer += received
+            elif interrupt.is_set():
+                raise KeyboardInterrupt
             elif time.monotonic() > deadline:
                 raise _timeout(limits.seconds)
-            elif self.memory() > limits.memory:
+            elif (
+                time.monotonic() > self._started + _START_SECONDS and self.memory() > limits.memory
+            ):
                 raise out_of_memory()
         return bytes(answer)
 
     def memory(self) -> int:
         """Return the resident bytes of the worker and of the programs that it started."""
+        import psutil
+
         total = 0
         with suppress(psutil.Error):
             worker = psutil.Process(self._process.pid)

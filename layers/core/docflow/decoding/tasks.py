@@ -1,24 +1,25 @@
-"""The worker process's tasks and answers, which cross a pipe as JSON."""
+"""The worker process's tasks and answers.
+
+A task crosses the pipe as a pickle. An answer crosses as JSON and is validated, since the worker
+opens files that cannot be trusted.
+"""
 
 from pathlib import Path
-from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
-
-from docflow.model.manifest import FrozenModel, Manifest, PageRange, Revision
 from docflow.model.options import Limits
+from docflow.model.outcome import Outcome, PageRange, RevisionSpec
+from docflow.model.value import Value
 
 
-class _Task(FrozenModel):
+class _Task(Value):
     path: Path
-    revision: Revision
+    revision: RevisionSpec
     limits: Limits
 
 
 class Decode(_Task):
     """A task to write the document's children under `root`."""
 
-    do: Literal["decode"] = "decode"
     root: Path
     split_above: float | None = None
     """Answer with `Split` instead if reading is estimated at more seconds than this."""
@@ -29,20 +30,16 @@ class Decode(_Task):
 class ReadRange(_Task):
     """A task to read some pages, and save their items to the file `part`."""
 
-    do: Literal["read-range"] = "read-range"
     pages: PageRange
     part: Path
 
 
-class Split(FrozenModel):
+class Split(Value):
     """The answer that a document is too slow to read whole, with the page ranges to read."""
 
     ranges: tuple[PageRange, ...]
 
 
 Task = Decode | ReadRange
-Answer = Manifest | Split | None
-"""A manifest gives the outcome, good or bad. None says that a range was read."""
-
-TASK: TypeAdapter[Task] = TypeAdapter(Annotated[Task, Field(discriminator="do")])
-ANSWER: TypeAdapter[Answer] = TypeAdapter(Answer)
+Answer = Outcome | Split | None
+"""None says that a range was read."""

@@ -1,11 +1,13 @@
 """The process that opens documents: detect the format, read it, and write its children.
 
-`supervisor.py` starts it with no credentials, sends it one task a line, and kills it if need be.
+`supervisor.py` starts it with no credentials, sends it one task at a time, and kills it if need be.
 """
 
 import errno
 import gc
+import json
 import os
+import pickle
 import shutil
 import signal
 import tempfile
@@ -15,11 +17,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from docflow.decoding import parts
-from docflow.decoding.tasks import ANSWER, TASK, Answer, Decode, ReadRange, Split, Task
+from docflow.decoding.tasks import Answer, Decode, ReadRange, Split, Task
 from docflow.grouping.tree import write_tree
 from docflow.model import keys
 from docflow.model.errors import DecodeError, Failed, out_of_memory
-from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Outcome, RevisionSpec
 from docflow.reading import dispatch
 from docflow.reading.formats import Format
 from docflow.reading.source import Source
@@ -29,7 +31,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def perform(task: Task, scratch: Path) -> Answer:
-    """Carry out a task. If the file cannot be decoded, return a manifest with the error."""
+    """Carry out a task. If the file cannot be decoded, return an outcome with the error."""
     revision = task.revision
     source = Source(
         task.path, revision.file_name, scratch, revision.options, task.limits, revision.kind
@@ -37,7 +39,7 @@ def perform(task: Task, scratch: Path) -> Answer:
     try:
         found = dispatch.identify(source)
         encoding = source.encoding if found.storage == "text" else None
-        options = revision.options.model_copy(update={"encoding": encoding})
+        options = revision.options.replace(encoding=encoding)
         revision = revision.replace(kind=found.kind, options=options)
         if isinstance(task, ReadRange):
             pages = range(task.pages[0], task.pages[1] + 1)
@@ -45,14 +47,14 @@ def perform(task: Task, scratch: Path) -> Answer:
             return None
         return _split(task, source, found) or _decode(task, revision, source, found)
     except DecodeError as error:
-        return Manifest.from_error(revision, error)
+        return Outcome.from_error(revision, error)
     except MemoryError:
-        return Manifest.from_error(revision, out_of_memory())
+        return Outcome.from_error(revision, out_of_memory())
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise
         message = "The disk filled up. Split the file, or give the decoder more storage."
-        return Manifest.from_error(revision, Failed("out-of-space", message))
+        return Outcome.from_error(revision, Failed("out-of-space", message))
 
 
 def _split(task: Decode, source: Source, found: Format) -> Split | None:
@@ -63,14 +65,14 @@ def _split(task: Decode, source: Source, found: Format) -> Split | None:
     return Split(ranges=ranges) if len(ranges) > 1 else None
 
 
-def _decode(task: Decode, revision: Revision, source: Source, found: Format) -> Manifest:
+def _decode(task: Decode, revision: RevisionSpec, source: Source, found: Format) -> Outcome:
     items = parts.load(task.parts) if task.parts else dispatch.read(source, found)
-    manifest = write_tree(items, found.has_pages, revision, task.root)
+    outcome = write_tree(items, found.has_pages, revision, task.root)
     if not revision.options.keep_source:
-        return manifest
+        return outcome
     source_key = keys.kept_source_key(revision.id, revision.revision)
     shutil.copyfile(source.path, task.root / source_key)
-    return manifest.replace(source_key=source_key)
+    return outcome.replace(source_key=source_key)
 
 
 def _exit_with_parent(parent: int) -> None:
@@ -89,11 +91,11 @@ def main() -> None:
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     home = tempfile.gettempdir()
-    for line in tasks:
+    while tasks.peek():
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             tempfile.tempdir = os.environ["TMPDIR"] = scratch  # For what libraries leave behind.
-            answer = perform(TASK.validate_json(line), Path(scratch))
-        answers.write(ANSWER.dump_json(answer) + b"\n")
+            answer = perform(pickle.load(tasks), Path(scratch))
+        answers.write(json.dumps(answer, default=vars).encode() + b"\n")
         answers.flush()
 
 

@@ -7,7 +7,7 @@ from docflow.extraction.context import ExtractionContext
 from docflow.model.flows import Pattern
 from docflow.model.knowledge import Findings
 from docflow.model.llm import LlmError
-from docflow.model.manifest import Problem
+from docflow.model.outcome import Problem
 
 _EXTRACTORS: dict[Pattern, Callable[[ExtractionContext], Findings]] = {
     "definitions": graph.extract_definitions,

@@ -14,8 +14,8 @@ from docflow.model.elements import (
     ReadWarning,
     Table,
 )
-from docflow.model.manifest import Problem
 from docflow.model.options import Options, SectionStrategy
+from docflow.model.outcome import Problem
 from docflow.model.text import SEPARATOR, sanitize_text
 from docflow.rendering import plain
 

@@ -8,6 +8,7 @@ import json
 import mimetypes
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from posixpath import basename, splitext
 from typing import TextIO
@@ -16,18 +17,18 @@ from docflow.grouping import groups
 from docflow.model import keys
 from docflow.model.elements import Category, Element, Item, Outline, Page, Picture, push_heading
 from docflow.model.geometry import Box
-from docflow.model.manifest import Child, DocumentType, Manifest, Problem, Revision
+from docflow.model.outcome import Child, DocumentType, Outcome, Problem, RevisionSpec
 from docflow.model.text import SEPARATOR, short_title
 from docflow.rendering import plain
 from docflow.rendering.markdown import MarkdownRenderer
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
-# The system's own table differs from machine to machine, and keys must not.
-_MIME_TYPES = mimetypes.MimeTypes()
 
 
-def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root: Path) -> Manifest:
-    """Write each child at `root / child.key`, and return the manifest that names them."""
+def write_tree(
+    items: Iterable[Item], has_pages: bool, revision: RevisionSpec, root: Path
+) -> Outcome:
+    """Write each child at `root / child.key`, and return the outcome that names them."""
     warnings: dict[Problem, None] = {}
     content = groups.clean_items(items, warnings.setdefault)
     elements_key = keys.elements_key(revision.id, revision.revision)
@@ -41,9 +42,10 @@ def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root:
             children = list(writer.write_sections(groups.drop_pages(content)))
     if not writer.has_text:
         warnings.setdefault(_NO_TEXT)
-    return Manifest(
-        **dict(revision),
+    return Outcome(
         status="decoded",
+        kind=revision.kind,
+        options=revision.options,
         warnings=tuple(warnings),
         elements_key=elements_key,
         children=tuple(children),
@@ -53,7 +55,7 @@ def write_tree(items: Iterable[Item], has_pages: bool, revision: Revision, root:
 class _TreeWriter:
     """Writes children in reading order, and gives each its number, id and offsets."""
 
-    def __init__(self, revision: Revision, root: Path, element_lines: TextIO) -> None:
+    def __init__(self, revision: RevisionSpec, root: Path, element_lines: TextIO) -> None:
         self.has_text = False
         """Whether anything but pictures has been written."""
         self._revision = revision
@@ -219,6 +221,9 @@ def _round_box(box: Box | None) -> Box | None:
     return box and (round(box[0], 2), round(box[1], 2), round(box[2], 2), round(box[3], 2))
 
 
+@cache
 def _image_suffix(kind: str) -> str:
     subtype = kind.partition("/")[2].removeprefix("x-")
-    return _MIME_TYPES.guess_extension(kind) or (f".{subtype}" if subtype.isalnum() else ".bin")
+    # The system's own table differs from machine to machine, and keys must not.
+    known = mimetypes.MimeTypes().guess_extension(kind)
+    return known or (f".{subtype}" if subtype.isalnum() else ".bin")

@@ -10,7 +10,7 @@ from docflow.chunking.tasks import Parent
 from docflow.library.bucket import LibraryBucket, text_content_type
 from docflow.library.table import LibraryTable
 from docflow.model import keys
-from docflow.model.manifest import Child
+from docflow.model.outcome import Child
 from docflow.model.record import ChunkProgress
 
 ChunkOffsets = dict[int | None, tuple[int | None, int | None]]

@@ -12,7 +12,7 @@ from docflow.library.bucket import JSON, LibraryBucket
 from docflow.model.keys import findings_key, partial_results_key
 from docflow.model.knowledge import Findings
 from docflow.model.llm import LlmResults
-from docflow.model.manifest import Child
+from docflow.model.outcome import Child
 
 _RESULTS = TypeAdapter(LlmResults)
 

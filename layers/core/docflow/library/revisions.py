@@ -7,7 +7,8 @@ from docflow.aws.batches import RetryLater, run_concurrently
 from docflow.library.bucket import JSON, LibraryBucket, text_content_type
 from docflow.library.table import LibraryTable
 from docflow.model import keys
-from docflow.model.manifest import Manifest, PageRange, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import PageRange
 from docflow.model.record import Record
 
 

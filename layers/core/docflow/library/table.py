@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from docflow.aws.batches import back_off
 from docflow.aws.table import DynamoItem, DynamoTable, to_item
 from docflow.model.knowledge import Sourced
-from docflow.model.manifest import Child, Manifest, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Child
 from docflow.model.record import ChunkProgress, Record, Status
 
 if TYPE_CHECKING:

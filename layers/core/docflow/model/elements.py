@@ -7,12 +7,10 @@ Elements keep their structure until a renderer writes them, and no reader comput
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Flag, StrEnum, auto
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from docflow.model.geometry import Box
 from docflow.model.text import short_title
+from docflow.model.value import Value
 
 MAX_TABLE_ROWS = 1000
 """The most rows in one element, besides the header."""
@@ -189,8 +187,7 @@ def push_heading(outline: Outline, level: int | None, heading: str) -> Outline:
     return (*(each for each in outline if each[0] < level), (level, short_title(heading)))
 
 
-@dataclass(frozen=True, slots=True)
-class ElementRecord:
+class ElementRecord(Value):
     """A line of `elements.jsonl`: where an element is in its child's text and on its page."""
 
     child_id: str
@@ -204,16 +201,6 @@ class ElementRecord:
     title: str | None = None
     """A heading's plain text, where the stored text is Markdown."""
 
-    @classmethod
-    def from_json(cls, line: bytes) -> "ElementRecord":
-        """Parse a line of `elements.jsonl`."""
-        return _record_adapter().validate_json(line)
-
     def text_in(self, child_text: str) -> str:
         """Slice this element out of its page's or section's text."""
         return child_text[self.char_offset : self.char_offset + self.char_length]
-
-
-@cache
-def _record_adapter() -> TypeAdapter[ElementRecord]:
-    return TypeAdapter(ElementRecord)

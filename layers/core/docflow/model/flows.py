@@ -1,7 +1,7 @@
 """Flows, which name the stages that run after the decoder and hold their parameters."""
 
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
@@ -27,9 +27,9 @@ class Flow(Configuration):
     """
 
     stages: tuple[StageName, ...]
-    chunk_size: PositiveInt | None = Field(default=None, le=10**9)
+    chunk_size: Annotated[PositiveInt, Field(le=10**9)] | None = None
     chunk_overlap: NonNegativeInt | None = None
-    model: str | None = Field(default=None, min_length=1)
+    model: Annotated[str, Field(min_length=1)] | None = None
     token_cap: PositiveInt = 2_000_000
     """The most language model tokens that one revision of one document may use."""
     ontology: Ontology | None = None

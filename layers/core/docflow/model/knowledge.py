@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Literal, Self
 from urllib.parse import quote
 
-from docflow.model.manifest import Child, FrozenModel, Problem, Revision, SparseModel, Text
+from docflow.model.manifest import FrozenModel, Revision, Text
+from docflow.model.outcome import Child, Problem
+from docflow.model.value import Sparse
 
 HitKind = Literal["chunk", "entity", "row"]
 """The kinds of thing that are embedded, and that a search can therefore find."""
@@ -17,7 +19,7 @@ EMBEDDING_FAILED = "embedding-failed"
 _ENTITY_NAMESPACE = "http://trustgraph.ai/e/"
 
 
-class Node(SparseModel):
+class Node(Sparse, FrozenModel):
     """An RDF term: a resource if it has an IRI, and otherwise a literal whose value is `label`."""
 
     label: str
@@ -40,7 +42,7 @@ LABEL = Node(label="label", iri="http://www.w3.org/2000/01/rdf-schema#label")
 DEFINITION = Node(label="definition", iri="http://www.w3.org/2004/02/skos/core#definition")
 
 
-class Fact(SparseModel):
+class Fact(Sparse, FrozenModel):
     """An RDF statement. Its object may be another statement, which is then quoted."""
 
     subject: Node

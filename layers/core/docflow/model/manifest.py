@@ -1,22 +1,17 @@
 """The model of `manifest.json`, which describes one revision of a document and its children."""
 
+from dataclasses import fields
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    SerializerFunctionWrapHandler,
-    model_serializer,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from docflow.model.errors import DecodeError
-from docflow.model.geometry import Box
 from docflow.model.keys import derived_id
 from docflow.model.options import Options
+from docflow.model.outcome import Child, Outcome, Problem, RevisionSpec, Status
 from docflow.model.text import sanitize_text
+from docflow.model.value import Value
 from docflow.model.version import __version__
 
 FORMAT_VERSION = 1
@@ -24,43 +19,21 @@ DEFAULT_SCOPE = "default"
 """The user and the collection of a document that names none."""
 
 Text = Annotated[str, BeforeValidator(sanitize_text)]
-DocumentType = Literal["page", "section", "image", "chunk"]
-PageRange = tuple[int, int]
-"""The first and the last page's number."""
 
 
 class FrozenModel(BaseModel):
     """The base of immutable, validated values."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
     @classmethod
-    def from_model(cls, other: BaseModel, **more: object) -> Self:
+    def from_model(cls, other: BaseModel | Value, **more: object) -> Self:
         """Build one from the fields that this class shares with `other`, and from `more`."""
-        return cls.model_validate({k: v for k, v in other if k in cls.model_fields} | more)
-
-
-class SparseModel(FrozenModel):
-    """A model whose JSON leaves out the fields that are None."""
-
-    @model_serializer(mode="wrap")
-    def _without_nulls(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {name: value for name, value in serialize(self).items() if value is not None}
-
-
-class Problem(SparseModel):
-    """An error or a warning."""
-
-    code: str
-    message: Text
-    page_number: int | None = None
-
-    @classmethod
-    def from_error(cls, error: DecodeError) -> Self:
-        return cls(code=error.code, message=error.message)
+        shared = {k: v for k, v in vars(other).items() if k in cls.model_fields}
+        return cls.model_validate(shared | more)
 
 
 class Origin(FrozenModel):
@@ -72,32 +45,6 @@ class Origin(FrozenModel):
     size: int
     sha256: str | None = None
     """Unknown for a file that was refused without being read."""
-
-
-class Child(SparseModel):
-    """A page, section, image or chunk of a document."""
-
-    id: str
-    document_type: DocumentType
-    parent_id: str
-    key: str
-    kind: str
-    title: str
-    published: bool
-    """Whether it is sent as an event. Images, empty pages and pages cut into sections are not."""
-    page_number: int | None = None
-    char_offset: int | None = None
-    char_length: int | None = None
-    element_types: tuple[str, ...] | None = None
-    table_count: int | None = None
-    image_count: int | None = None
-    heading_path: tuple[str, ...] | None = None
-    element_id: str | None = None
-    bbox: Box | None = None
-    width: int | None = None
-    height: int | None = None
-    chunk_index: int | None = None
-    """A chunk's index within its page or section, from 0."""
 
 
 class Request(FrozenModel):
@@ -140,11 +87,18 @@ class Revision(Request):
     started_at: str = Field(default_factory=_now)
     component_version: str = __version__
 
+    @property
+    def spec(self) -> RevisionSpec:
+        """What the worker process is told of it."""
+        return RevisionSpec(
+            **{each.name: getattr(self, each.name) for each in fields(RevisionSpec)}
+        )
+
 
 class Manifest(Revision):
     """A revision's outcome: its children and warnings, or its error."""
 
-    status: Literal["decoded", "rejected", "failed"]
+    status: Status
     error: Problem | None = None
     warnings: tuple[Problem, ...] = ()
     elements_key: str | None = None
@@ -155,6 +109,10 @@ class Manifest(Revision):
     @classmethod
     def from_error(cls, revision: Revision, error: DecodeError) -> Self:
         return cls.from_model(revision, status=error.status, error=Problem.from_error(error))
+
+    @classmethod
+    def from_outcome(cls, revision: Revision, outcome: Outcome) -> Self:
+        return cls.from_model(revision, **vars(outcome))
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"

@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
-
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    ValidationError,
-)
+from dataclasses import field, fields
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from docflow.model.errors import Rejected
+from docflow.model.value import Checked, Value
+
+T = TypeVar("T")
 
 ENVIRONMENT_PREFIX = "DOCFLOW_"
 DEFAULT_TIMEOUT = 3600.0
@@ -28,9 +21,9 @@ def to_kebab_case(name: str) -> str:
     return name.lower().replace("_", "-")
 
 
-def _normalize_separators(separator: str) -> BeforeValidator:
-    """Return a validator that ignores case and `-` or `_`, so that `Hi-Res` means `hi_res`."""
-    return BeforeValidator(lambda value: re.sub("[-_]", separator, str(value).strip().lower()))
+def _normalize_separators(separator: str) -> Checked:
+    """Return a check that ignores case and `-` or `_`, so that `Hi-Res` means `hi_res`."""
+    return Checked(lambda value: re.sub("[-_]", separator, value.strip().lower()))
 
 
 def _validate_languages(value: str) -> str:
@@ -49,6 +42,7 @@ def _validate_encoding(value: str) -> str:
 
 
 def _validate_flow_name(value: str) -> str:
+    value = to_kebab_case(value.strip())
     if not re.fullmatch("[a-z0-9][a-z0-9-]{0,62}", value):
         raise ValueError("use a flow's name, of letters, digits and dashes, such as document-rag")
     return value
@@ -60,21 +54,30 @@ Strategy = Literal["auto", "fast", "hi_res", "ocr_only"]
 SectionStrategy = Literal["whole-document", "heading", "element-type", "count", "size"]
 
 
-class Configuration(BaseModel):
-    """The base of validated, frozen settings, whose names are kebab-case outside Python."""
+def _option(default: T, description: str, **bounds: int) -> T:
+    """Declare a field, with its help text and with bounds under pydantic's names."""
+    return field(default=default, metadata={"description": description, **bounds})
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        alias_generator=to_kebab_case,
-        validate_by_name=True,
-        serialize_by_alias=True,
-    )
+
+class Configuration(Value):
+    """The base of frozen settings, whose names are kebab-case outside Python."""
+
+    __pydantic_config__: ClassVar[dict[str, Any]] = {
+        "extra": "forbid",
+        "alias_generator": to_kebab_case,
+        "validate_by_name": True,
+        "serialize_by_alias": True,
+    }
+
+    @classmethod
+    def names(cls) -> list[str]:
+        """Return the fields' names, as they are spelled in Python."""
+        return [each.name for each in fields(cls)]
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         """Read the fields from `DOCFLOW_*` variables. An empty variable counts as unset."""
-        found = {name: environment.get(cls.variable_name(name)) for name in cls.model_fields}
+        found = {name: environment.get(cls.variable_name(name)) for name in cls.names()}
         return cls._validate_or_reject(
             {to_kebab_case(name): value for name, value in found.items() if value}
         )
@@ -87,7 +90,7 @@ class Configuration(BaseModel):
     @classmethod
     def select_own(cls, values: Mapping[str, object]) -> dict[str, object]:
         """Return the values that are fields of this model and not None, by kebab-case name."""
-        names = {to_kebab_case(name) for name in cls.model_fields}
+        names = {to_kebab_case(name) for name in cls.names()}
         return {
             to_kebab_case(k): v
             for k, v in values.items()
@@ -107,6 +110,8 @@ class Configuration(BaseModel):
 
     @classmethod
     def _validate_or_reject(cls, values: Mapping[str, object]) -> Self:
+        from pydantic import ValidationError
+
         try:
             return cls.model_validate(values)
         except ValidationError as invalid:
@@ -114,7 +119,7 @@ class Configuration(BaseModel):
             name = str(error["loc"][0])
             if error["type"] == "missing":
                 message = f"{cls.variable_name(name.replace('-', '_'))} is not set."
-            elif error["type"] == "extra_forbidden":
+            elif error["type"] == "unexpected_keyword_argument":
                 message = f"There is no option named {name}."
             else:
                 advice = error["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
@@ -125,45 +130,37 @@ class Configuration(BaseModel):
 class Options(Configuration):
     """The options that shape a document's result. An upload may override each of them."""
 
-    reader: Annotated[ReaderName, _normalize_separators("-")] = Field(
-        default="native", description="Read with docflow's own readers, or with unstructured"
+    reader: Annotated[ReaderName, _normalize_separators("-")] = _option(
+        "native", "Read with docflow's own readers, or with unstructured"
     )
-    text_format: Annotated[TextFormat, _normalize_separators("-")] = Field(
-        default="plain", description="How pages and sections are written"
+    text_format: Annotated[TextFormat, _normalize_separators("-")] = _option(
+        "plain", "How pages and sections are written"
     )
-    hidden: Annotated[Literal["drop", "keep"], _normalize_separators("-")] = Field(
-        default="drop", description="Whether what the author hid or deleted is left out"
+    hidden: Annotated[Literal["drop", "keep"], _normalize_separators("-")] = _option(
+        "drop", "Whether what the author hid or deleted is left out"
     )
-    strategy: Annotated[Strategy, _normalize_separators("_")] = Field(
-        default="auto", description="How PDFs and pictures are read"
+    strategy: Annotated[Strategy, _normalize_separators("_")] = _option(
+        "auto", "How PDFs and pictures are read"
     )
-    languages: Annotated[str, AfterValidator(_validate_languages)] = Field(
-        default="eng", description="OCR languages, comma-separated"
+    languages: Annotated[str, Checked(_validate_languages)] = _option(
+        "eng", "OCR languages, comma-separated"
     )
-    encoding: Annotated[str, AfterValidator(_validate_encoding)] | None = Field(
-        default=None, description="Encoding of text formats; detected when not given"
+    encoding: Annotated[str, Checked(_validate_encoding)] | None = _option(
+        None, "Encoding of text formats; detected when not given"
     )
-    keep_source: bool = Field(
-        default=False, description="Copy the original into the library, to outlive its upload"
+    keep_source: bool = _option(False, "Copy the original into the library, to outlive its upload")
+    section_strategy: Annotated[SectionStrategy, _normalize_separators("-")] = _option(
+        "whole-document", "Where a new section starts"
     )
-    section_strategy: Annotated[SectionStrategy, _normalize_separators("-")] = Field(
-        default="whole-document", description="Where a new section starts"
+    section_element_count: int = _option(20, "Elements in a section, for the count strategy", gt=0)
+    section_max_size: int = _option(4000, "Characters in a section, for the size strategy", gt=0)
+    section_within_pages: bool = _option(False, "Also cut each page into sections")
+    flow: Annotated[str, Checked(_validate_flow_name)] = _option(
+        "decode", "Which stages run after the decoder"
     )
-    section_element_count: PositiveInt = Field(
-        default=20, description="Elements in a section, for the count strategy"
-    )
-    section_max_size: PositiveInt = Field(
-        default=4000, description="Characters in a section, for the size strategy"
-    )
-    section_within_pages: bool = Field(
-        default=False, description="Also cut each page into sections"
-    )
-    flow: Annotated[str, _normalize_separators("-"), AfterValidator(_validate_flow_name)] = Field(
-        default="decode", description="Which stages run after the decoder"
-    )
-    chunk_size: PositiveInt = Field(default=2000, le=10**9, description="Characters in a chunk")
-    chunk_overlap: NonNegativeInt = Field(
-        default=100, description="Characters that a chunk of prose may share with the one before"
+    chunk_size: int = _option(2000, "Characters in a chunk", gt=0, le=10**9)
+    chunk_overlap: int = _option(
+        100, "Characters that a chunk of prose may share with the one before", ge=0
     )
 
     @property
@@ -182,15 +179,11 @@ class UploadHandling(Configuration):
 class Limits(Configuration):
     """The operator's limits on a document. An upload cannot override them."""
 
-    max_file_size: PositiveInt = Field(default=2 * 2**30, description="Bytes in a file")
-    max_pages: PositiveInt = Field(default=20_000, description="Pages in a document")
-    max_unpacked_size: PositiveInt = Field(
-        default=4 * 2**30, description="Bytes in a zip-based format once unpacked"
-    )
-    max_pixels: PositiveInt = Field(default=250_000_000, description="Pixels in one image")
-    max_attachment_depth: PositiveInt = Field(
-        default=5, description="Depth of attachments within attachments"
-    )
+    max_file_size: int = _option(2 * 2**30, "Bytes in a file", gt=0)
+    max_pages: int = _option(20_000, "Pages in a document", gt=0)
+    max_unpacked_size: int = _option(4 * 2**30, "Bytes in a zip-based format once unpacked", gt=0)
+    max_pixels: int = _option(250_000_000, "Pixels in one image", gt=0)
+    max_attachment_depth: int = _option(5, "Depth of attachments within attachments", gt=0)
 
     def enforce(self, **measured: int) -> None:
         """Raise `Rejected` if a value exceeds its limit, as in `enforce(max_pages=30_000)`."""

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Literal, Self
 
-from docflow.model.manifest import FrozenModel, Manifest, PageRange, Problem, Request, Revision
+from docflow.model.manifest import FrozenModel, Manifest, Request, Revision
+from docflow.model.outcome import PageRange, Problem
 from docflow.model.ownership import OWNER_CONFLICT, Owner, OwnerNames, owner_conflict
 from docflow.model.uploads import Upload
 

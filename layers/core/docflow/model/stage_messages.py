@@ -3,7 +3,8 @@
 from typing import Literal, Self
 
 from docflow.model.knowledge import Findings
-from docflow.model.manifest import Child, FrozenModel, Revision
+from docflow.model.manifest import FrozenModel, Revision
+from docflow.model.outcome import Child
 
 MAX_PASSAGE_CHARS = 50_000
 """The most characters in a chunk of a flow that embeds or extracts."""

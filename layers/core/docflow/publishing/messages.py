@@ -14,7 +14,8 @@ from docflow.chunking.tasks import ChunkTask
 from docflow.model import keys, rdf
 from docflow.model.extraction_schemas import RowSchema
 from docflow.model.knowledge import Fact, Findings, Hit, RowValues
-from docflow.model.manifest import Child, Manifest, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Child
 from docflow.model.record import Record
 from docflow.publishing import provenance
 

@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from docflow.model import keys
 from docflow.model.knowledge import Fact, Findings, Node
-from docflow.model.manifest import Child, Manifest, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Child
 
 PROVENANCE_GRAPH = "urn:graph:source"
 _NAMESPACES = {

@@ -57,5 +57,5 @@ def as_source(
     with TemporaryDirectory(dir=outer.scratch) as folder:
         path = Path(folder, "part")
         path.write_bytes(data)
-        options = outer.options.model_copy(update={"encoding": encoding})
+        options = outer.options.replace(encoding=encoding)
         yield Source(path, name, path.parent, options, outer.limits, kind, depth=outer.depth)

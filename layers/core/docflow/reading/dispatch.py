@@ -65,7 +65,7 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
     except Exception as error:
         if _has_own_code(error):
             raise
-        options = source.options.model_copy(update={"reader": "native", "strategy": "fast"})
+        options = source.options.replace(reader="native", strategy="fast")
         with suppress(Failed):
             deque(read(replace(source, options=options), found), maxlen=0)
         if found.storage == "zip":

@@ -15,7 +15,8 @@ from docflow.aws.batches import split_batches
 from docflow.aws.table import DynamoItem, DynamoTable
 from docflow.model.keys import derived_id
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, SourcedFact, SourcedRow
-from docflow.model.manifest import FrozenModel, Problem, Revision
+from docflow.model.manifest import FrozenModel, Revision
+from docflow.model.outcome import Problem
 from docflow.model.ownership import Owner
 from docflow.model.record import Record
 

@@ -9,7 +9,7 @@ import nh3
 from markupsafe import Markup
 
 from docflow.model.elements import ElementRecord
-from docflow.model.manifest import Child
+from docflow.model.outcome import Child
 from docflow.rendering import stored_tables
 from docflow.viewing.pictures import InlineImage
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from docflow.model.manifest import Child, Manifest
+from docflow.model.manifest import Manifest
+from docflow.model.outcome import Child
 from docflow.reading.formats import BY_MIME_TYPE
 from docflow.viewing.original import OriginalFile
 from docflow.viewing.page_views import DocumentView

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from docflow.model.elements import Category, ElementRecord
 from docflow.model.geometry import area
-from docflow.model.manifest import Child, Manifest, Problem
+from docflow.model.manifest import Manifest
+from docflow.model.outcome import Child, Problem
 from docflow.viewing.blocks import BlockGroup, BlockGrouper, Fragmenter, ViewBlock, get_range
 from docflow.viewing.pictures import InlineImage, load_image
 
@@ -108,14 +109,17 @@ def _read_elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[El
     elements = defaultdict(list)
     if manifest.elements_key:
         with (root / manifest.elements_key).open("rb") as lines:
-            for element in map(ElementRecord.from_json, lines):
+            for element in map(ElementRecord.model_validate_json, lines):
                 elements[element.child_id].append(element)
     # A page or section with no text has no lines, though it may have images.
     listed = set(elements)
     for child in manifest.children:
         if child.element_id and child.parent_id not in listed:
             image = ElementRecord(
-                child.parent_id, child.element_id, Category.IMAGE, bbox=child.bbox
+                child_id=child.parent_id,
+                element_id=child.element_id,
+                category=Category.IMAGE,
+                bbox=child.bbox,
             )
             elements[child.parent_id].append(image)
     return elements

@@ -7,8 +7,9 @@ from docflow.cli import display, results
 from docflow.cli.library.connection import list_documents, with_client
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
-from docflow.model.manifest import Child, Problem
+from docflow.model.outcome import Child, Problem
 from docflow.model.uploads import Location
+from docflow.model.value import Value
 
 
 @with_client
@@ -31,7 +32,7 @@ def status(client: Client, args: argparse.Namespace) -> int:
     is_done, extraction = client.is_done(args.name), client.extraction(args.name)
     code = int(bool(entry.error or (extraction and extraction.problems)))
     if args.json:
-        parts = {"warnings": warnings, "children": children}
+        parts: dict[str, Sequence[Value]] = {"warnings": warnings, "children": children}
         more = {name: [v.model_dump(mode="json") for v in values] for name, values in parts.items()}
         stages = {"done": is_done, "extraction": extraction and extraction.model_dump(mode="json")}
         display.print_json(entry.model_dump(mode="json") | more | stages)

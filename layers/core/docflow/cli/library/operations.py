@@ -7,7 +7,7 @@ from docflow.cli import display
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
 from docflow.model.flows import Flow
-from docflow.model.manifest import Problem
+from docflow.model.outcome import Problem
 from docflow.model.text import sanitize_text
 
 
@@ -63,7 +63,7 @@ def flows(client: Client, args: argparse.Namespace) -> int:
 
 @with_client
 def flow(client: Client, args: argparse.Namespace) -> int:
-    given = {name: getattr(args, name) for name in Flow.model_fields}
+    given = {name: getattr(args, name) for name in Flow.names()}
     name = client.define_flow(args.name, like=args.like, **given)
     return _show_flows({name: client.flows()[name]}, args)
 

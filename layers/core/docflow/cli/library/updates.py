@@ -17,8 +17,9 @@ from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo, StillQueued
 from docflow.client.stack import LibraryError
 from docflow.client.uploads import key_name
-from docflow.model.manifest import FrozenModel, Problem
+from docflow.model.manifest import FrozenModel
 from docflow.model.options import Options
+from docflow.model.outcome import Problem
 from docflow.model.record import has_events
 from docflow.model.text import decode_os_name
 

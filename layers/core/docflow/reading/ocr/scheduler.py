@@ -5,7 +5,6 @@ and finished on the caller's thread, since PDFium is not thread-safe. The pool's
 prepare the images and wait for Tesseract.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +15,7 @@ from PIL import Image
 
 from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
+from docflow.model.machine import core_count
 from docflow.model.options import Options
 from docflow.reading.ocr import recognition, tesseract
 from docflow.reading.programs import TESSERACT
@@ -75,7 +75,7 @@ def run_ocr(
     if options.strategy == "ocr_only":
         TESSERACT.locate()
     reason_to_skip = cache(lambda: _reason_to_skip(options, has_other_text))
-    cores = _count_cores()
+    cores = core_count()
     queue: deque[tuple[PendingPage, _Outcome]] = deque()
     pool = ThreadPoolExecutor(cores)
     try:
@@ -90,10 +90,6 @@ def run_ocr(
             yield from _finish_page(*queue.popleft())
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _reason_to_skip(options: Options, has_other_text: Callable[[], bool]) -> ReadWarning | None:

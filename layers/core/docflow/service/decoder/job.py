@@ -18,7 +18,8 @@ from docflow.library.revisions import RevisionStore
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import Uploads
 from docflow.model import keys
-from docflow.model.manifest import Manifest, PageRange, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Outcome, PageRange
 from docflow.model.record import Record
 from docflow.publishing.publisher import Publisher
 from docflow.publishing.queues import Queue
@@ -90,30 +91,33 @@ class DecodeJob(Services):
 
         If the file would take too long for one invocation, return its page ranges instead.
         """
+        revision = Revision.from_model(record)
         task = Decode(
             path=self.file,
-            revision=Revision.from_model(record),
+            revision=revision.spec,
             limits=self.settings.limits,
             root=self.folder,
             split_above=None if parts else self.invocation.range_seconds,
             parts=parts,
         )
-        with upload_finished_pages(self.objects, task.revision, self.folder, self.stored):
+        with upload_finished_pages(self.objects, revision, self.folder, self.stored):
             result = self.supervisor.run(task, self._resource_limits())
         assert result is not None
-        return result
+        return result if isinstance(result, Split) else Manifest.from_outcome(revision, result)
 
     def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
         """Read some pages, and return the file of their items, or a manifest with the error."""
         task = ReadRange(
             path=self.file,
-            revision=Revision.from_model(record),
+            revision=record.spec,
             limits=self.settings.limits,
             pages=pages,
             part=self.folder / "part",
         )
         result = self.supervisor.run(task, self._resource_limits())
-        return result if isinstance(result, Manifest) else task.part
+        if isinstance(result, Outcome):
+            return Manifest.from_outcome(Revision.from_model(record), result)
+        return task.part
 
     def commit(self, record: Record, outcome: Manifest) -> Record:
         """Store the revision's children, and then record its outcome in one conditional write."""

@@ -9,7 +9,8 @@ from docflow.aws.batches import RetryLater
 from docflow.decoding.tasks import Split
 from docflow.library.revisions import WorkFiles
 from docflow.model.errors import retries_exhausted
-from docflow.model.manifest import Manifest, PageRange
+from docflow.model.manifest import Manifest
+from docflow.model.outcome import PageRange
 from docflow.model.record import Record
 from docflow.service.decoder.job import DecodeJob
 from docflow.service.decoder.outbox import flush_outbox

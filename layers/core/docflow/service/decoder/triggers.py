@@ -10,7 +10,8 @@ from urllib.parse import unquote_plus
 from pydantic import BeforeValidator
 
 from docflow.model import keys
-from docflow.model.manifest import DEFAULT_SCOPE, FrozenModel, PageRange, Text
+from docflow.model.manifest import DEFAULT_SCOPE, FrozenModel, Text
+from docflow.model.outcome import PageRange
 from docflow.model.text import short_title
 from docflow.model.uploads import Location, ReconcileRequest
 

@@ -11,7 +11,8 @@ from docflow.library.revisions import RevisionStore
 from docflow.model.flows import Flow
 from docflow.model.knowledge import EMBEDDING_FAILED, SearchRequest
 from docflow.model.llm import Embedder, Embeddings
-from docflow.model.manifest import Problem, Revision
+from docflow.model.manifest import Revision
+from docflow.model.outcome import Problem
 from docflow.model.stage_messages import ChunksCreated, IndexTask, RevisionChanged
 from docflow.publishing import messages
 from docflow.publishing.queues import Queue

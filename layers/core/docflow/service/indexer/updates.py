@@ -12,7 +12,8 @@ from semantic_text_splitter import TextSplitter
 from docflow.model import keys
 from docflow.model.flows import Flow
 from docflow.model.knowledge import Fact, Hit, RowValues, SourcedFact, SourcedRow
-from docflow.model.manifest import Child, Manifest, Problem, Revision
+from docflow.model.manifest import Manifest, Revision
+from docflow.model.outcome import Child, Problem
 from docflow.model.ownership import Owner
 from docflow.model.stage_messages import (
     MAX_PASSAGE_CHARS,

@@ -1,5 +1,7 @@
 """The settings that the functions share. The template passes them in the environment."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from docflow.aws.clients import Clients, create_session
@@ -28,7 +30,7 @@ class PublisherSettings(FunctionSettings):
 
     triples_queue: str
     indexer_queue: str | None = None
-    inline_text_size: int = Field(default=200_000, ge=0, le=1_000_000)
+    inline_text_size: Annotated[int, Field(ge=0, le=1_000_000)] = 200_000
 
 
 class KnowledgeSettings(FunctionSettings):
