@@ -10,7 +10,7 @@ import pytest
 from docflow.decoding.parts import MAX_RANGES, plan_ranges
 from docflow.decoding.tasks import Decode, ReadRange
 from docflow.model.errors import Failed
-from docflow.model.manifest import Manifest
+from docflow.model.outcome import Outcome
 from tests.support.deployment import deployed
 from tests.support.printing import pdf, picture, saved, scanned, together, typed
 
@@ -118,7 +118,7 @@ def test_a_range_that_fails_is_retried_alone(
 
     def crash(task, allowance):
         if isinstance(task, ReadRange) and task.pages == (3, 4) and next(turns) < crashes:
-            return Manifest.from_error(task.revision, Failed("crashed", "It crashed."))
+            return Outcome.from_error(task.revision, Failed("crashed", "It crashed."))
         return run(task, allowance)
 
     monkeypatch.setattr(stack.supervisor, "run", crash)
@@ -136,7 +136,7 @@ def test_a_join_that_fails_is_retried_without_reading_the_ranges_again(
 
     def crash(task, allowance):
         if isinstance(task, Decode) and next(turns) == 0:
-            return Manifest.from_error(task.revision, Failed("timeout", "It took too long."))
+            return Outcome.from_error(task.revision, Failed("timeout", "It took too long."))
         return run(task, allowance)
 
     monkeypatch.setattr(stack.supervisor, "run", crash)
@@ -182,7 +182,7 @@ def test_pages_are_stored_once_while_later_ones_are_read(
         manifest = stack.supervisor.run(task, allowance)
         assert all(early.acquire(timeout=60) for _ in range(4))
         seen.extend(key.rpartition("/")[2] for key in stack.objects.keys("doc/"))
-        return manifest if ends_well else Manifest.from_error(task.revision, Failed("crashed", ""))
+        return manifest if ends_well else Outcome.from_error(task.revision, Failed("crashed", ""))
 
     stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
     manifest = stack.decode("a.pdf", pdf(*map(chapter, range(1, 7))), text_format=text_format)

@@ -1,7 +1,9 @@
 """Files that hang, crash or exhaust the process that reads them."""
 
 import json
+import os
 import re
+import subprocess
 import sys
 
 import psutil
@@ -11,6 +13,7 @@ from docflow.decoding.supervisor import Supervisor
 from docflow.local.event_sources import LocalContext
 from tests.support.office import word_file
 from tests.support.printing import pdf, typed
+from tests.support.reading import CASES
 
 
 @pytest.fixture
@@ -68,6 +71,22 @@ def test_the_worker_stays_warm_and_leaves_no_file_behind(stack, tmp_path):
     assert report(stack)["pid"] == report(stack)["pid"]
     assert stack.decode("a.docx", word_file("Text.")).status == "decoded"
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.parametrize("name", ["docx-footnotes-a.docx", "formats/slide-notes-unmarked-a.pptx"])
+def test_a_plain_office_file_makes_the_worker_import_no_heavy_library(name, tmp_path):
+    program = "import sys, docflow; docflow.decode(sys.argv[1]).text"
+    environment = os.environ | {"DOCFLOW_DEBUG": "1", "PYTHONPROFILEIMPORTTIME": "1"}
+    command = [sys.executable, "-c", program, CASES / name]
+
+    log = subprocess.run(
+        command, env=environment, capture_output=True, text=True, check=True
+    ).stderr
+
+    # Each process logs a line of column names first.
+    imported = set(re.findall(r"\| +(\w+)$", log.rpartition("cumulative")[2], re.MULTILINE))
+    assert "lxml" in imported
+    assert imported.isdisjoint({"pydantic", "PIL", "magic", "chardet", "olefile"})
 
 
 def test_a_worker_that_died_between_documents_is_replaced(stack):

@@ -72,5 +72,5 @@ def read(name, data=None, *, declared_type=None, limits=None, pages=None, **opti
             declared_type,
             pages,
         )
-        found = dispatch.identify(source)
+        source, found = dispatch.identify(source)
         return Reading(found.name, list(dispatch.read(source, found)))

@@ -30,11 +30,13 @@ def read(source):
         ctypes.string_at(0)
     elif order == "swell":
         exec(SWELL)
+    elif order == "hold":
+        _held = bytearray(b"x") * int(argument)
+        time.sleep(1)
     elif order == "start-what-swells":
         subprocess.run([sys.executable, "-c", SWELL])
-    yield Element(
-        Category.NARRATIVE_TEXT, json.dumps({"pid": os.getpid(), "environment": dict(os.environ)})
-    )
+    report = {"pid": os.getpid(), "environment": dict(os.environ)}
+    yield Element(Category.NARRATIVE_TEXT, json.dumps(report))
 
 
 def read_pdf(source, read_well=pdf_reader.read):

@@ -1,25 +1,21 @@
+import gzip
 import random
-import zipfile
-from io import BytesIO
 
 import pytest
 
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
+from docflow.reading.detect import detect
 from docflow.reading.formats import significant_mime_type
+from docflow.reading.source import Source
+from tests.support.archives import archive
 from tests.support.office import word_file, workbook_file
 from tests.support.reading import CASES, read
 
 PDF = (CASES / "pdf-table-a.pdf").read_bytes()
+ODF = "application/vnd.oasis.opendocument."
 NOISE = random.Random(1).randbytes(3000)
 PAGE = b"<html><body><table><tr><td>a</td></tr></table></body></html>"
-
-
-def archive(**members):
-    with zipfile.ZipFile(file := BytesIO(), "w", zipfile.ZIP_DEFLATED) as written:
-        for name, data in members.items():
-            written.writestr(name, data)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -59,16 +55,28 @@ def test_the_format_of_an_everyday_upload(name, data, declared, expected):
 @pytest.mark.parametrize(
     ("name", "data", "code", "advice"),
     [
-        ("a.docx", archive(a="text"), "unsupported-format", "Unpack it"),
+        ("a.docx", archive({"Index/Document.iwa": "a"}), "unsupported-format", "Pages.*Export"),
+        ("a.vsdx", archive({"visio/document.xml": ""}), "unsupported-format", "Visio.*as PDF"),
+        ("a.odg", archive({"mimetype": ODF + "graphics"}), "unsupported-format", "drawing"),
+        ("a.jar", archive({"META-INF/MANIFEST.MF": ""}), "unsupported-format", "a program"),
+        ("a.csv.gz", gzip.compress(b"a,b"), "unsupported-format", "an archive.*Unpack it"),
+        ("a.7z", b"7z\xbc\xaf\x27\x1c\0\4" + NOISE, "unsupported-format", "an archive"),
+        ("a.pst", b"!BDN\0\0\0\0SM" + NOISE, "unsupported-format", "Outlook.*as mbox"),
+        (
+            "a.db",
+            b"SQLite format 3\0\x10\0\1\1\0@  " + bytes(4072),
+            "unsupported-format",
+            "database.*CSV",
+        ),
         ("a.svg", b'<svg xmlns="http://www.w3.org/2000/svg"/>', "unsupported-format", "image/svg"),
-        ("a.bin", NOISE, "unsupported-format", "Save it as one of: PDF"),
+        ("a.bin", NOISE, "unsupported-format", "Save it as PDF"),
         ("a.pdf", NOISE, "corrupt", "named as PDF"),
         ("a.txt", NOISE, "corrupt", "named as text"),
         ("a.xlsx", workbook_file(["a"])[:-100], "corrupt", "cut short"),
         ("a.docx", word_file("Text.").replace(b"PK\1\2", b"PK\0\0"), "corrupt", "zip archive"),
         (
             "a.odt",
-            archive(mimetype="a" * 99).replace(b"mimetype", b"damaged!", 1),
+            archive({"mimetype": "a" * 99}).replace(b"mimetype", b"damaged!", 1),
             "corrupt",
             "zip",
         ),
@@ -83,6 +91,33 @@ def test_a_file_that_cannot_be_read_is_told_why(name, data, code, advice):
     assert rejection.value.code == code
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "expected"),
+    [
+        ("a.xml", '<?xml version="1.0"?><!-- a > b --><rss version="2.0"><channel/></rss>', "feed"),
+        ("a.xml", '<feed xmlns="http://www.w3.org/2005/Atom"/>', "feed"),
+        ("a.xml", "<feed><animal>Hen</animal></feed>", "XML"),
+        ("a.xml", "<article><front><article-meta/></front></article>", "JATS"),
+        ("a.xml", "<article><price>3</price></article>", "XML"),
+        ("a.xml", '<book xmlns="http://docbook.org/ns/docbook"/>', "DocBook"),
+        ("a.xml", '<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"/>', "HTML"),
+        ("a.json", '{"cells": [{"cell_type": "code"}], "nbformat": 4}', "notebook"),
+        ("a.json", '{"cells": [{"volts": 1.5}]}', "JSON"),
+        ("a.vcf", "begin:vcard\nfn:A\nend:vcard\n", "vCard"),
+        ("a.vcf", "##fileformat=VCFv4.2\n#CHROM\tPOS\n", "text"),
+        ("a.txt", "12\nfirst: a\nsecond: b\nthird: c\n", "text"),
+        ("a", archive({"xl\\workbook.xml": ""}), "XLSX"),
+        ("a", archive({"META-INF/manifest.xml": f'"{ODF}text"', "content.xml": ""}), "ODT"),
+        ("a", archive({"mimetype": ODF + "spreadsheet-template"}), "ODS"),
+        ("a", archive({"word/minutes.txt": "a", "mimetype": "notes"}), "ZIP"),
+    ],
+)
+def test_a_format_is_told_from_others_of_its_syntax(name, data, expected, tmp_path):
+    (path := tmp_path / "upload").write_bytes(data.encode() if isinstance(data, str) else data)
+
+    assert detect(Source(path, name, tmp_path)).name == expected
+
+
 def test_text_under_a_documents_name_is_read_with_a_warning():
     reading = read("invoice.pdf", "Access denied.")
 
@@ -93,7 +128,7 @@ def test_text_under_a_documents_name_is_read_with_a_warning():
 
 
 def test_a_package_is_measured_before_it_is_unpacked():
-    bomb = archive(**{"[Content_Types].xml": "", "word/document.xml": " " * 100_000})
+    bomb = archive({"[Content_Types].xml": "", "word/document.xml": " " * 100_000})
 
     with pytest.raises(Rejected, match="100,000 against the max-unpacked-size limit of 99,999"):
         read("a.docx", bomb, limits=Limits(max_unpacked_size=99_999))

@@ -9,11 +9,7 @@ from pathlib import Path
 
 from docflow.cli.arguments import UsageError
 from docflow.model import keys
-
-_HIDDEN_PREFIXES = (".", "~$")
-"""Office puts a lock file that starts with `~$` beside a document that is open."""
-_HIDDEN_NAMES = ("icon\r", "thumbs.db", "desktop.ini")
-"""macOS and Windows keep these in folders, and hide them."""
+from docflow.model.text import is_system_file
 
 
 @dataclass
@@ -79,7 +75,11 @@ class _FileFinder:
 
     def _add_folder(self, folder: Path, name: Path, real: Path) -> None:
         for path in sorted(folder.iterdir()):
-            if _is_hidden(path.name) or self._is_output(real / path.name):
+            if (
+                path.name.startswith(".")
+                or is_system_file(path.name)
+                or self._is_output(real / path.name)
+            ):
                 continue
             if os.path.islink(path):  # noqa: PTH114 (As above.)
                 self._links.append((path, name / path.name))
@@ -90,7 +90,3 @@ class _FileFinder:
         if self._out is None or not keys.is_id(path.name):
             return False
         return path == self._out / keys.document_prefix(path.name)
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith(_HIDDEN_PREFIXES) or name.lower() in _HIDDEN_NAMES

@@ -37,7 +37,7 @@ def perform(task: Task, scratch: Path) -> Answer:
         task.path, revision.file_name, scratch, revision.options, task.limits, revision.kind
     )
     try:
-        found = dispatch.identify(source)
+        source, found = dispatch.identify(source)
         encoding = source.encoding if found.storage == "text" else None
         options = revision.options.replace(encoding=encoding)
         revision = revision.replace(kind=found.kind, options=options)
@@ -71,7 +71,7 @@ def _decode(task: Decode, revision: RevisionSpec, source: Source, found: Format)
     if not revision.options.keep_source:
         return outcome
     source_key = keys.kept_source_key(revision.id, revision.revision)
-    shutil.copyfile(source.path, task.root / source_key)
+    shutil.copyfile(task.path, task.root / source_key)
     return outcome.replace(source_key=source_key)
 
 

@@ -12,6 +12,9 @@ _CONTROL = re.compile(_TERMINAL_COLOUR + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
 _NOT_A_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})")
 _MAX_TITLE_CHARS = 256
+_SYSTEM_FILE = re.compile(
+    r"(?is)(~\$|\._|\.~lock\.).*|icon\r|thumbs\.db|desktop\.ini|\.ds_store|\.git"
+)
 
 
 def sanitize_text(text: str) -> str:
@@ -25,6 +28,11 @@ def short_title(text: str) -> str:
     """Return the text on one line, cut so that a path of such titles fits in a record."""
     line = " ".join(sanitize_text(text).split())
     return line if len(line) <= _MAX_TITLE_CHARS else line[: _MAX_TITLE_CHARS - 1] + "…"
+
+
+def is_system_file(name: str) -> bool:
+    """Whether it is the name of an open document's lock file, or of a folder's own metadata."""
+    return bool(_SYSTEM_FILE.fullmatch(name))
 
 
 def decode_os_name(name: str) -> str:

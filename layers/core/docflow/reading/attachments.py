@@ -1,4 +1,4 @@
-"""Read a file that another holds: a message's attachment, or a document in a PDF portfolio."""
+"""Read a file that another holds: an attachment, or a file in an archive or a PDF portfolio."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,17 +12,21 @@ from docflow.reading import dispatch
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
 
-_WORKBOOKS = ("XLSX", "XLS", "ODS")
+_WORKBOOKS = ("XLSX", "XLSB", "XLS", "ODS", "FODS", "Excel XML")
 
 
 def read_under_heading(
-    name: str, source: Source, read: Callable[[Source], Iterator[Item]], picture: bytes = b""
+    name: str,
+    source: Source,
+    read: Callable[[Source], Iterator[Item]],
+    picture: bytes = b"",
+    label: str = "Attachment: ",
 ) -> Iterator[Item]:
     """Yield a heading with the name, and then what `read` finds, with no pages or boxes.
 
     An attachment that cannot be read becomes a warning. If it is a `picture`, it is still stored.
     """
-    yield Element(Category.TITLE, f"Attachment: {name}", level=1)
+    yield Element(Category.TITLE, label + name, level=1)
     try:
         for item in read(replace(source, depth=source.depth + 1)):
             if isinstance(item, ReadWarning):
@@ -41,12 +45,17 @@ def read_file(
 ) -> Iterator[Item]:
     """Detect the format of an attached file, and read it."""
     with as_source(name, data, source, kind, encoding) as file:
-        found = dispatch.identify(file)
-        for item in dispatch.read(file, found):
-            # Pages are dropped, so a sheet's name would be lost. A slide's is in its text.
-            if isinstance(item, Page) and item.title and found.name in _WORKBOOKS:
-                yield Element(Category.TITLE, item.title, level=1)
-            yield item
+        yield from read_source(file)
+
+
+def read_source(file: Source) -> Iterator[Item]:
+    """Do the same for a file that is already on disk."""
+    file, found = dispatch.identify(file)
+    for item in dispatch.read(file, found):
+        # Pages are dropped, so a sheet's name would be lost. A slide's is in its text.
+        if isinstance(item, Page) and item.title and found.name in _WORKBOOKS:
+            yield Element(Category.TITLE, item.title, level=1)
+        yield item
 
 
 @contextmanager
@@ -58,4 +67,12 @@ def as_source(
         path = Path(folder, "part")
         path.write_bytes(data)
         options = outer.options.replace(encoding=encoding)
-        yield Source(path, name, path.parent, options, outer.limits, kind, depth=outer.depth)
+        yield replace(
+            outer,
+            path=path,
+            name=name,
+            scratch=path.parent,
+            options=options,
+            declared_type=kind,
+            pages=None,
+        )

@@ -6,23 +6,48 @@ them the declared type decides if the bytes agree, then the extension, and only 
 
 import re
 import zipfile
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import olefile
-
-from docflow.model.errors import Rejected, corrupt, encrypted
-from docflow.reading.formats import BY_MIME_TYPE, BY_NAME, FORMATS, Format, by_extension
+from docflow.model.errors import corrupt
+from docflow.reading.formats import BY_MIME_TYPE, BY_NAME, Format, by_extension
 from docflow.reading.programs import LIBMAGIC
+from docflow.reading.refusals import unsupported
 from docflow.reading.source import Source, corrupt_on_error
 
-# libmagic reads only the start of a container, and misses parts that are stored later.
-_ZIP_FOLDERS = {"word": "DOCX", "ppt": "PPTX", "xl": "XLSX"}
+if TYPE_CHECKING:
+    from magic import Magic
+
+COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+_ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
+# libmagic reads only the start of a container, and misses parts that are stored later. Each table
+# gives a format, or else a MIME type to refuse. The first match counts.
+_ZIP_MEMBERS = {
+    r"xl/workbook\.bin": "XLSB",
+    r"word/(_rels/.*|document\d*\.xml)": "DOCX",
+    r"ppt/(_rels/.*|presentation\.xml)": "PPTX",
+    r"xl/(_rels/.*|workbook\.xml)": "XLSX",
+    r"meta-inf/container\.xml": "EPUB",
+    r"contents/section0\.xml": "application/x-hwp",
+    r"visio/document\.xml": "application/vnd.ms-visio.drawing",
+    r"[^/]*\.fdseq": "application/oxps",
+    r"index/document\.iwa|index\.apxl|buildversionhistory\.plist": "application/vnd.apple.iwork",
+    r"meta-inf/manifest\.mf|androidmanifest\.xml": "application/java-archive",
+}
+_STATED_TYPE = re.compile(rb"(application/(epub\+zip|vnd\.(oasis\.opendocument|sun\.xml)\.\w+))")
 _OLE_STREAMS = {
     "__properties_version1.0": "MSG",
     "WordDocument": "DOC",
     "PowerPoint Document": "PPT",
     "Workbook": "XLS",
     "Book": "XLS",
+    "VisioDocument": "application/vnd.visio",
+    "Quill": "application/vnd.ms-publisher",
+    "Props14": "application/vnd.ms-project",
+    "MatOST": "application/vnd.ms-works",
+    "PerfectOffice_MAIN": "application/vnd.wordperfect",
+    "BodyText": "application/x-hwp",
 }
 _FIRST_CHARACTERS = {"HTML": (b"<",), "XML": (b"<",), "JSON": (b"{", b"[")}
 BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
@@ -33,55 +58,96 @@ MAILBOX_MARK = re.compile(
     rb"From (?:.{0,300} [A-Z][a-z]{2},? [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.{0,20} \d{4}.*|-? ?\r?)\n"
 )
 _MAILBOX = re.compile(MAILBOX_MARK.pattern + rb"[!-9;-~]+:")
-_EMLX = re.compile(rb"\d+ *\r?\n(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+){3}")
-_SIGNED_DATA = re.compile(rb"\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07", re.DOTALL)
-_XML_PROLOG = rb"(?:<[?!][^>]*>\s*)*"
-_FLAT_ODF = (
-    rb'<office:document\s[^>]*mimetype="application/vnd.oasis.opendocument.%s(?:-template)?"'
+_SIGNATURES = {
+    # A count of bytes, and then a message's headers.
+    "EMLX": rb"(?i)\A\d+ *\r?\n(([!-9;-~]+:|[ \t])[^\n]*\n)*?(mime-version|message-id|received):",
+    "S/MIME": rb"\A\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07",
+    "application/x-outlook-pst": rb"\A!BDN.{4}S[MO]",
+}
+_XML_ROOT = re.compile(
+    rb"(?:(?:<!--.*?-->|<!DOCTYPE[^>[]*\[.*?\]\s*>|<[?!][^>]*>)\s*)*+(<[^>]*)", re.DOTALL
 )
-_OFFICE_XML_ROOTS = {
-    "Excel XML": rb"<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet",
-    "Word XML": rb"<(?:\w+:)?wordDocument\s[^>]*schemas.microsoft.com/office/word/2003/wordml",
+_FLAT_ODF = rb'<office:document\s.*mimetype="application/vnd.oasis.opendocument.%s(?:-template)?"'
+_XML_ROOTS = {
+    "Excel XML": rb"<(\w+:)?Workbook\s.*urn:schemas-microsoft-com:office:spreadsheet",
+    "Word XML": rb"<(\w+:)?wordDocument\s.*schemas.microsoft.com/office/word/2003/wordml",
     "FODT": _FLAT_ODF % b"text",
     "FODS": _FLAT_ODF % b"spreadsheet",
     "FODP": _FLAT_ODF % b"presentation",
 }
+_DIALECTS = {
+    "XML": {
+        "feed": rb"<rss\s|<(\w+:)?feed\s[^>]*(/2005/Atom|purl.org/atom)|purl.org/rss/1.0/[\"']",
+        "JATS": rb"//NLM//DTD (?!BITS|PubMedArticle|Medline)|<article\b.*<(article|journal)-meta\b",
+        "DocBook": rb"//OASIS//DTD DocBook|xmlns=.http://docbook.org/ns/docbook",
+        "HTML": rb"\A(<[?!][^>]*>\s*)*<html\s[^>]*w3.org/1999/xhtml",
+    },
+    "JSON": {
+        "notebook": rb'\A\{\s*"(cells"\s*:\s*\[\s*\{.*"cell_type"|nbformat"|metadata".*"nbformat")'
+    },
+}
+"""The formats that are written in XML or JSON and often named so, with a sign of each."""
 _MIME_VERSION = re.compile(rb"^mime-version: *1\.0", re.IGNORECASE | re.MULTILINE)
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 _MAX_CONTROL_SHARE = 0.02
 """The largest share of control codes in a text. In compressed or random data it is 0.09."""
 _PDF_START = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,9}\s+(?:%.*\s+)*\d+ \d+ obj")
 _MAX_PDF_OFFSET_BYTES = 1200
+_HEAD_BYTES = 8192
 _UNKNOWN = "application/octet-stream"
 _BAD_ZIP = "its zip archive cannot be opened"
 
 
 def detect(source: Source) -> Format:
     """Return the file's format, or reject the file as unsupported, encrypted or corrupt."""
-    with source.path.open("rb") as file:
-        head = file.read(4096)
+    head = read_head(source.path)
+    if head.startswith(_ZIP_STARTS):
+        return _known(_zip_kind(source.path))
+    if _is_pdf_after_junk(head, source.path):
+        return BY_NAME["PDF"]
+    if (
+        kind := _ole_kind(source.path)
+        if head.startswith(COMPOUND_FILE)
+        else _kind_by_signature(head)
+    ):
+        return _known(kind)
     sniffed, is_text = _sniff(source.path)
-    if head.startswith(b"PK\x03\x04"):
-        found = _zip_format(source)
-    elif _SIGNED_DATA.match(head):
-        found = BY_NAME["S/MIME"]
-    elif _EMLX.match(head):
-        found = BY_NAME["EMLX"]
-    elif _is_pdf_after_junk(head, source.path):
-        found = BY_NAME["PDF"]
-    elif head.startswith(olefile.MAGIC):
-        found = _ole_format(source.path)
-    else:
-        opening = head.lstrip(BLANK)
-        found = _office_xml_format(opening) or _non_container_format(
-            source, sniffed, is_text, opening
-        )
-    if found:
-        return found
+    opening = head.lstrip(BLANK)
+    if found := _non_container_format(source, sniffed, is_text, opening):
+        signs = _DIALECTS.get(found.name, {})
+        return BY_NAME[_first_match(signs, opening.replace(b"\0", b"")) or found.name]
     named = by_extension(source.name)
     if named and sniffed == _UNKNOWN:
         raise corrupt(f"it is named as {named.name}, but its bytes are of no known type")
-    raise _unsupported(sniffed)
+    raise unsupported(sniffed)
+
+
+def read_head(path: Path) -> bytes:
+    """Return the bytes in which a file's format shows."""
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
+
+
+def xml_root(head: bytes) -> bytes:
+    """Return the start tag of the root element, or nothing if the file is not XML."""
+    found = _XML_ROOT.match(head.lstrip(BLANK).replace(b"\0", b""))
+    return found[1] if found else b""
+
+
+def _known(kind: str) -> Format:
+    """Return the format with this name or MIME type, or else refuse the file."""
+    if found := BY_NAME.get(kind) or BY_MIME_TYPE.get(kind):
+        return found
+    raise unsupported(kind)
+
+
+def _kind_by_signature(head: bytes) -> str | None:
+    """Return the format that the first bytes stand for, among those that libmagic lacks."""
+    return _first_match(_XML_ROOTS, xml_root(head)) or _first_match(_SIGNATURES, head)
+
+
+def _first_match(patterns: dict[str, bytes], data: bytes) -> str | None:
+    return next((name for name, sign in patterns.items() if re.search(sign, data, re.DOTALL)), None)
 
 
 def _is_pdf_after_junk(head: bytes, path: Path) -> bool:
@@ -99,14 +165,19 @@ def _is_pdf_after_junk(head: bytes, path: Path) -> bool:
 
 def _sniff(path: Path) -> tuple[str, bool]:
     """Return the MIME type that libmagic finds, and whether it takes the file for text."""
-    try:
-        import magic
-    except ImportError:
-        raise LIBMAGIC.missing() from None
     with path.open("rb") as file:  # By descriptor, or libmagic would describe a link itself.
-        found = magic.Magic(mime=True, mime_encoding=True).from_descriptor(file.fileno())
+        found = _libmagic().from_descriptor(file.fileno())
     kind, _, charset = found.partition(";")
     return kind, "binary" not in charset
+
+
+@cache
+def _libmagic() -> "Magic":
+    try:
+        from magic import Magic
+    except ImportError:
+        raise LIBMAGIC.missing() from None
+    return Magic(mime=True, mime_encoding=True)
 
 
 def _is_text(source: Source) -> bool:
@@ -132,43 +203,27 @@ def unpacked_size(path: Path) -> int:
         return sum(member.file_size for member in archive.infolist())
 
 
-def _zip_format(source: Source) -> Format | None:
+def _zip_kind(path: Path) -> str:
     with corrupt_on_error(_BAD_ZIP):
-        is_whole = zipfile.is_zipfile(source.path)
+        is_whole = zipfile.is_zipfile(path)
     if not is_whole:
         raise corrupt("its zip archive is cut short")
-    with corrupt_on_error(_BAD_ZIP), zipfile.ZipFile(source.path) as archive:
-        names = archive.namelist()
-        if "mimetype" in names:
-            with archive.open("mimetype") as member:
-                kind = member.read(200).decode("latin-1").strip()
-            return BY_MIME_TYPE.get(kind.removesuffix("-template"))
-    if "[Content_Types].xml" not in names:
-        return None
-    if "xl/workbook.bin" in names:
-        return BY_NAME["XLSB"]
-    folders = {name.partition("/")[0] for name in names}
-    return next((BY_NAME[name] for key, name in _ZIP_FOLDERS.items() if key in folders), None)
+    with corrupt_on_error(_BAD_ZIP), zipfile.ZipFile(path) as archive:
+        for name in ("mimetype", "META-INF/manifest.xml"):  # As EPUB and OpenDocument state it.
+            if name in archive.namelist():
+                with archive.open(name) as member:
+                    if stated := _STATED_TYPE.search(member.read(_HEAD_BYTES)):
+                        return stated[1].decode()
+        names = "\n".join(archive.namelist()).replace("\\", "/").lower()
+    kinds = (k for name, k in _ZIP_MEMBERS.items() if re.search(f"(?m)^/?({name})$", names))
+    return next(kinds, "ZIP")
 
 
-def _ole_format(path: Path) -> Format | None:
-    with (
-        corrupt_on_error("its OLE container cannot be opened"),
-        olefile.OleFileIO(str(path)) as container,
-    ):
-        is_encrypted = container.exists("EncryptedPackage")
-        names = [name for stream, name in _OLE_STREAMS.items() if container.exists(stream)]
-    if is_encrypted:
-        raise encrypted()
-    return BY_NAME[names[0]] if names else None
+def _ole_kind(path: Path) -> str | None:
+    import olefile
 
-
-def _office_xml_format(opening: bytes) -> Format | None:
-    narrow = opening.replace(b"\0", b"")
-    names = (
-        name for name, root in _OFFICE_XML_ROOTS.items() if re.match(_XML_PROLOG + root, narrow)
-    )
-    return next((BY_NAME[name] for name in names), None)
+    with corrupt_on_error("its OLE container cannot be opened"), olefile.OleFileIO(path) as file:
+        return next((kind for stream, kind in _OLE_STREAMS.items() if file.exists(stream)), None)
 
 
 def _non_container_format(
@@ -203,18 +258,11 @@ def _claimed_text_format(source: Source, opening: bytes) -> Format | None:
     if declared and not opening.startswith(_FIRST_CHARACTERS.get(declared.name, b"")):
         declared = None
     claims = [claim for claim in (declared, by_extension(source.name)) if claim]
+    if b"BEGIN:V" not in opening.replace(b"\0", b"").upper():  # `.vcf` is a genome's variants too.
+        claims = [claim for claim in claims if claim.name not in ("vCard", "iCalendar")]
     claims.sort(key=lambda claim: claim.name == "text")  # text/plain is not specific.
     if textual := [claim for claim in claims if claim.is_textual]:
         return textual[0]
     if BY_NAME["XLS"] in claims:
         return BY_NAME["HTML" if opening[:6].lower() == b"<table" else "CSV"]
     return None
-
-
-def _unsupported(kind: str) -> Rejected:
-    is_archive = any(word in kind for word in ("zip", "tar", "rar", "7z"))
-    advice = "Unpack it and upload the files inside, each" if is_archive else "Save it"
-    names = ", ".join(entry.name for entry in FORMATS)
-    return Rejected(
-        "unsupported-format", f"The file's type, {kind}, is not read. {advice} as one of: {names}."
-    )

@@ -13,27 +13,35 @@ from docflow.model.errors import DecodeError, Failed, Rejected, reader_error
 from docflow.reading.detect import detect, unpacked_size
 from docflow.reading.formats import Format, by_extension
 from docflow.reading.source import Source, too_deep
+from docflow.reading.unwrapping import unwrap
 
 _PACKAGE_FOLDER = Path(__file__).parents[1]
 
 
-def identify(source: Source) -> Format:
-    """Find the file's format, and refuse it at once if it is empty or past a limit."""
+def identify(source: Source) -> tuple[Source, Format]:
+    """Return the file to read and its format. Refuse it at once if it is empty or past a limit."""
     size = source.path.stat().st_size
     if size == 0:
         raise Rejected("empty", "The file has no bytes. Check its export and upload it again.")
     source.limits.enforce(max_file_size=size, max_attachment_depth=source.depth)
     with translate_errors("a document"):
+        source = unwrap(source)
         found = detect(source)
         if found.storage == "zip":
-            source.limits.enforce(max_unpacked_size=unpacked_size(source.path))
-    return found
+            source.count_unpacked(size=unpacked_size(source.path))
+    return source, found
 
 
 def read(source: Source, found: Format) -> Iterator[Item]:
     """Yield the file's items in reading order, from the reader that its options choose."""
     named = by_extension(source.name)
-    if named and not named.is_textual and found.is_textual:  # It may be a saved error page.
+    # It may be a saved error page, or a package that has lost its main part.
+    if (
+        named
+        and named is not found
+        and not named.is_textual
+        and (found.is_textual or found.name == "ZIP")
+    ):
         yield ReadWarning(
             "wrong-extension", f"The file is named as {named.name}, but it is {found.name}."
         )

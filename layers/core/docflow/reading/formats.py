@@ -134,6 +134,9 @@ FORMATS = (
            ("text/calendar", "application/ics", "text/x-vcalendar")),
     Format("vCard", "mail.contacts:read", "text", (".vcf", ".vcard"),
            ("text/vcard", "text/x-vcard", "text/directory")),
+
+    Format("ZIP", "archives:read", "zip", (".zip",),
+           ("application/zip", "application/x-zip-compressed")),
 )
 # fmt: on
 

@@ -1,6 +1,7 @@
 """The file that a reader is given, its decoding as text, and the errors of parsing it."""
 
 import errno
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -53,7 +54,15 @@ class Source:
     pages: range | None = None
     """Read just these page numbers, exactly as a reading of the whole file gives them."""
     depth: int = 0
-    """How many messages this file is attached within."""
+    """How many messages, archives and other files this one is within."""
+    unpacked: Counter[str] = field(default_factory=Counter)
+    """The bytes and files of the archives opened so far, shared by all the files of an upload."""
+
+    def count_unpacked(self, size: int = 0, files: int = 0) -> None:
+        """Add an archive to those opened, unless all of them together would pass a limit."""
+        total = self.unpacked + Counter(size=size, files=files)
+        self.limits.enforce(max_unpacked_size=total["size"], max_pages=total["files"])
+        self.unpacked.update(size=size, files=files)
 
     @property
     def keeps_hidden(self) -> bool:

@@ -31,7 +31,10 @@ from docflow.reading.source import Source
 if TYPE_CHECKING:
     from unstructured.documents.elements import Element as UnstructuredElement
 
-_UNREAD_FORMATS = ("mbox", "Excel XML")
+_UNREAD_FORMATS = (
+    *("XLSB", "Excel XML", "Word XML", "AsciiDoc", "LaTeX", "JATS", "DocBook", "notebook", "feed"),
+    *("subtitles", "mbox", "EMLX", "TNEF", "S/MIME", "iCalendar", "vCard", "ZIP"),
+)
 _CONVERTED_FORMATS: dict[str, libreoffice.Extension] = {
     **dict.fromkeys(("DOC", "ODT", "FODT"), "docx"),
     **dict.fromkeys(("PPT", "ODP", "FODP"), "pptx"),

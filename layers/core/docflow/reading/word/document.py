@@ -107,7 +107,7 @@ class WordDocument:
         depth = self._source.depth + 1
         source = replace(self._source, path=path, name=part.name, declared_type=None, depth=depth)
         try:
-            items = dispatch.read(source, dispatch.identify(source))
+            items = dispatch.read(*dispatch.identify(source))
             yield from (item for item in items if not isinstance(item, Page))
         except Rejected as error:
             yield ReadWarning(

@@ -1,0 +1,84 @@
+"""Take an Office file out of a wrapper that Office opens unasked: a default key, or flat XML."""
+
+import base64
+import re
+import tempfile
+import zipfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from docflow.model.errors import Rejected, encrypted
+from docflow.reading.detect import COMPOUND_FILE, read_head, xml_root
+from docflow.reading.source import Source, corrupt_on_error
+
+_DEFAULT_KEYS = ("VelvetSweatshop", "/01Hannes Ruescher/01")
+"""Excel and PowerPoint encrypt with these a file that is only protected from changes."""
+_ENCRYPTED_WORKBOOK = re.compile(rb"\x09\x08\x10\0.{16}(\x86\0\0\0)?\x2f\0", re.DOTALL)
+"""A BOF record, perhaps a WriteProtect, and a FilePass."""
+_ENCRYPTED_PRESENTATION = re.compile(rb".{12}\xdf\xc4\xd1\xf3", re.DOTALL)
+_ENCRYPTION_SIGNS = {"Workbook": _ENCRYPTED_WORKBOOK, "Current User": _ENCRYPTED_PRESENTATION}
+
+_FLAT_OPC = "http://schemas.microsoft.com/office/2006/xmlPackage"
+_CONTENT_TYPES = "http://schemas.openxmlformats.org/package/2006/content-types"
+
+
+def unwrap(source: Source) -> Source:
+    """Return the file inside the wrapper, or the source itself if it has none."""
+    head = read_head(source.path)
+    if head.startswith(COMPOUND_FILE) and _is_encrypted(source.path):
+        write = _decrypt
+    elif _FLAT_OPC.encode() in xml_root(head):
+        write = _zip_flat_package
+    else:
+        return source
+    path = Path(tempfile.mkdtemp(dir=source.scratch), "unwrapped")
+    with source.path.open("rb") as wrapped, path.open("w+b") as unwrapped:
+        write(wrapped, unwrapped)
+    return replace(source, path=path)
+
+
+def _is_encrypted(path: Path) -> bool:
+    import olefile
+
+    with corrupt_on_error("its OLE container cannot be opened"), olefile.OleFileIO(path) as file:
+        return bool(file.exists("EncryptedPackage")) or any(
+            file.exists(stream) and sign.match(file.openstream(stream).read(32))
+            for stream, sign in _ENCRYPTION_SIGNS.items()
+        )
+
+
+def _decrypt(wrapped: BinaryIO, unwrapped: BinaryIO) -> None:
+    import msoffcrypto
+
+    for key in _DEFAULT_KEYS:
+        # Besides its own error for a wrong key, the library raises many for other kinds of key.
+        with suppress(Rejected), corrupt_on_error("it cannot be decrypted"):
+            file = msoffcrypto.OfficeFile(wrapped)
+            checks = {"verify_password": True} if file.format == "ooxml" else {}
+            file.load_key(password=key, **checks)
+            file.decrypt(unwrapped)
+            return
+    raise encrypted()
+
+
+def _zip_flat_package(wrapped: BinaryIO, unwrapped: BinaryIO) -> None:
+    """Write the parts of a Word XML Document or PowerPoint XML Presentation as a zip archive."""
+    from lxml import etree
+
+    with corrupt_on_error("its XML is not well-formed"):
+        package = etree.parse(wrapped, etree.XMLParser(resolve_entities=False, huge_tree=True))
+    types = etree.Element(f"{{{_CONTENT_TYPES}}}Types")
+    with corrupt_on_error("a part cannot be read"), zipfile.ZipFile(unwrapped, "w") as archive:
+        for part in package.iterfind("{*}part"):
+            name, kind = (part.attrib[f"{{{_FLAT_OPC}}}{key}"] for key in ("name", "contentType"))
+            etree.SubElement(
+                types, f"{{{_CONTENT_TYPES}}}Override", PartName=name, ContentType=kind
+            )
+            if (xml := part.find("{*}xmlData/*")) is not None:
+                data = etree.tostring(xml, encoding="utf-8", with_tail=False)
+            else:
+                data = base64.b64decode(part.findtext("{*}binaryData") or "")
+            archive.writestr(name.lstrip("/"), data)
+        archive.writestr("[Content_Types].xml", etree.tostring(types))
