@@ -34,6 +34,8 @@ test-container: setup $(SAM_BIN)/sam ## Build the image with SAM and decode in i
 	  .venv/bin/pytest tests/container
 
 bench: setup $(PEERS) ## Time docflow beside its peers on the files in the folder CORPUS
+	.venv/bin/python -m tests.benchmarks.targets "$$CORPUS"
+	@echo
 	.venv/bin/python -m tests.benchmarks.compare "$$CORPUS"
 
 lock: $(UV) ## Rewrite requirements/ after a change to pyproject.toml
@@ -42,7 +44,9 @@ lock: $(UV) ## Rewrite requirements/ after a change to pyproject.toml
 check-lock: $(UV) ## Resolve every extra, and fail if the lock files are out of date
 	scripts/lock --check
 
+# An editable install compiles nothing, and without bytecode each new process starts slowly.
 setup: system-packages .venv/installed
+	@.venv/bin/python -m compileall -q layers/core
 
 system-packages:
 	@scripts/install-system-packages

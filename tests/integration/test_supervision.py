@@ -1,7 +1,7 @@
 """Files that hang, crash or exhaust the process that reads them."""
 
 import json
-import os
+import pickle
 import re
 import subprocess
 import sys
@@ -10,7 +10,10 @@ import psutil
 import pytest
 
 from docflow.decoding.supervisor import Supervisor
+from docflow.decoding.tasks import Decode
 from docflow.local.event_sources import LocalContext
+from docflow.model.options import Limits, Options
+from docflow.model.outcome import RevisionSpec
 from tests.support.office import word_file
 from tests.support.printing import pdf, typed
 from tests.support.reading import CASES
@@ -75,16 +78,14 @@ def test_the_worker_stays_warm_and_leaves_no_file_behind(stack, tmp_path):
 
 @pytest.mark.parametrize("name", ["docx-footnotes-a.docx", "formats/slide-notes-unmarked-a.pptx"])
 def test_a_plain_office_file_makes_the_worker_import_no_heavy_library(name, tmp_path):
-    program = "import sys, docflow; docflow.decode(sys.argv[1]).text"
-    environment = os.environ | {"DOCFLOW_DEBUG": "1", "PYTHONPROFILEIMPORTTIME": "1"}
-    command = [sys.executable, "-c", program, CASES / name]
+    revision = RevisionSpec(id="a", revision=1, file_name=name, kind=None, options=Options())
+    task = Decode(path=CASES / name, revision=revision, limits=Limits(), root=tmp_path)
+    command = [sys.executable, "-X", "importtime", "-m", "docflow.decoding.worker"]
 
-    log = subprocess.run(
-        command, env=environment, capture_output=True, text=True, check=True
-    ).stderr
+    run = subprocess.run(command, input=pickle.dumps(task), capture_output=True, check=True)
 
-    # Each process logs a line of column names first.
-    imported = set(re.findall(r"\| +(\w+)$", log.rpartition("cumulative")[2], re.MULTILINE))
+    imported = {line.split()[-1] for line in run.stderr.decode().splitlines()}
+    assert json.loads(run.stdout)["status"] == "decoded"
     assert "lxml" in imported
     assert imported.isdisjoint({"pydantic", "PIL", "magic", "chardet", "olefile"})
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from pydantic import PrivateAttr, ValidationError
 
-from docflow.chunking.folder import read_chunk_list, write_chunks
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
 from docflow.decoding.tasks import Answer, Decode
 from docflow.model import keys
@@ -42,6 +41,8 @@ class Document(Manifest):
     @property
     def chunks(self) -> list[Child]:
         """The chunks in reading order. There are none unless the flow makes them."""
+        from docflow.chunking.folder import read_chunk_list
+
         return read_chunk_list(self, self._root)
 
     def read(self, child: Child) -> bytes:
@@ -153,6 +154,8 @@ def _decode_into(
             )
             manifest = decode_as(revision=last + 1)
         if manifest.options.makes_chunks and not manifest.error:
+            from docflow.chunking.folder import write_chunks
+
             write_chunks(manifest, Path(work))
         _install(manifest, previous, Path(work), root)
     return manifest
