@@ -1,10 +1,14 @@
 """Write the number of a list item or a note as a Roman numeral, a letter or in another script.
 
-Number formats have the names that Word gives them (`ST_NumberFormat` in ECMA-376).
+Number formats have the names that Word gives them (`ST_NumberFormat` in ECMA-376). A custom format
+is named by its first numbers: `001, 002, 003, ...`. Where Word departs from the standard, so do we.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
+
+from docflow.text import number_words
 
 MAX_SPELLED_NUMBER = 3999
 """Greater numbers are written in digits, whatever the format."""
@@ -15,21 +19,46 @@ _HEBREW = {"ת": 400, "ש": 300, "ר": 200, "ק": 100}
 _HEBREW |= dict(zip("צפעסנמלכיטחזוהדגבא", [*range(90, 9, -10), *range(9, 0, -1)], strict=True))
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
+_BULGARIAN = "абвгдежзийклмнопрстуфхцчшщюя"
+_TURKISH = "abcçdefgğhıijklmnoöprsştuüvyz"
+_GREEK = dict(zip("ωψχφυτσρ", range(800, 99, -100), strict=True))
+_GREEK |= dict(zip("ϟποξνμλκιθηζϛεδγβα", [*range(90, 9, -10), *range(9, 0, -1)], strict=True))
+_STEMS, _BRANCHES = "甲乙丙丁戊己庚辛壬癸", "子丑寅卯辰巳午未申酉戌亥"
 _HAN_DIGITS, _HAN_UNITS = "〇一二三四五六七八九", "十百千"
 _HANGUL_DIGITS = "영일이삼사오육칠팔구"
+_ZERO_PADDED = re.compile(r"0{1,8}1(?=,)")
+_ENGLISH_FORMATS = ("ordinal", "cardinalText", "ordinalText")
+_ORDINAL_SUFFIXES = {"es": "º", "it": "°", "pt": "º", "nl": "e", "fr": "e", "ru": "-й", "el": "ο"}
+_ORDINAL_SUFFIXES |= dict.fromkeys(
+    ("cs", "da", "de", "fi", "hr", "hu", "nb", "pl", "sk", "tr"), "."
+)
+_LATIN_TEXT_IS_ENGLISH = ("en", "ar", "he", "hi", "ja", "ko", "th", "zh", "x", "")
 
 
-def numeral(number: int, number_format: str) -> str:
-    """Return the number in a format such as `lowerRoman`, or in digits if the format is unknown."""
-    if number_format == "decimalZero":
-        return f"{number:02}"
-    spell = _FORMATS.get(number_format)
-    return spell(number) if spell and 0 < number <= MAX_SPELLED_NUMBER else str(number)
+def numeral(number: int, number_format: str, language: str = "en") -> str:
+    """Return the number in a format such as `lowerRoman`, or in digits if the format is unknown.
+
+    `language`, such as `de-AT`, is that of the formats that Word translates: 1st, One and First.
+    """
+    spell = _speller(number_format, language)
+    is_in_range = 0 < number <= MAX_SPELLED_NUMBER or number_format.startswith(("0", "decimalZero"))
+    return spell(number) if spell and is_in_range else str(number)
 
 
-def is_known_format(number_format: str) -> bool:
+def is_known_format(number_format: str, language: str = "en") -> bool:
     """Whether `numeral` can write numbers in this format."""
-    return number_format in _FORMATS or number_format in ("decimal", "decimalZero")
+    return _speller(number_format, language) is not None
+
+
+def _speller(number_format: str, language: str) -> Callable[[int], str] | None:
+    if padded := _ZERO_PADDED.match(number_format):
+        return lambda number: str(number).zfill(len(padded[0]))
+    language = language.partition("-")[0].lower()
+    if number_format not in _ENGLISH_FORMATS or language in _LATIN_TEXT_IS_ENGLISH:
+        return _FORMATS.get(number_format.replace("…", "..."))
+    if number_format == "ordinal" and (suffix := _ORDINAL_SUFFIXES.get(language)):
+        return lambda number: "1er" if (number, language) == (1, "fr") else f"{number}{suffix}"
+    return None
 
 
 def _additive(values: dict[str, int], number: int) -> str:
@@ -45,7 +74,17 @@ def _hebrew(number: int) -> str:
     return _additive(_HEBREW, number).replace("יה", "טו").replace("יו", "טז")
 
 
-def _repeating(alphabet: str, number: int) -> str:
+def _greek(number: int) -> str:
+    return _additive(_GREEK, number).replace("ϛ", "στ") if number < 900 else str(number)
+
+
+def _hebrew_letters(number: int) -> str:
+    """Write a number as a letter, after one ת for each time that the alphabet has ended."""
+    rounds, index = divmod(number - 1, 22)
+    return "ת" * rounds + "אבגדהוזחטיכלמנסעפצקרשת"[index]
+
+
+def _repeating(alphabet: Sequence[str], number: int) -> str:
     """Write a number as a letter, which is repeated once the alphabet ends: y, z, aa, bb."""
     rounds, index = divmod(number - 1, len(alphabet))
     return alphabet[index] * (rounds + 1)
@@ -76,10 +115,12 @@ def _chinese(digits: str, units: str, number: int) -> str:
     return "零".join(groups).replace("一十", "十", 10 <= number < 20)
 
 
-def _chinese_to_99(number: int) -> str:
-    if number < 100:
-        return _chinese(_HAN_DIGITS, _HAN_UNITS, number)
-    return _positional(_HAN_DIGITS, number)
+def _japanese_legal(number: int) -> str:
+    return _chinese("〇壱弐参四伍六七八九", "拾百阡", number).replace("零", "")
+
+
+def _below_100(small: Callable[[int], str], large: Callable[[int], str], number: int) -> str:
+    return small(number) if number < 100 else large(number)
 
 
 def _english_ordinal(number: int) -> str:
@@ -91,16 +132,24 @@ def _code_points(first: str, count: int) -> str:
     return "".join(chr(ord(first) + offset) for offset in range(count))
 
 
+_han_counting = partial(_chinese, _HAN_DIGITS, _HAN_UNITS)
+_han_digits = partial(_positional, "○" + _HAN_DIGITS[1:])
+_korean_counting = partial(_japanese, _HANGUL_DIGITS, "십백천")
+
 _FORMATS: dict[str, Callable[[int], str]] = {
+    **dict.fromkeys(("decimal", "decimalHalfWidth", "bahtText", "dollarText"), str),
+    "decimalZero": "{:02}".format,
     "lowerRoman": partial(_additive, _ROMAN),
     "upperRoman": lambda number: _additive(_ROMAN, number).upper(),
     "lowerLetter": partial(_repeating, _LATIN),
     "upperLetter": partial(_repeating, _LATIN.upper()),
     "ordinal": _english_ordinal,
+    "cardinalText": lambda number: number_words.english(number).capitalize(),
+    "ordinalText": lambda number: number_words.english_ordinal(number).capitalize(),
     "hex": "{:X}".format,
     "numberInDash": "- {} -".format,
     "chicago": partial(_repeating, "*†‡§"),
-    "decimalHalfWidth": str,
+    "decimalFullWidth2": partial(_positional, _code_points("０", 10)),
     "decimalFullWidth": partial(_positional, _code_points("０", 10)),
     "decimalEnclosedCircle": partial(_finite, _code_points("①", 20)),
     "decimalEnclosedCircleChinese": partial(_finite, _code_points("①", 10)),
@@ -108,33 +157,55 @@ _FORMATS: dict[str, Callable[[int], str]] = {
     "decimalEnclosedFullstop": partial(_finite, _code_points("⒈", 20)),
     "russianLower": partial(_repeating, _RUSSIAN),
     "russianUpper": partial(_repeating, _RUSSIAN.upper()),
+    "а, б, в, ...": partial(_repeating, _RUSSIAN),
+    "А, Б, В, ...": partial(_repeating, _RUSSIAN.upper()),
+    "а, й, к, ...": partial(_repeating, _BULGARIAN),
+    "А, Й, К, ...": partial(_repeating, _BULGARIAN.upper()),
+    "a, ç, ĝ, ...": partial(_repeating, _TURKISH),
+    "A, Ç, Ĝ, ...": partial(_repeating, _TURKISH.replace("i", "İ").upper()),
+    "α, β, γ, ...": _greek,
+    "Α, Β, Γ, ...": lambda number: _greek(number).upper(),
     "hebrew1": _hebrew,
-    "hebrew2": partial(_finite, "אבגדהוזחטיכלמנסעפצקרשת"),
+    "hebrew2": _hebrew_letters,
     "arabicAlpha": partial(_repeating, "أبتثجحخدذرزسشصضطظعغفقكلمنهوي"),
     "arabicAbjad": partial(_repeating, "أبجدهوزحطيكلمنسعفصقرشتثخذضظغ"),
     "hindiNumbers": partial(_positional, _code_points("०", 10)),
+    # Word has the names of these two the wrong way round.
+    "hindiVowels": partial(_repeating, _code_points("क", 37)),
+    "hindiConsonants": lambda number: _repeating([*_code_points("अ", 16), "अं", "अः"], number),
+    "hindiCounting": number_words.hindi,
+    "vietnameseCounting": number_words.vietnamese,
+    "thaiCounting": number_words.thai,
     "thaiNumbers": partial(_positional, _code_points("๐", 10)),
     "thaiLetters": partial(_repeating, "กขคงจฉชซฌญฎฏฐฑฒณดตถทธนบปผฝพฟภมยรลวศษสหฬอฮ"),
-    "chineseCounting": _chinese_to_99,
-    "taiwaneseCounting": _chinese_to_99,
-    "chineseCountingThousand": partial(_chinese, _HAN_DIGITS, _HAN_UNITS),
-    "taiwaneseCountingThousand": partial(_chinese, _HAN_DIGITS, _HAN_UNITS),
+    "chineseCounting": partial(_below_100, _han_counting, _han_digits),
+    "taiwaneseCounting": partial(_below_100, _han_counting, _han_digits),
+    "chineseCountingThousand": _han_counting,
+    "taiwaneseCountingThousand": _han_counting,
     "chineseLegalSimplified": partial(_chinese, "零壹贰叁肆伍陆柒捌玖", "拾佰仟"),
     "ideographLegalTraditional": partial(_chinese, "零壹貳參肆伍陸柒捌玖", "拾佰仟"),
     "ideographDigital": partial(_positional, _HAN_DIGITS),
-    "ideographTraditional": partial(_finite, "甲乙丙丁戊己庚辛壬癸"),
-    "ideographZodiac": partial(_finite, "子丑寅卯辰巳午未申酉戌亥"),
+    "ideographTraditional": partial(_finite, _STEMS),
+    "ideographZodiac": partial(_finite, _BRANCHES),
+    "ideographZodiacTraditional": lambda n: _cyclic(_STEMS, n) + _cyclic(_BRANCHES, n),
+    "ideographEnclosedCircle": partial(_finite, _code_points("㈠", 10)),
+    "taiwaneseDigital": _han_digits,
+    "japaneseDigitalTenThousand": partial(_positional, _HAN_DIGITS),
+    "japaneseLegal": _japanese_legal,
     "japaneseCounting": partial(_japanese, _HAN_DIGITS, _HAN_UNITS),
     "aiueo": partial(_cyclic, _code_points("ｱ", 44) + "ｦﾝ"),
     "aiueoFullWidth": partial(
         _cyclic,
         "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン",
     ),
+    "iroha": partial(_cyclic, "ｲﾛﾊﾆﾎﾍﾄﾁﾘﾇﾙｦﾜｶﾖﾀﾚｿﾂﾈﾅﾗﾑｳヰﾉｵｸﾔﾏｹﾌｺｴﾃｱｻｷﾕﾒﾐｼヱﾋﾓｾｽﾝ"),
     "irohaFullWidth": partial(
         _cyclic,
         "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン",
     ),
-    "koreanCounting": partial(_japanese, _HANGUL_DIGITS, "십백천"),
+    "koreanCounting": _korean_counting,
+    "koreanLegal": partial(_below_100, number_words.native_korean, _korean_counting),
+    "koreanDigital2": partial(_positional, "零" + _HAN_DIGITS[1:]),
     "koreanDigital": partial(_positional, _HANGUL_DIGITS),
     "ganada": partial(_cyclic, "가나다라마바사아자차카타파하"),
     "chosung": partial(_cyclic, "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
