@@ -1,7 +1,6 @@
 import shutil
 from io import BytesIO
 from pathlib import Path
-from zipfile import ZipFile
 
 import pytest
 from docx import Document
@@ -12,119 +11,25 @@ from PIL import Image
 from docflow.model.elements import Category
 from tests.support.office import saved_as
 from tests.support.reading import CASES, read
-
-SCHEMAS = "http://schemas.openxmlformats.org"
-NAMESPACES = " ".join(
-    f'xmlns:{prefix}="{SCHEMAS}/{path}"'
-    for prefix, path in {
-        "w": "wordprocessingml/2006/main",
-        "r": "officeDocument/2006/relationships",
-        "m": "officeDocument/2006/math",
-        "a": "drawingml/2006/main",
-        "w16se": "symex",
-        "mc": "markup-compatibility/2006",
-    }.items()
+from tests.support.word import (
+    CITATION,
+    HEADED,
+    PLACES,
+    PLAIN,
+    RAISED,
+    TICKED,
+    code,
+    docx,
+    field,
+    item,
+    m,
+    numbering,
+    p,
+    r,
+    table,
+    word,
 )
-PLAIN = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
 
-
-def docx(body, kind=PLAIN, namespaces=NAMESPACES, **parts):
-    """Each part's name is also its relationship's id and type."""
-
-    def relationships(targets):
-        entries = "".join(
-            f'<Relationship Id="{name}" Target="{target}" '
-            f'Type="{SCHEMAS}/officeDocument/2006/relationships/{name}"/>'
-            for name, target in targets.items()
-        )
-        return f"<Relationships>{entries}</Relationships>"
-
-    file = BytesIO()
-    with ZipFile(file, "w") as archive:
-        types = f'<Types><Override PartName="/word/document.xml" ContentType="{kind}"/></Types>'
-        archive.writestr("[Content_Types].xml", types)
-        archive.writestr("_rels/.rels", relationships({"officeDocument": "word/document.xml"}))
-        document = f"<w:document {namespaces}><w:body>{body}</w:body></w:document>"
-        archive.writestr("word/document.xml", document)
-        for name in ("document.xml", *parts):
-            archive.writestr(f"word/_rels/{name}.rels", relationships({n: n for n in parts}))
-        for name, data in parts.items():
-            xml = f"<w:{name} {namespaces}>{data}</w:{name}>"
-            archive.writestr(f"word/{name}", data if isinstance(data, bytes) else xml)
-    return file.getvalue()
-
-
-def word(body, **parts):
-    return read("letter.docx", docx(body, **parts))
-
-
-def r(text, properties=""):
-    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
-
-
-def p(content, properties=""):
-    return f"<w:p><w:pPr>{properties}</w:pPr>{content if '<' in content else r(content)}</w:p>"
-
-
-def table(*rows):
-    cells = ("".join(f"<w:tc>{cell}</w:tc>" for cell in row) for row in rows)
-    return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>"
-
-
-def field(code, result=None, form=""):
-    mark = '<w:r><w:fldChar w:fldCharType="{}">{}</w:fldChar></w:r>'.format
-    shown = "" if result is None else mark("separate", "") + result
-    return mark("begin", form) + code + shown + mark("end", "")
-
-
-def code(text):
-    return f"<w:r><w:instrText>{text}</w:instrText></w:r>"
-
-
-def item(text, depth=0, properties="", list_id=1):
-    place = f'<w:ilvl w:val="{depth}"/><w:numId w:val="{list_id}"/>'
-    return p(text, f"{properties}<w:numPr>{place}</w:numPr>")
-
-
-def numbering(*levels):
-    definitions = "".join(
-        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{style}"/>'
-        f'<w:lvlText w:val="{pattern}"/>{"".join(more)}</w:lvl>'
-        for depth, (style, pattern, *more) in enumerate(levels)
-    )
-    return (
-        f'<w:abstractNum w:abstractNumId="0">{definitions}</w:abstractNum>'
-        '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
-    )
-
-
-def m(name, **arguments):
-    inner = "".join(
-        f"<m:{key}>{value if '<' in value else f'<m:r><m:t>{value}</m:t></m:r>'}</m:{key}>"
-        for key, value in arguments.items()
-    )
-    return f"<m:{name}>{inner}</m:{name}>"
-
-
-def text_box(content):
-    box = f"<w:drawing><w:txbxContent>{content}</w:txbxContent></w:drawing>"
-    choices = f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>"
-    return p(f"<w:r><mc:AlternateContent>{choices}</mc:AlternateContent></w:r>")
-
-
-RAISED = '<w:vertAlign w:val="superscript"/>'
-CITATION = '<w:r><w:footnoteReference w:id="7"/></w:r>'
-HEADED = '<w:sectPr><w:headerReference w:type="default" r:id="header"/></w:sectPr>'
-TICKED = "<w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>"
-PLACES = {
-    "body": word,
-    "cell": lambda xml, **parts: word(table([xml]), **parts),
-    "text box": lambda xml, **parts: word(text_box(xml), **parts),
-    "header": lambda xml, **parts: word(HEADED, header=xml, **parts),
-    "note": lambda xml, **parts: word(
-        p(CITATION), footnotes=f'<w:footnote w:id="7">{xml}</w:footnote>', **parts
-    ),
-}
 SHOWN = {
     "Pets are not allowed": p(
         r("Pets are ") + f"<w:ins>{r('not ')}</w:ins><w:del>{r('all ')}</w:del>" + r("allowed")
@@ -175,7 +80,6 @@ def test_a_picture_is_kept_wherever_it_stands(place):
     ("content", "warning"),
     [
         (r("secret", "<w:vanish/>"), "hidden-content"),
-        (r("void", "<w:strike/>"), "struck-text"),
         ('<w:r><w:drawing><a:blip r:link="elsewhere"/></w:drawing></w:r>', "content-missing"),
         ('<w:subDoc r:id="elsewhere"/>', "content-missing"),
         ('<w:r><w:fldChar w:fldCharType="begin"/></w:r>' + r("Swallowed"), "content-missing"),
@@ -239,9 +143,19 @@ def test_a_bound_control_shows_its_data(data, shown):
     assert word(p(r("Dear ") + control), **store).texts == [shown]
 
 
-def test_numbers_in_words_become_digits_with_a_warning():
-    reading = word(item("A"), numbering=numbering(("cardinalText", "%1.")))
-    assert (reading.texts, reading.notices[0].code) == (["1. A"], "list-numbers")
+@pytest.mark.parametrize(
+    ("number_format", "language", "shown", "warnings"),
+    [
+        ("ordinalText", "en-GB", "First", []),
+        ("ordinal", "de-AT", "1.", []),
+        ("ordinal", "fr-FR", "1er", []),
+        ("ordinalText", "es-ES", "1", ["list-numbers"]),
+    ],
+)
+def test_a_number_is_never_given_in_the_wrong_language(number_format, language, shown, warnings):
+    mark = f'<w:rPr><w:lang w:val="{language}"/></w:rPr>'
+    reading = word(item("A", properties=mark), numbering=numbering((number_format, "%1")))
+    assert (reading.texts, [each.code for each in reading.notices]) == ([f"{shown} A"], warnings)
 
 
 @pytest.mark.parametrize(
@@ -262,6 +176,26 @@ def test_numbers_in_words_become_digits_with_a_warning():
         ("hebrew1", 15, "טו"),
         ("russianLower", 10, "к"),
         ("ganada", 15, "가"),
+        ("cardinalText", 121, "One hundred twenty-one"),
+        ("ordinalText", 12, "Twelfth"),
+        ("ordinalText", 40, "Fortieth"),
+        ("chineseCounting", 101, "一○一"),
+        ("japaneseLegal", 23, "弐拾参"),
+        ("ideographEnclosedCircle", 3, "㈢"),
+        ("ideographZodiacTraditional", 11, "甲戌"),
+        ("iroha", 3, "ﾊ"),
+        ("koreanLegal", 21, "스물하나"),
+        ("koreanDigital2", 10, "一零"),
+        ("hebrew2", 23, "תא"),
+        ("hindiVowels", 2, "ख"),
+        ("hindiConsonants", 2, "आ"),
+        ("hindiCounting", 99, "निन्यानवे"),
+        ("thaiCounting", 21, "ยี่สิบเอ็ด"),
+        ("vietnameseCounting", 25, "hai mươi lăm"),
+        ("vietnameseCounting", 105, "một trăm lẻ năm"),
+        ('custom" w:format="α, β, γ, ...', 16, "ιστ"),
+        ('custom" w:format="A, Ç, Ĝ, ...', 12, "İ"),
+        ('custom" w:format="а, й, к, ...', 10, "й"),
         ('custom" w:format="001, 002, 003, ...', 7, "007"),
     ],
 )
@@ -374,11 +308,54 @@ def test_merges_become_spans_and_deleted_rows_go():
         ("<m:r><m:t>1</m:t></m:r>" + m("f", num="1", den="2"), "1 1/2"),
         (m("func", fName="sin", e=m("d", e="x")), "sin(x)"),
         (m("sSup", e=m("f", num="a", den="b"), sup="2"), "(a/b)²"),
+        (m("func", fName="cos", e=m("f", num="nπx", den="L")), "cos((nπx)/L)"),
+        (m("func", fName="ln", e="x+1") + "<m:r><m:t>y</m:t></m:r>", "ln(x+1) y"),
+        (m("func", fName=m("limLow", e="lim", lim="n→∞"), e="a+b"), "lim_(n→∞) (a+b)"),
+        ("<m:r><m:t>cos</m:t></m:r>" + m("f", num="x", den="L"), "cos(x/L)"),
+        (m("sSub", e="log", sub="2") + m("f", num="x", den="L"), "log₂(x/L)"),
+        (m("nary", sub="i", e="a+b"), "∫_i (a+b)"),
+        (m("sSup", e=m("sSup", e="x", sup="2"), sup="3"), "(x²)³"),
+        (m("sSup", e=m("rad", e="x"), sup="3"), "(√x)³"),
+        (m("sSup", e="E=mc", sup="2"), "E=mc²"),
+        (m("sSup", e="e", sup=m("f", num="x", den="2")), "e^(x/2)"),
+        ("<m:r><m:t>a÷</m:t></m:r>" + m("box", e=m("f", num="b", den="c")), "a÷(b/c)"),
+        (m("f", num="1", den="2") + m("rad", e="x"), "1/2 √x"),
+        ("<m:r><m:t>2</m:t></m:r>" + m("rad", deg="k", e="x"), "2 root(k, x)"),
+        (m("rad", radPr="<m:degHide/>", deg="3", e="x"), "√x"),
+        (m("f", num=m("d", e="a") + m("d", e="b"), den=m("d", e=m("d", e="c"))), "((a)(b))/((c))"),
+        (m("groupChr", groupChrPr='<m:chr m:val="→"/>', e="heat"), "→^(heat)"),
+        (m("borderBox", borderBoxPr="<m:strikeBLTR/>", e="kg"), "cancel(kg)"),
+        (m("eqArr", e="x&amp;=1"), "x=1"),
+        (
+            "<mc:AlternateContent><mc:Choice><m:r><m:t>x</m:t></m:r></mc:Choice>"
+            "<mc:Fallback><m:r><m:t>x</m:t></m:r></mc:Fallback></mc:AlternateContent>",
+            "x",
+        ),
         (m("f", num="1", den="2") + m("d", e="x+y"), "1/2 (x+y)"),
     ],
 )
 def test_an_equation_on_its_own_line_is_a_formula(equation, typed):
     assert word(p(f"<m:oMath>{equation}</m:oMath>")).of(Category.FORMULA) == [typed]
+
+
+@pytest.mark.parametrize(
+    ("codes", "typed"),
+    [
+        (code(r"EQ 1\f(1,x+1)"), "1 1/(x+1)"),
+        (code(r"eq \F(1,5;\r(3;x))"), "1,5/(³√x)"),
+        (code(r"EQ \i\su(i=1,n,f(a,b))"), "∑_(i=1)^n f(a,b)"),
+        (code(r"EQ \b\lc\{(\a\al\co1(x=1,y=2))"), "{x=1; y=2"),
+        (
+            code(r"EQ \f(x")
+            + code("2").replace("<w:r>", f"<w:r><w:rPr>{RAISED}</w:rPr>")
+            + code(",2)"),
+            "(x²)/2",
+        ),
+        (code(r'EQ \* jc2 \* "Font:MS Mincho" \o\ad(\s\up 9(かん),漢)'), "漢(かん)"),
+    ],
+)
+def test_an_eq_field_is_written_as_an_equation(codes, typed):
+    assert word(p(field(codes))).texts == [typed]
 
 
 def test_a_header_is_given_once_and_only_if_a_page_shows_it():
@@ -402,6 +379,11 @@ def test_a_merged_in_file_is_read_in_its_place():
 )
 def test_macro_enabled_files_and_templates_are_read(name, kind):
     assert read(name, docx(p("Hello"), kind)).texts == ["Hello"]
+
+
+def test_members_named_with_backslashes_are_found():
+    data = docx(HEADED + p("Hello"), header=p("Top")).replace(b"word/_rels/", b"word\\_rels\\")
+    assert read("a.docx", data.replace(b"word/header", b"word\\header")).texts == ["Top", "Hello"]
 
 
 def test_strict_open_xml_is_read():

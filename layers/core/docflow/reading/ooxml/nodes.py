@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from lxml import etree
 
@@ -21,12 +21,25 @@ _FALSE = ("0", "false", "off")
 
 def local_name(node: Node) -> str:
     """Return an element's tag without its namespace."""
-    return str(node.tag).rpartition("}")[2]
+    return _without_namespace(str(node.tag))
+
+
+@lru_cache(1024)
+def _without_namespace(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def find(node: Node | None, path: str) -> Node | None:
     """Return the first element at a path such as `pPr/buAutoNum`."""
     return None if node is None else node.find(_in_any_namespace(path))
+
+
+def first_child(node: Node | None, tag: str) -> Node | None:
+    """Return the first child with this full tag. It is several times quicker than `find`."""
+    for child in () if node is None else node[:]:
+        if child.tag == tag:
+            return child
+    return None
 
 
 def find_all(node: Node | None, path: str) -> list[Node]:

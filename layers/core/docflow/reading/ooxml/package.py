@@ -10,8 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from io import BytesIO
-from typing import IO, Self
+from typing import IO, Any, Self
 from urllib.parse import unquote
 from zipfile import ZipFile
 
@@ -25,7 +24,13 @@ BAD_ARCHIVE = "its zip archive cannot be unpacked"
 BAD_XML = "its XML is not well-formed"
 _BAD_PART = "one of its parts cannot be read"
 _STRICT_NAMESPACE = re.compile(rb'(?<==["\'])http://purl\.oclc\.org/ooxml/(\w+)/')
-_PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
+_PARSER_OPTIONS: dict[str, Any] = {
+    "resolve_entities": False,
+    "huge_tree": True,
+    "remove_comments": True,
+}
+_PARSER: etree.XMLParser = etree.XMLParser(**_PARSER_OPTIONS)
+_CHUNK_BYTES = 2**16
 
 
 class Package:
@@ -35,7 +40,11 @@ class Package:
         self.source = source
         with corrupt_on_error(BAD_ARCHIVE):
             self.archive = ZipFile(source.path)
-        self._members = {unquote(n).replace("\\", "/").lower(): n for n in self.archive.namelist()}
+        # Some Windows programs write the names with backslashes.
+        for member in self.archive.infolist():
+            member.filename = member.filename.replace("\\", "/")
+        self.archive.NameToInfo = {member.filename: member for member in self.archive.infolist()}
+        self._members = {unquote(name).lower(): name for name in self.archive.namelist()}
         self.get = cache(self._get)
         """Returns the part with a name, in any letter case, or None."""
 
@@ -79,27 +88,27 @@ class Part:
         """The parsed part, kept in memory for a part that is consulted often."""
         return self.parse()
 
-    def stream(self, parent: str, *tags: str) -> Iterator[Node]:
-        """Yield the children of `parent`, and free each after use.
-
-        The parser pauses only at `tags`, so they should be the tags of most children.
-        """
-        for node in _iterparse(BytesIO(self._read_xml()), [parent, *tags], huge_tree=True):
-            if node.tag == parent:
-                yield from node
-            elif (holder := node.getparent()) is not None and holder.tag == parent:
-                earlier = list(node.itersiblings(preceding=True))
-                for child in (*reversed(earlier), node):
-                    yield child
-                    child.clear()
-                    holder.remove(child)
+    def stream(self, parent: str) -> Iterator[Node]:
+        """Yield the children of the first element with this tag, and free them after use."""
+        xml, holder = self._read_xml(), None
+        parser = etree.XMLPullParser(["start"], tag=parent, **_PARSER_OPTIONS)
+        for start in range(0, len(xml), _CHUNK_BYTES):
+            with corrupt_on_error(_BAD_PART):
+                parser.feed(xml[start : start + _CHUNK_BYTES])
+            holder = next((node for _, node in parser.read_events() if holder is None), holder)
+            if holder is not None:  # Its last child may not be whole yet.
+                yield from holder[:-1]
+                del holder[:-1]
+        with corrupt_on_error(_BAD_PART):
+            parser.close()
+        yield from () if holder is None else holder
 
     def scan(self, *names: str) -> Iterator[Node]:
         """Yield the elements with these local names, from a part that may not fit in memory."""
         with corrupt_on_error(BAD_ARCHIVE):
             file = self.package.archive.open(self.name)
         with file:
-            for node in _iterparse(file, [f"{{*}}{name}" for name in names], huge_tree=False):
+            for node in _iterparse(file, [f"{{*}}{name}" for name in names]):
                 yield node
                 node.clear()
                 if (parent := node.getparent()) is not None and node.getprevious() is not None:
@@ -119,11 +128,12 @@ class Part:
 
     @cached_property
     def _relationships(self) -> dict[str, tuple[str, "Part | None"]]:
-        folder, name = posixpath.split(self.name.replace("\\", "/"))
+        folder, name = posixpath.split(self.name)
         listing = self.package.get(f"{folder}/_rels/{name}.rels")
         found = {}
         for entry in listing.parse() if listing else ():
-            path = posixpath.normpath(posixpath.join("/", folder, entry.get("Target", "")))
+            target = entry.get("Target", "").replace("\\", "/")
+            path = posixpath.normpath(posixpath.join("/", folder, target))
             part = None if entry.get("TargetMode") == "External" else self.package.get(path)
             found[entry.get("Id", "")] = (posixpath.basename(entry.get("Type", "")), part)
         return found
@@ -136,8 +146,8 @@ class Part:
         return _STRICT_NAMESPACE.sub(SCHEMAS.encode() + rb"\1/2006/", data)
 
 
-def _iterparse(file: IO[bytes], tags: list[str], huge_tree: bool) -> Iterator[Node]:
+def _iterparse(file: IO[bytes], tags: list[str]) -> Iterator[Node]:
     # An exception in the caller's loop does not enter a generator, so only the parser is guarded.
     with corrupt_on_error(_BAD_PART):
-        for _, node in etree.iterparse(file, tag=tags, resolve_entities=False, huge_tree=huge_tree):
+        for _, node in etree.iterparse(file, tag=tags, resolve_entities=False):
             yield node

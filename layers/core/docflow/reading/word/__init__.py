@@ -7,7 +7,6 @@ without LibreOffice, but it silently drops their headers and footers.
 from collections.abc import Iterator
 
 from docflow.model.elements import Item
-from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.ooxml.blocks import to_items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
@@ -22,4 +21,13 @@ def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
 
 def read_converted(source: Source) -> Iterator[Item]:
     """Read a DOC, ODT, FODT or RTF file."""
+    from docflow.reading.office.libreoffice import convert_to_ooxml
+
     return read(convert_to_ooxml(source, "docx"), is_converted=True)
+
+
+def read_word_xml(source: Source) -> Iterator[Item]:
+    """Read a Word 2003 XML file."""
+    from docflow.reading.word.word_xml import repack
+
+    return read(repack(source))

@@ -28,12 +28,16 @@ from docflow.reading.ooxml.nodes import (
 )
 from docflow.reading.ooxml.package import Part
 from docflow.reading.source import Source
+from docflow.reading.word.colours import Palette
 from docflow.reading.word.fields import DataBindings
 from docflow.reading.word.numbering import ListCounter, ListDefinitions
+from docflow.reading.word.page import PageBackground
 from docflow.reading.word.story import Story, StoryContext
 from docflow.reading.word.styles import WordStyles
+from docflow.text import spans
 from docflow.text.numerals import numeral
 
+_SECTION = W + "sectPr"
 _DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
@@ -47,8 +51,11 @@ class WordDocument:
         self._notes = Notes(
             main, lambda part, note: Story(self._context, part, self._lists).read(note)
         )
+        palette = Palette(main)
         self._context = StoryContext(
-            WordStyles(main.first("styles")),
+            WordStyles(main.first("styles"), palette, is_converted),
+            palette,
+            PageBackground(main, palette),
             DataBindings(main),
             self._notes.cite,
             self._read_merged_file,
@@ -62,10 +69,11 @@ class WordDocument:
         """Yield the document's blocks in reading order."""
         body = Story(self._context, self._main, self._lists)
         section: list[Block] = []
-        for node in self._main.stream(W + "body", W + "p", W + "tbl"):
-            section += body.read([]) if node.tag == W + "sectPr" else body.read_more([node])
+        for position, node in enumerate(self._main.stream(W + "body")):
+            self._context.page.position = position
+            section += body.read([]) if node.tag == _SECTION else body.read_block(node)
             section += self._notes.take_cited()
-            for properties in node.iter(W + "sectPr"):
+            for properties in node.iter(_SECTION):
                 if next(properties.iterancestors(W + "sectPrChange"), None) is None:
                     yield from self._read_margins(properties, Category.HEADER)
                     yield from section
@@ -145,8 +153,8 @@ class Notes:
         while cited := self._cited["here"] or (at_end and self._cited["end"]):
             label, part, note = cited.pop(0)
             match with_category(Category.FOOTNOTE, self._read(part, note)):
-                case [Element(content=str(text), marker="") as first, *rest]:
-                    yield replace(first, content=f"{label} {text}".strip())
+                case [Element(content=str() | tuple() as text, marker="") as first, *rest]:
+                    yield replace(first, content=spans.strip(spans.join([f"{label} ", text])))
                     yield from rest
                 case blocks:
                     yield Element(Category.FOOTNOTE, label)

@@ -16,11 +16,13 @@ from docflow.model.elements import ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.package import Part
+from docflow.reading.word import eq_field
 from docflow.reading.word.numbering import MAX_DEPTH, ListCounter, ListPosition
 from docflow.text.symbol_fonts import map_symbol_font
 
 _SYMBOL = re.compile(r'SYMBOL\s+(0x[\da-f]{2,4}|[1-9]\d{1,3})\b(?:.*\\f\s*"([^"]*)")?', re.I)
-_SHOWN_CODE = re.compile(r"(?:(?:MACRO|GOTO)BUTTON\s+\S+|EQ)\s(.*)", re.I)
+_SHOWN_CODE = re.compile(r"(?:MACRO|GOTO)BUTTON\s+\S+\s(.*)", re.I)
+_EQUATION = re.compile(r"\s*EQ(?![a-z])", re.I)
 _COUNTER = re.compile(r'\s*(AUTONUM(?:LGL|OUT)?|LISTNUM)\b\s*(?:"([^"]*)"|([^\s\\]*))', re.I)
 _SWITCH = re.compile(r'\\([a-z*])\s*"?([^\s"\\]*)', re.I)
 _NUMBER_FORMATS = {
@@ -99,10 +101,11 @@ class FieldStack:
         """Return a warning if the story has ended inside a field's code."""
         return [_UNCLOSED] * self.in_code
 
-    def add_code(self, text: str) -> None:
-        """Append to the innermost field's code."""
+    def add_code(self, text: str, shift: int = 0) -> None:
+        """Append to the innermost field's code. `shift` raises (1) or lowers (-1) the text."""
         if self._open:
-            self._open[-1].code += text
+            is_script = shift and _EQUATION.match(self._open[-1].code)
+            self._open[-1].code += eq_field.shifted(text, shift) if is_script else text
 
     def mark_result(self) -> None:
         """Record that the innermost field has a stored result."""
@@ -119,12 +122,16 @@ class FieldStack:
         elif self._open and not (field := self._open.pop()).has_result:
             text = field.form_value or self.evaluate(field.code)
         self.in_code = not all(field.in_result for field in self._open)
+        if self.in_code:  # A symbol in an EQ field is often a field of its own.
+            self.add_code(text)
         return text
 
     def evaluate(self, code: str) -> str:
         """Return what a list number, symbol, button or EQ field shows, and "" for other fields."""
         if number := NumberField.from_code(code):
             return self._count(number)
+        if equation := _EQUATION.match(code):
+            return eq_field.to_text(code[equation.end() :])
         if symbol := _SYMBOL.match(code.strip()):
             character = chr(int(symbol[1], 0))
             return map_symbol_font(character, symbol[2]) if character.isprintable() else ""

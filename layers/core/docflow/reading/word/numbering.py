@@ -20,10 +20,9 @@ MAX_DEPTH = 8
 """The deepest level of a list, counted from 0."""
 
 _PLACEHOLDER = re.compile(r"%([1-9])")
-_ZERO_PADDED = re.compile(r"0{1,8}1(?=,)")
 _UNNUMBERED = ("bullet", "none")
 _AS_DIGITS = ReadWarning(
-    "list-numbers", "List numbers in words or in a rare format are given as digits."
+    "list-numbers", "List numbers in words of a language other than English are given as digits."
 )
 
 
@@ -48,13 +47,19 @@ class ListLevel:
     """Whether the label writes every level in digits, as Section 4.01 does under Article IV."""
     style: str | None = None
     """The paragraph style that is linked to this level."""
+    formatting: Node | None = None
+    """The `w:rPr` of the label."""
 
     @classmethod
     def from_xml(cls, node: Node, depth: int) -> Self:
         """Read a `w:lvl`. As in Word, a level that states no start counts from 0."""
         number_format = attribute(node, ".//numFmt") or "decimal"
         if number_format == "custom":
-            number_format = attribute(node, ".//numFmt", "format") or number_format
+            choices = (
+                attribute(node, ".//numFmt", "format"),
+                attribute(node, ".//Fallback/numFmt"),
+            )
+            number_format = next(filter(is_known_format, filter(None, choices)), number_format)
         template = attribute(node, "lvlText") or ""
         if number_format in _UNNUMBERED:
             font = attribute(node, "rPr/rFonts", "ascii")
@@ -66,6 +71,7 @@ class ListLevel:
             restart_depth=to_int(attribute(node, "lvlRestart"), MAX_DEPTH + 1),
             is_legal=is_set(find(node, "isLgl")),
             style=attribute(node, "pStyle"),
+            formatting=find(node, "rPr"),
         )
 
 
@@ -130,6 +136,11 @@ class ListDefinitions:
             self._lists[list_id] = self._parse(self._nodes.get(list_id))
         return self._lists[list_id]
 
+    def label_formatting(self, position: ListPosition) -> Node | None:
+        """Return the `w:rPr` that a list gives its labels at one depth."""
+        level = self.get(position.list_id).levels.get(position.depth)
+        return level.formatting if level else None
+
     def find_named(self, name: str) -> str | None:
         """Return the id of the list that a LISTNUM field calls by this name."""
         for list_id, node in self._nodes.items():
@@ -186,7 +197,11 @@ class ListCounter:
         return ListCounter(self.definitions, self.warnings)
 
     def count(
-        self, position: ListPosition, start: int | None = None, number_format: str | None = None
+        self,
+        position: ListPosition,
+        language: str = "",
+        start: int | None = None,
+        number_format: str | None = None,
     ) -> str:
         """Count one item and return its label, which is empty for a bullet.
 
@@ -213,17 +228,15 @@ class ListCounter:
             if shown > depth or shown not in found.levels:
                 return ""
             chosen = number_format or found.levels[shown].number_format
-            return self._write(numbers[shown], chosen, level.is_legal)
+            return self._write(numbers[shown], chosen, level.is_legal, language)
 
         return _PLACEHOLDER.sub(write, level.template).strip()
 
-    def _write(self, number: int, number_format: str, is_legal: bool) -> str:
+    def _write(self, number: int, number_format: str, is_legal: bool, language: str) -> str:
         if number_format in _UNNUMBERED:
             return ""
-        if padded := _ZERO_PADDED.match(number_format):  # A custom format: "001, 002, 003, ...".
-            return str(number).zfill(len(padded[0]))
-        if is_legal and number_format != "decimalZero":
+        if is_legal and not number_format.startswith(("decimalZero", "0")):
             return str(number)
-        if not is_known_format(number_format):
+        if not is_known_format(number_format, language):
             self.warnings.add(_AS_DIGITS)
-        return numeral(number, number_format)
+        return numeral(number, number_format, language)

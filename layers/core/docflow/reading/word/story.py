@@ -5,35 +5,53 @@ what Word is known not to show is left out. Pictures and text boxes follow their
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
 
-from docflow.model.elements import Category, Element
-from docflow.reading.ooxml.blocks import HIDDEN, MISSING, STRUCK, Block
-from docflow.reading.ooxml.drawingml import body_text
-from docflow.reading.ooxml.equations import equation_text
-from docflow.reading.ooxml.graphics import GRAPHIC_TAGS, read_graphic
+from docflow.model.elements import Span
+from docflow.reading.ooxml.blocks import MISSING, Block
 from docflow.reading.ooxml.nodes import (
     Node,
     R,
     W,
     attribute,
     find,
-    is_on,
+    first_child,
     local_name,
     select_alternative,
     to_character,
 )
 from docflow.reading.ooxml.package import Part
+from docflow.reading.word.appearance import Appearance
+from docflow.reading.word.colours import Palette
+from docflow.reading.word.drawings import read_drawing
+from docflow.reading.word.equations import read_equation
 from docflow.reading.word.fields import DataBindings, FieldStack, NumberField
-from docflow.reading.word.numbering import ListCounter, ListPosition
-from docflow.reading.word.styles import Properties, WordStyles, baseline_shift, paragraph_category
-from docflow.reading.word.tables import is_all_deleted, read_table
-from docflow.text.superscripts import TextRun, join_runs
+from docflow.reading.word.hiding import (
+    DELETED,
+    HIDDEN,
+    UNREADABLE,
+    is_all_deleted,
+    warn_if_filled,
+)
+from docflow.reading.word.numbering import ListCounter
+from docflow.reading.word.page import PageBackground
+from docflow.reading.word.paragraph import OpenParagraph
+from docflow.reading.word.styles import (
+    CellFormat,
+    RunFormat,
+    WordStyles,
+    paragraph_category,
+)
+from docflow.reading.word.tables import TableReader
 from docflow.text.symbol_fonts import map_symbol_font
 
-_SKIPPED_TAGS = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr"}
+_SKIPPED_TAGS = {"moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_REFERENCES = {"footnoteReference", "endnoteReference", "commentReference"}
+_REFERENCES = {"footnoteReference", "endnoteReference"}
+_PARAGRAPH_PROPERTIES, _RUN_PROPERTIES = W + "pPr", W + "rPr"
+_DELETIONS = (W + "del", W + "moveFrom")
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,8 @@ class StoryContext:
     """What all the stories of one document share."""
 
     styles: WordStyles
+    palette: Palette
+    page: PageBackground
     bindings: DataBindings
     cite_note: Callable[[Node], str]
     """Takes a reference to a note or a comment, and returns the mark to show for it."""
@@ -49,105 +69,110 @@ class StoryContext:
     """Whether LibreOffice wrote the file."""
 
 
-@dataclass
-class _OpenParagraph:
-    """The paragraph being read. It continues past a deleted paragraph mark or a drop cap."""
-
-    runs: list[TextRun] = field(default_factory=list)
-    equations: list[str] = field(default_factory=list)
-    floating: list[Block] = field(default_factory=list)
-    """The pictures, text boxes and warnings that will follow it."""
-    item: ListPosition | None = None
-    """Its place in a list, once it has been counted there."""
-    label: str = ""
-
-
 class Story:
     """Reads one story into blocks. `part` is the part that holds it."""
 
     def __init__(self, context: StoryContext, part: Part, lists: ListCounter) -> None:
         self._context = context
+        self._keeps_hidden = part.package.source.keeps_hidden
         self._part = part
         self._fields = FieldStack(self._count_field)
         self._lists = lists
-        self._open = _OpenParagraph()
-        self._style: Properties = {}
+        self._here = Appearance(context.styles, context.page, part, self._keeps_hidden)
+        self._open = OpenParagraph()
+        self._mark: Node | None = None
+        """The `w:rPr` of the paragraph's mark, which its list label shares."""
 
-    def read(self, nodes: Iterable[Node]) -> Iterator[Block]:
-        """Yield the blocks of these nodes, and end the story."""
-        yield from self._read_cell(nodes)
-        yield from self._fields.warnings()
+    def read(self, nodes: Iterable[Node]) -> list[Block]:
+        """Return the blocks of these nodes, and end the story."""
+        return self._read_blocks(nodes) + self._end_paragraph() + [*self._fields.warnings()]
 
-    def _read_cell(self, nodes: Iterable[Node]) -> Iterator[Block]:
-        yield from self.read_more(nodes)
-        yield from self._end_paragraph()
+    def read_block(self, node: Node) -> list[Block]:
+        """Return the blocks of one node, and leave the story open for more."""
+        match local_name(node):
+            case "p":
+                return self._read_paragraph(node)
+            case "tbl":
+                table = TableReader(node, self._context.styles, self._read_cell, self._keeps_hidden)
+                return self._end_paragraph() + table.read()
+            case "altChunk":
+                return [*self._context.read_merged_file(self._part.target(node.get(R + "id")))]
+            case "AlternateContent":
+                return self._read_blocks(select_alternative(node))
+            case "oMath" | "oMathPara" | "r" | "del":
+                self._read_inline([node])
+                return self._end_paragraph()
+            case "sdt" if self._context.bindings.bound_text(node) is not None:
+                self._start_paragraph(find(node, ".//p/pPr"))
+                self._read_inline([node])
+                return self._end_paragraph()
+            case name:
+                return [] if name in _SKIPPED_TAGS else self._read_blocks(node)
 
-    def _read_covered_cell(self, nodes: Iterable[Node]) -> Iterator[Block]:
-        """Read a cell that a merge covers, without counting its list items."""
-        return Story(self._context, self._part, self._lists.fork()).read(nodes)
+    def _read_blocks(self, nodes: Iterable[Node]) -> list[Block]:
+        return [block for node in nodes for block in self.read_block(node)]
 
-    def read_more(self, nodes: Iterable[Node]) -> Iterator[Block]:
-        """Yield the blocks of these nodes, and leave the story open for more."""
-        for node in nodes:
-            match local_name(node):
-                case "p":
-                    yield from self._read_paragraph(node)
-                case "tbl":
-                    yield from self._end_paragraph()
-                    yield from read_table(node, self._read_cell, self._read_covered_cell)
-                case "altChunk":
-                    yield from self._context.read_merged_file(self._part.target(node.get(R + "id")))
-                case "AlternateContent":
-                    yield from self.read_more(select_alternative(node))
-                case "oMath" | "oMathPara" | "r":
-                    self._read_inline([node])
-                    yield from self._end_paragraph()
-                case "sdt" if (value := self._context.bindings.bound_text(node)) is not None:
-                    self._style = self._context.styles.paragraph_properties(find(node, ".//p/pPr"))
-                    self._write(value)
-                    yield from self._end_paragraph()
-                case name if name not in _SKIPPED_TAGS:
-                    yield from self.read_more(node)
+    @contextmanager
+    def _inside(self, **changes: Any) -> Iterator[None]:
+        outer, self._here = self._here, replace(self._here, **changes)
+        yield
+        self._here = outer
 
-    def _read_paragraph(self, node: Node) -> Iterator[Block]:
-        styles = self._context.styles
-        properties = node.find(W + "pPr")
-        self._style = styles.paragraph_properties(properties)
-        self._read_inline(node)
-        mark = styles.run_properties(find(properties, "rPr"), self._style)
-        if "del" in mark or "moveFrom" in mark or self._style.get("dropCap", "none") != "none":
-            return
-        # An empty paragraph counts as a list item only if Word shows its paragraph mark.
-        is_shown = not (is_on(mark.get("vanish")) or self._fields.in_code)
-        is_shown &= find(properties, "sectPr") is None
-        is_shown &= not (self._context.is_converted and is_all_deleted(node))
-        yield from self._end_paragraph(even_if_empty=is_shown)
+    def _read_cell(self, node: Node, cell: CellFormat, is_deleted: bool) -> list[Block]:
+        cell = CellFormat(cell.shading or self._here.cell.shading, cell.run)
+        with self._inside(cell=cell, is_deleted=is_deleted or self._here.is_deleted):
+            return self._read_blocks(node) + self._end_paragraph()
 
-    def _end_paragraph(self, even_if_empty: bool = False) -> Iterator[Block]:
-        """Yield the open paragraph and what follows it. An empty list item still has a number."""
-        text = join_runs(self._open.runs)
-        if text or even_if_empty:
+    def _read_text_box(self, content: Node, shape: Node) -> list[Block]:
+        self._count_item()
+        story = Story(self._context, self._part, self._lists)
+        fill = CellFormat(self._context.palette.fill(shape))
+        story._here = replace(self._here, cell=fill, is_in_text_box=True)
+        return story.read(content)
+
+    def _start_paragraph(self, properties: Node | None) -> None:
+        self._here.paragraph = self._context.styles.paragraph_properties(properties)
+        self._mark = first_child(properties, _RUN_PROPERTIES)
+
+    def _read_paragraph(self, node: Node) -> list[Block]:
+        properties = first_child(node, _PARAGRAPH_PROPERTIES)
+        self._start_paragraph(properties)
+        self._read_inline(node[:])
+        paragraph = self._here.paragraph
+        is_mark_deleted = self._mark is not None and any(c.tag in _DELETIONS for c in self._mark[:])
+        is_deleted = (is_mark_deleted or self._context.is_converted) and is_all_deleted(node)
+        if is_deleted and all(style for _, _, style in self._open.runs):
+            paragraph.pop("numId", None)  # Even when it is kept, it takes no number from the rest.
+        elif is_mark_deleted or paragraph.get("dropCap", "none") != "none":
+            return []
+        if "numId" in paragraph and not self._fields.in_code and find(properties, "sectPr") is None:
             self._count_item()
-        paragraph, self._open = self._open, _OpenParagraph()
-        if text or paragraph.item:
-            is_formula = text and text == "".join(paragraph.equations).strip()
-            category, level = (
-                (Category.FORMULA, None) if is_formula else paragraph_category(self._style)
-            )
-            if paragraph.item and not category:
-                category, level = Category.LIST_ITEM, paragraph.item.depth + 1
-            marker = f"{paragraph.label} " if paragraph.label and text else paragraph.label
-            yield Element(category, text, level, marker=marker) if category else text
-        yield from paragraph.floating
+        return self._end_paragraph()
+
+    def _end_paragraph(self) -> list[Block]:
+        if "numId" in self._here.paragraph and any(run[0].strip() for run in self._open.runs):
+            self._count_item()
+        paragraph, self._open = self._open, OpenParagraph()
+        return paragraph.blocks(self._here.paragraph)
 
     def _count_item(self) -> None:
-        """Count the paragraph in its list, once, and before any field or text box inside it."""
-        if not self._open.item and (item := self._lists.definitions.locate(self._style)):
-            self._open.item, self._open.label = item, self._lists.count(item)
+        """Count the paragraph in its list, once, and before any field or text box inside it.
+
+        A hidden paragraph counts too: that is how Word makes a list skip numbers.
+        """
+        if self._open.item or not (item := self._lists.definitions.locate(self._here.paragraph)):
+            return
+        formatting = self._lists.definitions.label_formatting(item)
+        look = self._here.format(self._mark, formatting)
+        self._open.item, label = item, self._lists.count(item, look.language)
+        self._open.is_mark_hidden = look.is_hidden and not self._keeps_hidden
+        look = look._replace(is_hidden=self._here.format(formatting).is_hidden)
+        if label and not self._here.why_unseen(look):
+            self._open.label = Span(label, look.style)
 
     def _count_field(self, number: NumberField) -> str:
         self._count_item()
-        _, heading_level = paragraph_category(self._style)
+        _, heading_level = paragraph_category(self._here.paragraph)
         return number.count(self._lists, self._open.item, heading_level)
 
     def _read_inline(self, nodes: Iterable[Node]) -> None:
@@ -155,79 +180,99 @@ class Story:
             match local_name(node):
                 case "r":
                     self._read_run(node)
+                case name if name in _SKIPPED_TAGS:
+                    pass
                 case "oMath" | "oMathPara":
-                    self._open.equations.append(equation_text(node))
-                    self._write(self._open.equations[-1])
+                    self._read_equation(node)
                 case "AlternateContent":
                     self._read_inline(select_alternative(node))
                 case "fldSimple" if find(node, ".//t") is None:
-                    self._write(self._fields.evaluate(node.get(W + "instr", "")))
+                    result = self._fields.evaluate(node.get(W + "instr", ""))
+                    self._write(result, self._here.format(find(node, "r/rPr")))
                     self._read_inline(node)
                 case "sdt" if (value := self._context.bindings.bound_text(node)) is not None:
-                    self._write(value)
+                    self._write(value, self._here.format(find(node, ".//r/rPr")))
                 case "subDoc":
                     self._open.floating.append(MISSING)
-                case name if name not in _SKIPPED_TAGS:
+                case "del":
+                    self._read_deletion(node)
+                case _:
                     self._read_inline(node)
 
+    def _read_deletion(self, node: Node) -> None:
+        if self._keeps_hidden:
+            with self._inside(is_deleted=True):
+                self._read_inline(node)
+        else:
+            self._open.floating += warn_if_filled(node, DELETED)
+
     def _read_run(self, run: Node) -> None:
-        style = self._context.styles.run_properties(run.find(W + "rPr"), self._style)
-        is_hidden = is_on(style.get("vanish"))
-        for node in run:
-            match name := local_name(node):
-                case "rPr" | "lastRenderedPageBreak":
-                    pass
-                case "fldChar":
-                    self._write(self._fields.handle_marker(node) * (not is_hidden))
-                case "instrText":
-                    self._fields.add_code(node.text or "")
-                case _ if self._fields.in_code:
-                    pass
-                case _ if is_hidden and name != "commentReference":
-                    self._open.floating += [HIDDEN] * (name not in _CHARACTERS)
-                case _:
-                    self._read_run_child(node, name, style)
+        properties, content = None, []
+        for node in run[:]:
+            if (name := local_name(node)) == "rPr":
+                properties = node
+            else:
+                content.append((name, node))
+        if content:
+            look = self._here.format(properties)
+            for name, node in content:
+                self._read_run_child(node, name, look)
 
-    def _read_run_child(self, node: Node, name: str, style: Properties) -> None:
-        if name == "t":
-            self._write(map_symbol_font(node.text or "", style.get("font")), baseline_shift(style))
-            if is_on(style.get("strike")) or is_on(style.get("dstrike")):
-                self._open.floating.append(STRUCK)
-        elif name in _CHARACTERS:
-            self._write(_CHARACTERS[name])
-        elif name in ("sym", "symEx"):
-            character = to_character(attribute(node, ".", "char"))
-            self._write(
-                map_symbol_font(character, attribute(node, ".", "font")), baseline_shift(style)
-            )
-        elif name == "AlternateContent":
-            for child in select_alternative(node):
-                self._read_run_child(child, local_name(child), style)
-        elif name in _REFERENCES:
-            self._write(self._context.cite_note(node))
-        elif name == "ruby":
-            self._read_inline(node.iterfind(W + "rubyBase"))
-            self._write(f"({''.join(t.text or '' for t in node.iterfind(f'{W}rt//{W}t'))})")
-        else:
-            self._open.floating += self._read_drawing(node)
+    def _read_run_child(self, node: Node, name: str, look: RunFormat) -> None:
+        match name:
+            case "t" | "delText":
+                self._write(map_symbol_font(node.text or "", look.font), look)
+            case _ if name in _CHARACTERS:
+                self._write(_CHARACTERS[name], look._replace(shift=0) if look.shift else look)
+            case "fldChar":
+                self._write(self._fields.handle_marker(node), look._replace(shift=0))
+            case "instrText":
+                self._fields.add_code(node.text or "", look.shift)
+            case "sym" | "symEx":
+                character = to_character(attribute(node, ".", "char"))
+                symbol = map_symbol_font(character, attribute(node, ".", "font"))
+                self._fields.add_code(symbol * self._fields.in_code)
+                self._write(symbol, look)
+            case "AlternateContent":
+                for child in select_alternative(node):
+                    self._read_run_child(child, local_name(child), look)
+            case _ if not self._fields.in_code and name != "lastRenderedPageBreak":
+                self._read_object(node, name, look)
 
-    def _write(self, text: str, shift: int = 0) -> None:
-        if text and not self._fields.in_code:
-            self._open.runs.append((text, shift))
-            self._fields.mark_result()
+    def _read_object(self, node: Node, name: str, look: RunFormat) -> None:
+        """Read what a run holds besides characters: a note, a phonetic guide or a drawing."""
+        match name:
+            case "commentReference":
+                self._context.cite_note(node)
+            case _ if look.is_hidden and not self._keeps_hidden:
+                self._open.floating += warn_if_filled(node, HIDDEN)
+            case _ if name in _REFERENCES:
+                self._write(self._context.cite_note(node), look._replace(shift=0))
+            case "ruby":
+                self._read_inline(node.iterfind(W + "rubyBase"))
+                guide = "".join(t.text or "" for t in node.iterfind(f"{W}rt//{W}t"))
+                self._write(f"({guide})", self._here.format(find(node, "rt/r/rPr")))
+            case _:
+                self._open.floating += read_drawing(node, self._part, self._read_text_box)
 
-    def _read_drawing(self, node: Node) -> Iterator[Block]:
-        name = local_name(node)
-        if name in ("anchor", "inline") and is_on(attribute(node, "docPr", "hidden")):
-            yield HIDDEN
-        elif name == "txbxContent":
-            self._count_item()
-            yield from Story(self._context, self._part, self._lists).read(node)
-        elif name in GRAPHIC_TAGS:
-            yield from read_graphic(node, self._part)
-        elif name in ("textpath", "txBody"):  # WordArt and watermarks; shapes from a slide
-            if text := node.get("string", "").strip() or body_text(node):
-                yield text
-        else:
-            for child in select_alternative(node) if name == "AlternateContent" else node:
-                yield from self._read_drawing(child)
+    def _read_equation(self, equation: Node) -> None:
+        for piece in () if self._fields.in_code else read_equation(equation, self._here):
+            if isinstance(piece, Span):
+                self._open.add(piece.text, 0, piece.style)
+                self._open.equations += piece.text
+                self._fields.mark_result()
+            else:
+                self._open.floating.append(piece)
+        for reference in equation.iter(*(W + name for name in _REFERENCES)):
+            self._read_run_child(reference, local_name(reference), self._here.format(None))
+
+    def _write(self, text: str, look: RunFormat) -> None:
+        if not text or self._fields.in_code:
+            return
+        self._fields.mark_result()
+        warning = self._here.why_unseen(look)
+        if warning is None or (warning is UNREADABLE and text.isspace()):
+            self._open.add(text, look.shift, look.style)
+        elif not text.isspace():
+            self._open.floating.append(warning)
+            self._open.has_gap |= not (look.is_hidden or look.is_imperceptible)
