@@ -1,36 +1,14 @@
 import base64
-import struct
 from email.message import EmailMessage
-from io import BytesIO
 
-import compressed_rtf
 import pytest
-from oxmsg.storage import Storage, Stream
-from PIL import Image
 
 from docflow.model.elements import Category
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
-from docflow.reading.mail import outlook, read_msg
-from docflow.reading.source import Source
+from tests.support.mail import message, multipart, picture, raw
 from tests.support.office import workbook_file
-from tests.support.reading import CASES, Reading, read
-
-
-def message(subject="Gate", body="It is fixed."):
-    mail = EmailMessage()
-    mail["From"], mail["To"], mail["Subject"] = "Zoë <z@example.org>", "a@example.org", subject
-    mail.set_content(body)
-    return mail
-
-
-def picture(format="PNG"):
-    Image.new("RGB", (4, 3)).save(file := BytesIO(), format)
-    return file.getvalue()
-
-
-def raw(headers, body):
-    return read("a.eml", b"From: a@example.org\nSubject: Gate\n" + headers + b"\n\n" + body)
+from tests.support.reading import CASES, read
 
 
 def test_a_message_opens_with_its_subject_and_addresses():
@@ -167,110 +145,6 @@ def test_a_saved_web_page_is_its_text_and_pictures():
     assert (reading.texts, len(reading.pictures), reading.notices) == (["m²"], 1, [])
 
 
-def storage(name, header, properties, *within):
-    """One node of an MSG file, as it is after the OLE container is opened."""
-    table, streams = bytes(header), []
-    for number, value in properties.items():
-        kind = {int: 0x3, str: 0x1F, bytes: 0x102}[type(value)]
-        table += struct.pack("<HH4xQ", kind, number, value if kind == 0x3 else 0)
-        data = value.encode("utf-16-le") if isinstance(value, str) else value
-        streams.append(Stream(f"__substg1.0_{number:04X}{kind:04X}", data))
-    return Storage(name, (Stream("__properties_version1.0", table), *streams), within)
-
-
-@pytest.fixture
-def read_outlook(monkeypatch, tmp_path):
-    def reader(root):
-        monkeypatch.setattr(outlook, "_load", lambda path: root)
-        return Reading("MSG", list(read_msg(Source(tmp_path / "a", "a.msg", tmp_path))))
-
-    return reader
-
-
-def test_an_outlook_message_gives_people_pictures_and_attached_messages(read_outlook):
-    inner = storage("__substg1.0_3701000D", 24, {0x37: "Earlier", 0x1000: "It is broken."})
-    root = storage(
-        "",
-        32,
-        {
-            0x37: "Gate",
-            0xC1A: "Ada",
-            0xC1F: "/O=X",
-            0x5D01: "a@x.org",
-            0x1013: b"Hi<img src=cid:p>",
-        },
-        storage("__recip_version1.0_#0", 8, {0xC15: 2, 0x3001: "Bo", 0x3003: "b@x.org"}),
-        storage("__attach_version1.0_#0", 8, {0x3701: picture(), 0x3712: "p"}),
-        storage("__attach_version1.0_#1", 8, {0x3001: "Forwarded"}, inner),
-    )
-    reading = read_outlook(root)
-    assert reading.texts == [
-        "Gate",
-        "From: Ada <a@x.org>\nCc: Bo <b@x.org>",
-        "Hi",
-        "Attachment: Forwarded",
-        "Earlier",
-        "It is broken.",
-    ]
-    assert len(reading.pictures) == 1
-
-
-def test_an_outlook_body_may_be_rtf_alone(read_outlook):
-    body = compressed_rtf.compress(rb"{\rtf1\ansi It is fixed.\par}")
-    assert read_outlook(storage("", 32, {0x1009: body})).texts == ["It is fixed."]
-
-
-def rich(rtf, plain="Plain"):
-    return storage("", 32, {0x1000: plain, 0x1009: compressed_rtf.compress(rtf, False)})
-
-
-def test_html_wrapped_in_rtf_is_read_as_html(read_outlook):
-    body = (
-        rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\fonttbl{\f0\fswiss Arial;}{\f1\fcharset128 Gothic;}}"
-        rb"{\*\htmltag64 <p>}\htmlrtf {\b\htmlrtf0 Caf\'e9 \{1\} {\*\htmltag84 &lt;}\htmlrtf <"
-        rb"\htmlrtf0 \u8364?5 \u-10179?\u-8704? \htmlrtf\f1\htmlrtf0 \'93\'fa\htmlrtf\par}\htmlrtf0"
-        rb"{\*\htmltag96 <table><tr><td>}Oak{\*\htmltag <td>}41{\*\htmltag </table>}"
-        rb"{\*\mhtmltag84 <img src=a.png>}{\*\htmltag84 <img src=cid:p>}}"
-    )
-    attached = storage("__attach_version1.0_#0", 8, {0x3701: picture(), 0x3712: "p"})
-    reading = read_outlook(Storage("", rich(body).streams, (attached,)))
-    assert (reading.texts[0], reading.rows) == ("Café {1} <€5 😀 日", [["Oak", "41"]])
-    assert (len(reading.pictures), reading.notices) == (1, [])
-
-
-RICH_TABLE = rb"{\rtf1\trowd\cellx900\cellx1800\pard\intbl Oak\cell 41\cell\row}"
-
-
-def test_a_table_in_rich_text_is_kept(read_outlook):
-    assert read_outlook(rich(RICH_TABLE)).rows == [["Oak", "41"]]
-
-
-@pytest.mark.parametrize(
-    ("rtf", "plain", "shown", "codes"),
-    [
-        (RICH_TABLE, "Plain", "Plain", ["read-as-text"]),
-        (RICH_TABLE, "", "Oak\t41", ["read-as-text"]),
-        (rb"{\rtf1 \b Plain\par}", "Plain", "Plain", []),
-    ],
-)
-def test_without_libreoffice_rich_text_is_plain(
-    read_outlook, monkeypatch, rtf, plain, shown, codes
-):
-    monkeypatch.setattr("shutil.which", lambda command: None)
-    reading = read_outlook(rich(rtf, plain))
-    assert (reading.texts, [notice.code for notice in reading.notices]) == ([shown], codes)
-
-
-def test_damaged_rich_text_gives_way_to_the_plain(read_outlook):
-    assert read_outlook(storage("", 32, {0x1000: "Plain", 0x1009: b"cut"})).texts == ["Plain"]
-
-
-def test_a_picture_pasted_into_rich_text_is_kept(read_outlook):
-    pasted = Storage("__substg1.0_3701000D", (Stream("CONTENTS", picture("BMP")),), ())
-    root = storage("", 32, {}, storage("__attach_version1.0_#0", 8, {0x3001: "Picture"}, pasted))
-    assert [each.kind for each in read_outlook(root).pictures] == ["image/bmp"]
-
-
 def test_a_header_may_hold_more_than_the_charset_it_names():
     name = base64.b64encode("朱镕基".encode("gbk"))
     assert raw(b"Cc: =?gb2312?B?%s?=" % name, b"Hello").texts[1].endswith("Cc: 朱镕基")
@@ -282,33 +156,94 @@ def test_an_attached_workbook_keeps_the_names_of_its_sheets():
     assert read("a.eml", mail.as_bytes()).of(Category.TITLE)[1:] == ["Attachment: a.xlsx", "Sheet"]
 
 
-@pytest.mark.parametrize("name", ["a.mbox", "Inbox"])
-def test_a_mailbox_is_its_messages_in_order(name):
-    messages = [
-        b"Subject: Gate\nContent-Transfer-Encoding: base64\n\nSGVsbG8=\n",
-        b"Content-Type: application/pkcs7-mime\n\nAAAA\n",
-        b"Subject: Fence\n\n>From here on.\n",
-    ]
-    start = b"From a@example.org Tue Mar  5 09:00:00 2024\n"
-    reading = read(name, b"\n".join(start + each for each in messages))
-    assert (reading.format, reading.texts) == ("mbox", ["Gate", "Hello", "Fence", "From here on."])
-    assert [notice.message[:22] for notice in reading.notices] == ["Message 2 is not read."]
+CZECH = "Žlutý člun už šest týdnů leží u břehu."
 
 
 @pytest.mark.parametrize(
-    "mark",
+    ("charset", "text"),
     [
-        "From jo at example.org  Tue Mar  5 09:00:00 2024\n",
-        "From 1792@xxx Tue Mar 05 09:00:00 +0000 2024\r\n",
-        "From - Tue Mar 05 09:00:00 2024\r\n",
-        "From \r\n",
+        ("iso-8859-2", CZECH),
+        ("iso-8859-5", "Лодка стоит у берега."),
+        ("iso-8859-7", "Άλλη βάρκα."),
+        ("iso-8859-15", "Un œuf coûte 1 €."),
+        ("koi8-r", "Лодка стоит у берега."),
+        ("iso-2022-jp", "船は岸にあります。"),
     ],
 )
-def test_a_line_of_text_that_starts_with_from_starts_no_message(mark):
-    reading = read("archive.txt", f"{mark}Subject: Gate\n\nFrom May it is shut.\n\n" * 2)
-    assert reading.texts == ["Gate", "From May it is shut."] * 2
+def test_a_declared_charset_is_obeyed_in_every_part(charset, text):
+    data = text.encode(charset)
+    name = f"=?{charset}?B?{base64.b64encode(data).decode()}?=.txt"
+    parts = (
+        (f"text/plain; charset={charset}", data),
+        (f'text/plain; charset={charset}; name="{name}"', data),
+    )
+    headers, body = multipart("mixed", *parts)
+    reading = raw(headers + b"\nCc: " + data, body)
+    assert reading.texts[1].endswith(f"Cc: {text}")
+    assert (reading.texts[2:], reading.notices) == ([text, f"Attachment: {text}.txt", text], [])
 
 
-@pytest.mark.parametrize("opening", ["From here on, walk.", "From 9:00 to 17:00 daily in 2024"])
-def test_prose_that_starts_with_from_is_no_mailbox(opening):
-    assert read("note", f"{opening}\nNote: it is steep.\n").format == "text"
+def test_a_comment_may_follow_a_charset():
+    headers = b"Content-Type: text/plain; charset=iso-8859-2 (Latin 2)"
+    assert raw(headers, "Šťastný".encode("iso-8859-2")).texts[-1] == "Šťastný"
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("=?utf-8?q?Zo=C3?=\n =?UTF-8?q?=AB_Lee?= <z@x.org>", "Zoë Lee <z@x.org>"),
+        ("=?utf-8?b?Wm/Dqw?= and =?latin1*fr?q?No=EBl?=", "Zoë and Noël"),
+        ("=?utf-8?q?Zo=C3=AB Lee?=", "Zoë Lee"),
+        ("=?unknown?q?Ada?=", "Ada"),
+        ("=?utf-8?b?A?=", "=?utf-8?b?A?="),
+    ],
+)
+def test_encoded_words_are_read_as_senders_really_write_them(written, shown):
+    assert raw(f"Cc: {written}".encode(), b"Hello").texts[1].endswith(f"Cc: {shown}")
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        "name*=iso-8859-2''%AElut%FD.txt",
+        "name*0*=utf-8''%C5%BDlu; name*1*=t%C3%BD.txt",
+        'name="Žlutý.txt"',
+    ],
+)
+def test_a_file_name_is_decoded(parameter):
+    reading = raw(*multipart("mixed", (f"text/plain; {parameter}", b"Oak")))
+    assert reading.texts[2:] == ["Attachment: Žlutý.txt", "Oak"]
+
+
+def test_thousands_of_encoded_recipients_are_all_read():
+    names = ",\n ".join(f"=?utf-8?q?J=C3=B6rg{n}?= <m{n}@example.org>" for n in range(6000))
+    assert raw(f"To: {names}".encode(), b"Hello").texts[1].count("Jörg") == 6000
+
+
+def test_parts_nested_without_end_are_refused():
+    nested = b"".join(
+        b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(200)
+    )
+    with pytest.raises(Rejected, match="nested"):
+        read("a.eml", b"From: a@example.org\n" + nested)
+
+
+def test_an_alternative_in_another_markup_is_no_attachment():
+    parts = ("text/plain", b"Plain"), ("text/x-amp-html", b"<p>Amp"), ("text/html", b"<p>Rich")
+    assert raw(*multipart("alternative", *parts)).texts[2:] == ["Rich"]
+
+
+def test_a_delivery_report_gives_its_status_and_the_returned_headers():
+    status = b"Reporting-MTA: dns; mx.example.org\n\nAction: failed\nStatus: 5.1.1\n"
+    parts = [("text/plain", b"Not delivered."), ("message/delivery-status", status)]
+    reading = raw(
+        *multipart("report", *parts, ("text/rfc822-headers", b"Subject: Fence\nX-A: 1\n"))
+    )
+    assert reading.texts[2:] == [
+        "Not delivered.",
+        "Reporting-MTA: dns; mx.example.org",
+        "Action: failed\nStatus: 5.1.1",
+        "Attachment: unnamed 1",
+        "Fence",
+    ]
+    assert reading.notices == []

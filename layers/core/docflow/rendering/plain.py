@@ -7,6 +7,7 @@ from itertools import groupby
 
 from docflow.model.elements import Cell, Element, Inline, Picture, Row, Style, Table, text_of
 from docflow.model.text import sanitize_text
+from docflow.text.replies import QuotedMail
 
 _MARKUP_OR_LINE_END = re.compile("[&<>\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
@@ -19,8 +20,12 @@ def render(element: Element) -> str:
     if isinstance(content, Picture):
         return ""
     if isinstance(content, Table):
-        return table_html(content, _escape_cell_text)
-    return element.marker + _inline(content)
+        text = table_html(content, _escape_cell_text)
+    else:
+        text = element.marker + _inline(content)
+    if isinstance(element, QuotedMail):
+        return "\n".join(("> " * element.quote_depth + line).rstrip() for line in text.split("\n"))
+    return text
 
 
 def table_html(table: Table, to_html: _InlineToHtml) -> str:

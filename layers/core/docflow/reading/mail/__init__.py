@@ -1,20 +1,24 @@
-"""Read email. EML, mbox and MSG are each parsed into a `MailMessage`, which is read in one way."""
+"""Read mail, calendars and contacts.
+
+Every format is parsed into a `MailMessage`: by `mime`, `outlook`, `calendar` or `contacts`.
+`wrappers` opens what is packed inside one, and `presentation` turns it into elements.
+"""
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
-from pathlib import Path
+from dataclasses import replace
 
-from docflow.model.elements import Item, ReadWarning
+from docflow.model.elements import Element, Item, ReadWarning
 from docflow.model.errors import Rejected
-from docflow.reading.detect import MAILBOX_MARK
+from docflow.reading.attachments import read_file
 from docflow.reading.dispatch import translate_errors
-from docflow.reading.mail import mime, outlook
-from docflow.reading.mail.message import read_message
+from docflow.reading.hidden import left_out
+from docflow.reading.mail import mailbox, mime, smime
+from docflow.reading.mail.outlook import msg, tnef
+from docflow.reading.mail.presentation import read_message
 from docflow.reading.source import Source
 
-# An mbox stores a line of text that would pass for the start of a message behind one more `>`.
-_FROM_ESCAPE = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+_MIME_ENTITY = re.compile(rb"(?i)(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?content-type:")
 
 
 def read_eml(source: Source) -> Iterator[Item]:
@@ -22,28 +26,44 @@ def read_eml(source: Source) -> Iterator[Item]:
     return read_message(mime.parse(source.path.read_bytes()), source)
 
 
+def read_emlx(source: Source) -> Iterator[Item]:
+    """Read a message as Apple Mail stores it."""
+    return read_message(mailbox.parse_emlx(source.path.read_bytes()), source)
+
+
 def read_mbox(source: Source) -> Iterator[Item]:
     """Read a mailbox's messages in order. One that is rejected becomes a warning."""
-    for number, data in enumerate(_split_mbox(source.path), 1):
+    deleted = 0
+    for number, data in enumerate(mailbox.split(source.path), 1):
         try:
             with translate_errors("a message"):
-                yield from read_message(mime.parse(data), source)
+                if mailbox.is_deleted(data) and not source.keeps_hidden:
+                    deleted += 1
+                else:
+                    yield from read_message(mime.parse(data), source)
         except Rejected as error:
             yield ReadWarning("message-unreadable", f"Message {number} is not read. {error}")
+    if deleted:
+        yield left_out(f"Deleted mail ({deleted:,} of the mailbox's {number:,} messages)")
 
 
 def read_msg(source: Source) -> Iterator[Item]:
-    """Read an Outlook message."""
-    return read_message(outlook.parse(source.path), source)
+    """Read an Outlook message, appointment, contact, task or note."""
+    return read_message(msg.parse(source.path), source)
 
 
-def _split_mbox(path: Path) -> Iterator[bytes]:
-    """Yield each message of a mailbox, as Gmail, Thunderbird and Apple Mail export one.
+def read_tnef(source: Source) -> Iterator[Item]:
+    """Read a `winmail.dat` that was saved from its message."""
+    return read_message(tnef.parse(source.path.read_bytes()), source)
 
-    The standard library's `mailbox` cuts at any line that starts with "From ", and drops that line.
-    List archives leave such lines of text unescaped.
-    """
-    with path.open("rb") as file:
-        for is_mark, lines in groupby(file, lambda line: bool(MAILBOX_MARK.match(line))):
-            if not is_mark and (data := b"".join(lines)).strip():
-                yield _FROM_ESCAPE.sub(b"", data)
+
+def read_smime(source: Source) -> Iterator[Item]:
+    """Read what a `.p7m` file signs, which is a message or any other document."""
+    content = smime.signed_content(source.path.read_bytes())
+    if _MIME_ENTITY.match(content):
+        yield from read_message(mime.parse(content), source)
+        return
+    name = re.sub(r"(?i)\.p7m$", "", source.name)
+    inner = replace(source, depth=source.depth + 1)
+    for item in read_file(name, content, inner, encoding=source.options.encoding):
+        yield replace(item, bbox=None) if isinstance(item, Element) else item

@@ -1,23 +1,15 @@
-"""Read a message as a mail program shows it: subject, addresses, body, then each attachment.
+"""A parsed message. An event, a task or a contact is one too, with its fields as `details`."""
 
-An attachment that cannot be read becomes a warning, and the rest of the message is kept.
-"""
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from urllib.parse import unquote, urljoin
+from docflow.model.elements import ReadWarning
 
-from docflow.model.elements import Category, Element, Item, ReadWarning
-from docflow.model.errors import DecodeError
-from docflow.reading import dispatch
-from docflow.reading.attachments import as_source, read_file, read_under_heading
-from docflow.reading.formats import BY_NAME
-from docflow.reading.pictures import picture_element
-from docflow.reading.plain import read_text
-from docflow.reading.source import Source, fitting_codec
-from docflow.reading.web import read_html
+Fields = list[tuple[str, str]]
+"""Labels and their values, in the order shown. One whose value is empty is not shown."""
+
+DAMAGED = ReadWarning("message-damaged", "The message is cut short or damaged.")
+OLE_OBJECT = "application/x-oleobject"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,109 +27,34 @@ class MailPart:
     is_inline: bool = False
     is_page_resource: bool = False
     """It is a saved page's style sheet or font, and so not an attachment."""
+    is_copy: bool = False
+    """It may repeat the body, so only the paragraphs that it adds are read."""
     soft_break: str | None = None
     """In `format=flowed` text, what a space before a line's end stands for."""
-    message: "MailMessage | None" = None
-    """An attached message that has no bytes of its own."""
-    plain_alternative: "MailPart | None" = None
-    """For a body in RTF, the plain text to read if the RTF cannot be."""
+    message: "Callable[[], MailMessage] | None" = None
+    """Parses the message that this part is. It raises if that is damaged or encrypted."""
+    fallback: "MailPart | None" = None
+    """For a body in RTF, what to read if the RTF cannot be."""
 
 
 @dataclass(frozen=True)
 class MailMessage:
-    """A parsed message. `fields` holds the headers that are shown, such as From and To."""
+    """A subject, the `headers` that are shown, such as From and To, and the parts."""
 
     subject: str = ""
-    fields: dict[str, str] = field(default_factory=dict)
+    headers: Fields = field(default_factory=list)
+    details: Fields = field(default_factory=list)
     parts: list[MailPart] = field(default_factory=list)
     warnings: list[ReadWarning] = field(default_factory=list)
+    may_quote: bool = True
+    """Whether its body may quote earlier mail, as a web page or an event's notes do not."""
 
 
-def read_message(message: MailMessage, source: Source) -> Iterator[Item]:
-    """Yield the elements of a message and of its attachments."""
-    if subject := " ".join(message.subject.split()):
-        yield Element(Category.TITLE, subject, level=1)
-    if lines := [f"{name}: {value}" for name, value in message.fields.items() if value]:
-        yield Element(Category.HEADER, "\n".join(lines))
-    yield from message.warnings
-
-    related = _RelatedParts(message.parts)
-    bodies = {
-        part: list(_read_body(part, source, related)) for part in message.parts if part.is_body
-    }
-    attachments = []
-    for part in message.parts:
-        if part.is_body:
-            yield from bodies[part]
-        elif part in related.used or part.is_page_resource:
-            continue
-        elif part.is_inline and part.kind.startswith("image/"):
-            yield picture_element(part.data)
-        else:
-            attachments.append(part)
-    for number, part in enumerate(attachments, 1):
-        yield from _read_attachment(replace(part, name=part.name or f"unnamed {number}"), source)
+def text_body(text: str, kind: str = "text/plain") -> MailPart:
+    """Return text that is already decoded as a body."""
+    return MailPart(text.encode(errors="replace"), kind, charset="utf-8", is_body=True)
 
 
-class _RelatedParts:
-    """The parts that a body can refer to by Content-ID or location, and those that it used."""
-
-    def __init__(self, parts: list[MailPart]) -> None:
-        self._parts = {part.location: part for part in parts if part.location}
-        self._parts |= {f"cid:{part.content_id}": part for part in parts if part.content_id}
-        self.used: set[MailPart] = set()
-
-    def load(self, address: str, base: str) -> bytes | None:
-        """Return the bytes of the part at an address, which may be relative to `base`."""
-        part = self._parts.get(address) or self._parts.get(unquote(address))
-        with suppress(ValueError):
-            part = part or self._parts.get(urljoin(base, address))
-        if part is None:
-            return None
-        self.used.add(part)
-        return part.data
-
-
-def _read_body(part: MailPart, source: Source, related: _RelatedParts) -> Iterator[Item]:
-    encoding = source.options.encoding or declared_codec(part.data, part.charset)
-    with as_source(part.name, part.data, source, part.kind, encoding) as file:
-        if part.plain_alternative:
-            try:
-                yield from list(dispatch.read(file, BY_NAME["RTF"]))
-            except DecodeError as error:
-                yield ReadWarning("read-as-text", f"The body is read as plain text. {error}")
-                yield from _read_body(part.plain_alternative, source, related)
-            return
-        if file.is_encoding_a_guess:
-            yield ReadWarning(
-                "encoding-guessed", f"The message's text was taken for {file.encoding}."
-            )
-        if part.kind == "text/html":
-            yield from read_html(file.text(), lambda address: related.load(address, part.location))
-        elif part.soft_break is None:
-            yield from read_text(file.text())
-        else:
-            yield from read_text(_unwrap_flowed(file.text(), part.soft_break))
-
-
-def _unwrap_flowed(text: str, soft_break: str) -> str:
-    """Join lines at their soft breaks, except quoted lines and a signature's `-- `."""
-    return re.sub(r"(?m)^(?!>|-- $)(.*) \n(?!>|$)", rf"\1{soft_break}", text)
-
-
-def _read_attachment(part: MailPart, source: Source) -> Iterator[Item]:
-    def read(inner: Source) -> Iterator[Item]:
-        if part.message:
-            inner.limits.enforce(max_attachment_depth=inner.depth)
-            return read_message(part.message, inner)
-        encoding = declared_codec(part.data, part.charset)
-        return read_file(part.name, part.data, inner, part.kind, encoding)
-
-    picture = part.data if part.kind.startswith("image/") else b""
-    return read_under_heading(part.name, source, read, picture)
-
-
-def declared_codec(data: bytes, charset: str | None) -> str | None:
-    """Return the codec of a declared charset, if the bytes fit it."""
-    # ASCII is what senders declare by default, whatever they send.
-    return fitting_codec(data, charset) if charset and "ascii" not in charset else None
+def person(name: str, address: str) -> str:
+    """Return `Name <address>`, or whichever of the two there is."""
+    return f"{name} <{address}>" if name and address not in name else name or address

@@ -1,97 +1,118 @@
 """Parse a MIME message: an email, or a web page saved as MHTML."""
 
 import re
-from binascii import a2b_base64
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from dataclasses import replace
-from email import errors, message_from_bytes, policy
-from email.headerregistry import HeaderRegistry
+from email import errors
 from email.message import Message
+from email.parser import BytesParser
+from email.policy import Compat32
+from functools import partial
 from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser
 
-from docflow.model.elements import ReadWarning
-from docflow.model.errors import encrypted
-from docflow.reading.mail.message import MailMessage, MailPart, declared_codec
-from docflow.reading.source import codec_name, corrupt_on_error
+from docflow.reading.mail.headers import file_name, header
+from docflow.reading.mail.message import DAMAGED, MailMessage, MailPart
+from docflow.reading.source import corrupt_on_error, too_deep
 
-_FIELDS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
-_TRANSFER_ENCODING = "Content-Transfer-Encoding"
-# Every header is read as unstructured text, since the address parser drops what it finds wrong.
-_UNSTRUCTURED_HEADERS = HeaderRegistry(use_default_map=False)
-_POLICY = policy.default.clone(refold_source="none")
-_ENCODED_WORD_CHARSET = re.compile(r"(?<==\?)[\w.:-]+(?=\?[BbQq]\?)")
+_SHOWN_HEADERS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
+_MESSAGES = ("message/rfc822", "message/global", "text/rfc822-headers", "message/global-headers")
+_BODY = re.compile(
+    # A report of delivery, reading or abuse is text. So is a multipart whose boundary is missing.
+    r"text/(?:plain|html)|message/.*(?:-status|-notification|-report)|multipart/(?!encrypted).*"
+)
 _BAD_PART = "a header or a part of the message cannot be parsed"
 _DAMAGE_DEFECTS = (
     errors.CloseBoundaryNotFoundDefect,
     errors.StartBoundaryNotFoundDefect,
     errors.InvalidBase64LengthDefect,
 )
+# The parser tries every open boundary on each line, and rescans a header for each parameter.
+_MAX_NESTING, _MAX_PARAMETER_CHARS = 100, 8000
 
 
-def parse(data: bytes) -> MailMessage:
-    """Parse a message, choosing the richest of alternative bodies. An encrypted one is rejected."""
-    # An editor may have put a byte-order mark or a blank line first, which would end the headers.
-    data = data.removeprefix(BOM_UTF8).lstrip()
+class _RawHeaders(Compat32):
+    """Gives each header unfolded but not decoded, which `headers` then does."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        value = value.replace("\r", "").replace("\n", "").strip()
+        match name.lower():
+            case "content-type" | "content-disposition":
+                return value[:_MAX_PARAMETER_CHARS]
+            case "content-transfer-encoding":
+                return _first_token(value)
+        return value
+
+
+class _Entity(Message):
+    """A MIME entity. An attached message stays bytes, to be parsed when and if it is read."""
+
+    nesting = 0
+
+    @property
+    def kind(self) -> str:
+        """Its MIME type."""
+        return _first_token(super().get_content_type())
+
+    def get_content_type(self) -> str:
+        """Hide an attached message from the parser, which would ignore its transfer encoding."""
+        return "application/octet-stream" if self.kind.startswith("message/") else self.kind
+
+    def attach(self, payload: Message | str) -> None:
+        if self.nesting == _MAX_NESTING:
+            raise too_deep()
+        cast(_Entity, payload).nesting = self.nesting + 1
+        super().attach(payload)
+
+
+def parse_entity(data: bytes) -> Message:
+    """Return the headers and the tree of parts."""
+    # An editor may have saved it as UTF-16, or put a mark or a blank line before the headers.
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
     with corrupt_on_error(_BAD_PART):
-        message = message_from_bytes(data, policy=_POLICY)
-    if _is_encrypted(message):
-        raise encrypted()
-    parts = list(_leaf_parts(message))
-    warnings = []
-    if any(
-        isinstance(defect, _DAMAGE_DEFECTS) for part in message.walk() for defect in part.defects
-    ):
-        warnings.append(ReadWarning("message-damaged", "The message is cut short or damaged."))
+        parser = BytesParser(_Entity, policy=_RawHeaders())
+        return parser.parsebytes(data.removeprefix(BOM_UTF8).lstrip())
+
+
+@corrupt_on_error(_BAD_PART)  # The email package parses parameters and decodes parts on demand.
+def parse(data: bytes) -> MailMessage:
+    """Parse a message, choosing the richest of alternative bodies."""
+    message = cast(_Entity, parse_entity(data))
+    charset = next(filter(None, message.get_charsets()), None)
+    parts = list(_leaf_parts(message, charset))
+    defects = (defect for part in message.walk() for defect in part.defects)
+    warnings = [DAMAGED] if any(isinstance(each, _DAMAGE_DEFECTS) for each in defects) else []
     if "To" not in message and any(part.is_body and part.location for part in parts):
         saved_page = [replace(part, is_page_resource=part.kind[:6] != "image/") for part in parts]
-        return MailMessage(parts=saved_page, warnings=warnings)
-    fields = {name: _header(message, name) for name in _FIELDS}
-    return MailMessage(_header(message, "Subject"), fields, parts, warnings)
+        return MailMessage(parts=saved_page, warnings=warnings, may_quote=False)
+    headers = [(name, header(message, name, charset)) for name in _SHOWN_HEADERS]
+    return MailMessage(header(message, "Subject", charset), headers, parts=parts, warnings=warnings)
 
 
-def _is_encrypted(message: Message) -> bool:
-    kind = message.get_content_type()
-    is_signed_only = message.get_param("smime-type") == "signed-data"
-    return kind == "multipart/encrypted" or (kind.endswith("pkcs7-mime") and not is_signed_only)
-
-
-def _header(message: Message, name: str) -> str:
-    """Return the values of a header, unfolded and decoded, on one line."""
-    written = (value for key, value in message.raw_items() if key.lower() == name.lower())
-    unfolded = (re.sub("[\r\n]", "", _decode_raw_bytes(value, message)) for value in written)
-    widened = (
-        _ENCODED_WORD_CHARSET.sub(lambda label: codec_name(label[0]), value) for value in unfolded
-    )
-    return ", ".join(" ".join(_UNSTRUCTURED_HEADERS(name, value).split()) for value in widened)
-
-
-def _decode_raw_bytes(value: str, message: Message) -> str:
-    """Decode a header's 8-bit bytes: UTF-8 by the standard, or the body's charset in old mail."""
-    if value.isascii():
-        return value
-    data = value.encode("utf-8", "surrogateescape")
-    declared = (declared_codec(data, name) for name in ("utf-8", *message.get_charsets()))
-    # A header is too short for chardet, which may take a Western name for Cyrillic.
-    return data.decode(next(filter(None, declared), "cp1252"), "replace")
-
-
-def _leaf_parts(message: Message, is_related: bool = False) -> Iterator[MailPart]:
+def _leaf_parts(
+    entity: _Entity, charset: str | None, is_related: bool = False
+) -> Iterator[MailPart]:
     """Yield the parts that hold content. Of alternative bodies, only the richest is kept."""
-    kind = message.get_content_type()
-    if not (kind.startswith("multipart/") and message.is_multipart()):
-        yield _to_part(message, is_related)
+    if not entity.is_multipart() or entity.kind == "multipart/encrypted":
+        yield _to_part(entity, charset, is_related)
         return
-    members = cast(list[Message], message.get_payload())
-    groups = [list(_leaf_parts(member, kind == "multipart/related")) for member in members]
-    # Alternatives say the same thing, but one may carry an invitation or a file of its own.
-    is_choice = kind == "multipart/alternative"
-    richest = max(reversed(groups), key=_richness, default=None) if is_choice else None
+    members = cast(list[_Entity], entity.get_payload())
+    groups = [list(_leaf_parts(m, charset, entity.kind == "multipart/related")) for m in members]
+    is_choice = entity.kind == "multipart/alternative"
+    richest = max(reversed(groups), key=_richness, default=[]) if is_choice else []
+    is_chosen = any(part.is_body for part in richest)
     for group in groups:
-        is_passed_over = is_choice and group is not richest
-        yield from (part for part in group if not (is_passed_over and part.is_body))
+        is_passed_over = is_chosen and group is not richest
+        yield from (part for part in group if not (is_passed_over and _is_form_of_body(part)))
+
+
+def _is_form_of_body(part: MailPart) -> bool:
+    """Whether an alternative is text, such as AMP, and not an invitation or a file of its own."""
+    is_text = part.kind.startswith("text/") and "calendar" not in part.kind
+    return part.is_body or (is_text and not part.name)
 
 
 def _richness(parts: list[MailPart]) -> tuple[bool, bool]:
@@ -108,32 +129,29 @@ def _is_blank(part: MailPart) -> bool:
     return not (page.text().strip() or page.css_first('img[src^="cid:"], img[src^="data:"]'))
 
 
-@corrupt_on_error(_BAD_PART)  # The email package parses and decodes a part on demand.
-def _to_part(message: Message, is_related: bool) -> MailPart:
-    kind, name = message.get_content_type(), message.get_filename() or ""
-    disposition = message.get_content_disposition()
-    if transfer := _header(message, _TRANSFER_ENCODING).lower():
-        message.replace_header(_TRANSFER_ENCODING, transfer)  # The parser does not know "base64 ".
-    if message.is_multipart():
-        enclosed = cast(list[Message], message.get_payload())
-        data = b"".join(each.as_bytes(policy=_POLICY) for each in enclosed)
-        # The standard forbids encoding an attached message, so the parser does not decode one.
-        if transfer == "base64" and b":" not in data:
-            data = a2b_base64(data + b"==")
-    else:
-        data = cast(bytes, message.get_payload(decode=True))
-    # A multipart whose boundary is missing arrives here whole, and is shown as it stands.
-    is_text = kind in ("text/plain", "text/html", "message/delivery-status") or "multipart/" in kind
-    is_flowed = str(message.get_param("format")).lower() == "flowed"
-    deletes_space = str(message.get_param("delsp")).lower() == "yes"
+def _to_part(entity: _Entity, charset: str | None, is_related: bool) -> MailPart:
+    kind, name = entity.kind, file_name(entity, charset)
+    data = cast(bytes | None, entity.get_payload(decode=True)) or b""
+    disposition = entity.get_content_disposition()
+    # Apple Mail keeps a large part in a file of its own, or has not downloaded it.
+    is_elsewhere = "X-Apple-Content-Length" in entity and not data.strip()
+    is_body = _BODY.fullmatch(kind) and not (name or disposition == "attachment" or is_elsewhere)
+    is_flowed = str(entity.get_param("format")).lower() == "flowed"
+    deletes_space = str(entity.get_param("delsp")).lower() == "yes"
     return MailPart(
-        data,
+        b"" if is_elsewhere else data,
         kind,
         name,
-        message.get_content_charset(),
-        content_id=_header(message, "Content-ID").strip("<>"),
-        location=_header(message, "Content-Location"),
-        is_body=is_text and disposition != "attachment" and not name,
+        _first_token(entity.get_content_charset("")) or None,
+        content_id=header(entity, "Content-ID").strip("<>"),
+        location=header(entity, "Content-Location"),
+        is_body=bool(is_body),
         is_inline=disposition == "inline" or (is_related and disposition is None),
         soft_break=("" if deletes_space else " ") if is_flowed else None,
+        message=partial(parse, data) if kind in _MESSAGES and data.strip() else None,
     )
+
+
+def _first_token(value: str) -> str:
+    """Drop the quotes around a value and the comment after it, as in `us-ascii (Plain text)`."""
+    return re.split(r"[\s(;\"']", value.lstrip("\"'"), maxsplit=1)[0]

@@ -1,0 +1,138 @@
+"""Find the earlier mail that a reply or a forward quotes.
+
+Most programs put it in a `blockquote`, or behind `>` in plain text. Some put it in a `div` of their
+own. Outlook only writes the earlier message's headers, and all that follows them is that message.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from itertools import accumulate, pairwise
+
+from docflow.model.elements import Category, Element, Item, text_of
+from docflow.text import spans
+from docflow.text.replies import QuotedMail
+
+_MAX_DEPTH = 20
+_BLOCK_TAG = re.compile(r"(?i)<(/?)(blockquote|div)\b([^<>]*)>")
+_NAMED = r"(?i)\b(?:id|class)\s*=\s*[\"']?[^\"'=]{0,200}?"
+_HOLDS_QUOTE = re.compile(
+    _NAMED + "(?:yahoo_quoted|moz-forward-container|OLK_SRC_BODY_SECTION|AOLMsgPart)"
+)
+_PRECEDES_QUOTE = re.compile(_NAMED + "divRplyFwdMsg")
+# The indent button of Gmail and of Apple Mail makes a blockquote with no border.
+_INDENT = re.compile(r"(?is)(?!.*(?:border-left|cite|quote\b)).*border:\s*none|.*webkit-indent")
+
+# The labels of the quoted headers, in the languages that Outlook is most used in.
+_LABELS = {
+    "from": "from|von|de|da|van|från|fra|lähettäjä|od|feladó|kimden|от|від|από|差出人|发件人|寄件者"
+    "|보낸 사람|من|מאת",
+    "sent": "sent|gesendet|envoyé|enviad[oa](?: el| em)?|inviato|verzonden|skickat|sendt|lähetetty"
+    "|wysłano|odesláno|elküldve|gönderildi|отправлено|надіслано|στάλθηκε|送信日時|发送时间|寄件日期"
+    "|보낸 날짜|تاريخ الإرسال|נשלח",
+    "date": "date|datum|fecha|data|dato|дата|日付|日期|날짜",
+    "subject": "subject|betreff|objet|asunto|assunto|oggetto|onderwerp|ämne|emne|aihe|temat|předmět"
+    "|tárgy|konu|тема|θέμα|件名|主题|主旨|제목|الموضوع|נושא",
+}
+_HEADER = re.compile(
+    rf"(?i)[\s*]*(?:{'|'.join(f'(?P<{key}>{words})' for key, words in _LABELS.items())})\s?[:：]"
+)
+_SEPARATOR = re.compile(r"\s*-{2,} ?\w[^-]{3,40}-{2,}\s*$")
+"""Such as `-----Original Message-----`."""
+_MAX_HEADER_LINES = 12
+
+
+def as_blockquotes(html: str) -> str:
+    """Return the HTML with every program's quotes, and nothing else, as `blockquote`."""
+    open_tags: list[str] = []
+
+    def rewrite(tag: re.Match[str]) -> str:
+        is_end, name, attributes = tag.groups()
+        if name.lower() == "div":  # The parser ends an added blockquote with the element around it.
+            before = "<blockquote>" if _PRECEDES_QUOTE.search(attributes) else ""
+            return before + tag[0] + ("<blockquote>" if _HOLDS_QUOTE.search(attributes) else "")
+        if is_end:
+            return f"</{open_tags.pop() if open_tags else name}>"
+        open_tags.append("section" if _INDENT.match(attributes) else name)
+        return f"<{open_tags[-1]}{attributes}>"
+
+    return _BLOCK_TAG.sub(rewrite, html)
+
+
+def mark(items: list[Item]) -> Iterator[Item]:
+    """Yield a body's items, with each quoted element as `QuotedMail`."""
+    elements = [item for item in items if isinstance(item, Element)]
+    starts = _quote_starts(elements)
+    open_depths: list[int] = []  # A quoted message ends with the blockquote that it starts in.
+    for number, element in enumerate(elements):
+        while open_depths and element.quote_depth < open_depths[-1]:
+            open_depths.pop()
+        before, *messages = _split(element, starts.get(number, []))
+        if not messages or before.text.strip():
+            yield _quoted(before, len(open_depths))
+        for opening in messages:
+            open_depths.append(element.quote_depth)
+            yield _quoted(opening, len(open_depths))
+    yield from (item for item in items if not isinstance(item, Element))
+
+
+def _quote_starts(elements: list[Element]) -> dict[int, list[int]]:
+    """Return the offsets, by element, where headers open a message that is not yet in a quote."""
+    lines: list[str] = []
+    places: list[tuple[int, int]] = []
+    for number, element in enumerate(elements):
+        if isinstance(element.content, str | tuple):
+            own = text_of(element.content).splitlines(keepends=True)
+            lines += own
+            places += [(number, at) for at in accumulate(map(len, own), initial=0)][:-1]
+    depths = [elements[number].quote_depth for number, _ in places]
+    starts: dict[int, list[int]] = {}
+    for index in range(len(lines)):
+        if headers := _header_lines(lines, index):
+            before = depths[headers.start - 1] if headers.start else 0
+            after = depths[min(headers.stop, len(lines) - 1)]
+            if before >= depths[index] >= after:
+                number, offset = places[headers.start]
+                starts.setdefault(number, []).append(offset)
+    return starts
+
+
+def _header_lines(lines: list[str], index: int) -> range | None:
+    """Return the lines of a quoted message's headers, if the one at `index` is its From."""
+    if _label(lines[index]) != "from":
+        return None
+    found, end = set(), index + 1
+    for at in range(index + 1, min(index + _MAX_HEADER_LINES, len(lines))):
+        if (label := _label(lines[at])) == "from":
+            break
+        if label and label not in found:
+            found.add(label)
+            end = at + 1
+    is_separated = index > 0 and bool(_SEPARATOR.match(lines[index - 1]))
+    # A booking or a memo has a From and a Date too.
+    signs = ["sent" in found, "subject" in found, "@" in lines[index], is_separated]
+    is_mail = sum(signs) >= 2 and (is_separated or bool(found & {"sent", "date"}))
+    return range(index - is_separated, end) if is_mail else None
+
+
+def _label(line: str) -> str | None:
+    return found.lastgroup if (found := _HEADER.match(line)) else None
+
+
+def _split(element: Element, offsets: list[int]) -> list[Element]:
+    if not offsets or not isinstance(content := element.content, str | tuple):
+        return [element]
+    bounds = pairwise([0, *offsets, len(text_of(content))])
+    first, *rest = (spans.strip(spans.substring(content, start, end)) for start, end in bounds)
+    later = Element(Category.UNCATEGORIZED_TEXT, quote_depth=element.quote_depth)
+    return [replace(element, content=first), *(replace(later, content=each) for each in rest)]
+
+
+def _quoted(element: Element, added_depth: int) -> Element:
+    if not (depth := min(element.quote_depth + added_depth, _MAX_DEPTH)):
+        return element
+    # A quoted heading starts no section, and Thunderbird quotes ordinary text as preformatted.
+    if element.category in (Category.TITLE, Category.CODE_SNIPPET):
+        element = replace(element, category=Category.UNCATEGORIZED_TEXT, level=None)
+    values = {field.name: getattr(element, field.name) for field in fields(element)}
+    return replace(QuotedMail(**values), quote_depth=depth)
