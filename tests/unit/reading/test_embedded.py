@@ -4,22 +4,21 @@ from io import BytesIO
 import docx
 import olefile
 import openpyxl
+import pptx
 import pytest
 
-from docflow.model.elements import Category, Element
+from docflow.model.elements import Category, Element, Page
 from docflow.model.options import Limits
 from docflow.reading.embedded import read_object, read_storage
 from docflow.reading.office.storage_writer import write_compound_file
 from docflow.reading.source import Source
-from tests.support.reading import CASES, Reading
+from tests.support.decks import add_slide, saved, slides
+from tests.support.metafiles import emf, read_pasted, text
+from tests.support.office import saved_as
+from tests.support.reading import CASES, Reading, read
 
 XLS = CASES / "formats" / "xls-embedded-object-a.xls"
-
-
-def saved(document):
-    file = BytesIO()
-    document.save(file)
-    return file.getvalue()
+PREVIEW = emf(text(0, 0, "Oak 41"))
 
 
 def workbook():
@@ -102,3 +101,47 @@ def test_a_stream_of_any_size_is_written_whole(size):
     file = BytesIO(write_compound_file({"A": data, "Inner": {"B": b"b"}}))
     written = olefile.OleFileIO(file, raise_defects=olefile.DEFECT_INCORRECT)
     assert [written.openstream(name).read() for name in ("A", "Inner/B")] == [data, b"b"]
+
+
+def test_the_preview_of_an_object_that_is_read_is_stored_but_not_repeated():
+    reading = read_pasted(PREVIEW, embedded=workbook())
+    assert (reading.text.count("Oak"), len(reading.pictures), reading.notices) == (1, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("about", "texts"),
+    [
+        ('ProgID="Visio.Drawing.11"', ["Oak 41"]),
+        ('ProgID="Visio.Drawing.11" DrawAspect="Icon"', []),
+        ('ProgID="Equation.3"', []),
+    ],
+)
+def test_an_undecoded_object_gives_its_previews_text_unless_an_icon_or_equation(about, texts):
+    reading = read_pasted(PREVIEW, embedded=write_compound_file({"Own": b"1"}), about=about)
+    assert (reading.texts, [notice.code for notice in reading.notices]) == (
+        texts,
+        ["embedded-object"],
+    )
+
+
+def deck_with_objects(*files):
+    deck = pptx.Presentation()
+    for data in files:
+        add_slide(deck).shapes.add_ole_object(BytesIO(data), "Package", 0, 0)
+    return deck
+
+
+def test_an_object_on_a_slide_is_read_on_that_slide():
+    reading = slides(deck_with_objects(packaged("a.txt", b"Oak"), packaged("b.txt", b"Ash")))
+    assert reading.texts[1::3] == ["Oak", "Ash"]
+    assert (reading.pages, reading.notices) == ([Page(1), Page(2)], [])
+
+
+@pytest.mark.parametrize("extension", ["ppt", "odp"])
+def test_a_conversion_neither_swaps_objects_nor_loses_them_silently(tmp_path, extension):
+    deck = deck_with_objects(packaged("a.txt", b"Oak"), packaged("b.txt", b"Ash"))
+    (path := tmp_path / "talk.pptx").write_bytes(saved(deck))
+    reading = read(saved_as(path, extension))
+    codes = {notice.code for notice in reading.notices}
+    found = [text for text in reading.texts if text in ("Oak", "Ash")]
+    assert (found, codes) in [(["Oak", "Ash"], set()), ([], {"embedded-object"})]

@@ -13,36 +13,24 @@ from pptx.util import Pt
 from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
+from tests.support.decks import (
+    BLANK,
+    COMPARISON,
+    PICTURE_AND_CAPTION,
+    PLACE,
+    TITLE_AND_CONTENT,
+    A,
+    add_slide,
+    add_text,
+    saved,
+    slides,
+)
 from tests.support.reading import read
-
-A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-TITLE_AND_CONTENT, COMPARISON, BLANK, PICTURE_AND_CAPTION = 1, 4, 6, 8
-PLACE = (Pt(10), Pt(20), Pt(100), Pt(50))
 
 
 @pytest.fixture
 def deck():
     return pptx.Presentation()
-
-
-def add_slide(deck, layout=BLANK):
-    return deck.slides.add_slide(deck.slide_layouts[layout])
-
-
-def add_text(shapes, text, x=10, y=20):
-    shape = shapes.add_textbox(Pt(x), Pt(y), Pt(100), Pt(50))
-    shape.text = text
-    return shape
-
-
-def saved(deck):
-    file = BytesIO()
-    deck.save(file)
-    return file.getvalue()
-
-
-def slides(deck, **options):
-    return read("talk.pptx", saved(deck), **options)
 
 
 def test_every_slide_is_a_page_named_by_its_title(deck):
@@ -114,15 +102,7 @@ def test_nearly_level_shapes_read_from_the_left_and_notes_come_last(deck):
     slide.notes_slide.notes_text_frame.text = "Pause here"
     add_text(slide.shapes, "Right", x=300, y=18)
     add_text(slide.shapes, "Left")
-    assert slides(deck).texts == ["Left", "Right", "Pause here"]
-
-
-def test_a_hidden_slide_is_kept_with_a_warning(deck):
-    slide = add_slide(deck)
-    slide.element.set("show", "0")
-    add_text(slide.shapes, "Spare")
-    reading = slides(deck)
-    assert (reading.texts, reading.notices[0].code) == (["Spare"], "hidden-slide")
+    assert slides(deck).texts == ["Left", "Right", "[Speaker's note] Pause here"]
 
 
 def test_what_a_layout_draws_is_given_once(deck):
@@ -231,3 +211,30 @@ def test_chart_values_with_no_format_read_as_their_labels(deck):
     labels = chart.plots[0].series[0].data_labels
     labels.show_value, labels.number_format = True, "0.0%"
     assert slides(deck).rows[1] == ["Oak", "12.5%"]
+
+
+@pytest.mark.parametrize(
+    ("scheme", "marker"),
+    [
+        ("arabicPlain", "3"),
+        ("romanUcParenBoth", "(III)"),
+        ("arabicDbPeriod", "３．"),
+        ("circleNumDbPlain", "③"),
+        ("circleNumWdBlackPlain", "❸"),
+        ("ea1ChsPeriod", "三."),
+        ("ea1JpnChsDbPeriod", "三．"),
+        ("arabic2Minus", "ج -"),
+        ("hebrew2Minus", "ג -"),
+        ("thaiAlphaParenR", "ค)"),
+        ("hindiNumPeriod", "३."),
+    ],
+)
+def test_a_list_is_numbered_in_its_own_script(deck, scheme, marker):
+    properties = add_text(add_slide(deck).shapes, "Rake").text_frame.paragraphs[0]._pPr
+    etree.SubElement(properties, A + "buAutoNum", type=scheme, startAt="3")
+    assert slides(deck).texts == [f"{marker} Rake"]
+
+
+def test_each_paragraph_of_the_notes_says_that_it_is_a_note(deck):
+    add_slide(deck).notes_slide.notes_text_frame.text = "Ask 900.\nTake 700."
+    assert slides(deck).texts == ["[Speaker's note] Ask 900.", "[Speaker's note] Take 700."]

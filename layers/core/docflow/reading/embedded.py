@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from docflow.model.elements import Category, Element, Item, ReadWarning
 from docflow.model.errors import DecodeError, Rejected
-from docflow.reading import attachments
 from docflow.reading.source import Source, corrupt_on_error
 
 if TYPE_CHECKING:
@@ -91,7 +90,8 @@ def _unpack(stream: bytes) -> tuple[str, bytes]:
     end = header.end() + int.from_bytes(header[3], "little")
     names = [name.decode("cp1252", "replace") for name in header.group(1, 2)]
     # Since Windows Vista the temporary path, the label and the original path follow in Unicode.
-    unicode_names, rest = [], stream[end:]
+    unicode_names: list[str] = []
+    rest = stream[end:]
     while len(unicode_names) < 3 and len(rest) > 4:
         size = 4 + 2 * int.from_bytes(rest[:4], "little")
         unicode_names.append(rest[4:size].decode("utf-16le", "replace"))
@@ -101,6 +101,8 @@ def _unpack(stream: bytes) -> tuple[str, bytes]:
 
 
 def _read_file(name: str, data: bytes, source: Source) -> Iterator[Item]:
+    from docflow.reading import attachments
+
     label = f"Embedded file: {name}" if name else "Embedded file"
     yield Element(Category.UNCATEGORIZED_TEXT, f"[{label}]")
     for item in attachments.read_file(name, data, replace(source, depth=source.depth + 1)):

@@ -1,10 +1,10 @@
 """Turn a picture's bytes into an `Image` element, with its real type and size."""
 
+import re
 from contextlib import suppress
 from io import BytesIO
 
-import magic
-from PIL import Image, ImageFile
+from PIL import Image
 
 from docflow.model.elements import Category, Element, Picture, ReadWarning
 from docflow.model.geometry import Box, Size
@@ -14,7 +14,8 @@ Image.MAX_IMAGE_PIXELS = None
 
 _HEADER_ERRORS = (OSError, ValueError, ArithmeticError, RuntimeError)
 """What Pillow's plugins raise for a header that is damaged, or of a variant that they lack."""
-_EMF_HEADER_RECORD = b"\1\0\0\0"
+_EMF = re.compile(rb"(?s)\x01\0\0\0.{36} EMF")
+_WMF = re.compile(rb"\xd7\xcd\xc6\x9a|[\x01\x02]\0\x09\0\0[\x01\x03]")
 _MIN_DPI, _MAX_DPI = 30, 5000
 """A resolution outside this range is a placeholder, such as 1, and not a scanner's."""
 
@@ -26,9 +27,10 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
     """
     kind, width, height = None, None, None
     with suppress(*_HEADER_ERRORS), Image.open(BytesIO(data)) as image:
-        kind = _mime_type(image, data)
+        # MPO is a camera's JPEG with a preview, and few programs know its own type.
+        kind = "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()
         width, height = image.size
-    kind = kind or magic.from_buffer(data, mime=True)  # Pillow does not open SVG, for one.
+    kind = _metafile_type(data) or kind or _sniffed_type(data)
     if not kind.startswith("image/"):
         return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")
     return Element(Category.IMAGE, Picture(data, kind, width, height), bbox=bbox)
@@ -41,8 +43,13 @@ def stored_resolution(image: Image.Image) -> Size:
     return (x_dpi, y_dpi) if is_plausible else (72, 72)
 
 
-def _mime_type(image: ImageFile.ImageFile, data: bytes) -> str | None:
-    if image.format == "WMF":  # Pillow has this one name for both kinds of Windows metafile.
-        return "image/emf" if data.startswith(_EMF_HEADER_RECORD) else "image/wmf"
-    # MPO is a camera's JPEG with a preview, and few programs know its own type.
-    return "image/jpeg" if image.format == "MPO" else image.get_format_mimetype()
+def _metafile_type(data: bytes) -> str | None:
+    """Tell the two kinds of Windows metafile, for which Pillow has one name."""
+    return "image/emf" if _EMF.match(data) else "image/wmf" if _WMF.match(data) else None
+
+
+def _sniffed_type(data: bytes) -> str:
+    """Return the type of a picture that Pillow does not open, such as SVG."""
+    import magic
+
+    return magic.from_buffer(data, mime=True)

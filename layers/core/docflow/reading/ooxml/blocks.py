@@ -1,7 +1,7 @@
 """Blocks: the paragraphs, tables, pictures and warnings that the Office readers find in XML.
 
-A block is an item of the document model, or one of two things that become an item later: a
-paragraph with no category yet, and a picture whose bytes are not yet read.
+A block is an item of the document model, or something that becomes items later: a paragraph with
+no category yet, or a picture or an embedded object whose bytes are not yet read.
 """
 
 from collections.abc import Iterable, Iterator
@@ -19,8 +19,8 @@ from docflow.model.elements import (
     text_of,
 )
 from docflow.model.geometry import Box
+from docflow.reading.embedded import NOT_DECODED, is_decoded, read_object
 from docflow.reading.ooxml.package import Part
-from docflow.reading.pictures import picture_element
 from docflow.text import spans
 from docflow.text.classify import classify
 
@@ -30,16 +30,30 @@ class PictureRef:
     """A picture that is stored in a part of the package."""
 
     part: Part
+    shown: Box | None = None
+    """The part that cropping leaves, in shares of the width and the height."""
+    with_text: bool = True
+    """Whether the text in a metafile is to be read."""
+    category: Category | None = None
+    """The category of that text, if its place decides it."""
 
 
-Block = Inline | Element | PictureRef | ReadWarning
+@dataclass(frozen=True, slots=True)
+class ObjectRef:
+    """An embedded file, and the picture that the document shows for it."""
+
+    part: Part
+    preview: PictureRef | None = None
+
+
+Block = Inline | Element | PictureRef | ObjectRef | ReadWarning
 """Bare text is a paragraph whose category the file does not give."""
 
 HIDDEN = ReadWarning("hidden-content", "Text or shapes that are marked as hidden are left out.")
 STRUCK = ReadWarning(
     "struck-text", "Some text is struck through. It is kept, and reads as plain text."
 )
-EMBEDDED = ReadWarning("embedded-object", "An embedded file, sound or video is not decoded.")
+EMBEDDED = NOT_DECODED
 MISSING = ReadWarning(
     "content-missing", "A picture, chart or file is linked or missing, and left out."
 )
@@ -57,15 +71,33 @@ def block_text(block: Block) -> str:
     return block.text if isinstance(block, Element) else ""
 
 
+def paragraph_text(paragraph: Inline | Element) -> Inline:
+    """Return a paragraph's styled text, with any list number."""
+    if not isinstance(paragraph, Element):
+        return paragraph
+    content = paragraph.content
+    return spans.join([paragraph.marker, content]) if isinstance(content, str | tuple) else ""
+
+
 def with_category(category: Category, blocks: Iterable[Block]) -> list[Block]:
     """Return the blocks with every paragraph in this category."""
-    return [_categorize(block, category) if is_paragraph(block) else block for block in blocks]
+    return [_categorize(block, category) for block in blocks]
 
 
-def _categorize(paragraph: Inline | Element, category: Category) -> Element:
-    if not isinstance(paragraph, Element):
-        return Element(category, paragraph)
-    return replace(paragraph, category=category, level=None)
+def _categorize(block: Block, category: Category) -> Block:
+    match block:
+        case str() | tuple():
+            return Element(category, block)
+        case Element(content=str() | tuple()):
+            return replace(block, category=category, level=None)
+        case PictureRef():
+            return replace(block, category=category)
+    return block
+
+
+def has_content(blocks: Iterable[Block]) -> bool:
+    """Whether any block is text, a picture or an object, so that leaving them out is a loss."""
+    return any(isinstance(block, PictureRef | ObjectRef) or block_text(block) for block in blocks)
 
 
 def split_cell(blocks: Iterable[Block]) -> tuple[tuple[Inline | Table, ...], list[Block]]:
@@ -76,10 +108,8 @@ def split_cell(blocks: Iterable[Block]) -> tuple[tuple[Inline | Table, ...], lis
         match block:
             case Element(content=Table() as table):
                 content.append(table)
-            case Element(content=str() | tuple() as text):
-                _add_line(content, spans.join([block.marker, text]))
-            case str() | tuple():
-                _add_line(content, block)
+            case str() | tuple() | Element(content=str() | tuple()):
+                _add_line(content, paragraph_text(block))
             case _:
                 following.append(block)
     return tuple(content), following
@@ -107,7 +137,13 @@ def to_items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]
 def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
     match block:
         case PictureRef():
-            yield picture_element(block.part.read(), bbox)
+            yield from _picture_items(block, bbox)
+        case ObjectRef():
+            content = read_object(block.part.read(), block.part.package.source)
+            if preview := block.preview:
+                with_text = preview.with_text and not is_decoded(content)
+                yield from _picture_items(replace(preview, with_text=with_text), bbox)
+            yield from (replace(i, bbox=bbox) if isinstance(i, Element) else i for i in content)
         case ReadWarning():
             yield block
         case str() | tuple():
@@ -118,6 +154,16 @@ def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
                 yield from table_elements(table.rows, table.header_rows, bbox)
         case _ if block.text or block.picture:
             yield replace(block, bbox=bbox) if bbox else block
+
+
+def _picture_items(picture: PictureRef, bbox: Box | None) -> Iterator[Item]:
+    from docflow.reading.office_pictures import read_picture  # It imports Pillow.
+
+    data, source = picture.part.read(), picture.part.package.source
+    for item in read_picture(data, source, picture.shown, bbox, picture.with_text):
+        if picture.category and isinstance(item, Element) and isinstance(item.content, str | tuple):
+            item = replace(item, category=picture.category)
+        yield item
 
 
 def warnings_last(items: Iterable[Item]) -> list[Item]:

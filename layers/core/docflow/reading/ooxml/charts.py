@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from docflow.model.elements import Category, Element, ReadWarning, Table
-from docflow.reading.ooxml.blocks import Block
-from docflow.reading.ooxml.drawingml import body_text
+from docflow.reading.hidden import left_out
+from docflow.reading.ooxml.blocks import Block, with_category
+from docflow.reading.ooxml.drawingml import Backdrop, read_shape_text, read_text
 from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.number_formats import NumberFormat
 from docflow.reading.ooxml.package import Part
@@ -20,17 +21,30 @@ _number_format = lru_cache(NumberFormat)
 def read_chart(part: Part) -> Iterator[Block]:
     """Yield a chart's titles, its values as tables, and any text typed onto it."""
     root = part.parse()
+    backdrop = Backdrop.unknown(part)
+    if _remove_filtered(root, part.package.source.keeps_hidden):
+        yield left_out("A series that a chart's filter hides", "hidden-content")
     for title in find_all(root, ".//title"):
-        if text := body_text(find(title, "tx")) or title.findtext(".//{*}v"):
-            yield Element(Category.FIGURE_CAPTION, text)
+        typed = list(read_text(find(title, "tx"), Category.FIGURE_CAPTION, backdrop))
+        yield from typed or with_category(Category.FIGURE_CAPTION, [title.findtext(".//{*}v", "")])
     tables: list[Block] = [Element(Category.TABLE, table) for table in _tables(root)]
     yield from tables or [NO_VALUES]
     for label in root.iter("{*}dLbl", "{*}trendlineLbl"):
         # A label with a field in it repeats the table; one without was typed by the author.
-        if find(label, ".//fld") is None and (text := body_text(find(label, "tx"))):
-            yield Element(Category.FIGURE_CAPTION, text)
-    if (shapes := part.first("chartUserShapes")) and (text := body_text(shapes.parse())):
-        yield Element(Category.FIGURE_CAPTION, text)
+        if find(label, ".//fld") is None:
+            yield from read_text(find(label, "tx"), Category.FIGURE_CAPTION, backdrop)
+    if shapes := part.first("chartUserShapes"):
+        for shape in find_all(shapes.parse(), ".//sp"):
+            yield from with_category(Category.FIGURE_CAPTION, read_shape_text(shape, shapes))
+
+
+def _remove_filtered(root: Node, keeps_hidden: bool) -> bool:
+    """Remove the series that are unticked in the chart's filter. Return whether there were any."""
+    filtered = find_all(root, "chart/plotArea/*/extLst//ser")
+    filtered += [s for s in find_all(root, ".//plotAreaRegion/series") if is_on(s.get("hidden"))]
+    for series in [] if keeps_hidden else filtered:
+        series.clear()
+    return bool(filtered) and not keeps_hidden
 
 
 def _tables(root: Node) -> Iterator[Table]:
@@ -52,7 +66,7 @@ def _tables(root: Node) -> Iterator[Table]:
 
 def _series(root: Node) -> Iterator[tuple[str, list[Node], list[Node]]]:
     """Yield each series as its name, its category nodes and its value nodes."""
-    for series in find_all(root, "chart/plotArea/*/ser"):
+    for series in find_all(root, "chart/plotArea//ser"):
         _apply_label_format(series)
         labels = [*series.iterchildren("{*}cat", "{*}xVal")]
         yield (

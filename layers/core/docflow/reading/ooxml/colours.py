@@ -86,10 +86,11 @@ class Theme:
         """Return a colour by the number that Excel's `theme` attribute has for it."""
         return self.named(_EXCEL_ORDER[index], tint) if 0 <= index < len(_EXCEL_ORDER) else None
 
-    def fill(self, properties: Node | None, placeholder: Node | None = None) -> Paint | None:
+    def fill(self, properties: Node | None) -> Paint | None:
         """Return the fill that a node such as `spPr`, `rPr` or `tcPr` states, or else None."""
-        fill = None if properties is None else next(properties.iterchildren(*FILLS), None)
-        return None if fill is None else self._paint(fill, placeholder)
+        return (
+            None if properties is None else self.paint(next(properties.iterchildren(*FILLS), None))
+        )
 
     def styled_fill(self, reference: Node | None) -> Paint | None:
         """Return the theme's fill that a `fillRef` or a `bgRef` picks, or None without one."""
@@ -100,7 +101,7 @@ class Theme:
             return NoColour.CLEAR
         listing = "bgFillStyleLst" if is_background else "fillStyleLst"
         fills = find_all(self.elements, f"fmtScheme/{listing}/*")[number - 1 : number]
-        return self._paint(fills[0], find(reference, "*")) if fills else NoColour.UNKNOWN
+        return self.paint(fills[0], find(reference, "*")) if fills else NoColour.UNKNOWN
 
     def colour(self, node: Node | None, placeholder: Node | None = None) -> Paint:
         """Return a colour such as `a:srgbClr` or `a:schemeClr`, with the changes inside it.
@@ -109,7 +110,7 @@ class Theme:
         """
         if node is None:
             return NoColour.UNKNOWN
-        changes = [(local_name(change), _fraction(_value(change))) for change in node]
+        changes = [(local_name(change), to_fraction(_value(change))) for change in node]
         alpha = dict(changes).get("alpha", 1)
         if alpha < 1:
             return NoColour.CLEAR if alpha <= _MAX_CLEAR_ALPHA else NoColour.UNKNOWN
@@ -118,7 +119,10 @@ class Theme:
             colour = _changed(colour, name, amount) if isinstance(colour, tuple) else colour
         return colour or NoColour.UNKNOWN
 
-    def _paint(self, fill: Node, placeholder: Node | None) -> Paint:
+    def paint(self, fill: Node | None, placeholder: Node | None = None) -> Paint | None:
+        """Return the colour of a fill such as `a:solidFill`, or None without one."""
+        if fill is None:
+            return None
         match local_name(fill):
             case "noFill":
                 return NoColour.CLEAR
@@ -141,7 +145,7 @@ class Theme:
             case "prstClr":
                 return _preset(value)
             case "scrgbClr":
-                return _to_rgb(*(max(_fraction(node.get(c)), 0) ** (1 / _GAMMA) for c in "rgb"))
+                return _to_rgb(*(max(to_fraction(node.get(c)), 0) ** (1 / _GAMMA) for c in "rgb"))
         return None
 
 
@@ -204,6 +208,6 @@ def _value(node: Node) -> str:
     return next((str(value) for key, value in node.items() if str(key).endswith("val")), "")
 
 
-def _fraction(value: str | None) -> float:
-    """Parse a percentage, which is `50000` or, in Strict Open XML, `50%`."""
+def to_fraction(value: str | None) -> float:
+    """Parse a percentage, which is `50000` or, in Strict Open XML, `50%`, as 0.5."""
     return to_float(value[:-1]) / 100 if value and value[-1] == "%" else to_float(value) / 100_000

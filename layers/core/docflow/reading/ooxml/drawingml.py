@@ -1,9 +1,14 @@
 """Read DrawingML text, which is the text of shapes, slides, charts and diagrams."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
-from docflow.model.elements import Category, Element
-from docflow.reading.ooxml.blocks import STRUCK, Block
+from docflow.model.elements import Category, Element, Inline, Style, text_of
+from docflow.reading.hidden import is_invisible, left_out
+from docflow.reading.ooxml.autonumbers import autonumber
+from docflow.reading.ooxml.blocks import Block
+from docflow.reading.ooxml.colours import FILLS, NoColour, Paint, Theme, to_fraction
 from docflow.reading.ooxml.equations import equation_text
 from docflow.reading.ooxml.nodes import (
     Node,
@@ -12,36 +17,70 @@ from docflow.reading.ooxml.nodes import (
     find_all,
     local_name,
     select_alternative,
-    to_float,
     to_int,
 )
-from docflow.text.numerals import numeral
-from docflow.text.superscripts import TextRun, join_runs
+from docflow.reading.ooxml.package import Part
+from docflow.text import spans
+from docflow.text.superscripts import StyledRun, join_styled_runs
 from docflow.text.symbol_fonts import checkbox_bullet, map_symbol_font
 
+INVISIBLE = left_out("Text that has no fill, or the colour of its background,", "hidden-content")
 _BULLETS = ("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum")
-_FORMATS = {
-    "alphaLc": "lowerLetter",
-    "alphaUc": "upperLetter",
-    "romanLc": "lowerRoman",
-    "romanUc": "upperRoman",
-}
-_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{} -"}
 
 
-def read_paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) -> Iterator[Block]:
+@dataclass(frozen=True)
+class Backdrop:
+    """What decides whether a text can be seen. A reader that is given none keeps all text."""
+
+    theme: Theme = field(default_factory=Theme)
+    behind: Sequence[Paint] = (NoColour.UNKNOWN,)
+    """Each colour that some of the text may lie on."""
+    style_colour: Paint | None = None
+    """The text's colour in the style of its shape or table, which outranks inherited ones."""
+
+    @classmethod
+    def unknown(cls, part: Part) -> Self | None:
+        """Return the backdrop on which only text with no fill is invisible."""
+        return None if part.package.source.keeps_hidden else cls()
+
+    def hides(self, own: list[Node], inherited: list[Node]) -> bool:
+        """Whether a run with these layers of properties, nearest first, cannot be seen."""
+        layers = own + inherited
+        ink = self.theme.paint(_first_stated(own, *FILLS)) or self.style_colour
+        ink = ink or self.theme.paint(_first_stated(inherited, *FILLS))
+        behind = self.behind
+        if (highlight := _first_stated(layers, "{*}highlight")) is not None:
+            behind = [self.theme.colour(find(highlight, "*"))]
+        is_lost = ink is NoColour.CLEAR or all(
+            isinstance(ink, tuple) and isinstance(colour, tuple) and is_invisible(ink, colour)
+            for colour in behind
+        )
+        return is_lost and not self._shows_otherwise(layers)
+
+    def _shows_otherwise(self, layers: list[Node]) -> bool:
+        """Whether the run has an outline, a shadow or a glow, or takes the colour of a link."""
+        outline = self.theme.fill(_first_stated(layers, "{*}ln"))
+        return (
+            outline not in (None, NoColour.CLEAR)
+            or find(_first_stated(layers, "{*}effectLst"), "*") is not None
+            or _first_stated(layers, "{*}hlinkClick") is not None
+        )
+
+
+def read_paragraphs(
+    body: Node | None, inherited: Sequence[Node | None] = (), backdrop: Backdrop | None = None
+) -> Iterator[Block]:
     """Yield a text body's paragraphs, with the bullets and numbers that they have or inherit.
 
     `inherited` holds the list styles that apply after the body's own, nearest first.
     """
-    styles = [find(body, "lstStyle"), *inherited]
     counts: dict[int, tuple[tuple[str, int], int]] = {}
     for node in find_all(body, "p"):
-        if not (text := _paragraph_text(node)):
+        paragraph = _Paragraph(node, inherited, backdrop)
+        if not (paragraph.text or paragraph.has_invisible):
             continue
-        level = max(to_int(attribute(node, "pPr", "lvl")), 0) + 1
-        layers = [find(node, "pPr"), *(find(style, f"lvl{level}pPr") for style in styles)]
-        bullet = _first_stated(layers, *_BULLETS)
+        text, level = paragraph.text, paragraph.level
+        bullet = _first_stated(paragraph.layers, *_BULLETS)
         # Any paragraph ends the numbering of deeper ones, and of its own level unless it continues.
         last_scheme, last_number = counts.get(level, (None, 0))
         counts = {outer: count for outer, count in counts.items() if outer < level}
@@ -49,51 +88,128 @@ def read_paragraphs(body: Node | None, inherited: Sequence[Node | None] = ()) ->
         if bullet is not None and local_name(bullet) == "buAutoNum":
             scheme = style, start = bullet.get("type", ""), to_int(bullet.get("startAt"), 1)
             counts[level] = scheme, last_number + 1 if scheme == last_scheme else start
-            form = next((form for end, form in _PUNCTUATION.items() if style.endswith(end)), "{}")
-            label = form.format(numeral(counts[level][1], _number_format(style)))
+            label = autonumber(counts[level][1], style)
         elif bullet is not None and local_name(bullet) == "buChar":
-            font = attribute(_first_stated(layers, "{*}buFont"), ".", "typeface")
+            font = attribute(_first_stated(paragraph.layers, "{*}buFont"), ".", "typeface")
             label = checkbox_bullet(bullet.get("char", ""), font)
+        if paragraph.has_invisible:
+            yield INVISIBLE
+        if not text:
+            continue
         if bullet is not None and local_name(bullet) != "buNone":
             yield Element(Category.LIST_ITEM, text, level, marker=label and f"{label} ")
         elif find(node, "m") is not None and find(node, "r") is None:
             yield Element(Category.FORMULA, text)
         else:
             yield text
-    if any(run.get("strike", "noStrike") != "noStrike" for run in find_all(body, "p/r/rPr")):
-        yield STRUCK
 
 
-def _number_format(scheme: str) -> str:
-    return next((name for start, name in _FORMATS.items() if scheme.startswith(start)), "decimal")
+def read_shape_text(shape: Node, part: Part) -> Iterator[Block]:
+    """Yield the paragraphs of a shape on a sheet or a chart. Only its own fill is known behind."""
+    backdrop = Backdrop.unknown(part)
+    if backdrop:
+        theme = Theme.of(part.package.main_part())
+        fill = theme.fill(find(shape, "spPr")) or theme.styled_fill(find(shape, "style/fillRef"))
+        backdrop = Backdrop(theme, [fill or NoColour.UNKNOWN], font_colour(shape, theme))
+    return read_paragraphs(find(shape, "txBody"), (), backdrop)
 
 
-def _first_stated(layers: list[Node | None], *tags: str) -> Node | None:
-    """Return the first element with one of these tags, searching the layers in order."""
-    stated = (layer.iterchildren(*tags) for layer in layers if layer is not None)
-    return next((node for nodes in stated for node in nodes), None)
+def font_colour(shape: Node, theme: Theme) -> Paint | None:
+    """Return the colour that a shape's style gives its text, if it gives one."""
+    colour = find(shape, "style/fontRef/*")
+    return None if colour is None else theme.colour(colour)
 
 
-def _paragraph_text(paragraph: Node) -> str:
-    return join_runs(_runs(paragraph))
+def read_text(
+    node: Node | None, category: Category, backdrop: Backdrop | None, level: int | None = None
+) -> Iterator[Block]:
+    """Yield all the paragraphs under a node as one element, one to a line."""
+    paragraphs = [_Paragraph(found, (), backdrop) for found in find_all(node, ".//p")]
+    if text := _lines([paragraph.text for paragraph in paragraphs]):
+        yield Element(category, text, level)
+    if any(paragraph.has_invisible for paragraph in paragraphs):
+        yield INVISIBLE
+
+
+def styled_text(node: Node | None) -> Inline:
+    """Return the text of all paragraphs under a node, one to a line."""
+    return _lines([_Paragraph(found).text for found in find_all(node, ".//p")])
 
 
 def body_text(node: Node | None) -> str:
-    """Return the text of all paragraphs under a node, one to a line."""
-    return "\n".join(filter(None, map(_paragraph_text, find_all(node, ".//p"))))
+    """Return the same with no styles, for comparing."""
+    return text_of(styled_text(node))
 
 
-def _runs(parent: Node) -> Iterator[TextRun]:
-    for child in parent:
-        match local_name(child):
-            case "r" | "fld":
-                fonts = (attribute(child, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
-                baseline = to_float((attribute(child, "rPr", "baseline") or "0").rstrip("%"))
-                text = map_symbol_font(child.findtext("{*}t") or "", *fonts)
-                yield text, (baseline > 0) - (baseline < 0)
-            case "br":
-                yield "\n", 0
-            case "m":  # Here it wraps an equation; inside one it is a matrix.
-                yield "".join(map(equation_text, child)), 0
-            case "AlternateContent":
-                yield from _runs(select_alternative(child))
+def _lines(texts: list[Inline]) -> Inline:
+    return spans.join([part for text in texts if text for part in ("\n", text)][1:])
+
+
+class _Paragraph:
+    """An `a:p` element's text, and the properties that it has or inherits."""
+
+    def __init__(
+        self, node: Node, inherited: Sequence[Node | None] = (), backdrop: Backdrop | None = None
+    ) -> None:
+        self.level = max(to_int(attribute(node, "pPr", "lvl")), 0) + 1
+        name = f"lvl{self.level}pPr"
+        own = _present(find(node, "pPr"), find(node.getparent(), f"lstStyle/{name}"))
+        others = _present(*(find(style, name) for style in inherited))
+        self.layers = own + others
+        self._own, self._inherited = (
+            _present(*(find(layer, "defRPr") for layer in layers)) for layers in (own, others)
+        )
+        self._backdrop = backdrop
+        self.has_invisible = False
+        self.text = join_styled_runs(_with_gaps(self._runs(node)))
+
+    def _runs(self, parent: Node) -> Iterator[StyledRun | None]:
+        """Yield the runs, with None for one that cannot be seen."""
+        for child in parent:
+            match local_name(child):
+                case "r" | "fld":
+                    yield self._run(child)
+                case "br":
+                    yield "\n", 0, Style.NONE
+                case "m":  # Here it wraps an equation; inside one it is a matrix.
+                    yield "".join(map(equation_text, child)), 0, Style.NONE
+                case "AlternateContent":
+                    yield from self._runs(select_alternative(child))
+
+    def _run(self, run: Node) -> StyledRun | None:
+        own = find_all(run, "rPr") + self._own
+        layers, text = own + self._inherited, run.findtext("{*}t") or ""
+        if text.strip() and self._backdrop and self._backdrop.hides(own, self._inherited):
+            self.has_invisible = True
+            return None
+        fonts = (attribute(run, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
+        baseline = to_fraction(_first_value(layers, "baseline"))
+        is_struck = _first_value(layers, "strike") not in (None, "noStrike")
+        style = Style.STRIKE if is_struck else Style.NONE
+        return map_symbol_font(text, *fonts), (baseline > 0) - (baseline < 0), style
+
+
+def _with_gaps(runs: Iterator[StyledRun | None]) -> Iterator[StyledRun]:
+    """Leave one space where invisible text stood, since it parts the words around it."""
+    last, follows_gap = " ", False
+    for run in runs:
+        if run is None:
+            follows_gap = True
+        elif text := run[0].lstrip(" ") if follows_gap else run[0]:
+            if follows_gap and not last.isspace():
+                yield " ", 0, Style.NONE
+            yield text, run[1], run[2]
+            last, follows_gap = text[-1], False
+
+
+def _present(*nodes: Node | None) -> list[Node]:
+    return [node for node in nodes if node is not None]
+
+
+def _first_stated(layers: list[Node], *tags: str) -> Node | None:
+    """Return the first element with one of these tags, searching the layers in order."""
+    return next((node for layer in layers for node in layer.iterchildren(*tags)), None)
+
+
+def _first_value(layers: list[Node], name: str) -> str | None:
+    return next((value for layer in layers if (value := layer.get(name))), None)

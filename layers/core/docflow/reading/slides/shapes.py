@@ -1,24 +1,25 @@
 """Read the shapes of a slide, a notes page, a layout or a master, in reading order.
 
-A group stays together. A placeholder inherits its position and bullets from the layout and master.
+A group stays together. A placeholder inherits its position and its styles from the layout and the
+master. A shape that is animated may move or change colour, so it is never taken for unseen.
 """
 
-from collections import deque
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from docflow.model.elements import Category, Cell, Element, ReadWarning, Table
+from docflow.model.elements import Category, Element, Inline, ReadWarning
 from docflow.model.geometry import Box
+from docflow.reading.hidden import left_out
 from docflow.reading.ooxml.blocks import (
-    HIDDEN,
     Block,
-    block_text,
+    has_content,
     is_paragraph,
-    split_cell,
+    paragraph_text,
     with_category,
 )
-from docflow.reading.ooxml.drawingml import body_text, read_paragraphs
+from docflow.reading.ooxml.drawingml import Backdrop, font_colour, read_paragraphs
 from docflow.reading.ooxml.graphics import read_graphics
 from docflow.reading.ooxml.nodes import (
     Node,
@@ -28,10 +29,17 @@ from docflow.reading.ooxml.nodes import (
     is_on,
     local_name,
     select_alternative,
-    to_int,
+    to_float,
 )
 from docflow.reading.ooxml.package import Part
 from docflow.reading.slides import geometry
+from docflow.reading.slides.order import Shape, in_reading_order
+from docflow.reading.slides.scene import EVERYWHERE, Layer, Scene, text_reach
+from docflow.reading.slides.tables import read_table
+from docflow.text import spans
+
+HIDDEN_GROUP_NAME = "docflow-hidden"
+"""The name of a group that stands around a hidden shape while its file is converted."""
 
 _MARGINS = {
     "hdr": Category.HEADER,
@@ -40,20 +48,21 @@ _MARGINS = {
     "sldNum": Category.PAGE_NUMBER,
 }
 _ROLES = {"title": "title", "ctrTitle": "title"} | {kind: kind for kind in _MARGINS}
-_OFF_SLIDE = ReadWarning("off-slide", "A shape that lies wholly outside the slide is left out.")
-_ROW_TOLERANCE_POINTS = 6
-_MAX_COLUMNS = 8
-_MIN_BODY_TO_HEADING_HEIGHT = 2
+_SHAPE_TAGS = ("sp", "pic", "graphicFrame", "cxnSp", "contentPart")
+_HIDDEN = left_out("A hidden shape", "hidden-content")
+_COVERED = left_out("Text that an opaque shape covers", "hidden-content")
+_OFF_SLIDE = replace(left_out("A shape that lies wholly outside the slide"), code="off-slide")
+_SPACE = re.compile(r"\s*[\n\t]\s*|\s\s+")
 
 
-@dataclass
-class Shape:
-    """The content of one shape, and its box on the slide in points."""
+@dataclass(frozen=True)
+class _Group:
+    """What the groups around a shape do to it."""
 
-    blocks: list[Block]
-    box: Box | None = None
-    role: str | None = None
-    """For a placeholder: `title`, `body`, `hdr`, `ftr`, `dt` (date) or `sldNum`."""
+    frames: Sequence[Node] = ()
+    """Their transforms, the innermost first."""
+    is_hidden: bool = False
+    is_animated: bool = False
 
 
 @dataclass
@@ -64,10 +73,14 @@ class ShapeTree:
     root: Node
     number: int
     """The slide's number as it is shown."""
-    bounds: Box | None
+    bounds: Box | None = None
     """The slide's box. Without it, shapes get no box and keep the order of the file."""
+    scene: Scene | None = None
+    """What lies beneath, to which these shapes are added. Without it, no text is invisible."""
     templates: Sequence[Part] = ()
     """The layout, then the master."""
+    _texts: list[tuple[Shape, Box, int]] = field(default_factory=list)
+    """Each text that could be covered, its reach, and the index of the first layer above it."""
 
     def shapes(self) -> list[Shape]:
         """Return the shapes that have content, in reading order."""
@@ -75,45 +88,103 @@ class ShapeTree:
         for text in find_all(self.root, ".//fld[@type='slidenum']/t"):
             text.text = str(self.number)
         tree = find(self.root, "cSld/spTree")
-        return [] if tree is None else self._read_group(tree, ())
+        shapes = [] if tree is None else self._read_group(tree, _Group())
+        for shape, reach, first_above in self._texts:
+            if self.scene and self.scene.is_covered(reach, first_above):
+                shape.blocks = [_COVERED]
+        return shapes
 
-    def _read_group(self, group: Node, frames: Sequence[Node]) -> list[Shape]:
-        members = [shapes for node in group if (shapes := self._read_member(node, frames))]
-        return [shape for member in _in_reading_order(members) for shape in member]
+    @cached_property
+    def _animated_ids(self) -> set[str | None]:
+        return {target.get("spid") for target in self.root.iter("{*}spTgt")}
 
-    def _read_member(self, node: Node, frames: Sequence[Node]) -> list[Shape]:
-        """Read one shape, or all the shapes of a group. `frames` are its groups' transforms."""
-        if local_name(node) == "AlternateContent":
-            return self._read_group(select_alternative(node), frames)
-        if is_on(attribute(node, "*/cNvPr", "hidden")):
-            return [Shape([HIDDEN])]
-        if local_name(node) == "grpSp":
-            return self._read_group(node, [*find_all(node, "grpSpPr/xfrm"), *frames])
-        lineage = [node, *self._inherited_placeholders(node)]
-        role = _role(node) or ("sldNum" if _is_slide_number(node) else None)
-        shape = Shape(list(self._read_content(node, lineage)), role=role)
-        if not shape.blocks:
+    @property
+    def _is_template(self) -> bool:
+        return local_name(self.root) in ("sldLayout", "sldMaster")
+
+    @property
+    def _keeps_hidden(self) -> bool:
+        return self.part.package.source.keeps_hidden
+
+    def _read_group(self, node: Node, group: _Group) -> list[Shape]:
+        members = [shapes for child in node if (shapes := self._read_member(child, group))]
+        return [shape for member in in_reading_order(members) for shape in member]
+
+    def _read_member(self, node: Node, group: _Group) -> list[Shape]:
+        """Read one shape, or all the shapes of a group."""
+        if (name := local_name(node)) == "AlternateContent":
+            return self._read_group(select_alternative(node), group)
+        is_hidden = is_on(attribute(node, "*/cNvPr", "hidden"))
+        group = _Group(
+            [*find_all(node, "grpSpPr/xfrm"), *group.frames],
+            group.is_hidden or is_hidden or attribute(node, "*/cNvPr", "name") == HIDDEN_GROUP_NAME,
+            group.is_animated or attribute(node, "*/cNvPr", "id") in self._animated_ids,
+        )
+        if name == "grpSp":
+            return self._read_group(node, group)
+        # A template's placeholder holds only a prompt, and is not drawn.
+        if name not in _SHAPE_TAGS or (self._is_template and _role(node)):
             return []
-        transforms = [f for n in lineage for f in find_all(n, "spPr/xfrm") + find_all(n, "xfrm")]
-        if transforms and self.bounds:
-            shape.box = geometry.clip(geometry.bounding_box(transforms[0], frames), self.bounds)
-            # A title is often moved off its slide, to name the slide without being seen.
-            if shape.box is None and shape.role != "title":
-                return [Shape([_OFF_SLIDE])]
+        shape = self._read_shape([node, *self._inherited_placeholders(node)], group)
         if shape.role == "title":
             shape.blocks = _merge_into_title(shape.blocks)
         elif shape.role in _MARGINS:
             shape.blocks = with_category(_MARGINS[shape.role], shape.blocks)
-        return [shape]
+        return [shape] if shape.blocks else []
 
-    def _read_content(self, node: Node, lineage: list[Node]) -> Iterator[Block]:
+    def _read_shape(self, lineage: list[Node], group: _Group) -> Shape:
+        """Read a shape, given with the placeholders that it inherits from, and paint it."""
+        node = lineage[0]
+        role = _role(node) or ("sldNum" if _is_slide_number(node) else None)
+        if group.is_hidden and not self._keeps_hidden:
+            return self._left_out(lineage, _HIDDEN)
+        frames = [f for n in lineage for f in find_all(n, "spPr/xfrm") + find_all(n, "xfrm")][:1]
+        if not (frames and self.bounds):
+            self._paint(lineage, EVERYWHERE, EVERYWHERE, group)
+            return Shape(list(self._read_content(lineage, None)), role=role)
+        box = geometry.bounding_box(frames[0], group.frames)
+        reach = text_reach(lineage, box)
+        # A title is often moved off its slide, to name the slide in the outline.
+        is_kept = role == "title" or group.is_animated or self._keeps_hidden
+        if not (is_kept or geometry.clip(reach, self.bounds)):
+            # Beside a template lie its designer's guides, which are no part of any deck.
+            return Shape([]) if self._is_template else self._left_out(lineage, _OFF_SLIDE)
+        backdrop = self._paint(lineage, box, reach, replace(group, frames=[*frames, *group.frames]))
+        blocks = list(self._read_content(lineage, backdrop))
+        shape = Shape(blocks, geometry.clip(box, self.bounds), role)
+        if self.scene and not is_kept and blocks and all(map(is_paragraph, blocks)):
+            self._texts.append((shape, reach, len(self.scene.layers)))
+        return shape
+
+    def _paint(self, lineage: list[Node], box: Box, reach: Box, group: _Group) -> Backdrop | None:
+        """Add a shape to the scene, and return the backdrop of its text."""
+        if (scene := self.scene) is None:
+            return None
+        is_level = not any(to_float(frame.get("rot")) for frame in group.frames)
+        layer = scene.layer(lineage, box, is_level)
+        if group.is_animated or box == EVERYWHERE:
+            scene.layers += [Layer(EVERYWHERE, layer.paint)] if layer else []
+            return None
+        # A table's cells have fills of their own.
+        behind = scene.behind(reach, layer if local_name(lineage[0]) == "sp" else None)
+        scene.layers += [layer] if layer else []
+        colours = (font_colour(node, scene.theme) for node in lineage)
+        return Backdrop(scene.theme, behind, next(filter(None, colours), None))
+
+    def _left_out(self, lineage: list[Node], warning: ReadWarning) -> Shape:
+        return Shape([warning] if has_content(self._read_content(lineage, None)) else [])
+
+    def _read_content(self, lineage: list[Node], backdrop: Backdrop | None) -> Iterator[Block]:
+        node = lineage[0]
         if (table := find(node, "graphic/graphicData/tbl")) is not None:
-            yield from _read_table(table, self.part)
+            yield from read_table(table, self.part, backdrop)
             return
         styles = [find(ancestor, "txBody/lstStyle") for ancestor in lineage[1:]]
-        if _role(node) == "body" and self.templates:
-            styles.append(find(self.templates[-1].root, "txStyles/bodyStyle"))
-        yield from read_paragraphs(find(node, "txBody"), styles)
+        if (role := _role(node)) in ("title", "body"):
+            styles += [find(t.root, f"txStyles/{role}Style") for t in self.templates[-1:]]
+        else:
+            styles.append(find(self.part.package.main_part().root, "defaultTextStyle"))
+        yield from read_paragraphs(find(node, "txBody"), styles, backdrop)
         yield from read_graphics(node, self.part)
 
     def _inherited_placeholders(self, node: Node) -> Iterator[Node]:
@@ -126,25 +197,6 @@ class ShapeTree:
             if template is not self.templates[-1] and role == "body":
                 matches = [shape for shape in matches if _index(shape) == _index(node)] or matches
             yield from matches[:1]
-
-
-def _read_table(table: Node, part: Part) -> list[Block]:
-    """Return a table, followed by the pictures and warnings of its cells."""
-    rows: list[list[Cell]] = []
-    following: list[Block] = []
-    for row in find_all(table, "tr"):
-        rows.append([])
-        for node in find_all(row, "tc"):
-            if not (is_on(node.get("hMerge")) or is_on(node.get("vMerge"))):
-                blocks = [*read_paragraphs(find(node, "txBody")), *read_graphics(node, part)]
-                content, others = split_cell(blocks)
-                spans = to_int(node.get("rowSpan"), 1), to_int(node.get("gridSpan"), 1)
-                rows[-1].append(Cell(content, *spans))
-                following += others
-            elif body_text(node):
-                following.append(HIDDEN)
-    header_rows = int(is_on(attribute(table, "tblPr", "firstRow")))
-    return [Element(Category.TABLE, Table(rows, header_rows)), *following]
 
 
 def _role(node: Node) -> str | None:
@@ -163,40 +215,10 @@ def _index(node: Node) -> str | None:
 
 
 def _merge_into_title(blocks: list[Block]) -> list[Block]:
-    words = [word for block in filter(is_paragraph, blocks) for word in block_text(block).split()]
+    """Return the paragraphs as one title on one line, followed by the other blocks."""
+    parts: list[Inline] = []
+    for block in filter(is_paragraph, blocks):
+        lines = spans.split(paragraph_text(block), _SPACE)
+        parts += (part for line in lines if line for part in (" ", line))
     rest: list[Block] = [block for block in blocks if not is_paragraph(block)]
-    return [Element(Category.TITLE, " ".join(words), 1), *rest] if words else rest
-
-
-def _in_reading_order(members: list[list[Shape]]) -> Iterator[list[Shape]]:
-    """Yield shapes and groups from the top down, and from the left where their tops are level.
-
-    Columns that each have a heading are read one after another.
-    """
-    waiting = deque(sorted(members, key=_top_left))
-    while waiting:
-        row = [waiting.popleft()]
-        while waiting and _top_left(waiting[0])[0] - _top_left(row[0])[0] <= _ROW_TOLERANCE_POINTS:
-            row.append(waiting.popleft())
-        row.sort(key=lambda member: _top_left(member)[1])
-        # If a shape has a tall one right below, the row holds the headings of columns.
-        has_columns = any(
-            _height_ratio_below(member, below) >= _MIN_BODY_TO_HEADING_HEIGHT
-            for member in row
-            for below in islice(waiting, _MAX_COLUMNS)
-        )
-        for member in row:
-            yield member
-            near = islice(waiting, _MAX_COLUMNS if has_columns else 0)
-            if body := next((below for below in near if _height_ratio_below(member, below)), None):
-                waiting.remove(body)
-                yield body
-
-
-def _top_left(member: list[Shape]) -> tuple[float, float]:
-    boxes = [shape.box for shape in member if shape.box]
-    return min((b[1] for b in boxes), default=0), min((b[0] for b in boxes), default=0)
-
-
-def _height_ratio_below(upper: list[Shape], lower: list[Shape]) -> float:
-    return geometry.height_ratio_below(upper[-1].box, lower[0].box)
+    return [Element(Category.TITLE, spans.join(parts[1:]), 1), *rest] if parts else rest

@@ -1,0 +1,105 @@
+"""Put a metafile's words in reading order: its tables as tables, and the rest line by line.
+
+Lines are not split into columns as a page's are, since a pasted picture is seldom prose.
+"""
+
+import cmath
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from docflow.layout import lines
+from docflow.layout.page import Graphics, PageContent, Run, VectorLine, WordBox
+from docflow.layout.tables.finder import find_tables
+from docflow.model import geometry
+from docflow.model.elements import Element, Style, table_elements
+from docflow.model.geometry import Box
+from docflow.reading.metafiles.drawing import Word
+from docflow.text.classify import classify
+from docflow.text.superscripts import subscript, superscript
+
+_BODY_SIZE = 10
+"""The size, in points, to which the common text is scaled. Layout's thresholds expect points."""
+_MARGIN = 72
+_MAX_OVERLAP_EM, _MAX_GAP_EM = 0.3, 0.21
+"""Within these, the next letters go on with the same word."""
+_MAX_SPACE_EM = 0.7
+_MIN_SHIFT_EM, _MAX_SHIFT_EM = 0.1, 0.6
+_MAX_TABLE_RUNS, _MAX_RULES, _MAX_SIDE = 20_000, 5_000, 50_000
+"""A drawing with more is a map or a plan, and is not searched for tables."""
+
+
+def arrange(words: list[Word], rules: Sequence[tuple[complex, complex]]) -> Iterator[Element]:
+    """Yield the level text from the top down, and then any text that is turned."""
+    scale = _BODY_SIZE / median(word.size for word in words)
+    corner = complex(min(w.start.real for w in words), min(w.start.imag for w in words))
+    shift = complex(_MARGIN, _MARGIN) - corner * scale
+    scaled = [
+        w._replace(start=w.start * scale + shift, width=w.width * scale, size=w.size * scale)
+        for w in words
+    ]
+    level: dict[tuple[str, int, int], Run] = {}
+    turned: list[Run] = []
+    for phrase in _phrases(scaled):
+        run = _to_run(phrase)
+        if abs(cmath.phase(phrase[0].direction)) > 0.05:
+            turned.append(run)
+        else:  # Excel draws text that overflows its cell once for each cell.
+            level[run.text, round(run.box[0]), round(run.box[1])] = run
+    ends = [(start * scale + shift, end * scale + shift) for start, end in rules]
+    yield from _arrange_level(list(level.values()), ends) if level else ()
+    yield from (classify(lines.with_styles(run.text, [run])) for run in turned)
+
+
+def _arrange_level(runs: list[Run], rules: list[tuple[complex, complex]]) -> Iterator[Element]:
+    _, _, right, bottom = geometry.union(run.box for run in runs)
+    rules = [rule for rule in rules if abs(rule[0]) + abs(rule[1]) < 2 * _MAX_SIDE]
+    segments = [VectorLine(a.real, a.imag, b.real, b.imag) for a, b in rules[:_MAX_RULES]]
+    page = PageContent(
+        1, (right + _MARGIN, bottom + _MARGIN), runs, graphics=Graphics((), segments)
+    )
+    is_small = len(runs) <= _MAX_TABLE_RUNS and max(page.size) <= _MAX_SIDE
+    tables = find_tables(page) if is_small else []
+    placed = [
+        (block.box[1], element)
+        for block in tables
+        if block.table
+        for element in table_elements(block.table.rows, block.table.header_rows)
+    ]
+    taken = {run for block in tables for run in block.runs}
+    for line in lines.group_runs(run for run in runs if run not in taken):
+        placed.append((line[0].box[1], classify(lines.with_styles(lines.join_runs(line), line))))
+    return (element for _, element in sorted(placed, key=lambda pair: pair[0]))
+
+
+def _phrases(words: list[Word]) -> Iterator[list[Word]]:
+    """Group the words that one space parts, and join the pieces that a word is drawn in."""
+    phrase = words[:1]
+    for word in words[1:]:
+        last = phrase[-1]
+        step = ((word.start - last.start) / last.direction - last.width) / max(last.size, word.size)
+        touches = -_MAX_OVERLAP_EM < step.real < _MAX_GAP_EM and abs(step.imag) < _MAX_SHIFT_EM
+        goes_on = word.follows_space and abs(step) < _MAX_SPACE_EM
+        if word.is_struck != last.is_struck or not (touches or goes_on):
+            yield phrase
+            phrase = [word]
+        elif goes_on:
+            phrase.append(word)
+        else:
+            shift = superscript if step.imag < 0 else subscript
+            is_shifted = word.size < last.size and abs(step.imag) > _MIN_SHIFT_EM
+            text = last.text + (shift(word.text) if is_shifted else word.text)
+            width = ((word.start - last.start) / last.direction).real + word.width
+            phrase[-1] = last._replace(text=text, width=width)
+    yield phrase
+
+
+def _to_run(phrase: list[Word]) -> Run:
+    words = [WordBox(word.text, _box(word)) for word in phrase]
+    text, box = " ".join(word.text for word in words), geometry.union(word.box for word in words)
+    style = Style.STRIKE if phrase[0].is_struck else Style.NONE
+    return Run(text, box, phrase[0].size, words=words, style=style)
+
+
+def _box(word: Word) -> Box:
+    x, y = word.start.real, word.start.imag
+    return x, y - 0.8 * word.size, x + max(word.width, 0.1), y + 0.2 * word.size
