@@ -1,6 +1,7 @@
 """Map the characters of Symbol, Wingdings, Webdings and the rupee fonts to Unicode."""
 
 import re
+from functools import lru_cache
 
 _SYMBOL_ASCII = (
     " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
@@ -18,10 +19,24 @@ _FONTS = {
     "wingdings 3": {0x20: " "},
     "webdings": dict(zip(b" acr", " ✓☐✗", strict=True)),
 }
+_FONT_NAME = re.compile(
+    r".*(rupee)|(wingdings)[- ]?([23])?|(webdings)|(symbol)(?= ?mt|ps| regular|$|[-,])",
+    re.IGNORECASE,
+)
 _PRIVATE_PAGE = 0xF0
 _IN_PRIVATE_PAGE = re.compile("[\uf000-\uf0ff]")
 UNKNOWN_SYMBOL = "\ufffd"
 CHECK_MARKS = frozenset("☐☑☒✓✔✗✘")
+
+
+@lru_cache(maxsize=256)
+def symbol_font_of(font: str | None) -> str:
+    """Return which symbol font a family or PostScript name means, or "" for a font of letters.
+
+    "SymbolMT" is `symbol`, "Wingdings2" is `wingdings 2`, and "ITF Rupee" is `rupee`.
+    """
+    found = _FONT_NAME.match(font or "")
+    return " ".join(filter(None, found.groups())).lower() if found else ""
 
 
 def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None) -> str:
@@ -30,12 +45,13 @@ def map_symbol_font(text: str, font: str | None, symbol_font: str | None = None)
     A symbol font has its own glyphs at U+0020 to U+00FF, and again from U+F020. DrawingML can name
     a separate `symbol_font` for that second range. A rupee font draws ₹ for the backtick.
     """
-    if "`" in text and "rupee" in (font or "").lower():
+    name = symbol_font_of(font)
+    if name == "rupee" and "`" in text:
         return text.replace("`", "₹")
-    plain = _FONTS.get((font or "").lower())
+    plain = _FONTS.get(name)
     if plain is None and (text.isascii() or not _IN_PRIVATE_PAGE.search(text)):
         return text
-    tables = {0: plain, _PRIVATE_PAGE: _FONTS.get((symbol_font or "").lower(), plain)}
+    tables = {0: plain, _PRIVATE_PAGE: _FONTS.get(symbol_font_of(symbol_font), plain)}
     return "".join(
         table.get(ord(c) & 0xFF, UNKNOWN_SYMBOL) if (table := tables.get(ord(c) >> 8)) else c
         for c in text

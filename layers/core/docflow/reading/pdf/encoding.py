@@ -13,7 +13,7 @@ from docflow.reading.pdf import calls
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.glyphs import GlyphRun
 from docflow.text.superscripts import subscript, superscript
-from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, map_symbol_font
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL, map_symbol_font, symbol_font_of
 
 GlyphNames = Callable[[str], Mapping[int, tuple[str, float]]]
 """Returns the name and the width in ems of each glyph, by code, of the font with a given name."""
@@ -25,9 +25,6 @@ _SUSPECT = re.compile(f"[\0-\x1f!#-&*+\x7f-\x9f\xad\ud800-\udfff\ue000-\uf8ff\uf
 """What may stand for another character. A subset font gives its first glyphs the codes of signs."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_END_HYPHEN = 2
-_SYMBOL_FONT = re.compile(
-    r"(?i)(?:itf.?)?(wingdings|webdings|rupee|symbol(?=mt|$|[-,]))[- ]?([23]?)"
-)
 _SYMBOL_PAGE = 0xF000
 _SMALL_CAPS_AND_FIGURES = range(0xF721, 0xF77B)
 """Adobe's private code points for small capitals and old-style figures, 0xF700 above ASCII."""
@@ -69,7 +66,7 @@ def decode_glyphs(runs: list[GlyphRun], chars: PageChars, glyph_names: GlyphName
     """Replace, in place, each glyph's text that is not yet its plain character."""
     glyph_names, has_suspects = cache(glyph_names), _SUSPECT.search(chars.text)
     for run in runs:
-        if _symbol_font(run.style.font.name) or calls.is_unmapped(chars.handle, run.indices[0]):
+        if symbol_font_of(run.style.font.name) or calls.is_unmapped(chars.handle, run.indices[0]):
             places = list(range(len(run.texts)))
         else:
             places = (
@@ -103,12 +100,6 @@ def _write_script_figures(run: GlyphRun, glyphs: str, chars: PageChars) -> None:
                 run.texts[at] = subscript(run.texts[at])
 
 
-@cache
-def _symbol_font(name: str) -> str | None:
-    found = _SYMBOL_FONT.match(name)
-    return " ".join(filter(None, found.groups())).lower() if found else None
-
-
 def _join_surrogates(texts: list[str]) -> None:
     """Join the halves of each character past U+FFFF. In a right-to-left line they are swapped."""
     for at in range(len(texts) - 1):
@@ -125,7 +116,7 @@ def _decode(run: GlyphRun, at: int, chars: PageChars, glyph_names: GlyphNames) -
     if code == _LINE_END_HYPHEN and chars.is_line_end_hyphen(index):
         return "-"
     # PDFium knows Symbol's own encoding, but takes the codes of other symbol fonts for Latin.
-    font = _symbol_font(run.style.font.name)
+    font = symbol_font_of(run.style.font.name)
     if font and (
         code >> 8 == _SYMBOL_PAGE >> 8 or (code >> 8 == 0 and (is_unmapped or font != "symbol"))
     ):
