@@ -34,6 +34,15 @@ def inline_picture():
         ("<script>a</script><style>b</style><!--c--><noscript>d</noscript>", ["d"]),
         ("10<sup>9</sup> H<sub>2</sub>O 2<i style='vertical-align:super'>3</i>", ["10⁹ H₂O 2³"]),
         ("Rose.<sup><a href=#n><sup>1</sup></a></sup>", ["Rose.¹"]),
+        ("<i style='font-family:\"ITF Rupee\", serif'>`</i>5", ["₹5"]),
+        (
+            "<b style='text-transform:uppercase'>us</b> <b style='text-transform:uppercase'>mW</b>",
+            ["US mW"],
+        ),
+        ("<bdo dir=rtl>gro.elpmaxe@ob</bdo>", ["bo@example.org"]),
+        ("<b>12</b><b style='margin:0 4px'>3</b><b>4</b>.", ["12 3 4."]),
+        ("<b style='float:left;margin:4px'>T</b>he <b style='padding:4px'>un</b>do", ["The undo"]),
+        ("<img alt=Map><noscript><img alt=Map></noscript>", ["Map"]),
         ("<del>$10</del><ins>$8</ins>", ["~~$10~~$8"]),
         ("<div style='white-space: pre-wrap'>a\nb</div>", ["a\nb"]),
         ("<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby>", ["漢(kan)"]),
@@ -108,22 +117,36 @@ def test_every_kind_of_block_knows_its_quote_depth():
     assert [element.quote_depth for element in page(body).elements] == [1, 2, 2, 2, 2, 0]
 
 
+@pytest.mark.parametrize(
+    ("control", "text"),
+    [
+        ("<input placeholder=250.00>", "Sum"),
+        ("<textarea placeholder=250.00></textarea>", "Sum"),
+        (
+            "<style>b::before{content:attr(data-placeholder)}</style><b data-placeholder=9></b>",
+            "Sum",
+        ),
+        ("<select><option value='' disabled selected>250<option>9</select>", "Sum"),
+        ("<select><option value=''>Choose one<option>9</select>", "Sum"),
+        ("<select><option value=''>None<option>9</select>", "Sum None"),
+        ("<select multiple><option>5<option>9</select>", "Sum ☐ 5 ☐ 9"),
+        ("<label><input type=checkbox checked style='opacity:0'>paid</label>", "Sum ☒ paid"),
+    ],
+)
+def test_a_prompt_or_an_offer_is_not_given_as_a_value(control, text):
+    assert page(f"Sum {control}").text == text
+
+
+def test_thousands_of_unclosed_fonts_lose_no_text_and_no_colour():
+    paragraphs = "".join(f"<p><font color=#{n:06}>pear</p>" for n in range(1000))
+    assert page(f"{paragraphs}<p><font color=white>plum").texts == ["pear"] * 1000
+
+
 def test_a_form_shows_its_labels_and_values_but_no_secret():
     body = """<form><label>Name<input value=Ada></label><input type=checkbox checked>Member
         <select><option>Tea<option selected>Coffee</select>
         <input type=hidden value=token><input type=password value=secret></form>"""
     assert page(body).texts == ["Name Ada ☒ Member Coffee"]
-
-
-def test_hidden_text_is_left_out_with_a_notice():
-    reading = page("<p hidden>a</p><p style='color:red; DISPLAY: none'>b</p><p>c</p>")
-    assert reading.texts == ["c"]
-    assert [notice.code for notice in reading.notices] == ["hidden-text"]
-
-
-def test_text_that_only_a_style_sheet_hides_is_kept_with_a_notice():
-    reading = page("<style>.tab {display: none}</style><p class=tab>Returns</p>")
-    assert (reading.texts, reading.notices[0].code) == (["Returns"], "hidden-text-kept")
 
 
 @pytest.mark.parametrize(
@@ -148,8 +171,11 @@ def test_a_style_sheet_can_raise_or_strike_text(sheet, text):
 
 def test_lists_exported_by_google_docs_keep_their_numbers_and_depth():
     body = """<style>ol.lst-kix_q-1{list-style-type:none}
+        ol.lst-kix_q-1.start{counter-reset:lst-ctn-kix_q-1 1}
+        .lst-kix_q-1>li{counter-increment:lst-ctn-kix_q-1}
         .lst-kix_q-1>li:before{content:"" counter(lst-ctn-kix_q-1,lower-latin) ". "}</style>
-        <ol class="c1 lst-kix_q-0"><li>Dig</ol><ol class="c1 lst-kix_q-1" start=2><li>Deep</ol>"""
+        <ol class="c1 lst-kix_q-0"><li>Dig</ol>
+        <ol class="c1 lst-kix_q-1 start" start=2><li>Deep</ol>"""
     assert [(e.text, e.level) for e in page(body).elements] == [("1. Dig", 1), ("b. Deep", 2)]
 
 

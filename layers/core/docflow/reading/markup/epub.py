@@ -39,16 +39,18 @@ def read(source: Source) -> Iterator[Item]:
                 return f'<img src="{quote(posixpath.basename(name))}">'
             chapter = replace(source, path=Path(folder, "chapter"))
             chapter.path.write_bytes(_read_member(book, name))
-            return chapter.text()
+            text = chapter.text().lstrip()  # A chapter is XML, even if it does not say so.
+            return text if text.startswith("<?xml") else f'<?xml version="1.0"?>{text}'
 
         chapters = _chapters(book)
         if names.isdisjoint(chapters):
             raise corrupt("the book has no chapters")
-        yield from read_pages(
+        pages = (
             (chapter_html(name, kind), partial(load, name))
             for name, kind in chapters.items()
             if name in names
         )
+        yield from read_pages(pages, keeps_hidden=source.keeps_hidden)
     if missing := [name for name in chapters if name not in names]:
         yield ReadWarning(
             "chapter-missing", f"The book lacks chapters it lists: {', '.join(missing)}."

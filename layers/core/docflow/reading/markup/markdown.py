@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from docflow.model.elements import Item
 from docflow.reading.source import Source, too_deep
 from docflow.reading.web import read_html
-from docflow.reading.web.computed_style import BLOCK_TAGS
+from docflow.reading.web.default_styles import BLOCK_TAGS
 
 _FRONT_MATTER = re.compile(
     r"""\s*(?:---[ \t]*\n(?P<yaml>(?:\#.*\n)*["']?\w[\w "'-]*:\s(?s:.*?))^(?:---|\.\.\.)
@@ -52,7 +52,8 @@ def read(source: Source) -> Iterator[Item]:
     if any(token.level >= _MAX_NESTING - 1 for token in tokens):
         raise too_deep()
     _escape_placeholders(tokens)
-    return read_html(html + parser.renderer.render(tokens, parser.options, {}))
+    html += parser.renderer.render(tokens, parser.options, {})
+    return read_html(html, keeps_hidden=source.keeps_hidden)
 
 
 def _escape_placeholders(tokens: list[Token]) -> None:

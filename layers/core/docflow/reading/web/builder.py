@@ -1,69 +1,95 @@
 """Collect a page's text into paragraphs, collapsing white space as a browser does."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from docflow.model.elements import Category, Element, Inline, Item, Span, Style, Table, text_of
-from docflow.reading.web.computed_style import Role, Transform, word_list_marker
+from docflow.reading.web.computed_style import Role, Transform, list_marker
 from docflow.text import spans
 from docflow.text.classify import classify
 
+_PLAIN = Style.NONE
 _BLANK_LINES = re.compile(r"\n\n+")
+_WORD_MEETS_WORD = re.compile(r"[\w.:)%][\w$£€]")
+_SEPARATORS_AFTER_STOPS = {
+    **dict.fromkeys((": :", ": ：", ": =", ": –", ": —", "; .", "; ;", "; ,"), " "),
+    **dict.fromkeys((": ?", ": !"), " — "),
+}
+"""What to write for a separator, by it and the last character before it."""
+
+_Block = Item | Inline
+"""Bare text occurs only in a cell, whose paragraphs need no category."""
+_T = TypeVar("_T")
 
 
-class SpanFormat(NamedTuple):
-    """The style and the link that text gets from the nodes around it."""
+class _Described(NamedTuple):
+    """A term or a description, with the range of its blocks."""
 
-    style: Style = Style.NONE
-    href: str | None = None
-
-
-PLAIN = SpanFormat()
+    tag: str
+    start: int
+    end: int
 
 
 class BlockBuilder:
     """Collects the blocks of a page, or of one table cell. The walker sets its public fields."""
 
     def __init__(
-        self, span_format: SpanFormat = PLAIN, quote_depth: int = 0, is_cell: bool = False
+        self, href: str | None = None, quote_depth: int = 0, is_cell: bool = False
     ) -> None:
-        self.blocks: list[Item | Inline] = []
-        """Bare text occurs only in a cell, whose paragraphs need no category."""
-        self.span_format = span_format
+        self.blocks: list[_Block] = []
+        self.href = href
         self.quote_depth = quote_depth
         self.role: Role | None = None
         self.marker = ""
         """A list number that waits for its item's first text."""
+        self.has_gap = False
+        """A margin comes before the next text, which must not run into the last word."""
         self._is_cell = is_cell
         self._pieces: list[Inline | Span] = []
         self._typed_marker = ""
         self._pending_pictures: list[Item] = []
+        self._described: _Described | None = None
+        self._ties: dict[int, str] = {}
+        """The separator before each block that continues the one before it, by its index."""
 
     @property
     def in_code(self) -> bool:
         """Whether the open block is preformatted."""
         return self.role is not None and self.role.category is Category.CODE_SNIPPET
 
-    def write(self, text: str) -> None:
-        """Add text to the open block, in the current format."""
-        is_plain = self.span_format is PLAIN
-        self._pieces.append(text if is_plain else Span(text, *self.span_format))
+    def write(self, text: str, style: Style = _PLAIN) -> None:
+        """Add text to the open block."""
+        pieces = self._pieces
+        if not text or not (pieces or text.strip() or self.in_code):
+            return
+        if self.has_gap:
+            self.has_gap = False
+            if pieces and _WORD_MEETS_WORD.match(_text(pieces[-1])[-1:] + text[0]):
+                text = " " * (not self.in_code) + text
+        is_plain = style is _PLAIN and self.href is None
+        pieces.append(text if is_plain else Span(text, style, self.href))
+
+    def line(self, text: str, style: Style) -> Inline:
+        """Return the text as it would be written alone, on one line."""
+        text = "" if text.isspace() else _collapse_lines(text.replace("\n", " "))
+        is_plain = style is _PLAIN and self.href is None
+        return text if is_plain or not text else (Span(text, style, self.href),)
 
     def end_line(self) -> None:
         """Start a new line in the open block, unless it is at the start of one."""
         if self._pieces and not _text(self._pieces[-1]).endswith("\n"):
             self.write("\n")
 
-    def start_transform(self, transform: Transform) -> Callable[[], None]:
+    def start_transform(self, transform: Transform, style: Style) -> Callable[[], None]:
         """Return a function that transforms what is written from now on, within this block."""
         pieces, start = self._pieces, len(self._pieces)
 
         def finish() -> None:
             if pieces is self._pieces:
-                self._transform(start, transform)
+                self._transform(start, transform, style)
 
         return finish
 
@@ -75,22 +101,25 @@ class BlockBuilder:
 
     def add_picture(self, picture: Item) -> None:
         """Add a picture after the paragraph that it stands in, so that no sentence is cut."""
-        if any(_text(piece).strip() for piece in reversed(self._pieces)):
+        if self._pieces:
             self._pending_pictures.append(picture)
         else:
             self.add(picture)
+
+    def add_formula(self, text: str, style: Style) -> None:
+        """Add a formula that stands on its own line."""
+        self.end_block()
+        self.add(Element(Category.FORMULA, spans.join([Span(text, style & Style.STRIKE)])))
 
     def end_block(self) -> None:
         """Turn the text written so far into blocks."""
         if not self._pieces:
             return
         pieces, self._pieces = self._pieces, []
-        for piece in pieces:  # Most blocks are the white space between two tags.
-            if (piece if isinstance(piece, str) else _text(piece)).strip():
-                self._add_text(spans.join(pieces))
-                break
-        while self._pending_pictures:
-            self.add(self._pending_pictures.pop(0))
+        self._add_text(spans.join(pieces))
+        for picture in self._pending_pictures:
+            self.add(picture)
+        self._pending_pictures.clear()
         self._typed_marker = ""
 
     def flush_marker(self) -> None:
@@ -99,19 +128,36 @@ class BlockBuilder:
             self.add(Element(Category.LIST_ITEM, level=1, marker=self.marker.strip()))
             self.marker = ""
 
+    def start_description_list(self) -> None:
+        """Forget the last term, which nothing in a new list describes."""
+        self._described = None
+
+    def tie_description(self, tag: str, visit: Iterator[_T]) -> Iterator[_T]:
+        """Visit a `<dt>` or a `<dd>`, and join a description to its term: "Beds: 3"."""
+        self.end_block()
+        before, start = self._described, len(self.blocks)
+        yield from visit
+        self._described = _Described(tag, start, len(self.blocks))
+        if tag == "dd" and before and before.start < before.end == start < len(self.blocks):
+            if before.tag == "dt":
+                self._ties[start] = ": "
+            elif start - 1 in self._ties:
+                self._ties[start] = "; "
+
     def items(self) -> list[Item]:
         """Return the blocks that are elements or warnings, which outside a cell is all of them."""
-        return [block for block in self.blocks if not isinstance(block, (str, tuple))]
+        return [block for block in self._tied_blocks() if not isinstance(block, (str, tuple))]
 
-    def cell_content(self) -> tuple[list[Inline | Table], list[Item]]:
-        """Return a cell's lines of text and inner tables, and apart from them its pictures."""
+    def cell_content(self, pictures: list[Item]) -> list[Inline | Table]:
+        """Return a cell's lines of text and inner tables, and add its pictures to the list."""
+        if not self.blocks:
+            return []
         if len(self.blocks) == 1 and isinstance(self.blocks[0], (str, tuple)):
-            return [self.blocks[0]], []
+            return [self.blocks[0]]
         parts: list[Inline | Table] = []
-        pictures: list[Item] = []
-        for has_text, blocks in groupby(self.blocks, lambda block: bool(_cell_line(block))):
+        for has_text, blocks in groupby(self._tied_blocks(), lambda block: bool(_line(block))):
             if has_text:
-                lines = [part for block in blocks for part in ("\n", _cell_line(block))][1:]
+                lines = [part for block in blocks for part in ("\n", _line(block))][1:]
                 parts.append(spans.join(lines))
                 continue
             for block in blocks:
@@ -119,32 +165,47 @@ class BlockBuilder:
                     parts.append(block.content)
                 elif not isinstance(block, (str, tuple)):
                     pictures.append(block)
-        return parts, pictures
+        return parts
 
-    def _transform(self, start: int, transform: Transform) -> None:
+    def _tied_blocks(self) -> list[_Block]:
+        if not self._ties:
+            return self.blocks
+        groups: list[tuple[_Block, list[Inline]]] = []
+        for index, block in enumerate(self.blocks):
+            separator = self._ties.get(index)
+            if separator and _is_paragraph(block) and _is_term(self.blocks[index - 1]):
+                end = text_of(_line(self.blocks[index - 1]))[-1]
+                separator = _SEPARATORS_AFTER_STOPS.get(separator + end, separator)
+                groups[-1][1].extend((separator, _line(block)))
+            else:
+                groups.append((block, []))
+        return [_extended(block, more) if more else block for block, more in groups]
+
+    def _transform(self, start: int, transform: Transform, style: Style) -> None:
         content = spans.join(self._pieces[start:])
         del self._pieces[start:]
         old = text_of(content)
         new, words = transform(old), old.strip()
-        if transform is word_list_marker:
+        if transform is list_marker:
             self._typed_marker = new
         if words and words in new:  # Marks were put around the words.
             before, _, after = new.partition(words)
             indent = old.index(words)
-            self.write(before)
+            self.write(before, style)
             self._pieces.append(spans.substring(content, indent, indent + len(words)))
-            self.write(after)
+            self.write(after, style)
         elif len(new) == len(old):  # Each character was replaced.
             for span in spans.to_spans(content):
                 self._pieces.append(replace(span, text=new[: len(span.text)]))
                 new = new[len(span.text) :]
         else:
-            self.write(new)
+            self.write(new, style)
 
     def _add_text(self, content: Inline) -> None:
         if self.in_code:
-            self.flush_marker()
-            self.add(Element(Category.CODE_SNIPPET, _code(content)))
+            if text_of(content).strip():
+                self.flush_marker()
+                self.add(Element(Category.CODE_SNIPPET, _code(content)))
             return
         is_heading = self.role is not None and self.role.category is Category.TITLE
         if not (content := _collapse(content, _one_line if is_heading else _collapse_lines)):
@@ -167,13 +228,35 @@ def _text(piece: Inline | Span) -> str:
     return piece.text if isinstance(piece, Span) else text_of(piece)
 
 
-def _cell_line(block: Item | Inline) -> Inline:
-    """Return a block's text as a line of a cell. A table, a picture or a warning has none."""
+def _line(block: _Block) -> Inline:
+    """Return a block's text with its marker. A table, a picture or a warning has none."""
     if isinstance(block, (str, tuple)):
         return block
     if isinstance(block, Element) and isinstance(block.content, (str, tuple)):
         return spans.join([block.marker, block.content])
     return ""
+
+
+def _is_term(block: _Block) -> bool:
+    """Whether the block is text that more can be added to."""
+    is_apart = isinstance(block, Element) and block.category in (
+        Category.TITLE,
+        Category.CODE_SNIPPET,
+    )
+    return bool(_line(block)) and not is_apart
+
+
+def _is_paragraph(block: _Block) -> bool:
+    return _is_term(block) and not (isinstance(block, Element) and block.level and not block.marker)
+
+
+def _extended(block: _Block, more: list[Inline]) -> _Block:
+    if not isinstance(block, Element) or not isinstance(block.content, (str, tuple)):
+        return spans.join([_line(block), *more])
+    content = spans.join([block.content, *more])
+    if block.category is Category.LIST_ITEM:
+        return replace(block, content=content)
+    return replace(classify(content), quote_depth=block.quote_depth)
 
 
 def _starts_with_number(content: Inline, marker: str) -> bool:
@@ -208,6 +291,8 @@ def _collapse(content: Inline, collapse_text: Callable[[str], str]) -> Inline:
 
 def _collapse_lines(text: str) -> str:
     text = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     if "\n" not in text:
         return " ".join(text.split())
     return "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()

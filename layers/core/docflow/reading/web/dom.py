@@ -1,24 +1,105 @@
-"""Interpret the nodes that show more than their text: tables, lists, form controls and MathML."""
+"""Parse a page, and look around in its tree."""
 
 import re
+from collections.abc import Iterator
+from html import escape
+from itertools import islice
+from typing import Literal, NamedTuple
 
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.text.numerals import numeral
-from docflow.text.superscripts import subscript, superscript
+from docflow.reading.web.default_styles import INVISIBLE_TAGS
 
-_MAX_COLSPAN = 1000
+# XHTML with no XML declaration may close these in place.
+# Read as HTML, they would swallow or restyle the rest of the page.
+_SELF_CLOSED = re.compile(
+    r"<(title|script|style|textarea|iframe|video|audio|select|su[bp]|s|del|pre|h[1-6]|span|a"
+    r"|b|i|em|strong|code)(\s[^<>]*+)?(?:/|(?<=[\"'\s]/))>"
+)
+_OPEN_TAG = re.compile(r"<([\w:-]++)[^>]*+")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_TAG_NAME = re.compile(r"<([A-Za-z][-:A-Za-z0-9]*+)")
+_FORMATTING_TAGS = (
+    "font",
+    "b",
+    "big",
+    "code",
+    "em",
+    "i",
+    "s",
+    "small",
+    "strike",
+    "strong",
+    "tt",
+    "u",
+)
+_FORMATTING_TAG = re.compile(
+    rf"<(/?)({'|'.join(_FORMATTING_TAGS)})(?=[\s>])([^<>]*)", re.IGNORECASE
+)
+_MAX_REOPENED_TAGS = 500_000
+_NOT_REOPENED = "-"
+_TEXTLESS = ("img", "input", "math", "iframe", "td", "th")
 _INTEGER = re.compile(r"\s*[-+]?\d{1,9}")
-_LIST_TYPES = {
-    **dict.fromkeys(("none", "disc", "circle", "square"), ""),
-    **dict.fromkeys(("decimal", "decimal-leading-zero"), "1"),
-    **dict.fromkeys(("lower-alpha", "lower-latin"), "a"),
-    **dict.fromkeys(("upper-alpha", "upper-latin"), "A"),
-    "lower-roman": "i",
-    "upper-roman": "I",
-}
-# Google Docs writes an inner list beside the outer one, with its depth in a class.
-_DEPTH_IN_CLASS = re.compile(r"\blst-kix_\w+-(\d)\b")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+
+class Page(NamedTuple):
+    """A parsed page."""
+
+    root: Node
+    tags: frozenset[str]
+    """Those that its source has. A search for any other can be spared."""
+
+
+def parse(html: str) -> Page | None:
+    """Parse a page of HTML or XHTML."""
+    if html.startswith("<?xml"):
+        html = _CDATA.sub(lambda section: escape(section[1], quote=False), html)
+        html = _close_empty_elements(html)
+    else:
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    tags = frozenset(map(str.lower, set(_TAG_NAME.findall(html))))
+    if not tags.isdisjoint(_FORMATTING_TAGS):
+        html = _limit_reopening(html)
+    # With events, each `<option>` makes the parser go through all the others.
+    root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
+    return Page(root, tags) if root else None
+
+
+def _close_empty_elements(xhtml: str) -> str:
+    """Give each `<div/>` an end tag, without which an HTML parser would leave it open."""
+    *pieces, rest = xhtml.split("/>")
+    for at, piece in enumerate(pieces):
+        tag = _OPEN_TAG.fullmatch(piece, max(piece.rfind("<"), 0))
+        pieces[at] += f"></{tag[1]}>" if tag and tag[1].lower() != "br" else "/>"
+    return "".join(pieces) + rest
+
+
+def _limit_reopening(html: str) -> str:
+    """Rename formatting tags if very many are left open, since each paragraph copies them."""
+    tags = _FORMATTING_TAG.findall(html)
+    left_open = sum(-1 if slash else 1 for slash, _, _ in tags)
+    # Of tags that are alike, the parser copies only three.
+    if min(left_open, len(set(tags))) * html.count("<") <= _MAX_REOPENED_TAGS:
+        return html
+    return _FORMATTING_TAG.sub(rf"<\1\2{_NOT_REOPENED}\3", html)
+
+
+def tag_name(node: Node) -> str:
+    """Return an element's tag as it was written."""
+    return (node.tag or "").removesuffix(_NOT_REOPENED)
+
+
+def is_quirky(root: Node) -> bool:
+    """Whether the page has no doctype, so that browsers lay it out as they did long ago."""
+    document = root.parent
+    return document is not None and all(node.tag != "-doctype" for node in document.iter())
+
+
+def elements(node: Node) -> list[Node]:
+    """Return the node's children that are elements."""
+    return [child for child in node.iter() if child.is_element_node]
 
 
 def children(node: Node, *tags: str) -> list[Node]:
@@ -26,125 +107,80 @@ def children(node: Node, *tags: str) -> list[Node]:
     return [child for child in node.iter() if child.tag in tags]
 
 
-def row_groups(table: Node) -> list[Node]:
-    """Return a table's head, bodies and foot in that order, wherever they are written."""
-    return [group for tag in ("thead", "tbody", "tfoot") for group in children(table, tag)]
+def lineage(node: Node | None, count: int | None = None) -> Iterator[Node]:
+    """Yield the node and then its ancestors, up to `count` in all."""
+
+    def climb(outer: Node | None) -> Iterator[Node]:
+        while outer is not None:
+            yield outer
+            outer = outer.parent
+
+    return islice(climb(node), count)
 
 
-def cell_spans(cell: Node, rows_left: int) -> tuple[int, int]:
-    """Return a cell's rowspan and colspan. A rowspan ends with its row group, and 0 fills it."""
-    attributes = cell.attributes
-    if "rowspan" not in attributes and "colspan" not in attributes:
-        return 1, 1
-    rowspan = _integer(attributes.get("rowspan"), 1) or rows_left
-    return min(rowspan, rows_left), min(_integer(attributes.get("colspan"), 1), _MAX_COLSPAN)
+def sibling(node: Node, side: Literal["prev", "next"]) -> Node | None:
+    """Return the nearest sibling on one side that is not white space."""
+    other: Node | None = getattr(node, side)
+    while other is not None and other.is_text_node and not (other.text_content or "").strip():
+        other = getattr(other, side)
+    return other
 
 
-def is_header_row(group: Node, cells: list[Node]) -> bool:
-    """Whether the row is in the head, or is all `<th>` apart from an empty corner cell."""
-    return group.tag == "thead" or (
-        any(cell.tag == "th" for cell in cells)
-        and all(cell.tag == "th" or not cell.text().strip() for cell in cells[:1])
-        and all(cell.tag == "th" for cell in cells[1:])
+def neighbour(node: Node, side: Literal["prev", "next"]) -> Node | None:
+    """Return the element beside the node, unless text stands between them."""
+    other = sibling(node, side)
+    while other is not None and other.is_comment_node:
+        other = sibling(other, side)
+    return other if other is not None and other.is_element_node else None
+
+
+def neighbours(node: Node) -> list[Node]:
+    """Return the elements that stand directly before and after the node."""
+    return [each for each in (neighbour(node, "prev"), neighbour(node, "next")) if each is not None]
+
+
+def are_alone(first: Node, second: Node) -> bool:
+    """Whether two neighbours are all that their parent holds."""
+    sides: tuple[Literal["prev", "next"], ...] = ("prev", "next")
+    return sum(sibling(node, side) is None for node in (first, second) for side in sides) == 2
+
+
+def has_own_text(node: Node) -> bool:
+    """Whether the node holds text outside its child elements."""
+    return bool(node.text(deep=False).strip())
+
+
+def is_wordy(text: str) -> bool:
+    """Whether the text has a letter or a digit."""
+    return _LETTER_OR_DIGIT.search(text) is not None
+
+
+def has_words(node: Node) -> bool:
+    """Whether the node holds a letter or a digit, outside scripts and metadata."""
+    return any(is_wordy(inner.text_content or "") for inner in _content(node))
+
+
+def has_content(node: Node) -> bool:
+    """Whether the node is or holds anything to read."""
+    return any(
+        inner.tag in _TEXTLESS or (inner.text_content or "").strip() for inner in _content(node)
     )
 
 
-def is_layout_table(table: Node) -> bool:
-    """Whether the table only places things on the page, as in most newsletters and old sites."""
-    groups = row_groups(table)
-    rows = [row for group in groups for row in children(group, "tr")]
-    is_column = all(len(children(row, "td", "th")) <= 1 for row in rows)
-    if table.attrs.get("role") in ("presentation", "none"):
-        # Receipts are marked so too, and their rows matter.
-        return is_column or any(group.css_first("table, h1, h2, h3") for group in groups)
-    if is_column and len(rows) <= 1:
-        return True
-    signs = "table, h1, h2, h3, p + p" if is_column else ":is(h1, h2, h3) + :is(p, div, ul, ol)"
-    has_signs = any(group.css_first(signs) for group in groups)
-    return has_signs and not any(children(row, "th") for row in rows)
+def _content(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        if (inner := pending.pop()).tag not in INVISIBLE_TAGS:
+            yield inner
+            pending += inner.iter(include_text=True)
 
 
-class HtmlListCounter:
-    """Numbers the items of one list as a browser does."""
-
-    def __init__(self, node: Node, list_style: str, depth: int) -> None:
-        attributes = node.attributes
-        stated = _DEPTH_IN_CLASS.search(attributes.get("class") or "")
-        self.depth = int(stated[1]) + 1 if stated else depth
-        default_type = (attributes.get("type") or "1") if node.tag == "ol" else ""
-        self._type = _list_type(list_style, default_type)
-        self._step = -1 if "reversed" in attributes else 1
-        first = 1 if self._step == 1 else len(children(node, "li"))
-        self._next = _integer(attributes.get("start"), first)
-
-    def next_marker(self, item: Node, list_style: str) -> str:
-        """Count the item and return its number, such as "3. ", or "" for a bullet."""
-        number = _integer(item.attrs.get("value"), self._next)
-        self._next = number + self._step
-        if not (list_type := _list_type(list_style, self._type)):
-            return ""
-        text = _list_numeral(number, list_type.lower())
-        return f"{text.upper() if list_type.isupper() else text}. "
+def letters(node: Node) -> str:
+    """Return the letters and digits of the node's text, to compare it with another's."""
+    return "".join(_LETTER_OR_DIGIT.findall(node.text())).casefold()
 
 
-def _list_type(list_style: str, default: str) -> str:
-    return next((_LIST_TYPES[word] for word in list_style.split() if word in _LIST_TYPES), default)
-
-
-def _list_numeral(number: int, list_type: str) -> str:
-    if list_type != "a" or number < 1:
-        return numeral(number, "lowerRoman" if list_type == "i" else "decimal")
-    text = ""  # Browsers count aa, ab, ac, where Word counts aa, bb, cc.
-    while number:
-        number, letter = divmod(number - 1, 26)
-        text = chr(ord("a") + letter) + text
-    return text
-
-
-def control_text(node: Node) -> str:
-    """Return what an `<input>` or a `<select>` shows."""
-    attributes = node.attributes
-    if node.tag == "select":
-        options = node.css("option")
-        is_open = "multiple" in attributes or _integer(attributes.get("size"), 1) > 1
-        chosen = node.css("option[selected]") or (options if is_open else options[:1])
-        return ", ".join(option.text().strip() for option in chosen)
-    kind = (attributes.get("type") or "").lower()
-    if kind in ("checkbox", "radio"):
-        return "☒" if "checked" in attributes else "☐"
-    if kind in ("hidden", "password"):
-        return ""
-    return next(filter(None, map(attributes.get, ("value", "placeholder", "alt"))), "")
-
-
-def formula_text(node: Node) -> str:
-    """Return a MathML formula on one line, as its author's TeX where that is given."""
-    tex = node.css_first('annotation[encoding*="tex" i]')
-    return ((tex.text() if tex else node.attrs.get("alttext")) or _linearize(node)).strip()
-
-
-def _linearize(node: Node) -> str:
-    parts = [_linearize(child) for child in node.iter() if child.is_element_node]
-    match node.tag, parts:
-        case "semantics", [shown, *_]:
-            return shown
-        case "msup" | "mover", [base, above]:
-            return base + superscript(above)
-        case "msub" | "munder", [base, below]:
-            return base + subscript(below)
-        case "msubsup" | "munderover", [base, below, above]:
-            return base + subscript(below) + superscript(above)
-        case "mfrac", [above, below]:
-            return f"({above})/({below})"
-        case "mroot", [radicand, *index]:
-            return f"{superscript(''.join(index))}√({radicand})"
-        case "msqrt", [_, *_]:
-            return f"√({''.join(parts)})"
-        case "mfenced" | "mtr" | "mtable", _:
-            return f"({', '.join(parts)})"
-    return "".join(parts) if parts else node.text().strip()
-
-
-def _integer(attribute: str | None, default: int) -> int:
+def integer(attribute: str | None, default: int) -> int:
+    """Return the number that an attribute's value starts with."""
     digits = attribute and _INTEGER.match(attribute)
     return int(digits[0]) if digits else default

@@ -1,99 +1,141 @@
-"""Parse CSS, and apply the cascade to the rules for one tag, class or id.
+"""Parse a style sheet into the rules that apply on a wide screen.
 
-That is as much as exported documents use. Word, Google Docs and most books say through a class that
-text is raised, struck or numbered. tinycss2 is pure Python and takes about a second for a megabyte,
-so nothing is parsed twice.
+tinycss2 is pure Python and takes about a second for a megabyte, so nothing is parsed twice, and a
+rule's declarations are parsed only when a page may use them.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import groupby
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import tinycss2
 from tinycss2.ast import Node as Token
 
-Declarations = dict[str, str]
-"""Property names and values, in lower case."""
+from docflow.reading.source import too_deep
+from docflow.reading.web.conditions import container_applies, is_supported, media_applies
+from docflow.reading.web.declarations import (
+    BASE64_PAYLOAD,
+    VARIABLE_USE,
+    Declaration,
+    declarations_in,
+)
+from docflow.reading.web.selectors import Selector, parse_selectors, split_at_commas
 
-_SIMPLE_SELECTOR = re.compile(r"([\w-]*)([.#][\w-]+)?(\s*>\s*li::?before)?")
-_SPECIFICITY = {"": 0, ".": 2, "#": 4}
-_COUNTER = re.compile(r"counter\([^,()]*,\s*([a-z-]+)")
-_SHORTHANDS = {"list-style-type": "list-style", "text-decoration-line": "text-decoration"}
-_BASE64_PAYLOAD = re.compile(r";base64,[A-Za-z0-9+/=]+")
-# This matches a style that has no semicolon inside a string, brackets or a comment.
-_SPLITTABLE = re.compile(r"""(?:[^"'(\[{*\\]+|"[^";\\]*"|'[^';\\]*'|\([^;()"'\\]*\))*+""")
+Layer = tuple[str, ...]
+"""The names of a cascade layer and of those around it, outermost first."""
 
-
-def parse_declarations(style: str) -> Declarations:
-    """Parse a `style` attribute."""
-    # Exports combine a few declarations in many ways, so each is cached by itself.
-    parts = style.split(";") if _SPLITTABLE.fullmatch(style) else [_BASE64_PAYLOAD.sub("", style)]
-    return {name: value for part in parts for name, value in _parse_cached(part).items()}
-
-
-class Stylesheets:
-    """The rules of a page's style sheets that name one tag, class or id."""
-
-    def __init__(self, sheets: Iterable[str]) -> None:
-        self._rules: defaultdict[str, dict[str, tuple[int, int, str]]] = defaultdict(dict)
-        """For each selector and property: the specificity, the rule's position and the value."""
-        rules = (rule for sheet in sheets for rule in _parse_sheet(sheet))
-        for position, (selector, declared) in enumerate(rules):
-            self._add(selector, position, declared)
-        self.ids = {key.partition("#")[2] for key in self._rules if "#" in key}
-
-    def cascade(self, tag: str, classes: str, identifier: str) -> Declarations:
-        """Return the winning value of each property for a node with this tag, classes and id."""
-        names = ["", f"#{identifier}", *(f".{name}" for name in classes.split())]
-        ranked = sorted(
-            (rank, name)
-            for key in (*names, *(tag + name for name in names))
-            for name, rank in self._rules.get(key, {}).items()
-        )
-        return {name: value for (_, _, value), name in ranked}
-
-    def _add(self, selector: re.Match[str], position: int, declared: Declarations) -> None:
-        tag, name, before_item = selector.groups("")
-        if before_item:
-            counters = _COUNTER.findall(declared.get("content", ""))
-            declared = {"list-style": counters[-1]} if counters else {}
-        specificity = bool(tag) + _SPECIFICITY[name[:1]]
-        self._rules[tag.lower() + name].update(
-            (key, (specificity, position, value))
-            for key, value in declared.items()
-            # A sheet that takes a list's numbers away nearly always draws its own.
-            if not (key == "list-style" and "none" in value)
-        )
+_CONDITIONS = {"media": media_applies, "supports": is_supported, "container": container_applies}
+_PSEUDO_ELEMENTS = ("", "before", "after", "marker")
+_STRING_OR_PARENT = re.compile(r"""("(?:[^"\\]|\\.)*"|\\.)|&""")
+_MAX_NESTED_SELECTOR_CHARS = 20_000
 
 
-@lru_cache(maxsize=32)  # The chapters of a book share their sheets.
-def _parse_sheet(sheet: str) -> list[tuple[re.Match[str], Declarations]]:
-    """Return each simple selector with its declarations. At-rules such as `@media` are skipped."""
-    rules = []
-    # Embedded fonts and pictures are most of a saved page's CSS, and say nothing about its text.
-    for rule in tinycss2.parse_stylesheet(_BASE64_PAYLOAD.sub("", sheet), skip_comments=True):
-        if rule.type == "qualified-rule" and (selectors := list(_simple_selectors(rule.prelude))):
-            declared = _parse_block(rule.content)
-            rules += [(selector, declared) for selector in selectors]
-    return rules
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A block of declarations, with its place in its sheet."""
+
+    content: list[Token]
+    layer: Layer
+    position: int
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        """The declarations that can change a page's text."""
+        return list(declarations_in(_parse_block(self.content)))
 
 
-def _simple_selectors(prelude: list[Token]) -> Iterator[re.Match[str]]:
-    for _, tokens in groupby(prelude, lambda token: token == ","):
-        if selector := _SIMPLE_SELECTOR.fullmatch(tinycss2.serialize(tokens).strip()):
-            yield selector
+class Stylesheet:
+    """The rules of one sheet. It does not depend on any page."""
+
+    def __init__(self, css: str) -> None:
+        self.rules: defaultdict[str, list[tuple[Selector, Rule]]] = defaultdict(list)
+        """By the last key of their selector, or under "" if it has none."""
+        self.layers: dict[Layer, None] = {}
+        """In the order of their first mention."""
+        self.imports: list[str] = []
+        self.counter_styles: dict[str, dict[str, list[Token]]] = {}
+        """The descriptors of each `@counter-style`."""
+        # Embedded fonts and pictures are most of a saved page's CSS, and say nothing of its text.
+        css = BASE64_PAYLOAD.sub("", css)
+        self.used_variables = frozenset(VARIABLE_USE.findall(css))
+        self._position = 0
+        self._add_all(tinycss2.parse_stylesheet(css, skip_comments=True), (), [])
+
+    def _add_all(self, items: list[Token], layer: Layer, parent: list[Token]) -> None:
+        for item in items:
+            if item.type == "qualified-rule":
+                prelude = _nested(item.prelude, parent) if parent else item.prelude
+                self._add_rule(prelude, item.content, layer)
+            elif item.type == "at-rule":
+                self._add_at_rule(item, layer, parent)
+
+    def _add_rule(self, prelude: list[Token], content: list[Token], layer: Layer) -> None:
+        self._position += 1
+        rule = Rule(content, layer, self._position)
+        for selector in parse_selectors(prelude):
+            if selector.pseudo_element in _PSEUDO_ELEMENTS:
+                self.rules[selector.keys[-1] if selector.keys else ""].append((selector, rule))
+        if any(token.type == "{} block" for token in content):
+            self._add_all(_parse_block(content), layer, prelude)
+
+    def _add_at_rule(self, rule: Token, layer: Layer, parent: list[Token]) -> None:
+        keyword = rule.lower_at_keyword
+        words = [token for token in rule.prelude if token.type != "whitespace"]
+        if keyword == "import" and words:
+            self._add_import(*words)
+        elif keyword == "counter-style" and rule.content:
+            self.counter_styles[tinycss2.serialize(words)] = {
+                item.lower_name: [token for token in item.value if token.type != "whitespace"]
+                for item in _parse_block(rule.content)
+                if item.type == "declaration"
+            }
+        elif keyword == "layer":
+            outer = layer
+            for name in tinycss2.serialize(words).split(","):
+                layer = (*outer, *(name or str(self._position)).split("."))
+                self.layers.update((layer[: end + 1], None) for end in range(len(layer)))
+            self._add_group(rule.content, layer, parent)
+        elif keyword == "scope" and words and words[0].type == "() block":
+            self._add_all(_parse_block(rule.content or []), layer, words[0].content)
+        elif keyword in _CONDITIONS and _CONDITIONS[keyword](rule.prelude):
+            self._add_group(rule.content, layer, parent)
+
+    def _add_group(self, content: list[Token] | None, layer: Layer, parent: list[Token]) -> None:
+        """Add the content of an at-rule, which inside a rule may be bare declarations."""
+        if content and parent:
+            self._add_rule(parent, content, layer)
+        elif content:
+            self._add_all(_parse_block(content), layer, [])
+
+    def _add_import(self, address: Token, *conditions: Token) -> None:
+        if address.type == "function" and address.arguments:
+            address = address.arguments[0]
+        media = [each for each in conditions if not each.serialize().startswith(("layer", "supp"))]
+        if address.type in ("string", "url") and media_applies(media):
+            self.imports.append(address.value)
 
 
-def _parse_block(block: str | list[Token]) -> Declarations:
-    return {
-        _SHORTHANDS.get(item.lower_name, item.lower_name): tinycss2.serialize(item.value)
-        .strip()
-        .lower()
-        for item in tinycss2.parse_blocks_contents(block, skip_comments=True)
-        if item.type == "declaration"
-    }
+parse_stylesheet = lru_cache(maxsize=32)(Stylesheet)
+"""Parses a sheet once, since the chapters of a book share theirs."""
 
 
-_parse_cached = lru_cache(maxsize=4096)(_parse_block)
+def _parse_block(content: list[Token]) -> list[Token]:
+    items: list[Token] = tinycss2.parse_blocks_contents(content, skip_comments=True)
+    return items
+
+
+def _nested(prelude: list[Token], parent: list[Token]) -> list[Token]:
+    """Return a nested rule's selectors with those of the rule around it in the place of `&`."""
+    outer = tinycss2.serialize(parent).strip()
+    selectors = []
+    for tokens in split_at_commas(prelude):
+        inner = tinycss2.serialize(tokens).strip()
+        inner = inner if "&" in inner else f"& {inner}"
+        if len(outer) * inner.count("&") > _MAX_NESTED_SELECTOR_CHARS:
+            raise too_deep()
+        if inner.startswith("&") and "," not in outer:  # This keeps the outer selector's keys.
+            inner = outer + inner[1:]
+        selectors.append(_STRING_OR_PARENT.sub(lambda found: found[1] or f":is({outer})", inner))
+    tokens = tinycss2.parse_component_value_list(",".join(selectors), skip_comments=True)
+    return list(tokens)

@@ -1,46 +1,43 @@
 """Walk a page's DOM in reading order.
 
-An unknown tag is inline, and its text is kept. Each visit is a generator that yields the nodes to
-visit within it, so that a page of unclosed tags cannot exhaust the call stack.
+An unknown tag is inline, and its text is kept. Each visit is a generator that yields the visits
+within it, so that a page of unclosed tags cannot exhaust the call stack.
 """
 
 import re
 from collections.abc import Generator, Iterator
 from dataclasses import replace
-from functools import lru_cache
 
-from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.model.elements import (
-    Category,
-    Cell,
-    Element,
-    Inline,
-    Item,
-    Row,
-    Style,
-    Table,
-    table_elements,
-)
+from docflow.model.elements import Category, Cell, Element, Inline, Item, Row, Table, table_elements
 from docflow.reading.web import dom
-from docflow.reading.web.builder import PLAIN, BlockBuilder, SpanFormat
+from docflow.reading.web.builder import BlockBuilder
 from docflow.reading.web.computed_style import (
-    INVISIBLE_TAGS,
     ComputedStyle,
     Role,
-    StyleResolver,
     Transform,
     apply_symbol_font,
+    list_marker,
 )
-from docflow.reading.web.resources import PageResources, SkippedContent
+from docflow.reading.web.controls import control_text
+from docflow.reading.web.formulas import formula_text, keep_one_copy
+from docflow.reading.web.generated import GeneratedContent
+from docflow.reading.web.resources import PageResources
+from docflow.reading.web.tables import Box, TableFinder, TableParts, cell_spans
+from docflow.reading.web.visibility import Viewer, Visibility
+from docflow.text.superscripts import subscript, superscript
 
-Visit = Iterator[Node]
+Visit = Iterator["Visit"]
 
 _FRAMES = {"iframe", "frame", "embed", "object", "video", "audio"}
-_LEAVES = {"br", "img", "image", "input", "select", "math"}
-_VISIBLE_WITHOUT_TEXT = ",".join(_FRAMES | _LEAVES - {"br"} | {"svg", "canvas", "template", "li"})
+_LEAVES = {"br", "img", "image", "input", "select", "math", "m:math", "mml:math"}
+_LISTS = {"ol", "ul", "menu"}
+_SPECIAL = _FRAMES | _LEAVES | _LISTS | {"template", "noscript", "svg", "canvas", "dl"}
+_NOT_PLAIN = _SPECIAL | {"a", "li"}
 _IGNORED_IN_URL = re.compile("[\0-\x1f]")
+# Google Docs writes an inner list beside the outer one, with its depth in a class.
+_DEPTH_IN_CLASS = re.compile(r"\blst-kix_\w+-(\d)\b")
 _MAX_TABLE_DEPTH = 20
 """Deeper tables come from tags left open, and are read as layout."""
 
@@ -48,29 +45,26 @@ _MAX_TABLE_DEPTH = 20
 class DomWalker:
     """Visits the visible nodes of one page, and writes what they show to a `BlockBuilder`."""
 
-    def __init__(
-        self, styles: StyleResolver, resources: PageResources, skipped: SkippedContent
-    ) -> None:
-        self._styles = styles
+    _visibility: Visibility
+    _generated: GeneratedContent
+    _tables: TableFinder
+
+    def __init__(self, resources: PageResources, viewer: Viewer) -> None:
         self._resources = resources
-        self._skipped = skipped
+        self._skipped = resources.skipped
+        self._viewer = viewer
         self._builder = BlockBuilder()
-        self._lists: list[dom.HtmlListCounter] = []
+        self._list_depths: list[int] = []
         self._table_depth = 0
-        self._keeps_line_breaks = False
-        self._symbol_font = ""
         self._transform: Transform | None = None
 
-    def walk(self, root: Node) -> Iterator[Item]:
+    def walk(self, html: str) -> Iterator[Item]:
         """Yield the page's elements, and a warning for each damaged picture."""
-        visits = [self._block(None, iter([root]))]
+        visits = [self._block(None, self._page(html))]
         while visits:
-            for node in visits[-1]:
-                if node.is_text_node:
-                    self._write(node.text_content or "")
-                elif style := self._style_if_visible(node):
-                    visits.append(self._visit(node, style))
-                    break
+            for inner in visits[-1]:
+                visits.append(inner)
+                break
             else:
                 visits.pop()
         for item in self._builder.items():
@@ -80,65 +74,97 @@ class DomWalker:
             else:
                 yield item
 
-    def _write(self, text: str) -> None:
-        if self._symbol_font:
-            text = apply_symbol_font(text, self._symbol_font)
-        if "\n" in text and not (self._keeps_line_breaks or self._builder.in_code):
-            text = text.replace("\n", " ")
-        self._builder.write(text)
+    def _page(self, html: str) -> Visit:
+        """Visit a page, or a frame or a web component within it, which has its own styles."""
+        if (page := dom.parse(html)) is None:
+            return
+        keep_one_copy(page)
+        self._visibility = visibility = Visibility(page, self._resources, self._viewer)
+        self._generated = GeneratedContent(visibility.styles.sheets)
+        self._tables = TableFinder(page, visibility.resolve)
+        if style := visibility.resolve(page.root, visibility.styles.initial):
+            yield self._visit(page.root, style)
 
-    def _style_if_visible(self, node: Node) -> ComputedStyle | None:
-        if node.tag in INVISIBLE_TAGS:
-            return None
-        style = self._styles.resolve(node)
-        if style.may_be_hidden:
-            self._skipped.add_hidden(node, is_kept=not style.is_hidden)
-        return None if style.is_hidden else style
+    def _inner_page(self, html: str) -> Visit:
+        outer = self._visibility, self._generated, self._tables
+        yield self._page(html)
+        self._visibility, self._generated, self._tables = outer
+
+    def _children(self, node: Node, style: ComputedStyle) -> Visit:
+        resolve = self._visibility.resolve
+        in_run: set[int] | tuple[()] = ()
+        table = None
+        for child in node.iter(include_text=True):
+            if child.is_text_node:
+                self._write(child.text_content or "", style)
+            elif child_style := resolve(child, style):
+                if child_style.may_be_row and child.mem_id not in in_run and self._fits_table():
+                    run, table = self._tables.run_of_rows(Box(child, child_style), style)
+                    in_run = {row.mem_id for row in run}
+                    if table:
+                        yield self._table(table)
+                if not (table and child.mem_id in in_run):
+                    yield self._visit(child, child_style)
+            if style.separates_children and not self._builder.in_code:
+                self._write(" ", style)
+
+    def _write(self, text: str, style: ComputedStyle) -> None:
+        inherited = style.inherited
+        if style.hides_text and text.strip():
+            self._skipped.add_hidden_text(text)
+            text = "" if inherited.paint.is_too_small else " "
+        if inherited.symbol_font:
+            text = apply_symbol_font(text, inherited.symbol_font)
+        if "\n" in text and not (inherited.keeps_line_breaks or self._builder.in_code):
+            text = text.replace("\n", " ")
+        self._builder.write(text, inherited.emphasis)
 
     def _visit(self, node: Node, style: ComputedStyle) -> Visit:
-        tag, visit = node.tag, self._styled_content(node, style)
-        if tag == "li":
-            return self._list_item(node, style, visit)
-        if tag == "blockquote":
-            return self._block(style.role, visit, quote_levels=1)
-        return self._block(style.role, visit) if style.is_block else visit
-
-    def _styled_content(self, node: Node, style: ComputedStyle) -> Visit:
         tag = node.tag or ""
+        if tag == "li":
+            return self._list_item(node, style)
+        visit = self._styled_content(node, tag, style)
+        if not style.is_block:
+            return visit
+        visit = self._block(style.role, visit, quote_levels=tag == "blockquote")
+        return self._builder.tie_description(tag, visit) if tag in ("dt", "dd") else visit
+
+    def _styled_content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
+        if tag in _LISTS:
+            self._generated.start_list(node)
+        if style.counts:
+            self._generated.count(style, node.parent or node)
         visit = self._content(node, tag, style)
-        if style.keeps_line_breaks is not None or style.symbol_font not in (
-            None,
-            self._symbol_font,
-        ):
-            visit = self._with_text_mode(visit, style)
-        # Exports raise a note's mark twice over, and it is written raised once.
-        if style.transform and style.transform is not self._transform:
-            visit = self._with_transform(visit, style.transform)
-        outer = self._builder.span_format
-        inner = _inherit(outer, style)
+        if style.before or style.after:
+            visit = self._with_generated(visit, node, style.before, style.after)
         if tag == "a" and (href := _IGNORED_IN_URL.sub("", node.attrs.get("href") or "").strip()):
-            inner = SpanFormat(inner.style, href)
-        return visit if inner is outer else self._with_format(visit, inner)
+            visit = self._with_link(visit, href)
+        return self._with_shape(visit, style) if style.transform or any(style.gaps) else visit
 
     def _content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
-        if tag in _LEAVES:
-            self._leaf(node, tag)
-            return iter(())
-        if tag in _FRAMES:
-            return self._frame(node)
-        if tag in ("ol", "ul", "menu"):
+        if tag in _SPECIAL and (visit := self._special_content(node, tag, style)):
+            return visit
+        table = style.may_be_table and self._fits_table() and self._tables.table(Box(node, style))
+        return self._table(table) if table else self._children(node, style)
+
+    def _special_content(self, node: Node, tag: str, style: ComputedStyle) -> Visit | None:
+        if tag in _LISTS:
             return self._list(node, style)
-        if (
-            tag == "table"
-            and self._table_depth < _MAX_TABLE_DEPTH
-            and not dom.is_layout_table(node)
-        ):
-            return self._table(node)
-        if tag == "template":
-            return _shadow_tree(node)
-        if tag in ("svg", "canvas"):
+        if tag == "dl":
+            self._builder.start_description_list()
+        elif tag in _LEAVES:
+            return self._leaf(node, tag, style)
+        elif style.inherited.paint.hides_box:
+            return iter(()) if tag in _FRAMES else None
+        elif tag in _FRAMES:
+            return self._frame(node, style)
+        elif tag == "template" and "shadowrootmode" in node.attrs:  # A saved web component.
+            return self._inner_page((node.html or "").partition(">")[2])
+        elif tag == "noscript" and _repeats_picture(node):
+            return iter(())
+        elif tag in ("svg", "canvas"):
             self._skipped.add("drawing-skipped", f"<{tag}>")
-        return self._spaced(node) if style.separates_children else node.iter(include_text=True)
+        return None
 
     def _block(self, role: Role | None, visit: Visit, quote_levels: int = 0) -> Visit:
         builder = self._builder
@@ -154,135 +180,176 @@ class DomWalker:
         builder.quote_depth -= quote_levels
         builder.role = outer
 
-    def _spaced(self, node: Node) -> Visit:
-        for child in node.iter(include_text=True):
-            yield child
-            self._builder.write("" if self._builder.in_code else " ")
-
-    def _with_text_mode(self, visit: Visit, style: ComputedStyle) -> Visit:
-        outer = self._keeps_line_breaks, self._symbol_font
-        if style.keeps_line_breaks is not None:
-            self._keeps_line_breaks = style.keeps_line_breaks
-        if style.symbol_font is not None:
-            self._symbol_font = style.symbol_font
+    def _with_generated(
+        self, visit: Visit, node: Node, before: ComputedStyle | None, after: ComputedStyle | None
+    ) -> Visit:
+        if before:
+            yield self._pseudo_element(self._generated.text(node, before), before)
         yield from visit
-        self._keeps_line_breaks, self._symbol_font = outer
+        if after:
+            yield self._pseudo_element(self._generated.text(node, after), after)
 
-    def _with_transform(self, visit: Visit, transform: Transform) -> Visit:
-        finish = self._builder.start_transform(transform)
-        outer, self._transform = self._transform, transform
-        yield from visit
-        self._transform = outer
-        finish()
+    def _pseudo_element(self, text: str, style: ComputedStyle) -> Visit:
+        def write() -> Visit:
+            padding = " " * style.is_block
+            self._write(padding + text + padding, style)
+            yield from ()
 
-    def _with_format(self, visit: Visit, span_format: SpanFormat) -> Visit:
+        is_line_number = self._builder.in_code and text.strip().isdigit()
+        return iter(()) if is_line_number or not text else self._with_shape(write(), style)
+
+    def _with_shape(self, visit: Visit, style: ComputedStyle) -> Visit:
+        """Apply the style's transform to what the visit writes, and note its margins."""
+        builder, outer, transform = self._builder, self._transform, style.transform
+        builder.has_gap |= style.gaps[0]
+        # Exports raise a note's mark twice over, and it is written raised once.
+        if transform and not (transform is outer and outer in (superscript, subscript)):
+            finish = builder.start_transform(transform, style.inherited.emphasis)
+            self._transform = transform
+            yield from visit
+            self._transform = outer
+            finish()
+        else:
+            yield from visit
+        builder.has_gap |= style.gaps[1]
+
+    def _with_link(self, visit: Visit, href: str) -> Visit:
         builder = self._builder
-        outer, builder.span_format = builder.span_format, span_format
+        outer, builder.href = builder.href, href
         yield from visit
-        builder.span_format = outer
+        builder.href = outer
 
     def _list(self, node: Node, style: ComputedStyle) -> Visit:
-        self._lists.append(dom.HtmlListCounter(node, style.list_style, len(self._lists) + 1))
-        yield from node.iter(include_text=True)
-        self._lists.pop()
+        stated = _DEPTH_IN_CLASS.search(node.attrs.get("class") or "")
+        self._list_depths.append(int(stated[1]) + 1 if stated else len(self._list_depths) + 1)
+        yield from self._children(node, style)
+        self._list_depths.pop()
 
-    def _list_item(self, node: Node, style: ComputedStyle, visit: Visit) -> Visit:
-        builder, depth = self._builder, 1
-        if self._lists and not builder.in_code:
+    def _list_item(self, node: Node, style: ComputedStyle) -> Visit:
+        builder = self._builder
+        if style.counts:
+            self._generated.count(style, node.parent or node)
+        marker = self._generated.next_marker(node, style)
+        visit = self._with_generated(self._content(node, "li", style), node, None, style.after)
+        before = self._generated.text(node, style.before) if style.before else ""
+        if style.before and (list_marker(marker) or not _is_marker(before, style.before)):
+            visit = iter([self._pseudo_element(before, style.before), visit])
+        elif before:
+            marker = before
+        if not builder.in_code:
             builder.end_block()
             builder.flush_marker()
-            builder.marker = self._lists[-1].next_marker(node, style.list_style)
-            depth = self._lists[-1].depth
-        yield from self._block(Role(Category.LIST_ITEM, depth), visit)
+            builder.marker = "" if style.inherited.paint.hides_box else list_marker(marker)
+        depth = self._list_depths[-1] if self._list_depths else 1
+        yield from self._block(Role(Category.LIST_ITEM, depth), self._with_shape(visit, style))
         builder.flush_marker()
 
-    def _leaf(self, node: Node, tag: str) -> None:
+    def _leaf(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
         if tag == "br":
-            self._builder.write("\n")
+            self._builder.write("\n", style.inherited.emphasis)
         elif tag in ("img", "image"):
-            self._picture(node)
-        elif tag != "math":
-            self._write(f" {dom.control_text(node)} ")
-        elif node.attrs.get("display") == "block":
-            self._builder.end_block()
-            self._builder.add(Element(Category.FORMULA, dom.formula_text(node)))
+            self._picture(node, style)
+        elif tag in ("input", "select"):
+            self._write(f" {control_text(node)} ", style)
+        elif node.attrs.get("display") == "block" and not style.hides_text:
+            self._builder.add_formula(formula_text(node), style.inherited.emphasis)
         else:
-            self._write(dom.formula_text(node))
+            self._write(formula_text(node), style)
+        yield from ()
 
-    def _picture(self, node: Node) -> None:
+    def _picture(self, node: Node, style: ComputedStyle) -> None:
         """Add the picture, or as a browser does, its alternative text if it cannot be shown."""
+        if style.inherited.paint.hides_box:
+            return
         names = ("src", "data-src", "srcset", "href", "xlink:href")
         address = next(filter(None, map(node.attributes.get, names)), "").strip()
-        alt_text = node.attrs.get("alt") or ""
+        alt_text = " ".join((node.attrs.get("alt") or "").split())
         picture = self._resources.picture(address, alt_text) if address else None
         if picture:
             self._builder.add_picture(picture)
         if alt_text and not isinstance(picture, Element):
-            self._write(f" {alt_text} ")
+            self._builder.write(f" {alt_text} ", style.inherited.emphasis)
 
-    def _frame(self, node: Node) -> Visit:
-        if (html := node.attrs.get("srcdoc")) and (body := LexborHTMLParser(html).body):
-            yield body
+    def _frame(self, node: Node, style: ComputedStyle) -> Visit:
+        if html := node.attrs.get("srcdoc"):
+            yield self._inner_page(html)
             return
         address = node.attrs.get("src") or node.attrs.get("data") or f"<{node.tag}>"
         self._skipped.add("content-not-embedded", address)
         if node.tag == "object":
-            yield from node.iter(include_text=True)
+            yield from self._children(node, style)
 
-    def _table(self, node: Node) -> Visit:
+    def _fits_table(self) -> bool:
+        return self._table_depth < _MAX_TABLE_DEPTH
+
+    def _table(self, table: TableParts) -> Visit:
         """Add the caption, the table, and then the pictures of its cells."""
-        yield from dom.children(node, "caption")
+        for caption in table.captions:
+            yield self._visit(*caption)
         builder = self._builder
         rows: list[Row] = []
         header_rows = 0
         pictures: list[Item] = []
+        skips_blanks = table.is_all_text and not self._visibility.styles.generates_content
         self._table_depth += 1
-        is_all_text = node.css_first(_VISIBLE_WITHOUT_TEXT) is None
-        for group, group_style in self._visible(dom.row_groups(node)):
-            group_rows = self._visible(dom.children(group, "tr"))
-            for index, (row, row_style) in enumerate(group_rows):
-                cells = self._visible(dom.children(row, "td", "th"))
-                if header_rows == len(rows):
-                    header_rows += dom.is_header_row(group, [cell for cell, _ in cells])
-                span_format = _inherit(_inherit(builder.span_format, group_style), row_style)
-                built: list[str | Cell] = []
-                for cell, style in cells:
-                    parts: list[Inline | Table] = []
-                    # Most cells of financial statements are blank, and need no visit.
-                    if not is_all_text or cell.text().strip():
-                        parts, cell_pictures = yield from self._cell(cell, style, span_format)
-                        pictures += cell_pictures
-                    built.append(_table_cell(parts, *dom.cell_spans(cell, len(group_rows) - index)))
+        for row in table.rows:
+            header_rows += row.is_header and header_rows == len(rows)
+            built: list[str | Cell] = []
+            for node, style in row.boxes:
+                if style.counts:
+                    self._generated.count(style, node.parent or node)
+                if style.before and (number := self._generated.text(node, style.before).strip()):
+                    built.append(number)
+            for node, style in row.cells:
+                # Most cells of financial statements are blank.
+                is_blank = skips_blanks and not node.text().strip()
+                parts = [] if is_blank else self._sole_text(node, style)
+                if parts is None:
+                    parts = yield from self._cell(node, style, pictures)
+                built.append(_table_cell(parts, *cell_spans(style, row.rows_left)))
+            if any(built) or not any(box.style.hides_text for box in row.boxes):
                 rows.append(built)
         self._table_depth -= 1
         if any(cell.content if isinstance(cell, Cell) else cell for row in rows for cell in row):
             builder.end_block()
             builder.flush_marker()
-            builder.add(Element(Category.TABLE, Table(rows, header_rows)))
+            builder.add(Element(Category.TABLE, Table(rows, min(header_rows, len(rows)))))
         builder.blocks += pictures
 
-    def _visible(self, nodes: list[Node]) -> list[tuple[Node, ComputedStyle]]:
-        return [(node, style) for node in nodes if (style := self._style_if_visible(node))]
+    def _sole_text(self, node: Node, style: ComputedStyle | None) -> list[Inline | Table] | None:
+        """Return a cell's content without a visit, if it is one plain text, as most are."""
+        while style and style.is_plain and node.tag not in _NOT_PLAIN:
+            children = node.iter(include_text=True, skip_empty=True)
+            if (child := next(children, None)) is None:
+                return []
+            if next(children, None) is not None:
+                break
+            if (text := child.text_content) is not None:
+                line = self._builder.line(text, style.inherited.emphasis)
+                return [line] if line else []
+            node, style = child, self._visibility.resolve(child, style)
+        return None
 
     def _cell(
-        self, node: Node, style: ComputedStyle, span_format: SpanFormat
-    ) -> Generator[Node, None, tuple[list[Inline | Table], list[Item]]]:
+        self, node: Node, style: ComputedStyle, pictures: list[Item]
+    ) -> Generator[Visit, None, list[Inline | Table]]:
         outer = self._builder
-        cell = self._builder = BlockBuilder(span_format, outer.quote_depth, is_cell=True)
-        yield from self._styled_content(node, style)
+        cell = self._builder = BlockBuilder(outer.href, outer.quote_depth, is_cell=True)
+        yield from self._styled_content(node, node.tag or "", style)
         cell.end_block()
         self._builder = outer
-        return cell.cell_content()
+        return cell.cell_content(pictures)
 
 
-def _inherit(outer: SpanFormat, style: ComputedStyle) -> SpanFormat:
-    return _emphasize(outer, *style.emphasis) if style.emphasis else outer
+def _is_marker(text: str, style: ComputedStyle) -> bool:
+    """Whether the text before a list item is its bullet or its number."""
+    return len(text.strip()) == 1 or "counter" in style.declared["content"]
 
 
-@lru_cache(maxsize=256)  # Arithmetic on flags is slow.
-def _emphasize(outer: SpanFormat, adds: Style, removes: Style) -> SpanFormat:
-    inner = SpanFormat((outer.style | adds) & ~removes, outer.href)
-    return PLAIN if inner == PLAIN else inner
+def _repeats_picture(noscript: Node) -> bool:
+    """Whether it only holds the copy of a picture that a script would load beside it."""
+    is_beside = any(each.tag == "img" for each in dom.neighbours(noscript))
+    return is_beside and noscript.css_matches("img") and not dom.has_words(noscript)
 
 
 def _table_cell(parts: list[Inline | Table], rowspan: int, colspan: int) -> str | Cell:
@@ -291,10 +358,3 @@ def _table_cell(parts: list[Inline | Table], rowspan: int, colspan: int) -> str 
         if isinstance(content, str):
             return content
     return Cell(tuple(parts), rowspan, colspan)
-
-
-def _shadow_tree(template: Node) -> Visit:
-    """Visit a saved web component, which is the only template that a browser shows."""
-    if "shadowrootmode" in template.attributes:
-        html = (template.html or "").partition(">")[2]
-        yield from filter(None, [LexborHTMLParser(html).body])
