@@ -13,6 +13,21 @@ from docflow.text import number_words
 MAX_SPELLED_NUMBER = 3999
 """Greater numbers are written in digits, whatever the format."""
 
+_CODED_FORMATS = """
+    decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText ordinalText hex
+    chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimalHalfWidth
+    japaneseLegal japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2 aiueoFullWidth
+    irohaFullWidth decimalZero bullet ganada chosung decimalEnclosedFullstop decimalEnclosedParen
+    decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional ideographZodiac
+    ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional taiwaneseCountingThousand
+    taiwaneseDigital chineseCounting chineseLegalSimplified chineseCountingThousand decimal
+    koreanDigital koreanCounting koreanLegal koreanDigital2 hebrew1 arabicAlpha hebrew2 arabicAbjad
+    hindiVowels hindiConsonants hindiNumbers hindiCounting thaiLetters thaiNumbers thaiCounting
+    vietnameseCounting numberInDash russianLower russianUpper
+"""
+FORMATS_BY_CODE = dict(enumerate(_CODED_FORMATS.split())) | {255: "none"}
+"""The formats by the numbers that DOC, RTF and Word 2003 XML files have for them."""
+
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _HEBREW = {"ת": 400, "ש": 300, "ר": 200, "ק": 100}
@@ -20,6 +35,7 @@ _HEBREW |= dict(zip("צפעסנמלכיטחזוהדגבא", [*range(90, 9, -10),
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
 _BULGARIAN = "абвгдежзийклмнопрстуфхцчшщюя"
+_SERBIAN = "абвгдђежзијклљмнњопрстћуфхцчџш"
 _TURKISH = "abcçdefgğhıijklmnoöprsştuüvyz"
 _GREEK = dict(zip("ωψχφυτσρ", range(800, 99, -100), strict=True))
 _GREEK |= dict(zip("ϟποξνμλκιθηζϛεδγβα", [*range(90, 9, -10), *range(9, 0, -1)], strict=True))
@@ -90,6 +106,12 @@ def _repeating(alphabet: Sequence[str], number: int) -> str:
     return alphabet[index] * (rounds + 1)
 
 
+def _columns(alphabet: str, number: int) -> str:
+    """Write a number as a spreadsheet names its columns: y, z, aa, ab."""
+    rest, index = divmod(number - 1, len(alphabet))
+    return (_columns(alphabet, rest) if rest else "") + alphabet[index]
+
+
 def _cyclic(alphabet: str, number: int) -> str:
     return alphabet[(number - 1) % len(alphabet)]
 
@@ -143,6 +165,8 @@ _FORMATS: dict[str, Callable[[int], str]] = {
     "upperRoman": lambda number: _additive(_ROMAN, number).upper(),
     "lowerLetter": partial(_repeating, _LATIN),
     "upperLetter": partial(_repeating, _LATIN.upper()),
+    "z, aa, ab, ...": partial(_columns, _LATIN),
+    "Z, AA, AB, ...": partial(_columns, _LATIN.upper()),
     "ordinal": _english_ordinal,
     "cardinalText": lambda number: number_words.english(number).capitalize(),
     "ordinalText": lambda number: number_words.english_ordinal(number).capitalize(),
@@ -161,6 +185,14 @@ _FORMATS: dict[str, Callable[[int], str]] = {
     "А, Б, В, ...": partial(_repeating, _RUSSIAN.upper()),
     "а, й, к, ...": partial(_repeating, _BULGARIAN),
     "А, Й, К, ...": partial(_repeating, _BULGARIAN.upper()),
+    "а, ђ, ј, ...": partial(_repeating, _SERBIAN),
+    "А, Ђ, Ј, ...": partial(_repeating, _SERBIAN.upper()),
+    "١, ٢, ٣, ...": partial(_positional, _code_points("٠", 10)),
+    "۱, ۲, ۳, ...": partial(_positional, _code_points("۰", 10)),
+    "१, २, ३, ...": partial(_positional, _code_points("०", 10)),
+    "ក, ខ, គ, ...": partial(_repeating, _code_points("ក", 29) + "សហឡអ"),
+    "㉠, ㉡, ㉢, ...": partial(_cyclic, _code_points("㉠", 14)),
+    "㉮, ㉯, ㉰, ...": partial(_cyclic, _code_points("㉮", 14)),
     "a, ç, ĝ, ...": partial(_repeating, _TURKISH),
     "A, Ç, Ĝ, ...": partial(_repeating, _TURKISH.replace("i", "İ").upper()),
     "α, β, γ, ...": _greek,

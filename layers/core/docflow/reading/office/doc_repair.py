@@ -7,20 +7,26 @@ import struct
 
 from docflow.model.errors import corrupt
 from docflow.reading.office.compound_file import CompoundFile
+from docflow.reading.office.list_formats import marked_start
 
 _WORD_97 = b"\xec\xa5"
 _USES_SECOND_TABLE = 0x0200
 # Offsets in the header: the lengths of the body and the other stories, then the directory of lists.
 _LENGTHS, _DIRECTORY = 0x4C, 0x9A
 # Entries of the directory. Each kind of story has a list of its own for its fields.
-_PARAGRAPH_INDEX, _PIECES, _FIELD_LISTS = 13, 33, (16, 17, 18, 19, 48, 57, 59)
-_MIN_HEADER_BYTES = _DIRECTORY + 8 * (max(_FIELD_LISTS) + 1)
+_PARAGRAPH_INDEX, _PIECES, _LISTS, _FIELD_LISTS = 13, 33, 73, (16, 17, 18, 19, 48, 57, 59)
+_MIN_HEADER_BYTES = _DIRECTORY + 8 * (max(_LISTS, *_FIELD_LISTS) + 1)
 _ONE_PIECE = struct.Struct("<9xI2xI2x")
 _END_OF_ROW_AND_PADDING = b"\x07\0\0\0"
 _PLAIN_FIELD = b"\x13\x14\x15"
 # REF and SEQ; the document's properties, file name and dates; DOCPROPERTY.
 _RECALCULATED = {3, 12, *range(14, 26), 29, 30, 31, 32, 85}
+_DRAWN = {49, 52, 53, 54}
+"""EQ and the AUTONUM fields, which store no result."""
 _FORMULA = 34
+_LIST_BYTES, _HAS_ONE_LEVEL = 28, 26
+_LEVEL = struct.Struct("<iB19xBB2x")
+"""A list level's start, its format, and the sizes of the two sets of properties that follow."""
 
 
 def repair(storage: CompoundFile) -> None:
@@ -35,6 +41,7 @@ def repair(storage: CompoundFile) -> None:
     for entry in _FIELD_LISTS:
         _freeze_fields(_get_list(entry, main, table))
     _close_last_table(main, table)
+    _mark_number_formats(main, table)
     storage.write("WordDocument", bytes(main))
     storage.write(name, bytes(table))
 
@@ -63,13 +70,29 @@ def _close_last_table(main: bytearray, table: bytearray) -> None:
         struct.pack_into("<I", index, (len(index) - 4) // 2, end + 2)
 
 
+def _mark_number_formats(main: bytearray, table: bytearray) -> None:
+    """Mark the start of each list level with its format. The levels follow the lists."""
+    lists = _get_list(_LISTS, main, table)[2:]
+    count = sum(1 if flags & 1 else 9 for flags in lists[_HAS_ONE_LEVEL::_LIST_BYTES])
+    place = sum(struct.unpack_from("<II", main, _DIRECTORY + 8 * _LISTS))
+    for _ in range(count):
+        if place + _LEVEL.size > len(table):
+            return
+        start, code, *sizes = _LEVEL.unpack_from(table, place)
+        struct.pack_into("<i", table, place, marked_start(start, code))
+        place += _LEVEL.size + sum(sizes)
+        place += 2 + 2 * int.from_bytes(table[place : place + 2], "little")  # The label.
+
+
 def _freeze_fields(listing: memoryview) -> None:
     """Mark as a formula each field that LibreOffice would recalculate, so that its result is kept.
 
     It would otherwise write today's date, its own copy's name, or `Reference source not found`.
+    It also keeps the code of a formula, which the reader needs for an equation or a number.
     """
     marks = listing[4 + (len(listing) - 4) // 6 * 4 :]
     kinds = bytes(mark & 0x1F for mark in marks[::2])
-    for place in range(len(kinds)):
-        if kinds.startswith(_PLAIN_FIELD, place) and marks[2 * place + 1] in _RECALCULATED:
+    for place in range(len(marks) // 2):
+        kind = marks[2 * place + 1] if kinds[place] == _PLAIN_FIELD[0] else None
+        if kind in _DRAWN or (kind in _RECALCULATED and kinds.startswith(_PLAIN_FIELD, place)):
             marks[2 * place + 1] = _FORMULA

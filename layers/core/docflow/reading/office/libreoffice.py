@@ -6,18 +6,18 @@ a repaired copy with the links cut, and a new profile that forbids macros and li
 """
 
 import os
-import re
 import shutil
 import subprocess
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import olefile
 
 from docflow.model.errors import corrupt, encrypted
-from docflow.reading.office import doc_repair, rtf_repair, strip_links
+from docflow.reading.office import doc_repair, odf_repair, odt_repair, rtf_repair, strip_links
 from docflow.reading.office.compound_file import CompoundFile
 from docflow.reading.ooxml.package import Package
 from docflow.reading.programs import LIBREOFFICE
@@ -40,11 +40,8 @@ _SETTINGS |= {
 }
 
 _MAIN_PARTS = {"content.xml", "xl/workbook.xml"}
-# Only a text document's styles are repaired: a field of a master slide or a sheet stores a prompt.
-_PARTS_TO_REPAIR = {"docx": ("content.xml", "styles.xml"), "pptx": ("content.xml",), "xlsx": ()}
 _FLAT_KINDS = {"docx": "Text", "pptx": "Presentation", "xlsx": "Spreadsheet"}
 _BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
-_RTF_TOKEN = re.compile(rb"\\bin(\d{1,18}) ?|\\[\\{}]|[{}]")
 _WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
 _WORD_IS_ENCRYPTED = 0x0100
 _POWERPOINT_IS_ENCRYPTED = bytes.fromhex("dfc4d1f3")
@@ -93,16 +90,16 @@ def _write_safe_copy(
     source: Source, copy: Path, extension: Extension, xml_filter: str | None
 ) -> list[str]:
     """Write a repaired copy without links, and return the options that LibreOffice needs for it."""
-    path = source.path
+    path, repairs = source.path, _xml_repairs(source, extension)
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"PK"):
         with Package(source) as package:
             check_package(package)
-            strip_links.copy_package(package, copy, _PARTS_TO_REPAIR[extension])
+            strip_links.copy_package(package, copy, repairs)
     elif start.startswith(b"{\\rtf"):
-        _check_rtf(data := path.read_bytes())
-        copy.write_bytes(strip_links.strip_rtf(rtf_repair.repair(data)))
+        rtf_repair.group_end(data := path.read_bytes(), 0)  # It rejects a file that is cut short.
+        copy.write_bytes(strip_links.strip_rtf(rtf_repair.repair(data, source.keeps_hidden)))
     elif start.startswith(olefile.MAGIC):
         with CompoundFile(shutil.copyfile(path, copy)) as storage:
             _check_compound_file(storage, extension)
@@ -112,13 +109,20 @@ def _write_safe_copy(
     elif start.startswith(_BARE_EXCEL) and extension == "xlsx":
         copy.symlink_to(path.resolve())
     elif start.lstrip(_SPACES_AND_BYTE_ORDER_MARKS).startswith(b"<"):
-        should_repair = bool(_PARTS_TO_REPAIR[extension])
-        copy.write_bytes(strip_links.strip_xml(path.read_bytes(), should_repair))
+        copy.write_bytes(strip_links.strip_xml(path.read_bytes(), repairs.get("content.xml")))
         # Left to guess, LibreOffice might take it for a format whose links were not cut.
         return [f"--infilter={xml_filter or f'OpenDocument {_FLAT_KINDS[extension]} Flat XML'}"]
     else:
         raise corrupt("it does not begin as an office document does")
     return []
+
+
+def _xml_repairs(source: Source, extension: Extension) -> dict[str, strip_links.Repair]:
+    """Return the repair of each part. A field of a master slide or a sheet stores only a prompt."""
+    if extension == "docx":
+        repair = partial(odt_repair.repair, keeps_hidden=source.keeps_hidden)
+        return {"content.xml": repair, "styles.xml": repair}
+    return {"content.xml": odf_repair.repair} if extension == "pptx" else {}
 
 
 def check_package(package: Package) -> None:
@@ -128,17 +132,6 @@ def check_package(package: Package) -> None:
         raise encrypted()
     if _MAIN_PARTS.isdisjoint(package.archive.namelist()):
         raise corrupt("its main part is missing")
-
-
-def _check_rtf(data: bytes) -> None:
-    """Reject an RTF file whose outermost group is never closed."""
-    depth = position = 0
-    while token := _RTF_TOKEN.search(data, position):
-        position = token.end() + int(token[1] or 0)
-        depth += (token[0] == b"{") - (token[0] == b"}")
-        if depth == 0:
-            return
-    raise corrupt("it ends in the middle")
 
 
 def _check_compound_file(storage: CompoundFile, extension: Extension) -> None:

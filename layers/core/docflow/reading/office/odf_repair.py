@@ -1,6 +1,6 @@
 """Repair an OpenDocument file's XML where its conversion would not show what was last shown."""
 
-from itertools import islice
+import re
 
 from lxml import etree
 
@@ -15,18 +15,17 @@ _FIELDS = (
     *("bibliography-mark", "placeholder", "variable-set", "variable-get", "variable-input"),
     *("user-field-get", "expression", "page-count"),
 )
-_PARAGRAPHS = (TEXT + "p", TEXT + "h")
-_HIDDEN_STYLE = "docflow-hidden"
 # OOXML has no text on a connector, and no such callout.
 _PLAINER_SHAPES = {DRAW + "connector": DRAW + "line", DRAW + "caption": DRAW + "rect"}
+_SLASHES = {"wideslash": "over", "widebslash": "bslash"}
+_SLASH = re.compile(r"\bwideb?slash\b", re.I | re.A)
 
 
 def repair(root: etree._Element) -> None:
-    """Edit the tree in place: freeze fields and form values as text, and mark what is hidden."""
-    _mark_hidden(root)
+    """Edit the tree in place: freeze fields and form values as text."""
     for field in root.iter(*(TEXT + name for name in _FIELDS)):
         if field.text and field.get(TEXT + "display") != "none":
-            _replace_with_text(field, field.text)
+            replace_with_text(field, field.text)
     for shape in root.iter(*_PLAINER_SHAPES):
         if "".join(shape.itertext()).strip():
             shape.tag = _PLAINER_SHAPES[str(shape.tag)]
@@ -38,38 +37,17 @@ def repair(root: etree._Element) -> None:
     for paragraph in root.iter(TEXT + "p") if controls else ():
         for place in list(paragraph.iter(DRAW + "control")):
             if (control := controls.get(place.get(DRAW + "control"))) is not None:
-                _replace_with_text(place, _control_text(control))
+                replace_with_text(place, _control_text(control))
 
 
-def _mark_hidden(root: etree._Element) -> None:
-    """Replace each hidden section or paragraph by one hidden word, since OOXML hides only text."""
-    sections = [
-        section
-        for section in root.iter(TEXT + "section")
-        if section.get(TEXT + "display") == "none" or _is_hidden_by_condition(section)
-    ]
-    fields = filter(_is_hidden_by_condition, root.iter(TEXT + "hidden-paragraph"))
-    hidden = sections + [
-        p for field in fields for p in islice(field.iterancestors(*_PARAGRAPHS), 1)
-    ]
-    if not hidden:
-        return
-    if (styles := root.find(OFFICE + "automatic-styles")) is None:
-        root.insert(0, styles := etree.Element(OFFICE + "automatic-styles"))
-    naming = {STYLE + "name": _HIDDEN_STYLE, STYLE + "family": "paragraph"}
-    style = etree.SubElement(styles, STYLE + "style", naming)
-    etree.SubElement(style, STYLE + "text-properties", {TEXT + "display": "none"})
-    for node in hidden:
-        node.clear(keep_tail=True)
-        node.tag, node.text = TEXT + "p", "hidden"
-        node.set(TEXT + "style-name", _HIDDEN_STYLE)
+def repair_formulas(root: etree._Element) -> None:
+    """Rewrite the slashes in formulas' source text, which the conversion would leave out."""
+    for source in root.iter("{http://www.w3.org/1998/Math/MathML}annotation"):
+        source.text = _SLASH.sub(lambda slash: _SLASHES[slash[0].lower()], source.text or "")
 
 
-def _is_hidden_by_condition(node: etree._Element) -> bool:
-    return node.get(TEXT + "is-hidden") == "true" and node.get(TEXT + "display") != "true"
-
-
-def _replace_with_text(node: etree._Element, text: str) -> None:
+def replace_with_text(node: etree._Element, text: str) -> None:
+    """Turn a field or a control into a span."""
     node.clear(keep_tail=True)
     node.tag, node.text = TEXT + "span", text
 

@@ -2,10 +2,12 @@
 
 import re
 import struct
+from collections.abc import Callable
 
 from lxml import etree
 
 from docflow.model.errors import corrupt
+from docflow.reading.office.list_formats import marked_start
 from docflow.reading.ooxml.equations import equation_text
 
 _EQUATION = re.compile(rb"\{\\mmath(?![a-zA-Z])")
@@ -15,12 +17,73 @@ _TOKEN = re.compile(
     rb"|(?P<units>(?:\\u-?\d+ ?(?:\\'..|\?)?\s*?)+)|\\'(?P<hex>[\da-fA-F]{2})"
     rb"|\\[a-zA-Z]+-?\d* ?|\\(?P<sign>[\\{}])|\\.|(?P<text>[^\\{}\r\n]+)"
 )
+_BRACE = re.compile(rb"\\bin(\d{1,18}) ?|\\[\\{}]|[{}]")
+_LIST_LEVEL = re.compile(rb"\\listlevel(?![a-z])[^{}]*")
+_LEVEL_FORMAT, _LEVEL_START = (
+    re.compile(rb"\\levelnfc(\d{1,3})"),
+    re.compile(rb"\\levelstartat(\d{1,9})"),
+)
+_SHAPE = re.compile(rb"\{\\shp(?:grp)?(?![a-z])")
+_HIDDEN_FLAG = re.compile(rb"\\sn fHidden\}\s*\{\\sv 1\}")
+_SHAPE_CONTENT = re.compile(rb"\\(?:shptxt|pict)(?![a-z])")
+_FIELD_CODE = re.compile(rb"\{\\\*\\fldinst(?:[\s{]|\\[a-z]++-?\d*+)*+(?i:EQ)[ \\}]")
+_SCRIPT = re.compile(rb"\\(super|sub)(?![a-z])((?:\s*\\[a-z]++-?\d*+)*+)\s?([^\\{}(),;]+)(?=\})")
 
 
-def repair(data: bytes) -> bytes:
-    """Return the file with its endnote marks and the equations in its tables repaired."""
+def repair(data: bytes, keeps_hidden: bool) -> bytes:
+    """Return the file with its endnotes, list formats, equations and hidden shapes repaired."""
     # LibreOffice saves an endnote's mark after a space, and then takes the space for the mark.
-    return _write_cell_equations_as_text(data.replace(rb"\super  \chftn", rb"\super \chftn"))
+    data = data.replace(rb"\super  \chftn", rb"\super \chftn")
+    data = _LIST_LEVEL.sub(_mark_number_format, data)
+    data = _replace_groups(_FIELD_CODE, _write_scripts_as_code, data)
+    if not keeps_hidden and _HIDDEN_FLAG.search(data):
+        data = _replace_groups(_SHAPE, _hide_shape, data)
+    return _write_cell_equations_as_text(data)
+
+
+def group_end(data: bytes, start: int) -> int:
+    """Return where the group that opens at `start` ends, or raise `corrupt`."""
+    depth, position = 0, start
+    while token := _BRACE.search(data, position):
+        position = token.end() + int(token[1] or 0)
+        depth += (token[0] == b"{") - (token[0] == b"}")
+        if depth == 0:
+            return position
+    raise corrupt("it ends in the middle")
+
+
+def _replace_groups(
+    opening: re.Pattern[bytes], change: Callable[[bytes], bytes], data: bytes
+) -> bytes:
+    pieces, at = [], 0
+    while found := opening.search(data, at):
+        end = group_end(data, found.start())
+        pieces += [data[at : found.start()], change(data[found.start() : end])]
+        at = end
+    return b"".join([*pieces, data[at:]])
+
+
+def _mark_number_format(level: re.Match[bytes]) -> bytes:
+    code, start = _LEVEL_FORMAT.search(level[0]), _LEVEL_START.search(level[0])
+    if not (code and start):
+        return level[0]
+    return _LEVEL_START.sub(
+        rb"\\levelstartat%d" % marked_start(int(start[1]), int(code[1])), level[0]
+    )
+
+
+def _write_scripts_as_code(code: bytes) -> bytes:
+    """Say in an EQ field's code what is raised or lowered, since the code loses its formatting."""
+    switches = {b"super": b"up", b"sub": b"do"}
+    return _SCRIPT.sub(lambda s: rb"\nosupersub \\s\\%s(%s)" % (switches[s[1]], s[3]), code)
+
+
+def _hide_shape(shape: bytes) -> bytes:
+    """Replace a hidden shape, which LibreOffice would show, by a hidden word to warn of."""
+    content = _SHAPE_CONTENT.search(shape)
+    inner = _SHAPE.search(shape, 1)
+    end = min(found.start() for found in (content, inner) if found) if content else 0
+    return rb"{\v hidden}" if _HIDDEN_FLAG.search(shape, 0, end) else shape
 
 
 def _write_cell_equations_as_text(data: bytes) -> bytes:

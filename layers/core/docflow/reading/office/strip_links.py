@@ -9,16 +9,20 @@ import shutil
 import struct
 import zipfile
 from codecs import BOM_UTF8
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
 
 from lxml import etree
 
-from docflow.reading.office import odf_repair
+from docflow.reading.office import UNKNOWN_FIELD
 from docflow.reading.office.compound_file import CompoundFile
+from docflow.reading.office.odf_repair import repair_formulas
 from docflow.reading.ooxml.package import BAD_ARCHIVE, BAD_XML, Package, Part
 from docflow.reading.source import corrupt_on_error
+
+Repair = Callable[[etree._Element], None]
+"""Edits the tree of an XML part in place."""
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _INSIDE_PACKAGE = re.compile(r"(?!/|.*\.\./)[^:%\\]*")
@@ -26,8 +30,10 @@ _DEAD_TARGET = "unlinked"
 _RTF_FIELD_MARK = re.compile(
     rb"(?:\\field(?:[\s{]|\\\*|\\fld(?!inst)[a-z]++)*+)?\\fldinst(?![a-z])|\\fldrslt(?![a-z])"
 )
+_FIELD_START = rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+"
 # These fields have no stored result, and open nothing.
-_EVALUATED_FIELD = re.compile(rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+(?:SYMBOL|FORM|EQ )")
+_EVALUATED_FIELD = re.compile(_FIELD_START + rb"(?:SYMBOL|FORM)")
+_DRAWN_FIELD = re.compile(_FIELD_START + rb"(?i:EQ[ \\}]|AUTONUM|LISTNUM)")
 
 # In DOC, PPT and XLS a shape has a table of properties, of which these four name a picture's file.
 _PROPERTY_TABLE = re.compile(rb"(?=(..)(?:\x0b\xf0|[\x21\x22]\xf1)(....))", re.DOTALL)
@@ -49,19 +55,22 @@ def strip_rtf(data: bytes) -> bytes:
         nonlocal is_kept
         if mark[0] == rb"\fldrslt":
             return mark[0] if is_kept else rb"\stored"
+        if is_kept := bool(_DRAWN_FIELD.match(mark.string, mark.end())):
+            # LibreOffice would drop it, but it passes on the code of a field that it does not know.
+            return mark[0] + b" " + UNKNOWN_FIELD.encode()
         is_kept = bool(_EVALUATED_FIELD.match(mark.string, mark.end()))
         return mark[0] if is_kept else b"{" * mark[0].count(b"{") + rb"\*\unlinked"
 
     return _RTF_FIELD_MARK.sub(cut, data)
 
 
-def copy_package(package: Package, copy: Path, parts_to_repair: Container[str]) -> None:
+def copy_package(package: Package, copy: Path, repairs: Mapping[str, Repair]) -> None:
     """Write a copy of an OpenDocument or XLSX package without its external links."""
     with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
         for name in filter(None, dict.fromkeys(package.archive.namelist())):
             part = Part(package, name)
             if name.endswith(("content.xml", "styles.xml", ".rels")):
-                target.writestr(name, strip_xml(part.read(), name in parts_to_repair))
+                target.writestr(name, strip_xml(part.read(), repairs.get(name)))
             elif name == "mimetype":
                 target.writestr(name, part.read(), zipfile.ZIP_STORED)
             else:
@@ -125,13 +134,14 @@ def parse_xml(xml: bytes) -> etree._Element:
         return etree.fromstring(xml.removeprefix(BOM_UTF8).lstrip(), parser)
 
 
-def strip_xml(xml: bytes, should_repair: bool) -> bytes:
-    """Return XML without its external links, and with `odf_repair` applied if asked."""
+def strip_xml(xml: bytes, repair: Repair | None) -> bytes:
+    """Return XML without its external links, and repaired."""
     if not xml:
         return xml
     root = parse_xml(xml)
-    if should_repair:
-        odf_repair.repair(root)
+    repair_formulas(root)
+    if repair:
+        repair(root)
     for element in root.iter(etree.Element):
         if not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, "")):
             element.set(_HREF, "")

@@ -24,8 +24,10 @@ _SUM = re.compile(r".[-+−±∓]")
 _RELATION = re.compile("[=≠≈<>≤≥]")
 _OPERAND_START = re.compile(r"[\w(\[{|‖⟨⌊⌈√∂∇∞∫-∳∏∐∑⋀-⋃^]")
 # LibreOffice writes a function's name as plain text, and so do many authors.
-_BINDS_TIGHTLY = re.compile(
-    r"(?:[/÷∕]|(?:(?:sin|cos|tan|cot|sec|csc)h?|tg|ln|lg|log|exp)(?:[⁰-₎¹²³]*|[_^]\w)\u2061?)\s*$"
+_FUNCTION = re.compile(r"(?:(?:sin|cos|tan|cot|sec|csc)h?|ln|lg|log|exp)")
+_BINDS_TIGHTLY = re.compile(r"(?:[/÷∕]|(?:[a-z]{3}|ln|lg|tg)(?:[⁰-₎¹²³]*|[_^]\w)\u2061?\s?)\s*$")
+_COMBINING = str.maketrans(
+    "^~˙¨´`ˇ˘˚¯", "\u0302\u0303\u0307\u0308\u0301\u0300\u030c\u0306\u030a\u0304"
 )
 _DELETED = ("del", "moveFrom")
 _WRAPPERS = ("box", "e", "ins", "moveTo")
@@ -77,15 +79,16 @@ def _sequence(node: Node) -> str:
     terms = [("", ""), *_terms(node), ("", "")]
     pieces = [""]
     for (last, _), (name, text), (_, after) in zip(terms, terms[1:], terms[2:], strict=False):
-        before = "".join(pieces[-6:])  # A name may have a run for each letter.
-        if name == "f" and (_BINDS_TIGHTLY.search(before[-20:]) or after.startswith("!")):
+        before = "".join(pieces[-6:])[-20:]  # A name may have a run for each letter.
+        if name == "f" and (_BINDS_TIGHTLY.search(before) or after.startswith("!")):
             text = f"({text})"
         if last in _STACKED:
             is_apart = bool(_OPERAND_START.match(text))
         else:
             is_touching = before[-1:].isalnum() or before.endswith(")")
             is_apart = is_touching and (text[0].isalnum() or name == "sPre")
-            is_apart &= name in _STACKED or last in _SCRIPTS
+            is_function = _FUNCTION.fullmatch(pieces[-1]) and text != "h"
+            is_apart &= name in _STACKED or last in _SCRIPTS or bool(is_function)
         pieces.append(" " * is_apart + text)
     return "".join(pieces)
 
@@ -129,7 +132,7 @@ def _decorated(node: Node, name: str, base: str) -> str:
     """Return a term with what is drawn over, under or through it."""
     match name:
         case "acc":
-            return _group(base) + _property(node, "chr", "\u0302")
+            return _group(base) + _property(node, "chr", "^").translate(_COMBINING)
         case "bar":
             return _group(base) + ("\u0305" if _property(node, "pos", "") == "top" else "\u0332")
         case "groupChr" if (arrow := _property(node, "chr", "⏟")) not in _BRACES:

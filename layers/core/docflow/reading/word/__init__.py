@@ -13,17 +13,21 @@ from docflow.reading.source import Source
 from docflow.reading.word.document import WordDocument
 
 
-def read(source: Source, is_converted: bool = False) -> Iterator[Item]:
-    """Read a DOCX file. `is_converted` says that LibreOffice wrote it."""
+def read(source: Source) -> Iterator[Item]:
+    """Read a DOCX file."""
     with Package(source) as package:
-        yield from to_items(WordDocument(package.main_part(), source, is_converted).blocks())
+        yield from to_items(WordDocument(package.main_part(), source, None).blocks())
 
 
 def read_converted(source: Source) -> Iterator[Item]:
     """Read a DOC, ODT, FODT or RTF file."""
     from docflow.reading.office.libreoffice import convert_to_ooxml
+    from docflow.reading.office.losses import find_losses
 
-    return read(convert_to_ooxml(source, "docx"), is_converted=True)
+    with Package(converted := convert_to_ooxml(source, "docx")) as package:
+        yield from to_items(
+            WordDocument(package.main_part(), converted, find_losses(source)).blocks()
+        )
 
 
 def read_word_xml(source: Source) -> Iterator[Item]:

@@ -63,8 +63,10 @@ def literal_colour(value: str) -> Colour:
 class Palette:
     """Resolves colours through a document's theme."""
 
-    def __init__(self, main: Part) -> None:
+    def __init__(self, main: Part, is_complete: bool) -> None:
         self._main = main
+        self.is_complete = is_complete
+        """False if a conversion has lost some background, so that none is certain."""
 
     def colour(self, node: Node, name: str = "val", theme_name: str = "themeColor") -> Colour:
         """Return the colour in an attribute, unless another names one of the theme's."""
@@ -79,7 +81,7 @@ class Palette:
 
     def shading(self, node: Node) -> Colour:
         """Return the colour of a `w:shd`."""
-        match node.get(W + "val", "clear"):
+        match node.get(W + "val", "clear") if self.is_complete else None:
             case "nil":
                 return CLEAR
             case "clear":

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from docflow.model.elements import Category, Element, Page, ReadWarning
 from docflow.model.errors import Rejected
@@ -37,6 +38,9 @@ from docflow.reading.word.styles import WordStyles
 from docflow.text import spans
 from docflow.text.numerals import numeral
 
+if TYPE_CHECKING:
+    from docflow.reading.office.losses import Losses
+
 _SECTION = W + "sectPr"
 _DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
@@ -44,14 +48,15 @@ _DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 class WordDocument:
     """An open DOCX file."""
 
-    def __init__(self, main: Part, source: Source, is_converted: bool) -> None:
+    def __init__(self, main: Part, source: Source, losses: "Losses | None") -> None:
+        is_converted = losses is not None
         self._main = main
         self._source = source
-        self._lists = ListCounter(ListDefinitions(main.first("numbering")))
+        self._lists = ListCounter(ListDefinitions(main.first("numbering"), is_converted))
         self._notes = Notes(
             main, lambda part, note: Story(self._context, part, self._lists).read(note)
         )
-        palette = Palette(main)
+        palette = Palette(main, is_complete=not (losses and losses.has_lost_backgrounds))
         self._context = StoryContext(
             WordStyles(main.first("styles"), palette, is_converted),
             palette,

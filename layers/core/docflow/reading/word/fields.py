@@ -14,6 +14,7 @@ from lxml import etree
 
 from docflow.model.elements import ReadWarning
 from docflow.model.errors import Rejected
+from docflow.reading.office import UNKNOWN_FIELD
 from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.reading.word import eq_field
@@ -128,6 +129,7 @@ class FieldStack:
 
     def evaluate(self, code: str) -> str:
         """Return what a list number, symbol, button or EQ field shows, and "" for other fields."""
+        code = code.lstrip().removeprefix(UNKNOWN_FIELD)
         if number := NumberField.from_code(code):
             return self._count(number)
         if equation := _EQUATION.match(code):

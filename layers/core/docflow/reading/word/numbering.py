@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from docflow.model.elements import ReadWarning
+from docflow.reading.office.list_formats import carried_format
 from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_set, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.reading.word.styles import Properties
@@ -41,6 +42,8 @@ class ListLevel:
     """The label, in which `%1` to `%9` stand for the numbers of the levels."""
     number_format: str = "decimal"
     start: int = 1
+    offset: int = 0
+    """What was added to its start to carry its format through a conversion."""
     restart_depth: int = MAX_DEPTH + 1
     """An item restarts this level only if its depth is less than this."""
     is_legal: bool = False
@@ -51,7 +54,7 @@ class ListLevel:
     """The `w:rPr` of the label."""
 
     @classmethod
-    def from_xml(cls, node: Node, depth: int) -> Self:
+    def from_xml(cls, node: Node, depth: int, is_converted: bool) -> Self:
         """Read a `w:lvl`. As in Word, a level that states no start counts from 0."""
         number_format = attribute(node, ".//numFmt") or "decimal"
         if number_format == "custom":
@@ -60,6 +63,9 @@ class ListLevel:
                 attribute(node, ".//Fallback/numFmt"),
             )
             number_format = next(filter(is_known_format, filter(None, choices)), number_format)
+        start, offset = to_int(attribute(node, "start"), 0), 0
+        if is_converted and (carried := carried_format(start)):
+            number_format, offset = carried
         template = attribute(node, "lvlText") or ""
         if number_format in _UNNUMBERED:
             font = attribute(node, "rPr/rFonts", "ascii")
@@ -67,12 +73,17 @@ class ListLevel:
         return cls(
             template,
             number_format,
-            start=to_int(attribute(node, "start"), 0),
+            start=start - offset,
+            offset=offset,
             restart_depth=to_int(attribute(node, "lvlRestart"), MAX_DEPTH + 1),
             is_legal=is_set(find(node, "isLgl")),
             style=attribute(node, "pStyle"),
             formatting=find(node, "rPr"),
         )
+
+    def starting_at(self, start: int) -> Self:
+        """Return the level with another start, which a conversion may have derived from its own."""
+        return replace(self, start=start - self.offset if start >= self.offset else start)
 
 
 def _meaningful_label(text: str, font: str | None) -> str:
@@ -122,7 +133,8 @@ _BUILT_IN = {
 class ListDefinitions:
     """The lists of a document's numbering part. Each is parsed when it is first used."""
 
-    def __init__(self, part: Part | None) -> None:
+    def __init__(self, part: Part | None, is_converted: bool) -> None:
+        self._is_converted = is_converted
         root = part.parse() if part else None
         self._nodes = {node.get(W + "numId", ""): node for node in find_all(root, "num")}
         definitions = find_all(root, "abstractNum")
@@ -170,14 +182,14 @@ class ListDefinitions:
         levels = {}
         for level in find_all(definition, "lvl"):
             depth = to_int(level.get(W + "ilvl"))
-            levels[depth] = ListLevel.from_xml(level, depth)
+            levels[depth] = ListLevel.from_xml(level, depth, self._is_converted)
         restarted = set()
         for override in find_all(node, "lvlOverride"):
             depth = to_int(override.get(W + "ilvl"))
             if (replacement := find(override, "lvl")) is not None:
-                levels[depth] = ListLevel.from_xml(replacement, depth)
+                levels[depth] = ListLevel.from_xml(replacement, depth, self._is_converted)
             if (start := attribute(override, "startOverride")) and depth in levels:
-                levels[depth] = replace(levels[depth], start=to_int(start))
+                levels[depth] = levels[depth].starting_at(to_int(start))
                 restarted.add(depth)
         definition_id = attribute(definition, ".", "abstractNumId") or ""
         return _List(definition_id, levels, frozenset(restarted))

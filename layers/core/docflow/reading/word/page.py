@@ -44,6 +44,8 @@ class PageBackground:
     @cached_property
     def colour(self) -> Colour:
         """The colour of the paper. Word shows the stored one only if a setting says so."""
+        if not self._palette.is_complete:
+            return UNKNOWN
         background = next(self._main.scan("background", "p"), None)
         if background is None or background.tag != W + "background":
             return WHITE

@@ -20,6 +20,7 @@ from docflow.model.options import Limits
 from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import SCHEMAS, Node, R, W, attribute, find, find_all
 from docflow.reading.source import Source, corrupt_on_error
+from docflow.text.numerals import FORMATS_BY_CODE
 
 _W2003 = "{http://schemas.microsoft.com/office/word/2003/wordml}"
 _ANNOTATION = "{http://schemas.microsoft.com/aml/2001/core}"
@@ -40,20 +41,7 @@ _NAMES = {
     "suppressRef": "customMarkFollows",
 }
 _HYPHENATED_VALUES = (W + "highlight", W + "numFmt")
-_NUMBER_FORMATS = """
-    decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText ordinalText hex
-    chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimalHalfWidth
-    japaneseLegal japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2 aiueoFullWidth
-    irohaFullWidth decimalZero bullet ganada chosung decimalEnclosedFullstop decimalEnclosedParen
-    decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional ideographZodiac
-    ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional taiwaneseCountingThousand
-    taiwaneseDigital chineseCounting chineseLegalSimplified chineseCountingThousand decimal
-    koreanDigital koreanCounting koreanLegal koreanDigital2 hebrew1 arabicAlpha hebrew2 arabicAbjad
-    hindiVowels hindiConsonants hindiNumbers hindiCounting thaiLetters thaiNumbers thaiCounting
-    vietnameseCounting numberInDash russianLower russianUpper
-"""
-_FORMAT_CODES = {str(code): name for code, name in enumerate(_NUMBER_FORMATS.split())}
-_FORMAT_CODES["255"] = "none"
+_FORMAT_CODES = {str(code): name for code, name in FORMATS_BY_CODE.items()}
 _CHANGES = {"Word.Insertion": W + "ins", "Word.Deletion": W + "del"}
 _BAD_DATA = "a picture or an object in it cannot be unpacked"
 _GZIP = b"\x1f\x8b"

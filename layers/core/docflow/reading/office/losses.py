@@ -1,0 +1,57 @@
+"""Find what a DOC, ODT or RTF file has that its conversion to DOCX may lose."""
+
+import re
+from typing import NamedTuple
+
+from docflow.reading.office.odf_repair import DRAW, STYLE
+from docflow.reading.office.strip_links import parse_xml
+from docflow.reading.ooxml.nodes import Node
+from docflow.reading.ooxml.package import Package
+from docflow.reading.source import Source
+
+_BACKGROUND = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}background-color"
+_PAPER = ("transparent", "#ffffff")
+_OF_SHAPES = STYLE + "graphic-properties"
+_ODF_PARTS = ("content.xml", "styles.xml")
+# The first colour in the table is left out, since many writers name it as a matter of course.
+_RTF_SHADING = re.compile(rb"\\(?:(?:shading|chshdng|trshdng)[1-9]|(?:cb|trcbpat)(?![01]\b)\d)")
+
+
+class Losses(NamedTuple):
+    """What to allow for in reading a converted file."""
+
+    has_lost_backgrounds: bool = False
+    """Whether text may lie on a colour or a picture that the DOCX file does not have."""
+
+
+def find_losses(source: Source) -> Losses:
+    """Examine a file that has been converted."""
+    data = source.path.read_bytes()
+    if data.startswith(b"{\\rtf"):
+        return Losses(bool(_RTF_SHADING.search(data)))
+    if data.startswith(b"\xd0\xcf"):
+        return Losses()
+    parts = [data]
+    if data.startswith(b"PK"):
+        with Package(source) as package:
+            parts = [part.read() for part in filter(None, map(package.get, _ODF_PARTS))]
+    roots = [parse_xml(part) for part in parts if part]
+    return Losses(any(map(_has_lost_background, roots)))
+
+
+def _has_lost_background(root: Node) -> bool:
+    """Whether it has a background besides plain ones of text, cells, shapes and every page."""
+
+    def colours(*kinds: str) -> list[str]:
+        nodes = root.iter(*(f"{STYLE}{kind}-properties" for kind in kinds))
+        return [node.get(_BACKGROUND, _PAPER[0]).lower() for node in nodes]
+
+    fills = (node for node in root.iterfind(f".//*[@{DRAW}fill]") if node.tag != _OF_SHAPES)
+    pages, count = colours("page-layout"), len(root.findall(f".//{STYLE}page-layout"))
+    is_one_paper = len(set(pages)) == 1 and len(pages) == count
+    others = colours("section", "header-footer") + ([] if is_one_paper else pages)
+    return (
+        any(len(image) or image.attrib for image in root.iter(STYLE + "background-image"))
+        or any(node.get(DRAW + "fill") not in ("none", "solid") for node in fills)
+        or not set(others).issubset(_PAPER)
+    )
