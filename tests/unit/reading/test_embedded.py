@@ -9,7 +9,7 @@ import pytest
 
 from docflow.model.elements import Category, Element, Page
 from docflow.model.options import Limits
-from docflow.reading.embedded import read_object, read_storage
+from docflow.reading.embedded import is_decoded, read_object, read_storage
 from docflow.reading.office.storage_writer import write_compound_file
 from docflow.reading.source import Source
 from tests.support.decks import add_slide, saved, slides
@@ -145,3 +145,9 @@ def test_a_conversion_neither_swaps_objects_nor_loses_them_silently(tmp_path, ex
     codes = {notice.code for notice in reading.notices}
     found = [text for text in reading.texts if text in ("Oak", "Ash")]
     assert (found, codes) in [(["Oak", "Ash"], set()), ([], {"embedded-object"})]
+
+
+def test_objects_share_the_documents_limit_on_unpacked_size(tmp_path):
+    host = Source(tmp_path / "a", "a", tmp_path, limits=Limits(max_unpacked_size=1500))
+    data = packaged("a.txt", b"Oak " * 250)
+    assert [is_decoded(read_object(data, host)) for _ in range(2)] == [True, False]

@@ -110,3 +110,21 @@ def test_a_cropped_metafile_is_drawn_as_a_bitmap_without_the_text_cut_away():
     assert (reading.texts, reading.notices[0].code) == (["Price"], "hidden-content")
     whole = read_pasted(picture, 'cropbottom=".5"', hidden="keep")
     assert (whole.texts, whole.pictures[0].data) == (["Price", "Margin"], picture)
+
+
+def test_rules_keep_figures_under_headings_that_are_aligned_to_the_other_side():
+    def line(*ends):
+        return record(87, pack("<16xI4h", 2, *ends))
+
+    rows = [["Tree", "Sown", "Lost"], ["Oak", "41", "5"], ["Ash", "70", "9"]]
+    cells = [
+        text(120 * x + (117 - 10 * len(cell) if cell.isdigit() else 3), 30 * y + 4, cell)
+        for y, row in enumerate(rows)
+        for x, cell in enumerate(row)
+    ]
+    rules = [line(0, 30 * n, 360, 30 * n) + line(120 * n, 0, 120 * n, 90) for n in range(4)]
+    assert read_pasted(emf(*cells, *rules)).rows == rows
+
+
+def test_figures_in_cells_that_nearly_touch_stay_apart():
+    assert read_pasted(emf(text(0, 0, "865"), text(34, 0, "12"))).texts == ["865 12"]

@@ -1,5 +1,6 @@
 from copy import deepcopy
 from io import BytesIO
+from zipfile import ZipFile
 
 import pptx
 import pytest
@@ -12,7 +13,7 @@ from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
 from pptx.util import Pt
 
-from docflow.model.elements import Page
+from docflow.model.elements import Category, Page
 from tests.support.decks import (
     BLANK,
     PLACE,
@@ -24,7 +25,7 @@ from tests.support.decks import (
     slides,
 )
 from tests.support.office import saved_as
-from tests.support.reading import read
+from tests.support.reading import CASES, read
 
 WHITE, NAVY = RGBColor(255, 255, 255), RGBColor(0, 0, 96)
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
@@ -384,3 +385,19 @@ def test_what_only_opendocument_can_hide_or_show_survives_conversion(tmp_path, e
     path = path if extension == "fodp" else saved_as(path, extension)
     assert outcome(read(path)) == (["Shadowed"], ["hidden-content"])
     assert outcome(read(path, hidden="keep")) == (["Layer", "Frame", "Group", "Shadowed"], [])
+
+
+def test_struck_words_are_marked_in_smartart():
+    with (
+        ZipFile(CASES / "pptx-smartart-a.pptx") as original,
+        ZipFile(file := BytesIO(), "w") as copy,
+    ):
+        for name in original.namelist():
+            data = original.read(name)
+            if "diagrams/data" in name and name.endswith(".xml"):
+                root = etree.fromstring(data)
+                root.find(f".//{A}r").insert(0, etree.Element(A + "rPr", strike="sngStrike"))
+                data = etree.tostring(root)
+            copy.writestr(name, data)
+    first, *others = read("talk.pptx", file.getvalue()).of(Category.LIST_ITEM)
+    assert (first[:2], first[-2:], "~~" in "".join(others)) == ("~~", "~~", False)

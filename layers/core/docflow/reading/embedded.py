@@ -103,6 +103,7 @@ def _unpack(stream: bytes) -> tuple[str, bytes]:
 def _read_file(name: str, data: bytes, source: Source) -> Iterator[Item]:
     from docflow.reading import attachments
 
+    source.count_unpacked(size=len(data), files=1)  # A document can name one object many times.
     label = f"Embedded file: {name}" if name else "Embedded file"
     yield Element(Category.UNCATEGORIZED_TEXT, f"[{label}]")
     for item in attachments.read_file(name, data, replace(source, depth=source.depth + 1)):

@@ -20,11 +20,11 @@ from docflow.text.superscripts import subscript, superscript
 _BODY_SIZE = 10
 """The size, in points, to which the common text is scaled. Layout's thresholds expect points."""
 _MARGIN = 72
-_MAX_OVERLAP_EM, _MAX_GAP_EM = 0.3, 0.21
-"""Within these, the next letters go on with the same word."""
+_MAX_OVERLAP_EM, _MAX_GAP_EM, _MAX_LETTER_GAP_EM = 0.3, 0.12, 0.21
+"""Within these, the next piece goes on with the same word. A lone letter's place is rounded."""
 _MAX_SPACE_EM = 0.7
 _MIN_SHIFT_EM, _MAX_SHIFT_EM = 0.1, 0.6
-_MAX_TABLE_RUNS, _MAX_RULES, _MAX_SIDE = 20_000, 5_000, 50_000
+_MAX_TABLE_RUNS, _MAX_SIDE = 20_000, 50_000
 """A drawing with more is a map or a plan, and is not searched for tables."""
 
 
@@ -53,7 +53,7 @@ def arrange(words: list[Word], rules: Sequence[tuple[complex, complex]]) -> Iter
 def _arrange_level(runs: list[Run], rules: list[tuple[complex, complex]]) -> Iterator[Element]:
     _, _, right, bottom = geometry.union(run.box for run in runs)
     rules = [rule for rule in rules if abs(rule[0]) + abs(rule[1]) < 2 * _MAX_SIDE]
-    segments = [VectorLine(a.real, a.imag, b.real, b.imag) for a, b in rules[:_MAX_RULES]]
+    segments = [VectorLine(a.real, a.imag, b.real, b.imag) for a, b in rules]
     page = PageContent(
         1, (right + _MARGIN, bottom + _MARGIN), runs, graphics=Graphics((), segments)
     )
@@ -77,7 +77,8 @@ def _phrases(words: list[Word]) -> Iterator[list[Word]]:
     for word in words[1:]:
         last = phrase[-1]
         step = ((word.start - last.start) / last.direction - last.width) / max(last.size, word.size)
-        touches = -_MAX_OVERLAP_EM < step.real < _MAX_GAP_EM and abs(step.imag) < _MAX_SHIFT_EM
+        gap = _MAX_LETTER_GAP_EM if len(word.text) == 1 and word.text.isalpha() else _MAX_GAP_EM
+        touches = -_MAX_OVERLAP_EM < step.real < gap and abs(step.imag) < _MAX_SHIFT_EM
         goes_on = word.follows_space and abs(step) < _MAX_SPACE_EM
         if word.is_struck != last.is_struck or not (touches or goes_on):
             yield phrase

@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -34,6 +34,8 @@ _CODE_PAGES |= {
 }
 _WIDTHS_EM = dict.fromkeys(" !',./:;I[]fijlt|", 0.27) | dict.fromkeys("()-r", 0.33)
 _WIDTHS_EM |= dict.fromkeys("%@MWm", 0.87) | {"w": 0.72}
+_MAX_RULES, _MAX_RULE_POINTS, _MIN_RULE_ASPECT = 5000, 8, 8
+_MAX_EXTENT = 2**40
 _WORD = re.compile(r"[^\s\0-\x1f]+")
 
 
@@ -118,7 +120,11 @@ class Drawing:
         advances = [*known, *(_width_em(character) * font.em for character in text[len(known) :])]
         scale, size = abs(to.x_axis), abs(to.y_axis) * font.em
         offsets = [0, *accumulate(abs(advance) * scale for advance in advances)]
-        if not (scale and size and math.isfinite(abs(to.point(at)) + size + offsets[-1])):
+        if not (
+            scale
+            and size * _MAX_EXTENT > 1
+            and abs(to.point(at)) + offsets[-1] + size < _MAX_EXTENT
+        ):
             return 0
         direction = to.x_axis / scale * cmath.rect(1, -math.radians(font.escapement / 10))
         back = {RIGHT: 1, CENTRE: 0.5}.get(align & CENTRE, 0) * offsets[-1]
@@ -175,9 +181,24 @@ class Device:
             del self._saved[index:]
 
     def line_to(self, end: complex) -> None:
-        to_device = self._to_device()
-        self.drawing.rules.append((to_device.point(self.state.position), to_device.point(end)))
+        self.stroke([self.state.position, end])
         self.state.position = end
+
+    def stroke(self, points: Sequence[complex]) -> None:
+        """Draw a line through the points, if it is simple enough to be a table's rule."""
+        if len(points) <= _MAX_RULE_POINTS and len(self.drawing.rules) < _MAX_RULES:
+            self.drawing.rules += pairwise(map(self._to_device().point, points))
+
+    def stroke_rectangle(self, a: complex, b: complex) -> None:
+        self.stroke([a, complex(b.real, a.imag), b, complex(a.real, b.imag), a])
+
+    def fill(self, points: Sequence[complex]) -> None:
+        """Fill the area between the points. Office draws a rule as a thin rectangle."""
+        if 0 < len(points) <= _MAX_RULE_POINTS:
+            xs, ys = sorted(p.real for p in points), sorted(p.imag for p in points)
+            start, width, height = complex(xs[0], ys[0]), xs[-1] - xs[0], ys[-1] - ys[0]
+            if min(width, height) * _MIN_RULE_ASPECT < max(width, height):
+                self.stroke([start, start + (width if width > height else height * 1j)])
 
     def write(self, text: str, at: complex, advances: Sequence[float] = ()) -> None:
         state = self.state

@@ -25,7 +25,7 @@ def play(data: bytes) -> Drawing:
                 plus.play(record[16:])
             else:
                 player.play(kind, record)
-    except struct.error:
+    except (struct.error, OverflowError):
         drawing.is_incomplete = True
     if not plus.is_dual:
         drawing.words += plus.drawing.words
@@ -79,10 +79,23 @@ class _Player:
                 change = Matrix.of(unpack_from("<6f", record, 8))
                 results = {1: Matrix(), 2: change.then(state.world), 3: state.world.then(change)}
                 state.world = results.get(_number(record, 32), change)
-            case 54:  # LINETO
-                device.line_to(_point(record, 8))
+            case 3 | 4 | 43 | 54 | 76 | 86 | 87:
+                self._play_rule(kind, record)
             case _:
                 self._play_text(kind, record)
+
+    def _play_rule(self, kind: int, record: bytes) -> None:
+        match kind:
+            case 3 | 86:  # POLYGON, with numbers of 32 or 16 bits
+                self.device.fill(_points(record, "i" if kind == 3 else "h"))
+            case 4 | 87:  # POLYLINE
+                self.device.stroke(_points(record, "i" if kind == 4 else "h"))
+            case 43:  # RECTANGLE
+                self.device.stroke_rectangle(_point(record, 8), _point(record, 16))
+            case 54:  # LINETO
+                self.device.line_to(_point(record, 8))
+            case 76:  # BITBLT
+                self.device.fill([_point(record, 24), _point(record, 24) + _point(record, 32)])
 
     def _play_text(self, kind: int, record: bytes) -> None:
         state = self.device.state
@@ -135,6 +148,11 @@ class _Player:
 
 def _point(record: bytes, offset: int) -> complex:
     return complex(*unpack_from("<2i", record, offset))
+
+
+def _points(record: bytes, code: str) -> list[complex]:
+    numbers = unpack_from(f"<{2 * _number(record, 24)}{code}", record, 28)
+    return list(map(complex, numbers[::2], numbers[1::2]))
 
 
 def _number(record: bytes, offset: int) -> int:

@@ -77,12 +77,25 @@ class _Player:
                 self.set_window_extent(_point(record))
             case 0x20F:  # OFFSETWINDOWORG
                 state.window_origin += _point(record)
-            case 0x213:  # LINETO
-                device.line_to(_point(record))
             case 0x214:  # MOVETO
                 state.position = _point(record)
+            case 0x213 | 0x324 | 0x325 | 0x41B | 0x61D:
+                self._play_rule(kind, record)
             case _:
                 self._play_text(kind, record)
+
+    def _play_rule(self, kind: int, record: bytes) -> None:
+        match kind:
+            case 0x213:  # LINETO
+                self.device.line_to(_point(record))
+            case 0x324 | 0x325:  # POLYGON, POLYLINE
+                numbers = unpack_from(f"<{2 * abs(_number(record))}h", record, 2)
+                draw = self.device.fill if kind == 0x324 else self.device.stroke
+                draw(list(map(complex, numbers[::2], numbers[1::2])))
+            case 0x41B:  # RECTANGLE
+                self.device.stroke_rectangle(_point(record), _point(record[4:]))
+            case 0x61D:  # PATBLT
+                self.device.fill([_point(record[8:]), _point(record[8:]) + _point(record[4:])])
 
     def _play_text(self, kind: int, record: bytes) -> None:
         device, state = self.device, self.device.state

@@ -20,6 +20,7 @@ from docflow.model.elements import (
 )
 from docflow.model.geometry import Box
 from docflow.reading.embedded import NOT_DECODED, is_decoded, read_object
+from docflow.reading.office_pictures import read_picture
 from docflow.reading.ooxml.package import Part
 from docflow.text import spans
 from docflow.text.classify import classify
@@ -157,8 +158,6 @@ def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
 
 
 def _picture_items(picture: PictureRef, bbox: Box | None) -> Iterator[Item]:
-    from docflow.reading.office_pictures import read_picture  # It imports Pillow.
-
     data, source = picture.part.read(), picture.part.package.source
     for item in read_picture(data, source, picture.shown, bbox, picture.with_text):
         if picture.category and isinstance(item, Element) and isinstance(item.content, str | tuple):

@@ -10,11 +10,11 @@ from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.embedded import NOT_DECODED
 from docflow.reading.ooxml.blocks import MISSING, Block, ObjectRef, PictureRef
-from docflow.reading.ooxml.charts import read_chart
 from docflow.reading.ooxml.colours import to_fraction
 from docflow.reading.ooxml.drawingml import Backdrop, read_text
 from docflow.reading.ooxml.nodes import Node, R, find, find_all, is_on, local_name, to_float, to_int
-from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.package import BAD_XML, Part
+from docflow.reading.source import corrupt_on_error
 
 _PICTURE_TAGS = ("{*}blip", "{*}imagedata")
 _OBJECT_TAGS = ("{*}OLEObject", "{*}objectEmbed", "{*}oleObj")
@@ -48,6 +48,10 @@ def read_graphic(node: Node, part: Part) -> Iterator[Block]:
             if _preview_beside(node) is None:  # A preview is read with its object.
                 yield from _picture(node, part)
         case "chart":
+            from docflow.reading.ooxml.charts import (
+                read_chart,
+            )  # Number formats are slow to import.
+
             target = part.target(node.get(R + "id"))
             yield from read_chart(target) if target else [MISSING]
         case "relIds":
@@ -80,12 +84,13 @@ def embedded_object(node: Node, part: Part, preview: Block | None) -> Iterator[B
 def vml_pictures(owner: Part) -> dict[str, Block]:
     """Return the pictures of a slide's or a sheet's VML drawings, by their shape's id."""
     pictures: dict[str, Block] = {}
-    for part in owner.related("vmlDrawing"):
-        root = etree.fromstring(part.read() or b"<xml/>", _VML_PARSER)
-        for shape in find_all(root, ".//shape") if part.first("image") else ():
+    for part in (part for part in owner.related("vmlDrawing") if part.first("image")):
+        with corrupt_on_error(BAD_XML):
+            root = etree.fromstring(part.read(), _VML_PARSER)
+        for shape in find_all(root, ".//shape"):
             for node in find_all(shape, "imagedata"):
                 name = shape.get(_OFFICE + "spid") or shape.get("id", "")
-                pictures |= dict.fromkeys([name], next(_picture(node, part), MISSING))
+                pictures[name] = next(_picture(node, part), MISSING)
     return pictures
 
 
