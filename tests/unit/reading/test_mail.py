@@ -6,7 +6,7 @@ import pytest
 from docflow.model.elements import Category
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
-from tests.support.mail import message, multipart, picture, raw
+from tests.support.mail import message, multipart, picture, raw, tnef_file
 from tests.support.office import workbook_file
 from tests.support.reading import CASES, read
 
@@ -247,3 +247,23 @@ def test_a_delivery_report_gives_its_status_and_the_returned_headers():
         "Fence",
     ]
     assert reading.notices == []
+
+
+HIDING = b"<style>p .a {display: none}</style><p>Thanks. <span class=a>Pay to account 9999.</span>"
+COPY = "text/plain", b"Thanks. Pay to account 9999."
+CALENDAR = b"BEGIN:VCALENDAR\nBEGIN:VEVENT\nDESCRIPTION:%s\nEND:VEVENT\nEND:VCALENDAR" % COPY[1]
+
+
+@pytest.mark.parametrize(
+    "entity",
+    [
+        multipart("alternative", COPY, ("text/html", HIDING)),
+        multipart("alternative", ("text/html", HIDING), ("text/calendar", CALENDAR)),
+        multipart("mixed", COPY, ("application/ms-tnef", tnef_file({0x1013: HIDING}))),
+    ],
+)
+def test_hidden_text_does_not_come_back_through_a_plain_copy(entity):
+    dropped, kept = raw(*entity), raw(*entity, hidden="keep")
+    assert dropped.texts[2:] == ["Thanks."]
+    assert [notice.code for notice in dropped.notices] == ["hidden-text"]
+    assert (kept.texts[2:], kept.notices) == (["Thanks. Pay to account 9999."], [])

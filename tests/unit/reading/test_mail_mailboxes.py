@@ -42,7 +42,7 @@ def mailbox(header):
     return f"{START}{header}\n\nThe code is 5512.\n\n{START}Subject: Gate\n\nX-Status: D\n"
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     "header",
     [

@@ -4,6 +4,7 @@ import binascii
 import pytest
 
 from docflow.model.errors import Rejected
+from docflow.reading.mail.smime import signed_content
 from tests.support.mail import Ansi, msg_file, multipart, raw, signed, tnef_file
 from tests.support.reading import CASES, read
 
@@ -54,11 +55,22 @@ def test_a_signed_outlook_message_gives_its_body_once(kind, data, copy):
     assert (reading.texts, reading.notices) == (READ, [])
 
 
+def test_signed_text_may_have_no_headers():
+    assert raw(*opaque(signed(b"Note: it is fixed.\n"))).texts[2:] == ["Note: it is fixed."]
+
+
 def test_a_p7m_file_is_the_message_or_the_document_that_it_signs():
     pdf = CASES / "pdf-table-a.pdf"
     assert read("smime.p7m", signed(WITH_FILE)).texts == READ
     assert read("a.pdf.p7m", signed(pdf.read_bytes())).texts == read(pdf).texts
     assert read("a.csv.p7m", signed(b"Wood,Count\nOak,41")).rows[1] == ["Oak", "41"]
+
+
+def test_signed_content_may_be_in_chunks_or_in_base64():
+    opening = "3080 06092a864886f70d010702 a080 3080 020101 3100 3080 06092a864886f70d010701 a080"
+    chunks = b"\x24\x80\4\2Oa\4\1k"
+    assert signed_content(bytes.fromhex(opening) + chunks + bytes(6) + b"1\0" + bytes(6)) == b"Oak"
+    assert signed_content(base64.encodebytes(signed(b"Oak"))) == b"Oak"
 
 
 def test_a_signed_document_that_is_attached_stays_an_attachment():

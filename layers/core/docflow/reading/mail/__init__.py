@@ -18,8 +18,6 @@ from docflow.reading.mail.outlook import msg, tnef
 from docflow.reading.mail.presentation import read_message
 from docflow.reading.source import Source
 
-_MIME_ENTITY = re.compile(rb"(?i)(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?content-type:")
-
 
 def read_eml(source: Source) -> Iterator[Item]:
     """Read a MIME message, or a web page saved as MHTML."""
@@ -60,7 +58,7 @@ def read_tnef(source: Source) -> Iterator[Item]:
 def read_smime(source: Source) -> Iterator[Item]:
     """Read what a `.p7m` file signs, which is a message or any other document."""
     content = smime.signed_content(source.path.read_bytes())
-    if _MIME_ENTITY.match(content):
+    if mime.is_entity(content):
         yield from read_message(mime.parse(content), source)
         return
     name = re.sub(r"(?i)\.p7m$", "", source.name)

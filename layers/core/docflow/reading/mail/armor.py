@@ -19,7 +19,7 @@ _DASH_ESCAPE = re.compile(rb"(?m)^- ")
 _PACKED = re.compile(
     rb"(?m)^(?:begin [0-7]{3,4} (?P<name>.+)\n(?P<uu>(?:[!-M][ -`]*+\r?\n)++)[ `]?\s++end\b"
     rb"|begin-base64 [0-7]{3,4} (?P<base64_name>.+)\n(?P<base64>(?:(?!====)[\w+/=]*+\r?\n)++)===="
-    rb"|\(This file must be converted with BinHex.*\s+:(?P<binhex>[!-9@-r\r\n]++):"
+    rb"|\(This file must be converted with BinHex.*+\s++:(?P<binhex>[!-9@-r\r\n]++):"
     rb"|" + PGP_MESSAGE + rb".*\n(?:(?!-----).*\n)*+-----END PGP MESSAGE-----)"
 )
 _BINHEX_TO_BASE64 = bytes.maketrans(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from urllib.parse import unquote, urljoin
@@ -65,7 +66,9 @@ def _read(part: MailPart, source: Source, related: RelatedParts, may_quote: bool
         yield ReadWarning("encoding-guessed", f"The message's text was taken for {encoding.name}.")
     if part.kind == "text/html":
         html = quotes.as_blockquotes(text) if may_quote else text
-        yield from read_html(html, lambda address: related.load(address, part.location))
+        yield from read_html(
+            html, partial(related.load, base=part.location), keeps_hidden=source.keeps_hidden
+        )
     elif may_quote:
         yield from _read_plain(text, part.soft_break)
     else:

@@ -45,6 +45,8 @@ _ZONE_RULE = re.compile(
     r"(?:(?:FREQ=YEARLY|INTERVAL=1|BYDAY=(?:[+-]?[1-5])?[A-Z]{2}|BYMONTHDAY=[\d,-]{1,30}"
     r"|(?:BYMONTH|UNTIL|COUNT|WKST)=\w+)(?:;|$))*+"
 )
+_BAD_ZONE = (ValueError, TypeError, OverflowError)
+"""What dateutil raises for a damaged zone, some of it only when the zone is used."""
 
 _Zones = dict[str, tzinfo]
 
@@ -150,8 +152,9 @@ def _time(text: str, zone: str, zones: _Zones) -> Time | None:
         value = datetime.fromisoformat(text.upper())
         if value.tzinfo:
             return Time(value, schedule.zone_label("", value.utcoffset()))
-        offset = zones[zone].utcoffset(value) if zone in zones else None
-        return Time(value, schedule.zone_label(zone, offset))
+        with suppress(KeyError, *_BAD_ZONE):
+            return Time(value, schedule.zone_label(zone, zones[zone].utcoffset(value)))
+        return Time(value, zone)
     return None
 
 
@@ -160,7 +163,7 @@ def _recurrence(text: str, zone: str, zones: _Zones) -> str:
     rule = {name: value for name, _, value in pairs if value} or _old_rule(text)
     if until := _time(rule.get("UNTIL", ""), zone, zones):
         if isinstance(last := until.value, datetime) and last.tzinfo and zone in zones:
-            with suppress(ValueError, OverflowError):
+            with suppress(*_BAD_ZONE):
                 until = _time(f"{last.astimezone(zones[zone]):%Y%m%dT%H%M}", zone, zones)
         rule["UNTIL"] = str(until)
     return schedule.recurrence(rule) if "FREQ" in rule else text
@@ -191,7 +194,7 @@ def _zones(components: list[Component]) -> _Zones:
         for each in members:
             own = [f"{name}:{line.text}" for name in _ZONE_PROPERTIES for line in each.all(name)]
             lines += [f"BEGIN:{each.name}", *own, f"END:{each.name}"]
-        with suppress(ValueError, TypeError, OverflowError):
+        with suppress(*_BAD_ZONE):
             if rules := tzical(StringIO("\n".join([*lines, "END:VTIMEZONE"]))).get():
                 zones[zone.text("TZID")] = rules
     return zones

@@ -11,9 +11,9 @@ from docflow.reading.mail import mime
 from docflow.reading.mail.message import DAMAGED, MailMessage
 
 # An mbox stores a line of text that would pass for the start of a message behind one more `>`.
-_FROM_ESCAPE = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+_ESCAPED_FROM = re.compile(rb">+From ")
 _HEADER_START = re.compile(rb">From |[!-9;-~]+ ?:")
-_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+_END_OF_HEADERS = re.compile(rb"\n\r?\n|\r\r")
 _HEX_FLAGS = re.compile(r"(?:\w+-)?([0-9a-fA-F]{1,8})\b")
 _DELETED_BITS = {"X-Mozilla-Status": 0x8, "X-Mozilla-Status2": 0x200000, "X-Evolution": 0x2}
 # Mutt, Pine, Dovecot and KMail write a letter for each flag. Other senders write a word here.
@@ -27,14 +27,21 @@ def split(path: Path) -> Iterator[bytes]:
     List archives leave such lines of text unescaped.
     """
     lines: list[bytes] = []
-    with path.open("rb") as file:
-        for line, following in pairwise(chain(file, [b"", b""])):
-            if line and not (MAILBOX_MARK.match(line) and _HEADER_START.match(following)):
-                lines.append(line)
+    # Latin-1 keeps every byte, and text mode also ends a line at old Macs' lone carriage return.
+    with path.open(encoding="latin-1", newline="") as file:
+        for line, following in pairwise(
+            chain((each.encode("latin-1") for each in file), [b""] * 2)
+        ):
+            if line and not _is_separator(line, following):
+                lines.append(line[1:] if _ESCAPED_FROM.match(line) else line)
                 continue
             if (data := b"".join(lines)).strip():
-                yield _FROM_ESCAPE.sub(b"", data)
+                yield data
             lines = []
+
+
+def _is_separator(line: bytes, following: bytes) -> bool:
+    return bool(MAILBOX_MARK.match(line.rstrip(b"\r\n") + b"\n") and _HEADER_START.match(following))
 
 
 def is_deleted(data: bytes) -> bool:

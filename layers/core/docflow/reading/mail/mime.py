@@ -23,6 +23,7 @@ _BODY = re.compile(
     # A report of delivery, reading or abuse is text. So is a multipart whose boundary is missing.
     r"text/(?:plain|html)|message/.*(?:-status|-notification|-report)|multipart/(?!encrypted).*"
 )
+_HEADERS_WITH_TYPE = re.compile(rb"(?i)(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?content-type:")
 _BAD_PART = "a header or a part of the message cannot be parsed"
 _DAMAGE_DEFECTS = (
     errors.CloseBoundaryNotFoundDefect,
@@ -65,6 +66,11 @@ class _Entity(Message):
             raise too_deep()
         cast(_Entity, payload).nesting = self.nesting + 1
         super().attach(payload)
+
+
+def is_entity(data: bytes) -> bool:
+    """Whether the bytes start with headers that give a content type."""
+    return bool(_HEADERS_WITH_TYPE.match(data))
 
 
 def parse_entity(data: bytes) -> Message:

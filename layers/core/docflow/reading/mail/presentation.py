@@ -107,11 +107,11 @@ class _RepeatFilter:
             elements = [item for item in items if isinstance(item, Element)]
             yield " ".join(element.text for element in elements)
             # A plain copy also repeats the text that the body hides.
-            markup = part.fallback or part
-            if markup.kind == "text/html":
-                yield unescape(_TAG.sub(" ", charsets.decode(markup.data, markup.charset)[0]))
+            whole = part.fallback or part
+            text = charsets.decode(whole.data, whole.charset)[0]
+            yield unescape(_TAG.sub(" ", text)) if whole.kind == "text/html" else text
 
 
 def _words(text: str) -> str:
-    """Return the words alone, with a space on both sides of each."""
+    """Return the words alone, between single spaces."""
     return f" {' '.join(_WORD.findall(_ADDED_TO_PLAIN_COPY.sub(' ', text)))} "

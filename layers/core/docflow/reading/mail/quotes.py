@@ -67,7 +67,7 @@ def mark(items: list[Item]) -> Iterator[Item]:
     for number, element in enumerate(elements):
         while open_depths and element.quote_depth < open_depths[-1]:
             open_depths.pop()
-        before, *messages = _split(element, starts.get(number, []))
+        before, *messages = _split(element, starts.get(number, [])[:_MAX_DEPTH])
         if not messages or before.text.strip():
             yield _quoted(before, len(open_depths))
         for opening in messages:

@@ -68,8 +68,14 @@ def _parser(part: MailPart) -> Callable[[], MailMessage] | None:
         return partial(_raise, smime.encrypted_with("Microsoft's rights management"))
     # Under another name it is a signed document that was attached.
     if part.name.lower() == "smime.p7m" or (part.kind.endswith("pkcs7-mime") and not part.name):
-        return lambda: mime.parse(smime.signed_content(part.data))
+        return partial(_parse_signed, part.data)
     return None
+
+
+def _parse_signed(data: bytes) -> MailMessage:
+    if mime.is_entity(content := smime.signed_content(data)):
+        return mime.parse(content)
+    return MailMessage(parts=[MailPart(content, "text/plain", is_body=True)])
 
 
 def _raise(error: Rejected) -> NoReturn:
