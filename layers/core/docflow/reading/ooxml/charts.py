@@ -6,6 +6,7 @@ from functools import lru_cache
 from docflow.model.elements import Category, Element, ReadWarning, Table
 from docflow.reading.hidden import left_out
 from docflow.reading.ooxml.blocks import Block, with_category
+from docflow.reading.ooxml.chart_filters import remove_unplotted
 from docflow.reading.ooxml.drawingml import Backdrop, read_shape_text, read_text
 from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.number_formats import NumberFormat
@@ -22,8 +23,8 @@ def read_chart(part: Part) -> Iterator[Block]:
     """Yield a chart's titles, its values as tables, and any text typed onto it."""
     root = part.parse()
     backdrop = Backdrop.unknown(part)
-    if _remove_filtered(root, part.package.source.keeps_hidden):
-        yield left_out("A series that a chart's filter hides", "hidden-content")
+    if not part.package.source.keeps_hidden and remove_unplotted(root, part.package.main_part()):
+        yield left_out("Data that a chart does not plot", "hidden-content")
     for title in find_all(root, ".//title"):
         typed = list(read_text(find(title, "tx"), Category.FIGURE_CAPTION, backdrop))
         yield from typed or with_category(Category.FIGURE_CAPTION, [title.findtext(".//{*}v", "")])
@@ -36,15 +37,6 @@ def read_chart(part: Part) -> Iterator[Block]:
     if shapes := part.first("chartUserShapes"):
         for shape in find_all(shapes.parse(), ".//sp"):
             yield from with_category(Category.FIGURE_CAPTION, read_shape_text(shape, shapes))
-
-
-def _remove_filtered(root: Node, keeps_hidden: bool) -> bool:
-    """Remove the series that are unticked in the chart's filter. Return whether there were any."""
-    filtered = find_all(root, "chart/plotArea/*/extLst//ser")
-    filtered += [s for s in find_all(root, ".//plotAreaRegion/series") if is_on(s.get("hidden"))]
-    for series in [] if keeps_hidden else filtered:
-        series.clear()
-    return bool(filtered) and not keeps_hidden
 
 
 def _tables(root: Node) -> Iterator[Table]:
