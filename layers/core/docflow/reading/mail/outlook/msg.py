@@ -29,6 +29,9 @@ _TABLE, _NAMES, _EMBEDDED = "__properties_version1.0", "__nameid_version1.0", "_
 _VALUE_STREAM = re.compile(r"__substg1\.0_([0-9A-F]{4})([0-9A-F]{4})(-[0-9A-F]{8})?")
 _TOP_HEADER, _ATTACHED_HEADER, _MEMBER_HEADER = 32, 24, 8
 _FIRST_LISTED_SET = 3
+_STREAM_TYPES = (BINARY, STRING8, UNICODE)
+_EMPTY_SIZE = 2
+"""The size that the table gives an empty string, which some programs write no stream for."""
 
 _Names = dict[int, Key | None]
 
@@ -80,9 +83,7 @@ def _names(storage: Storage) -> Iterator[Key | None]:
 
 def _properties(storage: Storage, header_size: int, names: _Names) -> Properties:
     table = _records("<HH4x8s", _stream(storage, _TABLE)[header_size:])
-    stored = {
-        (n, kind): [value] for kind, n, value in table if kind not in (BINARY, STRING8, UNICODE)
-    }
+    stored = {(number, kind): [value] for kind, number, value in table}
     streams = defaultdict(list)
     properties = Properties()
     for name, content in sorted(storage.items()):
@@ -93,8 +94,11 @@ def _properties(storage: Storage, header_size: int, names: _Names) -> Properties
             if found[3] or not kind & MULTIPLE:  # Otherwise it holds the lengths of the values.
                 streams[number, kind].append(content)
     for (number, kind), values in (stored | streams).items():
-        if (number, kind) in streams or not kind & MULTIPLE:
+        is_missing = (number, kind) not in streams and (kind in _STREAM_TYPES or kind & MULTIPLE)
+        if not is_missing:
             properties.add(number if number < FIRST_NAMED else names.get(number), kind, values)
+        elif number in items.CONTENT and int.from_bytes(values[0][:4], "little") > _EMPTY_SIZE:
+            raise corrupt("one of its properties is missing")
     return properties
 
 
