@@ -33,6 +33,23 @@ from docflow.reading.ooxml.number_formats import NumberFormat
         ("mm:ss.0", 61.5 / 86400, "01:01.5"),
         ("yyyy-mm-dd", -3, "-3"),
         ("yyyy-mm-dd", 20240305, "20240305"),
+        ("yyyy-mm-dd", 60, "1900-02-29"),
+        ("#,###", 0.75, "1"),
+        ("#.00", 0.5, ".50"),
+        ("0.00", -0.001, "0.00"),
+        ("0.0%", 0.0125, "1.3%"),
+        ('[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', 2_400_000, "2.4M"),
+        ('[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', 1500, "1.5K"),
+        ('[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', -860, "-860"),
+        ('[<=-1000]-0.0,"K";0', -1500, "-1.5K"),
+        ('[<=-1000]-0.0,"K";0', -15, "-15"),
+        ('[=1]0" day";0" days"', 1, "1 day"),
+        ('[=1]0" day";0" days"', -2, "-2 days"),
+        ('[Red][>100]"high";(0);0.0', 7, "7.0"),
+        ('[Red][>100]"high";(0);0.0', -7, "(7)"),
+        ("[<=9999999]###-####;(###) ###-####", 2025550100, "(202) 555-0100"),
+        ("General;-General", -1.5, "-1.5"),
+        ('0;0;"a;b"', 0, "a;b"),
     ],
 )
 def test_a_number_reads_as_its_format_shows_it(code, value, shown):
@@ -51,3 +68,28 @@ def test_the_1904_system_starts_later_and_allows_negative_durations():
 )
 def test_the_shortcut_for_amounts_agrees_with_the_library(code, value):
     assert NumberFormat(code, date1904=False).number(float(value)) == format_value(value, code)
+
+
+@settings(deadline=None)
+@given(
+    st.sampled_from(["m/d/yy h:mm:ss AM/PM", "dddd, d mmmm yyyy hh:mm:ss", "yyyymmdd h:mm:ss"]),
+    st.integers(0, 80_000 * 86_400),
+    st.booleans(),
+)
+def test_the_shortcut_for_dates_agrees_with_the_library(code, seconds, date1904):
+    days = seconds / 86_400
+    assert NumberFormat(code, date1904).number(days) == format_value(days, code, date1904)
+
+
+@pytest.mark.parametrize(
+    ("code", "blanked", "shown"),
+    [
+        (";;;", [5.0, -5.0, 0.0, "a"], []),
+        (";;", [5.0], ["a"]),
+        ("0;;0", [-5.0], [5.0, 0.0, "a"]),
+        ("0;-0;;@", [], [5.0, 0.0, "a"]),
+        ('[>100]"";0', [101.0], [100.0]),
+    ],
+)
+def test_a_format_tells_which_values_it_hides(code, blanked, shown):
+    assert list(filter(NumberFormat(code, False).blanks, blanked + shown)) == blanked
