@@ -1,58 +1,27 @@
 import io
+import re
 import socket
-import zipfile
 from datetime import date, datetime
 from random import Random
 
 import openpyxl
 import pytest
-import xlsxwriter
 from PIL import Image
 
 from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from tests.support.office import EXCEL_XML, saved_as
-from tests.support.open_document import open_document
+from tests.support.open_document import flat_document, open_document
 from tests.support.reading import read
+from tests.support.workbooks import CROPS, CROPS_SHOWN, codes, edited, picture, workbook
 
 TICK = b"<x:Checked>1</x:Checked>"
-CROPS = [["Crop", "Crates"], ["Kale", 2], ["Leeks", 3]]
-CROPS_SHOWN = [["Crop", "Crates"], ["Kale", "2"], ["Leeks", "3"]]
-
-
-def workbook(rows=(), draw=None, **options):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, options) as book:
-        sheet = book.add_worksheet("Farm")
-        for number, row in enumerate(rows):
-            sheet.write_row(number, 0, row)
-        if draw:
-            draw(book, sheet)
-    return file.getvalue()
-
-
-def edited(data, edit):
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(file, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, edit(old.read(name)))
-    return file.getvalue()
 
 
 def with_check_boxes(data, state):
     """xlsxwriter draws only buttons."""
     return edited(data, lambda part: part.replace(b'"Button">', b'"Checkbox">' + state))
-
-
-def picture():
-    file = io.BytesIO()
-    Image.new("RGB", (40, 30), "teal").save(file, "PNG")
-    return {"image_data": file}
-
-
-def codes(reading):
-    return [notice.code for notice in reading.notices]
 
 
 @pytest.fixture
@@ -111,6 +80,36 @@ def test_merged_cells_are_spans_and_a_merged_title_is_a_title():
     ]
 
 
+@pytest.mark.parametrize("options", [{}, {"constant_memory": True}])
+@pytest.mark.parametrize("prefix", [b"", b"x:"])
+def test_the_middle_of_a_long_sheet_reads_like_its_ends(options, prefix):
+    def draw(book, sheet):
+        struck, share = book.add_format({"font_strikeout": 1}), book.add_format({"num_format": 9})
+        for row in range(0, 3000, 3):
+            sheet.write_row(row, 0, [f" R&D <{row}> é\r_x0041_", -1.5, True])
+            sheet.write_blank(row, 3, None, share)
+            sheet.write_formula(row, 4, '="a"&1', None, "a1")
+            sheet.write_formula(row, 27, "=1/4", share, 0.25)
+            sheet.write(row + 1, 0, "Withdrawn")
+            sheet.set_row(row + 1, options={"hidden": True})
+            sheet.write(row + 2, 0, "Sold", struck)
+            if row == 1500:
+                sheet.write_rich_string(row + 2, 0, struck, "So", struck, "ld")
+
+    def add_prefix(part):
+        if not (prefix and re.search(b"<(worksheet|sst) ", part)):
+            return part
+        return re.sub(rb"<(/?)(?=\w)", rb"<\1x:", part).replace(b"xmlns=", b"xmlns:x=", 1)
+
+    reading = read("a.xlsx", edited(workbook(draw=draw, **options), add_prefix))
+    assert reading.rows[0] == ["R&D <0> é _x0041_", "-1.5", "TRUE", "a1", "25%"]
+    assert {row[0] for row in reading.rows} == {
+        "~~Sold~~",
+        *(f"R&D <{row}> é _x0041_" for row in range(0, 3000, 3)),
+    }
+    assert {tuple(row[1:]) for row in reading.rows} == {("-1.5", "TRUE", "a1", "25%"), ("",) * 4}
+
+
 def test_a_value_under_a_merged_cell_is_reported():
     def draw(_, sheet):
         sheet.merge_range("A4:B4", "None left")
@@ -148,29 +147,11 @@ def test_a_far_away_cell_adds_only_itself():
     assert reading.texts[1:] == ["End"]
 
 
-def test_a_sheet_too_long_for_memory_keeps_every_row_in_order(monkeypatch):
-    monkeypatch.setattr("docflow.reading.workbooks.worksheet._MAX_CELLS_IN_MEMORY", 500)
+def test_a_sheet_too_long_for_memory_keeps_every_row_in_order():
     rows = [[f"Bed {n}", str(n)] for n in range(1500)]
     header = ["Bed", "Plants"]
     reading = read("a.xlsx", workbook([header, *rows]))
     assert reading.rows == [header, *rows[:1000], header, *rows[1000:]]
-
-
-def test_what_is_hidden_is_kept_and_reported():
-    def draw(book, sheet):
-        sheet.set_row(1, options={"hidden": True})
-        sheet.set_column(1, 1, options={"hidden": True})
-        secret = book.add_worksheet("Rates")
-        secret.write("A1", "Margin")
-        secret.hide()
-
-    reading = read("a.xlsx", workbook(CROPS, draw))
-    assert reading.rows == CROPS_SHOWN
-    assert reading.texts[-1] == "Margin"
-    assert [notice.message for notice in reading.notices] == [
-        "The sheet has hidden columns and rows. They are included.",
-        "The sheet is hidden. Its content is included.",
-    ]
 
 
 def test_text_boxes_pictures_comments_and_margins_follow_the_cells():
@@ -297,10 +278,10 @@ def test_xls_and_ods_read_like_xlsx(twins, name):
     assert reading.texts == read(twins / "farm.xlsx").texts
     assert reading.pages == [Page(1, "Farm")]
     assert len(reading.pictures) == 1
-    assert reading.rows[-1] == ["not sold", "✓"]
+    assert reading.rows[-1] == ["~~not~~ sold", "✓"]
     assert "☒ Paid" in reading.texts
     assert reading.of(Category.HEADER) == ["Smith & Sons"]
-    assert codes(reading) == ["struck-text"]
+    assert codes(reading) == []
 
 
 @pytest.mark.parametrize("name", ["farm.xls", "farm.ods"])
@@ -308,7 +289,7 @@ def test_without_libreoffice_a_twin_lacks_only_its_drawings(twins, no_libreoffic
     reading = read(twins / name)
     assert reading.rows == read(twins / "farm.xlsx").rows
     assert reading.of(Category.FOOTNOTE) == ["Comment on B2: Recount"]
-    assert codes(reading) == ["struck-text", "drawings-skipped"]
+    assert codes(reading) == ["drawings-skipped"]
 
 
 def test_a_chart_sheet_of_an_xls_keeps_its_page(twins, no_libreoffice):
@@ -394,6 +375,16 @@ def test_an_ods_value_that_was_never_shown_is_left_to_libreoffice(no_libreoffice
     assert (reading.texts, codes(reading)) == (["Sum"], ["formulas-not-calculated"])
 
 
+@pytest.mark.parametrize(("name", "save"), [("a.ods", open_document), ("a.fods", flat_document)])
+@pytest.mark.parametrize(("rows", "words"), [(2**20, 1), (200, 1000)])
+def test_a_value_repeated_over_a_whole_sheet_is_refused(name, save, rows, words):
+    cell = ods_cell("pear " * words, 'table:number-columns-repeated="1000"')
+    row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+    with pytest.raises(Rejected, match="repeats values") as raised:
+        read(name, save("spreadsheet", f"<table:table>{row}</table:table>"))
+    assert raised.value.code == "too-large"
+
+
 def test_an_ods_comment_keeps_its_list():
     points = "<text:list><text:list-item><text:p>Kale</text:p></text:list-item></text:list>"
     note = f"<office:annotation><text:p>Recount</text:p>{points}</office:annotation>"
@@ -436,4 +427,5 @@ def test_an_excel_2003_xml_export_reads_as_shown():
         "</Workbook>",
     )
     assert reading.rows == [["12.5%", "TRUE", "#N/A", "m²", "6", "9"]]
-    assert (reading.pages, codes(reading)) == ([Page(1, "Farm")], ["content-missing"])
+    assert reading.texts[1:] == ["Comment on G1: Recount"]
+    assert (reading.pages, codes(reading)) == ([Page(1, "Farm")], [])

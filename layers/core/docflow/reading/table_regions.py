@@ -14,7 +14,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Generic, TypeVar
 
-from docflow.model.elements import Category, Element
+from docflow.model.elements import Category, Element, Inline, Span, text_of
 from docflow.text.classify import MAX_LABEL_WORDS, classify
 from docflow.text.patterns import ends_sentence
 
@@ -32,6 +32,26 @@ _FIGURES = re.compile(
     r"|(?P<number>[^\w]{0,4}\d[\d\s.,:'’]*(E[-+]\d+)?[^\w]{0,4})",
     re.IGNORECASE,
 )
+
+
+class StyledText(str):
+    """A cell's words, which also carry their styles. Tables are found from the words alone."""
+
+    spans: tuple[Span, ...]
+
+
+def cell_text(content: Inline) -> str:
+    """Return the content as a string, which is a `StyledText` if it has styles."""
+    if isinstance(content, str):
+        return content
+    text = StyledText(text_of(content))
+    text.spans = content
+    return text
+
+
+def cell_content(text: str) -> Inline:
+    """Return what `cell_text` was given."""
+    return text.spans if isinstance(text, StyledText) else text
 
 
 def filled_cells(cells: list[str] | dict[int, str]) -> dict[int, str]:
@@ -195,7 +215,7 @@ def _is_sentence(text: str) -> bool:
 
 
 def _text_element(text: str, *, is_title: bool) -> Element:
-    text = "\n".join(text.strip().splitlines())
-    if is_title and text[0].isalnum() and not _is_sentence(text):
-        return Element(Category.TITLE, text, level=1)
-    return classify(text)
+    content = text.spans if isinstance(text, StyledText) else "\n".join(text.strip().splitlines())
+    if is_title and text_of(content)[0].isalnum() and not _is_sentence(text_of(content)):
+        return Element(Category.TITLE, content, level=1)
+    return classify(content)

@@ -1,94 +1,90 @@
-"""Read XLSX, XLS and ODS workbooks, with a page for each sheet and values as the sheet shows them.
+"""Read workbooks, with a page for each sheet and values as the sheet shows them.
 
-Hidden sheets, rows and columns are kept, with a warning. LibreOffice is run only for formula
-results and drawings that cannot be read directly. Without it, a warning names what is left out.
+1. The reader of a format (`xlsx`, `xlsb`, `xls`, `ods`, `spreadsheetml`) gives each sheet as it is
+   stored, in the form of `worksheet.py`.
+2. `conversion.py` runs LibreOffice for the formula results and drawings that cannot be read
+   directly. Without it, a warning names what is left out.
+3. `display.py` formats the cells, and leaves out what the author hid.
+4. `tables.py` finds the titles and tables among them.
 """
 
-import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import cache
-from itertools import chain, groupby
-from operator import itemgetter
+from itertools import chain
 
 from docflow.model.elements import Item, Page
-from docflow.model.errors import DecodeError, encrypted
-from docflow.reading.office.libreoffice import convert_to_ooxml
-from docflow.reading.ooxml.blocks import warnings_last
+from docflow.model.errors import DecodeError
+from docflow.reading.hidden import left_out
 from docflow.reading.source import Source
-from docflow.reading.workbooks.tables import read_cells
-from docflow.reading.workbooks.worksheet import SheetRow, Workbook, Worksheet
-from docflow.reading.workbooks.xlsx import XlsxWorkbook
+from docflow.reading.workbooks.conversion import converted, fill_gaps
+from docflow.reading.workbooks.display import SheetDisplay
+from docflow.reading.workbooks.worksheet import Workbook, Worksheet
+
+_HIDDEN_SHEET = left_out("A hidden sheet", "hidden-content")
 
 
 def read_xlsx(source: Source) -> Iterator[Item]:
-    return _read_sheets(source, XlsxWorkbook(source))
+    from docflow.reading.workbooks.xlsx import XlsxWorkbook
+
+    return read_sheets(source, XlsxWorkbook(source))
+
+
+def read_xlsb(source: Source) -> Iterator[Item]:
+    from docflow.reading.workbooks.xlsb import XlsbWorkbook
+
+    return read_sheets(source, XlsbWorkbook(source))
 
 
 def read_xls(source: Source) -> Iterator[Item]:
-    from docflow.reading.workbooks.xls import EncryptedWorkbook, XlsWorkbook
+    from docflow.reading.workbooks.xls import XlsWorkbook
 
-    try:
-        return _read_sheets(source, XlsWorkbook(source))
-    except EncryptedWorkbook:
-        # Excel also encrypts a workbook that is merely protected, with a well-known key.
-        try:
-            return read_converted(source)
-        except DecodeError:
-            raise encrypted() from None
+    return read_sheets(source, XlsWorkbook(source))
 
 
 def read_ods(source: Source) -> Iterator[Item]:
+    """Read an OpenDocument workbook, zipped or flat."""
     from docflow.reading.workbooks.ods import OdsWorkbook
 
-    return _read_sheets(source, OdsWorkbook(source))
+    book = OdsWorkbook(source)
+    return read_sheets(source, book, lambda _: converted(book.without_hidden_drawings()))
 
 
-def read_converted(source: Source) -> Iterator[Item]:
-    """Read a workbook by converting all of it with LibreOffice."""
-    return read_xlsx(convert_to_ooxml(source, "xlsx"))
+read_converted = read_ods
 
 
-def _read_sheets(source: Source, book: Workbook) -> Iterator[Item]:
+def read_sheets(
+    source: Source, book: Workbook, convert: Callable[[Source], Workbook] = converted
+) -> Iterator[Item]:
+    """Yield a workbook's pages. `convert` is called only if a sheet needs LibreOffice."""
     with ExitStack() as opened:
         opened.callback(book.close)
         source.limits.enforce(max_pages=len(book.names))
 
         @cache
-        def converted() -> XlsxWorkbook | None:
+        def open_copy() -> Workbook | None:
             try:
-                return opened.enter_context(closing(XlsxWorkbook(convert_to_ooxml(source, "xlsx"))))
+                return opened.enter_context(closing(convert(source)))
             except DecodeError:
                 return None
 
         for index, name in enumerate(book.names):
             if source.pages is not None and index + 1 not in source.pages:
                 continue
-            yield Page(index + 1, name)
+            is_left_out = index in book.hidden and not source.keeps_hidden
+            yield Page(index + 1, None if is_left_out else name)
             sheet = book.sheet(index)
-            if (sheet.lacks_results or sheet.lacks_drawings) and (copy := converted()):
+            if is_left_out:
+                yield from [_HIDDEN_SHEET] * _has_content(sheet)
+                continue
+            if (sheet.lacks_results or sheet.lacks_drawings) and (copy := open_copy()):
                 # LibreOffice shortens long names, and skips macro sheets.
                 place = copy.names.index(name) if name in copy.names else index
                 if place < len(copy.names):
-                    _fill_gaps(sheet, copy.sheet(place))
-            yield from read_cells(sheet.rows, sheet.merges, source.scratch)
-            yield from warnings_last(chain(sheet.drawings, sheet.notes, sheet.warnings()))
+                    fill_gaps(sheet, copy.sheet(place), source.scratch)
+            yield from SheetDisplay(sheet, book, source).items()
 
 
-def _fill_gaps(sheet: Worksheet, copy: Worksheet) -> None:
-    """Take the formula results and drawings that a sheet lacks from LibreOffice's copy of it."""
-    if sheet.lacks_results:
-        sheet.rows, sheet.lacks_results = _overlay_rows(copy.rows, sheet.rows, sheet), False
-    if sheet.lacks_drawings:
-        sheet.drawings, sheet.lacks_drawings = copy.drawings, False
-
-
-def _overlay_rows(
-    calculated: Iterable[SheetRow], stored: Iterable[SheetRow], sheet: Worksheet
-) -> Iterator[SheetRow]:
-    """Merge two readings of a sheet's rows. A stored value wins over a calculated one."""
-    row_number = itemgetter(0)
-    for number, rows in groupby(heapq.merge(calculated, stored, key=row_number), row_number):
-        row = {column: text for _, cells in rows for column, text in cells.items()}
-        sheet.has_name_errors |= "#NAME?" in row.values()
-        yield number, row
+def _has_content(sheet: Worksheet) -> bool:
+    anchored = (item for each in chain(sheet.drawings, sheet.notes) for item in each.items)
+    return sheet.lacks_results or sheet.lacks_drawings or any(chain(sheet.rows, anchored))

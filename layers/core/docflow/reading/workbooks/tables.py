@@ -6,12 +6,24 @@ column of labels follows it. Before a column of figures it is only spacing.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, repeat
 from pathlib import Path
 
 from docflow.model.elements import Cell, Element, Item, ReadWarning, Row, table_elements
-from docflow.reading.table_regions import RegionSplitter, count_header_rows, value_kind
-from docflow.reading.workbooks.worksheet import Merges, SheetRow, Spool
+from docflow.reading.table_regions import (
+    RegionSplitter,
+    StyledText,
+    cell_content,
+    count_header_rows,
+    value_kind,
+)
+from docflow.reading.workbooks.spool import Spool
+
+SheetRow = tuple[int, dict[int, str]]
+"""A row's number, and its filled cells by column. Empty rows and cells take no room."""
+
+Merges = dict[int, dict[int, tuple[int, int]]]
+"""The last row and column of each merged range, by its first row and then its first column."""
 
 _SAMPLE_ROWS = 50
 _MAX_EMPTY_CELL_RUN = 64
@@ -31,9 +43,11 @@ def read_cells(rows: Iterable[SheetRow], merges: Merges, scratch: Path) -> Itera
             yield from region.elements()
 
 
-def _split_at(rows: Iterable[SheetRow], edges: list[int], scratch: Path) -> list[Spool]:
+def _split_at(
+    rows: Iterable[SheetRow], edges: list[int], scratch: Path
+) -> list[Spool[dict[int, str]]]:
     """Split rows into side-by-side parts. Each edge is the first column of a part."""
-    sides = [Spool(scratch) for _ in range(len(edges) + 1)]
+    sides = [Spool[dict[int, str]](scratch) for _ in range(len(edges) + 1)]
     for number, cells in rows:
         parts: dict[int, dict[int, str]] = {}
         for column, text in cells.items():
@@ -47,7 +61,7 @@ class _Region:
     """Consecutive rows that hold one table, or several side by side."""
 
     def __init__(self, rows: Iterable[SheetRow], merges: Merges, scratch: Path) -> None:
-        self.rows = Spool(scratch)
+        self.rows = Spool[dict[int, str]](scratch)
         self._merges = merges
         self._row_numbers: list[int] = []
         used: set[int] = set()
@@ -98,19 +112,21 @@ class _Region:
     def _table_rows(self) -> Iterator[Row]:
         columns, merges = self._columns, self._merges
         is_narrow = len(columns) <= _MAX_EMPTY_CELL_RUN
+        blanks = repeat("")
         # Each open row span: its last row, its columns and its text.
         spanning: list[tuple[int, range, str]] = []
         for index, (number, cells) in enumerate(self.rows):
             if is_narrow and not spanning and number not in merges:
-                yield [cells.get(column, "") for column in columns]
+                texts = list(map(cells.get, columns, blanks))
+                yield list(map(_to_cell, texts)) if StyledText in map(type, texts) else texts
                 continue
-            row: dict[int, str | Cell] = {bisect_left(columns, at): cells[at] for at in cells}
+            row = {bisect_left(columns, at): _to_cell(text) for at, text in cells.items()}
             covered = [(places, text) for _, places, text in spanning]
             for first, (last_row, last) in merges.get(number, {}).items():
                 if first in cells:
                     places = range(bisect_left(columns, first), bisect_right(columns, last))
                     height = bisect_right(self._row_numbers, last_row) - index
-                    row[places.start] = Cell((cells[first],), height, len(places))
+                    row[places.start] = Cell((cell_content(cells[first]),), height, len(places))
                     covered.append((places[1:], cells[first]))
                     spanning.append((index + height - 1, places, cells[first]))
             spanning = [span for span in spanning if span[0] > index]
@@ -125,6 +141,10 @@ class _Region:
             gap = place - before - 1
             yield from [Cell((), colspan=gap)] if gap > _MAX_EMPTY_CELL_RUN else [""] * gap
             if place in shown:
-                self._covers_text |= row.get(place, shown[place]) != shown[place]
+                self._covers_text |= place in row and row[place] != _to_cell(shown[place])
             elif place in row:
                 yield row[place]
+
+
+def _to_cell(text: str) -> str | Cell:
+    return Cell((text.spans,)) if isinstance(text, StyledText) else text

@@ -1,46 +1,83 @@
-"""The form in which the XLSX, XLS and ODS readers return a sheet. Rows and columns count from 0."""
+"""The form in which the reader of each format returns a sheet: as stored, with nothing left out."""
 
-import marshal
-import os
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from docflow.model.elements import Item, ReadWarning
-from docflow.reading.ooxml.blocks import STRUCK
-from docflow.reading.ooxml.number_formats import NumberFormat
-from docflow.reading.workbooks.text import CellFont, RichText, is_struck, to_unicode
+from docflow.reading.hidden import left_out
+from docflow.reading.workbooks.areas import Area
+from docflow.reading.workbooks.styles import CellFont, CellFormat, Override
 
-SheetRow = tuple[int, dict[int, str]]
-"""A row's number, and its filled cells by column. Empty rows and cells take no room."""
+HIDDEN_DRAWING = left_out("A hidden drawing", "hidden-content")
 
-Merges = dict[int, dict[int, tuple[int, int]]]
-"""The last row and column of each merged range, by its first row and then its first column."""
-
-_MAX_CELLS_IN_MEMORY = 50_000
+RichText = tuple[tuple[str, CellFont | None], ...]
+"""Runs of text, each with its font, or with None if it has the cell's."""
 
 
-class CellFormat(NamedTuple):
-    """The parts of a cell's style that change its text."""
+@dataclass(frozen=True, slots=True)
+class Preformatted:
+    """A value with the text that its cell's own format gives it, as OpenDocument stores them."""
 
-    number_format: NumberFormat
-    font: CellFont
+    value: float | bool | str
+    text: RichText
+
+
+Value = float | bool | str | RichText | Preformatted
+"""A date is a count of days, and an error is its text, such as `#N/A`."""
+
+ERRORS = frozenset(("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"))
+
+StoredCells = list[tuple[int, Value, int]]
+"""A row's filled cells, each as its column, its value and the index of its style."""
+
+StoredRow = tuple[int, StoredCells]
+
+
+class Rule(NamedTuple):
+    """A conditional format."""
+
+    areas: Sequence[Area]
+    formula: str
+    """When it applies, as `formulas.py` takes it. It is empty if the file's cannot be read."""
+    origin: tuple[int, int]
+    """The row and column of the cell that the formula is written for."""
+    override: Override
+    stops: bool = True
+    """Whether, when it applies, the rules after it do not."""
+    style: int | None = None
+    """The index of a style, if the rule is only for the cells that have it."""
+
+
+class Anchored(NamedTuple):
+    """A comment, a drawing or a printed header."""
+
+    items: Iterable[Item]
+    area: Area | None = None
+    """The cells that it vanishes with, if they are hidden."""
+    is_hidden: bool = False
 
 
 @dataclass
 class Worksheet:
     """A sheet's content, and what was noticed while reading it."""
 
-    rows: Iterable[SheetRow] = ()
-    merges: Merges = field(default_factory=dict)
-    drawings: Iterable[Item] = ()
-    notes: list[Item] = field(default_factory=list)
-    """Comments, printed headers and footers, and the pictures inside cells."""
-    hidden: set[str] = field(default_factory=set)
-    """What is hidden: any of `sheet`, `rows` and `columns`."""
-    has_struck_text: bool = False
+    rows: Iterable[StoredRow] = ()
+    """They are in order, and can be read repeatedly."""
+    styles: Sequence[CellFormat] = ()
+    rules: list[Rule] = field(default_factory=list)
+    """The first has the highest priority."""
+    merges: list[Area] = field(default_factory=list)
+    tables: list[Area] = field(default_factory=list)
+    """Where a table's style or a background picture may colour the cells."""
+    hidden_rows: list[range] = field(default_factory=list)
+    """They do not include those in an outline, which a click unfolds. Nor do `hidden_columns`."""
+    hidden_columns: list[range] = field(default_factory=list)
+    filtered_rows: list[range] = field(default_factory=list)
+    """The rows that an active filter shows or hides."""
+    drawings: Iterable[Anchored] = ()
+    notes: list[Anchored] = field(default_factory=list)
+    """Embedded files, comments, the pictures inside cells, and printed headers and footers."""
     has_name_errors: bool = False
     """Whether a formula that LibreOffice calculated gave `#NAME?`."""
     lacks_results: bool = False
@@ -48,24 +85,8 @@ class Worksheet:
     lacks_drawings: bool = False
     """Whether it has drawings that only LibreOffice can read."""
 
-    def format_cell(self, value: float | str | RichText, style: CellFormat) -> str:
-        """Return a value as its cell shows it, and note whether it is struck through."""
-        number_format, font = style
-        if is_struck(value, font) if isinstance(value, tuple) else font.is_struck:
-            self.has_struck_text = True
-        if isinstance(value, float):
-            return number_format.number(value)
-        return number_format.text(to_unicode(value, font))
-
     def warnings(self) -> Iterator[ReadWarning]:
-        """Yield the sheet's warnings. They are complete only once its rows have been read."""
-        if "sheet" in self.hidden:
-            yield ReadWarning("hidden-content", "The sheet is hidden. Its content is included.")
-        elif self.hidden:
-            what = " and ".join(sorted(self.hidden))
-            yield ReadWarning("hidden-content", f"The sheet has hidden {what}. They are included.")
-        if self.has_struck_text:
-            yield STRUCK
+        """Yield a warning for each thing that the sheet lacks."""
         if self.lacks_results:
             yield ReadWarning(
                 "formulas-not-calculated",
@@ -87,34 +108,16 @@ class Worksheet:
 
 
 class Workbook(Protocol):
-    """An open workbook. `names` lists its sheets in order."""
+    """An open workbook."""
 
     names: list[str]
+    """The names of its sheets, in order."""
+    hidden: set[int]
+    """The indexes of the hidden sheets."""
+
+    @property
+    def defined_names(self) -> Mapping[str, str]:
+        """The formula that each name stands for. The names are in upper case."""
 
     def sheet(self, index: int) -> Worksheet: ...
     def close(self) -> None: ...
-
-
-class Spool:
-    """A list of rows that moves to temporary files as it grows, and can be read repeatedly."""
-
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._files: list[Path] = []
-        self._rows: list[SheetRow] = []
-        self._cells = 0
-
-    def append(self, row: SheetRow) -> None:
-        self._rows.append(row)
-        self._cells += len(row[1])
-        if self._cells > _MAX_CELLS_IN_MEMORY:
-            descriptor, name = tempfile.mkstemp(dir=self._scratch)
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(marshal.dumps(self._rows))
-            self._files.append(Path(name))
-            self._rows, self._cells = [], 0
-
-    def __iter__(self) -> Iterator[SheetRow]:
-        for path in self._files:
-            yield from marshal.loads(path.read_bytes())
-        yield from self._rows

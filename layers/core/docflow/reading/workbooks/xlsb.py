@@ -1,0 +1,108 @@
+"""Read an XLSB file's cells by converting it to XLSX with LibreOffice. See [MS-XLSB].
+
+LibreOffice would calculate every formula anew, with today's date and without the functions and
+linked files that Excel had. So it is given a copy that has the stored results instead. Drawings
+are stored as in XLSX, and are read from the file itself, since LibreOffice drops some.
+"""
+
+import struct
+from collections.abc import Iterator
+
+from docflow.model.errors import corrupt
+from docflow.reading.office.libreoffice import convert_to_ooxml
+from docflow.reading.ooxml.number_formats import BUILT_IN
+from docflow.reading.ooxml.package import Package, Part
+from docflow.reading.source import Source
+from docflow.reading.workbooks.conversion import edited_copy
+from docflow.reading.workbooks.worksheet import Worksheet
+from docflow.reading.workbooks.xlsx import XlsxWorkbook
+from docflow.reading.workbooks.xlsx.drawings import read_drawings
+
+_SHEET_ENTRY = 156
+_PLAIN_CELLS = {8: 6, 9: 5, 10: 4, 11: 3}
+"""A formula's record begins like that of a plain text, number, logical value or error."""
+_FORMULA_RANGES = (426, 427, 428)
+"""Array formulas, shared formulas and data tables."""
+_UNUSED = b"\xff\x7f"
+_BEGIN_FORMATS, _FORMAT, _END_FORMATS = b"\xe7\x04\x04\0\0\0\0", b"\x2c", b"\xe8\x04\0"
+_CUT_SHORT = "one of its parts ends in the middle of a record"
+
+
+class XlsbWorkbook(XlsxWorkbook):
+    """An open XLSB file, with its converted copy."""
+
+    def __init__(self, source: Source) -> None:
+        self._original = Package(source)
+        main = self._original.main_part()
+        entries = list(_sheet_entries(main))
+        self._parts = {name: part for name, part, _ in entries}
+        super().__init__(convert_to_ooxml(_prepare(main), "xlsx"))
+        # LibreOffice shows the active sheet even if it is hidden.
+        hidden = {name for name, _, is_hidden in entries if is_hidden}
+        self.hidden |= {index for index, name in enumerate(self.names) if name in hidden}
+
+    def close(self) -> None:
+        self._original.archive.close()
+        super().close()
+
+    def sheet(self, index: int) -> Worksheet:
+        sheet = super().sheet(index)
+        if part := self._parts.get(self.names[index]):
+            sheet.drawings = read_drawings(part, None, zero_is_unknown=False)
+        return sheet
+
+
+def _sheet_entries(main: Part) -> Iterator[tuple[str, Part, bool]]:
+    """Yield each sheet's name and part, and whether it is hidden."""
+    for _, kind, data in _records(main.read()):
+        if kind == _SHEET_ENTRY and (size := int.from_bytes(data[8:12], "little", signed=True)) > 0:
+            strings = data[12:].decode("utf-16le", "replace")
+            if not (part := main.target(strings[:size])):
+                raise corrupt("a sheet is missing")
+            yield strings[size + 2 :], part, data[0] != 0
+
+
+def _prepare(main: Part) -> Source:
+    edits = {part.name: _without_formulas for part in main.related("worksheet")}
+    edits |= {part.name: _with_built_in_formats for part in main.related("styles")}
+    return edited_copy(main.package, edits)
+
+
+def _without_formulas(part: bytes) -> bytes:
+    edited = bytearray(part)
+    for at, kind, _ in _records(part):
+        if kind in _PLAIN_CELLS:
+            edited[at] = _PLAIN_CELLS[kind]
+        elif kind in _FORMULA_RANGES:
+            edited[at : at + 2] = _UNUSED
+    return bytes(edited)
+
+
+def _with_built_in_formats(part: bytes) -> bytes:
+    """Spell out the built-in number formats, for which LibreOffice would write American dates."""
+    entries = (struct.pack("<HI", n, len(c)) + c.encode("utf-16le") for n, c in BUILT_IN.items())
+    listed = b"".join(_FORMAT + bytes([len(entry)]) + entry for entry in entries)
+    second = next((at for at, _, _ in _records(part) if at), 0)
+    return part[:second] + _BEGIN_FORMATS + listed + _END_FORMATS + part[second:]
+
+
+def _records(part: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Yield each record's offset, kind and data."""
+    at = 0
+    while at < len(part):
+        kind, size_at = _number(part, at)
+        size, start = _number(part, size_at)
+        if start + size > len(part):
+            raise corrupt(_CUT_SHORT)
+        yield at, kind, part[start : start + size]
+        at = start + size
+
+
+def _number(part: bytes, at: int) -> tuple[int, int]:
+    """Return a number that has 7 bits in each of up to 4 bytes, and the offset after it."""
+    number = 0
+    for count, byte in enumerate(part[at : at + 4]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return number, at + count + 1
+    raise corrupt(_CUT_SHORT)
