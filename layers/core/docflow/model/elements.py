@@ -106,6 +106,8 @@ class Element:
     """The number before a list item or a heading, as written: "3. ". A bullet is no marker."""
     quote_depth: int = 0
     """How many block quotes it is inside."""
+    is_earlier_mail: bool = False
+    """Whether a reply quotes it, in which case even plain text marks it as a quote."""
 
     @property
     def text(self) -> str:

@@ -6,6 +6,8 @@ them the declared type decides if the bytes agree, then the extension, and only 
 
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +20,7 @@ from docflow.reading.source import Source, corrupt_on_error
 
 if TYPE_CHECKING:
     from magic import Magic
+    from olefile import OleFileIO
 
 COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
@@ -60,8 +63,10 @@ MAILBOX_MARK = re.compile(
 _MAILBOX = re.compile(MAILBOX_MARK.pattern + rb"[!-9;-~]+:")
 _SIGNATURES = {
     # A count of bytes, and then a message's headers.
-    "EMLX": rb"(?i)\A\d+ *\r?\n(([!-9;-~]+:|[ \t])[^\n]*\n)*?(mime-version|message-id|received):",
-    "S/MIME": rb"\A\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07",
+    "EMLX": rb"(?i)\A\d+ *\r?\n(([!-9;-~]+:|[ \t])[^\n]*\n)*?(mime-version|message-id|from):",
+    "S/MIME": rb"\A\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07"
+    # The same in Base64, as signed invoices often are.
+    rb"|\A(-----BEGIN (PKCS7|CMS)-----\s+)?MI.{2,6}(CSqGSIb3DQEH|YJKoZIhvcNAQc|BgkqhkiG9w0BB)",
     "application/x-outlook-pst": rb"\A!BDN.{4}S[MO]",
 }
 _XML_ROOT = re.compile(
@@ -219,10 +224,20 @@ def _zip_kind(path: Path) -> str:
     return next(kinds, "ZIP")
 
 
-def _ole_kind(path: Path) -> str | None:
+@contextmanager
+def open_compound_file(path: Path) -> Iterator["OleFileIO"]:
+    """Open an OLE container, and report any failure to read it as damage."""
     import olefile
 
-    with corrupt_on_error("its OLE container cannot be opened"), olefile.OleFileIO(path) as file:
+    with corrupt_on_error("its OLE container cannot be opened"), olefile.OleFileIO() as file:
+        # This check only logs, and takes quadratic time: an MSG has streams for each recipient.
+        file._check_duplicate_stream = lambda *_: None
+        file.open(path)
+        yield file
+
+
+def _ole_kind(path: Path) -> str | None:
+    with open_compound_file(path) as file:
         return next((kind for stream, kind in _OLE_STREAMS.items() if file.exists(stream)), None)
 
 

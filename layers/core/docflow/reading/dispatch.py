@@ -45,7 +45,9 @@ def read(source: Source, found: Format) -> Iterator[Item]:
         yield ReadWarning(
             "wrong-extension", f"The file is named as {named.name}, but it is {found.name}."
         )
-    if found.storage == "text" and source.is_encoding_a_guess:
+    # A card or a calendar may name its charset on any line, so their reader gives this warning.
+    is_plain = found.storage == "text" and found.name not in ("iCalendar", "vCard")
+    if is_plain and source.is_encoding_a_guess:
         advice = "If letters look wrong, save the file as UTF-8 or set the encoding option."
         yield ReadWarning("encoding-guessed", f"The text was taken for {source.encoding}. {advice}")
     with translate_errors(found.name):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from docflow.model.errors import Rejected, encrypted
-from docflow.reading.detect import COMPOUND_FILE, read_head, xml_root
+from docflow.reading.detect import COMPOUND_FILE, open_compound_file, read_head, xml_root
 from docflow.reading.source import Source, corrupt_on_error
 
 _DEFAULT_KEYS = ("VelvetSweatshop", "/01Hannes Ruescher/01")
@@ -40,9 +40,7 @@ def unwrap(source: Source) -> Source:
 
 
 def _is_encrypted(path: Path) -> bool:
-    import olefile
-
-    with corrupt_on_error("its OLE container cannot be opened"), olefile.OleFileIO(path) as file:
+    with open_compound_file(path) as file:
         return bool(file.exists("EncryptedPackage")) or any(
             file.exists(stream) and sign.match(file.openstream(stream).read(32))
             for stream, sign in _ENCRYPTION_SIGNS.items()

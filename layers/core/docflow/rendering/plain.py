@@ -7,7 +7,6 @@ from itertools import groupby
 
 from docflow.model.elements import Cell, Element, Inline, Picture, Row, Style, Table, text_of
 from docflow.model.text import sanitize_text
-from docflow.text.replies import QuotedMail
 
 _MARKUP_OR_LINE_END = re.compile("[&<>\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
@@ -23,7 +22,7 @@ def render(element: Element) -> str:
         text = table_html(content, _escape_cell_text)
     else:
         text = element.marker + _inline(content)
-    if isinstance(element, QuotedMail):
+    if element.is_earlier_mail:
         return "\n".join(("> " * element.quote_depth + line).rstrip() for line in text.split("\n"))
     return text
 

@@ -6,12 +6,11 @@ own. Outlook only writes the earlier message's headers, and all that follows the
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from docflow.model.elements import Category, Element, Item, text_of
 from docflow.text import spans
-from docflow.text.replies import QuotedMail
 
 _MAX_DEPTH = 20
 _BLOCK_TAG = re.compile(r"(?i)<(/?)(blockquote|div)\b([^<>]*)>")
@@ -60,7 +59,7 @@ def as_blockquotes(html: str) -> str:
 
 
 def mark(items: list[Item]) -> Iterator[Item]:
-    """Yield a body's items, with each quoted element as `QuotedMail`."""
+    """Yield a body's items, with each quoted element marked as earlier mail."""
     elements = [item for item in items if isinstance(item, Element)]
     starts = _quote_starts(elements)
     open_depths: list[int] = []  # A quoted message ends with the blockquote that it starts in.
@@ -134,5 +133,4 @@ def _quoted(element: Element, added_depth: int) -> Element:
     # A quoted heading starts no section, and Thunderbird quotes ordinary text as preformatted.
     if element.category in (Category.TITLE, Category.CODE_SNIPPET):
         element = replace(element, category=Category.UNCATEGORIZED_TEXT, level=None)
-    values = {field.name: getattr(element, field.name) for field in fields(element)}
-    return replace(QuotedMail(**values), quote_depth=depth)
+    return replace(element, quote_depth=depth, is_earlier_mail=True)
