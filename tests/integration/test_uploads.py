@@ -150,6 +150,12 @@ def test_the_charset_of_an_upload_sets_the_encoding(stack):
     assert stack.decode("b.txt", b"Plain.", "text/plain; charset=binary").status == "decoded"
 
 
+def test_a_byte_order_mark_overrules_the_charset_of_an_upload(stack):
+    manifest = stack.decode("a.txt", "Да".encode("utf-16"), "text/plain; charset=ISO-8859-1")
+
+    assert (stack.text(manifest.id), manifest.options.encoding) == ("Да", "utf-16")
+
+
 def test_a_title_in_any_script_arrives_through_metadata(stack):
     assert stack.decode("a.txt", b"Text.", title="=?UTF-8?B?5aCx5ZGK?=").title == "報告"
 

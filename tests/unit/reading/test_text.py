@@ -164,6 +164,7 @@ def test_broken_data_is_refused_with_its_line(name, text):
 
 def test_a_very_long_path_is_written_whole_only_once():
     key = "k" * 1000
-    first, second = read("a.json", f'{{"{key}": [{{"a": 1}}, {{"a": 2}}]}}').texts
-    assert first == f"{key}[0]\na: 1"
-    assert second == f"{key[:50]}…{key[:49]}[1]\na: 2"
+    short = f"{key[:50]}…{key[:50]}"
+    texts = read("a.json", f'{{"{key}": [{{"a": 1}}, {{"a": 2}}]}}').texts
+    assert texts == [key, f"{short}[0]\na: 1", f"{short}[1]\na: 2"]
+    assert read("a.xml", f"<{key}><a>1</a></{key}>").texts == [key, f"{short}\na: 1"]

@@ -80,6 +80,13 @@ def codec_name(label: str) -> str:
     return str(known.name if known.name.startswith("windows-125") else known.codec_info.name)
 
 
+def replace_surrogates(text: str) -> str:
+    """Join each pair of surrogates, and replace a lone one: half of an emoji."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _fits(data: bytes, charset: str) -> bool:
     try:
         data.decode(codec_name(charset))

@@ -102,11 +102,3 @@ class Source:
                 "bad-encoding",
                 f"The file is not {self.encoding} text. Set the encoding option to its encoding.",
             ) from None
-
-
-def fitting_codec(data: bytes, label: str) -> str | None:
-    """Return the codec for a charset's label, or None if there is none or the bytes do not fit."""
-    return codec_name(label) if charsets._fits(data, label) else None
-
-
-codec_name = charsets.codec_name

@@ -131,9 +131,10 @@ class Terminal:
                 self._is_concealed = code == "8" and not self._shows_concealed
 
     def _move(self, rows: int, column: int) -> None:
-        self._row = max(self._row + rows, 0)
-        self._lines += ([] for _ in range(self._row + 1 - len(self._lines)))
-        while len(self._lines) > _ROWS:
+        self._row = min(max(self._row + rows, 0), len(self._lines))
+        if self._row == len(self._lines):
+            self._lines.append([])
+        if len(self._lines) > _ROWS:
             self._scrolled.append("".join(self._lines.pop(0)))
             self._row -= 1
         self._column = max(min(column, max(len(self._lines[self._row]), _COLUMNS)), 0)

@@ -7,7 +7,8 @@ from itertools import chain, islice
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
-from docflow.reading.data.leaves import Leaf, group_leaves
+from docflow.reading.charsets import replace_surrogates
+from docflow.reading.data.leaves import Leaf, group_leaves, shorten
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source
 
@@ -15,7 +16,6 @@ _NEXT_VALUE = re.compile(r"\S")
 _LENIENT_SYNTAX = re.compile(r"/[/*]|#|```|(,\s*)?[]}]")
 """A comment, a Markdown fence, or a comma with nothing after it."""
 _AS_TEXT = ReadWarning("read-as-text", "This is not strict JSON, so it is kept as it was typed.")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # An object arrives as a tuple of pairs, an array as a list.
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str, strict=False
@@ -56,17 +56,13 @@ def _parse_documents(text: str) -> Iterator[object]:
 
 def _leaves(value: object, path: str, name: str) -> Iterator[Leaf]:
     if not isinstance(value, tuple | list) or not value:
-        yield Leaf(*map(_replace_surrogates, (path, name, _format_value(value))))
+        yield Leaf(path, replace_surrogates(name), replace_surrogates(_format_value(value)))
         return
     within = f"{path}.{name}" if path and not name.startswith("[") else path + name
+    within = yield from shorten(replace_surrogates(within))
     members = value if isinstance(value, tuple) else ((f"[{i}]", v) for i, v in enumerate(value))
     for key, member in members:
         yield from _leaves(member, within, key)
-
-
-def _replace_surrogates(text: str) -> str:
-    """Replace each lone surrogate, which a program leaves when it cuts an emoji in half."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def _format_value(value: object) -> str:

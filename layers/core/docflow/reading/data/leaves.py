@@ -1,8 +1,7 @@
 """Group the values of a tree into elements that start with their path, so each stands alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import groupby
-from os.path import commonprefix
 from typing import NamedTuple
 
 from docflow.model.elements import Category, Element
@@ -20,11 +19,17 @@ class Leaf(NamedTuple):
     text: str
 
 
+def shorten(path: str) -> Generator[Leaf, None, str]:
+    """Return the path to write above the leaves under it. If it is too long, yield it whole."""
+    if len(path) <= _MAX_PATH_CHARS:
+        return path
+    yield Leaf("", "", path)
+    return f"{path[: _MAX_PATH_CHARS // 4]}…{path[-_MAX_PATH_CHARS // 4 :]}"
+
+
 def group_leaves(leaves: Iterable[Leaf]) -> Iterator[Element]:
     """Yield an element for each run of leaves with the same path, or several for a long run."""
-    previous = ""
-    for whole_path, siblings in groupby(leaves, lambda leaf: leaf.path):
-        path, previous = _abbreviate(whole_path, previous), whole_path
+    for path, siblings in groupby(leaves, lambda leaf: leaf.path):
         lines: list[str] = []
         size = 0
         for _, name, text in siblings:
@@ -35,14 +40,6 @@ def group_leaves(leaves: Iterable[Leaf]) -> Iterator[Element]:
             lines.append(line)
             size += len(line)
         yield _element(path, lines)
-
-
-def _abbreviate(path: str, previous: str) -> str:
-    """Leave out the middle of a long start that the path shares with the one before it."""
-    if len(path) <= _MAX_PATH_CHARS:
-        return path
-    shared, kept = len(commonprefix([path, previous])), _MAX_PATH_CHARS // 4  # noqa: RUF071
-    return f"{path[:kept]}…{path[shared - kept :]}" if shared > _MAX_PATH_CHARS else path
 
 
 def _element(path: str, lines: list[str]) -> Element:
