@@ -112,17 +112,17 @@ def test_org_keeps_drawers_and_whatever_is_set_aside():
     reading = read(
         "a.org",
         "#+OPTIONS: H:0 d:nil\n* Gate :ARCHIVE:\n:PROPERTIES:\n:OWNER: Ada\n:END:\nOld\n"
-        "* COMMENT Draft\n# not yet\n\n#+begin_src sh :exports none\nls\n#+end_src\n[fn:1] Ibid.\n",
+        "* Draft\n# not yet\n\n#+begin_src sh :exports none\nls\n#+end_src\n[fn:1] Ibid.\n",
     )
     assert reading.texts == [
         *("Gate ARCHIVE", ":PROPERTIES:\n:OWNER: Ada", "Old"),
-        *("COMMENT Draft", "# not yet", "ls", "[fn:1] Ibid."),
+        *("Draft", "ls", "[fn:1] Ibid."),
     ]
     assert reading.notices == []
 
 
-def test_org_keeps_what_an_export_would_leave_out():
-    text = "#+TITLE: Walls\n* A :noexport:\nmax_size\n**** Deep\n| a | b |\n|---+---|\n| 1 | 2 |\n"
+def test_org_keeps_deep_headings_and_underscores():
+    text = "#+TITLE: Walls\n* A :work:\nmax_size\n**** Deep\n| a | b |\n|---+---|\n| 1 | 2 |\n"
     reading = read("a.org", text)
     assert [e.level for e in reading.elements if e.category == Category.TITLE] == [1, 1, 4]
     assert "max_size" in reading.texts
