@@ -19,7 +19,7 @@ from docflow.model.elements import (
     text_of,
 )
 from docflow.model.geometry import Box
-from docflow.reading.embedded import NOT_DECODED, is_decoded, read_object
+from docflow.reading.embedded import is_decoded, read_object
 from docflow.reading.office_pictures import read_picture
 from docflow.reading.ooxml.package import Part
 from docflow.text import spans
@@ -50,11 +50,6 @@ class ObjectRef:
 Block = Inline | Element | PictureRef | ObjectRef | ReadWarning
 """Bare text is a paragraph whose category the file does not give."""
 
-HIDDEN = ReadWarning("hidden-content", "Text or shapes that are marked as hidden are left out.")
-STRUCK = ReadWarning(
-    "struck-text", "Some text is struck through. It is kept, and reads as plain text."
-)
-EMBEDDED = NOT_DECODED
 MISSING = ReadWarning(
     "content-missing", "A picture, chart or file is linked or missing, and left out."
 )
