@@ -1,10 +1,14 @@
 """What DOC, RTF and OpenDocument texts keep through their conversion by LibreOffice."""
 
 import struct
+from base64 import b64encode
+from io import BytesIO
 
 import olefile
 import pytest
+from PIL import Image
 
+from docflow.reading.office.storage_writer import write_compound_file
 from tests.support.office import saved_as
 from tests.support.open_document import ODF
 from tests.support.reading import read
@@ -24,14 +28,17 @@ WHITE_STYLE = (
 )
 
 
-def fodt(body, styles="", **options):
-    return read(
-        "a.fodt",
-        f'<office:document {ODF_NAMESPACES} office:mimetype="application/vnd.oasis.opendocument'
+def flat_text(body, styles=""):
+    return (
+        f'<?xml version="1.0"?><office:document {ODF_NAMESPACES} '
+        'office:mimetype="application/vnd.oasis.opendocument'
         f'.text"><office:automatic-styles>{styles}</office:automatic-styles>'
-        f"<office:body><office:text>{body}</office:text></office:body></office:document>",
-        **options,
+        f"<office:body><office:text>{body}</office:text></office:body></office:document>"
     )
+
+
+def fodt(body, styles="", **options):
+    return read("a.fodt", flat_text(body, styles), **options)
 
 
 def rtf(body, **options):
@@ -157,3 +164,86 @@ def test_a_formula_object_is_given_once_with_its_grouping(source, typed):
     )
     frame = f'<draw:frame text:anchor-type="as-char"><draw:object>{math}</draw:object></draw:frame>'
     assert fodt(f"<text:p>{frame}</text:p>").texts == [typed]
+
+
+def test_the_last_item_of_an_rtf_keeps_its_level():
+    level = r"{\listlevel\levelnfc%d\levelstartat1{\leveltext\'02\'0%d.;}{\levelnumbers\'01;}}"
+    reading = rtf(
+        r"{\*\listtable{\list%s\listid1}}"
+        % (level % (0, 0) + level % (4, 1))
+        + r"{\*\listoverridetable{\listoverride\listid1\ls1}}"
+        r"\pard\ls1 Hens\par\pard\ls1\ilvl1 Bantams\par"
+    )
+    assert reading.texts == ["1. Hens", "a. Bantams"]
+
+
+def sized(data):
+    return struct.pack("<I", len(data)) + data
+
+
+def png():
+    Image.new("RGB", (40, 20)).save(file := BytesIO(), "PNG")
+    return file.getvalue()
+
+
+PACKAGE = sized(b"\2\0a.txt\0a.txt\0\0\0\3\0" + sized(b"a.txt\0") + sized(b"Inner words"))
+PICTURE = r"{\pict\pngblip\picw40\pich20\picwgoal600\pichgoal300%s " + png().hex() + "}"
+RTF_OBJECT = (
+    r"{\object\objemb{\*\objclass Package}{\*\objdata "
+    + (struct.pack("<II", 0x501, 2) + sized(b"Package\0") + bytes(8) + PACKAGE).hex()
+    + r"}{\result"
+    + PICTURE % ""
+    + "}}"
+)
+
+
+def test_an_object_in_an_rtf_table_is_read_in_its_cell():
+    reading = rtf(rf"\trowd\cellx3000\pard\intbl {RTF_OBJECT}\cell\row")
+    assert reading.rows == [["[Embedded file: a.txt] Inner words [End of embedded file]"]]
+    assert (len(reading.pictures), reading.notices) == (1, [])
+
+
+def test_a_hidden_or_deleted_object_in_rtf_is_left_out_with_its_picture():
+    reading = rtf(rf"\pard Rent{{\v {RTF_OBJECT}}}{{\deleted {RTF_OBJECT}}}\par")
+    assert (reading.texts, reading.pictures, codes(reading)) == (["Rent"], [], {"hidden-content"})
+
+
+def test_each_use_of_a_picture_in_rtf_has_its_own_cropping():
+    floating = (
+        r"{\shp{\*\shpinst\shpright900\shpbottom900{\sp{\sn shapeType}{\sv 75}}"
+        r"{\sp{\sn cropFromLeft}{\sv 32768}}{\sp{\sn pib}{\sv %s}}}}"
+    )
+    whole, cropped = PICTURE % "", PICTURE % r"\piccropl150\piccropb150"
+    reading = rtf(rf"\pard{cropped}{whole}\par{floating % whole}\par")
+    sizes = [(each.width, each.height) for each in reading.pictures]
+    assert sizes == [(30, 10), (40, 20), (20, 20)]
+
+
+def frame(content):
+    return f'<text:p>Rent<draw:frame text:anchor-type="as-char">{content}</draw:frame></text:p>'
+
+
+@pytest.mark.parametrize("name", ["plugin", "object"])
+def test_a_sound_or_a_linked_object_in_an_odt_is_warned_of(name):
+    reading = fodt(frame(f'<draw:{name} xmlns:x="http://www.w3.org/1999/xlink" x:href="../a"/>'))
+    assert (reading.texts, codes(reading)) == (["Rent"], {"embedded-object"})
+
+
+def test_a_workbook_inside_a_flat_file_is_read():
+    cell = "<table:table-cell><text:p>Rye</text:p></table:table-cell>"
+    row = f"<table:table-row>{cell}</table:table-row>"
+    inner = (
+        '<office:document office:mimetype="application/vnd.oasis.opendocument.spreadsheet">'
+        f"<office:meta/><office:body><office:spreadsheet><table:table>{row}</table:table>"
+        "</office:spreadsheet></office:body></office:document>"
+    )
+    assert "Rye" in fodt(frame(f"<draw:object>{inner}</draw:object>")).text
+
+
+def test_an_object_that_a_doc_loses_in_conversion_is_warned_of(tmp_path):
+    stored = b64encode(write_compound_file({"\x01Ole10Native": PACKAGE})).decode()
+    data = f"<office:binary-data>{stored}</office:binary-data>"
+    content = f"<draw:object-ole>{data}</draw:object-ole>"
+    (path := tmp_path / "a.fodt").write_text(flat_text(frame(content)))
+    assert "Inner words" in read(path).text
+    assert "embedded-object" in codes(read(saved_as(path, "doc")))

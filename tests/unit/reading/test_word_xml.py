@@ -71,6 +71,10 @@ def test_merged_cells_are_read_inside_a_schema_of_the_user():
     assert '<th rowspan="2">A</th><th>B</th></tr><tr><th>C</th>' in word_xml(body).text
 
 
+def test_a_link_that_libreoffice_saved_keeps_its_text():
+    assert word_xml(p(f"<w:hlink><w:r>{r('The rules')}</w:r></w:hlink>")).texts == ["The rules"]
+
+
 def test_stored_pictures_are_kept_and_a_linked_one_is_not_opened(tmp_path):
     Image.new("RGB", (3, 2)).save(path := tmp_path / "a.png")
     png = path.read_bytes()

@@ -11,11 +11,11 @@ _BAD_STREAM = "one of its streams is missing or cannot be read"
 
 
 class CompoundFile:
-    """A compound file that is open for editing. Damage raises `corrupt`."""
+    """A compound file that is open, by default for editing. Damage raises `corrupt`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_writable: bool = True) -> None:
         with corrupt_on_error("its directory cannot be read"):
-            self._storage = olefile.OleFileIO(path, write_mode=True)
+            self._storage = olefile.OleFileIO(path, write_mode=is_writable)
 
     def __enter__(self) -> Self:
         return self

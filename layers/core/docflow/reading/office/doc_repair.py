@@ -23,7 +23,7 @@ _PLAIN_FIELD = b"\x13\x14\x15"
 _RECALCULATED = {3, 12, *range(14, 26), 29, 30, 31, 32, 85}
 _DRAWN = {49, 52, 53, 54}
 """EQ and the AUTONUM fields, which store no result."""
-_FORMULA = 34
+_FORMULA, _EMBED = 34, 58
 _LIST_BYTES, _HAS_ONE_LEVEL = 28, 26
 _LEVEL = struct.Struct("<iB19xBB2x")
 """A list level's start, its format, and the sizes of the two sets of properties that follow."""
@@ -31,19 +31,42 @@ _LEVEL = struct.Struct("<iB19xBB2x")
 
 def repair(storage: CompoundFile) -> None:
     """Edit the file in place. One that is older than Word 97 is left as it is."""
-    main = bytearray(storage.read("WordDocument"))
-    if not main.startswith(_WORD_97):
+    if not (streams := _read_streams(storage)):
         return
-    if len(main) < _MIN_HEADER_BYTES:
-        raise corrupt("it ends in the middle")
-    name = "1Table" if int.from_bytes(main[10:12], "little") & _USES_SECOND_TABLE else "0Table"
-    table = bytearray(storage.read(name))
+    main, name, table = streams
     for entry in _FIELD_LISTS:
-        _freeze_fields(_get_list(entry, main, table))
+        _freeze_fields(_field_marks(entry, main, table))
     _close_last_table(main, table)
     _mark_number_formats(main, table)
     storage.write("WordDocument", bytes(main))
     storage.write(name, bytes(table))
+
+
+def count_objects(storage: CompoundFile) -> int:
+    """Count the EMBED fields. The file may also store objects that were deleted long ago."""
+    if not (streams := _read_streams(storage)):
+        return 0
+    main, _, table = streams
+    marks = b"".join(_field_marks(entry, main, table) for entry in _FIELD_LISTS)
+    pairs = zip(marks[::2], marks[1::2], strict=False)
+    return sum((mark & 0x1F, kind) == (_PLAIN_FIELD[0], _EMBED) for mark, kind in pairs)
+
+
+def _read_streams(storage: CompoundFile) -> tuple[bytearray, str, bytearray] | None:
+    """Return the main stream, and the table stream's name and bytes, from Word 97 on."""
+    main = bytearray(storage.read("WordDocument"))
+    if not main.startswith(_WORD_97):
+        return None
+    if len(main) < _MIN_HEADER_BYTES:
+        raise corrupt("it ends in the middle")
+    name = "1Table" if int.from_bytes(main[10:12], "little") & _USES_SECOND_TABLE else "0Table"
+    return main, name, bytearray(storage.read(name))
+
+
+def _field_marks(entry: int, main: bytearray, table: bytearray) -> memoryview:
+    """Return two bytes for each start, separator and end of a story's fields."""
+    listing = _get_list(entry, main, table)
+    return listing[4 + (len(listing) - 4) // 6 * 4 :]
 
 
 def _get_list(entry: int, main: bytearray, table: bytearray) -> memoryview:
@@ -84,13 +107,12 @@ def _mark_number_formats(main: bytearray, table: bytearray) -> None:
         place += 2 + 2 * int.from_bytes(table[place : place + 2], "little")  # The label.
 
 
-def _freeze_fields(listing: memoryview) -> None:
+def _freeze_fields(marks: memoryview) -> None:
     """Mark as a formula each field that LibreOffice would recalculate, so that its result is kept.
 
     It would otherwise write today's date, its own copy's name, or `Reference source not found`.
     It also keeps the code of a formula, which the reader needs for an equation or a number.
     """
-    marks = listing[4 + (len(listing) - 4) // 6 * 4 :]
     kinds = bytes(mark & 0x1F for mark in marks[::2])
     for place in range(len(marks) // 2):
         kind = marks[2 * place + 1] if kinds[place] == _PLAIN_FIELD[0] else None

@@ -98,8 +98,8 @@ def _write_safe_copy(
             check_package(package)
             strip_links.copy_package(package, copy, repairs)
     elif start.startswith(b"{\\rtf"):
-        rtf_repair.group_end(data := path.read_bytes(), 0)  # It rejects a file that is cut short.
-        copy.write_bytes(strip_links.strip_rtf(rtf_repair.repair(data, source.keeps_hidden)))
+        repaired = rtf_repair.repair(path.read_bytes(), source.keeps_hidden)
+        copy.write_bytes(strip_links.strip_rtf(repaired))
     elif start.startswith(olefile.MAGIC):
         with CompoundFile(shutil.copyfile(path, copy)) as storage:
             _check_compound_file(storage, extension)

@@ -1,42 +1,51 @@
-"""Find what a DOC, ODT or RTF file has that its conversion to DOCX may lose."""
+"""Find what a DOC, ODT or RTF file has that its conversion to DOCX loses."""
 
 import re
-from typing import NamedTuple
 
+import olefile
+
+from docflow.reading.office import doc_repair
+from docflow.reading.office.compound_file import CompoundFile
 from docflow.reading.office.odf_repair import DRAW, STYLE
 from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import Node
-from docflow.reading.ooxml.package import Package
+from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source
 
 _BACKGROUND = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}background-color"
 _PAPER = ("transparent", "#ffffff")
 _OF_SHAPES = STYLE + "graphic-properties"
+_KEPT_OBJECT = re.compile(rb"<(?:o:OLEObject|m:oMath|c:chart)[ >]")
 _ODF_PARTS = ("content.xml", "styles.xml")
 # The first colour in the table is left out, since many writers name it as a matter of course.
 _RTF_SHADING = re.compile(rb"\\(?:(?:shading|chshdng|trshdng)[1-9]|(?:cb|trcbpat)(?![01]\b)\d)")
 
 
-class Losses(NamedTuple):
-    """What to allow for in reading a converted file."""
+def has_lost_objects(source: Source, converted: Source) -> bool:
+    """Whether a DOC file has more embedded objects than became objects, charts or formulas."""
+    with source.path.open("rb") as file:
+        if file.read(len(olefile.MAGIC)) != olefile.MAGIC:
+            return False
+    with CompoundFile(source.path, is_writable=False) as storage:
+        count = doc_repair.count_objects(storage)
+    with Package(converted) as package:
+        names = (name for name in package.archive.namelist() if count and name.endswith(".xml"))
+        return count > sum(len(_KEPT_OBJECT.findall(Part(package, name).read())) for name in names)
 
-    has_lost_backgrounds: bool = False
-    """Whether text may lie on a colour or a picture that the DOCX file does not have."""
 
-
-def find_losses(source: Source) -> Losses:
-    """Examine a file that has been converted."""
+def has_lost_backgrounds(source: Source) -> bool:
+    """Whether text may lie on a colour or a picture that the converted file does not have."""
     data = source.path.read_bytes()
     if data.startswith(b"{\\rtf"):
-        return Losses(bool(_RTF_SHADING.search(data)))
-    if data.startswith(b"\xd0\xcf"):
-        return Losses()
+        return bool(_RTF_SHADING.search(data))
+    if data.startswith(olefile.MAGIC):
+        return False
     parts = [data]
     if data.startswith(b"PK"):
         with Package(source) as package:
             parts = [part.read() for part in filter(None, map(package.get, _ODF_PARTS))]
     roots = [parse_xml(part) for part in parts if part]
-    return Losses(any(map(_has_lost_background, roots)))
+    return any(map(_has_lost_background, roots))
 
 
 def _has_lost_background(root: Node) -> bool:

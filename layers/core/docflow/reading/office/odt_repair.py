@@ -1,5 +1,6 @@
 """Repair the XML of an OpenDocument text where DOCX has no way to say what it hides or numbers."""
 
+from base64 import b64encode
 from itertools import islice
 
 from lxml import etree
@@ -7,6 +8,8 @@ from lxml import etree
 from docflow.reading.office import odf_repair
 from docflow.reading.office.list_formats import marked_start
 from docflow.reading.office.odf_repair import DRAW, OFFICE, STYLE, TABLE, TEXT
+from docflow.reading.office.storage_writer import write_compound_file
+from docflow.reading.office.strip_links import is_external
 from docflow.reading.ooxml.nodes import Node
 
 _PARAGRAPHS = (TEXT + "p", TEXT + "h")
@@ -34,7 +37,20 @@ def repair(root: Node, keeps_hidden: bool) -> None:
         if start.isdecimal() and not repeats_letters:
             marked = marked_start(int(start), level.get(STYLE + "num-format", ""))
             level.set(TEXT + "start-value", str(marked))
+    _repair_objects(root)
     odf_repair.repair(root)
+
+
+def _repair_objects(root: Node) -> None:
+    for inner in root.iterfind(f".//{DRAW}object/{OFFICE}document"):
+        # LibreOffice cannot open a flat file that it saved with an object's metadata.
+        etree.strip_elements(inner, OFFICE + "meta")
+    # It would drop these, or write a malformed file. An empty object is kept, and warned of.
+    linked = (each for each in root.iter(DRAW + "object", DRAW + "object-ole") if is_external(each))
+    for media in [*linked, *root.iter(DRAW + "plugin", DRAW + "applet", DRAW + "floating-frame")]:
+        media.clear()
+        media.tag = DRAW + "object-ole"
+        etree.SubElement(media, OFFICE + "binary-data").text = b64encode(write_compound_file({}))
 
 
 def _hidden_blocks(root: Node) -> list[Node]:

@@ -29,16 +29,21 @@ _SHAPE_CONTENT = re.compile(rb"\\(?:shptxt|pict)(?![a-z])")
 _FIELD_CODE = re.compile(rb"\{\\\*\\fldinst(?:[\s{]|\\[a-z]++-?\d*+)*+(?i:EQ)[ \\}]")
 _SCRIPT = re.compile(rb"\\(super|sub)(?![a-z])((?:\s*\\[a-z]++-?\d*+)*+)\s?([^\\{}(),;]+)(?=\})")
 
+Change = Callable[[bytes, bool], bytes]
+"""Takes a group and whether it is in a table, and returns what is to replace it."""
+
 
 def repair(data: bytes, keeps_hidden: bool) -> bytes:
-    """Return the file with its endnotes, list formats, equations and hidden shapes repaired."""
+    """Return the repaired file, or raise `corrupt` if it is cut short."""
+    # LibreOffice takes the last paragraph out of its list level, so an empty one is put after it.
+    data = data[: group_end(data, 0) - 1] + rb"{\v\par}\pard\plain\par}"
     # LibreOffice saves an endnote's mark after a space, and then takes the space for the mark.
     data = data.replace(rb"\super  \chftn", rb"\super \chftn")
     data = _LIST_LEVEL.sub(_mark_number_format, data)
-    data = _replace_groups(_FIELD_CODE, _write_scripts_as_code, data)
+    data = replace_groups(_FIELD_CODE, _write_scripts_as_code, data)
     if not keeps_hidden and _HIDDEN_FLAG.search(data):
-        data = _replace_groups(_SHAPE, _hide_shape, data)
-    return _write_cell_equations_as_text(data)
+        data = replace_groups(_SHAPE, _hide_shape, data)
+    return replace_groups(_EQUATION, _write_cell_equation_as_text, data)
 
 
 def group_end(data: bytes, start: int) -> int:
@@ -52,13 +57,14 @@ def group_end(data: bytes, start: int) -> int:
     raise corrupt("it ends in the middle")
 
 
-def _replace_groups(
-    opening: re.Pattern[bytes], change: Callable[[bytes], bytes], data: bytes
-) -> bytes:
-    pieces, at = [], 0
+def replace_groups(opening: re.Pattern[bytes], change: Change, data: bytes) -> bytes:
+    """Return the file with a change made to each outermost group that opens in this way."""
+    pieces, at, is_in_table = [], 0, False
     while found := opening.search(data, at):
-        end = group_end(data, found.start())
-        pieces += [data[at : found.start()], change(data[found.start() : end])]
+        before, end = data[at : found.start()], group_end(data, found.start())
+        _, reset, properties = before.rpartition(rb"\pard")
+        is_in_table = rb"\intbl" in properties or (is_in_table and not reset)
+        pieces += [before, change(data[found.start() : end], is_in_table)]
         at = end
     return b"".join([*pieces, data[at:]])
 
@@ -72,13 +78,13 @@ def _mark_number_format(level: re.Match[bytes]) -> bytes:
     )
 
 
-def _write_scripts_as_code(code: bytes) -> bytes:
+def _write_scripts_as_code(code: bytes, _: bool) -> bytes:
     """Say in an EQ field's code what is raised or lowered, since the code loses its formatting."""
     switches = {b"super": b"up", b"sub": b"do"}
     return _SCRIPT.sub(lambda s: rb"\nosupersub \\s\\%s(%s)" % (switches[s[1]], s[3]), code)
 
 
-def _hide_shape(shape: bytes) -> bytes:
+def _hide_shape(shape: bytes, _: bool) -> bytes:
     """Replace a hidden shape, which LibreOffice would show, by a hidden word to warn of."""
     content = _SHAPE_CONTENT.search(shape)
     inner = _SHAPE.search(shape, 1)
@@ -86,26 +92,18 @@ def _hide_shape(shape: bytes) -> bytes:
     return rb"{\v hidden}" if _HIDDEN_FLAG.search(shape, 0, end) else shape
 
 
-def _write_cell_equations_as_text(data: bytes) -> bytes:
-    """Replace equations in tables by text, since LibreOffice moves them to the row's start."""
-    pieces, at = [], 0
-    while found := _EQUATION.search(data, at):
-        start = found.start()
-        if b"\\intbl" in data[data.rfind(b"\\pard", 0, start) : start]:
-            equation, end = _parse_equation(data, start)
-            units = struct.iter_unpack("<h", equation_text(equation).encode("utf-16-le"))
-            pieces += [data[at:start], rb"{\uc1", *(rb"\u%d?" % unit for (unit,) in units), b"}"]
-        else:
-            end = found.end()
-            pieces.append(data[at:end])
-        at = end
-    return b"".join([*pieces, data[at:]])
+def _write_cell_equation_as_text(equation: bytes, is_in_table: bool) -> bytes:
+    """Replace an equation in a table by text, since LibreOffice moves it to the row's start."""
+    if not is_in_table:
+        return equation
+    units = struct.iter_unpack("<h", equation_text(_parse_equation(equation)).encode("utf-16-le"))
+    return rb"{\uc1%s}" % b"".join(rb"\u%d?" % unit for (unit,) in units)
 
 
-def _parse_equation(data: bytes, start: int) -> tuple[etree._Element, int]:
-    """Return an equation as XML, and where it ends. Its groups have the names of OMML elements."""
+def _parse_equation(data: bytes) -> etree._Element:
+    """Return an equation as XML. Its groups have the names of OMML elements."""
     nodes = [root := etree.Element("e")]
-    for token in _TOKEN.finditer(data, start):
+    for token in _TOKEN.finditer(data):
         if token["tag"]:
             nodes.append(etree.SubElement(nodes[-1], token["tag"].decode()))
         elif token["brace"] == b"{":
@@ -113,12 +111,12 @@ def _parse_equation(data: bytes, start: int) -> tuple[etree._Element, int]:
         elif token["brace"]:
             nodes.pop()
             if len(nodes) == 1:
-                return root, token.end()
+                break
         elif nodes[-1].tag == "r":
             etree.SubElement(nodes[-1], "t").text = _NOT_IN_XML.sub("", _token_text(token))
         elif value := _NOT_IN_XML.sub("", _token_text(token)).strip():
             nodes[-1].set("val", value)
-    raise corrupt("it ends in the middle")
+    return root
 
 
 def _token_text(token: re.Match[bytes]) -> str:

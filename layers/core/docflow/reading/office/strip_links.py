@@ -125,6 +125,11 @@ def _shape_slices(workbook: bytes) -> Iterator[slice]:
             yield slice(place - size, place)
 
 
+def is_external(element: etree._Element) -> bool:
+    """Whether an OpenDocument element links to something outside its package."""
+    return not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, ""))
+
+
 def parse_xml(xml: bytes) -> etree._Element:
     """Parse an OpenDocument or Excel 2003 XML file, or raise `corrupt`."""
     # LibreOffice repeats the ids of lists, which a parser that collects them refuses.
@@ -143,7 +148,7 @@ def strip_xml(xml: bytes, repair: Repair | None) -> bytes:
     if repair:
         repair(root)
     for element in root.iter(etree.Element):
-        if not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, "")):
+        if is_external(element):
             element.set(_HREF, "")
         if element.get("TargetMode", "Internal") != "Internal":
             element.set("Target", _DEAD_TARGET)

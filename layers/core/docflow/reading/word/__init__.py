@@ -7,27 +7,31 @@ without LibreOffice, but it silently drops their headers and footers.
 from collections.abc import Iterator
 
 from docflow.model.elements import Item
+from docflow.reading.embedded import NOT_DECODED
 from docflow.reading.ooxml.blocks import to_items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
+from docflow.reading.word.conversion import Conversion
 from docflow.reading.word.document import WordDocument
 
 
-def read(source: Source) -> Iterator[Item]:
+def read(source: Source, conversion: Conversion | None = None) -> Iterator[Item]:
     """Read a DOCX file."""
     with Package(source) as package:
-        yield from to_items(WordDocument(package.main_part(), source, None).blocks())
+        yield from to_items(WordDocument(package.main_part(), source, conversion).blocks())
 
 
 def read_converted(source: Source) -> Iterator[Item]:
     """Read a DOC, ODT, FODT or RTF file."""
     from docflow.reading.office.libreoffice import convert_to_ooxml
-    from docflow.reading.office.losses import find_losses
+    from docflow.reading.office.losses import has_lost_backgrounds, has_lost_objects
+    from docflow.reading.word.rtf_objects import take_out
 
-    with Package(converted := convert_to_ooxml(source, "docx")) as package:
-        yield from to_items(
-            WordDocument(package.main_part(), converted, find_losses(source)).blocks()
-        )
+    source, taken_out = take_out(source)
+    converted = convert_to_ooxml(source, "docx")
+    yield from read(converted, Conversion(source, has_lost_backgrounds(source), taken_out))
+    if has_lost_objects(source, converted):
+        yield NOT_DECODED
 
 
 def read_word_xml(source: Source) -> Iterator[Item]:

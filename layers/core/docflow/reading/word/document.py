@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from docflow.model.elements import Category, Element, Page, ReadWarning
 from docflow.model.errors import Rejected
@@ -30,6 +29,7 @@ from docflow.reading.ooxml.nodes import (
 from docflow.reading.ooxml.package import Part
 from docflow.reading.source import Source
 from docflow.reading.word.colours import Palette
+from docflow.reading.word.conversion import Conversion
 from docflow.reading.word.fields import DataBindings
 from docflow.reading.word.numbering import ListCounter, ListDefinitions
 from docflow.reading.word.page import PageBackground
@@ -38,9 +38,6 @@ from docflow.reading.word.styles import WordStyles
 from docflow.text import spans
 from docflow.text.numerals import numeral
 
-if TYPE_CHECKING:
-    from docflow.reading.office.losses import Losses
-
 _SECTION = W + "sectPr"
 _DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
@@ -48,15 +45,15 @@ _DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 class WordDocument:
     """An open DOCX file."""
 
-    def __init__(self, main: Part, source: Source, losses: "Losses | None") -> None:
-        is_converted = losses is not None
+    def __init__(self, main: Part, source: Source, conversion: Conversion | None = None) -> None:
+        is_converted = conversion is not None
         self._main = main
         self._source = source
         self._lists = ListCounter(ListDefinitions(main.first("numbering"), is_converted))
         self._notes = Notes(
             main, lambda part, note: Story(self._context, part, self._lists).read(note)
         )
-        palette = Palette(main, is_complete=not (losses and losses.has_lost_backgrounds))
+        palette = Palette(main, is_complete=not (conversion and conversion.has_lost_backgrounds))
         self._context = StoryContext(
             WordStyles(main.first("styles"), palette, is_converted),
             palette,
@@ -64,7 +61,7 @@ class WordDocument:
             DataBindings(main),
             self._notes.cite,
             self._read_merged_file,
-            is_converted,
+            conversion,
         )
         self._settings = part.root if (part := main.first("settings")) else None
         self._margins: dict[tuple[Category, str], Part | None] = {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from docflow.reading.ooxml.blocks import Block
-from docflow.reading.ooxml.drawingml import body_text
+from docflow.reading.ooxml.drawingml import styled_text
 from docflow.reading.ooxml.graphics import GRAPHIC_TAGS, read_graphic
 from docflow.reading.ooxml.nodes import Node, attribute, is_on, local_name, select_alternative
 from docflow.reading.ooxml.package import Part
@@ -29,7 +29,7 @@ def read_drawing(node: Node, part: Part, read_text_box: TextBoxReader) -> Iterat
     elif name in GRAPHIC_TAGS:
         yield from read_graphic(node, part)
     elif name in ("textpath", "txBody"):  # WordArt and watermarks; shapes from a slide
-        if text := node.get("string", "").strip() or body_text(node):
+        if text := node.get("string", "").strip() or styled_text(node):
             yield text
     else:
         for child in select_alternative(node) if name == "AlternateContent" else node:

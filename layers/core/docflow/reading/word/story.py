@@ -25,6 +25,7 @@ from docflow.reading.ooxml.nodes import (
 from docflow.reading.ooxml.package import Part
 from docflow.reading.word.appearance import Appearance
 from docflow.reading.word.colours import Palette
+from docflow.reading.word.conversion import Conversion
 from docflow.reading.word.drawings import read_drawing
 from docflow.reading.word.equations import read_equation
 from docflow.reading.word.fields import DataBindings, FieldStack, NumberField
@@ -65,8 +66,7 @@ class StoryContext:
     cite_note: Callable[[Node], str]
     """Takes a reference to a note or a comment, and returns the mark to show for it."""
     read_merged_file: Callable[[Part | None], Iterable[Block]]
-    is_converted: bool
-    """Whether LibreOffice wrote the file."""
+    conversion: Conversion | None
 
 
 class Story:
@@ -75,6 +75,7 @@ class Story:
     def __init__(self, context: StoryContext, part: Part, lists: ListCounter) -> None:
         self._context = context
         self._keeps_hidden = part.package.source.keeps_hidden
+        self._is_converted = context.conversion is not None
         self._part = part
         self._fields = FieldStack(self._count_field)
         self._lists = lists
@@ -140,13 +141,15 @@ class Story:
         self._read_inline(node[:])
         paragraph = self._here.paragraph
         is_mark_deleted = self._mark is not None and any(c.tag in _DELETIONS for c in self._mark[:])
-        is_deleted = (is_mark_deleted or self._context.is_converted) and is_all_deleted(node)
+        is_deleted = (is_mark_deleted or self._is_converted) and is_all_deleted(node)
         if is_deleted and all(style for _, _, style in self._open.runs):
             paragraph.pop("numId", None)  # Even when it is kept, it takes no number from the rest.
         elif is_mark_deleted or paragraph.get("dropCap", "none") != "none":
             return []
         if "numId" in paragraph and not self._fields.in_code and find(properties, "sectPr") is None:
             self._count_item()
+            # A conversion may hide an item's text and forget its mark.
+            self._open.is_mark_hidden |= self._is_converted and HIDDEN in self._open.floating
         return self._end_paragraph()
 
     def _end_paragraph(self) -> list[Block]:
@@ -204,6 +207,8 @@ class Story:
             with self._inside(is_deleted=True):
                 self._read_inline(node)
         else:
+            if conversion := self._context.conversion:
+                conversion.restore("".join(node.itertext()), self._open.floating, DELETED)
             self._open.floating += warn_if_filled(node, DELETED)
 
     def _read_run(self, run: Node) -> None:
@@ -221,7 +226,7 @@ class Story:
     def _read_run_child(self, node: Node, name: str, look: RunFormat) -> None:
         match name:
             case "t" | "delText":
-                self._write(map_symbol_font(node.text or "", look.font), look)
+                self._read_text(node.text or "", look)
             case _ if name in _CHARACTERS:
                 self._write(_CHARACTERS[name], look._replace(shift=0) if look.shift else look)
             case "fldChar":
@@ -239,6 +244,12 @@ class Story:
             case _ if not self._fields.in_code and name != "lastRenderedPageBreak":
                 self._read_object(node, name, look)
 
+    def _read_text(self, text: str, look: RunFormat) -> None:
+        if conversion := self._context.conversion:
+            is_left_out = look.is_hidden and not self._keeps_hidden
+            text = conversion.restore(text, self._open.floating, HIDDEN if is_left_out else None)
+        self._write(map_symbol_font(text, look.font), look)
+
     def _read_object(self, node: Node, name: str, look: RunFormat) -> None:
         """Read what a run holds besides characters: a note, a phonetic guide or a drawing."""
         match name:
@@ -248,6 +259,8 @@ class Story:
                 self._open.floating += warn_if_filled(node, HIDDEN)
             case _ if name in _REFERENCES:
                 self._write(self._context.cite_note(node), look._replace(shift=0))
+            case "r":  # LibreOffice saves a link in Word 2003 XML as a run inside a run.
+                self._read_run(node)
             case "ruby":
                 self._read_inline(node.iterfind(W + "rubyBase"))
                 guide = "".join(t.text or "" for t in node.iterfind(f"{W}rt//{W}t"))
