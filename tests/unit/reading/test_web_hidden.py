@@ -1,4 +1,8 @@
+from base64 import b64encode
+from io import BytesIO
+
 import pytest
+from PIL import Image
 
 from docflow.reading.web import read_html
 from tests.support.reading import Reading, read
@@ -40,6 +44,10 @@ HIDING_STYLES = [
     "position: absolute; left: -9999px",
     "position: fixed; top: -100em",
     "position: absolute; right: 10000px",
+    "position: relative; left: -2000px",
+    "position: absolute; left: -200%",
+    "font-size: .05rem",
+    "opacity: 0; transition: color 1s",
     "margin: 0 0 0 -9999px",
     "transform: translateX(-9999px)",
     "text-indent: -9999px",
@@ -82,6 +90,9 @@ def test_hidden_text_is_left_out_with_a_warning_unless_it_is_kept(template, styl
         "<style>.closed {display:none}</style>Pay <p class=closed>never",
         "Pay <p class=x hidden>never</p><script>b.classList.toggle('x')</script>",
         "<div class=accordion-body>Pay <p hidden>never</p></div>",
+        "<div class=accordion><p>Pay</p><p><i onclick=go()></i></div><p hidden>never",
+        "Pay <p class=a hidden>never</p><script>$('.a b').show(); $('p').hide()</script>",
+        "<link rel=stylesheet href=site.css>Pay <b class=sr-only>never</b>",
         "Pay <div class=table-note hidden>never</div>",
         "Pay <span style='position:absolute;clip:rect(0,0,0,0)'>never</span>",
         "Pay <div role=tabpanel><p style='color:white'>never</div>",
@@ -98,6 +109,10 @@ def test_what_nothing_opens_stays_hidden(body):
         "<div style='font-size:0'> <b style='font-size:1rem'>Pay</b> </div>",
         "<p style='font-size:1px'><b style='font-size:16em'>Pay</b>",
         "<style>[hidden].a {display:block}</style><p class=a hidden>Pay",
+        "<style>html {font-size:100px}</style><p style='font-size:.1rem'>Pay",
+        "<p style='font-size:1px;transform:scale(12)'>Pay",
+        "<p style='width:9000px;transform:translate3d(-6000px,0,0)'>Pay",
+        "<p style='margin-top:-9em;color:white'>Pay",
         "<p style='height:0'>Pay",
         "<span style='height:0;overflow:hidden'>Pay</span>",
         "<p style='height:0;padding-bottom:56%;overflow:hidden'>Pay",
@@ -139,6 +154,10 @@ OPENED_BY_SCRIPT = [
     "<p class=b hidden>more</p><script>document.getElementsByClassName('b')</script>",
     "<h3><button aria-expanded=false></button></h3><p style='max-height:0;overflow:hidden'>more",
     "<i class=q></i><p hidden>more</p><script>$('.q').click(e => $(e.target).next())</script>",
+    "<dl><dt></dt><dd hidden>more</dl><script>$('dt').click(e => $(e.target).next())</script>",
+    "<div id=a><p hidden>more</div><script>document.querySelectorAll('#a p')</script>",
+    "<i onclick=\"this.nextElementSibling.style.display='block'\"></i><p hidden>more",
+    "<button data-pane=b></button><hr><p id=b hidden>more",
     "<p class=mySlides hidden>more",
     "<p class=tabcontent hidden>more",
     "<div hidden><div role=dialog>more</div></div>",
@@ -187,6 +206,19 @@ def test_a_button_that_outlook_draws_itself_stays_in_a_mail():
 def test_text_for_screen_readers_is_given_once_and_a_label_is_no_cause_for_a_warning(body, text):
     sheet = "<style>.sr {position:absolute; clip:rect(0,0,0,0)}</style>"
     assert outcome(page(sheet + body)) == (text, [])
+
+
+def test_a_hidden_picture_is_left_out_with_a_warning():
+    Image.new("RGB", (4, 3)).save(file := BytesIO(), "PNG")
+    body = f"Pay<img hidden src='data:image/png;base64,{b64encode(file.getvalue()).decode()}'>"
+    assert (page(body).pictures, outcome(page(body))) == ([], ("Pay", ["hidden-text"]))
+    assert len(page(body, hidden="keep").pictures) == 1
+
+
+def test_html_in_markdown_follows_the_same_rule():
+    text = "Pay <span style='color: white'>never</span>"
+    assert outcome(read("a.md", text)) == ("Pay", ["hidden-text"])
+    assert outcome(read("a.md", text, hidden="keep")) == ("Pay never", [])
 
 
 def test_hidden_letters_do_not_split_a_word():

@@ -16,7 +16,7 @@ def page(body, **options):
         ("<dt>Keys<dd>Gate<dd>Shed", ["Keys: Gate; Shed"]),
         ("<dt>Pets<dd><dt>Beds<dd>3", ["Pets", "Beds: 3"]),
         ("<dt>Pets?<dd><s>No</s>", ["Pets? — ~~No~~"]),
-        ("<dt>Run<dd><pre>go</pre>", ["Run", "go"]),
+        ("<dt>Run<dd><pre>go</pre>", ["Run:", "go"]),
         ("<dt>Beds</dt></dl><dl><dd>Indented", ["Beds", "Indented"]),
     ],
 )
@@ -96,6 +96,18 @@ MATH = "<math><msup><mi>x</mi><mn>2</mn></msup></math>"
             """<span><span style=display:none><math alttext='{\\displaystyle x^{2}}'></math></span>
             <img src=a.svg aria-hidden=true alt='{\\displaystyle x^{2}}'></span>""",
             "x^{2}",
+        ),
+        (f"<b aria-hidden=true>x2</b><b style=display:none>{MATH}</b>", "x²"),
+        (
+            """<mjx-container><mjx-math><mjx-msubsup><mjx-mi><mjx-c class=mjx-c1D465></mjx-c>
+            </mjx-mi><mjx-script><mjx-mn><mjx-c class=mjx-c32></mjx-c></mjx-mn><mjx-mn><mjx-c
+            class=mjx-c31></mjx-c></mjx-mn></mjx-script></mjx-msubsup></mjx-container>""",
+            "x₁²",
+        ),
+        (
+            """<span class=katex><span class=katex-html><span class=mfrac><span class=vlist-t>
+            <span class=vlist><b>2</b><b></b><b>a+b</b></span></span></span></span></span>""",
+            "(a+b)/(2)",
         ),
         (
             """<math><semantics><mi>x</mi>

@@ -16,6 +16,8 @@ def page(sheet, body):
         ("[data-was] {ON}", True),
         ("[data-was=YES i]:lang(en) {ON}", True),
         ("p:has(> i) .md\\:old {ON}", True),
+        ("b::after {content: ''; position: absolute; top: 50%; width: 100%; height: 2px}", True),
+        ("b::after {content: ''; position: absolute; top: 50%; width: 100%; height: 50%}", False),
         (".A {ON}", False),
         ("b:hover, b:visited, b::selection, b:unknown {ON}", False),
         ("#c {ON} p .a.a.a {OFF}", True),
@@ -78,6 +80,10 @@ def test_thousands_of_rules_that_may_each_match_every_node_are_refused():
         ("b::before {content: 'home'; font-family: 'Material Icons'}", "<b>Tea</b>", ["Tea"]),
         ("p::after {content: '.'; display: block; visibility: hidden}", "<p>Tea", ["Tea"]),
         ("li::before {content: '•'}", "<ul><li>Tea</ul>", ["Tea"]),
+        ("li::before {content: '-'}", "<ul><li>5</ul>", ["-5"]),
+        ("li {list-style: none} li::before {content: '- '}", "<ul><li>Tea</ul>", ["Tea"]),
+        ("b::before {content: '$'; position: absolute}", "<b>5</b>", ["$ 5"]),
+        ("p::before {content: '“'; position: absolute}", "<p>Tea", ["Tea"]),
         ("li::before {content: '✗'}", "<ul><li>Pets</ul>", ["✗ Pets"]),
         ("li::before {content: 'No '}", "<ol><li>pets</ol>", ["1. No pets"]),
         ("", "<q>a <q>b</q></q>", ["“a ‘b’”"]),
@@ -116,6 +122,11 @@ def test_text_that_a_sheet_adds_is_read(sheet, body, texts):
     assert (reading.texts, reading.notices) == (texts, [])
 
 
+def test_a_sheet_that_adds_megabytes_of_text_is_refused():
+    with pytest.raises(Rejected, match="megabytes"):
+        page(f"p::after {{content: '{'a' * 100_000}'}}", "<p>a" * 100)
+
+
 def test_a_sheet_can_fill_a_cell_and_number_the_rows():
     sheet = (
         "tr {counter-increment: n} tr::before {content: counter(n)} td:empty::after {content: '–'}"
@@ -142,3 +153,18 @@ def test_a_sheet_can_fill_a_cell_and_number_the_rows():
 def test_a_list_is_numbered_in_its_own_script(name, marker):
     reading = page(f"ol {{list-style-type: {name}}}", "<ol start=12><li>a</ol>")
     assert reading.of(Category.LIST_ITEM) == [f"{marker}a"]
+
+
+@pytest.mark.parametrize(
+    ("selector", "struck"),
+    [
+        ("p:nth-child(500n + 2)", [0, 500, 1000]),
+        ("p:nth-of-type(-n + 2)", [0, 1]),
+        ("p:nth-last-child(2)", [1198]),
+        ("h1 ~ #p1196 ~ p:not(:nth-child(odd))", [1198]),
+    ],
+)
+def test_places_among_very_many_siblings_are_matched(selector, struck):
+    body = "<h1></h1>" + "".join(f"<p id=p{n}>{n}" for n in range(1200))
+    texts = page(f"{selector} {{text-decoration: line-through}}", body).texts
+    assert [text for text in texts if "~" in text] == [f"~~{n}~~" for n in struck]

@@ -12,7 +12,7 @@ from docflow.model.elements import Item
 from docflow.reading.source import Source
 from docflow.reading.web.resources import PageResources, ResourceLoader, SkippedContent
 from docflow.reading.web.visibility import Viewer
-from docflow.reading.web.walker import DomWalker
+from docflow.reading.web.walker import read_page
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -37,5 +37,5 @@ def read_pages(
     """Read several pages as one document, with one warning for each kind of skipped content."""
     skipped, viewer = SkippedContent(), Viewer(keeps_hidden, is_mail)
     for html, load in pages:
-        yield from DomWalker(PageResources(load, skipped), viewer).walk(html)
+        yield from read_page(html, PageResources(load, skipped), viewer)
     yield from skipped.warnings()

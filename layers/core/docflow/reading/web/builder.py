@@ -1,36 +1,19 @@
 """Collect a page's text into paragraphs, collapsing white space as a browser does."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple, TypeVar
 
 from docflow.model.elements import Category, Element, Inline, Item, Span, Style, Table, text_of
 from docflow.reading.web.computed_style import Role, Transform, list_marker
+from docflow.reading.web.descriptions import Block, Descriptions, block_text
 from docflow.text import spans
 from docflow.text.classify import classify
 
 _PLAIN = Style.NONE
 _BLANK_LINES = re.compile(r"\n\n+")
 _WORD_MEETS_WORD = re.compile(r"[\w.:)%][\w$£€]")
-_SEPARATORS_AFTER_STOPS = {
-    **dict.fromkeys((": :", ": ：", ": =", ": –", ": —", "; .", "; ;", "; ,"), " "),
-    **dict.fromkeys((": ?", ": !"), " — "),
-}
-"""What to write for a separator, by it and the last character before it."""
-
-_Block = Item | Inline
-"""Bare text occurs only in a cell, whose paragraphs need no category."""
-_T = TypeVar("_T")
-
-
-class _Described(NamedTuple):
-    """A term or a description, with the range of its blocks."""
-
-    tag: str
-    start: int
-    end: int
 
 
 class BlockBuilder:
@@ -39,7 +22,7 @@ class BlockBuilder:
     def __init__(
         self, href: str | None = None, quote_depth: int = 0, is_cell: bool = False
     ) -> None:
-        self.blocks: list[_Block] = []
+        self.blocks: list[Block] = []
         self.href = href
         self.quote_depth = quote_depth
         self.role: Role | None = None
@@ -47,13 +30,11 @@ class BlockBuilder:
         """A list number that waits for its item's first text."""
         self.has_gap = False
         """A margin comes before the next text, which must not run into the last word."""
+        self.descriptions: Descriptions | None = None
         self._is_cell = is_cell
         self._pieces: list[Inline | Span] = []
         self._typed_marker = ""
         self._pending_pictures: list[Item] = []
-        self._described: _Described | None = None
-        self._ties: dict[int, str] = {}
-        """The separator before each block that continues the one before it, by its index."""
 
     @property
     def in_code(self) -> bool:
@@ -128,25 +109,9 @@ class BlockBuilder:
             self.add(Element(Category.LIST_ITEM, level=1, marker=self.marker.strip()))
             self.marker = ""
 
-    def start_description_list(self) -> None:
-        """Forget the last term, which nothing in a new list describes."""
-        self._described = None
-
-    def tie_description(self, tag: str, visit: Iterator[_T]) -> Iterator[_T]:
-        """Visit a `<dt>` or a `<dd>`, and join a description to its term: "Beds: 3"."""
-        self.end_block()
-        before, start = self._described, len(self.blocks)
-        yield from visit
-        self._described = _Described(tag, start, len(self.blocks))
-        if tag == "dd" and before and before.start < before.end == start < len(self.blocks):
-            if before.tag == "dt":
-                self._ties[start] = ": "
-            elif start - 1 in self._ties:
-                self._ties[start] = "; "
-
     def items(self) -> list[Item]:
         """Return the blocks that are elements or warnings, which outside a cell is all of them."""
-        return [block for block in self._tied_blocks() if not isinstance(block, (str, tuple))]
+        return [block for block in self._joined_blocks() if not isinstance(block, (str, tuple))]
 
     def cell_content(self, pictures: list[Item]) -> list[Inline | Table]:
         """Return a cell's lines of text and inner tables, and add its pictures to the list."""
@@ -155,9 +120,11 @@ class BlockBuilder:
         if len(self.blocks) == 1 and isinstance(self.blocks[0], (str, tuple)):
             return [self.blocks[0]]
         parts: list[Inline | Table] = []
-        for has_text, blocks in groupby(self._tied_blocks(), lambda block: bool(_line(block))):
+        for has_text, blocks in groupby(
+            self._joined_blocks(), lambda block: bool(block_text(block))
+        ):
             if has_text:
-                lines = [part for block in blocks for part in ("\n", _line(block))][1:]
+                lines = [part for block in blocks for part in ("\n", block_text(block))][1:]
                 parts.append(spans.join(lines))
                 continue
             for block in blocks:
@@ -167,19 +134,8 @@ class BlockBuilder:
                     pictures.append(block)
         return parts
 
-    def _tied_blocks(self) -> list[_Block]:
-        if not self._ties:
-            return self.blocks
-        groups: list[tuple[_Block, list[Inline]]] = []
-        for index, block in enumerate(self.blocks):
-            separator = self._ties.get(index)
-            if separator and _is_paragraph(block) and _is_term(self.blocks[index - 1]):
-                end = text_of(_line(self.blocks[index - 1]))[-1]
-                separator = _SEPARATORS_AFTER_STOPS.get(separator + end, separator)
-                groups[-1][1].extend((separator, _line(block)))
-            else:
-                groups.append((block, []))
-        return [_extended(block, more) if more else block for block, more in groups]
+    def _joined_blocks(self) -> list[Block]:
+        return self.descriptions.joined(self.blocks) if self.descriptions else self.blocks
 
     def _transform(self, start: int, transform: Transform, style: Style) -> None:
         content = spans.join(self._pieces[start:])
@@ -226,37 +182,6 @@ class BlockBuilder:
 
 def _text(piece: Inline | Span) -> str:
     return piece.text if isinstance(piece, Span) else text_of(piece)
-
-
-def _line(block: _Block) -> Inline:
-    """Return a block's text with its marker. A table, a picture or a warning has none."""
-    if isinstance(block, (str, tuple)):
-        return block
-    if isinstance(block, Element) and isinstance(block.content, (str, tuple)):
-        return spans.join([block.marker, block.content])
-    return ""
-
-
-def _is_term(block: _Block) -> bool:
-    """Whether the block is text that more can be added to."""
-    is_apart = isinstance(block, Element) and block.category in (
-        Category.TITLE,
-        Category.CODE_SNIPPET,
-    )
-    return bool(_line(block)) and not is_apart
-
-
-def _is_paragraph(block: _Block) -> bool:
-    return _is_term(block) and not (isinstance(block, Element) and block.level and not block.marker)
-
-
-def _extended(block: _Block, more: list[Inline]) -> _Block:
-    if not isinstance(block, Element) or not isinstance(block.content, (str, tuple)):
-        return spans.join([_line(block), *more])
-    content = spans.join([block.content, *more])
-    if block.category is Category.LIST_ITEM:
-        return replace(block, content=content)
-    return replace(classify(content), quote_depth=block.quote_depth)
 
 
 def _starts_with_number(content: Inline, marker: str) -> bool:

@@ -7,8 +7,11 @@ times nodes, each selector is searched for only under the nodes that have the ra
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode as Node
 from selectolax.lexbor import SelectolaxError
@@ -16,6 +19,7 @@ from selectolax.lexbor import SelectolaxError
 from docflow.model.errors import Rejected
 from docflow.reading.web.declarations import VARIABLE_USE, Declaration, Declared
 from docflow.reading.web.selectors import Selector, Specificity, Trigger
+from docflow.reading.web.siblings import SiblingMarks
 from docflow.reading.web.stylesheets import Layer, Rule, Stylesheet
 
 _Rank = tuple[bool, tuple[float, ...], Specificity, int, int]
@@ -34,6 +38,14 @@ class Block:
     winners: dict[str, tuple[_Rank, str]] = field(default_factory=dict)
 
 
+class _Search(NamedTuple):
+    block: Block
+    scopes: list[Node]
+    cost: int
+    """In nodes tested."""
+    needs_marks: bool
+
+
 class Cascade:
     """The rules that match each node of one page."""
 
@@ -41,6 +53,7 @@ class Cascade:
         self._root = root
         self._nodes: defaultdict[str, list[Node]] = defaultdict(list)
         """By key. Every node is under ""."""
+        self._marks = SiblingMarks(root)
         self._scopes: dict[str, tuple[int, list[Node]]] = {}
         self._used_variables = set[str]().union(*(sheet.used_variables for sheet in sheets))
         if any(sheet.rules for sheet in sheets):
@@ -94,32 +107,36 @@ class Cascade:
     def _candidates(self, sheet: Stylesheet) -> Iterator[tuple[Selector, Rule]]:
         for key in sheet.rules.keys() & self._nodes.keys():
             for selector, rule in sheet.rules[key]:
-                if all(each in self._nodes for each in selector.keys):
+                if all(each in self._nodes for each in selector.keys + selector.sibling_keys):
                     yield selector, rule
 
     def _is_used(self, declaration: Declaration) -> bool:
         return not declaration.name.startswith("--") or declaration.name in self._used_variables
 
     def _match(self, blocks: Iterable[Block]) -> dict[int, tuple[Block, ...]]:
-        searches = [
-            (block, *min(map(self._scope, block.selector.keys or [""]), key=lambda each: each[0]))
-            for block in blocks
-        ]
-        if sum(cost for _, cost, _ in searches) > _MAX_NODES_TESTED:
+        searches = [self._plan_search(block) for block in blocks]
+        if sum(search.cost for search in searches) > _MAX_NODES_TESTED:
             raise Rejected(
                 "too-large",
                 "The page has thousands of style rules that may each apply anywhere in it. "
                 "Split it, or save it as PDF.",
             )
         matches: defaultdict[int, list[Block]] = defaultdict(list)
-        for block, _, scopes in searches:
-            try:
-                for scope in scopes:
-                    for node in scope.css(block.selector.query):
-                        matches[node.mem_id].append(block)
-            except SelectolaxError:  # A browser too ignores a selector that it does not know.
-                continue
+        for block, scopes, _, needs_marks in searches:
+            query = block.selector.query
+            # A browser too ignores a selector that it cannot parse.
+            with suppress(SelectolaxError, UnicodeEncodeError):
+                query = self._marks.rewrite(query) if needs_marks else query
+                for node in (node for scope in scopes for node in scope.css(query)):
+                    matches[node.mem_id].append(block)
         return {identity: tuple(matched) for identity, matched in matches.items()}
+
+    def _plan_search(self, block: Block) -> _Search:
+        keys = block.selector.keys or ("",)
+        cost, scopes = min(map(self._scope, keys), key=itemgetter(0))
+        needs_marks = self._marks.would_be_slow(block.selector.query, cost)
+        cost += needs_marks * _SEARCH_COST_IN_NODES * len(self._nodes[""])
+        return _Search(block, scopes, cost, needs_marks)
 
     def _scope(self, key: str) -> tuple[int, list[Node]]:
         """Return the cost of searching under the nodes with the key, and the outermost ones."""

@@ -1,6 +1,7 @@
 """Compute a node's style from its declarations, as far as it affects the text and its structure."""
 
 import re
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -56,7 +57,8 @@ _TABLE_DISPLAYS = ("table", "inline-table", "grid", "inline-grid")
 _TABLE_ROLES = ("table", "grid", "treegrid")
 _ROW_DISPLAYS = ("table-row", "flex", "grid", "contents", "table")
 _ROW_TAGS = ("div", "span", "p", "a", "li", "section", "article")
-_MIN_GAP_PIXELS = 3
+_MIN_GAP_PIXELS = _MAX_LINE_PIXELS = 3
+_MIDWAY = re.compile(r"[45]\d%")
 _FRACTION_OF_LINE = re.compile(r"(-?)0?\.[2-9]\d*em")
 _WORD_LIST_LEVEL = re.compile(r"\blevel(\d)")
 _ICON_FONT = re.compile(r"icon|awesome|material symbols|icomoon|fontello")
@@ -66,7 +68,7 @@ _ICON_FONT = re.compile(r"icon|awesome|material symbols|icomoon|fontello")
 class Variables:
     """The custom properties in force. Nodes that set no new value share one instance."""
 
-    values: Declared
+    values: ChainMap[str, str]
 
 
 class Inherited(NamedTuple):
@@ -79,7 +81,7 @@ class Inherited(NamedTuple):
     is_icon_font: bool = False
     list_style: str = "disc"
     quotes: str = "auto"
-    variables: Variables = Variables({})
+    variables: Variables = Variables(ChainMap())
 
 
 @dataclass(eq=False)
@@ -129,7 +131,7 @@ def compute_style(tag: str, declared: Declared, outer: Inherited) -> ComputedSty
     if usual_display != "inline":
         is_block = display != "inline" or tag not in ("div", "p") or is_out_of_flow(declared)
     hiding = hiding_of(declared, display, outer.paint.font_size)
-    paint = inherit_paint(outer.paint, declared, hiding)
+    paint = inherit_paint(tag, outer.paint, declared, hiding)
     level = _WORD_LIST_LEVEL.search(declared.get("mso-list", ""))
     return ComputedStyle(
         declared,
@@ -169,11 +171,23 @@ def apply_symbol_font(text: str, symbol_font: str) -> str:
     )
 
 
+def draws_strike(pseudo_element: Declared) -> bool:
+    """Whether a pseudo-element is a thin line across the middle of its owner."""
+    get = pseudo_element.get
+    thickness = pixels(get("height", "0"))
+    is_across = get("width") == "100%" or ("left" in pseudo_element and "right" in pseudo_element)
+    is_line = (
+        get("content") in ('""', '" "') and thickness is not None and thickness <= _MAX_LINE_PIXELS
+    )
+    is_midway = bool(_MIDWAY.fullmatch(get("top", "")))
+    return is_out_of_flow(pseudo_element) and is_line and is_across and is_midway
+
+
 def _with_variables(variables: Variables, declared: dict[str, str]) -> tuple[Variables, Declared]:
     """Return the node's custom properties, and its other declarations with those substituted."""
     own = {name: declared.pop(name) for name in list(declared) if name.startswith("--")}
-    if not own.items() <= variables.values.items():
-        variables = Variables({**variables.values, **own})
+    if any(variables.values.get(name) != value for name, value in own.items()):
+        variables = Variables(variables.values.new_child(own))
     for name, value in declared.items():
         if "var(" in value:
             declared[name] = substitute(name, value, variables.values)

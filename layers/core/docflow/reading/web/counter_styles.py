@@ -123,8 +123,8 @@ class CounterStyles:
         return "" if name in _BULLETS else _PREDEFINED.get(name, str)(value) or str(value)
 
     def marker(self, value: int, name: str) -> str:
-        """Return a list item's marker, such as "3. ", or "" for a bullet."""
-        number = self.number(value, name)
+        """Return a list item's marker, such as "3. " or a bullet."""
+        number = self.number(value, name) or "•" * (name.lower() != "none")
         if not any(map(str.isalnum, number)):
             return number
         suffix = self._words(name, "suffix") or [_SUFFIXES.get(name.partition("-")[0], ". ")]

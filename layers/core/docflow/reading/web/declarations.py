@@ -60,8 +60,11 @@ _FONT = re.compile(
 )
 _LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e\d+)?)([a-z%]*)")
 _ORDINARY_VALUES = {
-    **dict.fromkeys(("width", "height"), re.compile(r"[1-9][\d.]*%|(?:[2-9]|[1-9]\d)[\d.]*[a-z]+")),
+    **dict.fromkeys(
+        ("width", "height"), re.compile(r"(?!100%)[1-9][\d.]*%|(?:[4-9]|[1-9]\d)[\d.]*[a-z]+")
+    ),
     **dict.fromkeys(("margin-top", "padding-top", "padding-bottom"), re.compile(r"[\d.]+[a-z]*")),
+    **dict.fromkeys(("left", "top"), re.compile(r"[0-3]?\d{1,3}(?:\.\d+)?p[xt]")),
     "text-indent": re.compile(r"-?\d\d?(?:\.\d+)?(?:p[xt]|%)?"),
     "font-size": re.compile(r"(?:[89]|1\d)(?:\.\d+)?p[xt]"),
 }
@@ -72,7 +75,8 @@ _EMS = {"em": 1, "ex": 0.5, "ch": 0.5}
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
 _MAX_SUBSTITUTIONS, _MAX_VALUE_CHARS = 8, 2000
 VARIABLE_USE = re.compile(r"var\(\s*(--[\w-]+)")
-BASE64_PAYLOAD = re.compile(r";base64,[A-Za-z0-9+/=]+")
+BULK = re.compile(r";base64,[A-Za-z0-9+/=]+|(?<![0-9])[0-9]{4000,}")
+"""Embedded fonts and pictures, which are most of a saved page's CSS, and overlong numbers."""
 # This matches a style that has no semicolon inside a string, brackets or a comment.
 _SPLITTABLE = re.compile(r"""(?:[^"'(\[{*\\]+|"[^";\\]*"|'[^';\\]*'|\([^;()"'\\]*\))*+""")
 
@@ -80,13 +84,15 @@ _SPLITTABLE = re.compile(r"""(?:[^"'(\[{*\\]+|"[^";\\]*"|'[^';\\]*'|\([^;()"'\\]
 def parse_style(style: str) -> tuple[Declaration, ...]:
     """Parse a `style` attribute."""
     # Exports combine a few declarations in many ways, so each is cached by itself.
-    parts = style.split(";") if _SPLITTABLE.fullmatch(style) else [BASE64_PAYLOAD.sub("", style)]
+    parts = style.split(";") if _SPLITTABLE.fullmatch(style) else [style]
     return tuple([declaration for part in parts for declaration in _parse_part(part)])
 
 
 @lru_cache(maxsize=4096)
 def _parse_part(text: str) -> list[Declaration]:
-    return list(declarations_in(tinycss2.parse_blocks_contents(text, skip_comments=True)))
+    return list(
+        declarations_in(tinycss2.parse_blocks_contents(BULK.sub("", text), skip_comments=True))
+    )
 
 
 def declarations_in(block: Iterable[Token]) -> Iterator[Declaration]:

@@ -15,6 +15,7 @@ INVISIBLE_TAGS = frozenset(
     """-comment annotation annotation-xml datalist defs desc head ix:header metadata noembed
     noframes rp script style symbol title xml""".split()  # noqa: SIM905
 )
+SVG_TAGS = ("svg", "g", "text", "tspan")
 
 _TAG_STYLES = {
     " ".join(BLOCK_TAGS): {"display": "block"},
@@ -34,9 +35,8 @@ _TAG_STYLES = {
     "bdo": {"unicode-bidi": "bidi-override"},
     "textarea": {"white-space": "pre-wrap"},
     "mark": {"color": "black", "background-color": "yellow"},
-    "button input select textarea dialog": {"color": UNKNOWN, "background-color": UNKNOWN},
-    "button input select textarea": {"font-size": "medium"},
-    "svg": {"color": UNKNOWN, "font-size": "medium"},
+    "button input select textarea dialog svg": {"color": UNKNOWN, "background-color": UNKNOWN},
+    "button input select textarea svg": {"font-size": "medium"},
 }
 DEFAULTS: dict[str, dict[str, str]] = {}
 """The declarations for each tag."""
@@ -51,11 +51,7 @@ _PROPERTY_OF_ATTRIBUTE = {
     ("", "bgcolor"): "background-color",
     ("bdo", "dir"): "direction",
     **{(tag, "type"): "list-style-type" for tag in ("ol", "ul", "li")},
-    **{
-        (tag, name): name
-        for tag in ("svg", "g", "text", "tspan")
-        for name in ("display", "opacity", "visibility")
-    },
+    **{(tag, name): name for tag in SVG_TAGS for name in ("display", "opacity", "visibility")},
     # These are no properties of CSS, but nodes that share a style share them too.
     **{("", name): name for name in ("aria-hidden", "role", "colspan", "rowspan")},
     **{("", f"aria-{name}"): name for name in ("colspan", "rowspan")},

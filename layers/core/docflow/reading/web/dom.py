@@ -47,6 +47,7 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 class Page(NamedTuple):
     """A parsed page."""
 
+    source: str
     root: Node
     tags: frozenset[str]
     """Those that its source has. A search for any other can be spared."""
@@ -64,7 +65,7 @@ def parse(html: str) -> Page | None:
         html = _limit_reopening(html)
     # With events, each `<option>` makes the parser go through all the others.
     root = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS).root
-    return Page(root, tags) if root else None
+    return Page(html, root, tags) if root else None
 
 
 def _close_empty_elements(xhtml: str) -> str:

@@ -10,8 +10,9 @@ import tinycss2
 from selectolax.lexbor import LexborNode as Node
 from tinycss2.ast import Node as Token
 
+from docflow.model.errors import Rejected
 from docflow.reading.web import dom
-from docflow.reading.web.computed_style import ComputedStyle, apply_symbol_font
+from docflow.reading.web.computed_style import ComputedStyle, apply_symbol_font, list_marker
 from docflow.reading.web.counter_styles import CounterStyles
 from docflow.reading.web.paint import is_out_of_flow
 from docflow.reading.web.stylesheets import Stylesheet
@@ -19,11 +20,13 @@ from docflow.text.symbol_fonts import CHECK_MARKS
 
 _LIST_ITEM = "list-item"
 _COUNTER_CHANGE = re.compile(r"(?:reversed\()?([^\W\d][\w-]*)\)?(?:\s+([-+]?\d{1,9}))?")
-_PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
+_PRIVATE_USE = re.compile("[\ud800-\uf8ff\U000f0000-\U0010ffff]")
 _DEFAULT_QUOTES = ["“", "”", "‘", "’"]
 _NO_MARKER_TYPE = ("inside", "outside", "initial", "inherit", "unset", "revert", "unknown")
-_MAX_CONTENT_CHARS = 1000
-"""Of a sheet's text for one node. Each node that a rule matches repeats it."""
+_SIGNS = frozenset("$¢£¥€₹%<>≤≥±~≈")
+_DASHES = frozenset("-−")
+_MAX_GENERATED_CHARS = 5_000_000
+"""In one page. Each node that a rule matches repeats its text."""
 
 
 @dataclass
@@ -42,10 +45,11 @@ class GeneratedContent:
         self._styles = CounterStyles(own)
         self._counters: defaultdict[str, list[_Counter]] = defaultdict(list)
         self._quote_depth = 0
+        self._generated_chars = 0
 
     def count(self, style: ComputedStyle, parent: Node) -> None:
         """Reset, increment and set the counters that a node names."""
-        for change in ("reset", "increment", "set"):
+        for change in ("reset", "increment", "set") if style.counts else ():
             for name, number in _COUNTER_CHANGE.findall(
                 style.declared.get(f"counter-{change}", "")
             ):
@@ -66,8 +70,16 @@ class GeneratedContent:
         start = dom.integer(node.attrs.get("start"), first)
         self._live(_LIST_ITEM, node).append(_Counter(node.mem_id, start - step, step))
 
-    def next_marker(self, item: Node, style: ComputedStyle) -> str:
-        """Count a list item, and return its marker, such as "3. ", or "" for a bullet."""
+    def list_item(self, item: Node, style: ComputedStyle) -> tuple[str, str]:
+        """Count an item. Return its number, such as "3. ", and the text that is put before it."""
+        self.count(style, item.parent or item)
+        marker = self._marker(item, style)
+        before = self.text(item, style.before) if style.before else ""
+        if style.before and not list_marker(marker) and _is_marker(before, style.before, marker):
+            marker, before = before, ""
+        return "" if style.inherited.paint.hides_box else list_marker(marker), before
+
+    def _marker(self, item: Node, style: ComputedStyle) -> str:
         counter = self._in_scope(_LIST_ITEM, item.parent or item)[-1]
         counter.value = dom.integer(item.attrs.get("value"), counter.value + counter.step)
         if style.display != "list-item":
@@ -83,8 +95,10 @@ class GeneratedContent:
 
     def text(self, node: Node, style: ComputedStyle) -> str:
         """Return the text of a node's pseudo-element, or "" for an icon or an ornament."""
-        if style.counts:
-            self.count(style, node)
+        self.count(style, node)
+        self._generated_chars += len(style.declared["content"])
+        if self._generated_chars > _MAX_GENERATED_CHARS:
+            raise Rejected("too-large", "The page's styles add megabytes of text. Remove them.")
         tokens = _tokens(style.declared["content"])
         end = tokens.index("/") if "/" in tokens else len(tokens)
         shown, alternative = (
@@ -95,12 +109,13 @@ class GeneratedContent:
             shown = apply_symbol_font(shown, style.inherited.symbol_font)
         shown = "" if style.inherited.is_icon_font else _PRIVATE_USE.sub("", shown)
         stands_apart = style.is_block or is_out_of_flow(style.declared)
-        is_ornament = stands_apart and not dom.is_wordy(shown) and CHECK_MARKS.isdisjoint(shown)
+        has_meaning = dom.is_wordy(shown) or shown.strip() in CHECK_MARKS | _SIGNS | _DASHES
+        is_ornament = stands_apart and not has_meaning
         return "" if style.hides_text or is_ornament else shown or alternative
 
     def _part(self, token: Token, node: Node, style: ComputedStyle) -> str:
         if token.type == "string":
-            return str(token.value[:_MAX_CONTENT_CHARS])
+            return str(token.value)
         if token.type == "ident" and token.lower_value.endswith("-quote"):
             return self._quote_mark(token.lower_value, style.inherited.quotes)
         if token.type != "function":
@@ -139,6 +154,14 @@ class GeneratedContent:
         if not (counters := self._live(name, node)):
             counters.append(_Counter(node.mem_id, 0))
         return counters
+
+
+def _is_marker(text: str, style: ComputedStyle, bullet: str) -> bool:
+    """Whether the text before a list item is its number or its bullet, and no sign of its value."""
+    if (mark := text.strip()) in _DASHES:
+        is_apart = text != mark or style.gaps[1] or is_out_of_flow(style.declared)
+        return is_apart and not bullet
+    return "counter" in style.declared["content"] or (len(mark) == 1 and mark not in _SIGNS)
 
 
 @lru_cache(maxsize=1024)

@@ -12,18 +12,28 @@ import tinycss2
 from tinycss2.color4 import Color, parse_color
 
 from docflow.reading.hidden import RGB, WHITE, is_invisible
-from docflow.reading.web.declarations import DEFAULT_FONT_SIZE, UNKNOWN, Declared, pixels
+from docflow.reading.web.declarations import (
+    DEFAULT_FONT_SIZE,
+    UNKNOWN,
+    WINDOW_WIDTH,
+    Declared,
+    pixels,
+)
+from docflow.reading.web.default_styles import SVG_TAGS
 
 INHERITS = ("", "inherit", "unset")
-_MIN_FONT_PIXELS = 2.5
+_MIN_FONT_PIXELS = 2.2
 _MAX_COLLAPSED_PIXELS = 1
 _MIN_OPACITY = 0.06
 _OFF_SCREEN_PIXELS, _FAR_OFF_SCREEN_PIXELS = 900, 5000
 _NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)")
-_ZERO_SCALE = re.compile(r"scale[xy]?\((?:[^()]*,\s*)?0\s*[,)]|matrix\(0,\s*0,\s*0,\s*0,")
+_ZERO_SCALE = re.compile(
+    r"scale[xy]?\((?:[^()]*,\s*)?(?:0|0?\.00?|0?\.00\d+)\s*[,)]|matrix\(0,\s*0,\s*0,\s*0,"
+)
+_SCALING = re.compile("scale|matrix")
 _TRANSLATION = re.compile(r"translate(?:[xy]|3d)?\(([^()]*)\)")
 _EMPTY_PATH = re.compile(
-    r"inset\(\s*(?:(?:[5-9]\d|100)%\s*\)|(?:\S+ ){0,3}100%)|circle\(\s*0(?:px|%)?[ )]"
+    r"inset\(\s*(?:(?:[5-9]\d|100)%(?: \S+)?\)|(?:\S+ ){0,3}100%)|circle\(\s*0(?:px|%)?[ )]"
     r"|(?:polygon|rect)\((?:0(?:px|%)?[ ,]*)+\)"
 )
 _NO_OPACITY = re.compile(r"opacity\(0%?\)")
@@ -60,6 +70,7 @@ class Paint(NamedTuple):
     """The text's colour is, which an effect such as a shadow may make up for."""
     has_effect: bool = False
     font_size: float = DEFAULT_FONT_SIZE
+    root_font_size: float = DEFAULT_FONT_SIZE
     is_visible: bool = True
     """By `visibility`, which an inner node can set again."""
     is_in_hidden_box: bool = False
@@ -88,7 +99,7 @@ class Paint(NamedTuple):
         )
 
 
-def inherit_paint(outer: Paint, declared: Declared, hiding: Hiding | None) -> Paint:
+def inherit_paint(tag: str, outer: Paint, declared: Declared, hiding: Hiding | None) -> Paint:
     """Return a node's paint, given its parent's."""
     color, is_transparent = outer.color, outer.is_transparent
     if (value := declared.get("text-fill-color") or declared.get("color", "")) not in INHERITS:
@@ -97,6 +108,9 @@ def inherit_paint(outer: Paint, declared: Declared, hiding: Hiding | None) -> Pa
     background = _background(outer.background, declared, color)
     if "dark" in declared.get("color-scheme", ""):
         color = background = None
+    font_size = _font_size(declared.get("font-size", ""), outer)
+    if font_size and (tag in SVG_TAGS or _SCALING.search(declared.get("transform", ""))):
+        font_size = DEFAULT_FONT_SIZE  # Its size on the screen is another.
     visibility = declared.get("visibility", "")
     is_shown = visibility not in ("hidden", "collapse") or _is_animated(declared)
     return Paint(
@@ -105,7 +119,8 @@ def inherit_paint(outer: Paint, declared: Declared, hiding: Hiding | None) -> Pa
         is_transparent,
         outer.has_effect
         or any(declared[e] not in _NO_EFFECT for e in _EFFECTS.intersection(declared)),
-        _font_size(declared.get("font-size", ""), outer.font_size),
+        font_size,
+        font_size if tag == "html" else outer.root_font_size,
         outer.is_visible if visibility in INHERITS else is_shown,
         outer.is_in_hidden_box or hiding is not None,
     )
@@ -186,28 +201,35 @@ def _is_collapsed(declared: Declared) -> bool:
 
 def _is_off_screen(declared: Declared, font_size: float, is_box: bool) -> bool:
     def length(name: str) -> float:
-        return pixels(declared[name], font_size) or 0 if name in declared else 0
+        return (pixels(declared[name], font_size) or 0) if name in declared else 0
 
-    shifts = [length("margin-left") + length("padding-left")]
-    if is_box:
-        if length("text-indent") + length("padding-left") < -_OFF_SCREEN_PIXELS:
-            return True
-        moves = ",".join(_TRANSLATION.findall(declared.get("transform", ""))).split(",")
-        shifts += [length("margin-top"), *(pixels(move.strip()) or 0 for move in moves if move)]
-    if declared.get("position", "static") != "static":
-        shifts += [length("top"), -abs(length("left")), -abs(length("right"))]
-    if is_out_of_flow(declared) and min(length("left"), length("top")) < -_OFF_SCREEN_PIXELS:
+    padding = length("padding-left")
+    if is_box and length("text-indent") + padding < -_OFF_SCREEN_PIXELS:
         return True
-    # A box in the flow may only be moved back over what came before it.
-    return min(shifts) < -_FAR_OFF_SCREEN_PIXELS
+    is_positioned = declared.get("position", "static") != "static"
+    left, top, right = map(length, ("left", "top", "right")) if is_positioned else (0, 0, 0)
+    if is_out_of_flow(declared):
+        is_beside = (_fraction(declared.get("left", "")) or 0) <= -1 and "%" in declared["left"]
+        if is_beside or min(left, top) < -_OFF_SCREEN_PIXELS:
+            return True
+    moves = ",".join(_TRANSLATION.findall(declared.get("transform", "") if is_box else ""))
+    leftward = min(
+        left, length("margin-left") + padding, *(pixels(m.strip()) or 0 for m in moves.split(","))
+    )
+    # A wide strip, as of slides, is moved to show another part of it.
+    if leftward < -WINDOW_WIDTH and (is_out_of_flow(declared) or declared.get("width") != UNKNOWN):
+        return True
+    # A box that is moved up may only lie over what came before it.
+    return max(-top, -length("margin-top"), left, abs(right)) > _FAR_OFF_SCREEN_PIXELS
 
 
-def _font_size(value: str, outer: float) -> float:
+def _font_size(value: str, outer: Paint) -> float:
     if value in (*INHERITS, "smaller", "larger"):
-        return outer
+        return outer.font_size
     if value.endswith("%") and (share := _fraction(value)) is not None:
-        return outer * share
-    size = pixels(value, outer)
+        return outer.font_size * share
+    basis = outer.root_font_size if value.endswith("rem") else outer.font_size
+    size = pixels(value.replace("rem", "em"), basis)
     # All that matters is whether text can be read, and few sizes make for few styles.
     return DEFAULT_FONT_SIZE if size is None or size < 0 or 8 <= size <= 24 else size
 
@@ -225,7 +247,8 @@ def _background(outer: RGB | None, declared: Declared, text: RGB | None) -> RGB 
     value = declared.get("background-color", "none")
     own, opacity = (text, 1.0) if value == "currentcolor" else _color(value)
     if opacity == 0 or value in ("inherit", "initial", "unset"):
-        return None if is_out_of_flow(declared) else outer
+        is_moved = declared.get("margin-top", "").startswith("-") or "top" in declared
+        return None if is_moved or is_out_of_flow(declared) or "grid-area" in declared else outer
     return own if opacity == 1 or own == outer else None
 
 

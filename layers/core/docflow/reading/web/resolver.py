@@ -1,5 +1,6 @@
 """Give each node of a page its computed style. Nodes that are alike share one."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -8,9 +9,10 @@ from selectolax.lexbor import LexborNode as Node
 
 from docflow.reading.web import dom
 from docflow.reading.web.cascade import Block, Cascade, can_change, winning_values
-from docflow.reading.web.computed_style import ComputedStyle, Inherited, compute_style
+from docflow.reading.web.computed_style import ComputedStyle, Inherited, compute_style, draws_strike
 from docflow.reading.web.declarations import UNKNOWN, Declaration, Declared, parse_style
 from docflow.reading.web.default_styles import (
+    BLOCK_TAGS,
     DEFAULTS,
     PRESENTATIONAL_ATTRIBUTES,
     attribute_styles,
@@ -20,6 +22,8 @@ from docflow.reading.web.stylesheets import Stylesheet
 
 _PSEUDO_ELEMENTS = ("before", "after", "marker")
 _QUOTE_MARKS = {"before": {"content": "open-quote"}, "after": {"content": "close-quote"}}
+_SCREEN_READER_CLASS = re.compile(r"(?<!\S)(?:sr-only|visually-?hidden|screen-reader-text)(?!\S)")
+_CLIPPED = (("position", "absolute"), ("clip-path", "inset(50%)"))
 _UNKNOWN_PAINT = (("background-color", UNKNOWN), ("font-size", UNKNOWN))
 
 
@@ -106,7 +110,8 @@ class StyleResolver:
         tag = dom.tag_name(node)
         implied = tuple(attribute_styles(tag, attributes))
         if self._lacks_sheet and ("class" in attributes or "id" in attributes):
-            implied = _UNKNOWN_PAINT + implied
+            is_clipped = _SCREEN_READER_CLASS.search(attributes.get("class") or "")
+            implied = (_CLIPPED if is_clipped else _UNKNOWN_PAINT) + implied
         if tag == "table" and self._is_quirky:
             implied += (("font-size", "medium"),)
         inline = self._parse_style(attributes.get("style") or "")
@@ -117,6 +122,9 @@ class StyleResolver:
         pseudo_elements = _pseudo_elements(inputs)
         if any(is_out_of_flow(each) and has_background(each) for each in pseudo_elements.values()):
             declared["background-color"] = UNKNOWN
+        is_inline = inputs.tag not in BLOCK_TAGS or declared.get("display") == "inline-block"
+        if is_inline and any(map(draws_strike, pseudo_elements.values())):
+            declared["text-decoration"] = "line-through"
         style = compute_style(inputs.tag, declared, parent.inherited)
         # Equal values are one object, whose identity is a quick key.
         style.inherited = self._inherited.setdefault(style.inherited, style.inherited)

@@ -30,28 +30,20 @@ _SHEETS = "style, link[rel~=stylesheet i]:not([rel~=alternate i], [disabled])"
 
 
 class SkippedContent:
-    """The names of what a document's pages skip, by warning code, and whether they hide text."""
+    """The names of what a document's pages skip, by warning code, and whether they hide any."""
 
     def __init__(self) -> None:
         self._names: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._hides_text = False
+        self.has_hidden = False
 
     def add(self, code: str, name: str) -> None:
         """Record an address or a tag under a warning code."""
         self._names[code][name[:_MAX_NAME_CHARS]] = None
 
-    def add_hidden(self, node: Node) -> None:
-        """Record that a node is left out, if it has words."""
-        self._hides_text = self._hides_text or dom.has_words(node)
-
-    def add_hidden_text(self, text: str) -> None:
-        """Record that text is left out, if it has words."""
-        self._hides_text = self._hides_text or dom.is_wordy(text)
-
     def warnings(self) -> Iterator[ReadWarning]:
         """Yield one warning for each code, since a page may have thousands of icons."""
-        if self._hides_text:
-            yield left_out("Hidden text")
+        if self.has_hidden:
+            yield left_out("Hidden content")
         for code, names in self._names.items():
             listed = ", ".join(list(names)[:_MAX_NAMES_LISTED])
             more = f" and {len(names) - _MAX_NAMES_LISTED} more" * (len(names) > _MAX_NAMES_LISTED)
@@ -102,6 +94,14 @@ class PageResources:
 
     def _data(self, address: str) -> bytes | None:
         return _decode_data_url(address) if address[:5].lower() == "data:" else self.load(address)
+
+    def leave_out(self, node: Node) -> None:
+        """Record that a hidden node is left out, if it has words or a picture in the file."""
+        self.skipped.has_hidden = (
+            self.skipped.has_hidden
+            or dom.has_words(node)
+            or any(self._data(each.attrs.get("src") or "") for each in node.css("img"))
+        )
 
     def picture(self, address: str, alt_text: str) -> Element | ReadWarning | None:
         """Return the picture, a warning if it is damaged, or None if it is outside the file."""

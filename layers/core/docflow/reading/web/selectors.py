@@ -31,6 +31,7 @@ class Selector(NamedTuple):
     pseudo_element: str
     keys: tuple[str, ...]
     """What the subject or an ancestor of it must have: `p`, `.a`, `#b`, `[c` or `[c=d`."""
+    sibling_keys: tuple[str, ...]
     trigger: Trigger | None
     supposes_state: bool
     """Its states are taken to hold. Otherwise they are as in a page that has just loaded."""
@@ -81,6 +82,7 @@ class _Translation:
         self._counts = [0, 0, 0]
         self._keys: list[str] = []
         self._compound_keys: list[str] = []
+        self._sibling_keys: list[str] = []
         self._is_after_space = False
         self._pseudo_element = ""
         self._trigger: Trigger | None = None
@@ -98,6 +100,7 @@ class _Translation:
             (ids, classes, types),
             self._pseudo_element,
             keys,
+            tuple(self._sibling_keys),
             trigger,
             self._supposes_state,
         )
@@ -106,6 +109,7 @@ class _Translation:
         if token.type == "whitespace":
             self._is_after_space = True
         elif token in ("+", "~"):  # What came before is a sibling, and no ancestor.
+            self._sibling_keys += self._compound_keys
             self._compound_keys, self._is_after_space = [], False
         elif token == ">" or self._is_after_space:
             self._keys += self._compound_keys

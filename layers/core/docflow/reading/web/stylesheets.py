@@ -15,7 +15,7 @@ from tinycss2.ast import Node as Token
 from docflow.reading.source import too_deep
 from docflow.reading.web.conditions import container_applies, is_supported, media_applies
 from docflow.reading.web.declarations import (
-    BASE64_PAYLOAD,
+    BULK,
     VARIABLE_USE,
     Declaration,
     declarations_in,
@@ -56,8 +56,7 @@ class Stylesheet:
         self.imports: list[str] = []
         self.counter_styles: dict[str, dict[str, list[Token]]] = {}
         """The descriptors of each `@counter-style`."""
-        # Embedded fonts and pictures are most of a saved page's CSS, and say nothing of its text.
-        css = BASE64_PAYLOAD.sub("", css)
+        css = BULK.sub("", css)
         self.used_variables = frozenset(VARIABLE_USE.findall(css))
         self._position = 0
         self._add_all(tinycss2.parse_stylesheet(css, skip_comments=True), (), [])

@@ -14,7 +14,6 @@ from docflow.reading.web.paint import is_out_of_flow
 
 Resolve = Callable[[Node, ComputedStyle], ComputedStyle | None]
 
-_MAX_COLSPAN = 1000
 _MAX_WRAPPERS = 6
 _MAX_PLAIN_CELL_CHARS = 200
 _CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
@@ -56,15 +55,6 @@ class TableParts:
     captions: list[Box] = field(default_factory=list)
     is_all_text: bool = False
     """It has no heading, and nothing that a cell without text could show."""
-
-
-def cell_spans(cell: ComputedStyle, rows_left: int) -> tuple[int, int]:
-    """Return a cell's rowspan and colspan. A rowspan ends with its row group, and 0 fills it."""
-    rows, columns = cell.declared.get("rowspan"), cell.declared.get("colspan")
-    if not rows and not columns:
-        return 1, 1
-    rowspan = max(dom.integer(rows, 1), 0) or rows_left
-    return min(rowspan, rows_left), min(max(dom.integer(columns, 1), 1), _MAX_COLSPAN)
 
 
 class TableFinder:
@@ -186,7 +176,8 @@ def _is_layout_table(table: Node, is_all_text: bool) -> bool:
 def _holds_data(rows: list[TableRow]) -> bool:
     """Whether rows of `display: table-row` are more than the columns of a page."""
     cells = [cell.node for row in rows for cell in row.cells]
-    is_wide = len(cells) > len(rows) > 1
+    filled = [row for row in rows if any(dom.has_words(cell.node) for cell in row.cells)]
+    is_wide = len(cells) > len(rows) and len(filled) > 1
     return is_wide and not any(cell.css_matches(_HEADING_WITH_TEXT) for cell in cells)
 
 

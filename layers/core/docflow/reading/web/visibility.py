@@ -4,6 +4,7 @@ A node that its style hides is read after all if a click opens it, if it fades i
 `hidden=keep`. Of a text that is given once for the eye and once for screen readers, one is read.
 """
 
+import re
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode as Node
@@ -23,6 +24,7 @@ _LABELLED_TAGS = frozenset(
 )
 _NEAR = 5
 """How many nodes, from one upward, count as its surroundings."""
+_OF_OPACITY = re.compile(r"opacity|all|^[\d.]")
 _PICTURES = "img, picture, video, canvas, svg"
 
 
@@ -41,7 +43,7 @@ class Visibility:
     def __init__(self, page: dom.Page, resources: PageResources, viewer: Viewer) -> None:
         sheets, lacks_sheet = resources.stylesheets(page)
         self.styles = StyleResolver(page.root, sheets, lacks_sheet and not viewer.is_mail)
-        self._skipped = resources.skipped
+        self._resources = resources
         self._viewer = viewer
         self._widgets = Widgets(page.root)
         self._has_backdrop: dict[int, bool] = {}
@@ -70,7 +72,7 @@ class Visibility:
         if style.hiding in (None, Hiding.TRANSPARENT):
             return style  # It keeps its place, as a cell must, and inner nodes may show again.
         if not (is_for_screen_readers and _is_label(node)):
-            self._skipped.add_hidden(node)
+            self._resources.leave_out(node)
         return None
 
     def _is_seen(self, node: Node, style: ComputedStyle, parent: ComputedStyle) -> bool:
@@ -81,7 +83,7 @@ class Visibility:
         if node.tag == "input" and is_check_box(node):
             # Its label draws the box in its place, unless it is there to switch tabs.
             is_in_form = any(outer.tag in ("label", "form") for outer in dom.lineage(node, _NEAR))
-            return is_in_form or style.display != "none"
+            return (is_in_form and "name" in node.attrs) or style.display != "none"
         if node.tag == "a" and node.text().strip() and not dom.has_words(node):
             return False  # The ¶ that appears beside a heading is no part of it.
         if style.hiding is Hiding.IN_OUTLOOK and not paint.is_too_small:
@@ -90,23 +92,27 @@ class Visibility:
         if any(not _starts_hiding(state, parent) for state in states):
             return True
         if not paint.hides_box:
-            return not paint.is_too_small and self._lies_on_picture(node, parent)
+            return not paint.is_too_small and self._lies_on_backdrop(node, parent)
         return runs_scripts and (_fades_in(style) or self._widgets.opens(node))
 
-    def _lies_on_picture(self, node: Node, parent: ComputedStyle) -> bool:
+    def _lies_on_backdrop(self, node: Node, parent: ComputedStyle) -> bool:
         """Whether boxes nearby lie over each other, so that the background is not certain."""
         for outer in dom.lineage(node, _NEAR):
-            if outer.tag in ("body", "html"):
-                break
             if outer.mem_id not in self._has_backdrop:
-                styles = [self.styles.style(child, parent) for child in dom.elements(outer)]
-                placed = [style.declared for style in styles if is_out_of_flow(style.declared)]
-                self._has_backdrop[outer.mem_id] = bool(placed) and (
-                    any(map(has_background, placed)) or outer.css_matches(_PICTURES)
-                )
+                self._has_backdrop[outer.mem_id] = self._holds_backdrop(outer, parent)
             if self._has_backdrop[outer.mem_id]:
                 return True
         return False
+
+    def _holds_backdrop(self, node: Node, parent: ComputedStyle) -> bool:
+        boxes = [(each, self.styles.style(each, parent).declared) for each in dom.elements(node)]
+        placed = [(each, declared) for each, declared in boxes if is_out_of_flow(declared)]
+        if node.tag == "body":  # Here most such boxes are bars and dialogs, which lie in front.
+            return any(
+                each.css_matches(_PICTURES) and not dom.has_words(each) for each, _ in placed
+            )
+        is_painted = any(has_background(declared) for _, declared in placed)
+        return is_painted or (bool(placed) and node.css_matches(_PICTURES))
 
     def _is_spelled_out(self, node: Node, parent: ComputedStyle) -> bool:
         """Whether a neighbour gives the same to screen readers in full: `$12.99` for `$12 99`."""
@@ -127,9 +133,11 @@ def _is_faded_copy(style: ComputedStyle) -> bool:
 def _fades_in(style: ComputedStyle) -> bool:
     """Whether a box with no opacity is ready for a script to bring it in as the page scrolls."""
     declared = style.declared
-    readiness = (declared.get(name, "none") for name in ("transition", "transform", "will-change"))
+    is_ready = declared.get("transform", "none") != "none" or any(
+        _OF_OPACITY.search(declared.get(name, "")) for name in ("transition", "will-change")
+    )
     is_waiting = style.hiding is Hiding.TRANSPARENT and is_faded(declared)
-    return is_waiting and any(value != "none" for value in readiness)
+    return is_waiting and is_ready
 
 
 def _follows_conditional_comment(node: Node) -> bool:

@@ -5,90 +5,92 @@ within it, so that a page of unclosed tags cannot exhaust the call stack.
 """
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.model.elements import Category, Cell, Element, Inline, Item, Row, Table, table_elements
+from docflow.model.elements import Category, Element, Item, Table, table_elements
 from docflow.reading.web import dom
 from docflow.reading.web.builder import BlockBuilder
+from docflow.reading.web.cells import CellReader, Visit
 from docflow.reading.web.computed_style import (
     ComputedStyle,
     Role,
     Transform,
     apply_symbol_font,
-    list_marker,
 )
 from docflow.reading.web.controls import control_text
-from docflow.reading.web.formulas import formula_text, keep_one_copy
+from docflow.reading.web.descriptions import Descriptions, Entry
+from docflow.reading.web.formulas import keep_one_copy
 from docflow.reading.web.generated import GeneratedContent
+from docflow.reading.web.mathml import formula_text
 from docflow.reading.web.resources import PageResources
-from docflow.reading.web.tables import Box, TableFinder, TableParts, cell_spans
+from docflow.reading.web.tables import Box, TableFinder, TableParts
 from docflow.reading.web.visibility import Viewer, Visibility
 from docflow.text.superscripts import subscript, superscript
-
-Visit = Iterator["Visit"]
 
 _FRAMES = {"iframe", "frame", "embed", "object", "video", "audio"}
 _LEAVES = {"br", "img", "image", "input", "select", "math", "m:math", "mml:math"}
 _LISTS = {"ol", "ul", "menu"}
-_SPECIAL = _FRAMES | _LEAVES | _LISTS | {"template", "noscript", "svg", "canvas", "dl"}
+_SPECIAL = _FRAMES | _LEAVES | _LISTS | {"template", "noscript", "svg", "canvas"}
 _NOT_PLAIN = _SPECIAL | {"a", "li"}
 _IGNORED_IN_URL = re.compile("[\0-\x1f]")
 # Google Docs writes an inner list beside the outer one, with its depth in a class.
 _DEPTH_IN_CLASS = re.compile(r"\blst-kix_\w+-(\d)\b")
-_MAX_TABLE_DEPTH = 20
-"""Deeper tables come from tags left open, and are read as layout."""
 
 
-class DomWalker:
+def read_page(html: str, resources: PageResources, viewer: Viewer) -> Iterator[Item]:
+    """Yield a page's elements, and a warning for each damaged picture."""
+    builder = BlockBuilder()
+    visits = [_visit_page(html, resources, viewer, builder)]
+    while visits:
+        for inner in visits[-1]:
+            visits.append(inner)
+            break
+        else:
+            visits.pop()
+    builder.end_block()
+    for item in builder.items():
+        if isinstance(item, Element) and isinstance(table := item.content, Table):
+            for part in table_elements(table.rows, table.header_rows):
+                yield replace(part, quote_depth=item.quote_depth)
+        else:
+            yield item
+
+
+def _visit_page(
+    html: str, resources: PageResources, viewer: Viewer, builder: BlockBuilder
+) -> Visit:
+    if page := dom.parse(html):
+        keep_one_copy(page)
+        yield from _DomWalker(page, resources, viewer, builder).visit_root(page.root)
+
+
+class _DomWalker:
     """Visits the visible nodes of one page, and writes what they show to a `BlockBuilder`."""
 
-    _visibility: Visibility
-    _generated: GeneratedContent
-    _tables: TableFinder
-
-    def __init__(self, resources: PageResources, viewer: Viewer) -> None:
+    def __init__(
+        self, page: dom.Page, resources: PageResources, viewer: Viewer, builder: BlockBuilder
+    ) -> None:
         self._resources = resources
         self._skipped = resources.skipped
         self._viewer = viewer
-        self._builder = BlockBuilder()
+        self._builder = builder
+        self._visibility = Visibility(page, resources, viewer)
+        self._generated = GeneratedContent(self._visibility.styles.sheets)
+        self._tables = TableFinder(page, self._visibility.resolve)
+        self._cells = CellReader(self._visibility, self._generated, self._cell, _NOT_PLAIN)
         self._list_depths: list[int] = []
-        self._table_depth = 0
         self._transform: Transform | None = None
 
-    def walk(self, html: str) -> Iterator[Item]:
-        """Yield the page's elements, and a warning for each damaged picture."""
-        visits = [self._block(None, self._page(html))]
-        while visits:
-            for inner in visits[-1]:
-                visits.append(inner)
-                break
-            else:
-                visits.pop()
-        for item in self._builder.items():
-            if isinstance(item, Element) and isinstance(table := item.content, Table):
-                for part in table_elements(table.rows, table.header_rows):
-                    yield replace(part, quote_depth=item.quote_depth)
-            else:
-                yield item
-
-    def _page(self, html: str) -> Visit:
-        """Visit a page, or a frame or a web component within it, which has its own styles."""
-        if (page := dom.parse(html)) is None:
-            return
-        keep_one_copy(page)
-        self._visibility = visibility = Visibility(page, self._resources, self._viewer)
-        self._generated = GeneratedContent(visibility.styles.sheets)
-        self._tables = TableFinder(page, visibility.resolve)
-        if style := visibility.resolve(page.root, visibility.styles.initial):
-            yield self._visit(page.root, style)
+    def visit_root(self, root: Node) -> Visit:
+        if style := self._visibility.resolve(root, self._visibility.styles.initial):
+            yield self._visit(root, style)
 
     def _inner_page(self, html: str) -> Visit:
-        outer = self._visibility, self._generated, self._tables
-        yield self._page(html)
-        self._visibility, self._generated, self._tables = outer
+        """Visit a frame or a web component, which has its own styles."""
+        return _visit_page(html, self._resources, self._viewer, self._builder)
 
     def _children(self, node: Node, style: ComputedStyle) -> Visit:
         resolve = self._visibility.resolve
@@ -98,7 +100,7 @@ class DomWalker:
             if child.is_text_node:
                 self._write(child.text_content or "", style)
             elif child_style := resolve(child, style):
-                if child_style.may_be_row and child.mem_id not in in_run and self._fits_table():
+                if child_style.may_be_row and child.mem_id not in in_run and self._cells.has_room:
                     run, table = self._tables.run_of_rows(Box(child, child_style), style)
                     in_run = {row.mem_id for row in run}
                     if table:
@@ -111,7 +113,7 @@ class DomWalker:
     def _write(self, text: str, style: ComputedStyle) -> None:
         inherited = style.inherited
         if style.hides_text and text.strip():
-            self._skipped.add_hidden_text(text)
+            self._skipped.has_hidden |= dom.is_wordy(text)
             text = "" if inherited.paint.is_too_small else " "
         if inherited.symbol_font:
             text = apply_symbol_font(text, inherited.symbol_font)
@@ -127,7 +129,7 @@ class DomWalker:
         if not style.is_block:
             return visit
         visit = self._block(style.role, visit, quote_levels=tag == "blockquote")
-        return self._builder.tie_description(tag, visit) if tag in ("dt", "dd") else visit
+        return self._description(tag, visit) if tag in ("dl", "dt", "dd") else visit
 
     def _styled_content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
         if tag in _LISTS:
@@ -136,7 +138,8 @@ class DomWalker:
             self._generated.count(style, node.parent or node)
         visit = self._content(node, tag, style)
         if style.before or style.after:
-            visit = self._with_generated(visit, node, style.before, style.after)
+            before = self._generated.text(node, style.before) if style.before else ""
+            visit = self._with_generated(visit, node, style, before)
         if tag == "a" and (href := _IGNORED_IN_URL.sub("", node.attrs.get("href") or "").strip()):
             visit = self._with_link(visit, href)
         return self._with_shape(visit, style) if style.transform or any(style.gaps) else visit
@@ -144,25 +147,23 @@ class DomWalker:
     def _content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
         if tag in _SPECIAL and (visit := self._special_content(node, tag, style)):
             return visit
-        table = style.may_be_table and self._fits_table() and self._tables.table(Box(node, style))
+        table = style.may_be_table and self._cells.has_room and self._tables.table(Box(node, style))
         return self._table(table) if table else self._children(node, style)
 
     def _special_content(self, node: Node, tag: str, style: ComputedStyle) -> Visit | None:
         if tag in _LISTS:
             return self._list(node, style)
-        if tag == "dl":
-            self._builder.start_description_list()
-        elif tag in _LEAVES:
+        if tag in _LEAVES:
             return self._leaf(node, tag, style)
-        elif style.inherited.paint.hides_box:
+        if style.inherited.paint.hides_box:
             return iter(()) if tag in _FRAMES else None
-        elif tag in _FRAMES:
+        if tag in _FRAMES:
             return self._frame(node, style)
-        elif tag == "template" and "shadowrootmode" in node.attrs:  # A saved web component.
+        if tag == "template" and "shadowrootmode" in node.attrs:  # A saved web component.
             return self._inner_page((node.html or "").partition(">")[2])
-        elif tag == "noscript" and _repeats_picture(node):
+        if tag == "noscript" and _repeats_picture(node):
             return iter(())
-        elif tag in ("svg", "canvas"):
+        if tag in ("svg", "canvas"):
             self._skipped.add("drawing-skipped", f"<{tag}>")
         return None
 
@@ -180,14 +181,12 @@ class DomWalker:
         builder.quote_depth -= quote_levels
         builder.role = outer
 
-    def _with_generated(
-        self, visit: Visit, node: Node, before: ComputedStyle | None, after: ComputedStyle | None
-    ) -> Visit:
-        if before:
-            yield self._pseudo_element(self._generated.text(node, before), before)
+    def _with_generated(self, visit: Visit, node: Node, style: ComputedStyle, before: str) -> Visit:
+        if style.before:
+            yield self._pseudo_element(before, style.before)
         yield from visit
-        if after:
-            yield self._pseudo_element(self._generated.text(node, after), after)
+        if style.after:
+            yield self._pseudo_element(self._generated.text(node, style.after), style.after)
 
     def _pseudo_element(self, text: str, style: ComputedStyle) -> Visit:
         def write() -> Visit:
@@ -227,22 +226,24 @@ class DomWalker:
 
     def _list_item(self, node: Node, style: ComputedStyle) -> Visit:
         builder = self._builder
-        if style.counts:
-            self._generated.count(style, node.parent or node)
-        marker = self._generated.next_marker(node, style)
-        visit = self._with_generated(self._content(node, "li", style), node, None, style.after)
-        before = self._generated.text(node, style.before) if style.before else ""
-        if style.before and (list_marker(marker) or not _is_marker(before, style.before)):
-            visit = iter([self._pseudo_element(before, style.before), visit])
-        elif before:
-            marker = before
+        marker, before = self._generated.list_item(node, style)
+        visit = self._with_generated(self._content(node, "li", style), node, style, before)
         if not builder.in_code:
             builder.end_block()
             builder.flush_marker()
-            builder.marker = "" if style.inherited.paint.hides_box else list_marker(marker)
+            builder.marker = marker
         depth = self._list_depths[-1] if self._list_depths else 1
         yield from self._block(Role(Category.LIST_ITEM, depth), self._with_shape(visit, style))
         builder.flush_marker()
+
+    def _description(self, tag: str, visit: Visit) -> Visit:
+        builder = self._builder
+        builder.end_block()
+        descriptions = builder.descriptions = builder.descriptions or Descriptions()
+        before, start = descriptions.last, len(builder.blocks)
+        descriptions.last = None
+        yield from visit
+        descriptions.add(Entry(tag, start, len(builder.blocks)), before)
 
     def _leaf(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
         if tag == "br":
@@ -260,6 +261,7 @@ class DomWalker:
     def _picture(self, node: Node, style: ComputedStyle) -> None:
         """Add the picture, or as a browser does, its alternative text if it cannot be shown."""
         if style.inherited.paint.hides_box:
+            self._resources.leave_out(node)
             return
         names = ("src", "data-src", "srcset", "href", "xlink:href")
         address = next(filter(None, map(node.attributes.get, names)), "").strip()
@@ -279,82 +281,18 @@ class DomWalker:
         if node.tag == "object":
             yield from self._children(node, style)
 
-    def _fits_table(self) -> bool:
-        return self._table_depth < _MAX_TABLE_DEPTH
-
     def _table(self, table: TableParts) -> Visit:
-        """Add the caption, the table, and then the pictures of its cells."""
         for caption in table.captions:
             yield self._visit(*caption)
-        builder = self._builder
-        rows: list[Row] = []
-        header_rows = 0
-        pictures: list[Item] = []
-        skips_blanks = table.is_all_text and not self._visibility.styles.generates_content
-        self._table_depth += 1
-        for row in table.rows:
-            header_rows += row.is_header and header_rows == len(rows)
-            built: list[str | Cell] = []
-            for node, style in row.boxes:
-                if style.counts:
-                    self._generated.count(style, node.parent or node)
-                if style.before and (number := self._generated.text(node, style.before).strip()):
-                    built.append(number)
-            for node, style in row.cells:
-                # Most cells of financial statements are blank.
-                is_blank = skips_blanks and not node.text().strip()
-                parts = [] if is_blank else self._sole_text(node, style)
-                if parts is None:
-                    parts = yield from self._cell(node, style, pictures)
-                built.append(_table_cell(parts, *cell_spans(style, row.rows_left)))
-            if any(built) or not any(box.style.hides_text for box in row.boxes):
-                rows.append(built)
-        self._table_depth -= 1
-        if any(cell.content if isinstance(cell, Cell) else cell for row in rows for cell in row):
-            builder.end_block()
-            builder.flush_marker()
-            builder.add(Element(Category.TABLE, Table(rows, min(header_rows, len(rows)))))
-        builder.blocks += pictures
+        yield from self._cells.add_table(table, self._builder)
 
-    def _sole_text(self, node: Node, style: ComputedStyle | None) -> list[Inline | Table] | None:
-        """Return a cell's content without a visit, if it is one plain text, as most are."""
-        while style and style.is_plain and node.tag not in _NOT_PLAIN:
-            children = node.iter(include_text=True, skip_empty=True)
-            if (child := next(children, None)) is None:
-                return []
-            if next(children, None) is not None:
-                break
-            if (text := child.text_content) is not None:
-                line = self._builder.line(text, style.inherited.emphasis)
-                return [line] if line else []
-            node, style = child, self._visibility.resolve(child, style)
-        return None
-
-    def _cell(
-        self, node: Node, style: ComputedStyle, pictures: list[Item]
-    ) -> Generator[Visit, None, list[Inline | Table]]:
-        outer = self._builder
-        cell = self._builder = BlockBuilder(outer.href, outer.quote_depth, is_cell=True)
-        yield from self._styled_content(node, node.tag or "", style)
-        cell.end_block()
+    def _cell(self, cell: Box, builder: BlockBuilder) -> Visit:
+        outer, self._builder = self._builder, builder
+        yield from self._styled_content(cell.node, cell.node.tag or "", cell.style)
         self._builder = outer
-        return cell.cell_content(pictures)
-
-
-def _is_marker(text: str, style: ComputedStyle) -> bool:
-    """Whether the text before a list item is its bullet or its number."""
-    return len(text.strip()) == 1 or "counter" in style.declared["content"]
 
 
 def _repeats_picture(noscript: Node) -> bool:
     """Whether it only holds the copy of a picture that a script would load beside it."""
     is_beside = any(each.tag == "img" for each in dom.neighbours(noscript))
     return is_beside and noscript.css_matches("img") and not dom.has_words(noscript)
-
-
-def _table_cell(parts: list[Inline | Table], rowspan: int, colspan: int) -> str | Cell:
-    if rowspan == colspan == 1 and len(parts) <= 1:
-        content = parts[0] if parts else ""
-        if isinstance(content, str):
-            return content
-    return Cell(tuple(parts), rowspan, colspan)

@@ -5,9 +5,12 @@ follows the control that would toggle it.
 """
 
 import re
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 from selectolax.lexbor import LexborNode as Node
+from selectolax.lexbor import SelectolaxError
 
 from docflow.reading.web import dom
 
@@ -27,7 +30,7 @@ _WIDGETS = ", ".join(
 _WIDGET_NAME = re.compile(
     r"(?<![a-z])(?:tabs?(?:bed)?[-_]*(?:pane|panel|content|body|page|item|block|\d+|$)|accordion"
     r"|collaps(?:e|ed|ible)|drop-?down|sub-?(?:menu|nav)|mega-?menu|modal|dialog|pop-?(?:up|over)"
-    r"|tooltip|carousel|slides?|slideshow|swiper|off-?canvas|drawer|lightbox|spoiler|flyout"
+    r"|tooltip|carousel|slick|owl|toast|slide[rs]?|slideshow|swiper|off-?canvas|drawer|lightbox|spoiler|flyout"
     r"|expandable|(?:read|show)[-_]?more|faq[-_]*(?:a|answer|body|content)|wow|elementor-invisible)"
     r"(?:text|content|item|body|panel)?(?![a-z])"
 )
@@ -36,7 +39,12 @@ _TOGGLE_NAME = re.compile(r"accordion|collapsible|toggle|expander|dropbtn|faq[-_
 _ID_LISTS = ("aria-controls", "aria-owns", "popovertarget", "commandfor")
 _TARGET_ATTRIBUTE = re.compile(r"data-.*(?:target|toggle|tab|open|modal|panel|controls|show).*")
 _SELECTOR_PART = re.compile(r"[#.][\w-]+")
+_SUBJECT_PART = re.compile(r"[#.][\w-]++(?![^,]*[ >][^, ])")
 _STRING = re.compile(r"""(ClassName\(\s*)?["'`]([\w #.,>-]{1,200})(?=["'`])""")
+_QUERY = re.compile(r"""(?:querySelector(?:All)?|TagName|\$|jQuery)\(\s*(["'`])(.{1,100}?)\1""")
+_NAMELESS_SUBJECT = re.compile(r"(?:[ >+~]\w+|\]|^(?!div|span|[ap]$)\w+)$")
+_MAX_QUERIES = 50
+_SECTIONS = "section, details, table, li, nav, :is(p, div) + :is(p, div), [hidden]"
 _SIBLING_LOOKUP = re.compile(r"nextElementSibling|nextSibling|\.next(?:Until)?\(")
 _WORD_BOUNDARY = re.compile("(?<=[a-z])(?=[A-Z])")
 
@@ -53,20 +61,33 @@ class Widgets:
         return (
             node.mem_id in self._widgets
             or any(map(_WIDGET_NAME.search, _words(node)))
-            or not self._targets.isdisjoint(_names(node))
+            or self._is_named(node)
             or self._follows_toggle(node)
             or (first_child is not None and first_child.mem_id in self._dialogs)
         )
 
     def _follows_toggle(self, node: Node) -> bool:
-        if (before := dom.neighbour(node, "prev")) is None:
+        before = dom.neighbour(node, "prev")
+        if before is None or any(inner.css_matches(_SECTIONS) for inner in dom.elements(before)):
             return False
-        toggle = before.css_first(_TOGGLE)
         return (
-            (toggle is not None and not _named_by_attributes(toggle))
+            any(map(_toggles_what_follows, before.css(_TOGGLE)))
             or any(map(_TOGGLE_NAME.search, _words(before)))
-            or (self._scripts_use_siblings and not self._targets.isdisjoint(_names(before)))
+            or (self._scripts_use_siblings and any(map(self._is_named, before.css("*"))))
         )
+
+    def _is_named(self, node: Node) -> bool:
+        return node.mem_id in self._looked_up or not self._targets.isdisjoint(_names(node))
+
+    @cached_property
+    def _looked_up(self) -> set[int]:
+        """The nodes that scripts select by their tag or an attribute, as in `.faq dd`."""
+        queries = dict.fromkeys(query for _, query in _QUERY.findall(self._script))
+        found: set[int] = set()
+        for query in islice(filter(_NAMELESS_SUBJECT.search, queries), _MAX_QUERIES):
+            with suppress(SelectolaxError):
+                found.update(node.mem_id for node in self._root.css(query))
+        return found
 
     @cached_property
     def _widgets(self) -> set[int]:
@@ -103,6 +124,10 @@ def _words(node: Node) -> list[str]:
     return [_WORD_BOUNDARY.sub("-", name).lower() for name in _names(node)]
 
 
+def _toggles_what_follows(control: Node) -> bool:
+    return "this" in (control.attrs.get("onclick") or "") or not _named_by_attributes(control)
+
+
 def _named_by_attributes(node: Node) -> set[str]:
     names: set[str] = set()
     for attribute, value in node.attributes.items():
@@ -114,6 +139,8 @@ def _named_by_attributes(node: Node) -> set[str]:
             names.update(_SELECTOR_PART.findall(value) or (f"#{each}" for each in value.split()))
         elif value.startswith("#") and attribute.startswith(("href", "data-")):
             names.add(value)
+        elif attribute.startswith("data-") and node.tag in ("button", "a", "li", "option"):
+            names.add(f"#{value}")
     return names
 
 
@@ -121,5 +148,5 @@ def _named_in_script(script: str) -> set[str]:
     """Return what a script's strings could select. A bare word is an id, unless it is looked up."""
     names: set[str] = set()
     for by_class, text in _STRING.findall(script):
-        names.update(_SELECTOR_PART.findall(text) or [f"{'.' if by_class else '#'}{text}"])
+        names.update(_SUBJECT_PART.findall(text) or [f"{'.' if by_class else '#'}{text}"])
     return names
