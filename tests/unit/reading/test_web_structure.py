@@ -16,6 +16,8 @@ def page(body, **options):
         ("<dt>Keys<dd>Gate<dd>Shed", ["Keys: Gate; Shed"]),
         ("<dt>Pets<dd><dt>Beds<dd>3", ["Pets", "Beds: 3"]),
         ("<dt>Pets?<dd><s>No</s>", ["Pets? — ~~No~~"]),
+        ("<dt>Keys<dd><ul><li>Gate<li>Shed</ul>", ["Keys:", "Gate", "Shed"]),
+        ("</dl><ul><li><dl><dt>Beds<dd>3", ["Beds: 3"]),
         ("<dt>Run<dd><pre>go</pre>", ["Run:", "go"]),
         ("<dt>Beds</dt></dl><dl><dd>Indented", ["Beds", "Indented"]),
     ],
@@ -36,6 +38,8 @@ ROWS = [["Pier", "Boats", "Free"], ["North", "", "3"]]
         ("<p style='display:grid;grid-template-columns:9em repeat(2,1fr)'>{}", "{}", "<b>{}</b>"),
         ("<h1>Moorings</h1>{}<p>End", "<div style=display:flex>{}</div>", "<div>{}</div>"),
         ("<div style=display:grid>{}</div>", "<div style=display:contents>{}</div>", "<p>{}</p>"),
+        ("{}", "<div>{}</div>", "<div style='float:left;width:9em'>{}</div>"),
+        ("<ul role=table>{}</ul>", "<li role=row>{}", "<b role=cell>{}</b>"),
         ("<table style=display:block>{}</table>", "<tr style=display:flex>{}", "<td>{}"),
     ],
 )
@@ -97,6 +101,7 @@ MATH = "<math><msup><mi>x</mi><mn>2</mn></msup></math>"
             <img src=a.svg aria-hidden=true alt='{\\displaystyle x^{2}}'></span>""",
             "x^{2}",
         ),
+        (f"<span><span>{MATH}</span><svg><text>x2</text></svg></span>", "x²"),
         (f"<b aria-hidden=true>x2</b><b style=display:none>{MATH}</b>", "x²"),
         (
             """<mjx-container><mjx-math><mjx-msubsup><mjx-mi><mjx-c class=mjx-c1D465></mjx-c>

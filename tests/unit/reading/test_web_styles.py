@@ -147,6 +147,7 @@ def test_a_sheet_can_fill_a_cell_and_number_the_rows():
         ("georgian", "იბ. "),
         ("katakana-iroha", "ヲ、"),
         ("simp-chinese-informal", "十二、"),
+        ("korean-hangul-formal", "일십이, "),
         ("no-such-style", "12. "),
     ],
 )

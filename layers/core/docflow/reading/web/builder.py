@@ -41,10 +41,14 @@ class BlockBuilder:
         """Whether the open block is preformatted."""
         return self.role is not None and self.role.category is Category.CODE_SNIPPET
 
+    def keeps(self, text: str) -> bool:
+        """Whether the text would be written. Most text is the white space between two blocks."""
+        return bool(text) and (bool(self._pieces) or not text.isspace() or self.in_code)
+
     def write(self, text: str, style: Style = _PLAIN) -> None:
         """Add text to the open block."""
         pieces = self._pieces
-        if not text or not (pieces or text.strip() or self.in_code):
+        if not self.keeps(text):
             return
         if self.has_gap:
             self.has_gap = False
@@ -216,8 +220,6 @@ def _collapse(content: Inline, collapse_text: Callable[[str], str]) -> Inline:
 
 def _collapse_lines(text: str) -> str:
     text = text.replace("\u00ad", "").replace("\u200b", "").replace("\ufeff", "")
-    if text.isprintable() and "  " not in text:
-        return text.strip()
     if "\n" not in text:
         return " ".join(text.split())
     return "\n".join([" ".join(line.split()) for line in text.split("\n")]).strip()

@@ -28,7 +28,7 @@ class CellReader:
         visibility: Visibility,
         generated: GeneratedContent,
         visit: Callable[[Box, BlockBuilder], Visit],
-        special_tags: Container[str | None],
+        special_tags: Container[str],
     ) -> None:
         self._visibility = visibility
         self._generated = generated
@@ -52,7 +52,7 @@ class CellReader:
             cells: list[str | Cell] = list(self._generated_cells(row))
             for box in row.cells:
                 # Most cells of financial statements are blank, and most others hold one text.
-                is_blank = skips_blanks and not box.node.text().strip()
+                is_blank = skips_blanks and not box.node.text_lexbor().strip()
                 parts = [] if is_blank else self._sole_text(box.node, box.style, builder)
                 if parts is None:
                     parts = yield from self._content(box, builder, pictures)
@@ -69,7 +69,7 @@ class CellReader:
 
     def _generated_cells(self, row: TableRow) -> Iterator[str]:
         """Count the row, and yield the number that a style sheet puts before it."""
-        for node, style in row.boxes:
+        for node, style in ((box.node, box.style) for box in row.boxes):
             if style.counts:
                 self._generated.count(style, node.parent or node)
             if style.before and (number := self._generated.text(node, style.before).strip()):
@@ -79,7 +79,7 @@ class CellReader:
         self, node: Node, style: ComputedStyle | None, builder: BlockBuilder
     ) -> list[Inline | Table] | None:
         """Return a cell's content if it is one plain text, and None if it needs a visit."""
-        while style and style.is_plain and node.tag not in self._special_tags:
+        while style and style.is_plain and style.tag not in self._special_tags:
             children = node.iter(include_text=True, skip_empty=True)
             if (child := next(children, None)) is None:
                 return []

@@ -55,8 +55,8 @@ _BOLD_BY_DEFAULT = re.compile("h[1-6]|th")
 _INLINE_DISPLAYS = ("inline", "-webkit-inline", "contents", "ruby", "math", "table-cell", "none")
 _TABLE_DISPLAYS = ("table", "inline-table", "grid", "inline-grid")
 _TABLE_ROLES = ("table", "grid", "treegrid")
-_ROW_DISPLAYS = ("table-row", "flex", "grid", "contents", "table")
-_ROW_TAGS = ("div", "span", "p", "a", "li", "section", "article")
+_FLOW_DISPLAYS = ("inline", "block", "list-item")
+_ROW_TAGS = ("p", "a", "span", "li", "section", "article")
 _MIN_GAP_PIXELS = _MAX_LINE_PIXELS = 3
 _MIDWAY = re.compile(r"[45]\d%")
 _FRACTION_OF_LINE = re.compile(r"(-?)0?\.[2-9]\d*em")
@@ -88,6 +88,7 @@ class Inherited(NamedTuple):
 class ComputedStyle:
     """How a browser presents one node."""
 
+    tag: str
     declared: Declared
     inherited: Inherited
     display: str
@@ -134,6 +135,7 @@ def compute_style(tag: str, declared: Declared, outer: Inherited) -> ComputedSty
     paint = inherit_paint(tag, outer.paint, declared, hiding)
     level = _WORD_LIST_LEVEL.search(declared.get("mso-list", ""))
     return ComputedStyle(
+        tag,
         declared,
         _inherit(tag, declared, outer, paint, variables),
         display,
@@ -147,7 +149,7 @@ def compute_style(tag: str, declared: Declared, outer: Inherited) -> ComputedSty
         may_be_table=tag == "table"
         or display in _TABLE_DISPLAYS
         or declared.get("role") in _TABLE_ROLES,
-        may_be_row=display in _ROW_DISPLAYS and tag in _ROW_TAGS,
+        may_be_row=tag == "div" or (tag in _ROW_TAGS and display not in _FLOW_DISPLAYS),
         gaps=(False, False) if is_block else _gaps(tag, declared),
         counts=not declared.keys().isdisjoint(
             ("counter-reset", "counter-increment", "counter-set")

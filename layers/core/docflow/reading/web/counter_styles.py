@@ -25,9 +25,7 @@ _AS_IN_WORD = {
     "trad-chinese-informal": "taiwaneseCountingThousand",
     "trad-chinese-formal": "ideographLegalTraditional",
     "cjk-ideographic": "taiwaneseCountingThousand",
-    "korean-hangul-formal": "koreanCounting",
     "korean-hanja-informal": "japaneseCounting",
-    "korean-hanja-formal": "ideographLegalTraditional",
 }
 _ZEROS = {
     "arabic-indic": "٠", "persian": "۰", "urdu": "۰", "devanagari": "०", "bengali": "০",
@@ -78,10 +76,19 @@ def _numeric(digits: Sequence[str], number: int) -> str:
     return text or digits[0] * (number == 0)
 
 
+def _places(number: int) -> list[tuple[int, int]]:
+    """Return the power of ten and the digit of each place that is not zero, up to thousands."""
+    digits = map(int, f"{number:04}" if 0 < number < 10_000 else "0000")
+    return [(power, digit) for power, digit in zip((3, 2, 1, 0), digits, strict=True) if digit]
+
+
 def _letter_numeral(letters: str, number: int) -> str:
     """Write each decimal place with its own nine letters."""
-    places = enumerate(map(int, reversed(str(number)))) if 0 < number < 10_000 else ()
-    return "".join(reversed([letters[9 * place + digit - 1] for place, digit in places if digit]))
+    return "".join(letters[9 * power + digit - 1] for power, digit in _places(number))
+
+
+def _with_units(digits: str, units: str, number: int) -> str:
+    return "".join(digits[digit] + ["", *units][power] for power, digit in _places(number))
 
 
 _SYSTEMS: dict[str, Callable[[Sequence[str], int], str]] = {
@@ -101,6 +108,8 @@ _PREDEFINED: dict[str, Callable[[int], str]] = {
         name: partial(_numeric, [chr(ord(zero) + digit) for digit in range(10)])
         for name, zero in _ZEROS.items()
     },
+    "korean-hangul-formal": partial(_with_units, "영일이삼사오육칠팔구", "십백천"),
+    "korean-hanja-formal": partial(_with_units, "零壹貳參四五六七八九", "拾百仟"),
     "cjk-decimal": partial(_numeric, "〇一二三四五六七八九"),
 }
 

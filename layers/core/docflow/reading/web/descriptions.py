@@ -48,7 +48,7 @@ class Descriptions:
             if (usual := self._separators.get(index)) and _is_running_text(blocks[index - 1]):
                 end = text_of(block_text(blocks[index - 1]))[-1]
                 separator = _SEPARATORS_AFTER_STOPS[usual].get(end, usual)
-                if _is_running_text(block) and not _is_bulleted(block):
+                if _is_running_text(block) and not _starts_list(block, blocks[index - 1]):
                     groups[-1][1].extend((separator, block_text(block)))
                     continue
                 if separator == _AFTER_TERM:
@@ -71,8 +71,10 @@ def _is_running_text(block: Block) -> bool:
     return bool(block_text(block)) and category not in (Category.TITLE, Category.CODE_SNIPPET)
 
 
-def _is_bulleted(block: Block) -> bool:
-    return isinstance(block, Element) and block.category is Category.LIST_ITEM and not block.marker
+def _starts_list(block: Block, term: Block) -> bool:
+    """Whether the block is a bulleted item of a list that the term is not in."""
+    level = term.level if isinstance(term, Element) else None
+    return isinstance(block, Element) and block.level not in (None, level) and not block.marker
 
 
 def _extended(block: Block, more: list[Inline]) -> Block:

@@ -19,7 +19,7 @@ _SELF_CLOSED = re.compile(
 )
 _OPEN_TAG = re.compile(r"<([\w:-]++)[^>]*+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
-_TAG_NAME = re.compile(r"<([A-Za-z][-:A-Za-z0-9]*+)")
+_TAG_NAME = re.compile(r"<(?!/|p |t[dr]|span|div)([-:A-Za-z0-9]++)")
 _FORMATTING_TAGS = (
     "font",
     "b",
@@ -50,7 +50,7 @@ class Page(NamedTuple):
     source: str
     root: Node
     tags: frozenset[str]
-    """Those that its source has. A search for any other can be spared."""
+    """Those that its source has, but for the commonest. A search for any other can be spared."""
 
 
 def parse(html: str) -> Page | None:

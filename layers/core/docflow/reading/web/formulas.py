@@ -66,9 +66,11 @@ def _is_copy(drawn: Node, math: Node, are_alone: bool) -> bool:
     if drawn.tag == "img":
         alt_text = drawn.attrs.get("alt")
         return are_alone or (bool(alt_text) and alt_text == math.attrs.get("alttext"))
-    if drawn.attrs.get("aria-hidden") != "true":
-        return False
-    return are_alone or _symbols(drawn.text()) == _symbols(linear_text(math))
+    is_picture = drawn.attrs.get("aria-hidden") == "true" or drawn.tag == "svg"
+    if "katex-html" in _classes(drawn) or (is_picture and are_alone):
+        return True
+    may_be_copy = is_picture or (are_alone and not drawn.css_matches("math"))
+    return may_be_copy and _symbols(drawn.text()) == _symbols(linear_text(math))
 
 
 def _symbols(text: str) -> list[str]:

@@ -77,7 +77,7 @@ class GeneratedContent:
         before = self.text(item, style.before) if style.before else ""
         if style.before and not list_marker(marker) and _is_marker(before, style.before, marker):
             marker, before = before, ""
-        return "" if style.inherited.paint.hides_box else list_marker(marker), before
+        return "" if style.hides_text else list_marker(marker), before
 
     def _marker(self, item: Node, style: ComputedStyle) -> str:
         counter = self._in_scope(_LIST_ITEM, item.parent or item)[-1]

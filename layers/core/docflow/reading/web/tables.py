@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode as Node
@@ -16,6 +18,7 @@ Resolve = Callable[[Node, ComputedStyle], ComputedStyle | None]
 
 _MAX_WRAPPERS = 6
 _MAX_PLAIN_CELL_CHARS = 200
+_ROW_DISPLAYS = ("table-row", "flex", "grid", "contents", "table")
 _CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
 _ANY_CELL = ", ".join(f"[role={role}]" for role in _CELL_ROLES)
 _HEADING_WITH_TEXT = ":is(h1, h2, h3) + :is(p, div, ul, ol)"
@@ -29,7 +32,8 @@ _LINE_NAMES = re.compile(r"\[[^\]]*\]")
 _HEADER_NAME = re.compile(r"(?<![a-z])(?:t?head(?:er|ing)?|hdr|th)(?![a-z])")
 
 
-class Box(NamedTuple):
+@dataclass(slots=True)
+class Box:
     """An element with its style."""
 
     node: Node
@@ -61,13 +65,13 @@ class TableFinder:
     """Finds the tables of one page. `resolve` gives the style of a node that is not left out."""
 
     def __init__(self, page: dom.Page, resolve: Resolve) -> None:
-        self._more_than_text = ", ".join(page.tags & _MORE_THAN_TEXT)
+        self._page = page
         self._resolve = resolve
 
     def table(self, box: Box) -> TableParts | None:
         """Return the parts of the table that the element is, or None if it only places things."""
         if box.node.tag == "table":
-            is_all_text = not (self._more_than_text and box.node.css_matches(self._more_than_text))
+            is_all_text = box.node.mem_id not in self._hold_more_than_text
             is_layout = _is_layout_table(box.node, is_all_text)
             return None if is_layout else self._tagged_table(box, is_all_text)
         if box.style.display.endswith("grid") and not box.node.css_matches("[role=row]"):
@@ -87,7 +91,7 @@ class TableFinder:
         rows: list[list[Box]] = []
         box: Box | None = first
         while box and box.node.tag == first.node.tag and box.style.display == first.style.display:
-            cells = self._boxes(box)
+            cells = self._side_by_side(box)
             if not _is_plain_row(box, cells) or (rows and len(cells) != len(rows[0])):
                 break
             run.append(box)
@@ -96,17 +100,47 @@ class TableFinder:
             style = following and self._resolve(following, parent)
             box = Box(following, style) if following and style else None
         nodes = [box.node for box in run]
-        return nodes, _plain_table(rows, run) if _are_alike(nodes) else None
+        return nodes, _plain_table(rows, run) if len(nodes) > 1 and _are_alike(nodes) else None
+
+    @cached_property
+    def _hold_more_than_text(self) -> set[int]:
+        holders: set[int] = set()
+        for tag in self._page.tags & _MORE_THAN_TEXT:
+            for node in self._page.root.css(tag):
+                lineage = (outer.mem_id for outer in dom.lineage(node))
+                holders.update(takewhile(lambda identity: identity not in holders, lineage))
+        return holders
 
     def _boxes(self, parent: Box, *tags: str) -> list[Box]:
-        nodes = dom.children(parent.node, *tags) if tags else dom.elements(parent.node)
+        """Return the children that are read, or if tags are given, those that have one of them."""
         resolve, outer = self._resolve, parent.style
-        return [Box(node, style) for node in nodes if (style := resolve(node, outer))]
+        return [
+            Box(node, style)
+            for node in parent.node.iter()
+            if (style := resolve(node, outer)) and (not tags or style.tag in tags)
+        ]
+
+    def _side_by_side(self, row: Box) -> list[Box]:
+        """Return the children if they are set in a row, by its display or by their own widths."""
+        if row.style.display in _ROW_DISPLAYS:
+            return self._boxes(row)
+        cells = []
+        for node in row.node.iter():
+            if style := self._resolve(node, row.style):
+                is_beside = style.display == "inline-block" or "float" in style.declared
+                if not (style.display == "table-cell" or (is_beside and "width" in style.declared)):
+                    return []
+                cells.append(Box(node, style))
+        return cells
 
     def _tagged_table(self, table: Box, is_all_text: bool) -> TableParts:
-        parts = TableParts([], self._boxes(table, "caption"), is_all_text)
+        children = self._boxes(table)
+        parts = TableParts([], [box for box in children if box.style.tag == "caption"], is_all_text)
         for group in [
-            each for tag in ("thead", "tbody", "tfoot") for each in self._boxes(table, tag)
+            each
+            for tag in ("thead", "tbody", "tfoot")
+            for each in children
+            if each.style.tag == tag
         ]:
             rows = self._boxes(group, "tr")
             for index, row in enumerate(rows):
@@ -209,11 +243,11 @@ def _is_plain_row(row: Box, cells: list[Box]) -> bool:
         and not (dom.has_own_text(row.node) or row.style.before or row.style.after)
         and not row.style.declared.get("flex-direction", "").startswith(("column", "row-reverse"))
         and not any(
-            is_out_of_flow(style.declared)
-            or node.tag in _STRUCTURE_TAGS
-            or any(inner.css_matches(_STRUCTURE) for inner in dom.elements(node))
-            or len(" ".join(node.text().split())) > _MAX_PLAIN_CELL_CHARS
-            for node, style in cells
+            is_out_of_flow(cell.style.declared)
+            or cell.node.tag in _STRUCTURE_TAGS
+            or any(inner.css_matches(_STRUCTURE) for inner in dom.elements(cell.node))
+            or len(" ".join(cell.node.text().split())) > _MAX_PLAIN_CELL_CHARS
+            for cell in cells
         )
     )
 

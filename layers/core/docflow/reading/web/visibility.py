@@ -50,9 +50,11 @@ class Visibility:
 
     def resolve(self, node: Node, parent: ComputedStyle) -> ComputedStyle | None:
         """Return the node's style, or None if it is left out with all that is in it."""
-        if node.tag in INVISIBLE_TAGS:
+        if not node.is_element_node:
             return None
         style = self.styles.style(node, parent)
+        if style.tag in INVISIBLE_TAGS:
+            return None
         if style.hides_text and _starts_hiding(style, parent):
             return self._resolve_hidden(node, style, parent)
         return None if style.is_decoration and self._is_spelled_out(node, parent) else style

@@ -97,8 +97,9 @@ class _DomWalker:
         in_run: set[int] | tuple[()] = ()
         table = None
         for child in node.iter(include_text=True):
-            if child.is_text_node:
-                self._write(child.text_content or "", style)
+            if (text := child.text_content) is not None:
+                if self._builder.keeps(text):
+                    self._write(text, style)
             elif child_style := resolve(child, style):
                 if child_style.may_be_row and child.mem_id not in in_run and self._cells.has_room:
                     run, table = self._tables.run_of_rows(Box(child, child_style), style)
@@ -122,16 +123,16 @@ class _DomWalker:
         self._builder.write(text, inherited.emphasis)
 
     def _visit(self, node: Node, style: ComputedStyle) -> Visit:
-        tag = node.tag or ""
-        if tag == "li":
+        if (tag := style.tag) == "li":
             return self._list_item(node, style)
-        visit = self._styled_content(node, tag, style)
+        visit = self._styled_content(node, style)
         if not style.is_block:
             return visit
         visit = self._block(style.role, visit, quote_levels=tag == "blockquote")
         return self._description(tag, visit) if tag in ("dl", "dt", "dd") else visit
 
-    def _styled_content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
+    def _styled_content(self, node: Node, style: ComputedStyle) -> Visit:
+        tag = style.tag
         if tag in _LISTS:
             self._generated.start_list(node)
         if style.counts:
@@ -145,10 +146,11 @@ class _DomWalker:
         return self._with_shape(visit, style) if style.transform or any(style.gaps) else visit
 
     def _content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
-        if tag in _SPECIAL and (visit := self._special_content(node, tag, style)):
-            return visit
-        table = style.may_be_table and self._cells.has_room and self._tables.table(Box(node, style))
-        return self._table(table) if table else self._children(node, style)
+        may_be_table = style.may_be_table and self._cells.has_room
+        if may_be_table and (table := self._tables.table(Box(node, style))):
+            return self._table(table)
+        special = self._special_content(node, tag, style) if tag in _SPECIAL else None
+        return special or self._children(node, style)
 
     def _special_content(self, node: Node, tag: str, style: ComputedStyle) -> Visit | None:
         if tag in _LISTS:
@@ -283,12 +285,12 @@ class _DomWalker:
 
     def _table(self, table: TableParts) -> Visit:
         for caption in table.captions:
-            yield self._visit(*caption)
+            yield self._visit(caption.node, caption.style)
         yield from self._cells.add_table(table, self._builder)
 
     def _cell(self, cell: Box, builder: BlockBuilder) -> Visit:
         outer, self._builder = self._builder, builder
-        yield from self._styled_content(cell.node, cell.node.tag or "", cell.style)
+        yield from self._styled_content(cell.node, cell.style)
         self._builder = outer
 
 

@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from string import digits
 
 from selectolax.lexbor import LexborNode as Node
 from selectolax.lexbor import SelectolaxError
@@ -40,7 +41,9 @@ _ID_LISTS = ("aria-controls", "aria-owns", "popovertarget", "commandfor")
 _TARGET_ATTRIBUTE = re.compile(r"data-.*(?:target|toggle|tab|open|modal|panel|controls|show).*")
 _SELECTOR_PART = re.compile(r"[#.][\w-]+")
 _SUBJECT_PART = re.compile(r"[#.][\w-]++(?![^,]*[ >][^, ])")
-_STRING = re.compile(r"""(ClassName\(\s*)?["'`]([\w #.,>-]{1,200})(?=["'`])""")
+_STRING = re.compile(r"""(ClassName\(\s*)?["'`]([\w #.,>-]{1,200})(?=["'`$])""")
+_GLOBAL_ID = re.compile(r"\b(\w+)\.(?:hidden|style|classList|showModal)\b")
+_SHOWN_ONE = ".active, .is-active, .current, .selected, .show, .open, .is-open"
 _QUERY = re.compile(r"""(?:querySelector(?:All)?|TagName|\$|jQuery)\(\s*(["'`])(.{1,100}?)\1""")
 _NAMELESS_SUBJECT = re.compile(r"(?:[ >+~]\w+|\]|^(?!div|span|[ap]$)\w+)$")
 _MAX_QUERIES = 50
@@ -63,6 +66,7 @@ class Widgets:
             or any(map(_WIDGET_NAME.search, _words(node)))
             or self._is_named(node)
             or self._follows_toggle(node)
+            or _kind(node) in self._kinds_with_one_shown
             or (first_child is not None and first_child.mem_id in self._dialogs)
         )
 
@@ -98,6 +102,12 @@ class Widgets:
         return {node.mem_id for node in self._root.css(_WIDGETS) + panels}
 
     @cached_property
+    def _kinds_with_one_shown(self) -> set[tuple[int, str] | None]:
+        """The kinds of siblings of which one is marked as the one on show."""
+        shown = (node for node in self._root.css(_SHOWN_ONE) if " " in (node.attrs["class"] or ""))
+        return set(map(_kind, shown)) - {None}
+
+    @cached_property
     def _dialogs(self) -> set[int]:
         return {node.mem_id for node in self._root.css(_DIALOG)}
 
@@ -117,7 +127,15 @@ class Widgets:
 
 def _names(node: Node) -> list[str]:
     classes = (node.attrs.get("class") or "").split()
-    return [f".{name}" for name in classes] + ([f"#{node.id}"] if node.id else [])
+    # A script often adds a number to the stem of an id.
+    ids = [node.id, node.id.rstrip(digits)] if node.id else []
+    return [*(f".{name}" for name in classes), *(f"#{name}" for name in ids if name)]
+
+
+def _kind(node: Node) -> tuple[int, str] | None:
+    """Return the node's parent and first class, which it shares with siblings of its kind."""
+    classes = (node.attrs.get("class") or "").split()
+    return (node.parent.mem_id, classes[0]) if node.parent and classes else None
 
 
 def _words(node: Node) -> list[str]:
@@ -146,7 +164,7 @@ def _named_by_attributes(node: Node) -> set[str]:
 
 def _named_in_script(script: str) -> set[str]:
     """Return what a script's strings could select. A bare word is an id, unless it is looked up."""
-    names: set[str] = set()
+    names = {f"#{name}" for name in _GLOBAL_ID.findall(script)}
     for by_class, text in _STRING.findall(script):
         names.update(_SUBJECT_PART.findall(text) or [f"{'.' if by_class else '#'}{text}"])
     return names
