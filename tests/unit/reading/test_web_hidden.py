@@ -189,6 +189,11 @@ def test_a_mail_runs_no_script(body):
     assert outcome(mail(body)) == ("", ["hidden-text"])
 
 
+def test_text_beside_a_button_that_offers_more_stays():
+    body = "<p hidden>Rain<p><button>Read more</button><p>Sun<p hidden>never"
+    assert outcome(page(body)) == ("Rain Read more Sun", ["hidden-text"])
+
+
 def test_a_button_that_outlook_draws_itself_stays_in_a_mail():
     body = "<p><!--[if mso]>Book<![endif]--><a href=/b style='mso-hide:all'>Book</a>"
     assert outcome(mail(body)) == ("Book", [])

@@ -11,6 +11,9 @@ from selectolax.lexbor import LexborNode as Node
 
 from docflow.reading.web.default_styles import INVISIBLE_TAGS
 
+Side = Literal["prev", "next"]
+SIDES: tuple[Side, ...] = ("prev", "next")
+
 # XHTML with no XML declaration may close these in place.
 # Read as HTML, they would swallow or restyle the rest of the page.
 _SELF_CLOSED = re.compile(
@@ -119,7 +122,7 @@ def lineage(node: Node | None, count: int | None = None) -> Iterator[Node]:
     return islice(climb(node), count)
 
 
-def sibling(node: Node, side: Literal["prev", "next"]) -> Node | None:
+def sibling(node: Node, side: Side) -> Node | None:
     """Return the nearest sibling on one side that is not white space."""
     other: Node | None = getattr(node, side)
     while other is not None and other.is_text_node and not (other.text_content or "").strip():
@@ -127,7 +130,7 @@ def sibling(node: Node, side: Literal["prev", "next"]) -> Node | None:
     return other
 
 
-def neighbour(node: Node, side: Literal["prev", "next"]) -> Node | None:
+def neighbour(node: Node, side: Side) -> Node | None:
     """Return the element beside the node, unless text stands between them."""
     other = sibling(node, side)
     while other is not None and other.is_comment_node:
@@ -137,13 +140,12 @@ def neighbour(node: Node, side: Literal["prev", "next"]) -> Node | None:
 
 def neighbours(node: Node) -> list[Node]:
     """Return the elements that stand directly before and after the node."""
-    return [each for each in (neighbour(node, "prev"), neighbour(node, "next")) if each is not None]
+    return [each for side in SIDES if (each := neighbour(node, side))]
 
 
 def are_alone(first: Node, second: Node) -> bool:
     """Whether two neighbours are all that their parent holds."""
-    sides: tuple[Literal["prev", "next"], ...] = ("prev", "next")
-    return sum(sibling(node, side) is None for node in (first, second) for side in sides) == 2
+    return sum(sibling(node, side) is None for node in (first, second) for side in SIDES) == 2
 
 
 def has_own_text(node: Node) -> bool:

@@ -61,7 +61,9 @@ class SiblingMarks:
     def _nth(self, found: re.Match[str]) -> str:
         if (formula := parse_nth(found[3])) is None:
             return found[0]
-        return self._mark(found[0], self._at_places(*formula, bool(found[1]), found[2] != "child"))
+        step, first = formula
+        from_end, by_tag = bool(found[1]), found[2].lower() == "of-type"
+        return self._mark(found[0], self._at_places(step, first, from_end, by_tag))
 
     def _at_places(self, step: int, first: int, from_end: bool, by_tag: bool) -> Iterable[Node]:
         for family in self._families:

@@ -5,6 +5,7 @@ follows the control that would toggle it.
 """
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -37,6 +38,7 @@ _WIDGET_NAME = re.compile(
 )
 _TOGGLE = "[aria-expanded], [onclick], [data-toggle], [data-bs-toggle], a[href^='javascript:']"
 _TOGGLE_NAME = re.compile(r"accordion|collapsible|toggle|expander|dropbtn|faq[-_]*q|question")
+_SHOW_MORE = re.compile(r"(?i)(?:show|expand|reveal|(?:read |see |view )?more)\b.{0,30}")
 _ID_LISTS = ("aria-controls", "aria-owns", "popovertarget", "commandfor")
 _TARGET_ATTRIBUTE = re.compile(r"data-.*(?:target|toggle|tab|open|modal|panel|controls|show).*")
 _SELECTOR_PART = re.compile(r"[#.][\w-]+")
@@ -99,7 +101,18 @@ class Widgets:
         control_ids = {control.id for control in controls}
         labelled = self._root.css("[aria-labelledby]")
         panels = [node for node in labelled if node.attrs.get("aria-labelledby") in control_ids]
-        return {node.mem_id for node in self._root.css(_WIDGETS) + panels}
+        return {
+            node.mem_id for node in (*self._root.css(_WIDGETS), *panels, *self._beside_show_more())
+        }
+
+    def _beside_show_more(self) -> Iterator[Node]:
+        """Yield what stands just before and just after each button such as "Show more"."""
+        for button in self._root.css("button, [role=button], [onclick], a[href='#']"):
+            if _SHOW_MORE.fullmatch(button.text().strip()):
+                for side in dom.SIDES:
+                    outer = (node for node in dom.lineage(button, 3) if dom.sibling(node, side))
+                    if (edge := next(outer, None)) and (beside := dom.neighbour(edge, side)):
+                        yield beside
 
     @cached_property
     def _kinds_with_one_shown(self) -> set[tuple[int, str] | None]:
