@@ -4,8 +4,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from docflow.reading.web import read_html
-from tests.support.reading import Reading, read
+from tests.support.reading import read
 
 
 def page(body, **options):
@@ -13,11 +12,12 @@ def page(body, **options):
 
 
 def mail(body):
-    return Reading("HTML", list(read_html(body, is_mail=True)))
+    return read("note.eml", f"From: a@example.org\nContent-Type: text/html\n\n{body}")
 
 
 def outcome(reading):
-    return " ".join(reading.text.split()), [notice.code for notice in reading.notices]
+    text = reading.text.removeprefix("From: a@example.org")
+    return " ".join(text.split()), [notice.code for notice in reading.notices]
 
 
 HIDING_STYLES = [

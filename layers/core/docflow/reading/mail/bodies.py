@@ -67,7 +67,10 @@ def _read(part: MailPart, source: Source, related: RelatedParts, may_quote: bool
     if part.kind == "text/html":
         html = quotes.as_blockquotes(text) if may_quote else text
         yield from read_html(
-            html, partial(related.load, base=part.location), keeps_hidden=source.keeps_hidden
+            html,
+            partial(related.load, base=part.location),
+            keeps_hidden=source.keeps_hidden,
+            is_mail=may_quote,
         )
     elif may_quote:
         yield from _read_plain(text, part.soft_break)
