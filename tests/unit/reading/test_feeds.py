@@ -39,6 +39,7 @@ def test_each_kind_of_feed_reads_as_its_entries(feed, encoding):
         ("The taps on the east pa [&#8230;]", [STORY]),
         ("The taps on... Continue reading Water is back on at the allotments", [STORY]),
         ("The taps on the east path work again, and the Read more", [STORY]),
+        ("The taps on the e\u0301ast path…", [STORY]),
         ("Good news for growers.", ["Good news for growers.", STORY]),
     ],
 )

@@ -161,7 +161,7 @@ def test_latex_references_give_the_numbers_of_their_targets():
 
 def test_a_latex_table_may_use_the_columns_and_rules_of_packages():
     latex = r"""\begin{longtable}{@{}l*{2}{S[table-format=2.1]}}
-        Month & \multicolumn{2}{c}{Turns}\\ \endfirsthead Month & & \\ \endhead
+        Month & \multicolumn{2}{c}{Turns}\\ \endfirsthead Month & & \\ \endhead\noalign{}
         \cmidrule(lr){2-3} \multirow{2}{*}{May} & 1.5 & \makecell{2}\\ & 3 & 4\end{longtable}"""
 
     assert read("a.tex", latex).rows == [["Month", "Turns"], ["May", "1.5", "2"], ["3", "4"]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from html import escape, unescape
 from io import BytesIO
 from typing import Any
+from unicodedata import normalize
 
 import feedparser
 
@@ -83,4 +84,4 @@ def _is_excerpt(summary: str, content: str) -> bool:
 
 
 def _letters(html: str) -> str:
-    return re.sub(r"\W+", "", unescape(re.sub("<[^<>]*>", "", html)))
+    return re.sub(r"\W+", "", normalize("NFKD", unescape(re.sub("<[^<>]*>", "", html))))

@@ -26,7 +26,7 @@ _LAYOUT = re.compile(
       )(?![a-zA-Z@=])[ \t]*
     | (?: vspace | (?:this)?pagestyle | pagenumbering | index | nocite | bibliographystyle
         | (?:ref)?stepcounter | (?:row|cell|page|arrayrule)?color | cmidrule | cline | hhline
-        | (?:caption|hyper|si)setup | lstset | selectlanguage | linespread | fontfamily
+        | (?:caption|hyper|si)setup | lstset | selectlanguage | linespread | fontfamily | noalign
       )\*?{OPTION}?(?:\([lr]*\))?{GROUP}
     | (?: (?:set|addto)(?:length|counter) | fontsize | rule | markboth
       ){OPTION}?(?:\\\w+|{GROUP})\s*{GROUP}
