@@ -102,6 +102,13 @@ def test_notes_follow_their_paragraph_and_endnotes_close_the_document():
     assert reading.texts == ["Yield rose.[1][i]", *notes, "Next", "[i] End"]
 
 
+def test_a_section_numbers_its_notes_in_its_own_way():
+    afresh = '<w:numFmt w:val="lowerLetter"/><w:numRestart w:val="eachSect"/>'
+    second = f"<w:sectPr><w:footnotePr>{afresh}</w:footnotePr></w:sectPr>"
+    body = p(CITATION * 2, "<w:sectPr/>") + p(CITATION) + second
+    assert word(body).texts == ["[1][2]", "[a]"]
+
+
 def test_a_list_counts_on_through_cells_and_past_deleted_items():
     deleted = item(f"<w:del>{r('Gone')}</w:del>", properties="<w:rPr><w:del/></w:rPr>")
     reading = word(

@@ -5,41 +5,34 @@ follows the paragraph or table that cites it, so that both land in the same sect
 """
 
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from docflow.model.elements import Category, Element, Page, ReadWarning
+from docflow.model.elements import Category, Page, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading import dispatch
-from docflow.reading.ooxml.blocks import MISSING, Block, comment_label, with_category
+from docflow.reading.ooxml.blocks import MISSING, Block, with_category
 from docflow.reading.ooxml.nodes import (
     Node,
     R,
     W,
-    attribute,
     find,
     find_all,
-    is_on,
     is_set,
-    local_name,
-    to_int,
 )
 from docflow.reading.ooxml.package import Part
 from docflow.reading.source import Source
 from docflow.reading.word.colours import Palette
 from docflow.reading.word.conversion import Conversion
 from docflow.reading.word.fields import DataBindings
+from docflow.reading.word.notes import Notes, section_ends
 from docflow.reading.word.numbering import ListCounter, ListDefinitions
 from docflow.reading.word.page import PageBackground
 from docflow.reading.word.story import Story, StoryContext
 from docflow.reading.word.styles import WordStyles
-from docflow.text import spans
-from docflow.text.numerals import numeral
 
 _SECTION = W + "sectPr"
-_DEFAULT_NUMBER_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
 
 
 class WordDocument:
@@ -75,12 +68,12 @@ class WordDocument:
             self._context.page.position = position
             section += body.read([]) if node.tag == _SECTION else body.read_block(node)
             section += self._notes.take_cited()
-            for properties in node.iter(_SECTION):
-                if next(properties.iterancestors(W + "sectPrChange"), None) is None:
-                    yield from self._read_margins(properties, Category.HEADER)
-                    yield from section
-                    yield from self._read_margins(properties, Category.FOOTER)
-                    section = []
+            for properties in section_ends(node):
+                yield from self._read_margins(properties, Category.HEADER)
+                yield from section
+                yield from self._read_margins(properties, Category.FOOTER)
+                self._notes.end_section()
+                section = []
         yield from section
         yield from body.read([])
         yield from self._notes.take_cited(at_end=True)
@@ -123,47 +116,3 @@ class WordDocument:
             yield ReadWarning(
                 "content-missing", f"A file merged into this one is left out. {error}"
             )
-
-
-class Notes:
-    """A document's footnotes, endnotes and comments, numbered in the order they are cited."""
-
-    def __init__(self, main: Part, read: Callable[[Part, Node], Iterable[Block]]) -> None:
-        self._read = read
-        self._settings = part.root if (part := main.first("settings")) else None
-        self._uncited: dict[tuple[str, str | None], tuple[Part, Node]] = {
-            (kind, note.get(W + "id")): (part, note)
-            for kind in ("footnote", "endnote", "comment")
-            if (part := main.first(f"{kind}s"))
-            for note in part.parse()
-        }
-        self._counts: Counter[str] = Counter()
-        self._cited: dict[str, list[tuple[str, Part, Node]]] = {"here": [], "end": []}
-
-    def cite(self, reference: Node) -> str:
-        """Queue a note and return its mark, unless a custom mark is already in the text."""
-        kind = local_name(reference).removesuffix("Reference")
-        is_numbered = kind != "comment" and not is_on(reference.get(W + "customMarkFollows"))
-        mark = self._next_mark(kind) if is_numbered else ""
-        if found := self._uncited.pop((kind, reference.get(W + "id")), None):
-            label = comment_label(found[1].get(W + "author")) if kind == "comment" else mark
-            self._cited["end" if kind == "endnote" else "here"].append((label, *found))
-        return mark
-
-    def take_cited(self, at_end: bool = False) -> Iterator[Block]:
-        """Yield the notes cited since the last call. Endnotes wait until `at_end`."""
-        while cited := self._cited["here"] or (at_end and self._cited["end"]):
-            label, part, note = cited.pop(0)
-            match with_category(Category.FOOTNOTE, self._read(part, note)):
-                case [Element(content=str() | tuple() as text, marker="") as first, *rest]:
-                    yield replace(first, content=spans.strip(spans.join([f"{label} ", text])))
-                    yield from rest
-                case blocks:
-                    yield Element(Category.FOOTNOTE, label)
-                    yield from blocks
-
-    def _next_mark(self, kind: str) -> str:
-        start = to_int(attribute(self._settings, f"{kind}Pr/numStart"), 1)
-        style = attribute(self._settings, f"{kind}Pr/numFmt") or _DEFAULT_NUMBER_FORMATS[kind]
-        self._counts[kind] += 1
-        return f"[{numeral(start + self._counts[kind] - 1, style)}]"

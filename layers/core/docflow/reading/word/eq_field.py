@@ -12,9 +12,10 @@ from docflow.reading.ooxml.equations import equation_text
 from docflow.reading.ooxml.nodes import Node
 
 _FORMATTING = re.compile(r'\\\*\s*(?:"[^"]*"|[^\s\\]+)')
-_OPTION = r"\s*\\(?:(?:[lrbfv]c)\s*\\.|[a-z]{2}\s*-?\d*)"
+_OPTION = r"\s*+\\(?:[lrbfv]c\s*+\\.|[a-z]{2}\s*+-?\d*+)"
 _TOKEN = re.compile(
-    rf"\\(?P<switch>[abdfilorsx])(?P<options>(?:{_OPTION})*)\s*\(|\\(?P<escaped>.)|.", re.I | re.S
+    rf"\\(?P<switch>[abdfilorsx])(?P<options>(?:{_OPTION}){{0,9}}+)\s*\(|\\(?P<escaped>.)|.",
+    re.I | re.S,
 )
 _CLOSING = dict(zip("([{<", ")]}>", strict=True))
 

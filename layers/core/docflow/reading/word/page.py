@@ -46,8 +46,8 @@ class PageBackground:
         """The colour of the paper. Word shows the stored one only if a setting says so."""
         if not self._palette.is_complete:
             return UNKNOWN
-        background = next(self._main.scan("background", "p"), None)
-        if background is None or background.tag != W + "background":
+        first = next(self._main.stream(W + "body"), None)
+        if (background := find(first, "../../background")) is None:
             return WHITE
         settings = self._main.first("settings")
         is_shown = is_set(find(settings.root if settings else None, "displayBackgroundShape"))
