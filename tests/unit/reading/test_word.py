@@ -332,6 +332,7 @@ def test_merges_become_spans_and_deleted_rows_go():
         (m("f", num=m("d", e="a") + m("d", e="b"), den=m("d", e=m("d", e="c"))), "((a)(b))/((c))"),
         (m("groupChr", groupChrPr='<m:chr m:val="→"/>', e="heat"), "→^(heat)"),
         (m("borderBox", borderBoxPr="<m:strikeBLTR/>", e="kg"), "cancel(kg)"),
+        ('<m:r><m:rPr><m:scr m:val="double-struck"/></m:rPr><m:t>R</m:t></m:r>', "ℝ"),
         (m("eqArr", e="x&amp;=1"), "x=1"),
         (
             "<mc:AlternateContent><mc:Choice><m:r><m:t>x</m:t></m:r></mc:Choice>"

@@ -29,6 +29,7 @@ _BINDS_TIGHTLY = re.compile(r"(?:[/÷∕]|(?:[a-z]{3}|ln|lg|tg)(?:[⁰-₎¹²³
 _COMBINING = str.maketrans(
     "^~˙¨´`ˇ˘˚¯", "\u0302\u0303\u0307\u0308\u0301\u0300\u030c\u0306\u030a\u0304"
 )
+_NUMBER_SETS = str.maketrans("CHNPQRZ", "ℂℍℕℙℚℝℤ")
 _DELETED = ("del", "moveFrom")
 _WRAPPERS = ("box", "e", "ins", "moveTo")
 _SCRIPTS = ("sSub", "sSup", "sSubSup", "limLow", "limUpp")
@@ -41,7 +42,8 @@ def equation_text(node: Node | None) -> str:
     if node is None or (name := local_name(node)) in _DELETED or name.endswith("Pr"):
         return ""
     if name == "t":
-        return node.text or ""
+        is_number_set = attribute(node, "../rPr/scr") == "double-struck"
+        return (node.text or "").translate(_NUMBER_SETS if is_number_set else {})
     if name == "sym":
         character = to_character(attribute(node, ".", "char"))
         return map_symbol_font(character, attribute(node, ".", "font"))

@@ -23,7 +23,7 @@ MAX_DEPTH = 8
 _PLACEHOLDER = re.compile(r"%([1-9])")
 _UNNUMBERED = ("bullet", "none")
 _AS_DIGITS = ReadWarning(
-    "list-numbers", "List numbers in words of a language other than English are given as digits."
+    "list-numbers", "List numbers in words or in a rare format are given as digits."
 )
 
 
