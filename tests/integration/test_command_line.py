@@ -177,3 +177,11 @@ def test_text_read_in_another_encoding_is_another_revision(tmp_path):
     right = library.decode(file, tmp_path)
 
     assert (wrong.revision, right.revision, right.text) == (1, 2, file.read_text("utf-8"))
+
+
+def test_an_encoding_that_a_byte_order_mark_overrules_makes_no_new_revision(tmp_path):
+    (file := tmp_path / "a.txt").write_text("Café", encoding="utf-8-sig")
+
+    documents = [library.decode(file, tmp_path / "out", encoding="latin-1") for _ in range(2)]
+
+    assert [(each.revision, each.text) for each in documents] == [(1, "Café")] * 2

@@ -31,7 +31,11 @@ FILES = [
     ("csv-codes-and-quotes-a.csv", "<td>Nuts, mixed</td>", False, 0),
 ]
 PICTURES = [f"notice.{e}" for e in ("png", "jpg", "tiff", "bmp", "webp", "heic")]
-UNREAD = ["notices.mbox", "rents-2003.xml"]
+UNREAD = [
+    *("notices.mbox", "rents-2003.xml", "rules-2003.xml", "sowing.xlsb", "papers.zip"),
+    *("notice.emlx", "notice.tnef", "notice.p7m", "diary.ics", "members.vcf"),
+    *(f"weir.{e}" for e in ("adoc", "tex", "nxml", "dbk", "ipynb", "atom", "srt")),
+]
 
 
 def decode(stack, name, **options):

@@ -39,10 +39,27 @@ FILES = {
     "JSON": "plots.json",
     "mbox": "notices.mbox",
     "MSG": "item.msg",
+    "XLSB": "sowing.xlsb",
+    "Word XML": "rules-2003.xml",
+    "AsciiDoc": "weir.adoc",
+    "LaTeX": "weir.tex",
+    "JATS": "weir.nxml",
+    "DocBook": "weir.dbk",
+    "notebook": "weir.ipynb",
+    "feed": "weir.atom",
+    "subtitles": "weir.srt",
+    "EMLX": "notice.emlx",
+    "TNEF": "notice.tnef",
+    "S/MIME": "notice.p7m",
+    "iCalendar": "diary.ics",
+    "vCard": "members.vcf",
+    "ZIP": "papers.zip",
     "CSV": CASES / "csv-codes-and-quotes-a.csv",
     "EML": CASES / "eml-attachments-a.eml",
 }
 READ_IN_PART = {"HTML", "Markdown", "RST", "Org", "text", "CSV", "TSV", "EML", "mbox"}
+READ_IN_PART |= {"AsciiDoc", "LaTeX", "subtitles", "EMLX", "TNEF", "iCalendar", "vCard"}
+READ_IN_PART |= {"JATS", "DocBook", "feed"}  # As plain text, with a warning.
 
 
 def outcome(name, data):

@@ -98,6 +98,18 @@ def test_a_part_whose_charset_does_not_fit_is_detected(charset):
     assert decode(text.encode("cp1252"), charset) == (text, ("windows-1252", True))
 
 
+def test_a_part_keeps_its_charset_when_one_character_is_broken():
+    text = "Паром отправляется в девять часов"
+
+    assert decode(b"\xff" + text.encode(), "utf-8")[0] == "\ufffd" + text
+
+
+def test_a_terminal_sequence_in_a_cell_leaves_no_letter():
+    reading = read("a.csv", "Check,Result\nTide,\x1b[?25l\x1b[32mPASS\x1b(B\x1b[m\n")
+
+    assert reading.rows[1] == ["Tide", "PASS"]
+
+
 def test_ascii_needs_no_detector():
     code = (
         "import sys; from tests.support.reading import read; "

@@ -146,7 +146,7 @@ def _decode_into(
 
         if previous and _is_unchanged(previous, revision):
             manifest = decode_as(revision=previous.revision, started_at=previous.started_at)
-            if not manifest.error and manifest.options != previous.options:  # A new encoding.
+            if manifest.options.encoding not in (None, previous.options.encoding):
                 manifest = decode_as(revision=previous.revision + 1)
         else:
             last = (
@@ -177,8 +177,7 @@ def _is_unchanged(previous: Manifest, revision: Revision) -> bool:
 
     The manifest holds the detected type and encoding, which the request need not have given.
     """
-    encoding = revision.options.encoding or previous.options.encoding
-    options = revision.options.replace(encoding=encoding)
+    options = revision.options.replace(encoding=previous.options.encoding)
     as_found = revision.replace(kind=previous.kind, options=options)
     same_code = previous.component_version == revision.component_version
     return same_code and as_found.fingerprint() == previous.fingerprint()

@@ -7,8 +7,9 @@ SEPARATOR = "\n\n"
 """Joins the elements of a child, and the published children of a document."""
 
 _LINE_END = re.compile("\r\n?|[\v\f\x85]")
-_TERMINAL_COLOUR = r"\x1b\[[\d;]*[mK]"
-_CONTROL = re.compile(_TERMINAL_COLOUR + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
+_TERMINAL_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x1b\a\n]*(?:\a|\x1b\\)|[()][0-9AB])"
+"""A colour or a cursor's move, a title or a link, or a choice of character set."""
+_CONTROL = re.compile(_TERMINAL_SEQUENCE + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff]")
 _NOT_A_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})")
 _MAX_TITLE_CHARS = 256

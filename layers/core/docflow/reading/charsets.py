@@ -14,6 +14,8 @@ _BYTE_ORDER_MARKS = {
 _BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 """UTF-16 has null bytes, and ISO-2022-JP has escapes."""
 _HEAD_BYTES = 4096
+_MIN_WHOLE_PER_BROKEN = 10
+"""Characters beyond ASCII. In a wrong multibyte charset, far more of them are broken."""
 _MIN_CONFIDENCE = 0.2
 # On a short file these outscore the code pages that people still use. The option can name them.
 _RARE_ENCODINGS = (
@@ -88,11 +90,14 @@ def replace_surrogates(text: str) -> str:
 
 
 def _fits(data: bytes, charset: str) -> bool:
+    """Whether the bytes are in this charset, but for a few that one mistake may have broken."""
     try:
-        data.decode(codec_name(charset))
+        text = data.decode(codec_name(charset), "replace")
     except (LookupError, ValueError):
         return False
-    return bool(data)  # Python decodes empty bytes under any name at all.
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    # Python decodes empty bytes under any name at all.
+    return bool(data) and _MIN_WHOLE_PER_BROKEN * text.count("\ufffd") <= beyond_ascii
 
 
 def _skip_harmless(error: UnicodeError) -> tuple[str, int]:
