@@ -9,7 +9,6 @@ from openpyxl.drawing.image import Image as SheetImage
 from PIL import Image
 
 from docflow.model.options import Limits
-from docflow.reading.rtf_crops import attach_crops, detach_crop
 from tests.support.decks import PLACE, A, add_slide, saved, slides
 from tests.support.metafiles import read_pasted
 from tests.support.office import saved_as
@@ -64,7 +63,7 @@ def workbook_with_left_half(monkeypatch):
     return workbook
 
 
-@pytest.mark.parametrize("extension", ["pptx", "ppt", "odp", "docx", "doc", "odt", "xlsx"])
+@pytest.mark.parametrize("extension", ["pptx", "ppt", "odp", "docx", "doc", "odt", "rtf", "xlsx"])
 def test_only_the_part_that_is_shown_is_stored(tmp_path, monkeypatch, extension):
     if extension in ("pptx", "ppt", "odp"):
         path, document = tmp_path / "a.pptx", deck_with(picture(), right=0.5)
@@ -109,11 +108,3 @@ def test_a_cropped_jpeg_stays_one_and_loses_its_metadata():
 def test_a_cropped_picture_with_too_many_pixels_is_not_stored():
     reading = slides(deck_with(picture(), right=0.5), limits=Limits(max_pixels=1000))
     assert (reading.pictures, reading.notices[0].code) == ([], "hidden-content")
-
-
-@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
-def test_the_crop_of_an_rtf_picture_travels_in_its_bytes(kind):
-    data = picture(kind)
-    rtf = rb"{\pict{\*\blipuid 01}\piccropr240\picwgoal960 %s}" % data.hex("\n", 64).encode()
-    carried = bytes.fromhex(attach_crops(rtf).partition(b"960 ")[2][:-1].decode())
-    assert detach_crop(carried) == (data, pytest.approx((0, 0, 0.75, 1), abs=1e-4))

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from docflow.model.elements import Category, Element, Picture, ReadWarning
 from docflow.model.geometry import Box
-from docflow.reading.rtf_crops import detach_crop
 from docflow.reading.source import Source
 
 _METAFILES = ("image/emf", "image/wmf")
@@ -31,8 +30,7 @@ def read_picture(
 
     `shown` is the part that cropping leaves, in shares of the width and the height, from 0 to 1.
     """
-    data, shown_in_rtf = detach_crop(data)
-    shown = None if source.keeps_hidden else shown_in_rtf or shown
+    shown = None if source.keeps_hidden else shown
     element = _whole(_unzipped(data, source), bbox)
     if isinstance(element, ReadWarning) or (picture := element.picture) is None:
         yield element

@@ -8,8 +8,6 @@ from operator import itemgetter
 from docflow.model.elements import Inline, Span, Style
 from docflow.text import spans
 
-TextRun = tuple[str, int]
-"""Text, and whether it is a superscript (1), a subscript (-1) or on the baseline (0)."""
 StyledRun = tuple[str, int, Style]
 """Text; whether it is a superscript (1), a subscript (-1) or on the baseline (0); its style."""
 
@@ -28,20 +26,6 @@ def superscript(text: str) -> str:
 def subscript(text: str) -> str:
     """Return the text in Unicode subscripts, or else marked with an underscore: `₂`, `_i`."""
     return _shift(text, _SUBSCRIPTS, "_")
-
-
-def join_runs(runs: Iterable[TextRun]) -> str:
-    """Join a paragraph's runs, writing superscripts and subscripts as such.
-
-    Office may split a word into several runs, so neighbours at one height are converted together.
-    """
-    groups = [
-        ("".join(text for text, _ in group), shift)
-        for shift, group in groupby((run for run in runs if run[0]), itemgetter(1))
-    ]
-    if len(groups) == 1:
-        return groups[0][0].strip()
-    return "".join((str, superscript, subscript)[shift](text) for text, shift in groups).strip()
 
 
 def join_styled_runs(runs: Iterable[StyledRun]) -> Inline:
