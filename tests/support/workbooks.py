@@ -102,7 +102,7 @@ def xlsb_row(number, *cells, hidden=False):
     )
 
 
-def xlsb(sheets, hidden=(), formats=(0,), embedded=None):
+def xlsb(sheets, hidden=(), formats=(0,), embedded=None, after_rows=b""):
     """`sheets` has each sheet's rows by its name, and `formats` each style's built-in format."""
 
     def relationships(*targets):
@@ -135,7 +135,7 @@ def xlsb(sheets, hidden=(), formats=(0,), embedded=None):
         "xl/styles.bin": between(278, styles(626, 0xFFFF, [0]), styles(617, 0, formats)),
     }
     for n, rows in enumerate(sheets.values()):
-        parts[f"xl/sheet{n}.bin"] = between(129, between(145, *rows))
+        parts[f"xl/sheet{n}.bin"] = between(129, between(145, *rows), after_rows)
     if embedded:
         parts["xl/_rels/sheet0.bin.rels"] = relationships(("package", "inner.docx"))
         parts["xl/inner.docx"] = embedded

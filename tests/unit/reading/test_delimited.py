@@ -145,3 +145,9 @@ def test_names_and_values_right_above_a_header_are_a_table_of_their_own():
     text = "Account,123\nPeriod,Q1\nDate,Text,Debit\n2024-01-02,Rent,5\n"
     _, statement = read("bank.csv", text).of(Category.TABLE)
     assert statement.startswith("<table><tr><th>Date</th><th>Text</th><th>Debit</th></tr>")
+
+
+def test_a_code_fence_around_the_file_is_dropped():
+    assert read("a.csv", "```csv\nCrop;Crates\nKale;2\n```\n").texts == [
+        "<table><tr><th>Crop</th><th>Crates</th></tr><tr><td>Kale</td><td>2</td></tr></table>"
+    ]

@@ -24,6 +24,7 @@ from tests.support.workbooks import (
     write_twins,
     xlsb,
     xlsb_cell,
+    xlsb_record,
     xlsb_row,
 )
 
@@ -340,3 +341,14 @@ def test_an_xlsb_follows_the_same_rule_and_keeps_its_stored_results():
     assert reading.pages == [Page(1), Page(2, "Farm")]
     assert reading.rows == [["Sown", "2024-03-05"], ["Share", "12.50%"]]
     assert codes(reading) == ["hidden-content"] * 2
+
+
+def test_the_filtered_rows_of_an_xlsb_stay():
+    rows = [
+        xlsb_row(n, xlsb_cell(0, crop), xlsb_cell(1, crates), hidden=crop == "Kale")
+        for n, (crop, crates) in enumerate(CROPS)
+    ]
+    records = [(161, struct.pack("<4I", 0, 2, 0, 1)), (163, bytes(6)), (164, b""), (162, b"")]
+    data = xlsb({"Farm": rows}, after_rows=b"".join(xlsb_record(*each) for each in records))
+    reading = read("a.xlsb", data)
+    assert (reading.rows, reading.notices) == (CROPS_SHOWN, [])

@@ -17,6 +17,7 @@ from tests.support.workbooks import (
     workbook,
     xlsb,
     xlsb_cell,
+    xlsb_record,
     xlsb_row,
 )
 
@@ -50,6 +51,12 @@ def test_a_linked_data_type_reads_as_its_name():
 def test_a_wps_picture_that_is_missing_is_a_warning_and_not_its_formula():
     reading = read("a.xlsx", workbook([*CROPS, ['=_xlfn.DISPIMG("ID_1",1)']]))
     assert (reading.rows, codes(reading)) == (CROPS_SHOWN, ["content-missing"])
+
+
+def test_a_picture_in_a_cell_of_an_xlsb_is_a_warning_and_not_an_error_value():
+    rich_value = xlsb_record(50, b"\1\0\0\0") + xlsb_record(3, b"\1" + bytes(7) + b"\x0f")
+    reading = read("a.xlsb", xlsb({"Farm": [xlsb_row(0, xlsb_cell(0, "Kale"), rich_value)]}))
+    assert (reading.texts, codes(reading)) == (["Kale"], ["content-missing"])
 
 
 def test_a_file_embedded_in_an_xlsx_is_read_once():

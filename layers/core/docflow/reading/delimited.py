@@ -16,6 +16,7 @@ from docflow.reading.table_regions import (
 )
 
 _SAMPLE_LINES = 200
+_CODE_FENCE = re.compile(r"```\w*\s*")
 _SEPARATOR_LINE = re.compile(r'"?sep=(\\t|.)"?[,;\t ]*\s*', re.IGNORECASE)
 
 # This is far above the default of 128 KB, but still bounds what an unclosed quote can swallow.
@@ -66,8 +67,11 @@ def _read(source: Source, expected: str) -> Iterator[Item]:
 def _read_lines(source: Source) -> Iterator[str]:
     with source.open_text(newline="") as file:
         first = file.readline().removeprefix("\ufeff")
+        lines: Iterable[str] = chain([first], file)
+        if _CODE_FENCE.fullmatch(first):  # It was copied from Markdown, as from a chat.
+            lines = ("" if _CODE_FENCE.fullmatch(line) else line for line in lines)
         # Old exports pad with NUL and end with Ctrl-Z. Neither shows, and databases refuse NUL.
-        yield from (line.replace("\0", "").rstrip("\x1a") for line in chain([first], file))
+        yield from (line.replace("\0", "").rstrip("\x1a") for line in lines)
 
 
 def _table(rows: Iterator[list[str]]) -> Iterable[Element]:

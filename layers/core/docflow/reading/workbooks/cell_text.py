@@ -1,5 +1,6 @@
 """Give a value the text that its cell shows."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from docflow.model.elements import Inline
@@ -26,8 +27,10 @@ class CellText(NamedTuple):
     whole: Inline
 
 
-def format_cell(value: Value, style: CellFormat, override: Override, in_table: bool) -> CellText:
-    """Format a value. `in_table` says that a table's style may colour the cell."""
+def format_cell(
+    value: Value, style: CellFormat, override: Override, in_table: Callable[[], bool]
+) -> CellText:
+    """Format a value. `in_table` says whether a table's style may colour the cell."""
     number_format = override.number_format or style.number_format
     runs, is_blanked, colour_name = _apply(number_format, value)
     if colour_name:
@@ -45,7 +48,7 @@ def _apply(number_format: NumberFormat, value: Value) -> tuple[RichText, bool, s
         if number_format is not GENERAL:
             return _apply(number_format, value.value)
         if value.text or not value.value:
-            return value.text, False, None
+            return _apply(GENERAL, value.text)
         return _apply(GENERAL, value.value)[0], True, None
     if isinstance(value, bool):
         value = str(value).upper()
@@ -66,8 +69,7 @@ def _overridden(font: CellFont, override: Override) -> CellFont:
     return CellFont(font.name, font.shift, is_struck, override.colour or font.colour)
 
 
-def _is_unseen(font: CellFont, fill: Paint, in_table: bool) -> bool:
+def _is_unseen(font: CellFont, fill: Paint, in_table: Callable[[], bool]) -> bool:
     # A table's style fills the cells that have no fill, and colours the text that has no colour.
-    if in_table and (fill == WHITE or font.colour == BLACK):
-        return False
-    return blends_in(font.colour, fill)
+    is_open_to_style = fill == WHITE or font.colour == BLACK
+    return blends_in(font.colour, fill) and not (is_open_to_style and in_table())

@@ -55,6 +55,9 @@ class Outcome(NamedTuple):
     """What the changes would be instead, if a rule that cannot be evaluated applies too."""
 
 
+UNCHANGED = Outcome(NO_OVERRIDE)
+
+
 class ConditionalFormats:
     """Applies a sheet's rules to its rows, which must come in order."""
 
@@ -76,7 +79,7 @@ class ConditionalFormats:
         return Evaluator(self._sheet, self._book)
 
     def outcomes(self, row: int, cells: StoredCells) -> dict[int, Outcome]:
-        """Return, by column, the outcome for each cell whose text a rule could change."""
+        """Return, by column, the outcome for each cell whose text the rules may change."""
         if self.gave_up:
             return {}
         self._move_to(row)
@@ -86,9 +89,9 @@ class ConditionalFormats:
             if (rules := self._rules.get((column, style))) is None:
                 rules = self._rules[column, style] = self._find_rules(column, style)
             if rules:
-                if not outcomes:
-                    self._evaluator.start_row(row, cells)
-                outcomes[column] = self._evaluate(rules, row, column)
+                self._evaluator.set_row(row, cells)
+                if (outcome := self._evaluate(rules, row, column)) != UNCHANGED:
+                    outcomes[column] = outcome
                 self._steps_left -= self._evaluator.take_steps()
             if self._steps_left < 0:
                 self.gave_up = True
@@ -126,7 +129,7 @@ class ConditionalFormats:
                 alternatives = [each.over(rule.override) for each in alternatives]
                 if rule.stops:
                     break
-        return Outcome(override, alternatives)
+        return Outcome(override, tuple(alternatives))
 
 
 def _may_change_text(overrides: set[Override], style: CellFormat) -> bool:
@@ -134,4 +137,10 @@ def _may_change_text(overrides: set[Override], style: CellFormat) -> bool:
         return True
     colours = {style.font.colour, *(each.colour for each in overrides)}
     fills = {style.fill, *(each.fill for each in overrides)}
-    return any(blends_in(colour, fill) for colour in colours for fill in fills)
+    # What the first rule that applies leaves open may come from any other, or from the cell.
+    return not style.is_plain or any(
+        blends_in(colour, fill)
+        for each in overrides
+        for colour in ([each.colour] if each.colour else colours)
+        for fill in ([each.fill] if each.fill else fills)
+    )

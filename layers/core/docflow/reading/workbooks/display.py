@@ -14,12 +14,17 @@ from docflow.reading.source import Source
 from docflow.reading.table_regions import cell_text
 from docflow.reading.workbooks.areas import Area, Axis
 from docflow.reading.workbooks.cell_text import format_cell
-from docflow.reading.workbooks.conditions import ConditionalFormats, Outcome
-from docflow.reading.workbooks.styles import NO_OVERRIDE, CellFormat
+from docflow.reading.workbooks.conditions import UNCHANGED, ConditionalFormats, Outcome
+from docflow.reading.workbooks.styles import CellFormat
 from docflow.reading.workbooks.tables import Merges, SheetRow, read_cells
-from docflow.reading.workbooks.worksheet import HIDDEN_DRAWING, Value, Workbook, Worksheet
+from docflow.reading.workbooks.worksheet import (
+    HIDDEN_DRAWING,
+    Preformatted,
+    Value,
+    Workbook,
+    Worksheet,
+)
 
-_UNCHANGED = Outcome(NO_OVERRIDE)
 _HIDDEN_CELLS = left_out("The content of hidden rows or columns", "hidden-content")
 _HIDDEN_TEXT = left_out("Text that a cell's format or colour hides", "hidden-content")
 _RULE_SKIPPED = ReadWarning(
@@ -70,8 +75,10 @@ class SheetDisplay:
                     text = plain_formats[index](value)
                 elif is_plain and type(value) is str:
                     text = value.strip()
+                elif is_plain and type(value) is Preformatted and value.is_plain:
+                    text = str(value.text).strip()
                 else:
-                    style, outcome = styles[index], outcomes.get(column, _UNCHANGED)
+                    style, outcome = styles[index], outcomes.get(column, UNCHANGED)
                     text = self._text(value, style, outcome, number, column)
                     if style.is_plain:
                         plain_formats[index] = style.number_format.number
@@ -84,7 +91,10 @@ class SheetDisplay:
 
     def _text(self, value: Value, style: CellFormat, rules: Outcome, row: int, column: int) -> str:
         """Return a cell's text. It is left out only if no rule that is in doubt would show it."""
-        in_table = any(area.holds(row, column) for area in self._sheet.tables)
+
+        def in_table() -> bool:
+            return any(area.holds(row, column) for area in self._sheet.tables)
+
         texts = [
             format_cell(value, style, override, in_table)
             for override in dict.fromkeys([rules.override, *rules.alternatives])

@@ -64,9 +64,10 @@ class Evaluator:
         self._tests: dict[int, _Expression | None] = {}
         self.cell_range = lru_cache(64)(self._cell_range)
 
-    def start_row(self, number: int, cells: StoredCells) -> None:
+    def set_row(self, number: int, cells: StoredCells) -> None:
         """Take the row that is being formatted, so that a rule that reads no other loads none."""
-        self._row = number, {column: value for column, value, _ in cells}
+        if number != self._row[0]:
+            self._row = number, {column: value for column, value, _ in cells}
 
     def applies(self, rule: Rule, row: int, column: int) -> bool | None:
         """Whether a rule's formula is true for a cell, or None if it cannot be evaluated."""

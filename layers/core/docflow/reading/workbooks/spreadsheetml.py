@@ -64,11 +64,10 @@ class XmlWorkbook:
     def sheet(self, index: int) -> Worksheet:
         node, sheet = self._sheets[index], Worksheet(styles=self._formats)
         table = find(node, "Table")
-        column_styles: dict[int, str | None] = {}
+        column_styles: list[str | None] = [None] * MAX_COLUMNS
         for columns, _, stated in _numbered(table, "Column", "Span"):
-            column_styles |= dict.fromkeys(
-                columns[: max(MAX_COLUMNS - columns.start, 0)], stated.get("StyleID")
-            )
+            run = slice(columns.start, columns.stop)
+            column_styles[run] = [stated.get("StyleID")] * len(column_styles[run])
             if _is_hidden(stated, "Width"):
                 sheet.hidden_columns.append(columns)
         sheet.rows = rows = []
@@ -94,7 +93,7 @@ class XmlWorkbook:
         return sheet
 
     def _cells(
-        self, row: Node, number: int, column_styles: dict[int, str | None], sheet: Worksheet
+        self, row: Node, number: int, column_styles: list[str | None], sheet: Worksheet
     ) -> StoredCells:
         cells: StoredCells = []
         row_style = _attributes(row).get("StyleID")
@@ -105,7 +104,12 @@ class XmlWorkbook:
                 sheet.merges.append(Area(number, column, bottom, columns[-1]))
             if (note := find(cell, "Comment/Data")) is not None:
                 sheet.notes.append(comment(number, column, tuple(_runs(note, CellFont()))))
-            name = stated.get("StyleID") or row_style or column_styles.get(column) or table_style
+            name = (
+                stated.get("StyleID")
+                or row_style
+                or column_styles[column % MAX_COLUMNS]
+                or table_style
+            )
             data = find(cell, "Data")
             is_date = _attributes(data).get("Type") == "DateTime"
             style = self._format_index(name, is_date)

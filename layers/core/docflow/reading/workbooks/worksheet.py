@@ -15,12 +15,17 @@ RichText = tuple[tuple[str, CellFont | None], ...]
 """Runs of text, each with its font, or with None if it has the cell's."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Preformatted:
     """A value with the text that its cell's own format gives it, as OpenDocument stores them."""
 
     value: float | bool | str
-    text: RichText
+    text: str | RichText
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has text, all in the cell's font."""
+        return isinstance(self.text, str) and self.text != ""
 
 
 Value = float | bool | str | RichText | Preformatted

@@ -7,18 +7,21 @@ are stored as in XLSX, and are read from the file itself, since LibreOffice drop
 
 import struct
 from collections.abc import Iterator
+from itertools import pairwise
 
+from docflow.model.elements import ReadWarning
 from docflow.model.errors import corrupt
 from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.ooxml.number_formats import BUILT_IN
 from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source
+from docflow.reading.workbooks.areas import WHOLE_SHEET, Area
 from docflow.reading.workbooks.conversion import edited_copy
-from docflow.reading.workbooks.worksheet import Worksheet
+from docflow.reading.workbooks.worksheet import Anchored, Worksheet
 from docflow.reading.workbooks.xlsx import XlsxWorkbook
 from docflow.reading.workbooks.xlsx.drawings import read_drawings
 
-_SHEET_ENTRY = 156
+_BLANK_CELL, _RICH_VALUE_FOLLOWS, _SHEET_ENTRY, _FILTER, _FILTER_CRITERIA = 1, 50, 156, 161, 163
 _PLAIN_CELLS = {8: 6, 9: 5, 10: 4, 11: 3}
 """A formula's record begins like that of a plain text, number, logical value or error."""
 _FORMULA_RANGES = (426, 427, 428)
@@ -26,6 +29,10 @@ _FORMULA_RANGES = (426, 427, 428)
 _UNUSED = b"\xff\x7f"
 _BEGIN_FORMATS, _FORMAT, _END_FORMATS = b"\xe7\x04\x04\0\0\0\0", b"\x2c", b"\xe8\x04\0"
 _CUT_SHORT = "one of its parts ends in the middle of a record"
+_RICH_VALUES_MISSING = ReadWarning(
+    "content-missing",
+    "Cells that hold a picture or a linked data type are left empty. Save the workbook as XLSX.",
+)
 
 
 class XlsbWorkbook(XlsxWorkbook):
@@ -49,7 +56,23 @@ class XlsbWorkbook(XlsxWorkbook):
         sheet = super().sheet(index)
         if part := self._parts.get(self.names[index]):
             sheet.drawings = read_drawings(part, None, zero_is_unknown=False)
+            for each in (part, *part.related("table")):
+                _read_lost_records(each, sheet)
         return sheet
+
+
+def _read_lost_records(part: Part, sheet: Worksheet) -> None:
+    """Add the filters, whose criteria LibreOffice may drop, and warn of rich values."""
+    area, has_rich_values = WHOLE_SHEET, False
+    for _, kind, data in _records(part.read()):
+        if kind == _FILTER and len(data) >= 16:
+            top, bottom, left, right = struct.unpack_from("<4I", data)
+            area = Area(top, left, bottom, right)
+        elif kind == _FILTER_CRITERIA:
+            sheet.filtered_rows.append(area.filtered_rows)
+        has_rich_values |= kind == _RICH_VALUE_FOLLOWS
+    if has_rich_values:
+        sheet.notes.append(Anchored([_RICH_VALUES_MISSING]))
 
 
 def _sheet_entries(main: Part) -> Iterator[tuple[str, Part, bool]]:
@@ -70,8 +93,10 @@ def _prepare(main: Part) -> Source:
 
 def _without_formulas(part: bytes) -> bytes:
     edited = bytearray(part)
-    for at, kind, _ in _records(part):
-        if kind in _PLAIN_CELLS:
+    for (_, previous, _), (at, kind, _) in pairwise(_records(part)):
+        if previous == _RICH_VALUE_FOLLOWS and kind < 0x80:  # It would read #VALUE!.
+            edited[at] = _BLANK_CELL
+        elif kind in _PLAIN_CELLS:
             edited[at] = _PLAIN_CELLS[kind]
         elif kind in _FORMULA_RANGES:
             edited[at : at + 2] = _UNUSED

@@ -152,11 +152,12 @@ class OdsWorkbook:
             self._add_cell_extras(cell, column)
             default = self._column_styles[column] if column < len(self._column_styles) else None
             style = cell.get(TABLE + "style-name", row_style or default)
-            if (value := self._value(cell, style)) is not None:
-                if count * row_count > 1:
-                    self._count_repeats(count * row_count, value)
-                index = self._styles.index(style)
-                cells += [(at, value, index) for at in range(column, column + count)]
+            value = self._value(cell, style)
+            columns = range(column, max(min(column + count, MAX_COLUMNS), column + 1))
+            if len(columns) * row_count > 1 and (value is not None or _is_filled(cell)):
+                self._count_repeats(len(columns) * row_count, value or "")
+            if value is not None:
+                cells += [(at, value, self._styles.index(style)) for at in columns]
             column += count
         return cells
 
@@ -199,18 +200,22 @@ class OdsWorkbook:
 
     def _value(self, cell: Node, style: str | None) -> Value | None:
         name, stored = next(((n, v) for n in _VALUES if (v := cell.get(n)) is not None), ("", None))
-        if cell.find(TEXT + "p") is not None or cell.find(TEXT + "list") is not None:
-            runs = self._styles.runs(cell, style)
-            if stored is not None:
-                return Preformatted(_parse_value(name, stored), runs)
-            return runs[0][0] if len(runs) == 1 and runs[0][1] is None else runs or None
+        if (text := self._styles.text(cell, style)) is not None:
+            return (
+                (text or None) if stored is None else Preformatted(_parse_value(name, stored), text)
+            )
         # Some libraries store a value and no text. Only LibreOffice can then work out the text.
         is_formatted = style is not None or cell.get(OFFICE + "value-type") in _FORMATTED_KINDS
         is_formula = TABLE + "formula" in cell.attrib
         if stored != "" and (is_formula or (stored is not None and is_formatted)):
             self._sheet.lacks_results = True
             return None
-        return Preformatted(_parse_value(name, stored), ((stored, None),)) if stored else None
+        return Preformatted(_parse_value(name, stored), stored) if stored else None
+
+
+def _is_filled(cell: Node) -> bool:
+    """Whether a cell has a value or a formula, even if it has no text."""
+    return any(name in cell.attrib for name in (*_VALUES, TABLE + "formula"))
 
 
 def _parse_value(name: str, stored: str) -> float | bool | str:

@@ -72,6 +72,13 @@ class OdsStyles:
             _fill(stated) if "background-color" in stated else None,
         )
 
+    def text(self, cell: Node, style: str | None) -> str | RichText | None:
+        """Return a cell's text, or None if it has no paragraph."""
+        paragraphs = list(_paragraphs(cell))
+        if len(paragraphs) == 1 and len(paragraphs[0]) == 0:
+            return _SPACES.sub(" ", paragraphs[0].text or "")
+        return self.runs(cell, style) if paragraphs else None
+
     def runs(self, holder: Node, cell_style: str | None = None) -> RichText:
         """Return the text of a cell or a comment as runs, each with its font."""
         runs: list[tuple[str, CellFont | None]] = []

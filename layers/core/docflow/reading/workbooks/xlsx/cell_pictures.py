@@ -37,11 +37,9 @@ class CellPictures:
 
     def find(self, formula: str | None, metadata: int) -> Iterator[Item] | str | None:
         """Return a cell's picture, or its text, or None if it shows its stored value."""
-        if formula and "DISPIMG" in formula and (found := _WPS_PICTURE.search(formula)):
+        if formula and (found := _WPS_PICTURE.search(formula)):
             shape = self._wps_pictures.get(found[1])
             return to_items(read_graphics(*shape) if shape else [MISSING])
-        if not metadata:
-            return None
         fields = self._rich_values.get(metadata, {})
         for key, (kind, path) in _PICTURE_LISTS.items():
             if key in fields:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from docflow.model.errors import corrupt
 from docflow.reading.ooxml.nodes import Node, attribute, is_on, local_name, to_float, to_int
@@ -12,9 +12,11 @@ from docflow.reading.workbooks.areas import Area, column_index
 from docflow.reading.workbooks.spool import Spool
 from docflow.reading.workbooks.text import date_to_serial
 from docflow.reading.workbooks.worksheet import Anchored, RichText, StoredCells, Value, Worksheet
-from docflow.reading.workbooks.xlsx.cell_pictures import CellPictures
 from docflow.reading.workbooks.xlsx.scan import Scanner
 from docflow.reading.workbooks.xlsx.styles import XlsxStyles, unescape
+
+if TYPE_CHECKING:
+    from docflow.reading.workbooks.xlsx.cell_pictures import CellPictures
 
 _USUAL_STRING = re.compile(r'<si><t(?:>| xml:space="preserve">)([^<]*)</t></si>')
 # An empty alternative is much quicker than a `?` after a group.
@@ -38,7 +40,7 @@ class CellReader:
 
     def __init__(self, workbook: Part, styles: XlsxStyles) -> None:
         self._styles = styles
-        self._pictures = CellPictures(workbook)
+        self._workbook = workbook
         self._cell_kind = cache(self._parse_cell_kind)
         self._strings = [s for part in workbook.related("sharedStrings") for s in self._scan(part)]
         # Libraries that cannot calculate store 0 for each result, and ask Excel to recalculate.
@@ -56,6 +58,12 @@ class CellReader:
                     rows.append((number, cells))
         sheet.rows = rows
         return scanner.rest
+
+    @cached_property
+    def _pictures(self) -> "CellPictures":
+        from docflow.reading.workbooks.xlsx.cell_pictures import CellPictures
+
+        return CellPictures(self._workbook)
 
     def _scan(self, part: Part) -> Iterator[str | RichText]:
         for found in Scanner(part, "si", _USUAL_STRING):
@@ -95,17 +103,15 @@ class CellReader:
                 continue
             column = column_index(letters) if letters else column + 1
             parse, style, metadata = cell_kind(attributes)
-            if formula or metadata:
-                if (shown := self._pictures.find(formula, metadata)) is not None:
-                    if isinstance(shown, str):
-                        cells.append((column, shown, style))
-                    else:
-                        sheet.notes.append(Anchored(shown, Area(number, column, number, column)))
-                    continue
-                if formula and self._lacks_result(value, is_text=parse is unescape):
-                    sheet.lacks_results = True
-                    continue
-            if value:
+            may_stand_in = metadata or (formula and "DISPIMG" in formula)
+            if may_stand_in and (shown := self._pictures.find(formula, metadata)):
+                if isinstance(shown, str):
+                    cells.append((column, shown, style))
+                else:
+                    sheet.notes.append(Anchored(shown, Area(number, column, number, column)))
+            elif formula and self._lacks_result(value, is_text=parse is unescape):
+                sheet.lacks_results = True
+            elif value:
                 try:
                     cells.append((column, parse(value), style))
                 except ValueError:
