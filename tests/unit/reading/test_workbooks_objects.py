@@ -4,7 +4,10 @@ import base64
 from io import BytesIO
 from zipfile import ZipFile
 
-from tests.support.office import word_file
+import olefile
+
+from docflow.reading.office.storage_writer import write_compound_file
+from tests.support.office import saved_as, word_file
 from tests.support.open_document import FRAME, flat_document, open_document
 from tests.support.reading import CASES, read
 from tests.support.workbooks import (
@@ -28,6 +31,7 @@ RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relations
 def test_a_picture_in_a_cell_belongs_to_its_own_sheet_and_row():
     def draw(book, sheet):
         sheet.embed_image("C2", "a.png", picture())
+        sheet.write("B3", "=B2+1")
         other = book.add_worksheet("Barn")
         other.embed_image("A1", "b.png", picture(size=(50, 30)))
         other.embed_image("A2", "c.png", picture(size=(60, 30)))
@@ -46,6 +50,17 @@ def test_a_linked_data_type_reads_as_its_name():
 
     data = workbook(draw=lambda _, sheet: sheet.embed_image("A1", "a.png", picture()))
     assert read("a.xlsx", edited(data, to_country)).texts == ["Peru"]
+
+
+def test_a_wps_picture_in_an_xls_is_stored(tmp_path):
+    wps = CASES / "formats" / "xlsx-wps-cell-picture-a.xlsx"
+    formula = '=DISPIMG("ID_EA16302C281E43F083DFE93AC01A005B",1)'
+    (tmp_path / "a.xlsx").write_bytes(workbook([*CROPS, [formula]], strings_to_formulas=False))
+    with olefile.OleFileIO(saved_as(tmp_path / "a.xlsx", "xls")) as saved:
+        streams = {"Workbook": saved.openstream("Workbook").read()}
+    streams["ETCellImageData"] = wps.read_bytes()
+    reading = read("a.xls", write_compound_file(streams))
+    assert (reading.rows, len(reading.pictures), reading.notices) == (CROPS_SHOWN, 1, [])
 
 
 def test_a_wps_picture_that_is_missing_is_a_warning_and_not_its_formula():

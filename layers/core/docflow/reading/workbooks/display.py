@@ -62,11 +62,9 @@ class SheetDisplay:
 
     def _formatted_rows(self) -> Iterator[SheetRow]:
         styles, has_rules = self._sheet.styles, bool(self._sheet.rules)
-        outcomes: dict[int, Outcome] = {}
         plain_formats: dict[int, Callable[[float], str]] = {}
         for number, stored in self._sheet.rows:
-            if has_rules:
-                outcomes = self._conditions.outcomes(number, stored)
+            outcomes = self._conditions.outcomes(number, stored) if has_rules else {}
             cells = {}
             for column, value, index in stored:
                 # Nearly every cell is plain, and this loop is much of a big sheet's time.

@@ -8,7 +8,7 @@ from lxml import etree
 
 from docflow.model.errors import Rejected
 from docflow.reading.office.libreoffice import check_package
-from docflow.reading.office.odf_repair import DRAW, OFFICE, TABLE, TEXT
+from docflow.reading.office.odf_repair import DRAW, OFFICE, TABLE
 from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import Node, local_name, to_int
 from docflow.reading.ooxml.package import Package, Part

@@ -13,7 +13,7 @@ from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks.areas import MAX_ROWS, WHOLE_SHEET, Area, parse_areas
 from docflow.reading.workbooks.spool import Spool
 from docflow.reading.workbooks.text import comment, printed_margins
-from docflow.reading.workbooks.worksheet import RichText, StoredCells, Value, Worksheet
+from docflow.reading.workbooks.worksheet import Anchored, RichText, StoredCells, Value, Worksheet
 from docflow.reading.workbooks.xls.drawings import XlsDrawings
 from docflow.reading.workbooks.xls.records import BAD_RECORD, Record, parse_area, read_records
 from docflow.reading.workbooks.xls.rules import RULE, read_rules
@@ -47,6 +47,7 @@ class XlsWorkbook:
 
     def close(self) -> None:
         self._book.release_resources()
+        self._drawings.close()
 
     def sheet(self, index: int) -> Worksheet:
         with corrupt_on_error(BAD_RECORD):
@@ -56,7 +57,7 @@ class XlsWorkbook:
         with corrupt_on_error(BAD_RECORD):
             found = self._book.sheet_by_index(place)
         self._book.unload_sheet(place)
-        sheet = Worksheet(self._rows(found), self._styles.cell_formats)
+        sheet = Worksheet(styles=self._styles.cell_formats)
         sheet.merges = [Area(t, left, b - 1, r - 1) for t, b, left, r in found.merged_cells]
         rows, columns = found.rowinfo_map.items(), found.colinfo_map.items()
         sheet.hidden_rows = [range(n, n + 1) for n, row in rows if _is_hidden_row(row)]
@@ -68,6 +69,7 @@ class XlsWorkbook:
         for (row, column), note in sorted(found.cell_note_map.items()):
             runs = self._runs(note.text, note.rich_text_runlist or [])
             sheet.notes.append(comment(row, column, runs))
+        sheet.rows = self._rows(found, sheet)
         sheet.rules = list(read_rules(records, self._book, self._styles))
         self._read_skipped_records(sheet, place, records)
         return sheet
@@ -101,14 +103,17 @@ class XlsWorkbook:
             return str(xlrd.biffh.unpack_string(data, 0, self._book.encoding))
         return str(xlrd.biffh.unpack_unicode(data, 0, length_size))
 
-    def _rows(self, found: xlrd.sheet.Sheet) -> Spool[StoredCells]:
+    def _rows(self, found: xlrd.sheet.Sheet, sheet: Worksheet) -> Spool[StoredCells]:
         rows, last_style = Spool[StoredCells](self._scratch), len(self._styles.cell_formats) - 1
         for row in range(found.nrows):
-            cells = [
-                (column, self._value(found, row, column), max(0, min(cell.xf_index, last_style)))
-                for column, cell in enumerate(found.row(row))
-                if cell.value != ""
-            ]
+            cells: StoredCells = []
+            for column, cell in enumerate(found.row(row)):
+                is_picture = isinstance(cell.value, str) and cell.value.startswith("=DISPIMG(")
+                if is_picture and (picture := self._drawings.cell_pictures.find(cell.value)):
+                    sheet.notes.append(Anchored(picture, Area(row, column, row, column)))
+                elif cell.value != "":
+                    style = max(0, min(cell.xf_index, last_style))
+                    cells.append((column, self._value(found, row, column), style))
             if cells:
                 rows.append((row, cells))
         return rows

@@ -1,25 +1,34 @@
-"""Read an XLS sheet's embedded files, and its PNG and JPEG pictures ([MS-ODRAW]).
+"""Read an XLS sheet's embedded files, cell pictures, and PNG and JPEG pictures ([MS-ODRAW]).
 
 A logo is the only drawing in most workbooks, and is not worth the seconds that LibreOffice takes.
 """
 
 import re
 import struct
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import olefile
 
 from docflow.model.elements import Item
 from docflow.model.geometry import Box
+from docflow.reading.detect import unpacked_size
 from docflow.reading.embedded import NOT_DECODED, read_storage
 from docflow.reading.office_pictures import read_picture
+from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks.areas import Area, covered_area
 from docflow.reading.workbooks.worksheet import Anchored, Worksheet
+from docflow.reading.workbooks.wps_pictures import WpsPictures
 from docflow.reading.workbooks.xls.records import Record
 
+_BAD_CONTAINER = "its OLE container cannot be read"
+_WPS_STREAM = "ETCellImageData"
 _OBJECT, _DRAWING_GROUP, _DRAWING, _CONTINUED = 0x5D, 0xEB, 0xEC, 0x3C
 _PICTURE = b"\x08"
 _IGNORED_OBJECTS = (b"", b"\x00", b"\x01", b"\x14", b"\x19")
@@ -61,6 +70,10 @@ class XlsDrawings:
     def __init__(self, source: Source, records: list[Record]) -> None:
         self._source = source
         self._records = records
+        self._opened = ExitStack()
+
+    def close(self) -> None:
+        self._opened.close()
 
     def add(self, sheet: Worksheet, records: list[Record]) -> None:
         """Add embedded files, and the pictures unless there are drawings that need LibreOffice."""
@@ -104,15 +117,30 @@ class XlsDrawings:
         found = _EMBEDDING.match(record)
         at = found.end() + int.from_bytes(found[1], "little") if found else len(record)
         storage = f"MBD{int.from_bytes(record[at : at + 4], 'little'):08X}"
-        if not olefile.isOleFile(str(self._source.path)):
+        if self._container and self._container.exists(storage):
+            yield from read_storage(self._container, storage, self._source)
+        else:
             yield NOT_DECODED
-            return
-        with corrupt_on_error("its OLE container cannot be opened"):
-            host = olefile.OleFileIO(str(self._source.path))
-        with host:
-            yield from (
-                read_storage(host, storage, self._source) if host.exists(storage) else [NOT_DECODED]
-            )
+
+    @cached_property
+    def _container(self) -> olefile.OleFileIO | None:
+        """The compound file. The oldest workbooks are a bare stream."""
+        if not olefile.isOleFile(path := str(self._source.path)):
+            return None
+        with corrupt_on_error(_BAD_CONTAINER):
+            return self._opened.enter_context(olefile.OleFileIO(path))
+
+    @cached_property
+    def cell_pictures(self) -> WpsPictures:
+        """WPS Office keeps these in a stream that is a zip archive, laid out as in XLSX."""
+        if not (self._container and self._container.exists(_WPS_STREAM)):
+            return WpsPictures([])
+        path = Path(tempfile.mkdtemp(dir=self._source.scratch), "pictures")
+        with corrupt_on_error(_BAD_CONTAINER):
+            path.write_bytes(self._container.openstream(_WPS_STREAM).read())
+        self._source.count_unpacked(size=unpacked_size(path))
+        package = self._opened.enter_context(Package(replace(self._source, path=path)))
+        return WpsPictures(filter(None, [package.get("xl/cellimages.xml")]))
 
 
 def _join(records: Iterable[Record], wanted: int) -> bytes:

@@ -1,20 +1,18 @@
 """Find what a cell shows when its stored value only stands in for it.
 
-WPS Office stores a picture in a cell as the formula `DISPIMG("ID_…",1)`. Excel stores `#VALUE!`
-with the number of a rich value: a picture, a linked data type such as a country, or a newer error.
+Excel stores `#VALUE!` with the number of a rich value: a picture, a linked data type such as a
+country, or a newer error. WPS Office stores a picture as a formula.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from docflow.model.elements import Item
 from docflow.reading.ooxml.blocks import MISSING, Block, PictureRef, to_items
-from docflow.reading.ooxml.graphics import read_graphics
 from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, to_int
 from docflow.reading.ooxml.package import Part
+from docflow.reading.workbooks.wps_pictures import WpsPictures
 
-_WPS_PICTURE = re.compile(r'DISPIMG\((?:"|&quot;)([^"&]*)')
 _NEWER_ERRORS = {
     "8": "#SPILL!",
     "9": "#CONNECT!",
@@ -34,25 +32,17 @@ class CellPictures:
 
     def __init__(self, workbook: Part) -> None:
         self._workbook = workbook
+        self._wps_pictures = WpsPictures(workbook.related("cellImage"))
 
     def find(self, formula: str | None, metadata: int) -> Iterator[Item] | str | None:
         """Return a cell's picture, or its text, or None if it shows its stored value."""
-        if formula and (found := _WPS_PICTURE.search(formula)):
-            shape = self._wps_pictures.get(found[1])
-            return to_items(read_graphics(*shape) if shape else [MISSING])
+        if formula and (picture := self._wps_pictures.find(formula)):
+            return picture
         fields = self._rich_values.get(metadata, {})
         for key, (kind, path) in _PICTURE_LISTS.items():
             if key in fields:
                 return to_items([self._picture(kind, path, to_int(fields[key]))])
         return fields.get("_DisplayString") or _NEWER_ERRORS.get(fields.get("errorType", ""))
-
-    @cached_property
-    def _wps_pictures(self) -> dict[str | None, tuple[Node, Part]]:
-        return {
-            attribute(picture, "nvPicPr/cNvPr", "name"): (picture, part)
-            for part in self._workbook.related("cellImage")
-            for picture in find_all(part.parse(), "cellImage/pic")
-        }
 
     @cached_property
     def _rich_values(self) -> dict[int, dict[str, str]]:

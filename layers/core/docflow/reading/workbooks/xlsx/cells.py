@@ -105,9 +105,9 @@ class CellReader:
             parse, style, metadata = cell_kind(attributes)
             may_stand_in = metadata or (formula and "DISPIMG" in formula)
             if may_stand_in and (shown := self._pictures.find(formula, metadata)):
-                if isinstance(shown, str):
-                    cells.append((column, shown, style))
-                else:
+                # An empty text keeps out the error that LibreOffice would calculate for a picture.
+                cells.append((column, shown if isinstance(shown, str) else "", style))
+                if not isinstance(shown, str):
                     sheet.notes.append(Anchored(shown, Area(number, column, number, column)))
             elif formula and self._lacks_result(value, is_text=parse is unescape):
                 sheet.lacks_results = True
