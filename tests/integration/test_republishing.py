@@ -6,7 +6,7 @@ import pytest
 
 from docflow.chunking import splitters
 from docflow.model.errors import Failed
-from docflow.model.manifest import Manifest
+from docflow.model.outcome import Outcome
 from docflow.service import chunker
 from tests.integration.test_faults import throttle
 from tests.integration.test_knowledge import facts_about, intercept
@@ -32,7 +32,7 @@ def another_chunker(monkeypatch):
 
 def overwrite_with_a_failure(stack):
     def crash(task, allowance):
-        return Manifest.from_error(task.revision, Failed("crashed", "It crashed."))
+        return Outcome.from_error(task.revision, Failed("crashed", "It crashed."))
 
     stack.function.supervisor = SimpleNamespace(run=crash)
     stack.decode("a.txt", b"Crashes.")

@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from docflow.model.errors import Failed
-from docflow.model.manifest import Manifest
+from docflow.model.outcome import Outcome
 from tests.support.deployment import Killed
 from tests.support.reading import CASES
 
@@ -159,7 +159,7 @@ def test_what_a_failed_reader_left_is_not_published_for_another_workers_revision
         (task.root / child.key).write_text("Pets are")
         with suppress(Killed):
             other.invoke(event)
-        return Manifest.from_error(task.revision, Failed("crashed", "It crashed."))
+        return Outcome.from_error(task.revision, Failed("crashed", "It crashed."))
 
     stack.function.supervisor = SimpleNamespace(run=crash_while_overtaken)
     stack.function.invoke(event)

@@ -245,7 +245,7 @@ def test_pages_are_read_in_parallel_in_order_and_few_at_a_time(monkeypatch, tmp_
         both_cores.wait()
         return recognition.OcrResult(Orientation(image.size))
 
-    monkeypatch.setattr(scheduler, "_count_cores", lambda: 2)
+    monkeypatch.setattr(scheduler, "core_count", lambda: 2)
     monkeypatch.setattr(recognition, "recognize", recognize)
     task = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
     pages = (ocr.PendingPage(number, task=task) for number in range(1, 21))

@@ -39,7 +39,7 @@ _SETTINGS |= {
     for name in ("3", "4", "4a", "6", "12", "12a", "12b", "43", "999")
 }
 
-_MAIN_PARTS = {"content.xml", "xl/workbook.xml"}
+_MAIN_PARTS = {"content.xml", "xl/workbook.xml", "xl/workbook.bin"}
 _FLAT_KINDS = {"docx": "Text", "pptx": "Presentation", "xlsx": "Spreadsheet"}
 _BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
 _WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
