@@ -71,7 +71,7 @@ FORMATS = (
     Format("XLS", "workbooks:read_xls", "ole", (".xls", ".xlt"),
            ("application/vnd.ms-excel",), True),
     Format("ODS", "workbooks:read_ods", "zip", (".ods", ".ots"), (_ODF + "spreadsheet",), True),
-    Format("FODS", "workbooks:read_converted", "binary", (".fods",),
+    Format("FODS", "workbooks:read_ods", "binary", (".fods",),
            (_ODF + "spreadsheet-flat-xml",), True),
     Format("Excel XML", "workbooks.spreadsheetml:read", "binary", (),
            ("application/vnd.ms-spreadsheetml",), True),

@@ -50,9 +50,6 @@ def read_ods(source: Source) -> Iterator[Item]:
     return read_sheets(source, book, lambda _: converted(book.without_hidden_drawings()))
 
 
-read_converted = read_ods
-
-
 def read_sheets(
     source: Source, book: Workbook, convert: Callable[[Source], Workbook] = converted
 ) -> Iterator[Item]:
