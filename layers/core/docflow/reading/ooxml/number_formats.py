@@ -40,6 +40,11 @@ _STRFTIME_FIELDS = {
     "Saturday": "%A", "Sat": "%a", "03": "%d", "3": "%-d", "16": "%H", "04": "%I", "4": "%-I",
     "05": "%M", "06": "%S", "PM": "%p", "%": "%%",
 }
+
+# xlfmt lacks other calendars and eras, and the East Asian codes for weekdays and halves of days.
+_EASTERN_DATE_PARTS = {
+    "^B[12]": "", "g*e+(?![a-z])|b{2,4}": "yyyy", "aaaa": "dddd", "aaa": "ddd", "上午/下午": "AM/PM",
+}
 # fmt: on
 
 COMPARISONS: dict[str, Callable[..., bool]] = {
@@ -51,11 +56,13 @@ COMPARISONS: dict[str, Callable[..., bool]] = {
     ">=": operator.ge,
 }
 
+_OVERFLOW = "###"
 _SECONDS_PER_DAY = 86_400
 _MARCH_1900, _START_OF_1970, _END_OF_9999, _DAYS_TO_1904 = 61, 25_569, 2_958_466, 1462
 _DATE_PROBES = (36925 + 57906 / 86400, 45656 + 1845 / 86400, 41202 + 45296 / 86400)
 _LOCALE = re.compile(r"\[\$-[^\]]*\]")
 _CURRENCY = re.compile(r"\[\$([^\]-]+)[^\]]*\]")
+_LOCAL_GENERAL = re.compile("G/(?:通用格式|標準|표준)|^standard$", re.IGNORECASE)
 _LITERAL = r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]'
 _SECTION = re.compile(rf"(?:^|;)((?:{_LITERAL}|[^;])*)")
 _CONDITION = r"\[ *(<[>=]?|>=?|=) *([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *\]"
@@ -70,7 +77,7 @@ class NumberFormat:
 
     def __init__(self, code: str, date1904: bool) -> None:
         # xlfmt takes a bare locale for a dollar sign, and a currency's letters for a date.
-        code = _CURRENCY.sub(r'"\1"', _LOCALE.sub("", code))
+        code = _CURRENCY.sub(r'"\1"', _LOCALE.sub("", _LOCAL_GENERAL.sub("General", code)))
         sections = [_Section(each, date1904) for each in _SECTION.findall(code or "General")[:4]]
         has_text_section = len(sections) == 4 or "@" in re.sub(_LITERAL, "", sections[-1].code)
         self._for_text = sections.pop() if has_text_section else _Section("@", date1904)
@@ -139,11 +146,11 @@ class NumberFormat:
     def _format_number(self, value: float) -> str:
         section = self._section(value)
         shown = section.format(abs(value))
-        if not value:
-            return shown or ("0" if self.blanks(value) else "")
-        if not shown or shown.startswith("###") or (value < 0 and section.refuses_negatives):
+        if shown.startswith(_OVERFLOW) or (value < 0 and section.refuses_negatives):
             return _format_general(value)
-        if value > 0 or section not in self._signed_sections:
+        if section.is_blank and self.blanks(value):
+            return _format_general(value)
+        if value >= 0 or section not in self._signed_sections:
             return shown
         return shown if shown == section.zero and not section.is_date else "-" + shown
 
@@ -155,7 +162,7 @@ class _Section:
         self.condition: tuple[str, float] | None = None
         self.colour: str | None = None
         self.code = re.sub(rf'(?i){_CONDITION}|{_COLOUR}|"[^"]*"|\\.', self._take_bracket, code)
-        self.is_general = self.code.lower() in ("general", "standard") and not self.condition
+        self.is_general = self.code.lower() == "general" and not self.condition
         self.is_blank = not re.sub(r'[_*].|" *"|\\? ', "", self.code)
         self._date1904 = date1904
         self._resolution = _resolution_seconds(self.code)
@@ -174,7 +181,7 @@ class _Section:
         """Formats a number that is not negative."""
         if self.is_blank:
             return lambda _: ""
-        if self.code.lower() in ("general", "standard"):
+        if self.code.lower() == "general":
             return _format_general
         if self.is_date:
             return self.date_shortcut(self._format_date) or self._format_date
@@ -193,12 +200,12 @@ class _Section:
         try:
             shown = format_value(_to_15_digits(value), self._repaired, self._date1904)
         except (ArithmeticError, LookupError, ValueError):
-            return ""
+            return _OVERFLOW
         return " ".join(shown.split())
 
     def _format_date(self, days: float) -> str:
         if not days < _END_OF_9999:
-            return ""
+            return _OVERFLOW
         if self._resolution > 1:
             # Excel truncates to the smallest unit that it shows, where xlfmt rounds.
             units = round(days * _SECONDS_PER_DAY) // self._resolution
@@ -258,15 +265,23 @@ class _Section:
 def _repair_date_code(code: str) -> str:
     # A slash stands for the region's separator, and only a dot is followed by a space.
     code = _replace_outside_literals(r"(?<=[dm])/(?=\\? )", ".", code)
-    # xlfmt has no imperial or Buddhist years, and drops the dots of dd.mm.yyyy.
-    code = _replace_outside_literals(r"g*e+(?![a-z])|b{2,4}", "yyyy", code)
+    for pattern, western in _EASTERN_DATE_PARTS.items():
+        code = _replace_outside_literals(pattern, western, code)
+    # xlfmt drops the dots of dd.mm.yyyy.
     return _replace_outside_literals(r"\.(?!0)", r"\.", code)
 
 
 def _repair_number_code(code: str) -> str:
-    """Escape a bare unit, as in `0.0 m²`, which xlfmt would take for part of a date."""
+    """Rewrite the forms for which xlfmt would give another number."""
+    # Only a space parts a whole number from its fraction, and not the dash of `#-?/?`.
+    code = re.sub(rf"(?<=[0#?])(?:{_LITERAL}|[^0#?,./\\\"])++(?=[0#?]+/[\d#?])", " ", code)
+    # Commas divide by 1,000 only after the decimals, and not in `0,.0`.
+    code = re.sub(rf"({_LITERAL})|(,++)(\.[0#?]+)", r"\1\3\2", code)
+    # A bare unit, as in `0.0 m²` or `0 EUR`, is taken for part of a date.
     return re.sub(
-        rf"(?i)({_LITERAL}|general)|[ymdhs]", lambda found: found[1] or f"\\{found[0]}", code
+        rf"(?i)({_LITERAL}|general|e[-+])|[ymdhsebg]",
+        lambda found: found[1] or f"\\{found[0]}",
+        code,
     )
 
 
@@ -277,7 +292,7 @@ def _replace_outside_literals(pattern: str, replacement: str, code: str) -> str:
 def _resolution_seconds(code: str) -> int:
     """Return the seconds in the smallest unit of a date or time format, or 0 for other formats."""
     letters = re.sub(rf"{_LITERAL}|am/pm|(?<=[s\]])\.0+", "", code.lower())
-    if re.search("[0#?]|general|standard", letters) or not re.search("[ymdhs]", letters):
+    if re.search("[0#?]|general", letters) or not re.search("[ymdhs]|aaa", letters):
         return 0
     if "s" in letters:
         return 1
