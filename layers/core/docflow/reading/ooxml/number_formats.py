@@ -43,7 +43,8 @@ _STRFTIME_FIELDS = {
 
 # xlfmt lacks other calendars and eras, and the East Asian codes for weekdays and halves of days.
 _EASTERN_DATE_PARTS = {
-    "^B[12]": "", "g*e+(?![a-z])|b{2,4}": "yyyy", "aaaa": "dddd", "aaa": "ddd", "上午/下午": "AM/PM",
+    "^B[12]": "", "g*e+(?![a-z])|b{2,4}": "yyyy", "aaaa": "dddd", "aaa": "ddd",
+    "上午/下午": "AM/PM",
 }
 # fmt: on
 

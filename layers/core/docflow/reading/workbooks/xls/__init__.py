@@ -1,22 +1,21 @@
 """Read an XLS file with xlrd, and read from its records what xlrd skips."""
 
-import io
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import xlrd
 
 from docflow.model.elements import Category
-from docflow.model.errors import Rejected, encrypted
 from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks.areas import MAX_ROWS, WHOLE_SHEET, Area, parse_areas
 from docflow.reading.workbooks.spool import Spool
 from docflow.reading.workbooks.text import comment, printed_margins
 from docflow.reading.workbooks.worksheet import Anchored, RichText, StoredCells, Value, Worksheet
+from docflow.reading.workbooks.xls.book import EXCEL_97, Book, FontChanges
 from docflow.reading.workbooks.xls.drawings import XlsDrawings
 from docflow.reading.workbooks.xls.records import BAD_RECORD, Record, parse_area, read_records
-from docflow.reading.workbooks.xls.rules import RULE, read_rules
+from docflow.reading.workbooks.xls.rules import read_rules
 from docflow.reading.workbooks.xls.styles import XlsStyles
 
 _FORMULA, _SHEET_ENTRY, _FILTER_MODE, _BACKGROUND_PICTURE = 0x06, 0x85, 0x9B, 0xE9
@@ -24,7 +23,6 @@ _MARGINS = {0x14: Category.HEADER, 0x15: Category.FOOTER}
 _TABLE_AREA_AT = {0xB0: 0, 0x872: 4, 0x878: 4}
 """Where the records of a pivot table and of the two kinds of table have their range."""
 _EMPTY_RESULT = b"\3"
-_EXCEL_97 = 80
 _TWIPS_PER_POINT = 20
 
 
@@ -33,17 +31,19 @@ class XlsWorkbook:
 
     def __init__(self, source: Source) -> None:
         self._scratch = source.scratch
-        self._book = book = _open(source)
-        records = list(read_records(book.mem, book.base))
+        self._book = book = Book(source.path)
+        records = list(read_records(book.mem, 0))
         # xlrd lists only the sheets that hold cells, and no chart that has a sheet to itself.
         entries = [data for code, data in records if code == _SHEET_ENTRY]
-        self.names = [self._string(data[6:], length_size=1) for data in entries]
+        self.names = [self._string(data[6:], length_size=1) for data in entries] or ["Sheet1"]
         self.hidden = {index for index, data in enumerate(entries) if data[4] & 3}
-        self.defined_names = {
-            name.name.upper(): _name_formula(name) for name in book.name_obj_list if name.scope < 0
-        }
-        self._styles = XlsStyles(book)
+        self._styles = XlsStyles(book, records)
         self._drawings = XlsDrawings(source, records)
+
+    @cached_property
+    def defined_names(self) -> dict[str, str]:
+        names = (name for name in self._book.name_obj_list if name.scope < 0)
+        return {name.name.upper(): self._book.name_formula(name) for name in names}
 
     def close(self) -> None:
         self._book.release_resources()
@@ -54,9 +54,7 @@ class XlsWorkbook:
             place = self._book._all_sheets_map[index]
         if place < 0:
             return Worksheet(lacks_drawings=True)
-        with corrupt_on_error(BAD_RECORD):
-            found = self._book.sheet_by_index(place)
-        self._book.unload_sheet(place)
+        found = self._book.take_sheet(place)
         sheet = Worksheet(styles=self._styles.cell_formats)
         sheet.merges = [Area(t, left, b - 1, r - 1) for t, b, left, r in found.merged_cells]
         rows, columns = found.rowinfo_map.items(), found.colinfo_map.items()
@@ -94,12 +92,12 @@ class XlsWorkbook:
 
     def _filtered_rows(self, place: int) -> Iterator[range]:
         name = self._book.name_and_scope_map.get(("_filterdatabase", place))
-        for area in parse_areas(_name_formula(name).rpartition("!")[2]) if name else ():
+        for area in parse_areas(name and self._book.name_formula(name).rpartition("!")[2]):
             yield area.filtered_rows
 
     @corrupt_on_error(BAD_RECORD)
     def _string(self, data: bytes, length_size: int) -> str:
-        if self._book.biff_version < _EXCEL_97:
+        if self._book.biff_version < EXCEL_97:
             return str(xlrd.biffh.unpack_string(data, 0, self._book.encoding))
         return str(xlrd.biffh.unpack_unicode(data, 0, length_size))
 
@@ -130,36 +128,12 @@ class XlsWorkbook:
                 return str(xlrd.error_text_from_code.get(value, "#N/A"))
         return float(value)
 
-    def _runs(self, text: str, starts: list[tuple[int, int]]) -> RichText:
-        cuts = pairwise([0, *(start for start, _ in starts), len(text)])
+    def _runs(self, text: str, starts: FontChanges) -> RichText:
+        units = text.encode("utf-16le")
+        cuts = pairwise([0, *(2 * start for start, _ in starts), len(units)])
+        texts = (units[start:end].decode("utf-16le", "replace") for start, end in cuts)
         fonts = [None, *(self._styles.font(font) for _, font in starts)]
-        return tuple((text[a:b], font) for (a, b), font in zip(cuts, fonts, strict=True) if a < b)
-
-
-def _open(source: Source) -> xlrd.Book:
-    try:
-        with corrupt_on_error(BAD_RECORD):
-            book = xlrd.open_workbook(
-                source.path, io.StringIO(), formatting_info=True, on_demand=True, ragged_rows=True
-            )
-    except Rejected as error:
-        if "encrypted" in str(error.__cause__):
-            raise encrypted() from error
-        raise
-    next_record = book.get_record_parts
-
-    def next_record_but_rules() -> Any:
-        # xlrd fails on a conditional format that has a number format, and ignores the others.
-        while (record := next_record())[0] == RULE:
-            pass
-        return record
-
-    book.get_record_parts = next_record_but_rules
-    return book
-
-
-def _name_formula(name: xlrd.book.Name) -> str:
-    return (name.result and name.result.text) or ""
+        return tuple(run for run in zip(texts, fonts, strict=True) if run[0])
 
 
 def _is_hidden_row(row: xlrd.sheet.Rowinfo) -> bool:

@@ -25,18 +25,16 @@ from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks.areas import Area, covered_area
 from docflow.reading.workbooks.worksheet import Anchored, Worksheet
 from docflow.reading.workbooks.wps_pictures import WpsPictures
-from docflow.reading.workbooks.xls.records import Record
+from docflow.reading.workbooks.xls.records import CONTINUED, Record
 
 _BAD_CONTAINER = "its OLE container cannot be read"
 _WPS_STREAM = "ETCellImageData"
-_OBJECT, _DRAWING_GROUP, _DRAWING, _CONTINUED = 0x5D, 0xEB, 0xEC, 0x3C
+_OBJECT, _DRAWING_GROUP, _DRAWING = 0x5D, 0xEB, 0xEC
 _PICTURE = b"\x08"
 _IGNORED_OBJECTS = (b"", b"\x00", b"\x01", b"\x14", b"\x19")
 """The objects with nothing to read: groups, lines, filter arrows and the frames of comments."""
-_MAX_PICTURE_RECORD_BYTES = 38
-"""A longer picture record belongs to an embedded file or a control."""
 _EMBEDDING = re.compile(rb"(?s).{22}(?:[\x07\x08]\0\x02\0..)*\x09\0..(..)")
-"""An object record, as far as the size of the formula that the number of its storage follows."""
+"""The record of an embedded file, a control or a link, as far as the size of its formula."""
 # The drawing records, which are nested inside the workbook's own.
 _CONTAINER = 0xF
 _STORED_PICTURE, _PROPERTIES, _ANCHOR, _OBJECT_FOLLOWS = 0xF007, 0xF00B, 0xF010, 0xF011
@@ -86,15 +84,17 @@ class XlsDrawings:
             if data[4:5] in _IGNORED_OBJECTS:
                 continue
             is_picture = data[4:5] == _PICTURE
-            is_file = is_picture and len(data) > _MAX_PICTURE_RECORD_BYTES
-            if is_file:
-                sheet.notes.append(Anchored(self._read_file(data), shape.area, shape.is_hidden))
+            if embedding := is_picture and _EMBEDDING.match(data):
+                file = self._read_file(
+                    data, embedding.end() + int.from_bytes(embedding[1], "little")
+                )
+                sheet.notes.append(Anchored(file, shape.area, shape.is_hidden))
             if is_picture and (
                 picture := self._pictures.get(shape.properties.get(_PICTURE_NUMBER))
             ):
                 items = read_picture(picture, self._source, shape.shown)
                 pictures.append(Anchored(items, shape.area, shape.is_hidden))
-            elif not is_file:
+            elif not embedding:
                 sheet.lacks_drawings = True
         if not sheet.lacks_drawings:
             sheet.drawings = sorted(pictures, key=lambda picture: picture.area or ())
@@ -112,10 +112,8 @@ class XlsDrawings:
                     pictures[number] = data[_DIGEST_SIZE * (1 + instance % 2) + 1 :]
         return pictures
 
-    def _read_file(self, record: bytes) -> Iterator[Item]:
-        """Yield the content of an embedded file. A control or a link has no storage."""
-        found = _EMBEDDING.match(record)
-        at = found.end() + int.from_bytes(found[1], "little") if found else len(record)
+    def _read_file(self, record: bytes, at: int) -> Iterator[Item]:
+        """Yield the file in the storage whose number is at an offset. A control has none."""
         storage = f"MBD{int.from_bytes(record[at : at + 4], 'little'):08X}"
         if self._container and self._container.exists(storage):
             yield from read_storage(self._container, storage, self._source)
@@ -147,7 +145,7 @@ def _join(records: Iterable[Record], wanted: int) -> bytes:
     """Concatenate the records of one kind, with their continuations."""
     pieces, is_wanted = [], False
     for code, data in records:
-        if is_wanted := code == wanted or (is_wanted and code == _CONTINUED):
+        if is_wanted := code == wanted or (is_wanted and code == CONTINUED):
             pieces.append(data)
     return b"".join(pieces)
 

@@ -8,6 +8,8 @@ from docflow.reading.source import corrupt_on_error
 from docflow.reading.workbooks.areas import Area
 
 BAD_RECORD = "one of its records cannot be read"
+CONTINUED = 0x3C
+"""The code of a record that holds the rest of the one before."""
 
 Record = tuple[int, bytes]
 """A record's code and its data."""

@@ -1,5 +1,7 @@
 """Read an XLS file's fonts, fills and number formats."""
 
+import struct
+from collections.abc import Iterable
 from functools import cache
 
 import xlrd
@@ -8,15 +10,18 @@ from docflow.reading.hidden import WHITE
 from docflow.reading.ooxml.colours import NoColour, Paint
 from docflow.reading.ooxml.number_formats import BUILT_IN, NumberFormat
 from docflow.reading.workbooks.styles import CellFont, CellFormat
+from docflow.reading.workbooks.xls.records import Record
 
 _SHIFTS = {1: 1, 2: -1}
 _NO_FILL, _SOLID = 0, 1
+_STYLE_EXTENSION, _TRUE_FILL, _TRUE_FONT_COLOUR = 0x87D, 4, 13
+_THEME_WHITE_AND_BLACK = [struct.pack("<HhI", 3, 0, number) for number in (0, 1)]
 
 
 class XlsStyles:
     """The styles that xlrd has read."""
 
-    def __init__(self, book: xlrd.Book) -> None:
+    def __init__(self, book: xlrd.Book, records: Iterable[Record]) -> None:
         self._palette = book.colour_map
         self.compile = cache(lambda code: NumberFormat(code or "", book.datemode == 1))
         """Returns the number format with a code."""
@@ -35,9 +40,18 @@ class XlsStyles:
             )
             for font in book.font_list
         ]
+        inexact = {
+            int.from_bytes(data[14:16], "little")
+            for code, data in records
+            if code == _STYLE_EXTENSION and _has_other_colours(data)
+        }
         self.cell_formats = [
-            CellFormat(self.number_format(xf.format_key), self.font(xf.font_index), self._fill(xf))
-            for xf in book.xf_list
+            CellFormat(
+                self.number_format(xf.format_key),
+                self.font(xf.font_index),
+                self._fill(xf, is_exact=index not in inexact),
+            )
+            for index, xf in enumerate(book.xf_list)
         ] + [CellFormat()]
         """The last is for cells whose style is missing."""
 
@@ -50,6 +64,20 @@ class XlsStyles:
     def colour(self, index: int) -> Paint:
         return self._palette.get(index) or NoColour.UNKNOWN
 
-    def _fill(self, xf: xlrd.formatting.XF) -> Paint:
-        solid = self.colour(xf.background.pattern_colour_index)
+    def _fill(self, xf: xlrd.formatting.XF, is_exact: bool) -> Paint:
+        solid = self.colour(xf.background.pattern_colour_index) if is_exact else NoColour.UNKNOWN
         return {_NO_FILL: WHITE, _SOLID: solid}.get(xf.background.fill_pattern, NoColour.UNKNOWN)
+
+
+def _has_other_colours(extension: bytes) -> bool:
+    """Whether a style's text and fill may differ, although the palette gives them one colour.
+
+    Since Excel 2007, a style has the palette's nearest colours, and this record has the true ones.
+    """
+    colours, at = {}, 20
+    while at + 4 <= len(extension):
+        kind, size = struct.unpack_from("<HH", extension, at)
+        if (colour := extension[at + 4 : at + 12]) not in _THEME_WHITE_AND_BLACK:
+            colours[kind] = colour
+        at += max(size, 4)
+    return colours.get(_TRUE_FILL) != colours.get(_TRUE_FONT_COLOUR)
