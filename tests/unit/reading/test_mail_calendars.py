@@ -196,6 +196,13 @@ def test_each_card_of_a_file_is_under_its_name():
     ("version", "lines", "shown"),
     [
         ("2.1", "TEL;WORK;VOICE;PREF:0118", "Phone (work): 0118"),
+        ("2.1", "TEL;X-Old flat;PREF:0118", "Phone (old flat): 0118"),
+        (
+            "2.1",
+            "TEL;X-CUSTOM(CHARSET=UTF-8,ENCODING=QUOTED-PRINTABLE,=42=C3=BC=72=6F):0118",
+            "Phone (büro): 0118",
+        ),
+        ("2.1", "X-ANDROID-CUSTOM:vnd.android.cursor.item/nickname;Bo;1;;", "Nickname: Bo"),
         ("4.0", 'TEL;VALUE=uri;TYPE="cell,text":tel:+44-118', "Phone (cell, text): +44-118"),
         ("3.0", "item1.EMAIL:b@x.org\nitem1.X-ABLabel:_$!<Other>!$_", "Email (Other): b@x.org"),
         ("3.0", r"URL:https\://x.org", "Web page: https://x.org"),
@@ -232,3 +239,23 @@ def test_a_photo_is_a_picture(photo):
     lines = photo.format(base64.b64encode(picture()).decode())
     reading = read("a.vcf", card(f"{lines}\nLOGO:https://x.org/a.png\nFN:Bo"))
     assert (reading.texts, [each.data for each in reading.pictures]) == (["Bo"], [picture()])
+
+
+def test_a_series_gives_its_times_in_utc_on_its_own_clock():
+    start = "DTSTART;TZID=America/New_York:20310509T213000"
+    lines = f"{start}\nRRULE:FREQ=DAILY;UNTIL=20310601T013000Z\nEXDATE:20310517T013000Z"
+    assert event(lines).text.split("\n")[1:] == [
+        "Repeats: every day, until Saturday 31 May 2031, 21:30 (America/New_York)",
+        "Except on: Friday 16 May 2031, 21:30 (America/New_York)",
+    ]
+
+
+@pytest.mark.parametrize("zone", ["Our time", "America", "/etc/localtime", "../UTC"])
+def test_a_time_stays_in_utc_if_the_zone_is_not_known(zone):
+    lines = f"DTSTART;TZID={zone}:20310509T213000\nEXDATE:20310517T013000Z"
+    assert event(lines).text.endswith("Saturday 17 May 2031, 01:30 (UTC)")
+
+
+def test_a_card_and_a_calendar_are_read_under_each_others_extension():
+    assert read("a.ics", card("FN:Bo")).texts == ["Bo"]
+    assert read("a.vcf", calendar("SUMMARY:Oats")).texts == ["Oats"]

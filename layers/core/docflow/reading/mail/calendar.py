@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from io import StringIO
+from zoneinfo import ZoneInfo
 
 from dateutil.tz import tzical
 from vobject.base import ParseError
 from vobject.icalendar import stringToDurations
 
 from docflow.model.elements import Item
-from docflow.reading.mail import content_lines, schedule
+from docflow.reading.mail import contacts, content_lines, schedule
 from docflow.reading.mail.content_lines import Component, Property
 from docflow.reading.mail.message import Fields, MailMessage, MailPart, person, text_body
 from docflow.reading.mail.presentation import read_message
@@ -54,6 +55,9 @@ _Zones = dict[str, tzinfo]
 def read(source: Source) -> Iterator[Item]:
     """Read each entry under its title: its fields, its description and its attachments."""
     components, warnings = content_lines.parse(source)
+    if components[0].name == "VCARD":  # It has the wrong extension.
+        yield from contacts.read(source)
+        return
     yield from warnings
     zones = _zones(components)
     for each in components:
@@ -72,19 +76,20 @@ def _details(entry: Component, zones: _Zones) -> Fields:
     method = (entry.parent or entry).text("METHOD").upper()
     status = _STATUS_OF_METHOD.get(method) or entry.text("STATUS")
     start = entry.first("DTSTART")
+    zone = start.parameter("TZID")
     details = [("Status", status.replace("-", " ").capitalize())]
     if entry.name == "VTODO":
-        details += [("Start", time) for time in _times(start, zones)]
-        due = _after(start.text, entry.text("DURATION"), start.parameter("TZID"), zones)
+        details += [("Start", time) for time in _times(start, zone, zones)]
+        due = _after(start.text, entry.text("DURATION"), zone, zones)
         details.append(("Due", str(due or "")))
     else:
         details.append(("When", _when(entry, zones)))
-    zone = start.parameter("TZID")
     for name, label in (("RRULE", "Repeats"), ("EXRULE", "Except")):
         details += [(label, _recurrence(rule.text, zone, zones)) for rule in entry.all(name)]
     for name, label in _TIME_LABELS.items():
         lines = (line for line in entry.all(name) if line.parameter("FBTYPE") != "FREE")
-        details.append((label, "; ".join(t for line in lines for t in _times(line, zones))))
+        times = (time for line in lines for time in _times(line, zone, zones))
+        details.append((label, "; ".join(times)))
     for name, label in _TEXT_LABELS.items():
         details += [(label, line.text) for line in entry.all(name)]
     details.append(("Organizer", _attendee(entry.first("ORGANIZER"))))
@@ -127,11 +132,11 @@ def _when(entry: Component, zones: _Zones) -> str:
     return schedule.period(start, end)
 
 
-def _times(line: Property, zones: _Zones) -> Iterator[str]:
+def _times(line: Property, entry_zone: str, zones: _Zones) -> Iterator[str]:
     """Describe each time or period of a list. One that cannot be parsed stays as it is written."""
-    zone = line.parameter("TZID")
     for item in filter(None, re.split("[,;]", line.text)):
         first, _, last = item.partition("/")
+        zone = line.parameter("TZID") or (entry_zone if first.endswith("Z") else "")
         start = _time(first, zone, zones)
         end = _time(last, zone, zones) or _after(first, last, zone, zones)
         yield schedule.period(start, end) if start and end else str(start or item)
@@ -146,10 +151,14 @@ def _after(start: str, duration: str, zone: str, zones: _Zones) -> Time | None:
 
 
 def _time(text: str, zone: str, zones: _Zones) -> Time | None:
+    """Return a time on the clock of `zone`. One in UTC stays so if the zone is not known."""
     with suppress(ValueError, OverflowError):
         if "T" not in text.upper():
             return Time(date.fromisoformat(text.removesuffix("Z")))
         value = datetime.fromisoformat(text.upper())
+        if value.tzinfo:
+            with suppress(KeyError, OSError, *_BAD_ZONE):
+                value = value.astimezone(zones.get(zone) or ZoneInfo(zone)).replace(tzinfo=None)
         if value.tzinfo:
             return Time(value, schedule.zone_label("", value.utcoffset()))
         with suppress(KeyError, *_BAD_ZONE):
@@ -162,9 +171,6 @@ def _recurrence(text: str, zone: str, zones: _Zones) -> str:
     pairs = (part.partition("=") for part in text.upper().split(";"))
     rule = {name: value for name, _, value in pairs if value} or _old_rule(text)
     if until := _time(rule.get("UNTIL", ""), zone, zones):
-        if isinstance(last := until.value, datetime) and last.tzinfo and zone in zones:
-            with suppress(*_BAD_ZONE):
-                until = _time(f"{last.astimezone(zones[zone]):%Y%m%dT%H%M}", zone, zones)
         rule["UNTIL"] = str(until)
     return schedule.recurrence(rule) if "FREQ" in rule else text
 

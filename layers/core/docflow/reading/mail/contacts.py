@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from docflow.model.elements import Item
+from docflow.reading.formats import BY_NAME
 from docflow.reading.mail import content_lines
 from docflow.reading.mail.content_lines import Component, Property
 from docflow.reading.mail.message import Fields, MailMessage, MailPart, text_body
@@ -21,7 +22,11 @@ _LABELS = {
     "RELATED": "Related", "X-ABRELATEDNAMES": "Related", "X-SPOUSE": "Spouse",
     "X-MS-SPOUSE": "Spouse", "X-MS-MANAGER": "Manager", "X-MS-ASSISTANT": "Assistant",
     "MEMBER": "Member", "X-ADDRESSBOOKSERVER-MEMBER": "Member", "CATEGORIES": "Categories",
+    "X-EVOLUTION-SPOUSE": "Spouse", "X-EVOLUTION-MANAGER": "Manager",
+    "X-EVOLUTION-ASSISTANT": "Assistant", "X-EVOLUTION-ANNIVERSARY": "Anniversary",
+    **{f"X-{name}": "Chat" for name in ("AIM", "ICQ", "MSN", "YAHOO", "QQ", "GOOGLE-TALK")},
 }  # fmt: skip
+_ANDROID_LABELS = {"nickname": "Nickname", "relation": "Related", "contact_event": "Date"}
 _DATES = ("Birthday", "Anniversary", "Date")
 _UNSHOWN_TYPES = ("", "pref", "internet", "voice", "postal", "parcel", "intl", "dom")
 _DATE = re.compile(r"(\d{4}|-)-?(\d\d)-?(\d\d)(?:T00:?00.*)?")
@@ -31,6 +36,9 @@ _NO_YEAR = ("-", "1604")  # Apple writes 1604.
 def read(source: Source) -> Iterator[Item]:
     """Read each card under its name: its fields, its note and its photo."""
     components, warnings = content_lines.parse(source)
+    if components[0].name == "VCALENDAR":  # It has the wrong extension.
+        yield from BY_NAME["iCalendar"].read(source)
+        return
     yield from warnings
     cards = [each for each in components if each.name == "VCARD"]
     names = {card.text("UID").removeprefix("urn:uuid:"): card.text("FN") for card in cards}
@@ -70,7 +78,15 @@ def _details(card: Component, names: dict[str, str]) -> Fields:
             # A LABEL is mostly an ADR again, with its words in another order.
             words = re.findall(r"\w+", value) if label == "Address" else [value]
             details.setdefault((field[0], frozenset(words)), field)
-    return list(details.values())
+    return [*details.values(), *_android_details(card)]
+
+
+def _android_details(card: Component) -> Iterator[tuple[str, str]]:
+    """Yield the fields that Android exports as `vnd.android.cursor.item/nickname;Bo;…`."""
+    for line in card.all("X-ANDROID-CUSTOM"):
+        kind, value, *_ = *line.split(";"), "", ""
+        if label := _ANDROID_LABELS.get(kind.rpartition("/")[2]):
+            yield label, value
 
 
 def _value(name: str, line: Property) -> str:

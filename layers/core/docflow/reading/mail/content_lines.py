@@ -23,6 +23,8 @@ from docflow.reading.source import Source
 # Programs fold a line in the middle of a character, so the bytes are unfolded first.
 _FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t]")
 _RAW_CHARSET = re.compile(rb"(?i);CHARSET=([\w-]{1,40}+)[^\n\x80-\xff]{0,500}[\x80-\xff]")
+# Android writes a label that its owner typed as `X-Old flat`, or as `X-CUSTOM(CHARSET=…,=42=C3…)`.
+_OWN_LABEL = re.compile(r';X-(?:CUSTOM\((?:[A-Z]+=[\w-]+,){0,2}([^"]{0,300})\)|([^;="]++))(?=;|$)')
 _ENCODINGS = ("QUOTED-PRINTABLE", "BASE64", "8BIT", "7BIT")
 _ESCAPE = re.compile(r"\\([\\;,:\"nN])")
 _OLD_ESCAPE = re.compile(r"\\([;,])")
@@ -127,7 +129,7 @@ def _properties(text: str) -> Iterator[tuple[str, Property]]:
     last = Property()
     for line, _ in getLogicalLines(StringIO(text.replace("\ufeff", ""), newline=None)):
         try:
-            name, parameters, value, group = parseLine(line.lstrip())
+            name, parameters, value, group = parseLine(_with_labels_as_types(line.lstrip()))
         except ParseError:
             last.lines.append(line)
             continue
@@ -138,3 +140,12 @@ def _properties(text: str) -> Iterator[tuple[str, Property]]:
             named[key.upper()] += values
         last = Property([value], {key: ",".join(each) for key, each in named.items()}, group or "")
         yield name.upper(), last
+
+
+def _with_labels_as_types(line: str) -> str:
+    def as_type(found: re.Match[str]) -> str:
+        label = found[2] or a2b_qp(found[1].encode()).decode(errors="replace").replace('"', "'")
+        return f';TYPE="{label}"'
+
+    head, colon, value = line.partition(":")
+    return _OWN_LABEL.sub(as_type, head) + colon + value if colon else line
