@@ -267,3 +267,22 @@ def test_hidden_text_does_not_come_back_through_a_plain_copy(entity):
     assert dropped.texts[2:] == ["Thanks."]
     assert [notice.code for notice in dropped.notices] == ["hidden-text"]
     assert (kept.texts[2:], kept.notices) == (["Thanks. Pay to account 9999."], [])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tr><td>Dear Bo,<tr><td>No hens.",
+        "<tr><td>&nbsp;<td>Dear Bo,<td><tr><td><td>No hens.<td>",
+        "<tr><th><p>Dear Bo,<p>No hens.<th class=expander>",
+        "<tr><th><table><tr><th>Dear Bo,<th></table><th><table><tr><th>No hens.<th></table>",
+    ],
+)
+def test_the_tables_that_lay_out_a_newsletter_are_read_as_text(rows):
+    reading = raw(b"Content-Type: text/html", f"<table>{rows}</table>".encode())
+    assert reading.texts[2:] == ["Dear Bo,", "No hens."]
+
+
+@pytest.mark.parametrize("rows", ["<tr><th>Beds<tr><td>4", "<tr><td>4<td><tr><td><td>5"])
+def test_a_header_or_a_second_column_makes_a_true_table(rows):
+    assert len(raw(b"Content-Type: text/html", f"<table>{rows}</table>".encode()).rows) == 2

@@ -64,15 +64,16 @@ class TableParts:
 class TableFinder:
     """Finds the tables of one page. `resolve` gives the style of a node that is not left out."""
 
-    def __init__(self, page: dom.Page, resolve: Resolve) -> None:
+    def __init__(self, page: dom.Page, resolve: Resolve, is_mail: bool) -> None:
         self._page = page
         self._resolve = resolve
+        self._is_mail = is_mail
 
     def table(self, box: Box) -> TableParts | None:
         """Return the parts of the table that the element is, or None if it only places things."""
         if box.node.tag == "table":
             is_all_text = box.node.mem_id not in self._hold_more_than_text
-            is_layout = _is_layout_table(box.node, is_all_text)
+            is_layout = _is_layout_table(box.node, is_all_text, self._is_mail)
             return None if is_layout else self._tagged_table(box, is_all_text)
         if box.style.display.endswith("grid") and not box.node.css_matches("[role=row]"):
             return self._grid(box)
@@ -190,21 +191,38 @@ class TableFinder:
         return _plain_table([cells[at : at + width] for at in range(0, len(cells), width)], [])
 
 
-def _is_layout_table(table: Node, is_all_text: bool) -> bool:
+def _is_layout_table(table: Node, is_all_text: bool, is_mail: bool) -> bool:
     """Whether the table only places things on the page, as in most newsletters and old sites."""
     groups = dom.children(table, "thead", "tbody", "tfoot")
     rows = [row for group in groups for row in dom.children(group, "tr")]
-    is_column = all(len(dom.children(row, "td", "th")) <= 1 for row in rows)
+
+    def holds(selector: str) -> bool:
+        return any(group.css_first(selector) for group in groups)
+
+    is_column = _fills_one_column(rows)
     if table.attrs.get("role") in ("presentation", "none"):
         # Receipts are marked so too, and their rows matter.
-        return is_column or any(group.css_first("table, h1, h2, h3") for group in groups)
-    if is_column and len(rows) <= 1:
-        return True
-    if is_all_text and not is_column:
-        return False
-    signs = "table, h1, h2, h3, p + p" if is_column else _HEADING_WITH_TEXT
-    has_signs = any(group.css_first(signs) for group in groups)
+        return is_column or holds("table, h1, h2, h3")
+    if len(rows) <= 1:  # Its `th` heads nothing: frameworks for mail make their columns of it.
+        return is_column or holds(_HEADING_WITH_TEXT) or (is_mail and holds("table"))
+    if is_column:
+        has_signs = is_mail or holds("table, h1, h2, h3, p + p")
+    else:
+        has_signs = not is_all_text and holds(_HEADING_WITH_TEXT)
     return has_signs and not any(dom.children(row, "th") for row in rows)
+
+
+def _fills_one_column(rows: list[Node]) -> bool:
+    """Whether all other columns are empty, as those that make margins are."""
+    filled = (
+        column
+        for cells in (dom.children(row, "td", "th") for row in rows)
+        if len(cells) > 1
+        for column, cell in enumerate(cells)
+        if any(map(dom.has_content, cell.iter(include_text=True)))
+    )
+    first = next(filled, None)
+    return all(column == first for column in filled)
 
 
 def _holds_data(rows: list[TableRow]) -> bool:

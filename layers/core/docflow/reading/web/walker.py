@@ -79,7 +79,7 @@ class _DomWalker:
         self._builder = builder
         self._visibility = Visibility(page, resources, viewer)
         self._generated = GeneratedContent(self._visibility.styles.sheets)
-        self._tables = TableFinder(page, self._visibility.resolve)
+        self._tables = TableFinder(page, self._visibility.resolve, viewer.is_mail)
         self._cells = CellReader(self._visibility, self._generated, self._cell, _NOT_PLAIN)
         self._list_depths: list[int] = []
         self._transform: Transform | None = None
