@@ -237,3 +237,24 @@ def test_an_unseen_cell_keeps_its_place_and_an_unseen_row_goes():
     body = """<table><tr><td style='visibility:hidden'>a<td style='opacity:0'>b<td>c
         <tr style='visibility:collapse'><td>d<td>e<td>f<tr><td hidden>g<td>h<td>i<td>j</table>"""
     assert page(body).rows == [["", "", "c"], ["h", "i", "j"]]
+
+
+OLD_DOCTYPE = '<!DOCTYPE HTML PUBLIC "-//W3C//DTD HTML 4.0 Transitional//EN">'
+
+
+@pytest.mark.parametrize(
+    ("html", "is_seen"),
+    [
+        (f"{OLD_DOCTYPE}<div style='font-size:0'><table><td>not", True),
+        (f"{OLD_DOCTYPE}<font color=white><table><td>not", True),
+        ("<table bgcolor=black style='color:white'><td><table bgcolor=white><td>not", True),
+        ("<table bgcolor=black style='color:white'><td><table><td>not", True),
+        ("<p bgcolor=black>not", True),
+        ("<table><td bgcolor=navy style='color:white;background-color:none'>not", True),
+        ("<!doctype html><font color=white><table><td>not", False),
+        ("<body text=white><table><td>not", False),
+        ("<table><td bgcolor=black>not", False),
+    ],
+)
+def test_old_and_invalid_markup_hides_only_what_it_does_in_a_browser(html, is_seen):
+    assert ("not" in read("a.html", html).text) == is_seen

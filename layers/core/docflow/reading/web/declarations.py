@@ -128,6 +128,8 @@ def _expand(name: str, value: str) -> list[tuple[str, str]]:
         return [(name, UNKNOWN)]
     if name == "display" and not _DISPLAY.fullmatch(value):
         return []
+    if name == "background-color" and value in ("", "none"):  # Browsers ignore these as invalid.
+        return []
     is_read = name in _PROPERTIES or name.startswith("--")
     return [(each, value) for each in _ALIASES.get(name, (name,) if is_read else ())]
 

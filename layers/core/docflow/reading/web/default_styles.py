@@ -44,11 +44,12 @@ for _tags, _declared in _TAG_STYLES.items():
     for _tag in _tags.split():
         DEFAULTS.setdefault(_tag, {}).update(_declared)
 
+_TAGS_WITH_BGCOLOR = ("body", "marquee", "table", "thead", "tbody", "tfoot", "tr", "td", "th")
 _PROPERTY_OF_ATTRIBUTE = {
     ("font", "face"): "font-family",
     ("font", "color"): "color",
     ("body", "text"): "color",
-    ("", "bgcolor"): "background-color",
+    **{(tag, "bgcolor"): "background-color" for tag in _TAGS_WITH_BGCOLOR},
     ("bdo", "dir"): "direction",
     **{(tag, "type"): "list-style-type" for tag in ("ol", "ul", "li")},
     **{(tag, name): name for tag in SVG_TAGS for name in ("display", "opacity", "visibility")},

@@ -43,6 +43,7 @@ _FORMATTING_TAG = re.compile(
 _MAX_REOPENED_TAGS = 500_000
 _NOT_REOPENED = "-"
 _TEXTLESS = ("img", "input", "math", "iframe", "td", "th")
+_DOCTYPE = re.compile(r"<!doctype[^<>]*>", re.IGNORECASE)
 _INTEGER = re.compile(r"\s*[-+]?\d{1,9}")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
@@ -95,10 +96,11 @@ def tag_name(node: Node) -> str:
     return (node.tag or "").removesuffix(_NOT_REOPENED)
 
 
-def is_quirky(root: Node) -> bool:
-    """Whether the page has no doctype, so that browsers lay it out as they did long ago."""
-    document = root.parent
-    return document is not None and all(node.tag != "-doctype" for node in document.iter())
+def is_quirky(page: Page) -> bool:
+    """Whether the page has no doctype or an old one, so that browsers use their quirks mode."""
+    doctype = found[0] if (found := _DOCTYPE.search(page.source, 0, 4096)) else ""
+    # Only in that mode does the parser leave a paragraph open at a table.
+    return LexborHTMLParser(f"{doctype}<p><table>").css_first("p table") is not None
 
 
 def elements(node: Node) -> list[Node]:

@@ -22,6 +22,8 @@ from docflow.reading.web.declarations import (
 from docflow.reading.web.default_styles import SVG_TAGS
 
 INHERITS = ("", "inherit", "unset")
+BODY_COLOR = "-body"
+"""A table's colour in quirks mode. Web mail does not use that mode, so it inherits there."""
 _MIN_FONT_PIXELS = 2.2
 _MAX_COLLAPSED_PIXELS = 1
 _MIN_OPACITY = 0.06
@@ -74,6 +76,7 @@ class Paint(NamedTuple):
     is_visible: bool = True
     """By `visibility`, which an inner node can set again."""
     is_in_hidden_box: bool = False
+    body_color: RGB | None = None
 
     @property
     def hidings(self) -> tuple[bool, ...]:
@@ -102,7 +105,9 @@ class Paint(NamedTuple):
 def inherit_paint(tag: str, outer: Paint, declared: Declared, hiding: Hiding | None) -> Paint:
     """Return a node's paint, given its parent's."""
     color, is_transparent = outer.color, outer.is_transparent
-    if (value := declared.get("text-fill-color") or declared.get("color", "")) not in INHERITS:
+    if (value := declared.get("text-fill-color") or declared.get("color", "")) == BODY_COLOR:
+        color = color if color == outer.body_color else None
+    elif value not in INHERITS:
         color, opacity = (color, 1.0) if value == "currentcolor" else _color(value)
         is_transparent = opacity < _MIN_OPACITY
     background = _background(outer.background, declared, color)
@@ -123,6 +128,7 @@ def inherit_paint(tag: str, outer: Paint, declared: Declared, hiding: Hiding | N
         font_size if tag == "html" else outer.root_font_size,
         outer.is_visible if visibility in INHERITS else is_shown,
         outer.is_in_hidden_box or hiding is not None,
+        color if tag == "body" else outer.body_color,
     )
 
 

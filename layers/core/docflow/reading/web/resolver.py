@@ -17,7 +17,13 @@ from docflow.reading.web.default_styles import (
     PRESENTATIONAL_ATTRIBUTES,
     attribute_styles,
 )
-from docflow.reading.web.paint import HIDING_PROPERTIES, Paint, has_background, is_out_of_flow
+from docflow.reading.web.paint import (
+    BODY_COLOR,
+    HIDING_PROPERTIES,
+    Paint,
+    has_background,
+    is_out_of_flow,
+)
 from docflow.reading.web.stylesheets import Stylesheet
 
 _PSEUDO_ELEMENTS = ("before", "after", "marker")
@@ -43,12 +49,12 @@ class _Inputs(NamedTuple):
 class StyleResolver:
     """Computes the styles of one page. If it `lacks_sheet`, no colour is taken for granted."""
 
-    def __init__(self, root: Node, sheets: list[Stylesheet], lacks_sheet: bool) -> None:
+    def __init__(self, page: dom.Page, sheets: list[Stylesheet], lacks_sheet: bool) -> None:
         self.sheets = sheets
         self._lacks_sheet = lacks_sheet
         self._attributes = PRESENTATIONAL_ATTRIBUTES | ({"class", "id"} if lacks_sheet else set())
-        self._is_quirky = dom.is_quirky(root)
-        self._cascade = Cascade(root, sheets)
+        self._is_quirky = dom.is_quirky(page)
+        self._cascade = Cascade(page.root, sheets)
         self._matches = self._cascade.matches
         self.generates_content = any(
             block.selector.pseudo_element for blocks in self._matches.values() for block in blocks
@@ -113,7 +119,7 @@ class StyleResolver:
             is_clipped = _SCREEN_READER_CLASS.search(attributes.get("class") or "")
             implied = (_CLIPPED if is_clipped else _UNKNOWN_PAINT) + implied
         if tag == "table" and self._is_quirky:
-            implied += (("font-size", "medium"),)
+            implied += (("font-size", "medium"), ("color", BODY_COLOR))
         inline = self._parse_style(attributes.get("style") or "")
         return _Inputs(tag, self._matches.get(node.mem_id, ()), inline, implied)
 

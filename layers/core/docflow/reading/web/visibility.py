@@ -42,7 +42,7 @@ class Visibility:
 
     def __init__(self, page: dom.Page, resources: PageResources, viewer: Viewer) -> None:
         sheets, lacks_sheet = resources.stylesheets(page)
-        self.styles = StyleResolver(page.root, sheets, lacks_sheet and not viewer.is_mail)
+        self.styles = StyleResolver(page, sheets, lacks_sheet and not viewer.is_mail)
         self._resources = resources
         self._viewer = viewer
         self._widgets = Widgets(page.root)
