@@ -28,6 +28,7 @@ def quoted(text, depth=1):
         '<blockquote style="border:none;border-left:solid #ccc 1pt"><h1>Six.</h1></blockquote>',
         '<div id="a" class="ydp12yahoo_quoted"><div><div>Six.</div></div></div>',
         '<div class="moz-forward-container">Six.</div>',
+        '<div><hr id="stopSpelling"><div>Six.</div></div>',
     ],
 )
 def test_each_programs_quote_is_marked_once_and_ends(quote):
@@ -58,6 +59,10 @@ def test_all_that_follows_outlooks_headers_is_quoted(opening):
         HEADERS,
         "-----Original Message-----\nFrom: Tom\nSent: Monday",
         "---------- Forwarded message ---------\nFrom: Tom <t@x.org>\nDate: Monday",
+        "-------- Original Message --------\nSubject: Gravel\nDate: Monday\nFrom: Tom\nTo: Mira",
+        "From: Tom on 03/20/2031 04:10 PM\nTo: Mira\ncc: Bo\nSubject: Gravel",
+        "20.03.2031 16:10\nTo: Mira\nSubject: Gravel",
+        "From: Tom\nSent: \u200eMonday\u200e, \u200e5\u200e May\nTo: Mira",
         "Von: Tom\nGesendet: Montag\nAn: Mira\nBetreff: Kies",
         "De : Tom\nEnvoyé : lundi\nÀ : Mira\nObjet : Gravier",
         "发件人：Tom\n发送时间：星期一\n主题：砂石",
@@ -83,7 +88,10 @@ def test_an_answer_between_marked_lines_is_not_quoted():
         "From: Leeds\nTo: York\nDate: 3 May",
         "From: The board\nDate: 3 May\nSubject: Gravel",
         "From: t@x.org\nSubject: Your form",
+        "Date: 3 May\nFrom: t@x.org\nTo: m@x.org\nSubject: Not delivered",
+        "Collected 20.03.2031 16:10\nTo: York",
         ">5 kg costs more",
+        ">From now on",
     ],
 )
 def test_the_senders_own_text_is_not_quoted(text):
@@ -111,3 +119,23 @@ def test_a_web_pages_blockquote_has_no_mark():
     page = "<blockquote>Six.</blockquote>"
     saved = f"MIME-Version: 1.0\nContent-Type: text/html\nContent-Location: a.html\n\n{page}"
     assert read("a.html", page).texts == read("a.mht", saved).texts == ["Six."]
+
+
+def test_a_quoted_line_may_start_with_a_figure_where_marks_have_no_space():
+    assert plain(">We need\n>6 bags\nNine.").texts[2:] == ["> We need\n> 6 bags", "Nine."]
+
+
+def test_the_text_after_a_gmail_forward_is_new():
+    headers = "---------- Forwarded message ---------\nFrom: Tom\nDate: Monday\nSubject: Gravel"
+    opening = f'<div class="gmail_attr">{headers.replace(chr(10), "<br>")}</div>'
+    texts = html(f'<div class="gmail_quote">{opening}Six.</div>Mira').texts
+    assert texts[2:] == [quoted(headers), "> Six.", "Mira"]
+
+
+def test_enriched_text_is_read_without_its_commands():
+    body = (
+        b"<excerpt>Six?</excerpt><Bold>Not</Bold>\r\n<color><param>red</param><<6</color> &c\r\n"
+        b"\r\nbags<nofill>Mira\r\nLeeds</nofill>"
+    )
+    texts = raw(b"Content-Type: text/enriched", body).texts
+    assert texts[2:] == ["> Six?", "Not <6 &c\nbags", "Mira\nLeeds"]

@@ -167,6 +167,11 @@ def test_a_winmail_dat_that_is_cut_short_gives_what_it_has():
     )
 
 
+def test_a_winmail_dat_needs_no_last_checksum():
+    reading, whole = read("winmail.dat", WINMAIL[:-2]), read("winmail.dat", WINMAIL)
+    assert (reading.texts, reading.notices) == (whole.texts, whole.notices)
+
+
 def test_a_winmail_dat_with_nothing_whole_is_a_warning_beside_the_plain_copy():
     parts = ("text/plain", b"It is fixed."), ("application/ms-tnef; name=winmail.dat", WINMAIL[:30])
     reading = raw(*multipart("mixed", *parts))

@@ -1,4 +1,4 @@
-"""Read a message's body, which is plain text, HTML or RTF."""
+"""Read a message's body, which is plain text, HTML, enriched text or RTF."""
 
 import re
 from collections.abc import Iterator
@@ -14,15 +14,17 @@ from docflow.model.errors import DecodeError
 from docflow.reading import charsets, dispatch
 from docflow.reading.attachments import as_source
 from docflow.reading.formats import BY_NAME
-from docflow.reading.mail import quotes
+from docflow.reading.mail import enriched, quotes
 from docflow.reading.mail.message import MailPart
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source
 from docflow.reading.web import read_html
 
 _LINE_END = re.compile(r"\r\n?|\n")
-# In ">5 kg" and ">= 5" the sign is no quote mark.
-_QUOTE_MARKS = re.compile(r"(?:>(?![\d=])(?: ?>)* ?)?")
+_QUOTE_MARKS = re.compile(r"(?:>(?: ?>)* ?)?")
+# ">5 kg", ">= 5" and a server's escape of "From" are text, unless other marks have no space either.
+_MAY_BE_TEXT = re.compile(r">(?:[\d=]|From )")
+_MARK_WITHOUT_SPACE = re.compile(r"(?m)^>(?!From )[^\W\d]")
 
 
 class RelatedParts:
@@ -64,7 +66,9 @@ def _read(part: MailPart, source: Source, related: RelatedParts, may_quote: bool
     text, encoding = charsets.decode(part.data, source.options.encoding or part.charset)
     if encoding.is_guess:
         yield ReadWarning("encoding-guessed", f"The message's text was taken for {encoding.name}.")
-    if part.kind == "text/html":
+    if part.kind == "text/enriched":
+        text = enriched.to_html(_LINE_END.sub("\n", text))
+    if part.kind in ("text/html", "text/enriched"):
         html = quotes.as_blockquotes(text) if may_quote else text
         yield from read_html(
             html,
@@ -80,7 +84,8 @@ def _read(part: MailPart, source: Source, related: RelatedParts, may_quote: bool
 
 def _read_plain(text: str, soft_break: str | None) -> Iterator[Item]:
     """Read each run of lines that have the same number of quote marks, without the marks."""
-    for depth, run in groupby(map(_unquote, _LINE_END.split(text)), itemgetter(0)):
+    unquote_line = partial(_unquote, has_spaces=not _MARK_WITHOUT_SPACE.search(text))
+    for depth, run in groupby(map(unquote_line, _LINE_END.split(text)), itemgetter(0)):
         lines = [line for _, line in run]
         if soft_break is None:
             joined = "\n".join(lines)
@@ -90,7 +95,9 @@ def _read_plain(text: str, soft_break: str | None) -> Iterator[Item]:
             yield replace(item, quote_depth=depth) if depth and isinstance(item, Element) else item
 
 
-def _unquote(line: str) -> tuple[int, str]:
+def _unquote(line: str, has_spaces: bool) -> tuple[int, str]:
+    if has_spaces and _MAY_BE_TEXT.match(line):
+        return 0, line
     marks = found[0] if (found := _QUOTE_MARKS.match(line)) else ""
     return marks.count(">"), line[len(marks) :]
 

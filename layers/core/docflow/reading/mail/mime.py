@@ -21,7 +21,8 @@ _SHOWN_HEADERS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date")
 _MESSAGES = ("message/rfc822", "message/global", "text/rfc822-headers", "message/global-headers")
 _BODY = re.compile(
     # A report of delivery, reading or abuse is text. So is a multipart whose boundary is missing.
-    r"text/(?:plain|html)|message/.*(?:-status|-notification|-report)|multipart/(?!encrypted).*"
+    r"text/(?:plain|html|enriched)|message/.*(?:-status|-notification|-report)"
+    r"|multipart/(?!encrypted).*"
 )
 _HEADERS_WITH_TYPE = re.compile(rb"(?i)(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?content-type:")
 _BAD_PART = "a header or a part of the message cannot be parsed"

@@ -13,12 +13,14 @@ from docflow.model.elements import Category, Element, Item, text_of
 from docflow.text import spans
 
 _MAX_DEPTH = 20
-_BLOCK_TAG = re.compile(r"(?i)<(/?)(blockquote|div)\b([^<>]*)>")
+_BLOCK_TAG = re.compile(r"(?i)<(/?)(blockquote|div|hr)\b([^<>]*)>")
 _NAMED = r"(?i)\b(?:id|class)\s*=\s*[\"']?[^\"'=]{0,200}?"
 _HOLDS_QUOTE = re.compile(
     _NAMED + "(?:yahoo_quoted|moz-forward-container|OLK_SRC_BODY_SECTION|AOLMsgPart)"
 )
-_PRECEDES_QUOTE = re.compile(_NAMED + "divRplyFwdMsg")
+_PRECEDES_QUOTE = re.compile(_NAMED + "(?:divRplyFwdMsg|stopSpelling)")
+# Gmail puts a forward in the same `div` as a reply, but with no blockquote.
+_GMAIL_FORWARD = re.compile(r"<div[^<>]{0,99}gmail_quote[^<>]*+>\s*+(?:<div[^<>]*+>\s*+)?-{5}")
 # The indent button of Gmail and of Apple Mail makes a blockquote with no border.
 _INDENT = re.compile(r"(?is)(?!.*(?:border-left|cite|quote\b)).*border:\s*none|.*webkit-indent")
 
@@ -29,6 +31,7 @@ _LABELS = {
     "sent": "sent|gesendet|envoyé|enviad[oa](?: el| em)?|inviato|verzonden|skickat|sendt|lähetetty"
     "|wysłano|odesláno|elküldve|gönderildi|отправлено|надіслано|στάλθηκε|送信日時|发送时间|寄件日期"
     "|보낸 날짜|تاريخ الإرسال|נשלח",
+    "to": "to|cc",
     "date": "date|datum|fecha|data|dato|дата|日付|日期|날짜",
     "subject": "subject|betreff|objet|asunto|assunto|oggetto|onderwerp|ämne|emne|aihe|temat|předmět"
     "|tárgy|konu|тема|θέμα|件名|主题|主旨|제목|الموضوع|נושא",
@@ -38,6 +41,8 @@ _HEADER = re.compile(
 )
 _SEPARATOR = re.compile(r"\s*-{2,} ?\w[^-]{3,40}-{2,}\s*$")
 """Such as `-----Original Message-----`."""
+_NOTES_TIME = re.compile(r"\d\d[/.]\d\d[/.]\d{2,4} \d\d:\d\d(?::\d\d)?(?: [AP]M)?\s*+$")
+"""Lotus Notes writes it with no label, after the sender and just before the To line."""
 _MAX_HEADER_LINES = 12
 
 
@@ -47,9 +52,10 @@ def as_blockquotes(html: str) -> str:
 
     def rewrite(tag: re.Match[str]) -> str:
         is_end, name, attributes = tag.groups()
-        if name.lower() == "div":  # The parser ends an added blockquote with the element around it.
+        if name.lower() != "blockquote":  # The parser ends an added one with the element around it.
             before = "<blockquote>" if _PRECEDES_QUOTE.search(attributes) else ""
-            return before + tag[0] + ("<blockquote>" if _HOLDS_QUOTE.search(attributes) else "")
+            holds_quote = _HOLDS_QUOTE.search(attributes) or _GMAIL_FORWARD.match(html, tag.start())
+            return before + tag[0] + ("<blockquote>" if holds_quote else "")
         if is_end:
             return f"</{open_tags.pop() if open_tags else name}>"
         open_tags.append("section" if _INDENT.match(attributes) else name)
@@ -97,21 +103,45 @@ def _quote_starts(elements: list[Element]) -> dict[int, list[int]]:
 
 
 def _header_lines(lines: list[str], index: int) -> range | None:
-    """Return the lines of a quoted message's headers, if the one at `index` is its From."""
-    if _label(lines[index]) != "from":
+    """Return the lines of a quoted message's headers, if the one at `index` names its sender."""
+    is_from_notes = _is_notes_time(lines, index)
+    if not (is_from_notes or _label(lines[index]) == "from"):
         return None
-    found, end = set(), index + 1
+    separator = _separator_before(lines, index)
+    start, end = index if separator is None else separator, index + 1
+    found = {label: line for line in lines[start:index] if (label := _label(line))}
     for at in range(index + 1, min(index + _MAX_HEADER_LINES, len(lines))):
         if (label := _label(lines[at])) == "from":
             break
         if label and label not in found:
-            found.add(label)
+            found[label] = lines[at]
             end = at + 1
-    is_separated = index > 0 and bool(_SEPARATOR.match(lines[index - 1]))
     # A booking or a memo has a From and a Date too.
-    signs = ["sent" in found, "subject" in found, "@" in lines[index], is_separated]
-    is_mail = sum(signs) >= 2 and (is_separated or bool(found & {"sent", "date"}))
-    return range(index - is_separated, end) if is_mail else None
+    signs = [
+        is_from_notes or "sent" in found,
+        "subject" in found,
+        "@" in lines[index] and _label(lines[index]) == "from",
+        separator is not None,
+        "\u200e" in found.get("sent", ""),  # Windows Mail gives no subject, but marks its dates so.
+    ]
+    is_dated = is_from_notes or "sent" in found or "date" in found
+    return range(start, end) if sum(signs) >= 2 and (is_dated or start < index) else None
+
+
+def _is_notes_time(lines: list[str], index: int) -> bool:
+    return (
+        bool(_NOTES_TIME.search(lines[index]))
+        and _label(lines[index]) in (None, "from")
+        and [*map(_label, lines[index + 1 : index + 2])] == ["to"]
+    )
+
+
+def _separator_before(lines: list[str], index: int) -> int | None:
+    """Return the separator above a From line. Thunderbird puts the subject and date in between."""
+    for at in reversed(range(max(index - 3, 0), index)):
+        if _label(lines[at]) not in ("subject", "date"):
+            return at if _SEPARATOR.match(lines[at]) else None
+    return None
 
 
 def _label(line: str) -> str | None:

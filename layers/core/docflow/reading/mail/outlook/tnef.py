@@ -63,7 +63,7 @@ def _load(data: bytes, message: Properties) -> None:
     while cursor.remaining >= _ATTRIBUTE_OVERHEAD:
         level, attribute, size = cursor.unpack("BH2xI")
         value = cursor.take(size)
-        cursor.take(2)  # A checksum, which some programs get wrong.
+        cursor.take(min(2, cursor.remaining))  # A checksum, which some programs get wrong or omit.
         is_attachment = level == _ATTACHMENT_LEVEL
         if attribute == _NEW_ATTACHMENT or (is_attachment and not message.attachments):
             message.attachments.append(Properties())
