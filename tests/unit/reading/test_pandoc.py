@@ -50,12 +50,14 @@ def test_a_comment_needs_no_warning_and_takes_no_text_with_it(name, text):
     ("name", "include"),
     [
         ("a.tex", r"\input{FILE}"),
+        ("a.tex", r"\input FILE"),
         ("a.tex", r"\include{FILE}"),
         ("a.tex", r"\lstinputlisting{FILE}"),
         ("a.tex", r"\verbatiminput{FILE}"),
         ("a.tex", r"\inputminted{c}{FILE}"),
         ("a.tex", r"\bibliography{FILE}"),
         ("a.adoc", "include::FILE[]"),
+        ("a.adoc", "ifndef::a[include::FILE[]]"),
         ("a.adoc", "----\ninclude::FILE[lines=1]\n----"),
         ("a.org", '#+INCLUDE: "FILE"'),
         ("a.rst", ".. include:: FILE"),
@@ -104,6 +106,17 @@ def test_markup_that_pandoc_fails_on_or_is_slow_over_is_read_as_text(name, text)
         (r"may \sout{not} \deleted{ever} \replaced{6}{5}", "may ~~not~~ ~~ever~~ 6 ~~5~~"),
         (r"\SI{3.5}{\metre\per\second}, \num{1e-3}", "3.5 m s⁻¹, 1 × 10⁻³"),
         (r"\textminus 3\texttimes\nicefrac{1}{2}\today", "−3×1/2"),
+        (r"\begin{enumerate}[nosep,start=3,label=\roman*.]\item Dig\end{enumerate}", "iii. Dig"),
+        (r"\begin{enumerate}\setcounter{enumi}{4}\item Dig\end{enumerate}", "5. Dig"),
+        (r"\setcounter{section}{3}\section{Flow}", "4 Flow"),
+        (r"\author{\begin{tabular}{cc}Ann&Bo\end{tabular} \And Cy}", "Ann Bo Cy"),
+        (r"Do \if0 not \fi swim", "Do swim"),
+        (r"\begin{keywords}Weirs\end{keywords}", "Weirs"),
+        (r"\documentclass{article} Begun elsewhere\end{document} Draft", "Begun elsewhere"),
+        ("\\documentclass{article}\\begin\n{document} Cut short", "Cut short"),
+        (r"3rd ed.\hskip 1em plus 0.5em minus 0.4em\relax Harlow", "3rd ed. Harlow"),
+        (r"\frame<2>[plain]{\frametitle{Plan} Dig \url|a.org/%41|}", "Plan Dig a.org/%41"),
+        (r"\begin{CCSXML}<id>1</id>\end{CCSXML}\received[revised]{May}", "revised May"),
         (r"\newcommand{\note}[1]{(#1)}\note{mine}", "(mine)"),
         (r"\verb|\cite{a} %| and \url{http://a/%41}", r"\cite{a} % and http://a/%41"),
         (r"\cite[p.~3]{a_b} \citep[see][]{c, d}", "[a_b, p. 3] [see c, d]"),
@@ -129,6 +142,22 @@ def test_an_unknown_latex_command_gives_its_words_and_a_warning():
 
     assert reading.texts == ["It is not at all safe.", "Mind this", "Ice."]
     assert codes(reading) == ["markup-skipped"] * 4
+
+
+def test_only_the_latex_passages_that_cannot_be_parsed_stay_as_markup():
+    heading, box = (
+        r"\defbibheading{a}[b]{\chapter*{#1}}",
+        "\\begin{center}\nnot #1\n\n\\end{center}",
+    )
+    latex = (
+        f"\\documentclass{{article}}\n\\title{{Weirs}}\n\\begin{{document}}\n\\section{{Flow}}\n\n"
+        f"{heading}\n\nIt is \\emph{{fast}}.\n{box}\n\nEnd\n\\end{{document}}"
+    )
+
+    reading = read("a.tex", latex)
+
+    assert reading.texts == ["Weirs", "1 Flow", heading, "It is fast.", box, "End"]
+    assert codes(reading) == ["read-as-text"]
 
 
 def test_latex_keeps_its_title_page_and_ignores_the_settings():
@@ -174,6 +203,8 @@ def test_a_latex_table_may_use_the_columns_and_rules_of_packages():
         ("Bells\n=====\n\nRopes\n-----\n\n----\nmake\n----", ["Bells", "Ropes", "make"]),
         (":v: 1\n\nOld {v}\n\n:v: 2\nNew {v}\n\n----\n${v}\n----", ["Old 1", "New 2", "${v}"]),
         ("May [.line-through]#not# use C++ or C++", ["May ~~not~~ use C++ or C++"]),
+        ("= Bells\n:Author: Ann\n\nBy {Author}", ["Bells", "Ann", "By Ann"]),
+        ("Don't run 'make'\n\n  g++ 'a.cc'", ["Don’t run 'make'", "g++ 'a.cc'"]),
         ("[WARNING]\n.Ice\n====\nSlow\n====", ["Warning: Ice", "Slow"]),
         ("See <<r>>\n\n* [[[r]]] Reed", ["See [r]", "[r] Reed"]),
         ("See <<t>>\n\n[#t]\n.Turns\n----\n// 4\n----", ["See Turns", "Turns", "// 4"]),
@@ -190,3 +221,7 @@ def test_an_asciidoc_table_has_the_columns_that_it_declares(columns):
     table = f"[cols={columns}]\n|===\n|a\n|b\n|1\n|2\n|==="
 
     assert read("a.adoc", table).rows == [["a", "b"], ["1", "2"]]
+
+
+def test_rst_markup_may_stand_beside_a_no_break_space():
+    assert read("a.rst", "Un\xa0**mot**\xa0: oui").text == "Un mot : oui"

@@ -6,7 +6,7 @@ from html import escape
 
 from docflow.model.elements import Item
 from docflow.reading.hidden import left_out
-from docflow.reading.markup.pandoc.asciidoc_preprocessor import Preprocessor
+from docflow.reading.markup.pandoc.asciidoc_preprocessor import Preprocessor, restore_signs
 from docflow.reading.markup.pandoc.conversion import convert, read_conversion
 from docflow.reading.source import Source
 
@@ -25,10 +25,9 @@ def read(source: Source) -> Iterator[Item]:
     preprocessor = Preprocessor(source.keeps_hidden)
     text = preprocessor.run(source.text())
     result = convert(source, text, "asciidoc")
-    result.html = _mend(result.html, dict(_TITLED_BLOCK.findall(text)))
+    result.html = restore_signs(_mend(result.html, dict(_TITLED_BLOCK.findall(text))))
     result.includes += preprocessor.includes
-    typed = text.replace("&#43;", "+").replace("&#91;", "[").replace("&#93;", "]")
-    yield from read_conversion(source, result, typed)
+    yield from read_conversion(source, result, restore_signs(text))
     if preprocessor.has_hidden_text:
         yield left_out("Text under a condition that is false")
 

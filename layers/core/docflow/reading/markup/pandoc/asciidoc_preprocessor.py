@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 _DIRECTIVE = re.compile(r"(ifdef|ifndef|ifeval|endif|include)::([^\[]*)\[(.*)\]")
+_INCLUDE = re.compile(r"include::([^\[]*)\[.*\]")
 _COMPARISON = re.compile(r"([^=!<>]*)([=!]=|[<>]=?)(.*)")
 _OPERATORS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
 _OPERATORS |= {">": operator.gt, ">=": operator.ge}
@@ -21,12 +22,21 @@ _MAX_VALUE_CHARS = 500
 
 _FENCE = re.compile(r"-{4,}$|\.{4,}$|\+{4,}$|```(?=\w*$)")
 _UNDERLINE = re.compile(r"([=~^+-])\1+")
+_SIGNS, _STAND_INS = "[]+'", "\ufdd0\ufdd1\ufdd2\ufdd3"
+"""Signs that pandoc must not take for markup, and the noncharacters that it is given instead."""
+_OPEN, _CLOSE, _PLUS, _QUOTE = tuple(_STAND_INS)
 _REPLACEMENTS = {
-    r"\[\[\[(?:[\w:.-]+, *)?([^][]+)\]\]\]": r"&#91;\1&#93;",  # pandoc drops a reference's label,
+    r"\[\[\[(?:[\w:.-]+, *)?([^][]+)\]\]\]": rf"{_OPEN}\1{_CLOSE}",  # pandoc drops such a label,
     r'^(\[.*\bcols=)("?)(\d+)\2(?=[,\]])': r'\1"\3*"',  # takes a count of columns for a width,
-    r"(?<=\b[Cg])\+\+(?![^`\s]*`)": "&#43;&#43;",  # and takes two of C++ for a passthrough.
+    r"(?<=\b[Cg])\+\+": _PLUS * 2,  # takes two of C++ for a passthrough,
+    r"(?<![\w`=])'(?!`)|(?<!`)'(?![\w`\]])": _QUOTE,  # and makes each quote an apostrophe.
     r"^toc::\[\]$": "",
 }
+
+
+def restore_signs(text: str) -> str:
+    """Put back the signs that were kept from pandoc."""
+    return text.translate(str.maketrans(_STAND_INS, _SIGNS))
 
 
 class Preprocessor:
@@ -61,7 +71,8 @@ class Preprocessor:
     def _prose(self, line: str) -> str:
         line = self._fill(line)
         if setting := _ATTRIBUTE.fullmatch(line):
-            name, value = setting[1], setting[2] or ""
+            name, value = setting[1].lower(), setting[2] or ""
+            line = f":{name}: {value}".rstrip()
             self._attributes.pop(name.strip("!"), None)
             if "!" not in name and len(value) <= _MAX_VALUE_CHARS and not value.endswith("\\"):
                 self._attributes[name] = value
@@ -70,13 +81,17 @@ class Preprocessor:
         return line
 
     def _fill(self, line: str) -> str:
-        return _ATTRIBUTE_REFERENCE.sub(lambda name: self._attributes.get(name[1], name[0]), line)
+        values = self._attributes
+        return _ATTRIBUTE_REFERENCE.sub(lambda name: values.get(name[1].lower(), name[0]), line)
 
     def _shown_lines(self, lines: Iterable[str]) -> Iterator[str]:
         shown = [True]
         for line in lines:
             found = _DIRECTIVE.fullmatch(line)
             kind, target, rest = found.groups() if found else ("", "", line)
+            if kind in ("ifdef", "ifndef") and (inner := _INCLUDE.fullmatch(rest)):
+                self.includes += [self._fill(inner[1])] * (shown[-1] and self._holds(kind, target))
+                continue
             if kind == "endif":
                 del shown[max(len(shown) - 1, 1) :]
             elif kind == "include":
@@ -92,7 +107,7 @@ class Preprocessor:
     def _holds(self, kind: str, condition: str) -> bool:
         if kind != "ifeval":
             test = all if "+" in condition else any
-            is_set = test(name in self._attributes for name in re.split("[,+]", condition))
+            is_set = test(name in self._attributes for name in re.split("[,+]", condition.lower()))
             return is_set == (kind == "ifdef")
         if not (comparison := _COMPARISON.fullmatch(self._fill(condition))):
             return True

@@ -36,6 +36,8 @@ class Conversion:
     includes: list[str] = field(default_factory=list)
     failure: str = ""
     """Why there is no HTML."""
+    error_line: int = 0
+    """The line at which the parser failed, if it names one."""
 
 
 def convert(source: Source, text: str, syntax: str, has_title_page: bool = True) -> Conversion:
@@ -53,10 +55,10 @@ def convert(source: Source, text: str, syntax: str, has_title_page: bool = True)
         Path(folder, "page.html").write_text(_TITLE_PAGE)
         done = subprocess.run(command, input=text.encode(), capture_output=True, cwd=folder)
         if done.returncode:
-            is_over_budget = done.returncode < 0 or b"Heap exhausted" in done.stderr
-            return Conversion(
-                "", failure="is too slow to parse" if is_over_budget else "has errors"
-            )
+            if done.returncode < 0 or b"Heap exhausted" in done.stderr:
+                return Conversion("", failure="is too slow to parse")
+            line = re.search(rb"\(line (\d+),", done.stderr)
+            return Conversion("", failure="has errors", error_line=int(line[1]) if line else 0)
         log = json.loads(Path(folder, "log.json").read_bytes())
     html = _BACKLINK.sub("", done.stdout.decode())
     result = Conversion(_CAPTION_ATTRIBUTE.sub(r"<figcaption>\1</figcaption>\g<0>", html))

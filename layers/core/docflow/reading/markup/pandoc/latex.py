@@ -2,27 +2,31 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
 
-from docflow.model.elements import Item
+from docflow.model.elements import Item, ReadWarning
 from docflow.reading.markup.pandoc.conversion import Conversion, convert, read_conversion
+from docflow.reading.markup.pandoc.latex_errors import set_aside
 from docflow.reading.markup.pandoc.latex_numbers import GROUP, OPTION
-from docflow.reading.markup.pandoc.latex_rewrites import rewrite
+from docflow.reading.markup.pandoc.latex_rewrites import BEGIN_DOCUMENT, rewrite
 from docflow.reading.source import Source
 
-_MAX_PASSES = 3
-"""pandoc finds an unknown command inside another only once the outer one is defined."""
+_MAX_PASSES = 8
+"""pandoc stops at the first error, and does not look inside a command that it does not know."""
 _BACKGROUND = re.compile(r"colorbox|(?:cell|row|column|page)color|beamer|\\fill|mdframed")
+_DEFINED = re.compile(r"\\(?:newcommand\{|def)\\([a-zA-Z]+)")
 _TITLE_PAGE = re.compile(rf"\\(?:title|subtitle|author|date){OPTION}?\s*{GROUP}")
 _COMMAND = re.compile(rf"\\([a-zA-Z]+)\*?{OPTION}*((?:\s*{GROUP})*)")
 _ENVIRONMENT_WITH_TITLE = re.compile(r"\\begin\{([\w*]+)\}\s*\[.*?[A-Z][a-z]")
 _NO_WORDS = re.compile(
     r"""\[ | \\(?:begin|end)\{[^{}]*\}(?:\[[^]]*\])?\s*$
+    | \\!
     | \\(?: \w+(?:width|height|sep|skip|indent) | (?:top|mid|bottom|special|h)rule | definecolor
         | (?:begin|end)group | (?:no)?(?:page|line)break
         | [hv]fil+ | kern | par | hline | addlinespace | end(?:first)?head | end(?:last)?foot
         | new(?:length|counter) | titlepage | addcontentsline | printbibliography
-        | label | footnotemark | xspace
+        | label | (?:foot|author)notemark | xspace
       )(?![a-zA-Z])""",
     re.VERBOSE,
 )
@@ -31,36 +35,52 @@ _NO_WORDS = re.compile(
 def read(source: Source) -> Iterator[Item]:
     """Read a LaTeX file."""
     typed = source.text()
-    text = files(__package__).joinpath("latex_macros.tex").read_text("utf-8")
-    if _BACKGROUND.search(typed):  # pandoc drops backgrounds, so white text would count as hidden.
-        text += r"\newcommand{\textcolor}[3][]{#3}"
-    result = _convert_defining_unknown_commands(source, text + rewrite(typed))
+    result, has_errors = _convert_until_understood(source, _macros(typed) + rewrite(typed))
     result.html = result.html.replace(' alt="image"', "")
     result.includes = [name for name in result.includes if not name.endswith((".sty", ".cls"))]
-    return read_conversion(source, result, typed)
+    yield from read_conversion(source, result, typed)
+    if has_errors:
+        yield ReadWarning("read-as-text", "A passage that cannot be parsed is kept as LaTeX.")
 
 
-def _convert_defining_unknown_commands(source: Source, text: str) -> Conversion:
-    result, unknown, definitions = Conversion(""), [], ""
-    for attempt in range(_MAX_PASSES):
-        latest = convert(source, definitions + text, "latex")
-        if attempt and latest.failure:
-            break
-        result, skipped = latest, _skipped_words(latest, text)
+def _macros(typed: str) -> str:
+    """Return the definitions that this document needs."""
+    macros = files(__package__).joinpath("latex_macros.tex").read_text("utf-8")
+    if _BACKGROUND.search(typed):  # pandoc drops backgrounds, so white text would count as hidden.
+        macros += r"\newcommand{\textcolor}[3][]{#3}"
+    # A command would also define the environment of its name, as some classes have for keywords.
+    environments = set(re.findall(r"\\begin\s*\{(\w+)\}", typed))
+    return _DEFINED.sub(lambda name: name[0] + "Unused" * (name[1] in environments), macros)
+
+
+def _convert_until_understood(source: Source, text: str) -> tuple[Conversion, bool]:
+    """Convert the text, and again after each passage is set aside or command is defined.
+
+    Return the last conversion that succeeded, and whether a passage was set aside for it.
+    """
+    result, whole, has_errors = None, text, False
+    unknown: list[str] = []
+    definitions: dict[str, None] = {}
+    for _ in range(_MAX_PASSES):
+        latest = convert(source, "".join(definitions) + text, "latex")
+        if latest.failure:
+            if not (mended := latest.error_line and set_aside(text, latest.error_line)):
+                break
+            text = mended
+            continue
+        result, has_errors, skipped = latest, text != whole, _skipped_words(latest, text)
         unknown += skipped
-        # Of a command's definitions the first counts, so that is the one with the fewest arguments.
-        more = sorted(set(map(_definition, skipped)), key=lambda each: (each.count("#"), each))
-        if not any(more):
+        if not (more := set(filter(None, map(_definition, skipped))).difference(definitions)):
             break
-        definitions += "".join(more)
+        # Of a command's definitions the first counts, so that is the one with the fewest arguments.
+        definitions |= dict.fromkeys(sorted(more, key=lambda each: (each.count("#"), each)))
     names = (found[0] if (found := re.match(r"\\begin\{.*?\}|\\\w+", u)) else u for u in unknown)
-    result.skipped = [(0, name) for name in names]
-    return result
+    return replace(result or latest, skipped=[(0, name) for name in names]), has_errors
 
 
 def _skipped_words(result: Conversion, text: str) -> list[str]:
     """Return the skipped markup that may show something, and so not the preamble's settings."""
-    first_line = text.count("\n", 0, max(text.find(r"\begin{document}"), 0))
+    first_line = text.count("\n", 0, max(text.find(BEGIN_DOCUMENT), 0))
     title_page = "".join(_TITLE_PAGE.findall(text))
     return [
         markup

@@ -22,6 +22,7 @@ _NUMBERED = re.compile(
     | (?P<edge>begin|end)\s*\{{(?P<environment>[^{{}}]*)\}}
     | (?P<heading>{"|".join(_LEVELS)}){OPTION}?\s*(?P<title>{GROUP})
     | (?P<caption>caption(?:\*|of\{{(?P<float>\w+)\}})?){OPTION}?\s*\{{
+    | setcounter\{{(?P<counter>\w+)\}}\s*\{{(?P<value>-?\d{{1,6}})\}}
     | label\{{(?P<label>[^{{}}]*)\}}
     | bibitem(?P<mark>{OPTION})?\s*\{{(?P<key>[^{{}}]*)\}}
     | (?P<part>appendix|frontmatter|mainmatter|backmatter)\b)""",
@@ -68,7 +69,14 @@ class _Numbering:
             mark = (found["mark"] or "").strip(" []")
             self._marks[found["key"]] = mark if mark and "\\" not in mark else self._step("bibitem")
             return rf"\par{{[}}{self._marks[found['key']]}{{]}} "
-        if found["label"] and self._current:
+        self._follow(found)
+        return found[0]
+
+    def _follow(self, found: re.Match[str]) -> None:
+        """Record a command that shows no number itself."""
+        if found["counter"]:
+            self._counters[found["counter"]] = int(found["value"])
+        elif found["label"] and self._current:
             self._labels[found["label"]] = self._current
         elif found["edge"] == "begin":
             self._environments.append((found["environment"], self._current))
@@ -79,7 +87,6 @@ class _Numbering:
             self._part = found["part"]
             if self._part == "appendix":
                 self._counters["chapter"] = self._counters["section"] = 0
-        return found[0]
 
     def refer(self, found: re.Match[str]) -> str:
         """Return the text of a reference. pandoc knows the numbers of theorems."""

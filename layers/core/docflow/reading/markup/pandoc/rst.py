@@ -13,6 +13,8 @@ _EXTERNAL_CONTENT = re.compile(
     r"^( *\.\. +(?:raw|csv-table)::.*(?:\n +:.*)*?)\n +:(?:file|url): *(.*)", re.MULTILINE
 )
 _LITERAL_INCLUDE = re.compile(r"^( *\.\. +)literalinclude::", re.MULTILINE)
+# Unlike docutils, pandoc sees no markup beside this space, which French puts before a colon.
+_NO_BREAK_SPACE_AT_MARKUP = re.compile("\xa0(?=[*`])|(?<=[*`_])\xa0")
 _FOOTNOTE = re.compile(r"^\.\. +\[(\d+|#[\w-]+)\]", re.MULTILINE)
 _FOOTNOTE_REFERENCE = re.compile(r"\[(\d+|#[\w-]+)\]_")
 # Without its name, "deprecated:: 2.0" is just a number.
@@ -35,6 +37,7 @@ def read(source: Source) -> Iterator[Item]:
 
     text = _ONLY.sub(choose, source.text())
     prepared = _LITERAL_INCLUDE.sub(r"\1include::", _EXTERNAL_CONTENT.sub(r"\1", text))
+    prepared = _NO_BREAK_SPACE_AT_MARKUP.sub(" ", prepared)
     result = convert(source, _keep_unused_footnotes(prepared), "rst", has_title_page=False)
     result.html = _SPHINX_NOTE.sub(r"\g<0><p>\1</p>", result.html)
     result.includes += [name for _, name in _EXTERNAL_CONTENT.findall(text)]
