@@ -27,6 +27,18 @@ def test_an_article_keeps_its_front_matter():
         ("<p>In 12<xref>3</xref> vats [<xref>4</xref>]</p>", ["In 12³ vats [4]"]),
         ('<p>See <xref rid="f"/></p><fig id="f"><label>Map</label></fig>', ["See Map", "Map"]),
         ("<p>Oak<fn><p>Old</p></fn> is <strike>not</strike></p>", ["Oak¹ is ~~not~~", "1. Old"]),
+        ("<p><italic>Age</italic><xref>e</xref></p>", ["Age^e"]),
+        ("<p>Oak<xref>1</xref><xref>2</xref></p>", ["Oak¹ ²"]),
+        (
+            "<subj-group><subject>Oak</subject><subj-group><subject>Ash</subject></subj-group>"
+            "<subj-group><subject>Elm</subject></subj-group></subj-group>",
+            ["Oak, Ash, Elm"],
+        ),
+        (
+            "<element-citation><person-group><name>Reed</name><etal/></person-group><issue/>"
+            "<pub-id pub-id-type='pmid'>17</pub-id></element-citation>",
+            ["Reed, et al., PMID: 17"],
+        ),
         ("<p>A <new-tag>new</new-tag>&ndash;word<!-- remark --></p>", ["A new–word"]),
         ('<list list-type="alpha-lower"><list-item><p>Dig</p></list-item></list>', ["a. Dig"]),
         ("<p><m:math><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math></p>", ["x²"]),
@@ -57,6 +69,9 @@ def test_jats_reads_as_the_article(jats, texts):
             '<sect1 id="a"><title>Oak</title><para>See <xref linkend="a"/></para></sect1>',
             ["Oak", "See Oak"],
         ),
+        ('<para>See <xref linkend="elsewhere"/></para>', ["See [elsewhere]"]),
+        ("<inlineequation><alt>$a^2$</alt><graphic fileref='a.png'/></inlineequation>", ["a^2"]),
+        ("<equation><alt>a^2</alt><mathphrase>a²</mathphrase></equation>", ["a²"]),
         ("<para>Oak<footnote><para>Old</para></footnote> vat</para>", ["Oak¹ vat", "1. Old"]),
         ('<para>Do <phrase revisionflag="deleted">not</phrase></para>', ["Do ~~not~~"]),
         (

@@ -10,6 +10,7 @@ from docflow.reading.markup.xml_documents import (
     move_footnotes,
     read_xml_document,
     separate,
+    set_formula,
     set_headings,
     title_of,
     words,
@@ -83,12 +84,11 @@ def _rewrite(document: Node) -> None:
     names = {node.get("id"): _name(node) for node in nodes if "id" in node.attrib}
     names |= move_footnotes(document, [node for node in nodes if node.tag == "footnote"])
     for node in nodes:
-        if (target := node.get("linkend") or node.get("url") or node.get("href")) and _is_empty(
-            node
-        ):
-            node.text = names.get(target) or target
+        if _is_empty(node):
+            _name_target(node, names)
         _rewrite_element(node)
         _rewrite_float(node)
+    for node in nodes:
         if separator := _SEPARATORS.get(node.tag):
             separate(node, separator)
         if affixes := _AFFIXES.get(node.tag):
@@ -100,6 +100,14 @@ def _name(node: Node) -> str:
     """Return what a cross-reference to the element shows."""
     name = node.get("xreflabel") or words(node.find("abbrev")) or words(title_of(node))
     return short_title(name or words(node.find("term")) or words(node.find("glossterm")))
+
+
+def _name_target(link: Node, names: dict[str | None, str]) -> None:
+    """Give an empty link its target's name or address. An id alone is in brackets."""
+    if target := link.get("linkend"):
+        link.text = names.get(target) or f"[{target}]"
+    else:
+        link.text = link.get("url") or link.get("href")
 
 
 def _is_empty(node: Node) -> bool:
@@ -122,8 +130,18 @@ def _rewrite_element(node: Node) -> None:
                 part.tag = "phrase"
         case "arg" | "group" if node.get("choice", "opt") == "opt":
             wrap(node, "[", "]")
+        case "equation" | "informalequation" | "inlineequation":
+            _choose_formula(node)
         case "textdata":
             node.tag, node.attrib = "include", {"href": node.get("fileref", "")}
+
+
+def _choose_formula(equation: Node) -> None:
+    """Use the TeX in `alt` if the equation's other forms are pictures or are empty."""
+    forms = [part for part in equation if part.tag not in ("title", "alt")]
+    if (tex := equation.find("alt")) is not None and not any(map(words, forms)):
+        set_formula(tex, words(tex))
+        equation[:] = [part for part in equation if part.tag in ("title", "math")]
 
 
 def _rewrite_float(node: Node) -> None:

@@ -12,6 +12,7 @@ from docflow.reading.markup.xml_documents import (
     move_footnotes,
     read_xml_document,
     separate,
+    set_formula,
     set_headings,
     words,
     wrap,
@@ -50,7 +51,7 @@ _SEPARATORS = {
     **dict.fromkeys(("aff", "institution-wrap", "custom-meta", "conference", "caption"), " "),
 }
 _LABELS = {"volume": "Volume", "issue": "Issue", "fpage": "First page", "lpage": "Last page"}
-_LABELS |= {"elocation-id": "Article"}
+_LABELS |= {"elocation-id": "Article", "issn": "ISSN"}
 _LIST_TYPES = {"order": "1", "alpha-lower": "a", "alpha-upper": "A"}
 _LIST_TYPES |= {"roman-lower": "i", "roman-upper": "I"}
 
@@ -72,6 +73,7 @@ def _rewrite(document: Node) -> None:
         _rewrite_front_matter(node)
         _rewrite_content(node)
         _join_label(node)
+    for node in document.iter():
         if separator := _SEPARATORS.get(node.tag):
             separate(node, separator)
     set_headings(document, _SECTIONS, level=1)
@@ -79,25 +81,29 @@ def _rewrite(document: Node) -> None:
 
 def _mark_references(node: Node, labels: dict[str | None, str]) -> None:
     """Give an empty reference its target's label, and raise one that would join a word."""
-    before = node.text
-    for child in node:
-        if child.tag == "xref" and not len(child):
-            child.text = child.text or labels.get(child.get("rid"))
-            if node.tag == "contrib" or re.search(r"\w\.?\Z", (before or "")[-2:]):
-                child.tag = "sup"
-        before = child.tail
+    for before, child in pairwise([None, *node]):
+        if child is None or child.tag != "xref" or len(child):
+            continue
+        child.text = child.text or labels.get(child.get("rid"))
+        text = node.text if before is None else before.tail or words(before)
+        if node.tag == "contrib" or re.search(r"\w\.?\Z", (text or "")[-2:]):
+            child.tag = "sup"
+            if before is not None and before.tag == "sup":
+                before.tail = before.tail or " "
 
 
 def _rewrite_front_matter(node: Node) -> None:
     match node.tag:
         case "title-group" if len(node):
             node[0].tag = "h1"
-        case "article-meta":
+        case "article-meta" | "journal-meta":
             for part in (part for part in node if part.tag in _LABELS):
                 wrap(part, f"{_LABELS[part.tag]} ")
                 part.tag = "p"
-        case "article-id":
+        case "article-id" | "pub-id" if node.tag == "article-id" or words(node).isdecimal():
             wrap(node, f"{node.get('pub-id-type', 'id').upper()}: ")
+        case "subj-group":  # Groups nest, and read as one list.
+            node[:] = list(node.iter("subject")) or list(node)
         case "contrib":
             for name in (n for n in node.iter("name") if n.get("name-style") != "eastern"):
                 name[:] = sorted(name, key=lambda part: part.tag not in ("prefix", "given-names"))
@@ -114,6 +120,8 @@ def _rewrite_content(node: Node) -> None:
     match node.tag:
         case "ext-link" | "uri" if not words(node):
             node.text = node.get("href")
+        case "etal" if not words(node):
+            node.text = "et al."
         case "element-citation" | "mixed-citation" | "citation":
             for first, last in pairwise(node):
                 if (first.tag, last.tag) == ("fpage", "lpage") and not (first.tail or "").strip():
@@ -126,8 +134,7 @@ def _rewrite_content(node: Node) -> None:
             order = ("table", "tex-math", "math", "textual-form")
             node[:] = sorted(node, key=lambda form: (*order, form.tag).index(form.tag))[:1]
         case "tex-math":
-            tex = (node.text or "").split(r"\begin{document}")[-1].split(r"\end{document}")[0]
-            node.tag, node.text = "math", tex.strip().strip("$")
+            set_formula(node, node.text or "")
 
 
 def _join_label(node: Node) -> None:

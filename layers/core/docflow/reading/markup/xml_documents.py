@@ -62,9 +62,15 @@ def wrap(node: Node, before: str, after: str = "") -> None:
 
 def separate(node: Node, separator: str) -> None:
     """Put the separator between the children that have no text between them."""
-    for child in node[:-1]:
+    for child in [child for child in node if len(child) or child.text][:-1]:
         if not (child.tail or "").strip():
             child.tail = separator
+
+
+def set_formula(node: Node, tex: str) -> None:
+    """Make the element a formula, from TeX that may be in dollar signs or be a whole document."""
+    tex = tex.split(r"\begin{document}")[-1].split(r"\end{document}")[0]
+    node.tag, node.text, node[:] = "math", tex.strip().strip("$"), []
 
 
 def move_footnotes(document: Node, notes: list[Node]) -> dict[str | None, str]:
