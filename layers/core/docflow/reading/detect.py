@@ -69,9 +69,8 @@ _SIGNATURES = {
     rb"|\A(-----BEGIN (PKCS7|CMS)-----\s+)?MI.{2,6}(CSqGSIb3DQEH|YJKoZIhvcNAQc|BgkqhkiG9w0BB)",
     "application/x-outlook-pst": rb"\A!BDN.{4}S[MO]",
 }
-_XML_ROOT = re.compile(
-    rb"(?:(?:<!--.*?-->|<!DOCTYPE[^>[]*\[.*?\]\s*>|<[?!][^>]*>)\s*)*+(<[^>]*)", re.DOTALL
-)
+_PROLOG = rb"\A(?:(?:<!--.*?-->|<!DOCTYPE[^>[]*\[.*?\]\s*>|<[?!][^>]*>)\s*)*+"
+_XML_ROOT = re.compile(_PROLOG + rb"(<[^>]*)", re.DOTALL)
 _FLAT_ODF = rb'<office:document\s.*mimetype="application/vnd.oasis.opendocument.%s(?:-template)?"'
 _XML_ROOTS = {
     "Excel XML": rb"<(\w+:)?Workbook\s.*urn:schemas-microsoft-com:office:spreadsheet",
@@ -82,10 +81,16 @@ _XML_ROOTS = {
 }
 _DIALECTS = {
     "XML": {
-        "feed": rb"<rss\s|<(\w+:)?feed\s[^>]*(/2005/Atom|purl.org/atom)|purl.org/rss/1.0/[\"']",
+        "feed": _PROLOG + rb"<(rss[\s>]|(\w+:)?feed\s[^>]*(/2005/Atom|purl.org/atom)"
+        rb"|(\w+:)?RDF\s.*(purl.org/rss/1.0/[\"']|netscape.com/rdf/simple))",
         "JATS": rb"//NLM//DTD (?!BITS|PubMedArticle|Medline)|<article\b.*<(article|journal)-meta\b",
-        "DocBook": rb"//OASIS//DTD DocBook|xmlns=.http://docbook.org/ns/docbook",
-        "HTML": rb"\A(<[?!][^>]*>\s*)*<html\s[^>]*w3.org/1999/xhtml",
+        "DocBook": rb"//OASIS//DTD DocBook|"
+        + _PROLOG
+        + rb"<(\w+\s[^>]*xmlns=.http://docbook.org/ns"
+        # A chapter in its own file often declares nothing.
+        rb"|(book|article|chapter|appendix|preface|sect\w+|refentry)[\s>].*"
+        rb"<(simpara|itemizedlist|variablelist|programlisting|ulink|refnamediv)\b)",
+        "HTML": _PROLOG + rb"<html\s[^>]*w3.org/1999/xhtml",
     },
     "JSON": {
         "notebook": rb'\A\{\s*"(cells"\s*:\s*\[\s*\{.*"cell_type"|nbformat"|metadata".*"nbformat")'
