@@ -46,7 +46,14 @@ def test_what_a_file_manager_adds_is_passed_over_without_a_warning():
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Übersicht für März.txt", "utf-8"), ("Договор аренды квартиры.txt", "cp866")],
+    [
+        ("Übersicht für März.txt", "utf-8"),
+        ("Übersicht.txt", "cp850"),
+        ("café.txt", "cp437"),
+        ("Sözleşme.txt", "cp857"),
+        ("Договор аренды квартиры.txt", "cp866"),
+        ("見積書.txt", "cp932"),
+    ],
 )
 def test_a_name_that_is_not_marked_as_utf8_is_read_in_its_own_encoding(name, encoding):
     stand_in = "x" * len(name.encode(encoding))

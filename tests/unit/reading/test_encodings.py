@@ -47,6 +47,15 @@ def test_an_iso_code_page_is_not_read_as_its_windows_relative(text, encoding, is
     assert read("a.html", page.encode(encoding)).text == text
 
 
+@pytest.mark.parametrize("encoding", ["mac-cyrillic", "cp855"])
+def test_a_rare_code_page_is_obeyed_if_the_file_declares_it(encoding):
+    reading = read(
+        "a.xml", f'<?xml version="1.0" encoding="{encoding}"?><a>Да</a>'.encode(encoding)
+    )
+
+    assert (reading.text, reading.notices) == ("a: Да", [])
+
+
 def test_the_byte_order_mark_of_a_mail_body_decides_its_byte_order():
     body = base64.b64encode("\ufeffGrüße".encode("utf-16-be"))
     headers = b"Content-Type: text/plain; charset=utf-16\nContent-Transfer-Encoding: base64\n\n"

@@ -17,6 +17,11 @@ from docflow.reading import attachments, charsets
 from docflow.reading.source import Source, corrupt_on_error
 
 _IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
+_NAME_ENCODINGS = (
+    *("utf-8", "cp437", "cp850", "cp852", "cp857", "cp866", "cp874"),
+    *("cp932", "gb18030", "cp949", "big5"),
+)
+"""Windows writes names in its DOS code page, and other systems in UTF-8."""
 _READABLE_METHODS = (0, 8, 12, 14)
 """Stored, Deflate, bzip2 and LZMA."""
 
@@ -40,10 +45,9 @@ def _paths(members: list[ZipInfo]) -> list[str]:
     """Return the members' paths. One that is not marked as UTF-8 is in its maker's code page."""
     # zipfile reads such a name as code page 437, which keeps every byte.
     unmarked = {m: m.filename.encode("cp437", "replace") for m in members if _is_unmarked(m)}
-    _, encoding = charsets.decode(b"\n".join(unmarked.values()))
+    encoding = charsets.detect(b"\n".join(unmarked.values()), _NAME_ENCODINGS).name
     names = (
-        charsets.decode(unmarked[m], encoding.name)[0] if m in unmarked else m.filename
-        for m in members
+        unmarked[m].decode(encoding, "replace") if m in unmarked else m.filename for m in members
     )
     return [name.replace("\\", "/") for name in names]
 

@@ -13,11 +13,12 @@ _BYTE_ORDER_MARKS = {
 }
 _BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 """UTF-16 has null bytes, and ISO-2022-JP has escapes."""
+_DECLARATION = re.compile(rb"(?i)<(?:meta|\?xml)\s[^<>]*(?:charset|encoding)")
 _HEAD_BYTES = 4096
 _MIN_WHOLE_PER_BROKEN = 10
 """Characters beyond ASCII. In a wrong multibyte charset, far more of them are broken."""
 _MIN_CONFIDENCE = 0.2
-# On a short file these outscore the code pages that people still use. The option can name them.
+# On a short file these outscore the code pages that people still use. They must be named.
 _RARE_ENCODINGS = (
     *("mac-greek", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "cp737", "cp775"),
     *("cp855", "cp856", "cp857", "cp860", "cp861", "cp862", "cp863", "cp864", "cp865", "cp869"),
@@ -51,19 +52,24 @@ def find_encoding(data: bytes, declared: str | None = None) -> Encoding:
         if data.startswith(mark):
             return Encoding(name)
     # Many programs declare ASCII, whatever they write.
-    return Encoding(declared) if declared and "ascii" not in declared.lower() else _detect(data)
+    return Encoding(declared) if declared and "ascii" not in declared.lower() else detect(data)
 
 
-def _detect(data: bytes) -> Encoding:
+def detect(data: bytes, candidates: tuple[str, ...] | None = None) -> Encoding:
     """Ask chardet, which also obeys a `<meta charset>` or an XML declaration."""
     if not (first := _BEYOND_ASCII.search(data)):
         return Encoding("utf-8")
     import chardet
 
     # chardet scores only the first 16 kB. The head stays, since it may hold a declaration.
-    start = first.start() - first.start() % _HEAD_BYTES
-    sample = data[:_HEAD_BYTES] + data[start:] if start > _HEAD_BYTES else data
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, exclude_encodings=_RARE_ENCODINGS)
+    head, start = data[:_HEAD_BYTES], first.start() - first.start() % _HEAD_BYTES
+    sample = head + data[start:] if start > _HEAD_BYTES else data
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample) + 1,
+        include_encodings=candidates,
+        exclude_encodings=None if candidates or _DECLARATION.search(head) else _RARE_ENCODINGS,
+    )
     is_doubtful = not found["encoding"] or found["confidence"] < _MIN_CONFIDENCE
     return Encoding(codec_name(found["encoding"] or "latin1"), is_doubtful and not data.isascii())
 
