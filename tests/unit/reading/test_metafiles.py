@@ -36,6 +36,18 @@ def test_text_that_is_drawn_twice_in_one_place_is_given_once():
     assert read_pasted(emf(text(0, 0, "Total"), text(0, 0, "Total"))).texts == ["Total"]
 
 
+def test_text_with_a_shadow_is_given_once_and_a_doubled_letter_twice():
+    shadowed = [text(2, 2, "Net total"), text(0, 0, "Net total")]
+    letters = [text(5 * index, 50, letter) for index, letter in enumerate("ill")]
+    assert read_pasted(emf(*shadowed, *letters)).texts == ["Net total", "ill"]
+
+
+def test_a_page_transform_with_no_scale_as_libreoffice_writes_it_is_no_damage():
+    comment = record(70, pack("<I4sHHII", 16, b"EMF+", 0x4030, 1, 12, 0))
+    reading = read_pasted(emf(comment, text(0, 0, "Oak")))
+    assert (reading.texts, reading.notices) == (["Oak"], [])
+
+
 def test_a_turned_label_follows_the_level_text():
     picture = emf(font(degrees=90), text(0, 50, "Tonnes"), font(), text(50, 50, "2024"))
     assert read_pasted(picture).texts == ["2024", "Tonnes"]

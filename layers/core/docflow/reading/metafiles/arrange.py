@@ -5,6 +5,7 @@ Lines are not split into columns as a page's are, since a pasted picture is seld
 
 import cmath
 from collections.abc import Iterator, Sequence
+from itertools import product
 from statistics import median
 
 from docflow.layout import lines
@@ -22,7 +23,7 @@ _BODY_SIZE = 10
 _MARGIN = 72
 _MAX_OVERLAP_EM, _MAX_GAP_EM, _MAX_LETTER_GAP_EM = 0.3, 0.12, 0.21
 """Within these, the next piece goes on with the same word. A lone letter's place is rounded."""
-_MAX_SPACE_EM = 0.7
+_MAX_SPACE_EM, _MAX_SHADOW_EM = 0.7, 0.15
 _MIN_SHIFT_EM, _MAX_SHIFT_EM = 0.1, 0.6
 _MAX_TABLE_RUNS, _MAX_SIDE = 20_000, 50_000
 """A drawing with more is a map or a plan, and is not searched for tables."""
@@ -37,16 +38,13 @@ def arrange(words: list[Word], rules: Sequence[tuple[complex, complex]]) -> Iter
         w._replace(start=w.start * scale + shift, width=w.width * scale, size=w.size * scale)
         for w in words
     ]
-    level: dict[tuple[str, int, int], Run] = {}
+    level: list[Run] = []
     turned: list[Run] = []
-    for phrase in _phrases(scaled):
-        run = _to_run(phrase)
-        if abs(cmath.phase(phrase[0].direction)) > 0.05:
-            turned.append(run)
-        else:  # Excel draws text that overflows its cell once for each cell.
-            level[run.text, round(run.box[0]), round(run.box[1])] = run
+    for phrase in _phrases(list(_without_repeats(scaled))):
+        is_turned = abs(cmath.phase(phrase[0].direction)) > 0.05
+        (turned if is_turned else level).append(_to_run(phrase))
     ends = [(start * scale + shift, end * scale + shift) for start, end in rules]
-    yield from _arrange_level(list(level.values()), ends) if level else ()
+    yield from _arrange_level(level, ends) if level else ()
     yield from (classify(lines.with_styles(run.text, [run])) for run in turned)
 
 
@@ -69,6 +67,18 @@ def _arrange_level(runs: list[Run], rules: list[tuple[complex, complex]]) -> Ite
     for line in lines.group_runs(run for run in runs if run not in taken):
         placed.append((line[0].box[1], classify(lines.with_styles(lines.join_runs(line), line))))
     return (element for _, element in sorted(placed, key=lambda pair: pair[0]))
+
+
+def _without_repeats(words: list[Word]) -> Iterator[Word]:
+    """Skip a word that is drawn again: over its shadow, or for each cell that it overflows."""
+    drawn: dict[tuple[str, int, int], complex] = {}
+    for word in words:
+        place = word.start / (word.size * _MAX_SHADOW_EM)
+        x, y = round(place.real), round(place.imag)
+        near = (drawn.get((word.text, x + i, y + j)) for i, j in product((-1, 0, 1), repeat=2))
+        if not any(other is not None and abs(other - place) < 1 for other in near):
+            drawn[word.text, x, y] = place
+            yield word
 
 
 def _phrases(words: list[Word]) -> Iterator[list[Word]]:

@@ -74,8 +74,8 @@ class PlusPlayer:
                 change, world = _change(kind, data), self._now.world
                 world = world.then(change) if flags & _POST_MULTIPLY else change.then(world)
                 self._now = self._now._replace(world=world)
-            case 0x4030:  # SetPageTransform
-                scale = unpack_from("<f", data)[0] * self._pixels_per(flags & 0xFF)
+            case 0x4030:  # SetPageTransform. LibreOffice leaves its scale out.
+                scale = (unpack_from("<f", data)[0] if data else 1) * self._pixels_per(flags & 0xFF)
                 self._now = self._now._replace(page_scale=scale)
 
     def _draw_string(self, font: Font, data: bytes) -> None:
