@@ -59,7 +59,7 @@ def plus(x, y, string, is_dual):
     return record(70, pack("<I", len(data)) + data)
 
 
-def wmf(charset, *texts):
+def wmf(charset, *texts, comments=()):
     """Draw each (x, y, bytes). The font is the second object, after a brush."""
 
     def entry(kind, data=b""):
@@ -68,6 +68,7 @@ def wmf(charset, *texts):
 
     body = entry(0x20C, pack("<2h", 200, 400)) + entry(0x2FC, bytes(8))
     body += entry(0x2FB, pack("<h11xB4x", -EM, charset) + b"Arial\0") + entry(0x12D, b"\1\0")
+    body += b"".join(entry(0x626, b"\x0f\0" + comment) for comment in comments)
     for x, y, data in texts:
         body += entry(
             0x521, pack("<h", len(data)) + data + bytes(len(data) % 2) + pack("<2h", y, x)
@@ -76,7 +77,7 @@ def wmf(charset, *texts):
     return pack("<3HIHIH", 1, 9, 0x300, len(body) // 2 + 9, 2, 0, 0) + body
 
 
-def read_pasted(picture, crop="", embedded=None, about="", **options):
+def read_pasted(picture, crop="", embedded=None, about="", around=("", ""), **options):
     """Read a Word file with this picture, which may stand for an `embedded` object."""
     document = docx.Document()
 
@@ -89,7 +90,9 @@ def read_pasted(picture, crop="", embedded=None, about="", **options):
     xml = f'<v:shape><v:imagedata r:id="{relate("image", picture)}" {crop}/></v:shape>'
     if embedded is not None:
         xml += f'<o:OLEObject r:id="{relate("oleObject", embedded)}" {about}/>'
-    run = document.add_paragraph().add_run()
+    paragraph = document.add_paragraph(around[0])
+    run = paragraph.add_run()
+    paragraph.add_run(around[1])
     run.element.append(parse_xml(f"<w:object {_NAMESPACES}>{xml}</w:object>"))
     document.save(file := BytesIO())
     return read("report.docx", file.getvalue(), **options)

@@ -55,6 +55,12 @@ def test_a_workbook_is_read_between_labels(host, wrap):
     assert (reading.rows, reading.notices) == ([["Tree", "Count"], ["Oak", "41"]], [])
 
 
+def test_an_empty_stream_beside_a_stored_workbook_is_passed_over(host):
+    stream = olefile.OleFileIO(str(XLS)).openstream("Workbook").read()
+    data = write_compound_file({"CONTENTS": b"", "Workbook": stream})
+    assert ["Paddock", "23"] in Reading("", read_object(data, host)).rows
+
+
 def test_a_packaged_file_is_read_by_its_name(host):
     reading = Reading("", read_object(packaged("Счёт.csv", b"Tree,Count\nOak,41\n"), host))
     assert (reading.texts[0], reading.rows[1]) == ("[Embedded file: Счёт.csv]", ["Oak", "41"])
@@ -135,6 +141,13 @@ def test_an_object_on_a_slide_is_read_on_that_slide():
     reading = slides(deck_with_objects(packaged("a.txt", b"Oak"), packaged("b.txt", b"Ash")))
     assert reading.texts[1::3] == ["Oak", "Ash"]
     assert (reading.pages, reading.notices) == ([Page(1), Page(2)], [])
+
+
+def test_the_blank_object_of_the_think_cell_add_in_gives_no_warning():
+    deck = pptx.Presentation()
+    shape = add_slide(deck).shapes.add_ole_object(BytesIO(b"1"), "TCLayout.ActiveDocument.1", 0, 0)
+    shape.element.find(".//{*}cNvPr").set("hidden", "1")
+    assert slides(deck).items == [Page(1)]
 
 
 @pytest.mark.parametrize("extension", ["ppt", "odp"])

@@ -1,7 +1,8 @@
 """Read a file that is embedded in an Office document as an OLE object.
 
 Its content stands where the object does, between two labels. Its headings become plain
-paragraphs, since a heading would take the rest of the host's section for its own.
+paragraphs, since a heading would take the rest of the host's section for its own. An old
+equation is an object too, and is read as a formula.
 """
 
 import re
@@ -18,18 +19,21 @@ from docflow.reading.source import Source, corrupt_on_error
 if TYPE_CHECKING:
     from olefile import OleFileIO
 
+Content = Element | ReadWarning
+
 NOT_DECODED = ReadWarning("embedded-object", "An embedded file, sound or video is not decoded.")
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _BAD_STORAGE = "its OLE container cannot be read"
 _FILE_STREAMS = ("Package", "package_stream", "CONTENTS")
 """Each holds a whole file: OOXML, OpenDocument and PDF."""
+_EQUATION_STREAM, _EQUATION_HEADER_BYTES = "Equation Native", 28
 _PACKAGER_STREAM = "\x01Ole10Native"
 # A size, a version, the label, the original path, the mark of an embedded file, a temporary path.
 _PACKAGER_HEADER = re.compile(rb"(?s).{4}\x02\0([^\0]*)\0([^\0]*)\0\0\0\x03\0.{4}[^\0]*\0(.{4})")
 
 
-def read_object(data: bytes, source: Source) -> list[Item]:
+def read_object(data: bytes, source: Source) -> list[Content]:
     """Return the content of an object that is a compound file, or a plain file such as an XLSX.
 
     An object that cannot be decoded gives only the warning `embedded-object`.
@@ -37,7 +41,7 @@ def read_object(data: bytes, source: Source) -> list[Item]:
     return _or_warning(_read_bytes(data, source))
 
 
-def read_storage(host: "OleFileIO", path: str, source: Source) -> list[Item]:
+def read_storage(host: "OleFileIO", path: str, source: Source) -> list[Content]:
     """Do the same for a storage of an open compound file: `MBD0001F00D`, `ObjectPool/_12345`."""
     return _or_warning(_read_storage(host, path, source))
 
@@ -47,14 +51,14 @@ def is_decoded(items: Iterable[Item]) -> bool:
     return any(isinstance(item, Element) for item in items)
 
 
-def _or_warning(items: Iterator[Item]) -> list[Item]:
+def _or_warning(items: Iterator[Content]) -> list[Content]:
     try:
         return list(items)
     except DecodeError as error:
         return [replace(NOT_DECODED, message=f"An embedded file is not decoded ({error.code}).")]
 
 
-def _read_bytes(data: bytes, source: Source) -> Iterator[Item]:
+def _read_bytes(data: bytes, source: Source) -> Iterator[Content]:
     if not data.startswith(_COMPOUND_FILE):
         yield from _read_file("", data, source)
         return
@@ -67,15 +71,23 @@ def _read_bytes(data: bytes, source: Source) -> Iterator[Item]:
 
 def _read_storage(
     host: "OleFileIO", path: str, source: Source, whole: bytes = b""
-) -> Iterator[Item]:
+) -> Iterator[Content]:
     """Find the file in a storage. `whole` has the storage as a compound file, if it is one."""
     from docflow.reading.office.storage_writer import copy_storage
 
     prefix = path and f"{path}/"
     name = ""
+    if host.exists(prefix + _EQUATION_STREAM):
+        from docflow.reading.ooxml.mathtype import read_equation
+
+        with corrupt_on_error(_BAD_STORAGE):
+            data = host.openstream(prefix + _EQUATION_STREAM).read()
+        yield Element(Category.FORMULA, read_equation(data[_EQUATION_HEADER_BYTES:]))
+        return
     with corrupt_on_error(_BAD_STORAGE):
-        if stream := next((s for s in _FILE_STREAMS if host.exists(prefix + s)), None):
-            data = host.openstream(prefix + stream).read()
+        streams = filter(host.exists, (prefix + stream for stream in _FILE_STREAMS))
+        if stream := next(filter(host.get_size, streams), None):
+            data = host.openstream(stream).read()
         elif host.exists(prefix + _PACKAGER_STREAM):
             name, data = _unpack(host.openstream(prefix + _PACKAGER_STREAM).read())
         else:  # The storage itself is the file, as a DOC or an XLS is.
@@ -100,7 +112,7 @@ def _unpack(stream: bytes) -> tuple[str, bytes]:
     return PureWindowsPath(path or label).name, stream[header.end() : end]
 
 
-def _read_file(name: str, data: bytes, source: Source) -> Iterator[Item]:
+def _read_file(name: str, data: bytes, source: Source) -> Iterator[Content]:
     from docflow.reading import attachments
 
     source.count_unpacked(size=len(data), files=1)  # A document can name one object many times.

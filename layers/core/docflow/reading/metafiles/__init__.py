@@ -4,10 +4,12 @@
 in reading order.
 """
 
+import re
 from collections.abc import Iterator
 
 from docflow.model import geometry
-from docflow.model.elements import Element, Picture, ReadWarning
+from docflow.model.elements import Category, Element, Picture, ReadWarning
+from docflow.model.errors import Rejected
 from docflow.model.geometry import Box
 from docflow.reading.hidden import left_out
 from docflow.reading.metafiles import emf, wmf
@@ -15,10 +17,16 @@ from docflow.reading.metafiles import emf, wmf
 _INCOMPLETE = ReadWarning(
     "image-unreadable", "Some text in a picture is damaged or has no characters, and is not read."
 )
+_EQUATION_MARK = re.compile(rb"(?s).{,256}\x0c\0MathType\0\0")
+"""MathType and Equation Editor begin a picture with a comment that gives its baseline."""
+_EQUATION_COPY = re.compile(rb"(?s)(?:MathTypeUU..|AppsMFCC.{10}Design Science[^\0]*\0)(.*)")
 
 
 def read_text(picture: Picture, shown: Box | None = None) -> Iterator[Element | ReadWarning]:
     """Yield the text of an EMF or WMF picture, or of the part `shown`, in shares of its size."""
+    if _EQUATION_MARK.match(picture.data):
+        yield _read_equation(picture.data)
+        return
     drawing = (emf if picture.kind == "image/emf" else wmf).play(picture.data)
     words = drawing.words
     if shown:
@@ -35,3 +43,14 @@ def read_text(picture: Picture, shown: Box | None = None) -> Iterator[Element | 
         yield left_out("Text in the cropped part of a picture", "hidden-content")
     if drawing.is_incomplete:
         yield _INCOMPLETE
+
+
+def _read_equation(data: bytes) -> Element | ReadWarning:
+    """Read the copy that an equation's picture may hold. Its drawn letters are in no order."""
+    from docflow.reading.ooxml.mathtype import read_equation
+
+    copy = _EQUATION_COPY.search(data)
+    try:
+        return Element(Category.FORMULA, read_equation(copy[1] if copy else b""))
+    except Rejected:
+        return ReadWarning("image-unreadable", "An equation that is only a picture is not read.")

@@ -89,8 +89,8 @@ def _sequence(node: Node) -> str:
         else:
             is_touching = before[-1:].isalnum() or before.endswith(")")
             is_apart = is_touching and (text[0].isalnum() or name == "sPre")
-            is_function = _FUNCTION.fullmatch(pieces[-1]) and text != "h"
-            is_apart &= name in _STACKED or last in _SCRIPTS or bool(is_function)
+            is_function = _FUNCTION.fullmatch(pieces[-1].strip()) and text != "h"
+            is_apart &= name in (*_STACKED, "fName") or last in _SCRIPTS or bool(is_function)
         pieces.append(" " * is_apart + text)
     return "".join(pieces)
 

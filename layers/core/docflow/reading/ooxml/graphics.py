@@ -8,7 +8,7 @@ from lxml import etree
 
 from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
-from docflow.reading.embedded import NOT_DECODED
+from docflow.reading.embedded import NOT_DECODED, read_object
 from docflow.reading.ooxml.blocks import MISSING, Block, ObjectRef, PictureRef
 from docflow.reading.ooxml.colours import to_fraction
 from docflow.reading.ooxml.drawingml import Backdrop, read_text
@@ -48,9 +48,7 @@ def read_graphic(node: Node, part: Part) -> Iterator[Block]:
             if _preview_beside(node) is None:  # A preview is read with its object.
                 yield from _picture(node, part)
         case "chart":
-            from docflow.reading.ooxml.charts import (
-                read_chart,
-            )  # Number formats are slow to import.
+            from docflow.reading.ooxml.charts import read_chart  # It is slow to import.
 
             target = part.target(node.get(R + "id"))
             yield from read_chart(target) if target else [MISSING]
@@ -69,16 +67,22 @@ def read_graphic(node: Node, part: Part) -> Iterator[Block]:
 def embedded_object(node: Node, part: Part, preview: Block | None) -> Iterator[Block]:
     """Yield the object of Word's `OLEObject`, PowerPoint's `oleObj` or Excel's `oleObject`."""
     values = {str(name).rpartition("}")[2].lower(): str(v).lower() for name, v in node.items()}
-    is_icon = is_on(values.get("showasicon")) or values.get("progid", "").startswith("package")
+    program = values.get("progid", "")
+    if program.startswith("tclayout"):  # The think-cell add-in puts this blank object on slides.
+        return
+    is_icon = is_on(values.get("showasicon")) or program.startswith("package")
     is_icon |= values.get("drawaspect", values.get("dvaspect", "")).endswith("icon")
     # Read line by line, an equation's picture would part a fraction's halves and misplace powers.
-    is_equation = values.get("progid", "").startswith(("equation", "mathtype"))
+    is_equation = program.startswith(("equation", "mathtype"))
     picture = preview if isinstance(preview, PictureRef) else None
     picture = picture and replace(picture, with_text=not (is_icon or is_equation))
-    if target := part.target(node.get(R + "id")):
-        yield ObjectRef(target, picture)
-    else:
+    if not (target := part.target(node.get(R + "id"))):
         yield from filter(None, (picture, NOT_DECODED))
+    elif is_equation:  # It is read at once, since it may belong in a sentence or a cell.
+        content = read_object(target.read(), part.package.source)
+        yield from filter(None, (picture, *content))
+    else:
+        yield ObjectRef(target, picture)
 
 
 def vml_pictures(owner: Part) -> dict[str, Block]:

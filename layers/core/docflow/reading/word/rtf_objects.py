@@ -10,7 +10,6 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from docflow.model.elements import Item, Page
 from docflow.model.geometry import Box
 from docflow.reading import embedded
 from docflow.reading.office.rtf_repair import group_end, replace_groups
@@ -48,12 +47,12 @@ class TakenOut:
         picture = blocks.pop() if is_last else None
         if is_left_out:
             return
-        content: list[Item] = [] if self.data is None else [embedded.NOT_DECODED]
+        content: list[embedded.Content] = [] if self.data is None else [embedded.NOT_DECODED]
         content = embedded.read_object(self.data, source) if self.data else content
         if isinstance(picture, PictureRef):
             with_text = self.shows_prose and not embedded.is_decoded(content)
             blocks.append(replace(picture, shown=self.shown or picture.shown, with_text=with_text))
-        blocks += [item for item in content if not isinstance(item, Page)]
+        blocks += content
 
 
 def take_out(source: Source) -> tuple[Source, dict[str, TakenOut]]:

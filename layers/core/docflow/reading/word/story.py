@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from docflow.model.elements import Span
+from docflow.model.elements import Category, Element, Span
 from docflow.reading.ooxml.blocks import MISSING, Block
 from docflow.reading.ooxml.nodes import (
     Node,
@@ -266,7 +266,12 @@ class Story:
                 guide = "".join(t.text or "" for t in node.iterfind(f"{W}rt//{W}t"))
                 self._write(f"({guide})", self._here.format(find(node, "rt/r/rPr")))
             case _:
-                self._open.floating += read_drawing(node, self._part, self._read_text_box)
+                for block in read_drawing(node, self._part, self._read_text_box):
+                    if name == "object" and (formula := _formula(block)):
+                        self._write(formula, look._replace(shift=0))
+                        self._open.equations += formula
+                    else:
+                        self._open.floating.append(block)
 
     def _read_equation(self, equation: Node) -> None:
         for piece in () if self._fields.in_code else read_equation(equation, self._here):
@@ -289,3 +294,7 @@ class Story:
         elif not text.isspace():
             self._open.floating.append(warning)
             self._open.has_gap |= not (look.is_hidden or look.is_imperceptible)
+
+
+def _formula(block: Block) -> str:
+    return block.text if isinstance(block, Element) and block.category == Category.FORMULA else ""
