@@ -3,11 +3,10 @@
 import re
 from html import escape
 
-_TOKEN = re.compile(r"<<|<(/?)([A-Za-z0-9-]{1,60})>|\n+|[^<\n]+|<")
+_TOKEN = re.compile(r"(?i)<<|<(/?)([a-z0-9-]{1,60})>(?:<param>[^<]*+</param>)?|\n+|[^<\n]+|<")
 _TAGS = {
-    "bold": "b", "italic": "i", "excerpt": "blockquote", "param": "template",
+    "bold": "b", "italic": "i", "excerpt": "blockquote", "nofill": "div",
     **dict.fromkeys(("center", "flushleft", "flushright", "flushboth", "paraindent"), "div"),
-    "nofill": "div",
 }  # fmt: skip
 
 
