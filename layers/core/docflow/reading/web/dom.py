@@ -23,20 +23,7 @@ _SELF_CLOSED = re.compile(
 _OPEN_TAG = re.compile(r"<([\w:-]++)[^>]*+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _TAG_NAME = re.compile(r"<(?!/|p |t[dr]|span|div)([-:A-Za-z0-9]++)")
-_FORMATTING_TAGS = (
-    "font",
-    "b",
-    "big",
-    "code",
-    "em",
-    "i",
-    "s",
-    "small",
-    "strike",
-    "strong",
-    "tt",
-    "u",
-)
+_FORMATTING_TAGS = "font b big code em i s small strike strong tt u".split()  # noqa: SIM905
 _FORMATTING_TAG = re.compile(
     rf"<(/?)({'|'.join(_FORMATTING_TAGS)})(?=[\s>])([^<>]*)", re.IGNORECASE
 )

@@ -199,16 +199,16 @@ def _is_layout_table(table: Node, is_all_text: bool, is_mail: bool) -> bool:
     def holds(selector: str) -> bool:
         return any(group.css_first(selector) for group in groups)
 
+    def holds_article() -> bool:
+        return not is_all_text and holds(_HEADING_WITH_TEXT)
+
     is_column = _fills_one_column(rows)
     if table.attrs.get("role") in ("presentation", "none"):
         # Receipts are marked so too, and their rows matter.
         return is_column or holds("table, h1, h2, h3")
     if len(rows) <= 1:  # Its `th` heads nothing: frameworks for mail make their columns of it.
-        return is_column or holds(_HEADING_WITH_TEXT) or (is_mail and holds("table"))
-    if is_column:
-        has_signs = is_mail or holds("table, h1, h2, h3, p + p")
-    else:
-        has_signs = not is_all_text and holds(_HEADING_WITH_TEXT)
+        return is_column or (is_mail and holds("table")) or holds_article()
+    has_signs = (is_mail or holds("table, h1, h2, h3, p + p")) if is_column else holds_article()
     return has_signs and not any(dom.children(row, "th") for row in rows)
 
 
