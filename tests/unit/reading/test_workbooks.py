@@ -141,6 +141,11 @@ def test_spacing_rows_and_columns_do_not_break_a_table():
     assert reading.rows[1:] == [["Kale", "1", "2", "3"], ["Roots", "", "", ""], ["Beet", *"456"]]
 
 
+def test_a_long_text_counts_against_the_unpacked_size_in_each_cell_that_has_it():
+    with pytest.raises(Rejected, match="max-unpacked-size"):
+        read("a.xlsx", workbook([["hen " * 500] * 100]), limits=Limits(max_unpacked_size=100_000))
+
+
 def test_a_far_away_cell_adds_only_itself():
     reading = read("a.xlsx", workbook(CROPS, lambda _, sheet: sheet.write("XFD1048576", "End")))
     assert reading.rows == CROPS_SHOWN

@@ -30,6 +30,7 @@ _USUAL_TOKEN = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([\w:]+)\s*=\s*["']([^"']*)""")
 _MIN_ROW_POINTS = 1
+_LONG_TEXT_CHARS = 1000
 
 _Token = tuple[str | None, str | None, str, str | None, str | RichText | None]
 """A cell's column or a row's number, the other attributes as XML, any formula, and any value."""
@@ -43,6 +44,7 @@ class CellReader:
         self._workbook = workbook
         self._cell_kind = cache(self._parse_cell_kind)
         self._strings = [s for part in workbook.related("sharedStrings") for s in self._scan(part)]
+        self._long_text_read = 0
         # Libraries that cannot calculate store 0 for each result, and ask Excel to recalculate.
         self.zero_is_unknown = is_on(attribute(workbook.root, "calcPr", "fullCalcOnLoad"))
 
@@ -137,9 +139,15 @@ class CellReader:
 
     def _shared_string(self, index: str) -> str | RichText:
         try:
-            return self._strings[int(index)]
+            text = self._strings[int(index)]
         except (IndexError, ValueError):
             raise corrupt("a cell's text is missing") from None
+        if type(text) is not str or len(text) > _LONG_TEXT_CHARS:
+            # A small file can use one long text in a million cells.
+            length = len(text) if isinstance(text, str) else sum(len(run) for run, _ in text)
+            self._long_text_read += length
+            self._workbook.package.source.limits.enforce(max_unpacked_size=self._long_text_read)
+        return text
 
 
 def _parse_string(text: str | RichText) -> str | RichText:
