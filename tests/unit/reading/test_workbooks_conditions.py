@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.open_document import open_document
+from tests.support.open_document import ODF, open_document
 from tests.support.reading import read
 from tests.support.workbooks import TWINS, codes, edited, excel_xml, fill, workbook, write_twins
 
@@ -215,6 +215,36 @@ def test_a_style_map_of_an_ods_applies():
     )
     reading = read("a.ods", edited(data, lambda part: part.replace(b"<office:body>", styles)))
     assert reading.rows == [["~~1,0~~", "2,0", "3,0"]]
+
+
+def ods_with_rule(rule, style):
+    """One cell that shows `$9.00`, under a rule of LibreOffice's that applies the style `lit`."""
+    data = open_document(
+        "spreadsheet",
+        '<table:table><table:table-row><table:table-cell office:value="9"><text:p>$9.00</text:p>'
+        '</table:table-cell></table:table-row><conditional-format target-range-address="A1">'
+        f"{rule}</conditional-format></table:table>",
+    )
+    styles = (
+        f'<office:styles xmlns:style="{ODF}:style:1.0"><style:default-style/>'
+        f'<number-style style:name="N0"><number/></number-style>{style}</office:styles>'
+    )
+    return edited(
+        data, lambda xml: xml.replace(b"<office:body>", f"{styles}<office:body>".encode())
+    )
+
+
+@pytest.mark.parametrize("stated", ["", 'style:data-style-name="N0"'])
+def test_an_ods_rule_with_no_number_format_leaves_the_cell_its_own(stated):
+    rule = '<condition apply-style-name="lit" value="&gt;5"/>'
+    data = ods_with_rule(rule, f'<style:style style:name="lit" {stated}/>')
+    assert read("a.ods", data).texts == ["$9.00"]
+
+
+def test_an_ods_rule_on_a_period_is_skipped():
+    style = '<style:style style:name="lit"><text text-line-through-style="solid"/></style:style>'
+    reading = read("a.ods", ods_with_rule('<date-is style="lit" date="today"/>', style))
+    assert (reading.texts, codes(reading)) == (["$9.00"], ["conditional-format-skipped"])
 
 
 def test_a_rule_of_an_excel_2003_xml_file_applies():

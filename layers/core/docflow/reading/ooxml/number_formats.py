@@ -1,7 +1,7 @@
 """Apply Excel's number formats. xlfmt interprets them, and this module corrects its gaps.
 
-No value is lost to its format. Where Excel shows `####`, hides a value, or shortens a long whole
-number to `4.00638E+12`, the number is written out. `blanks` tells whether Excel hides it.
+Where Excel shows `####`, hides a value, or shortens a long whole number to `4.00638E+12`, the
+number is written out. `blanks` tells whether Excel hides it.
 
 xlfmt parses the code again for each value, which would be most of a big sheet's time. So the
 usual codes have shortcuts, each of which is used only if it gives xlfmt's result for a few probes.

@@ -61,6 +61,8 @@ def _rule(areas: list[Area], condition: str, stated: Properties, styles: OdsStyl
 
 
 def _formula(condition: str) -> str:
+    if not condition:  # The rule is on a period such as "this month".
+        return ""
     kind, rest = _CONDITION.findall(condition)[0]
     rest = _REFERENCE.sub(_to_excel, re.sub("^!=", "<>", rest))
     words = kind.split("-")

@@ -56,17 +56,18 @@ class OdsStyles:
                 self._nodes[name] = self._nodes[node.get(STYLE + "display-name", name)] = node
             elif kind == "master-page":
                 self._master_pages[name] = node
-            elif kind.endswith("-style"):
+            elif name and kind.endswith("-style"):
                 self._number_styles[name] = node
 
     def override(self, name: str | None) -> Override:
         """Return what the style that a condition applies changes."""
         stated = self._inherit(name, without="Default")
         number_style = self._number_styles.get(stated.get("data-style-name"))
-        code = None if number_style is None else format_code(number_style, self._number_styles)
+        code = "" if number_style is None else format_code(number_style, self._number_styles)
         font = self._to_font(stated)
         return Override(
-            None if code is None else NumberFormat(code, False),
+            # A style that was given no number format may name the General one all the same.
+            None if number_style is None or code == "General" else NumberFormat(code, False),
             font.is_struck if stated.keys() & _STRIKE_PROPERTIES else None,
             font.colour if "color" in stated else None,
             _fill(stated) if "background-color" in stated else None,
