@@ -110,6 +110,7 @@ def test_markup_that_pandoc_fails_on_or_is_slow_over_is_read_as_text(name, text)
         (r"\begin{enumerate}\setcounter{enumi}{4}\item Dig\end{enumerate}", "5. Dig"),
         (r"\setcounter{section}{3}\section{Flow}", "4 Flow"),
         (r"\author{\begin{tabular}{cc}Ann&Bo\end{tabular} \And Cy}", "Ann Bo Cy"),
+        (r"5\textendash 9\dag\space a\textunderscore b", "5–9† a_b"),
         (r"Do \if0 not \fi swim", "Do swim"),
         (r"\begin{keywords}Weirs\end{keywords}", "Weirs"),
         (r"\documentclass{article} Begun elsewhere\end{document} Draft", "Begun elsewhere"),
@@ -194,6 +195,15 @@ def test_a_latex_table_may_use_the_columns_and_rules_of_packages():
         \cmidrule(lr){2-3} \multirow{2}{*}{May} & 1.5 & \makecell{2}\\ & 3 & 4\end{longtable}"""
 
     assert read("a.tex", latex).rows == [["Month", "Turns"], ["May", "1.5", "2"], ["3", "4"]]
+
+
+def test_a_span_in_a_table_of_an_unknown_kind_gives_its_words_and_no_figure():
+    latex = r"""\begin{grid}\multicolumn{2}{c}{Sum}\end{grid}
+        \begin{tabular}{lll}a&b&c\\* \multicolumn{2}{c!{\vrule}}{May}&3\end{tabular}"""
+
+    words, table = read("a.tex", latex).texts
+
+    assert (words, '<td colspan="2">May</td><td>3' in table) == ("Sum", True)
 
 
 @pytest.mark.parametrize(

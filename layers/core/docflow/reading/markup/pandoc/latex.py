@@ -18,6 +18,7 @@ _BACKGROUND = re.compile(r"colorbox|(?:cell|row|column|page)color|beamer|\\fill|
 _DEFINED = re.compile(r"\\(?:newcommand\{|def)\\([a-zA-Z]+)")
 _TITLE_PAGE = re.compile(rf"\\(?:title|subtitle|author|date){OPTION}?\s*{GROUP}")
 _COMMAND = re.compile(rf"\\([a-zA-Z]+)\*?{OPTION}*((?:\s*{GROUP})*)")
+_SPAN = re.compile(rf"\A\\multi(?:column|row){OPTION}?(?:\s*{GROUP}{OPTION}?){{2}}")
 _ENVIRONMENT_WITH_TITLE = re.compile(r"\\begin\{([\w*]+)\}\s*\[.*?[A-Z][a-z]")
 _NO_WORDS = re.compile(
     r"""\[ | \\(?:begin|end)\{[^{}]*\}(?:\[[^]]*\])?\s*$
@@ -58,7 +59,7 @@ def _convert_until_understood(source: Source, text: str) -> tuple[Conversion, bo
 
     Return the last conversion that succeeded, and whether a passage was set aside for it.
     """
-    result, whole, has_errors = None, text, False
+    result, is_mended, has_errors = None, False, False
     unknown: list[str] = []
     definitions: dict[str, None] = {}
     for _ in range(_MAX_PASSES):
@@ -66,11 +67,18 @@ def _convert_until_understood(source: Source, text: str) -> tuple[Conversion, bo
         if latest.failure:
             if not (mended := latest.error_line and set_aside(text, latest.error_line)):
                 break
-            text = mended
+            text, is_mended = mended, True
             continue
-        result, has_errors, skipped = latest, text != whole, _skipped_words(latest, text)
+        result, has_errors, skipped = latest, is_mended, _skipped_words(latest, text)
         unknown += skipped
-        if not (more := set(filter(None, map(_definition, skipped))).difference(definitions)):
+        # A definition would also undo the spans of the tables that pandoc does understand.
+        spans = {
+            each: _SPAN.sub("", each) for each in skipped if _SPAN.match(each) and each in text
+        }
+        for span, content in spans.items():
+            text = text.replace(span, content)
+        more = {_definition(each) for each in skipped if each not in spans} - {"", *definitions}
+        if not (more or spans):
             break
         # Of a command's definitions the first counts, so that is the one with the fewest arguments.
         definitions |= dict.fromkeys(sorted(more, key=lambda each: (each.count("#"), each)))

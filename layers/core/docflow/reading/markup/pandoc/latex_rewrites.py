@@ -53,6 +53,8 @@ _REPLACEMENTS = {
     rf"\\documentclass{OPTION}?\s*({GROUP}){OPTION}?": r"\\documentclass\1",
     r"\\(begin|end)\s+\{": r"\\\1{",
     r"\\input[ \t]+([\w./-]+)": r"\\input{\1}",
+    r"\\\\\*": r"\\\\",
+    rf"(\\multicolumn\s*{GROUP})\s*{GROUP}": r"\1{c}",
     r"\\appendices\b": r"\\appendix",
     rf"\\[hv]skip\s*{_LENGTH}(?:\s*plus\s*{_LENGTH})?(?:\s*minus\s*{_LENGTH})?": " ",
     r"(\\(?:begin|end))\{CCSXML\}": r"\1{comment}",  # ACM's subjects, which \ccsdesc repeats.
