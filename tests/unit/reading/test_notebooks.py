@@ -37,6 +37,8 @@ def display(**forms):
         ([display(text_plain="Chart", text_html="<script>draw()</script>")], "Chart"),
         ([display(text_plain="<Markdown object>", text_markdown="**Wet**")], "Wet"),
         ([display(text_plain="x**2", text_latex="$x^2$")], "x^2"),
+        ([display(text_latex="Area: $x^2$")], "Area: $x^2$"),
+        ([display(text_plain="4"), display(text_plain="<IPython.display.SVG object>")], "4"),
         ([display(application_json={"a": 1}, text_plain="<JSON object>")], '{"a": 1}'),
         ([display(text_plain="half an emoji \ud83d")], "half an emoji \ufffd"),
     ],

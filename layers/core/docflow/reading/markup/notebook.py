@@ -1,6 +1,7 @@
 """Read a Jupyter notebook as its cells in order, with their stored outputs. Nothing is run."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from html import escape
 from itertools import groupby
@@ -23,6 +24,8 @@ _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _FORMS: tuple[str, ...] = (*_PICTURES, "text/html", "text/markdown", "text/latex", "image/svg+xml")
 _FORMS += ("application/json", "text/plain")
 """The forms in which one output may be stored. The first that shows anything is read."""
+_PLACEHOLDER = re.compile(r"<(?:IPython\.[\w.]+ (?:object|at \w+)|Figure size .*)>\s*")
+"""What Python prints for a picture or a page, and Jupyter never shows."""
 _VERSION_3_FORMS = {"png": "image/png", "jpeg": "image/jpeg", "html": "text/html"}
 _VERSION_3_FORMS |= {"latex": "text/latex", "text": "text/plain"}
 
@@ -95,10 +98,12 @@ def _stream(output: _Json) -> object:
 
 def _display(forms: _Json, source: Source) -> Iterator[Item]:
     for kind in filter(forms.get, _FORMS):
+        if kind == "text/plain" and _PLACEHOLDER.fullmatch(_text(forms[kind])):
+            break
         items = list(_form(kind, forms[kind], source))
+        yield from items
         if any(isinstance(item, Element) for item in items):
-            yield from items
-            return
+            break
 
 
 def _form(kind: str, value: object, source: Source) -> Iterator[Item]:
@@ -110,7 +115,8 @@ def _form(kind: str, value: object, source: Source) -> Iterator[Item]:
     if kind == "text/markdown":
         return _markdown(data, source)
     if kind == "text/latex":
-        return iter([Element(Category.FORMULA, data.strip().strip("$").strip())])
+        formula = re.fullmatch(r"\s*\$+([^$]*)\$+\s*", data)
+        return iter([Element(Category.FORMULA, (formula[1] if formula else data).strip())])
     return (
         _printed(data)
         if kind == "text/plain"
