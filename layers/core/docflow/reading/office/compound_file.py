@@ -7,6 +7,9 @@ import olefile
 
 from docflow.reading.source import corrupt_on_error
 
+PPT_STREAM = "PowerPoint Document"
+"""The slides, from PowerPoint 95 on."""
+
 _BAD_STREAM = "one of its streams is missing or cannot be read"
 
 
@@ -31,6 +34,10 @@ class CompoundFile:
         """Return a stream's bytes."""
         with corrupt_on_error(_BAD_STREAM):
             return bytes(self._storage.openstream(stream).read())
+
+    def read_if_present(self, stream: str) -> bytes:
+        """Return a stream's bytes, or none if the file has no such stream."""
+        return self.read(stream) if self._storage.exists(stream) else b""
 
     def write(self, stream: str | list[str], data: bytes) -> None:
         """Overwrite a stream with as many bytes as it has."""

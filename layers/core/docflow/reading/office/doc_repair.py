@@ -6,6 +6,7 @@
 import struct
 
 from docflow.model.errors import corrupt
+from docflow.reading.office import binary_shapes
 from docflow.reading.office.compound_file import CompoundFile
 from docflow.reading.office.list_formats import marked_start
 
@@ -15,6 +16,7 @@ _USES_SECOND_TABLE = 0x0200
 _LENGTHS, _DIRECTORY = 0x4C, 0x9A
 # Entries of the directory. Each kind of story has a list of its own for its fields.
 _PARAGRAPH_INDEX, _PIECES, _LISTS, _FIELD_LISTS = 13, 33, 73, (16, 17, 18, 19, 48, 57, 59)
+_SHAPES = 50
 _MIN_HEADER_BYTES = _DIRECTORY + 8 * (max(_LISTS, *_FIELD_LISTS) + 1)
 _ONE_PIECE = struct.Struct("<9xI2xI2x")
 _END_OF_ROW_AND_PADDING = b"\x07\0\0\0"
@@ -29,7 +31,7 @@ _LEVEL = struct.Struct("<iB19xBB2x")
 """A list level's start, its format, and the sizes of the two sets of properties that follow."""
 
 
-def repair(storage: CompoundFile) -> None:
+def repair(storage: CompoundFile, keeps_hidden: bool) -> None:
     """Edit the file in place. One that is older than Word 97 is left as it is."""
     if not (streams := _read_streams(storage)):
         return
@@ -38,6 +40,9 @@ def repair(storage: CompoundFile) -> None:
         _freeze_fields(_field_marks(entry, main, table))
     _close_last_table(main, table)
     _mark_number_formats(main, table)
+    if keeps_hidden:
+        shapes = _get_list(_SHAPES, main, table)
+        shapes[:] = binary_shapes.with_all_shown(bytes(shapes))
     storage.write("WordDocument", bytes(main))
     storage.write(name, bytes(table))
 
@@ -50,6 +55,14 @@ def count_objects(storage: CompoundFile) -> int:
     marks = b"".join(_field_marks(entry, main, table) for entry in _FIELD_LISTS)
     pairs = zip(marks[::2], marks[1::2], strict=False)
     return sum((mark & 0x1F, kind) == (_PLAIN_FIELD[0], _EMBED) for mark, kind in pairs)
+
+
+def has_hidden_shapes(storage: CompoundFile) -> bool:
+    """Whether a shape with text or a picture is hidden. LibreOffice drops it with no trace."""
+    if not (streams := _read_streams(storage)):
+        return False
+    main, _, table = streams
+    return binary_shapes.has_hidden_content(bytes(_get_list(_SHAPES, main, table)))
 
 
 def _read_streams(storage: CompoundFile) -> tuple[bytearray, str, bytearray] | None:

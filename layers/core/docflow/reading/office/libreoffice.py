@@ -18,7 +18,8 @@ import olefile
 
 from docflow.model.errors import corrupt, encrypted
 from docflow.reading.office import doc_repair, odf_repair, odt_repair, rtf_repair, strip_links
-from docflow.reading.office.compound_file import CompoundFile
+from docflow.reading.office.binary_shapes import with_members_hidden
+from docflow.reading.office.compound_file import PPT_STREAM, CompoundFile
 from docflow.reading.ooxml.package import Package
 from docflow.reading.programs import LIBREOFFICE
 from docflow.reading.source import Source
@@ -104,7 +105,9 @@ def _write_safe_copy(
         with CompoundFile(shutil.copyfile(path, copy)) as storage:
             _check_compound_file(storage, extension)
             if extension == "docx":
-                doc_repair.repair(storage)
+                doc_repair.repair(storage, source.keeps_hidden)
+            elif extension == "pptx" and not source.keeps_hidden:
+                _hide_group_members(storage)
             strip_links.strip_compound_file(storage)
     elif start.startswith(_BARE_EXCEL) and extension == "xlsx":
         copy.symlink_to(path.resolve())
@@ -115,6 +118,12 @@ def _write_safe_copy(
     else:
         raise corrupt("it does not begin as an office document does")
     return []
+
+
+def _hide_group_members(storage: CompoundFile) -> None:
+    """LibreOffice forgets that a group in a PPT file is hidden, but not that a shape is."""
+    if slides := storage.read_if_present(PPT_STREAM):
+        storage.write(PPT_STREAM, with_members_hidden(slides))
 
 
 def _xml_repairs(source: Source, extension: Extension) -> dict[str, strip_links.Repair]:
@@ -136,7 +145,7 @@ def check_package(package: Package) -> None:
 
 def _check_compound_file(storage: CompoundFile, extension: Extension) -> None:
     if extension == "pptx":
-        if storage.read("Current User")[12:16] == _POWERPOINT_IS_ENCRYPTED:
+        if storage.read_if_present("Current User")[12:16] == _POWERPOINT_IS_ENCRYPTED:
             raise encrypted()
     elif extension == "docx":
         header = storage.read("WordDocument")[:12]

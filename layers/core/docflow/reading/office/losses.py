@@ -1,9 +1,13 @@
 """Find what a DOC, ODT or RTF file has that its conversion to DOCX loses."""
 
 import re
+from collections.abc import Iterator
 
 import olefile
 
+from docflow.model.elements import ReadWarning
+from docflow.reading.embedded import NOT_DECODED
+from docflow.reading.hidden import left_out
 from docflow.reading.office import doc_repair
 from docflow.reading.office.compound_file import CompoundFile
 from docflow.reading.office.odf_repair import DRAW, STYLE
@@ -21,16 +25,19 @@ _ODF_PARTS = ("content.xml", "styles.xml")
 _RTF_SHADING = re.compile(rb"\\(?:(?:shading|chshdng|trshdng)[1-9]|(?:cb|trcbpat)(?![01]\b)\d)")
 
 
-def has_lost_objects(source: Source, converted: Source) -> bool:
-    """Whether a DOC file has more embedded objects than became objects, charts or formulas."""
+def doc_warnings(source: Source, converted: Source) -> Iterator[ReadWarning]:
+    """Warn of a DOC file's hidden shapes, and of the embedded objects that were lost."""
     with source.path.open("rb") as file:
         if file.read(len(olefile.MAGIC)) != olefile.MAGIC:
-            return False
+            return
     with CompoundFile(source.path, is_writable=False) as storage:
         count = doc_repair.count_objects(storage)
+        if not source.keeps_hidden and doc_repair.has_hidden_shapes(storage):
+            yield left_out("A hidden shape", "hidden-content")
     with Package(converted) as package:
         names = (name for name in package.archive.namelist() if count and name.endswith(".xml"))
-        return count > sum(len(_KEPT_OBJECT.findall(Part(package, name).read())) for name in names)
+        if count > sum(len(_KEPT_OBJECT.findall(Part(package, name).read())) for name in names):
+            yield NOT_DECODED
 
 
 def has_lost_backgrounds(source: Source) -> bool:

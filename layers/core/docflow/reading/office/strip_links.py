@@ -16,6 +16,7 @@ from pathlib import Path
 from lxml import etree
 
 from docflow.reading.office import UNKNOWN_FIELD
+from docflow.reading.office.binary_shapes import without_file_names
 from docflow.reading.office.compound_file import CompoundFile
 from docflow.reading.office.odf_repair import repair_formulas
 from docflow.reading.ooxml.package import BAD_ARCHIVE, BAD_XML, Package, Part
@@ -35,11 +36,6 @@ _FIELD_START = rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+"
 _EVALUATED_FIELD = re.compile(_FIELD_START + rb"(?:SYMBOL|FORM)")
 _DRAWN_FIELD = re.compile(_FIELD_START + rb"(?i:EQ[ \\}]|AUTONUM|LISTNUM)")
 
-# In DOC, PPT and XLS a shape has a table of properties, of which these four name a picture's file.
-_PROPERTY_TABLE = re.compile(rb"(?=(..)(?:\x0b\xf0|[\x21\x22]\xf1)(....))", re.DOTALL)
-_FILE_NAME_PROPERTIES = (0x105, 0x110, 0x187, 0x1C6)
-_UNUSED_PROPERTY = 0x3B5
-_PROPERTY_ID = 0x3FFF
 _STREAMS_WITH_SHAPES = ("0table", "1table", "data", "powerpoint document", "workbook")
 _EXCEL_SHAPE_RECORDS = (0xEB, 0xEC, 0x3C)
 
@@ -87,29 +83,15 @@ def strip_compound_file(storage: CompoundFile) -> None:
     for path in storage.streams():
         if (name := path[-1].lower()) in _STREAMS_WITH_SHAPES:
             stream = storage.read(path)
-            stripped = _strip_workbook(stream) if name == "workbook" else _strip_shapes(stream)
+            stripped = _strip_workbook(stream) if name == "workbook" else without_file_names(stream)
             if stripped != stream:
                 storage.write(path, stripped)
-
-
-def _strip_shapes(shapes: bytes) -> bytes:
-    """Change the id of each property that names a picture's file to an unused one."""
-    cut = bytearray(shapes)
-    for table in _PROPERTY_TABLE.finditer(shapes):
-        count, version = divmod(int.from_bytes(table[1], "little"), 16)
-        start, size = table.start() + 8, int.from_bytes(table[2], "little")
-        if version == 3 and 6 * count <= size <= len(shapes) - start:
-            for place in range(start, start + 6 * count, 6):
-                (name,) = struct.unpack_from("<H", shapes, place)
-                if name & _PROPERTY_ID in _FILE_NAME_PROPERTIES:
-                    struct.pack_into("<H", cut, place, name & ~_PROPERTY_ID | _UNUSED_PROPERTY)
-    return bytes(cut)
 
 
 def _strip_workbook(workbook: bytes) -> bytes:
     """Strip an XLS file's shapes, which are split across records at arbitrary bytes."""
     pieces = list(_shape_slices(workbook))
-    shapes = BytesIO(_strip_shapes(b"".join(workbook[piece] for piece in pieces)))
+    shapes = BytesIO(without_file_names(b"".join(workbook[piece] for piece in pieces)))
     cut = bytearray(workbook)
     for piece in pieces:
         cut[piece] = shapes.read(len(workbook[piece]))

@@ -7,16 +7,16 @@ from pathlib import Path
 from tempfile import mkdtemp
 from zipfile import ZipFile
 
-import olefile
 from lxml import etree
 
+from docflow.reading.office.compound_file import PPT_STREAM, CompoundFile
 from docflow.reading.office.libreoffice import check_package
 from docflow.reading.office.odf_repair import DRAW, STYLE
 from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import Node, R
 from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.slides.shapes import HIDDEN_GROUP_NAME
-from docflow.reading.source import Source, corrupt_on_error
+from docflow.reading.source import Source
 
 _DISPLAY = (DRAW + "display", "{http://openoffice.org/2010/draw}display")
 _NOT_ON_SCREEN = ("none", "printer")
@@ -58,8 +58,8 @@ def has_lost_objects(source: Source, converted: list[Part]) -> bool:
     """Whether a PPT file has more OLE objects than became objects, charts or formulas."""
     if not _is_ppt(source):
         return False
-    with corrupt_on_error("its slides cannot be read"), olefile.OleFileIO(str(source.path)) as file:
-        stored = set(_PPT_OBJECT_ID.findall(file.openstream("PowerPoint Document").read()))
+    with CompoundFile(source.path, is_writable=False) as storage:
+        stored = set(_PPT_OBJECT_ID.findall(storage.read_if_present(PPT_STREAM)))
     kept = [
         node for part in converted for node in part.root.iter("{*}oleObj", "{*}chart", "{*}oMath")
     ]

@@ -7,7 +7,6 @@ without LibreOffice, but it silently drops their headers and footers.
 from collections.abc import Iterator
 
 from docflow.model.elements import Item
-from docflow.reading.embedded import NOT_DECODED
 from docflow.reading.ooxml.blocks import to_items
 from docflow.reading.ooxml.package import Package
 from docflow.reading.source import Source
@@ -24,14 +23,13 @@ def read(source: Source, conversion: Conversion | None = None) -> Iterator[Item]
 def read_converted(source: Source) -> Iterator[Item]:
     """Read a DOC, ODT, FODT or RTF file."""
     from docflow.reading.office.libreoffice import convert_to_ooxml
-    from docflow.reading.office.losses import has_lost_backgrounds, has_lost_objects
+    from docflow.reading.office.losses import doc_warnings, has_lost_backgrounds
     from docflow.reading.word.rtf_objects import take_out
 
     source, taken_out = take_out(source)
     converted = convert_to_ooxml(source, "docx")
     yield from read(converted, Conversion(source, has_lost_backgrounds(source), taken_out))
-    if has_lost_objects(source, converted):
-        yield NOT_DECODED
+    yield from doc_warnings(source, converted)
 
 
 def read_word_xml(source: Source) -> Iterator[Item]:
