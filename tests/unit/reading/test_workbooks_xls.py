@@ -6,12 +6,13 @@ import pytest
 
 from docflow.model.elements import Element
 from docflow.model.errors import Rejected
+from docflow.reading.office.storage_writer import write_compound_file
 from docflow.reading.source import Source
 from docflow.reading.workbooks import read_xls
 from docflow.rendering.plain import render
 
 END = b"\x0a\0\0\0"
-PLAIN, STRUCK, WHITE_ON_WHITE = range(3)
+PLAIN, STRUCK, WHITE = range(3)
 
 
 def record(code, data):
@@ -38,7 +39,7 @@ def strings(*texts, count=None):
 def xls(shared, after_cell=b"", style_index=0):
     """A workbook whose one cell holds the first shared string."""
     head = beginning(5) + font() + font(flags=8) + font(colour=9)
-    head += style(PLAIN) + style(WHITE_ON_WHITE, pattern=1, colour=9) + shared
+    head += style(PLAIN) + style(WHITE, pattern=1, colour=9) + shared
     entry = record(0x85, struct.pack("<IH", len(head) + 20, 0) + b"\4\0Farm")
     cell = record(0xFD, struct.pack("<3HI", 0, 0, style_index, 0))
     return head + entry + END + beginning(0x10) + cell + after_cell + END
@@ -67,6 +68,12 @@ FLAWS = {
 @pytest.mark.parametrize("flaw", FLAWS)
 def test_a_flaw_that_no_cell_shows_does_not_matter(texts, flaw):
     assert texts(FLAWS[flaw]) == ["Kale"]
+
+
+def test_a_stream_may_have_more_sectors_than_its_size_needs(texts):
+    data = write_compound_file({"Workbook": xls(strings("Kale")).ljust(8192, b"\0")})
+    size_at = data.index("Workbook".encode("utf-16le")) + 120
+    assert texts(data[:size_at] + struct.pack("<I", 4096) + data[size_at + 4 :]) == ["Kale"]
 
 
 def test_a_cell_whose_string_is_cut_short_is_damage(texts):

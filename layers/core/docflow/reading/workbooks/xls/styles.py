@@ -15,7 +15,12 @@ from docflow.reading.workbooks.xls.records import Record
 _SHIFTS = {1: 1, 2: -1}
 _NO_FILL, _SOLID = 0, 1
 _STYLE_EXTENSION, _TRUE_FILL, _TRUE_FONT_COLOUR = 0x87D, 4, 13
-_THEME_WHITE_AND_BLACK = [struct.pack("<HhI", 3, 0, number) for number in (0, 1)]
+_THEME, _RGB = 3, 2
+_WHITE_AND_BLACK = [
+    struct.pack("<HhI", kind, 0, value)
+    for kind, value in ((_THEME, 0), (_THEME, 1), (_RGB, 0xFFFFFFFF), (_RGB, 0xFF000000))
+]
+"""The true colours that the palette has exactly."""
 
 
 class XlsStyles:
@@ -77,7 +82,7 @@ def _has_other_colours(extension: bytes) -> bool:
     colours, at = {}, 20
     while at + 4 <= len(extension):
         kind, size = struct.unpack_from("<HH", extension, at)
-        if (colour := extension[at + 4 : at + 12]) not in _THEME_WHITE_AND_BLACK:
+        if (colour := extension[at + 4 : at + 12]) not in _WHITE_AND_BLACK:
             colours[kind] = colour
         at += max(size, 4)
     return colours.get(_TRUE_FILL) != colours.get(_TRUE_FONT_COLOUR)
