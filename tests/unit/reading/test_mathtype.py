@@ -81,9 +81,10 @@ def test_an_equation_that_is_not_wholly_understood_is_refused(m):
             read_equation(data)
 
 
-def test_an_equation_object_stays_in_its_sentence():
+@pytest.mark.parametrize("about", ['ProgID="Equation.3"', 'ProgID=""'])
+def test_an_equation_object_stays_in_its_sentence(about):
     stored = write_compound_file({"Equation Native": bytes(28) + Version3().equation("a=b")})
-    preview, about = emf(text(0, 0, "ab=")), 'ProgID="Equation.3"'
+    preview = emf(text(0, 0, "ab="))
     reading = read_pasted(preview, embedded=stored, about=about, around=("If ", ", stop."))
     assert (reading.texts, reading.notices, len(reading.pictures)) == (["If a=b, stop."], [], 1)
     assert read_pasted(preview, embedded=stored, about=about).of(Category.FORMULA) == ["a=b"]

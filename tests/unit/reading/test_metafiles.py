@@ -48,6 +48,12 @@ def test_a_page_transform_with_no_scale_as_libreoffice_writes_it_is_no_damage():
     assert (reading.texts, reading.notices) == (["Oak"], [])
 
 
+def test_a_metafile_inside_another_is_a_warning():
+    image = pack("<I4sHH4I", 24, b"EMF+", 0x4008, 0x500, 20, 8, 0xDBC01002, 2)
+    reading = read_pasted(emf(record(70, image), text(0, 0, "Oak")))
+    assert (reading.texts, reading.notices[0].code) == (["Oak"], "image-unreadable")
+
+
 def test_a_turned_label_follows_the_level_text():
     picture = emf(font(degrees=90), text(0, 50, "Tonnes"), font(), text(50, 50, "2024"))
     assert read_pasted(picture).texts == ["2024", "Tonnes"]

@@ -22,12 +22,13 @@ if TYPE_CHECKING:
 Content = Element | ReadWarning
 
 NOT_DECODED = ReadWarning("embedded-object", "An embedded file, sound or video is not decoded.")
+EQUATION_STREAM = "Equation Native"
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _BAD_STORAGE = "its OLE container cannot be read"
 _FILE_STREAMS = ("Package", "package_stream", "CONTENTS")
 """Each holds a whole file: OOXML, OpenDocument and PDF."""
-_EQUATION_STREAM, _EQUATION_HEADER_BYTES = "Equation Native", 28
+_EQUATION_HEADER_BYTES = 28
 _PACKAGER_STREAM = "\x01Ole10Native"
 # A size, a version, the label, the original path, the mark of an embedded file, a temporary path.
 _PACKAGER_HEADER = re.compile(rb"(?s).{4}\x02\0([^\0]*)\0([^\0]*)\0\0\0\x03\0.{4}[^\0]*\0(.{4})")
@@ -77,11 +78,11 @@ def _read_storage(
 
     prefix = path and f"{path}/"
     name = ""
-    if host.exists(prefix + _EQUATION_STREAM):
+    if host.exists(prefix + EQUATION_STREAM):
         from docflow.reading.ooxml.mathtype import read_equation
 
         with corrupt_on_error(_BAD_STORAGE):
-            data = host.openstream(prefix + _EQUATION_STREAM).read()
+            data = host.openstream(prefix + EQUATION_STREAM).read()
         yield Element(Category.FORMULA, read_equation(data[_EQUATION_HEADER_BYTES:]))
         return
     with corrupt_on_error(_BAD_STORAGE):

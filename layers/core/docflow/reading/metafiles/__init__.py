@@ -15,7 +15,7 @@ from docflow.reading.hidden import left_out
 from docflow.reading.metafiles import emf, wmf
 
 _INCOMPLETE = ReadWarning(
-    "image-unreadable", "Some text in a picture is damaged or has no characters, and is not read."
+    "image-unreadable", "Part of a picture is damaged or in a rare form, so its text is not read."
 )
 _EQUATION_MARK = re.compile(rb"(?s).{,256}\x0c\0MathType\0\0")
 """MathType and Equation Editor begin a picture with a comment that gives its baseline."""

@@ -105,7 +105,7 @@ class Drawing:
     words: list[Word] = field(default_factory=list)
     rules: list[tuple[complex, complex]] = field(default_factory=list)
     is_incomplete: bool = False
-    """Whether it has text that is only numbers of glyphs, or a record that is damaged."""
+    """Whether it has text that is only numbers of glyphs, another metafile, or a damaged record."""
     _ends_in_space: bool = False
 
     def add_text(

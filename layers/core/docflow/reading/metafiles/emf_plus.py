@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from docflow.reading.metafiles.drawing import BASELINE, CENTRE, RIGHT, Drawing, Font, Matrix
 
-_FONT_OBJECT, _FORMAT_OBJECT = 6, 7
+_IMAGE_OBJECT, _FONT_OBJECT, _FORMAT_OBJECT = 5, 6, 7
+_METAFILE_IMAGE = b"\x10\xc0\xdb\x02\0\0\0"
+"""The end of an object's version, and the type of an image that is a metafile."""
 _STRIKEOUT, _POST_MULTIPLY = 8, 0x2000
 _IS_UNICODE, _HAS_ONE_POSITION = 1, 4
 _UNITS_PER_INCH = {3: 72, 4: 1, 5: 300, 6: 25.4}
@@ -50,6 +52,8 @@ class PlusPlayer:
                 self._fonts[flags & 0xFF] = Font(name, -size, 0, bool(style & _STRIKEOUT)), unit
             case 0x4008 if flags >> 8 == _FORMAT_OBJECT:
                 self._alignments[flags & 0xFF] = unpack_from("<II", data, 12)
+            case 0x4008 if flags >> 8 & 0x7F == _IMAGE_OBJECT:
+                self.drawing.is_incomplete |= _METAFILE_IMAGE in data[:12]
             case 0x401C:
                 self._draw_string(self._font(flags), data)
             case 0x4036:

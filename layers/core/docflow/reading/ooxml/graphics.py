@@ -8,7 +8,7 @@ from lxml import etree
 
 from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
-from docflow.reading.embedded import NOT_DECODED, read_object
+from docflow.reading.embedded import EQUATION_STREAM, NOT_DECODED, read_object
 from docflow.reading.ooxml.blocks import MISSING, Block, ObjectRef, PictureRef
 from docflow.reading.ooxml.colours import to_fraction
 from docflow.reading.ooxml.drawingml import Backdrop, read_text
@@ -74,9 +74,12 @@ def embedded_object(node: Node, part: Part, preview: Block | None) -> Iterator[B
     is_icon |= values.get("drawaspect", values.get("dvaspect", "")).endswith("icon")
     # Read line by line, an equation's picture would part a fraction's halves and misplace powers.
     is_equation = program.startswith(("equation", "mathtype"))
+    target = part.target(node.get(R + "id"))
+    if target and not program:  # LibreOffice names only some programs.
+        is_equation = EQUATION_STREAM.encode("utf-16le") in target.read()
     picture = preview if isinstance(preview, PictureRef) else None
     picture = picture and replace(picture, with_text=not (is_icon or is_equation))
-    if not (target := part.target(node.get(R + "id"))):
+    if not target:
         yield from filter(None, (picture, NOT_DECODED))
     elif is_equation:  # It is read at once, since it may belong in a sentence or a cell.
         content = read_object(target.read(), part.package.source)
