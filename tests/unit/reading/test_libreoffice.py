@@ -6,6 +6,7 @@ import pytest
 
 from docflow.model.errors import Rejected
 from docflow.reading.office.libreoffice import convert_to_ooxml
+from docflow.reading.office.storage_writer import write_compound_file
 from docflow.reading.source import Source
 from tests.support.office import saved_as
 from tests.support.open_document import ODF, open_document
@@ -97,3 +98,11 @@ def test_an_odp_keeps_the_text_of_connectors_and_callouts():
         'svg:height="2cm"><text:p>Ring first</text:p></draw:caption></draw:page>'
     )
     assert read("a.odp", open_document("presentation", body)).texts == ["If late", "Ring first"]
+
+
+@pytest.mark.parametrize("signature", [b"\xdc\xa5", b"\x97\xa6", b"\x99\xa6"])
+def test_every_edition_of_word_95_is_recognised(signature):
+    header = signature + bytes(8) + b"\0\1"  # It is encrypted, so LibreOffice is not started.
+    with pytest.raises(Rejected) as raised:
+        read("letter.doc", write_compound_file({"WordDocument": header + bytes(500)}))
+    assert raised.value.code == "encrypted"

@@ -43,7 +43,8 @@ _SETTINGS |= {
 _MAIN_PARTS = {"content.xml", "xl/workbook.xml", "xl/workbook.bin"}
 _FLAT_KINDS = {"docx": "Text", "pptx": "Presentation", "xlsx": "Spreadsheet"}
 _BARE_EXCEL = (b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08")
-_WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5")
+_WORD_SIGNATURES = (b"\xec\xa5", b"\xdc\xa5", b"\x97\xa6", b"\x98\xa6", b"\x99\xa6")
+"""Word 97 and later, Word 6 and 95, and the East Asian editions of those two."""
 _WORD_IS_ENCRYPTED = 0x0100
 _POWERPOINT_IS_ENCRYPTED = bytes.fromhex("dfc4d1f3")
 _SPACES_AND_BYTE_ORDER_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
