@@ -25,6 +25,7 @@ PAGE = b"<html><body><table><tr><td>a</td></tr></table></body></html>"
         ("wrong.docx", PDF, "text/plain", "PDF"),
         ("upload.zip", word_file("Text."), "application/zip", "DOCX"),
         ("BOOK.XLS", workbook_file(["a"]), "application/vnd.ms-excel", "XLSX"),
+        ("EXCEL3", b"\x09\x02\x06\0\0\0\x10\0\0\0\x0a\0\0\0", None, "XLS"),
         ("export.csv", b"a;b\n1;2\n", "application/vnd.ms-excel", "CSV"),
         ("export", b"a;b\n1;2\n", "application/vnd.ms-excel", "CSV"),
         ("export.xls", b"a\tb\n1\t2\n", None, "CSV"),

@@ -67,6 +67,7 @@ _SIGNATURES = {
     "S/MIME": rb"\A\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07"
     # The same in Base64, as signed invoices often are.
     rb"|\A(-----BEGIN (PKCS7|CMS)-----\s+)?MI.{2,6}(CSqGSIb3DQEH|YJKoZIhvcNAQc|BgkqhkiG9w0BB)",
+    "XLS": rb"\A\x09[\0\x02\x04\x08][\x04-\x14]\0..[\x05\x10]\0",  # Records with no container.
     "application/x-outlook-pst": rb"\A!BDN.{4}S[MO]",
 }
 _PROLOG = rb"\A(?:(?:<!--.*?-->|<!DOCTYPE[^>[]*\[.*?\]\s*>|<[?!][^>]*>)\s*)*+"

@@ -14,6 +14,7 @@ _FONTS = {
     | {0xF1: "〉", 0xF2: "∫"},
     "wingdings": dict(zip(b" (*JKLlnopqruvx", " ☎✉☺😐☹●■□□❑❒◆❖☒", strict=True))
     | dict(zip(b"\x9f\xa7\xa8\xab\xd8\xfb\xfc\xfd\xfe", "•▪☐★➢✗✓☒☑", strict=True))
+    | dict(enumerate("⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿", 0x80))
     | dict(zip(b"\xdf\xe0\xe1\xe2\xe7\xe8\xe9\xea\xef\xf0\xf3", "←→↑↓←→↑↓⇦⇨⇔", strict=True)),
     "wingdings 2": dict(zip(b" OPQRST\xa3", " ✗✓☒☑☒☒☐", strict=True)),
     "wingdings 3": {0x20: " "},
