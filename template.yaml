@@ -40,6 +40,16 @@ Parameters:
     Type: String
     Default: drop
     AllowedValues: [drop, keep]
+  Margins:
+    Description: Whether running heads, footers and navigation stay in the text
+    Type: String
+    Default: keep
+    AllowedValues: [keep, drop]
+  Pages:
+    Description: The pages to read, such as 1-5,9
+    Type: String
+    Default: all
+    AllowedPattern: ^(all|[1-9][0-9]{0,7}(-([1-9][0-9]{0,7})?)?(,[1-9][0-9]{0,7}(-([1-9][0-9]{0,7})?)?)*)$
   Strategy:
     Description: How PDFs and pictures are read
     Type: String
@@ -90,14 +100,19 @@ Parameters:
     Type: String
     Default: decode
     AllowedValues: [decode, chunk, document-rag, graph-rag, ontology, agent, rows]
+  ChunkUnit:
+    Description: What a chunk's size and overlap count
+    Type: String
+    Default: characters
+    AllowedValues: [characters, tokens]
   ChunkSize:
-    Description: Characters in a chunk
+    Description: Characters or tokens in a chunk
     Type: Number
     Default: 2000
     MinValue: 1
     MaxValue: 1000000000
   ChunkOverlap:
-    Description: Characters that a chunk of prose may share with the one before
+    Description: How many of them a chunk of prose may share with the one before
     Type: Number
     Default: 100
     MinValue: 0
@@ -499,6 +514,8 @@ Resources:
           DOCFLOW_READER: !Ref Reader
           DOCFLOW_TEXT_FORMAT: !Ref TextFormat
           DOCFLOW_HIDDEN: !Ref Hidden
+          DOCFLOW_MARGINS: !Ref Margins
+          DOCFLOW_PAGES: !Ref Pages
           DOCFLOW_STRATEGY: !Ref Strategy
           DOCFLOW_LANGUAGES: !Ref Languages
           DOCFLOW_ENCODING: !Ref Encoding
@@ -508,6 +525,7 @@ Resources:
           DOCFLOW_SECTION_MAX_SIZE: !Ref SectionMaxSize
           DOCFLOW_SECTION_WITHIN_PAGES: !Ref SectionWithinPages
           DOCFLOW_FLOW: !Ref Flow
+          DOCFLOW_CHUNK_UNIT: !Ref ChunkUnit
           DOCFLOW_CHUNK_SIZE: !Ref ChunkSize
           DOCFLOW_CHUNK_OVERLAP: !Ref ChunkOverlap
           DOCFLOW_MAX_FILE_SIZE: !Ref MaxFileSize

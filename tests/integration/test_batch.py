@@ -26,7 +26,7 @@ def decode(tmp_path, monkeypatch):
         files = [tmp_path / f"{number}.txt" for number in range(len(orders))]
         for file, order in zip(files, orders, strict=True):
             file.write_text(order)
-        return batch.decode_files(FileDecoder(tmp_path / "out", Options(), Limits(), 30), files)
+        return batch.decode_files(FileDecoder(tmp_path / "out", Options(), Limits()), files)
 
     return run
 

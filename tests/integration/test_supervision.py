@@ -80,13 +80,15 @@ def test_the_worker_stays_warm_and_leaves_no_file_behind(stack, tmp_path):
 def test_a_plain_office_file_makes_the_worker_import_no_heavy_library(name, tmp_path):
     revision = RevisionSpec(id="a", revision=1, file_name=name, kind=None, options=Options())
     task = Decode(path=CASES / name, revision=revision, limits=Limits(), root=tmp_path)
-    command = [sys.executable, "-X", "importtime", "-m", "docflow.decoding.worker"]
+    (home := tmp_path / "home").mkdir()
+    command = [sys.executable, "-X", "importtime", "-m", "docflow.decoding.worker", home]
 
     run = subprocess.run(command, input=pickle.dumps(task), capture_output=True, check=True)
 
     imported = {line.split()[-1] for line in run.stderr.decode().splitlines()}
     assert json.loads(run.stdout)["status"] == "decoded"
     assert "lxml" in imported
+    assert not home.exists()
     assert imported.isdisjoint({"pydantic", "PIL", "magic", "chardet", "olefile"})
 
 

@@ -48,4 +48,4 @@ def read_pdf(source, read_well=pdf_reader.read):
 
 if __name__ == "__main__":
     plain.read, pdf_reader.read = read, read_pdf
-    worker.main()
+    worker.main(sys.argv[1])

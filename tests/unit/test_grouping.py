@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docflow.grouping.tree import write_tree
-from docflow.model.elements import Category, Element, Page, Picture, ReadWarning, Table
+from docflow.model.elements import Category, Cell, Element, Page, Picture, ReadWarning, Span, Table
+from docflow.model.errors import Rejected
 from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.options import Options, SectionStrategy
 from docflow.model.text import sanitize_text
@@ -192,3 +193,83 @@ def test_every_child_slices_its_text_out_of_the_document(strategy, items, option
         assert child.parent_id in earlier
         assert child.id not in earlier
         earlier.add(child.id)
+
+
+def margin(text):
+    return Element(Category.FOOTER, text, is_margin=True)
+
+
+PAGES_WITH_MARGINS = [Page(1), margin("Acme"), heading("A"), margin("1"), Page(2), margin("2")]
+
+
+def test_a_margin_is_kept_and_marked_by_default():
+    result = grouped(PAGES_WITH_MARGINS)
+
+    assert result.texts == ["Acme\n\nA\n\n1", "2"]
+    assert [line.get("is_margin") for line in result.elements] == [True, None, True, True]
+    assert not any("text" in line for line in result.elements)
+
+
+@pytest.mark.parametrize("within_pages", [False, True])
+def test_a_dropped_margin_has_its_words_only_in_its_line(within_pages):
+    options = {"section_strategy": "heading", "section_within_pages": within_pages}
+
+    result = grouped(PAGES_WITH_MARGINS, margins="drop", **options)
+
+    assert result.texts == ["A"]
+    assert result.published[0].title == ("A" if within_pages else "Page 1")
+    assert [(e["char_offset"], e["char_length"], e.get("text")) for e in result.elements] == [
+        (0, 0, "Acme"),
+        (0, 1, None),
+        (1, 0, "1"),
+        (0, 0, "2"),
+    ]
+
+
+@pytest.mark.parametrize("text_format", ["plain", "markdown"])
+def test_links_are_listed_with_the_offsets_of_their_words(text_format):
+    url = "https://example.org/?a=1&b=2"
+    content = (Span("See "), Span("the rules", href=url), Span(" now", href="file:///x"))
+    cell = Cell(((Span("a < b "), Span("price", href="mailto:a@example.org")),))
+    items = [prose("First."), prose(content), Element(Category.TABLE, Table([["h"], [cell]]))]
+
+    result = grouped(items, text_format=text_format)
+
+    links = [link for line in result.elements for link in line.get("links", ())]
+    assert [(k["url"], result.texts[0][k["char_offset"] :][: k["char_length"]]) for k in links] == [
+        (url, "the rules"),
+        ("mailto:a@example.org", "price"),
+    ]
+
+
+FIVE_PAGES = [item for n in range(1, 6) for item in (Page(n), prose(str(n)), ReadWarning("w", ""))]
+
+
+@pytest.mark.parametrize(
+    ("pages", "expected", "recorded"),
+    [
+        ("2", [2], "2"),
+        ("4-, 1", [1, 4, 5], "1,4-"),
+        ("2 – 3; 3-4,9", [2, 3, 4], "2-4,9"),
+        ("1-", [1, 2, 3, 4, 5], "all"),
+    ],
+)
+def test_selected_pages_keep_their_numbers(pages, expected, recorded):
+    result = grouped(FIVE_PAGES, pages=pages)
+
+    assert [child.page_number for child in result.children] == expected
+    assert [warning.page_number for warning in result.warnings] == expected
+    assert result.texts == list(map(str, expected))
+    assert Options().with_overrides({"pages": pages}).pages == recorded
+
+
+@pytest.mark.parametrize("pages", ["0", "3-1", "a", "", "-2", "6-9", "1," * 600, "9" * 40])
+def test_pages_that_cannot_be_or_that_the_file_lacks_are_refused(pages):
+    with pytest.raises(Rejected, match="pages cannot be"):
+        grouped(FIVE_PAGES, pages=pages)
+
+
+def test_a_format_without_pages_is_read_whole_with_a_warning():
+    result = grouped([prose("a")], pages="2")
+
+    assert (result.texts, [w.code for w in result.warnings]) == (["a"], ["pages-ignored"])

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from docflow.model.elements import Category, Cell, Element, Page, Picture, Span, Style, Table
 from docflow.model.text import SEPARATOR, sanitize_text
+from docflow.rendering import links
 from docflow.rendering.markdown import MAX_DEPTH, MarkdownRenderer
 from docflow.text.spans import to_spans
 from tests.unit.test_grouping import grouped, heading, picture, prose
@@ -25,7 +26,8 @@ SAFE_URLS = [URL, 'HTTP://example.org/(a) b|c\\&copy;`)<">', "mailto:a@example.o
 
 def markdown(*elements):
     renderer = MarkdownRenderer()
-    return SEPARATOR.join(renderer.render(element, "image-0001.png") for element in elements)
+    parts = [part for element in elements for part in renderer.render(element, "image-0001.png")]
+    return links.extract("".join(parts[1:]))[0]
 
 
 def item(text, level=1, marker="", **fields):
@@ -86,7 +88,8 @@ STYLES = st.just(Style.NONE) | st.integers(0, 15).map(Style)
 HREFS = st.none() | st.sampled_from([None, *SAFE_URLS, "javascript:alert(1)", "a.html"])
 INLINES = TEXTS | st.lists(st.builds(Span, TEXTS, STYLES, HREFS), max_size=5).map(tuple)
 CELLS = TEXTS | st.builds(Cell, st.tuples(INLINES), colspan=st.sampled_from([1, 1, 1, 2]))
-TABLES = st.builds(Table, st.lists(st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=3))
+ROWS = st.lists(st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=3)
+TABLES = st.builds(Table, ROWS, st.integers(0, 1))
 MARKERS = st.sampled_from(["", "", "1. ", "2. ", "3.", "10. ", "a) ", "01. ", "1.1 ", "* "])
 QUOTES = st.sampled_from([0, 0, 0, 1, 2])
 ITEMS = st.builds(item, INLINES, st.integers(1, 4), MARKERS, quote_depth=QUOTES)
@@ -148,11 +151,13 @@ def test_offsets_are_exact_and_sections_are_those_of_plain_text(elements, strate
     for child, text in zip(result.published, result.texts, strict=True):
         lines = [line for line in result.elements if line["child_id"] == child.id]
         slices = [text[line["char_offset"] :][: line["char_length"]] for line in lines]
-        assert SEPARATOR.join(slices) == text == document[child.char_offset :][: child.char_length]
-        renderer = MarkdownRenderer()
+        assert text == document[child.char_offset :][: child.char_length]
+        renderer, parts = MarkdownRenderer(), []
         for each in slices:
-            expected = renderer.render(next(kept), "image.png")
-            assert re.sub(r"image-\d+", "image", each) == expected
+            separator, expected = renderer.render(next(kept), "image.png")
+            assert re.sub(r"image-\d+", "image", each) == links.extract(expected)[0]
+            parts += [separator, each]
+        assert "".join(parts[1:]) == text
     assert next(kept, None) is None
     assert [_outline(c) for c in result.children] == [_outline(c) for c in plain.children]
     assert result.warnings == plain.warnings
@@ -207,13 +212,13 @@ def test_a_list_keeps_its_own_numbers():
 
     text = markdown(*(item("x", *each) for each in markers))
 
-    assert text == "9) x\n\n10) x\n\n    - a. x\n\n<!-- -->\n1) x"
+    assert text == "9) x\n10) x\n    - a. x\n\n<!-- -->\n1) x"
 
 
 def test_a_typed_dash_is_the_bullet_unless_it_may_be_a_minus():
     text = markdown(item("milk", marker="- "), item("5 degrees", marker="- "))
 
-    assert text == "- milk\n\n- \\- 5 degrees"
+    assert text == "- milk\n- \\- 5 degrees"
 
 
 def test_nesting_stops_at_a_depth_that_parsers_read():
@@ -237,7 +242,6 @@ def test_a_backslash_at_the_end_of_a_cells_line_does_not_escape_the_break():
 @pytest.mark.parametrize(
     "element",
     [
-        table(["a"], ["b"], header_rows=0),
         table(["a"], ["b"], ["c"], header_rows=2),
         table(["a", "b"], [Cell(("c",), colspan=2)]),
         table(["a", "b"], [Cell(("c",), rowspan=2), "d"], ["e"]),
@@ -245,8 +249,52 @@ def test_a_backslash_at_the_end_of_a_cells_line_does_not_escape_the_break():
         table(["a"], ["b"], ["c"] * 50),
     ],
 )
-def test_a_table_that_pipes_cannot_hold_is_the_html_of_plain_text(element):
-    assert [markdown(element)] == grouped([element]).texts
+def test_a_table_that_pipes_cannot_hold_is_html_with_a_line_for_each_row(element):
+    text = markdown(element)
+
+    assert [text.replace("\n", "")] == grouped([element]).texts
+    assert text.count("\n") == len(element.content.rows) + 1
+
+
+def test_a_table_without_a_header_gets_an_empty_one():
+    assert markdown(table(["a", "b"], header_rows=0)) == "|  |  |\n| --- | --- |\n| a | b |"
+
+
+def test_quoted_elements_form_one_quotation():
+    quoted = [prose("a"), item("b"), item("c", 2), prose("d")]
+
+    text = markdown(*(replace(each, quote_depth=1) for each in quoted), prose("e"))
+
+    assert text == "> a\n>\n> - b\n>   - c\n>\n> d\n\ne"
+
+
+@settings(max_examples=150)
+@given(st.lists(ELEMENTS, max_size=4), st.sampled_from(["plain", "markdown"]))
+def test_a_links_offsets_cover_exactly_its_words(elements, text_format):
+    elements = [_with_linked_words_as_z(each) for each in elements]
+
+    result = grouped(elements, text_format=text_format)
+
+    text = "".join(result.texts)
+    found = [link for line in result.elements for link in line.get("links", ())]
+    labels = [text[link["char_offset"] :][: link["char_length"]] for link in found]
+    assert all(re.fullmatch(r"(z+|[ *_~`]|</?\w+>)+", label) for label in labels)
+    assert "".join(labels).count("z") == text.count("z")
+    assert {unquote(link["url"]) for link in found} <= set(SAFE_URLS)
+    assert text == sanitize_text(text)
+
+
+def _with_linked_words_as_z(value):
+    match value:
+        case Element() | Cell():
+            return replace(value, content=_with_linked_words_as_z(value.content))
+        case Table():
+            return replace(value, rows=_with_linked_words_as_z(value.rows))
+        case list() | tuple():
+            return type(value)(map(_with_linked_words_as_z, value))
+        case Span() if value.href in SAFE_URLS:
+            return replace(value, text="z z ")
+    return value
 
 
 def test_a_picture_links_to_its_file_and_a_page_of_pictures_is_published():

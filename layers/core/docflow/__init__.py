@@ -13,7 +13,8 @@ from docflow.model.version import __version__
 if TYPE_CHECKING:
     from docflow.client.client import Client
     from docflow.client.stack import LibraryError
-    from docflow.decoding.folder import Document, decode
+    from docflow.decoding.document import Document
+    from docflow.decoding.interface import decode
 
 __all__ = ["Client", "Document", "LibraryError", "__version__", "decode", "document_id"]
 
@@ -21,8 +22,8 @@ __all__ = ["Client", "Document", "LibraryError", "__version__", "decode", "docum
 _HOMES = {
     "Client": "client.client",
     "LibraryError": "client.stack",
-    "Document": "decoding.folder",
-    "decode": "decoding.folder",
+    "Document": "decoding.document",
+    "decode": "decoding.interface",
 }
 
 

@@ -34,6 +34,8 @@ class _StoredElement(NamedTuple):
     """An element as it is read back, with the headings that it is under."""
 
     segment: Segment
+    separator: str
+    """What stands between it and the element before."""
     category: str
     outline: Outline
     topic: int
@@ -65,7 +67,7 @@ def _read_elements(
     position, topic, follows_heading = 0, 0, False
     for element in map(ElementRecord.model_validate_json, lines):
         if length := element.char_length:
-            text.read(element.char_offset - position)
+            separator = text.read(element.char_offset - position)
             segment = Segment.from_slice(element.char_offset, text.read(length))
             position = segment.offset + length
             if is_heading := element.category == Category.TITLE:
@@ -74,7 +76,7 @@ def _read_elements(
                 topic += not (follows_heading and outline[:-1] == before)
             if element.category != Category.IMAGE:  # Only Markdown gives a picture any text.
                 follows_heading = is_heading
-            yield _StoredElement(segment, element.category, outline, topic)
+            yield _StoredElement(segment, separator, element.category, outline, topic)
 
 
 def _split(
@@ -82,12 +84,12 @@ def _split(
 ) -> Iterator[Segment]:
     """Split one topic: each table between its rows, and the text around tables as prose."""
     for is_table, group in groupby(elements, lambda e: e.category == Category.TABLE):
-        segments = (element.segment for element in group)
         if is_table:
-            for table in segments:
-                yield from splitters.split_table(table, size, max_length)
+            for table in group:
+                yield from splitters.split_table(table.segment, size, max_length)
         else:
-            yield from splitters.split_text(segments, size, overlap, body_offset)
+            paragraphs = ((element.separator, element.segment) for element in group)
+            yield from splitters.split_text(paragraphs, size, overlap, body_offset)
 
 
 def _build_child(parent: Parent, index: int, segment: Segment, outline: Outline) -> Child:

@@ -18,6 +18,7 @@ def write_chunks(manifest: Manifest, root: Path) -> None:
         with (root / (manifest.elements_key or "")).open("rb") as elements:
             for task in plan_chunk_tasks(manifest, root.joinpath):
                 start, end = task.elements
+                elements.seek(start)
                 lines = BytesIO(elements.read(end - start))
                 for chunk in split_into_chunks(task, root / task.parent.child.key, lines):
                     (root / chunk.child.key).write_bytes(chunk.text.encode())

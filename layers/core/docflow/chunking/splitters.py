@@ -29,9 +29,9 @@ class Segment(NamedTuple):
 
 
 def split_text(
-    paragraphs: Iterable[Segment], size: int, overlap: int, body_offset: int
+    paragraphs: Iterable[tuple[str, Segment]], size: int, overlap: int, body_offset: int
 ) -> Iterator[Segment]:
-    """Split consecutive paragraphs into segments of at most `size` characters.
+    """Split paragraphs, each after its separator, into segments of at most `size` characters.
 
     The text before `body_offset` is headings, which stay with the first sentence.
     """
@@ -43,9 +43,9 @@ def split_text(
         return [Segment.from_slice(start + at, text[at : at + len(own)]) for at, own in found]
 
     window, start, end, buffer = size * _CHUNKS_PER_WINDOW, 0, 0, list[str]()
-    for number, paragraph in enumerate(paragraphs):
+    for number, (separator, paragraph) in enumerate(paragraphs):
         start = start if number else paragraph.offset
-        buffer += [SEPARATOR] if number else []
+        buffer += [separator] if number else []
         for at in range(0, paragraph.length, window):
             buffer.append(paragraph.text[at : at + window])
             end = paragraph.offset + at + len(buffer[-1])
@@ -66,7 +66,7 @@ def split_table(table: Segment, size: int, max_length: int) -> Iterator[Segment]
         else:
             start = part.offset - table.offset
             rows = table.text[start : start + part.length]
-            yield from split_text([Segment.from_slice(part.offset, rows)], max_length, 0, 0)
+            yield from split_text([("", Segment.from_slice(part.offset, rows))], max_length, 0, 0)
 
 
 def _split_between_rows(table: Segment, size: int) -> Iterator[Segment]:

@@ -41,10 +41,11 @@ def plan_chunk_tasks(manifest: Manifest, get_file: Callable[[str], Path]) -> Ite
             child, start, headings = manifest.children[positions[child_id]], end, []
             for size, element in own:
                 end += size
-                if element.category == Category.TITLE:
+                if element.category == Category.TITLE and element.char_length:
                     headings.append(element)
             parent = Parent(of=revision, child=child, position=positions[child_id])
-            yield ChunkTask(parent=parent, elements=(start, end), outline=outline)
+            if child.published:  # Any other has only dropped margins.
+                yield ChunkTask(parent=parent, elements=(start, end), outline=outline)
             if headings and child is not published[-1]:
                 text = get_file(child.key).read_bytes().decode()
                 for each in headings:

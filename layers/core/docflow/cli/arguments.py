@@ -1,22 +1,33 @@
 """Add the flags that several commands share, and read their values."""
 
 import argparse
-import os
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_type_hints
 
 from docflow.model.flows import BUILTIN_FLOWS, Flow
 from docflow.model.knowledge import HitKind
-from docflow.model.options import Configuration, Limits, Options, to_kebab_case
+from docflow.model.options import (
+    DEFAULT_TIMEOUT,
+    LABELS,
+    Configuration,
+    Limits,
+    Options,
+    Settings,
+    to_kebab_case,
+)
+from docflow.model.text import decode_os_name
+
+if TYPE_CHECKING:
+    from docflow.decoding.folder import FileDecoder
 
 AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 """Adds a subcommand, given its name, its handler as `module:function`, and a summary."""
 
 C = TypeVar("C", bound=Configuration)
 
-_LABELS = ("title", "user", "collection")
+_METAVARS = {"pages": "RANGES", "password": "TEXT"}
 _YEAR = 365 * 24 * 3600
 
 
@@ -38,9 +49,17 @@ def port(text: str) -> int:
     return int(text)
 
 
-def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
-    """Add a flag for each decoding option and, if `limits` is true, for each limit."""
-    for model in (Options, Limits) if limits else (Options,):
+def key_and_value(text: str) -> tuple[str, str]:
+    """Parse a flag's value as an attribute."""
+    key, sign, value = decode_os_name(text).partition("=")
+    if not (key and sign):
+        raise argparse.ArgumentTypeError("give a key and a value, as in department=legal")
+    return key, value
+
+
+def add_options(parser: argparse.ArgumentParser, is_local: bool = True) -> None:
+    """Add a flag for each option and, where this machine decodes, for each limit and setting."""
+    for model in (Options, Limits, Settings) if is_local else (Options,):
         group = parser.add_argument_group(f"decoding {model.__name__.lower()}")
         types = get_type_hints(model)
         for field in fields(model):
@@ -53,16 +72,30 @@ def add_options(parser: argparse.ArgumentParser, limits: bool = True) -> None:
             if choices := [choice for choice in allowed if isinstance(choice, str)]:
                 about = f"{about}: {', '.join(choices)}"
             default = f" (default: {field.default})" if field.default else ""
-            metavar = "N" if types[name] is int else "NAME"
+            metavar = "N" if types[name] is int else _METAVARS.get(name, "NAME")
             group.add_argument(flag, metavar=metavar, help=f"{about}{default}")
 
 
 def add_files(parser: argparse.ArgumentParser) -> None:
-    """Add the input paths, and the flags for their title and owner."""
+    """Add the input paths, and the flags that label them."""
     parser.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
-    for name in _LABELS:
+    add_labels(parser)
+
+
+def add_labels(parser: argparse.ArgumentParser) -> None:
+    """Add the flags for a document's title, owner and attributes."""
+    for name in LABELS:
         default = "the file's name" if name == "title" else "default"
         parser.add_argument(f"--{name}", help=f"the documents' {name} (default: {default})")
+    parser.add_argument(
+        "--attribute",
+        dest="attributes",
+        type=key_and_value,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an attribute of your own; may be repeated",
+    )
 
 
 def add_extraction(parser: argparse.ArgumentParser) -> None:
@@ -80,8 +113,8 @@ def add_search(parser: argparse.ArgumentParser) -> None:
 
 
 def read_configuration(model: type[C], args: argparse.Namespace) -> C:
-    """Return the options or the limits, each from its flag, the environment or its default."""
-    return model.from_environment(os.environ).with_overrides(model.select_own(vars(args)))
+    """Return options, limits or settings, each from its flag, the environment or its default."""
+    return model.from_values(model.select_own(vars(args)))
 
 
 def read_options(args: argparse.Namespace) -> dict[str, object]:
@@ -92,4 +125,29 @@ def read_options(args: argparse.Namespace) -> dict[str, object]:
 
 def read_labels(args: argparse.Namespace) -> dict[str, str]:
     """Return the title, user and collection, for those that were given."""
-    return {name: getattr(args, name) for name in _LABELS if getattr(args, name)}
+    return {name: getattr(args, name) for name in LABELS if getattr(args, name, None)}
+
+
+def read_attributes(args: argparse.Namespace) -> dict[str, str]:
+    """Return the attributes that were given. A key that was given twice is a mistake."""
+    attributes: dict[str, str] = {}
+    for key, value in getattr(args, "attributes", ()):
+        if attributes.setdefault(key, value) != value:
+            raise UsageError(f"--attribute gives {key} twice. A sidecar can give it a list.")
+    return attributes
+
+
+def read_decoder(args: argparse.Namespace, out: Path | None) -> "FileDecoder":
+    """Return the decoder of local files that the flags describe."""
+    from docflow.decoding.folder import FileDecoder
+
+    labels: dict[str, Any] = read_labels(args)
+    return FileDecoder(
+        out,
+        read_configuration(Options, args),
+        read_configuration(Limits, args),
+        read_configuration(Settings, args),
+        getattr(args, "timeout", DEFAULT_TIMEOUT),
+        attributes=read_attributes(args),
+        **labels,
+    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from docflow.cli.arguments import UsageError
+from docflow.decoding.sidecars import is_sidecar
 from docflow.model import keys
 from docflow.model.text import is_system_file
 
@@ -23,7 +24,7 @@ class FileBatch:
 
 
 def find_files(paths: Sequence[Path], out: Path | None = None) -> FileBatch:
-    """List each file once. Hidden files, and the documents decoded to `out`, are passed over."""
+    """List each file once. Hidden files, sidecars and what `out` holds are passed over."""
     finder = _FileFinder(out and out.resolve())
     for path in paths:
         if not os.path.lexists(path):
@@ -55,7 +56,8 @@ class _FileFinder:
                 self._add_folder(path, name, real)
             elif stat.S_ISREG(mode):
                 path.open("rb").close()
-                self.batch.files[path] = name
+                if not is_sidecar(path):
+                    self.batch.files[path] = name
             else:
                 self.batch.skipped[path] = "It is not a regular file."
         except FileNotFoundError:

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -13,6 +15,7 @@ from docflow.cli.arguments import (
     UsageError,
     add_extraction,
     add_files,
+    add_labels,
     add_options,
     add_search,
     port,
@@ -27,7 +30,8 @@ from docflow.model.version import __version__
 _MODEL, _MODEL_URL = "docflow-local", "http://127.0.0.1:4578/v1"
 """The language model that `make model` serves."""
 
-_INTERRUPTED, _BROKEN_PIPE = 130, 141
+_ENDED_BY_SIGNAL = 128
+"""A shell adds a signal's number to this for the exit code."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,19 +39,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # A terminal's encoding may lack some characters.
         sys.stdout.reconfigure(errors="backslashreplace")
     args = _build_parser().parse_args(arguments)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(ending) is signal.SIG_DFL:  # Under nohup it is ignored.
+            signal.signal(ending, _interrupt)
     module, _, function = args.handler.partition(":")
     try:
         code = int(getattr(import_module(f"docflow.cli.{module}"), function)(args))
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit.
-        return _BROKEN_PIPE
+        return _ENDED_BY_SIGNAL + signal.SIGPIPE
     except (UsageError, Rejected, OSError) as error:
         print(f"docflow: {sanitize_text(str(error))}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        return _ENDED_BY_SIGNAL + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
     return code
+
+
+def _interrupt(number: int, frame: object) -> None:
+    """Treat a request to end as Ctrl-C, so that the command cleans up."""
+    raise KeyboardInterrupt(number)
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -68,18 +81,31 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def _add_local_commands(command: AddCommand) -> None:
-    """Add `decode`, `run` and `serve`, which need no deployed stack."""
+    """Add `convert`, `decode`, `run` and `serve`, which need no deployed stack."""
+    convert = command("convert", "convert:execute", "print one file as Markdown, text or JSON")
+    convert.add_argument("file", metavar="FILE", help="or - for standard input")
+    convert.add_argument(
+        "--to",
+        choices=("markdown", "text", "elements", "chunks"),
+        default="markdown",
+        help="elements are in unstructured's JSON, and chunks in JSON Lines (default: markdown)",
+    )
+    convert.add_argument("--name", help="the file's name, whose extension tells text formats apart")
+    add_labels(convert)
+
     decode = command("decode", "decode:execute", "decode files into a folder, with no AWS")
     decode.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="where doc/ is written"
     )
-    decode.add_argument(
-        "--timeout",
-        type=seconds,
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="for one file (default: %(default).0f)",
-    )
+    decode.add_argument("--json", action="store_true", help="print each manifest on a line")
+    for parser in (convert, decode):
+        parser.add_argument(
+            "--timeout",
+            type=seconds,
+            default=DEFAULT_TIMEOUT,
+            metavar="SECONDS",
+            help="for one file (default: %(default).0f)",
+        )
 
     run = command("run", "run:execute", "put files through the whole stack, imitated here")
     run.add_argument("--json", action="store_true", help="print the manifests and events as JSON")
@@ -103,5 +129,5 @@ def _add_local_commands(command: AddCommand) -> None:
         parser.add_argument("--model-url", default=_MODEL_URL, metavar="URL", help=about)
     for parser in (decode, run):
         add_files(parser)
-    for parser in (decode, run, serve):
+    for parser in (convert, decode, run, serve):
         add_options(parser)

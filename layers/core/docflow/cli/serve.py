@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import signal
 import socket
 import time
 from contextlib import AbstractContextManager, ExitStack, nullcontext
@@ -26,7 +25,6 @@ _SECONDS_BETWEEN_POLLS = 0.2
 def execute(args: argparse.Namespace) -> int:
     """Serve until interrupted, and print each document's outcome."""
     parameters = stack_parameters(args, key_pattern=args.key_pattern, extraction="true")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     credentials = new_credentials() if args.sam_env else None
     with local_stack(parameters, args.port, credentials) as stack, ExitStack() as more_servers:
         if credentials:

@@ -2,10 +2,12 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 
-from docflow.decoding.folder import Document, FileDecoder
+from docflow.decoding.document import Document
+from docflow.decoding.folder import FileDecoder
 from docflow.decoding.supervisor import Supervisor
 from docflow.model.errors import out_of_memory
 from docflow.model.machine import core_count
@@ -35,6 +37,7 @@ def _decode_in_parallel(
 ) -> Iterator[Result]:
     if not files:
         return
+    decoder = replace(decoder, memory_share=1 / workers)
     supervisors = [Supervisor() for _ in range(workers)]
     idle: SimpleQueue[Supervisor] = SimpleQueue()
     for supervisor in supervisors:
@@ -43,7 +46,7 @@ def _decode_in_parallel(
     def decode(file: Path) -> Result:
         supervisor = idle.get()
         try:
-            return file, decoder.decode(file, supervisor, memory_share=1 / workers)
+            return file, decoder.decode(file, supervisor)
         except OSError as error:
             return file, error
         finally:

@@ -1,164 +1,174 @@
-"""Decode to a local folder, with no AWS: `docflow.decode` and `docflow decode`."""
+"""Decode files on this machine into a folder, which holds what a stack's bucket would."""
 
+import fcntl
 import hashlib
 import os
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
-from pydantic import PrivateAttr, ValidationError
+from pydantic import ValidationError
 
+from docflow.decoding.document import Document
+from docflow.decoding.sidecars import read_sidecar_of
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
-from docflow.decoding.tasks import Answer, Decode
-from docflow.model import keys
+from docflow.decoding.tasks import Decode
+from docflow.model import attributes, keys
 from docflow.model.errors import Rejected
 from docflow.model.machine import usable_memory
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Revision
-from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options
-from docflow.model.outcome import Child, Outcome
-from docflow.model.text import SEPARATOR, sanitize_text, short_title
+from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options, Settings
+from docflow.model.outcome import Outcome
+from docflow.model.text import sanitize_text, short_title
 
-_per_thread = threading.local()
+_UNNAMED = "document"
+_WORK_PREFIX = ".work-"
 
-
-class Document(Manifest):
-    """A decoded file: its manifest's fields, and access to its children's content."""
-
-    _root: Path = PrivateAttr()
-    _keep_alive: object = PrivateAttr()
-
-    @property
-    def text(self) -> str:
-        """The published children's text. Raises ValueError if the file was not decoded."""
-        if self.error:
-            raise ValueError(f"{self.file_name} was not decoded: {self.error.message}")
-        return SEPARATOR.join(self.read(child).decode() for child in self.published)
-
-    @property
-    def chunks(self) -> list[Child]:
-        """The chunks in reading order. There are none unless the flow makes them."""
-        from docflow.chunking.folder import read_chunk_list
-
-        return read_chunk_list(self, self._root)
-
-    def read(self, child: Child) -> bytes:
-        """Return a page's, section's or chunk's UTF-8 text, or an image's bytes."""
-        return (self._root / child.key).read_bytes()
-
-
-def decode(
-    path: str | os.PathLike[str],
-    out: str | os.PathLike[str] | None = None,
-    *,
-    title: str | None = None,
-    user: str = DEFAULT_SCOPE,
-    collection: str = DEFAULT_SCOPE,
-    timeout: float = DEFAULT_TIMEOUT,
-    **options: object,
-) -> Document:
-    """Decode one file into `out/doc/<id>/`, or into a folder that lasts as long as the result.
-
-    `options` are the options and limits, such as `section_strategy="heading"`; a bad one raises
-    ValueError. A file that can't be decoded gives a document whose `status` and `error` say why.
-    """
-    try:
-        limits = Limits.from_environment(os.environ).with_overrides(Limits.select_own(options))
-        chosen = Options.from_environment(os.environ).with_overrides(Limits.select_others(options))
-        check_flow(chosen.flow)
-    except Rejected as error:
-        raise ValueError(error.message) from None
-    decoder = FileDecoder(out, chosen, limits, timeout, title, user, collection)
-    return decoder.decode(path, _get_supervisor())
+_DecodeInto = Callable[[Revision, Path], Manifest]
+"""Decodes a revision, and writes its files under a work folder."""
 
 
 @dataclass(frozen=True)
 class FileDecoder:
-    """Decodes files into one folder, with the same options and labels."""
+    """Decodes files with the same options and labels, into one folder or else into memory."""
 
-    out: str | os.PathLike[str] | None
+    out: Path | None
     options: Options
     limits: Limits
-    timeout: float
+    settings: Settings = field(default_factory=Settings)
+    timeout: float = DEFAULT_TIMEOUT
     title: str | None = None
     user: str = DEFAULT_SCOPE
     collection: str = DEFAULT_SCOPE
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    memory_share: float = 1
+    """The share of the machine's memory that one file may use."""
 
-    def decode(
-        self, path: str | os.PathLike[str], supervisor: Supervisor, memory_share: float = 1
-    ) -> Document:
-        """Decode a file in the supervisor's worker, which may use that share of the memory."""
-        file = Path(path).resolve()
-        temporary = tempfile.TemporaryDirectory(prefix="docflow-") if self.out is None else None
-        root = Path(temporary.name if temporary else self.out or "").resolve()
-        revision = Revision(
-            id=keys.file_id(str(file)),
+    def __post_init__(self) -> None:
+        """Raise `Rejected` for what no file could be decoded with."""
+        attributes.validate(self.attributes)
+        if self.options.flow not in ("decode", "chunk"):
+            advice = "a folder takes decode or chunk, and `docflow run` has the other flows"
+            raise Rejected("bad-option", f"flow cannot be {self.options.flow!r}: {advice}.")
+
+    def decode(self, path: Path, supervisor: Supervisor, name: str | None = None) -> Document:
+        """Decode a file in the supervisor's worker. Its id follows from its path."""
+        file = path.resolve()
+        source = self._describe(file, sanitize_text(str(file)))
+        revision = self._first_revision(keys.file_id(str(file)), name or path.name, source)
+        try:
+            revision = revision.with_attributes({**self.attributes, **read_sidecar_of(path)})
+        except Rejected as error:
+            refusal = error
+            return self._store(revision, lambda each, _: Manifest.from_error(each, refusal))
+        return self._store(revision, self._decoder_of(file, supervisor))
+
+    def decode_stream(self, stream: BinaryIO, supervisor: Supervisor, name: str | None) -> Document:
+        """Decode the rest of a stream. Its id follows from its name and its bytes."""
+        name = name or _UNNAMED
+        with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
+            _save(stream, file := Path(folder, "upload"), self.limits.max_file_size)
+            source = self._describe(file, sanitize_text(name))
+            revision = self._first_revision(keys.stream_id(name, source.sha256), name, source)
+            revision = revision.with_attributes(self.attributes)
+            return self._store(revision, self._decoder_of(file, supervisor))
+
+    def _describe(self, file: Path, key: str) -> Origin:
+        size, sha256 = file.stat().st_size, None
+        with file.open("rb") as stream:
+            if size <= self.limits.max_file_size:
+                sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        return Origin(bucket=None, key=key, size=size, sha256=sha256)
+
+    def _first_revision(self, document_id: str, name: str, source: Origin) -> Revision:
+        return Revision(
+            id=document_id,
             revision=1,
-            file_name=Path(path).name,
-            title=short_title(self.title or Path(path).name),
+            file_name=name,
+            title=short_title(self.title or name),
             user=self.user,
             collection=self.collection,
             options=self.options,
-            source=_describe_source(file, self.limits),
+            source=source,
         )
-        resources = ResourceLimits(self.timeout, int(usable_memory() * memory_share))
-        run = partial(supervisor.run, limits=resources)
-        document = Document.from_model(_decode_into(root, file, revision, self.limits, run))
-        document._root, document._keep_alive = root, temporary
-        return document
+
+    def _decoder_of(self, file: Path, supervisor: Supervisor) -> _DecodeInto:
+        resources = ResourceLimits(self.timeout, int(usable_memory() * self.memory_share))
+        passwords = tuple(filter(None, [self.settings.password]))
+
+        def decode_into(revision: Revision, work: Path) -> Manifest:
+            task = Decode(
+                path=file,
+                revision=revision.spec,
+                limits=self.limits,
+                passwords=passwords,
+                root=work,
+            )
+            answer = supervisor.run(task, resources)
+            assert isinstance(answer, Outcome)
+            manifest = Manifest.from_outcome(revision, answer)
+            if manifest.options.makes_chunks and not manifest.error:
+                from docflow.chunking.folder import write_chunks
+
+                write_chunks(manifest, work)
+            return manifest
+
+        return decode_into
+
+    def _store(self, revision: Revision, decode_into: _DecodeInto) -> Document:
+        if self.out is not None:
+            root = self.out.resolve()
+            return Document.in_folder(_update_folder(root, revision, decode_into), root)
+        with tempfile.TemporaryDirectory(prefix="docflow-") as work:
+            return Document.in_memory(decode_into(revision, Path(work)), Path(work))
 
 
-def check_flow(name: object) -> None:
-    """Raise `Rejected` if the flow needs a stack, as all but `decode` and `chunk` do."""
-    if name not in ("decode", "chunk"):
-        advice = "a folder takes decode or chunk, and `docflow run` has the other flows"
-        raise Rejected("bad-option", f"flow cannot be {name!r}: {advice}.")
+def _save(stream: BinaryIO, path: Path, max_size: int) -> None:
+    """Copy a stream to a file, and stop once it has passed the size."""
+    with path.open("wb") as file:
+        while file.tell() <= max_size and (block := stream.read(2**20)):
+            if isinstance(block, str):
+                raise TypeError("The file is open as text. Open it in binary mode, with 'rb'.")
+            file.write(block)
 
 
-def _describe_source(file: Path, limits: Limits) -> Origin:
-    size = file.stat().st_size
-    with file.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256") if size <= limits.max_file_size else None
-    sha256 = digest.hexdigest() if digest else None
-    return Origin(bucket=None, key=sanitize_text(str(file)), size=size, sha256=sha256)
-
-
-def _decode_into(
-    root: Path, file: Path, revision: Revision, limits: Limits, run: Callable[[Decode], Answer]
-) -> Manifest:
+def _update_folder(root: Path, revision: Revision, decode_into: _DecodeInto) -> Manifest:
     """Decode a file under `root`. An unchanged file keeps its revision and its children's ids."""
     current = root / keys.manifest_key(revision.id)
-    current.parent.mkdir(parents=True, exist_ok=True)
-    previous = _read_manifest(current)
-    with tempfile.TemporaryDirectory(prefix=".work-", dir=current.parent) as work:
-        # A link with a plain name, since a file's own may hold bytes that JSON cannot.
-        (link := Path(work, "upload")).symlink_to(file)
-
-        def decode_as(**numbering: object) -> Manifest:
-            numbered = revision.replace(**numbering)
-            task = Decode(path=link, revision=numbered.spec, limits=limits, root=Path(work))
-            answer = run(task)
-            assert isinstance(answer, Outcome)
-            return Manifest.from_outcome(numbered, answer)
-
+    with _lock_for_work(current.parent) as work:
+        previous = _read_manifest(current)
+        last = previous.revision if previous else max(_list_revisions(current.parent), default=0)
+        manifest = None
         if previous and _is_unchanged(previous, revision):
-            manifest = decode_as(revision=previous.revision, started_at=previous.started_at)
+            same = revision.replace(revision=last, started_at=previous.started_at)
+            manifest = decode_into(same, work)
             if manifest.options.encoding not in (None, previous.options.encoding):
-                manifest = decode_as(revision=previous.revision + 1)
-        else:
-            last = (
-                previous.revision if previous else max(_list_revisions(current.parent), default=0)
-            )
-            manifest = decode_as(revision=last + 1)
-        if manifest.options.makes_chunks and not manifest.error:
-            from docflow.chunking.folder import write_chunks
-
-            write_chunks(manifest, Path(work))
-        _install(manifest, previous, Path(work), root)
+                manifest = None
+        manifest = manifest or decode_into(revision.replace(revision=last + 1), work)
+        _install(manifest, previous, work, root)
     return manifest
+
+
+@contextmanager
+def _lock_for_work(folder: Path) -> Iterator[Path]:
+    """Lock a document's folder against other threads and processes, and yield a work folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems cannot lock a folder.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            for left_by_a_kill in folder.glob(f"{_WORK_PREFIX}*"):
+                shutil.rmtree(left_by_a_kill)
+        with tempfile.TemporaryDirectory(prefix=_WORK_PREFIX, dir=folder) as work:
+            yield Path(work)
+    finally:
+        with suppress(OSError):  # Closing is not enough if the process has forked meanwhile.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
 
 
 def _read_manifest(path: Path) -> Manifest | None:
@@ -188,8 +198,7 @@ def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Pa
     current = root / keys.manifest_key(manifest.id)
     prefix = keys.revision_prefix(manifest.id, manifest.revision)
     if not manifest.error:
-        shutil.rmtree(root / prefix, ignore_errors=True)
-        (work / prefix).rename(root / prefix)
+        _replace_folder(work / prefix, root / prefix)
     elif previous and not previous.error:
         # The last good revision stays readable, with its manifest beside its children.
         last_good = root / keys.revision_prefix(previous.id, previous.revision)
@@ -202,7 +211,12 @@ def _install(manifest: Manifest, previous: Manifest | None, work: Path, root: Pa
             shutil.rmtree(root / keys.revision_prefix(manifest.id, number))
 
 
-def _get_supervisor() -> Supervisor:
-    """Return this thread's supervisor, whose worker stays warm until the thread ends."""
-    supervisor: Supervisor = vars(_per_thread).setdefault("supervisor", Supervisor())
-    return supervisor
+def _replace_folder(new: Path, old: Path) -> None:
+    """Move a folder into place, so that a thread that is reading the old one misses no file."""
+    if not old.exists():
+        new.rename(old)
+        return
+    names = {file.replace(old / file.name).name for file in list(new.iterdir())}
+    for file in old.iterdir():
+        if file.name not in names:
+            file.unlink()

@@ -20,7 +20,7 @@ def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[Pag
     seconds_each = max(seconds_each, 2 * sum(page_seconds) / (MAX_RANGES - 1))
     ranges, first, seconds = [], 1, 0.0
     for number, cost in enumerate(page_seconds, 1):
-        if number > first and seconds + cost > seconds_each:
+        if seconds and cost and seconds + cost > seconds_each:
             ranges.append((first, number - 1))
             first, seconds = number, 0.0
         seconds += cost

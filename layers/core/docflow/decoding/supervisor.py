@@ -94,7 +94,7 @@ class _Worker:
         folder = tempfile.mkdtemp(prefix="docflow-", dir=workspace)
         environment = {k: v for k, v in os.environ.items() if k.startswith(_INHERITED_VARIABLES)}
         self._process = subprocess.Popen(
-            command,
+            (*command, folder),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # A library's messages can quote the document, and logs never do.

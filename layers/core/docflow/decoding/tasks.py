@@ -4,6 +4,7 @@ A task crosses the pipe as a pickle. An answer crosses as JSON and is validated,
 opens files that cannot be trusted.
 """
 
+from dataclasses import field
 from pathlib import Path
 
 from docflow.model.options import Limits
@@ -15,6 +16,7 @@ class _Task(Value):
     path: Path
     revision: RevisionSpec
     limits: Limits
+    passwords: tuple[str, ...] = field(default=(), repr=False)
 
 
 class Decode(_Task):

@@ -10,6 +10,7 @@ import os
 import pickle
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -33,16 +34,16 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 def perform(task: Task, scratch: Path) -> Answer:
     """Carry out a task. If the file cannot be decoded, return an outcome with the error."""
     revision = task.revision
-    source = Source(
-        task.path, revision.file_name, scratch, revision.options, task.limits, revision.kind
-    )
+    # A link with a plain name, since libraries stumble over some that a file can have.
+    (link := Path(tempfile.mkdtemp(dir=scratch), "upload")).symlink_to(task.path.resolve())
+    source = Source(link, revision.file_name, scratch, revision.options, task.limits, revision.kind)
     try:
-        source, found = dispatch.identify(source)
+        source, found = dispatch.identify(replace(source, passwords=task.passwords))
         encoding = source.encoding if found.storage == "text" else None
         options = revision.options.replace(encoding=encoding)
         revision = revision.replace(kind=found.kind, options=options)
         if isinstance(task, ReadRange):
-            pages = range(task.pages[0], task.pages[1] + 1)
+            pages = options.page_selection.within(*task.pages)
             parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
             return None
         return _split(task, source, found) or _decode(task, revision, source, found)
@@ -61,11 +62,18 @@ def _split(task: Decode, source: Source, found: Format) -> Split | None:
     """Return the page ranges to read, or None if the file is quick enough to read whole."""
     if task.split_above is None:
         return None
-    ranges = parts.plan_ranges(dispatch.estimate_page_seconds(source, found), task.split_above)
+    selected, estimates = (
+        source.options.page_selection,
+        dispatch.estimate_page_seconds(source, found),
+    )
+    seconds = [each * (number in selected) for number, each in enumerate(estimates, 1)]
+    ranges = parts.plan_ranges(seconds, task.split_above)
     return Split(ranges=ranges) if len(ranges) > 1 else None
 
 
 def _decode(task: Decode, revision: RevisionSpec, source: Source, found: Format) -> Outcome:
+    if found.has_pages and revision.options.skips_pages:
+        source = replace(source, pages=revision.options.page_selection)
     items = parts.load(task.parts) if task.parts else dispatch.read(source, found)
     outcome = write_tree(items, found.has_pages, revision, task.root)
     if not revision.options.keep_source:
@@ -75,29 +83,33 @@ def _decode(task: Decode, revision: RevisionSpec, source: Source, found: Format)
     return outcome.replace(source_key=source_key)
 
 
-def _exit_with_parent(parent: int) -> None:
+def _exit_with_parent(parent: int, home: str) -> None:
     """Wait for the parent to die, and then kill this process and the programs that it started."""
     while os.getppid() == parent:
         time.sleep(1)
+    shutil.rmtree(home, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 
 
-def main() -> None:
-    """Answer each task on standard input with a line on standard output."""
+def main(home: str) -> None:
+    """Answer each task on standard input with a line on standard output.
+
+    `home` is this process's temporary folder. It deletes that if its parent ends without doing so.
+    """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(), home), daemon=True).start()
     # Libraries and the programs they start may read and print. Keep both away from the pipes.
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-    home = tempfile.gettempdir()
     while tasks.peek():
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             tempfile.tempdir = os.environ["TMPDIR"] = scratch  # For what libraries leave behind.
             answer = perform(pickle.load(tasks), Path(scratch))
         answers.write(json.dumps(answer, default=vars).encode() + b"\n")
         answers.flush()
+    shutil.rmtree(home, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

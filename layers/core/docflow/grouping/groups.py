@@ -14,13 +14,31 @@ from docflow.model.elements import (
     ReadWarning,
     Table,
 )
+from docflow.model.errors import Rejected
 from docflow.model.options import Options, SectionStrategy
 from docflow.model.outcome import Problem
 from docflow.model.text import SEPARATOR, sanitize_text
 from docflow.rendering import plain
 
 StartsSection = Callable[[Element], bool]
-"""Says whether an element starts a section. It is given every element but pictures, in order."""
+"""Says whether an element starts a section. It is given every element with text, in order."""
+
+
+def select_pages(items: Iterable[Item], has_pages: bool, options: Options) -> Iterator[Item]:
+    """Yield what is on the pages that the options select, or raise if the file has none of them."""
+    if not has_pages:
+        yield ReadWarning("pages-ignored", "This format has no pages, so the whole file is read.")
+    selected, is_selected, has_any = options.page_selection, True, not has_pages
+    for item in items:
+        if isinstance(item, Page):
+            is_selected = item.number in selected
+            has_any |= is_selected
+        if is_selected:
+            yield item
+    if not has_any:
+        raise Rejected(
+            "bad-option", f"pages cannot be {options.pages!r}: the file has fewer pages."
+        )
 
 
 def clean_items(items: Iterable[Item], warn: Callable[[Problem], None]) -> Iterator[Element | Page]:
@@ -69,15 +87,15 @@ def split_pages(items: Iterable[Element | Page]) -> Iterator[tuple[Page, Iterato
 def split_sections(elements: Iterable[Element], options: Options) -> Iterator[Iterator[Element]]:
     """Yield each section's elements, by the strategy that the options name.
 
-    A picture stays with the text before it, and leading pictures join the first section. So every
-    section has text, unless there is none at all.
+    A picture or a dropped margin stays with the text before it, or else joins the first section.
+    So every section has text, unless there is none at all.
     """
     starts_section = _STRATEGIES[options.section_strategy](options)
     number, has_text = 0, False
 
     def section_number(element: Element) -> int:
         nonlocal number, has_text
-        if not element.picture:
+        if _has_text(element, options):
             number += starts_section(element) and has_text
             has_text = True
         return number
@@ -85,12 +103,23 @@ def split_sections(elements: Iterable[Element], options: Options) -> Iterator[It
     return (group for _, group in groupby(elements, section_number))
 
 
-def peek_first_text(elements: Iterator[Element]) -> tuple[Element | None, Iterator[Element]]:
-    """Return the first element that is not a picture, and an iterator over all the elements."""
+def is_dropped(element: Element, options: Options) -> bool:
+    """Whether the element is a margin that is left out of the text. A picture never is."""
+    return element.is_margin and options.margins == "drop" and not element.picture
+
+
+def _has_text(element: Element, options: Options) -> bool:
+    return not (element.picture or is_dropped(element, options))
+
+
+def peek_first_text(
+    elements: Iterator[Element], options: Options
+) -> tuple[Element | None, Iterator[Element]]:
+    """Return the first element that has text, and an iterator over all the elements."""
     seen = []
     for element in elements:
         seen.append(element)
-        if not element.picture:
+        if _has_text(element, options):
             return element, chain(seen, elements)
     return None, iter(seen)
 

@@ -15,14 +15,25 @@ from typing import TextIO
 
 from docflow.grouping import groups
 from docflow.model import keys
-from docflow.model.elements import Category, Element, Item, Outline, Page, Picture, push_heading
+from docflow.model.elements import (
+    Category,
+    Element,
+    Item,
+    Link,
+    Outline,
+    Page,
+    Picture,
+    push_heading,
+)
 from docflow.model.geometry import Box
 from docflow.model.outcome import Child, DocumentType, Outcome, Problem, RevisionSpec
 from docflow.model.text import SEPARATOR, short_title
-from docflow.rendering import plain
+from docflow.rendering import links, plain
 from docflow.rendering.markdown import MarkdownRenderer
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
+
+_Line = dict[str, object]
 
 
 def write_tree(
@@ -30,6 +41,8 @@ def write_tree(
 ) -> Outcome:
     """Write each child at `root / child.key`, and return the outcome that names them."""
     warnings: dict[Problem, None] = {}
+    if revision.options.skips_pages:
+        items = groups.select_pages(items, has_pages, revision.options)
     content = groups.clean_items(items, warnings.setdefault)
     elements_key = keys.elements_key(revision.id, revision.revision)
     (root / elements_key).parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +83,10 @@ class _TreeWriter:
     def write_page(self, page: Page, elements: Iterator[Element]) -> list[Child]:
         """Write a page, and return it followed by its sections and images."""
         child = self._new_child("page", page.number, self._revision.id, page.number, page.title)
-        first, elements = groups.peek_first_text(elements)
+        child = child.replace(
+            page_size=page.size and (round(page.size[0], 2), round(page.size[1], 2))
+        )
+        first, elements = groups.peek_first_text(elements, self._revision.options)
         if first and self._revision.options.section_within_pages:
             inside = list(self.write_sections(elements, child))
             return [self._join_sections(child, [c for c in inside if c.published]), *inside]
@@ -83,7 +99,7 @@ class _TreeWriter:
         options = self._revision.options
         parent_id, page_number = (page.id, page.page_number) if page else (self._revision.id, None)
         for group in groups.split_sections(elements, options):
-            first, group = groups.peek_first_text(group)
+            first, group = groups.peek_first_text(group, options)
             heading = first if first and first.category is Category.TITLE else None
             number = self._next_number("section")
             title = plain.render(heading) if heading else None
@@ -107,12 +123,18 @@ class _TreeWriter:
 
     def _write_text(self, child: Child, elements: Iterable[Element]) -> list[Child]:
         """Write a page or section, and return it followed by its images."""
-        length, lines, images = 0, [], []
+        length, lines, images, has_dropped = 0, [], [], False
         categories: Counter[str] = Counter()
-        markdown = MarkdownRenderer() if self._revision.options.text_format == "markdown" else None
+        options = self._revision.options
+        render = MarkdownRenderer().render if options.text_format == "markdown" else _render_plain
         with (self._root / child.key).open("w", encoding="utf-8", newline="") as file:
             for element in elements:
                 element_id = f"{self._revision.revision}-{self._next_number('element')}"
+                line = _describe(element, element_id, child)
+                if groups.is_dropped(element, options):
+                    has_dropped = True
+                    lines.append(line | _place(length, "", []) | {"text": plain.render(element)})
+                    continue
                 categories[element.category.value] += 1
                 picture_file = ""
                 if picture := element.picture:
@@ -120,14 +142,16 @@ class _TreeWriter:
                     picture_file = basename(images[-1].key)
                 else:
                     self.has_text = True
-                text = markdown.render(element, picture_file) if markdown else plain.render(element)
+                separator, marked = render(element, picture_file)
+                text, found = links.extract(marked)
                 if text and length:
-                    length += file.write(SEPARATOR)
-                lines.append(_format_record(element, element_id, child, length, len(text)))
+                    length += file.write(separator)
+                lines.append(line | _place(length, text, found))
                 length += file.write(text)
-                if length:  # Only a published child's elements are listed.
-                    self._element_lines.writelines(lines)
-                    lines.clear()
+                if length:
+                    self._list_elements(lines)
+        if length or has_dropped:  # A child that has only pictures lists no elements.
+            self._list_elements(lines)
         written = child.replace(
             published=length > 0,
             char_offset=self._next_offset if length else None,
@@ -139,6 +163,13 @@ class _TreeWriter:
         if length:
             self._next_offset += length + len(SEPARATOR)
         return [written, *images]
+
+    def _list_elements(self, lines: list[_Line]) -> None:
+        """Move the lines to `elements.jsonl`, without the fields that have no value."""
+        for line in lines:
+            fields = {name: value for name, value in line.items() if value is not None}
+            self._element_lines.write(json.dumps(fields) + "\n")
+        lines.clear()
 
     def _join_sections(self, page: Child, sections: list[Child]) -> Child:
         """Write a page as the text of its sections, which are published in its place."""
@@ -199,22 +230,30 @@ class _TreeWriter:
         return self._counts[name]
 
 
-def _format_record(
-    element: Element, element_id: str, child: Child, offset: int, length: int
-) -> str:
-    line = {
+def _render_plain(element: Element, picture_file: str = "") -> tuple[str, str]:
+    return SEPARATOR, plain.render_marked(element)
+
+
+def _describe(element: Element, element_id: str, child: Child) -> _Line:
+    """Return an element's line of `elements.jsonl`, whose place in the text is still to be set."""
+    has_markup = element.category is Category.TITLE and child.kind != "text/plain"
+    return {
         "child_id": child.id,
         "element_id": element_id,
         "category": element.category,
-        "char_offset": offset,
-        "char_length": length,
+        "char_offset": None,
+        "char_length": None,
         "level": element.level,
         "page_number": child.page_number,
         "bbox": _round_box(element.bbox),
+        "title": short_title(plain.render(element)) if has_markup else None,
+        "is_margin": element.is_margin or None,
     }
-    if element.category is Category.TITLE and child.kind != "text/plain":
-        line["title"] = short_title(plain.render(element))
-    return json.dumps({name: value for name, value in line.items() if value is not None}) + "\n"
+
+
+def _place(offset: int, text: str, found: list[Link]) -> _Line:
+    placed = [vars(link) | {"char_offset": offset + link.char_offset} for link in found]
+    return {"char_offset": offset, "char_length": len(text), "links": placed or None}
 
 
 def _round_box(box: Box | None) -> Box | None:

@@ -5,7 +5,7 @@ Elements keep their structure until a renderer writes them, and no reader comput
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 
 from docflow.model.geometry import Box
@@ -108,6 +108,8 @@ class Element:
     """How many block quotes it is inside."""
     is_earlier_mail: bool = False
     """Whether a reply quotes it, in which case even plain text marks it as a quote."""
+    is_margin: bool = False
+    """Whether it is a running head, a footer, a page number, a watermark or a site's navigation."""
 
     @property
     def text(self) -> str:
@@ -126,6 +128,8 @@ class Page:
 
     number: int
     title: str | None = None
+    size: tuple[float, float] | None = field(default=None, compare=False)
+    """Its width and height as shown, in the unit of its elements' boxes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +193,14 @@ def push_heading(outline: Outline, level: int | None, heading: str) -> Outline:
     return (*(each for each in outline if each[0] < level), (level, short_title(heading)))
 
 
+class Link(Value):
+    """A link's address, and where its words are in the text of its page or section."""
+
+    url: str
+    char_offset: int
+    char_length: int
+
+
 class ElementRecord(Value):
     """A line of `elements.jsonl`: where an element is in its child's text and on its page."""
 
@@ -202,6 +214,10 @@ class ElementRecord(Value):
     bbox: Box | None = None
     title: str | None = None
     """A heading's plain text, where the stored text is Markdown."""
+    links: tuple[Link, ...] = ()
+    is_margin: bool = False
+    text: str = ""
+    """Its text. Only a dropped margin has this in the file."""
 
     def text_in(self, child_text: str) -> str:
         """Slice this element out of its page's or section's text."""

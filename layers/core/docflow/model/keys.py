@@ -43,6 +43,11 @@ def file_id(path: str) -> str:
     return derived_id("file", path)
 
 
+def stream_id(name: str, sha256: str | None) -> str:
+    """Return the id of the document that bytes with no path become."""
+    return derived_id("stream", name, sha256 or "")
+
+
 def inline_id(user: str, name: str) -> str:
     """Return the id of the document that a user sent inside a message."""
     return derived_id("inline", user, name)

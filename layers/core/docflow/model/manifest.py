@@ -1,15 +1,18 @@
 """The model of `manifest.json`, which describes one revision of a document and its children."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from docflow.model.attributes import Attributes, find_warnings, is_password, validate
 from docflow.model.errors import DecodeError
 from docflow.model.keys import derived_id
 from docflow.model.options import Options
-from docflow.model.outcome import Child, Outcome, Problem, RevisionSpec, Status
+from docflow.model.outcome import Child, FileMetadata, Outcome, Problem, RevisionSpec, Status
 from docflow.model.text import sanitize_text
 from docflow.model.value import Value
 from docflow.model.version import __version__
@@ -55,6 +58,9 @@ class Request(FrozenModel):
     title: Text
     user: Text = DEFAULT_SCOPE
     collection: Text = DEFAULT_SCOPE
+    attributes: Attributes = {}
+    had_password: bool = Field(False, exclude_if=lambda value: not value)
+    """Whether an attribute was dropped for being a password."""
     kind: Text | None = None
     """The MIME type: as declared in a request, as found in a manifest."""
     options: Options
@@ -62,15 +68,20 @@ class Request(FrozenModel):
     """The id of the flow's definition, or None for a built-in flow."""
     source: Origin
 
+    def with_attributes(self, given: Mapping[str, object]) -> Self:
+        """Return the request with the uploader's attributes, or raise `bad-attributes`."""
+        return self.replace(attributes=validate(given), had_password=any(map(is_password, given)))
+
     def fingerprint(self) -> str:
         """Hash all that shapes the result. Options at their defaults are left out of the hash."""
         options = self.options.model_dump_json(exclude_defaults=True)
+        attributes = json.dumps(self.attributes, sort_keys=True) if self.attributes else None
         labels = (
             self.file_name,
             self.title,
             self.user,
             self.collection,
-            *filter(None, [self.flow_id]),
+            *filter(None, [self.flow_id, attributes]),
         )
         return derived_id(self.source.sha256 or "", self.kind or "", options, *labels)
 
@@ -101,6 +112,7 @@ class Manifest(Revision):
     status: Status
     error: Problem | None = None
     warnings: tuple[Problem, ...] = ()
+    file_metadata: FileMetadata = FileMetadata()
     elements_key: str | None = None
     source_key: str | None = None
     """The key of the original's copy, under `keep-source`."""
@@ -112,7 +124,8 @@ class Manifest(Revision):
 
     @classmethod
     def from_outcome(cls, revision: Revision, outcome: Outcome) -> Self:
-        return cls.from_model(revision, **vars(outcome))
+        warnings = (*find_warnings(revision.attributes, revision.had_password), *outcome.warnings)
+        return cls.from_model(revision, **vars(outcome) | {"warnings": warnings})
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"

@@ -1,11 +1,13 @@
 """Options and limits, defined once for the template, the environment, flags and upload metadata."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import field, fields
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from docflow.model.errors import Rejected
+from docflow.model.page_selection import PageSelection
 from docflow.model.value import Checked, Value
 
 T = TypeVar("T")
@@ -14,6 +16,7 @@ ENVIRONMENT_PREFIX = "DOCFLOW_"
 DEFAULT_TIMEOUT = 3600.0
 """The seconds allowed for decoding one file outside Lambda."""
 LOCAL_PORT = 4577
+LABELS = ("title", "user", "collection")
 
 
 def to_kebab_case(name: str) -> str:
@@ -39,6 +42,10 @@ def _validate_encoding(value: str) -> str:
     except (LookupError, ValueError):
         raise ValueError("use an encoding's name, such as utf-8 or windows-1252") from None
     return value.lower()
+
+
+def _validate_pages(value: str) -> str:
+    return str(PageSelection.parse(value))
 
 
 def _validate_flow_name(value: str) -> str:
@@ -81,6 +88,11 @@ class Configuration(Value):
         return cls._validate_or_reject(
             {to_kebab_case(name): value for name, value in found.items() if value}
         )
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, object]) -> Self:
+        """Take each field from these values, or else the environment, or else its default."""
+        return cls.from_environment(os.environ).with_overrides(values)
 
     @classmethod
     def variable_name(cls, name: str) -> str:
@@ -139,6 +151,12 @@ class Options(Configuration):
     hidden: Annotated[Literal["drop", "keep"], _normalize_separators("-")] = _option(
         "drop", "Whether what the author hid or deleted is left out"
     )
+    margins: Annotated[Literal["keep", "drop"], _normalize_separators("-")] = _option(
+        "keep", "Whether running heads, footers and navigation stay in the text"
+    )
+    pages: Annotated[str, Checked(_validate_pages)] = _option(
+        "all", "The pages to read, such as 1-5,9"
+    )
     strategy: Annotated[Strategy, _normalize_separators("_")] = _option(
         "auto", "How PDFs and pictures are read"
     )
@@ -158,10 +176,23 @@ class Options(Configuration):
     flow: Annotated[str, Checked(_validate_flow_name)] = _option(
         "decode", "Which stages run after the decoder"
     )
-    chunk_size: int = _option(2000, "Characters in a chunk", gt=0, le=10**9)
-    chunk_overlap: int = _option(
-        100, "Characters that a chunk of prose may share with the one before", ge=0
+    chunk_unit: Annotated[Literal["characters", "tokens"], _normalize_separators("-")] = _option(
+        "characters", "What a chunk's size and overlap count"
     )
+    chunk_size: int = _option(2000, "Characters or tokens in a chunk", gt=0, le=10**9)
+    chunk_overlap: int = _option(
+        100, "How many of them a chunk of prose may share with the one before", ge=0
+    )
+
+    @property
+    def page_selection(self) -> PageSelection:
+        """The pages to read."""
+        return PageSelection.parse(self.pages)
+
+    @property
+    def skips_pages(self) -> bool:
+        """Whether any page is left unread."""
+        return self.pages != str(PageSelection())
 
     @property
     def makes_chunks(self) -> bool:
@@ -174,6 +205,17 @@ class UploadHandling(Configuration):
 
     process: bool = True
     """If false, the upload is only recorded, until it is reprocessed."""
+
+
+class Settings(Configuration):
+    """What a command or a program may set and an upload may not. No manifest records them."""
+
+    password: str | None = field(
+        default=None, repr=False, metadata={"description": "For encrypted PDF and Office files"}
+    )
+    tokenizer: str | None = _option(
+        None, "A tokenizer.json or a model on Hugging Face, for chunk-unit=tokens"
+    )
 
 
 class Limits(Configuration):

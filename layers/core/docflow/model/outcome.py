@@ -39,6 +39,19 @@ class Problem(Sparse, Value):
         return cls(code=error.code, message=error.message)
 
 
+class FileMetadata(Sparse, Value):
+    """What a file says of itself. Times are in ISO 8601."""
+
+    title: str | None = None
+    authors: tuple[str, ...] | None = None
+    created: str | None = None
+    modified: str | None = None
+    language: str | None = None
+    page_count: int | None = None
+    to: tuple[str, ...] | None = None
+    cc: tuple[str, ...] | None = None
+
+
 class Child(Sparse, Value):
     """A page, section, image or chunk of a document."""
 
@@ -51,6 +64,8 @@ class Child(Sparse, Value):
     published: bool
     """Whether it is sent as an event. Images, empty pages and pages cut into sections are not."""
     page_number: int | None = None
+    page_size: tuple[float, float] | None = None
+    """A page's width and height, in the unit of its elements' boxes."""
     char_offset: int | None = None
     char_length: int | None = None
     element_types: tuple[str, ...] | None = None
@@ -73,6 +88,7 @@ class Outcome(Value):
     options: Options
     error: Problem | None = None
     warnings: tuple[Problem, ...] = ()
+    file_metadata: FileMetadata = FileMetadata()
     elements_key: str | None = None
     source_key: str | None = None
     children: tuple[Child, ...] = ()

@@ -12,6 +12,7 @@ from typing import Any
 from docflow.aws.batches import split_batches
 from docflow.chunking.tasks import ChunkTask
 from docflow.model import keys, rdf
+from docflow.model.child_fields import describe_chunk, describe_owner, describe_text
 from docflow.model.extraction_schemas import RowSchema
 from docflow.model.knowledge import Fact, Findings, Hit, RowValues
 from docflow.model.manifest import Manifest, Revision
@@ -65,9 +66,7 @@ def build_chunker_messages(
 
 def build_chunk(revision: Revision, child: Child, text: str, bucket: str, inline_size: int) -> str:
     """Return a `Chunk` message, with the chunk's text if that fits in `inline_size` bytes."""
-    fields = {"parent_id", "chunk_index", "page_number", "char_offset", "char_length"}
-    position = child.model_dump(mode="json", include={*fields, "heading_path"})
-    message = _identify(child, revision, bucket) | {"chunk": ""} | position
+    message = describe_chunk(revision, child, "") | _locate(child, bucket)
     return _inline_if_it_fits(message, "chunk", text, inline_size)
 
 
@@ -154,21 +153,12 @@ def build_lifecycle_detail(outcome: Manifest | Record, bucket: str) -> JsonObjec
 def _build_empty_text_documents(manifest: Manifest, bucket: str) -> Iterator[JsonObject]:
     published = manifest.published
     for index, child in enumerate(published):
-        yield _identify(child, manifest, bucket) | {
-            "text": "",
-            "index": index,
-            "count": len(published),
-        }
+        place = {"index": index, "count": len(published)}
+        yield describe_text(manifest, child, "") | _locate(child, bucket) | place
 
 
-def _identify(child: Child, revision: Revision, bucket: str) -> JsonObject:
-    """Return the fields that name a child and say where it is stored."""
-    return {
-        "metadata": _build_metadata(child.id, revision),
-        "document_id": child.id,
-        "revision": revision.revision,
-        "location": {"bucket": bucket, "key": child.key},
-    }
+def _locate(child: Child, bucket: str) -> JsonObject:
+    return {"location": {"bucket": bucket, "key": child.key}}
 
 
 def _inline_if_it_fits(message: JsonObject, field: str, text: str, inline_size: int) -> str:
@@ -183,21 +173,12 @@ def _build_series(
     groups = split_batches(entries, 1000, _MAX_BODY_BYTES, lambda entry: byte_size(to_json(entry)))
     for index, group in enumerate(groups):
         message_id = f"urn:message:{keys.derived_id(revision.id, revision.revision, name, index)}"
-        metadata = _build_metadata(message_id, revision)
+        metadata = describe_owner(revision, message_id)
         yield to_json({"metadata": metadata, "revision": revision.revision, field: group} | shared)
 
 
 def _build_triples_series(facts: Iterable[Fact], revision: Revision, name: str) -> Iterator[str]:
     return _build_series(revision, name, "triples", map(rdf.to_triple, facts), {})
-
-
-def _build_metadata(name: str, revision: Revision) -> JsonObject:
-    return {
-        "id": name,
-        "root": revision.id,
-        "user": revision.user,
-        "collection": revision.collection,
-    }
 
 
 def _describe_hit(hit: Hit) -> JsonObject:

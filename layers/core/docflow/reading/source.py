@@ -2,7 +2,7 @@
 
 import errno
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -51,8 +51,10 @@ class Source:
     limits: Limits = field(default_factory=Limits)
     declared_type: str | None = None
     """The MIME type recorded at upload, without parameters."""
-    pages: range | None = None
+    pages: Container[int] | None = None
     """Read just these page numbers, exactly as a reading of the whole file gives them."""
+    passwords: tuple[str, ...] = field(default=(), repr=False)
+    """To try in turn, if the file is encrypted."""
     depth: int = 0
     """How many messages, archives and other files this one is within."""
     unpacked: Counter[str] = field(default_factory=Counter)

@@ -1,7 +1,7 @@
 """Write elements as CommonMark, with GitHub's tables and strikethrough.
 
 Rendered, the Markdown shows the characters that the plain text has. Each element is a block of its
-own, and a blank line follows it, so lists are loose and each quoted element is a separate quote.
+own. A blank line parts it from the next, but for the items of a list.
 """
 
 import re
@@ -19,6 +19,7 @@ from docflow.model.elements import (
     Table,
     text_of,
 )
+from docflow.model.text import sanitize_text
 from docflow.rendering import plain
 from docflow.rendering.markdown_inline import (
     SPECIAL_CHARACTER,
@@ -65,34 +66,42 @@ class MarkdownRenderer:
 
     def __init__(self) -> None:
         self._open_items: list[_OpenItem] = []
+        self._quote_depth = 0
 
-    def render(self, element: Element, picture_file: str = "") -> str:
-        """Return the element's Markdown. A picture needs the name of its file."""
-        content = element.content
+    def render(self, element: Element, picture_file: str = "") -> tuple[str, str]:
+        """Return what parts the element from the one before, and its Markdown with links marked.
+
+        A picture needs the name of its file.
+        """
+        content, depth = element.content, min(element.quote_depth, MAX_DEPTH)
+        separator = f"\n{('> ' * min(depth, self._quote_depth)).rstrip()}\n"
         is_item = element.category is Category.LIST_ITEM and isinstance(content, (str, tuple))
-        if element.quote_depth or not is_item:
+        if depth != self._quote_depth or not is_item:
             self._open_items.clear()
+        self._quote_depth = depth
         if isinstance(content, Picture):
             text = render_image(content.alt_text, picture_file)
         elif isinstance(content, Table):
             text = _table(content)
         elif is_item:
-            text = self._list_item(element.marker, content, element.level or 1)
+            text, is_tight = self._list_item(element.marker, content, element.level or 1)
+            separator = "\n" if is_tight else separator
         elif element.category is Category.TITLE:
             text = _heading(spans.join([element.marker, _without_bold(content)]), element.level)
         elif element.category is Category.CODE_SNIPPET:
-            text = _code_block(plain.render(element))
+            text = _code_block(sanitize_text(plain.render(replace(element, quote_depth=0))))
         else:
             text = _paragraph(spans.join([element.marker, content]))
-        if not element.quote_depth:
-            return text
-        self._open_items.clear()  # The blank line after a quote ends any list in it.
-        return _prefix_lines(text, "> " * min(element.quote_depth, MAX_DEPTH))
+        return separator, _prefix_lines(text, "> " * depth) if depth else text
 
-    def _list_item(self, marker: str, content: Inline, level: int) -> str:
-        """Write a list item. A marker that Markdown lacks, such as "a)", follows a bullet."""
+    def _list_item(self, marker: str, content: Inline, level: int) -> tuple[str, bool]:
+        """Return a list item, and whether it can follow the one before with no blank line.
+
+        A marker that Markdown lacks, such as "a)", follows a bullet.
+        """
         previous = self._close_items(level)
-        indent = " " * (self._open_items[-1].text_column or 0) if self._open_items else ""
+        is_nested = bool(self._open_items)
+        indent = " " * (self._open_items[-1].text_column or 0) if is_nested else ""
         if number := _LIST_NUMBER.fullmatch(marker.strip()):
             marker, next_marker = number[0], f"{int(number[1]) + 1}{number[2]}"
         elif marker.strip() == "-" and text_of(content)[:1].isalpha():
@@ -106,8 +115,11 @@ class MarkdownRenderer:
         # A parser counts on from a list's first number, so any other number needs a new list.
         expected = previous.next_marker if previous else ""
         if expected.endswith(marker[-1]) and expected != marker:
-            return f"{indent}{_END_OF_LIST}\n{item}"
-        return item
+            return f"{indent}{_END_OF_LIST}\n{item}", False
+        if previous:
+            return item, expected == (marker if number else "")
+        # Only an item with text, and with a bullet or the number 1, can interrupt a paragraph.
+        return item, is_nested and bool(text) and marker in ("-", "1.", "1)")
 
     def _close_items(self, level: int) -> _OpenItem | None:
         """Close the items that one of this level cannot be in, and return its previous sibling."""
@@ -157,15 +169,15 @@ def _prefix_lines(text: str, prefix: str) -> str:
 def _table(table: Table) -> str:
     width = max(map(len, table.rows), default=0)
     if not _fits_pipe_table(table, width):
-        return plain.table_html(table, render_html)
-    header, *body = table.rows
+        return plain.table_html(table, render_html, between_rows="\n")
+    header, *body = table.rows if table.header_rows else ((), *table.rows)
     lines = [_pipe_row(header, width, is_header=True), "|" + " --- |" * width]
     return "\n".join(lines + [_pipe_row(row, width) for row in body])
 
 
 def _fits_pipe_table(table: Table, width: int) -> bool:
-    """Whether it has one header row, no span, no inner table, and more cells than gaps to fill."""
-    if table.header_rows != 1 or not 0 < width * len(table.rows) <= 2 * sum(map(len, table.rows)):
+    """Whether it has no second header row, span or inner table, and more cells than gaps."""
+    if table.header_rows > 1 or not 0 < width * len(table.rows) <= 2 * sum(map(len, table.rows)):
         return False
     return not any(
         cell.rowspan > 1 or cell.colspan > 1 or any(isinstance(p, Table) for p in cell.content)

@@ -14,16 +14,14 @@ from html import escape as escape_html
 from itertools import groupby, takewhile
 from operator import and_, attrgetter
 from typing import NamedTuple
-from urllib.parse import quote
 
 from docflow.model.elements import Inline, Span, Style, text_of
 from docflow.model.text import sanitize_text
+from docflow.rendering import links
 from docflow.text import spans
 
 _TAGS = {Style.STRIKE: "del", Style.BOLD: "strong", Style.ITALIC: "em", Style.CODE: "code"}
 _LINE_END = re.compile("[\n\u2028\u2029]")
-_LINKABLE = re.compile("https?://|mailto:", re.IGNORECASE | re.ASCII)
-_UNSAFE_IN_URL = re.compile(r'[\s<>"\\`|]')
 _ENTITY_START = r"&(?=[#]?[0-9A-Za-z]+;)"
 _MARKUP_IN_URL = re.compile(rf"[()]|{_ENTITY_START}")
 SPECIAL_CHARACTER = re.compile(r"[\\*_~`<&\]|]")
@@ -61,7 +59,7 @@ class _Piece(NamedTuple):
 
 def render_lines(content: Inline) -> list[str]:
     """Return each line of a paragraph as Markdown, without the white space around it."""
-    content = _normalize(content)
+    content = links.normalize(content)
     if isinstance(content, str):
         lines = [line.strip() for line in _LINE_END.split(content)]
         if not SPECIAL_CHARACTER.search(text := "\n".join(lines)):
@@ -73,8 +71,8 @@ def render_lines(content: Inline) -> list[str]:
 
 def render_html(content: Inline) -> str:
     """Return a paragraph as HTML for a cell of an HTML table, where Markdown is not read."""
-    lines = spans.split(_normalize(content), _LINE_END)
-    html = "\n".join("".join(map(_span_html, spans.to_spans(line))) for line in lines)
+    lines = spans.split(links.normalize(content), _LINE_END)
+    html = "\n".join(map(_line_html, lines))
     return html.strip().replace("\n", " <br>")
 
 
@@ -87,19 +85,6 @@ def render_image(alt_text: str, file_name: str) -> str:
 def backtick_fence(code: str, min_length: int) -> str:
     """Return a run of backticks that is longer than any in the code."""
     return "`" * max([min_length, *(len(run) + 1 for run in re.findall("`+", code))])
-
-
-def _normalize(content: Inline) -> Inline:
-    """Sanitize the text, and keep only the links to the web and to mail."""
-    if isinstance(content, str):
-        return sanitize_text(content)
-    return spans.join([Span(sanitize_text(s.text), s.style, _safe_url(s.href)) for s in content])
-
-
-def _safe_url(href: str | None) -> str | None:
-    if href and _LINKABLE.match(href):
-        return _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), sanitize_text(href))
-    return None
 
 
 def _find_unpaired(text: str) -> str:
@@ -195,10 +180,10 @@ def _flanks(mark: str, inside: str, outside: str) -> bool:
 def _link(link: tuple[Span, ...], delimiter: str) -> str:
     url = link[0].href or ""
     if link == (Span(url, href=url),) and not re.search(_ENTITY_START + "|%", url):
-        return f"<{url}>"
+        return f"<{links.mark(url, url)}>"
     label = _render([_Piece(span.style, span.text) for span in link], delimiter, in_link=True)
     destination = _MARKUP_IN_URL.sub(r"\\\g<0>", url)
-    return _wrap(label, "[", f"]({destination})")
+    return _wrap(links.mark(label, url), "[", f"]({destination})")
 
 
 def _code_span(code: str, in_link: bool) -> str:
@@ -209,11 +194,19 @@ def _code_span(code: str, in_link: bool) -> str:
     return _wrap(code, fence + padding, padding + fence)
 
 
+def _line_html(line: Inline) -> str:
+    parts = []
+    for url, run in groupby(spans.to_spans(line), attrgetter("href")):
+        html = links.mark("".join(map(_span_html, run)), url)
+        parts.append(_wrap(html, f'<a href="{escape_html(url)}">', "</a>") if url else html)
+    return "".join(parts)
+
+
 def _span_html(span: Span) -> str:
     html = escape_html(span.text, quote=False)
     for style in span.style:
         html = _wrap(html, f"<{_TAGS[style]}>", f"</{_TAGS[style]}>")
-    return _wrap(html, f'<a href="{escape_html(span.href)}">', "</a>") if span.href else html
+    return html
 
 
 def _wrap(text: str, opening: str, closing: str) -> str:

@@ -34,7 +34,7 @@ def add_commands(add: AddCommand) -> None:
     upload.add_argument("--prefix", default="", help="a folder for the keys, such as 2026/")
     upload.add_argument("--no-process", action="store_true", help="leave it to a later reprocess")
     _add_wait(upload)
-    add_options(upload, limits=False)
+    add_options(upload, is_local=False)
 
     ls = command("ls", "listing", "list the library's documents")
     ls.add_argument("--status", choices=get_args(Status), help="default: all but removed")
@@ -68,7 +68,7 @@ def add_commands(add: AddCommand) -> None:
     _add_selection(reprocess)
     reprocess.add_argument("--to-collection", metavar="NAME", help="move to this collection")
     _add_wait(reprocess)
-    add_options(reprocess, limits=False)
+    add_options(reprocess, is_local=False)
 
     republish = command("republish", "updates", "send documents' events again")
     _add_selection(republish)

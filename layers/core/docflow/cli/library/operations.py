@@ -1,7 +1,6 @@
 """The commands for a stack as a whole: `backfill`, `redrive`, `tail`, `flows` and `flow`."""
 
 import argparse
-import signal
 
 from docflow.cli import display
 from docflow.cli.library.connection import with_client
@@ -41,8 +40,6 @@ def redrive(client: Client, args: argparse.Namespace) -> int:
 
 @with_client
 def tail(client: Client, args: argparse.Namespace) -> int:
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # So that the rule and the queue are deleted.
-        signal.signal(ending, signal.default_int_handler)
     with client.tail() as events:
         display.err.print("Watching. Ctrl-C stops it.")
         for event in events:

@@ -2,16 +2,16 @@
 
 import argparse
 import tempfile
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from docflow.chunking.folder import read_chunk_list
 from docflow.cli import display
-from docflow.cli.arguments import UsageError, read_options
+from docflow.cli.arguments import UsageError, read_decoder
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
 from docflow.client.lookup import is_child_id
-from docflow.decoding.folder import check_flow, decode
+from docflow.decoding.supervisor import Supervisor
 from docflow.model.manifest import Manifest
 from docflow.model.options import Options
 from docflow.viewing.page import write_view
@@ -26,12 +26,11 @@ def view(args: argparse.Namespace) -> int:
             raise UsageError(
                 error if is_meant_for_a_stack else f"{args.name} is not a file. {error}"
             ) from None
-    chosen: dict[str, Any] = read_options(args)
-    check_flow(chosen["flow"])
     with tempfile.TemporaryDirectory(prefix="docflow-") as folder:
-        with display.progress() as progress:
+        decoder = read_decoder(args, Path(folder))
+        with display.progress() as progress, closing(Supervisor()) as supervisor:
             progress.add_task("Decoding", total=None)
-            document = decode(file, folder, **chosen)
+            document = decoder.decode(file, supervisor)
         return _write(args, document, Path(folder), file)
 
 

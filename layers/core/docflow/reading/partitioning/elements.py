@@ -19,6 +19,7 @@ _CATEGORIES = {
     for category in Category
     if category not in (Category.TABLE, Category.IMAGE)
 }
+_MARGINS = (Category.HEADER, Category.FOOTER, Category.PAGE_NUMBER)
 _MAX_SPAN = 1000
 _LINKED_PICTURE = ReadWarning(
     "image-skipped", "A picture that is linked, or that unstructured does not extract, is not read."
@@ -44,7 +45,7 @@ def text_element(found: "UnstructuredElement", bbox: Box | None = None) -> Eleme
     """Return the element's text under its category, or as `UncategorizedText` if we have none."""
     category = _CATEGORIES.get(found.category, Category.UNCATEGORIZED_TEXT)
     if category not in (Category.TITLE, Category.LIST_ITEM):
-        return Element(category, found.text, bbox=bbox)
+        return Element(category, found.text, bbox=bbox, is_margin=category in _MARGINS)
     # Depths count from 0, but for the lists of HTML and of the formats that are read through it.
     is_from_zero = category is Category.TITLE or "openxml" in (found.metadata.filetype or "")
     level = max(1, (found.metadata.category_depth or 0) + is_from_zero)

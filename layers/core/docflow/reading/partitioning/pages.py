@@ -99,7 +99,8 @@ def group_pages(
     limits.enforce(max_pages=count)
     for number in range(1, count + 1):
         on_page = by_page[number]
-        yield Page(number, on_page[0].metadata.page_name if on_page else None)
+        size = geometries[number - 1].size if number <= len(geometries) else None
+        yield Page(number, on_page[0].metadata.page_name if on_page else None, size)
         for element in on_page:
             bbox = geometries[number - 1].locate(element) if number <= len(geometries) else None
             yield from convert_element(element, bbox)
