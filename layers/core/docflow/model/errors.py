@@ -30,9 +30,21 @@ class Failed(DecodeError):
 
 
 def encrypted() -> Rejected:
-    """Return the error for a file that needs a password."""
+    """Return the error for a file whose encryption is not read, whatever password is given."""
     return Rejected(
-        "encrypted", "The file is encrypted. Save a copy without its password and upload that."
+        "encrypted",
+        "The file is encrypted in a way that is not read. Upload a copy that is not encrypted.",
+    )
+
+
+def password_needed(*, was_given: bool) -> Rejected:
+    """Return the error for a file that the right password would open."""
+    cause = "no password that was given opens it" if was_given else "no password was given"
+    return Rejected(
+        "encrypted",
+        f"The file is encrypted, and {cause}. Give its password with --password, DOCFLOW_PASSWORD "
+        "or password= (in a stack, in the secret that PasswordsSecretArn names), or upload a copy "
+        "without its password.",
     )
 
 

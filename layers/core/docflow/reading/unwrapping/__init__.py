@@ -1,24 +1,28 @@
-"""Take an Office file out of a wrapper that Office opens unasked: a default key, or flat XML."""
+"""Take an Office file out of its wrapper: encryption, or flat XML."""
 
 import base64
 import re
 import tempfile
 import zipfile
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from docflow.model.errors import Rejected, encrypted
 from docflow.reading.detect import COMPOUND_FILE, open_compound_file, read_head, xml_root
 from docflow.reading.source import Source, corrupt_on_error
 
-_DEFAULT_KEYS = ("VelvetSweatshop", "/01Hannes Ruescher/01")
-"""Excel and PowerPoint encrypt with these a file that is only protected from changes."""
 _ENCRYPTED_WORKBOOK = re.compile(rb"\x09\x08\x10\0.{16}(\x86\0\0\0)?\x2f\0", re.DOTALL)
 """A BOF record, perhaps a WriteProtect, and a FilePass."""
 _ENCRYPTED_PRESENTATION = re.compile(rb".{12}\xdf\xc4\xd1\xf3", re.DOTALL)
-_ENCRYPTION_SIGNS = {"Workbook": _ENCRYPTED_WORKBOOK, "Current User": _ENCRYPTED_PRESENTATION}
+_ENCRYPTED_DOCUMENT = re.compile(rb"\xec\xa5.{9}[%s]" % re.escape(bytes(range(1, 128, 2))), re.S)
+"""Word 97's header with the flag fEncrypted, and without fObfuscated, whose scheme is not read."""
+_ENCRYPTION_SIGNS = {
+    "Workbook": _ENCRYPTED_WORKBOOK,
+    "Current User": _ENCRYPTED_PRESENTATION,
+    "WordDocument": _ENCRYPTED_DOCUMENT,
+}
 
 _FLAT_OPC = "http://schemas.microsoft.com/office/2006/xmlPackage"
 _CONTENT_TYPES = "http://schemas.openxmlformats.org/package/2006/content-types"
@@ -27,8 +31,11 @@ _CONTENT_TYPES = "http://schemas.openxmlformats.org/package/2006/content-types"
 def unwrap(source: Source) -> Source:
     """Return the file inside the wrapper, or the source itself if it has none."""
     head = read_head(source.path)
+    write: Callable[[BinaryIO, BinaryIO], None]
     if head.startswith(COMPOUND_FILE) and _is_encrypted(source.path):
-        write = _decrypt
+        from docflow.reading.unwrapping.decryption import decrypt
+
+        write = partial(decrypt, source.passwords)
     elif _FLAT_OPC.encode() in xml_root(head):
         write = _zip_flat_package
     else:
@@ -45,20 +52,6 @@ def _is_encrypted(path: Path) -> bool:
             file.exists(stream) and sign.match(file.openstream(stream).read(32))
             for stream, sign in _ENCRYPTION_SIGNS.items()
         )
-
-
-def _decrypt(wrapped: BinaryIO, unwrapped: BinaryIO) -> None:
-    import msoffcrypto
-
-    for key in _DEFAULT_KEYS:
-        # Besides its own error for a wrong key, the library raises many for other kinds of key.
-        with suppress(Rejected), corrupt_on_error("it cannot be decrypted"):
-            file = msoffcrypto.OfficeFile(wrapped)
-            checks = {"verify_password": True} if file.format == "ooxml" else {}
-            file.load_key(password=key, **checks)
-            file.decrypt(unwrapped)
-            return
-    raise encrypted()
 
 
 def _zip_flat_package(wrapped: BinaryIO, unwrapped: BinaryIO) -> None:
