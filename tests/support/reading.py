@@ -57,7 +57,7 @@ class Reading:
         return [render(element) for element in self.elements if element.category == category]
 
 
-def read(name, data=None, *, declared_type=None, limits=None, pages=None, **options):
+def read(name, data=None, *, declared_type=None, limits=None, pages=None, passwords=(), **options):
     """Read the file at the path `name`, or `data` (bytes or text) as a file of that name."""
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "upload")
@@ -71,6 +71,7 @@ def read(name, data=None, *, declared_type=None, limits=None, pages=None, **opti
             limits or Limits(),
             declared_type,
             pages,
+            passwords,
         )
         source, found = dispatch.identify(source)
         return Reading(found.name, list(dispatch.read(source, found)))

@@ -11,7 +11,7 @@ from docflow.model.errors import Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr
 from docflow.reading.pdf import reader, text_layer
-from tests.support.printing import pdf, picture, scanned, source, together, typed
+from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
 from tests.support.reading import read
 
 BODY = ["The keeper walks the towpath every morning and notes the level of the water."] * 4
@@ -172,6 +172,28 @@ def test_running_headers_and_footers_are_kept_and_typed():
     reading = read("a.pdf", book(3))
     assert reading.of(Category.HEADER) == ["Canal handbook"] * 3
     assert reading.of(Category.FOOTER) == ["Sheet 1", "Sheet 2", "Sheet 3"]
+    margins = [element.text for element in reading.elements if element.is_margin]
+    assert margins == [text for n in (1, 2, 3) for text in ("Canal handbook", f"Sheet {n}")]
+
+
+@pytest.mark.parametrize("note", ["* Closed in winter", "Source: the survey", "3 Ibid.", "³ Ibid."])
+def test_a_footnote_is_no_margin_though_it_recurs_at_the_foot(note):
+    page = together(typed(*BODY, "It is deep.³"), typed(note, top=770, size=8))
+    assert [e.text for e in read("a.pdf", pdf(page, page)).elements if e.is_margin] == []
+
+
+@pytest.mark.parametrize(("degrees", "size"), [(0, (600, 800)), (90, (800, 600))])
+def test_a_page_has_its_size_as_shown(degrees, size):
+    document = pypdfium2.PdfDocument(pdf(typed(*BODY)))
+    document[0].set_rotation(degrees)
+    document.save(data := BytesIO())
+    assert read("a.pdf", data.getvalue()).pages[0].size == size
+
+
+def test_a_pictures_size_is_in_points_like_its_boxes():
+    data = saved(Image.radial_gradient("L").resize((400, 200)), "TIFF", dpi=(144, 144))
+    reading = read("a.tiff", data, strategy="fast")
+    assert reading.pages[0].size == reading.elements[0].bbox[2:] == (200, 100)
 
 
 def test_a_heading_level_means_the_same_in_every_batch():
@@ -192,15 +214,15 @@ def test_ranges_add_up_to_the_whole():
     assert parts == read("a.pdf", data).items
 
 
-def test_a_range_late_in_a_long_document_parses_only_its_batch_and_the_sample(monkeypatch):
-    parsed, parse = set(), text_layer.read_page
+def test_selected_pages_of_a_long_document_cost_only_their_batches_and_the_sample(monkeypatch):
+    parsed, parse = [], text_layer.read_page
     monkeypatch.setattr(
-        text_layer, "read_page", lambda *given: parsed.add(given[-1]) or parse(*given)
+        text_layer, "read_page", lambda *given: parsed.append(given[-1]) or parse(*given)
     )
-    reading = read("a.pdf", book(1200), pages=range(1100, 1101))
-    assert reading.pages == [Page(1100)]
-    assert reading.of(Category.TITLE) == ["Lock 1100"]
-    assert len(parsed) == reader.BATCH_PAGES + 16
+    reading = read("a.pdf", book(1200), pages={40, 42, 1100})
+    assert reading.pages == [Page(40), Page(42), Page(1100)]
+    assert reading.of(Category.TITLE) == ["Lock 40", "Lock 42", "Lock 1100"]
+    assert len(parsed) == 2 * reader.BATCH_PAGES + 16
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from pypdf.generic import DictionaryObject, NameObject
 from docflow.model.elements import Category, Page
 from docflow.model.errors import Rejected
 from docflow.model.options import Limits
-from tests.support.printing import pdf, together, typed
+from docflow.reading.pdf import reader
+from tests.support.printing import pdf, source, together, typed
 from tests.support.raw_pdf import form, raw_pdf, show, stream
 from tests.support.reading import read
 
@@ -44,10 +45,12 @@ class TestPortfolios:
         ]
         assert codes(reading) == []
 
-    def test_ranges_add_up_to_the_whole(self):
-        first, last = (read("a.pdf", self.TWO_FILES, pages=range(n, n + 1)) for n in (1, 2))
-        assert first.texts == ["The cover."]
-        assert first.items + last.items == read("a.pdf", self.TWO_FILES).items
+    def test_ranges_add_up_to_the_whole(self, tmp_path):
+        count = len(reader.page_seconds(source(tmp_path, self.TWO_FILES)))
+        parts = [read("a.pdf", self.TWO_FILES, pages={n + 1}) for n in range(count)]
+        assert [part.pages[0].number for part in parts] == [1, 2, 3, 4]
+        assert parts[3].texts == ["Attachment: note.txt", "Sign both copies."]
+        assert [i for part in parts for i in part.items] == read("a.pdf", self.TWO_FILES).items
 
     def test_a_files_headings_are_under_its_name(self):
         elements = read("a.pdf", portfolio({"rules.md": b"# Rules\n\nNo wash."})).elements
@@ -71,6 +74,28 @@ class TestPortfolios:
         with pytest.raises(Rejected) as raised:
             read("a.pdf", self.TWO_FILES, limits=Limits(max_pages=3))
         assert raised.value.code == "too-large"
+
+
+class TestPasswords:
+    @staticmethod
+    def locked(data, algorithm="AES-128"):
+        writer = PdfWriter(clone_from=BytesIO(data))
+        writer.encrypt("clé", "keeper", algorithm=algorithm)
+        writer.write(file := BytesIO())
+        return file.getvalue()
+
+    @pytest.mark.parametrize("algorithm", ["RC4-40", "RC4-128", "AES-128", "AES-256-R5", "AES-256"])
+    @pytest.mark.parametrize("password", ["clé", "keeper"], ids=["user", "owner"])
+    def test_the_one_that_fits_opens_the_pages_and_the_catalog(self, algorithm, password):
+        data = self.locked(portfolio({"note.txt": b"Sign here."}, ["The cover."]), algorithm)
+        reading = read("a.pdf", data, passwords=("wrong\t鍵", password))
+        assert reading.texts == ["The cover.", "Attachment: note.txt", "Sign here."]
+        assert codes(reading) == []
+
+    def test_a_wrong_one_leaves_the_file_encrypted(self):
+        with pytest.raises(Rejected) as raised:
+            read("a.pdf", self.locked(pdf(typed("Secret"))), passwords=("wrong",))
+        assert raised.value.code == "encrypted"
 
 
 class TestXfaForms:

@@ -177,7 +177,7 @@ def _text_element(block: Block) -> Element:
     content = lines.with_styles(block.text or lines.join_as_paragraph(block.runs), block.runs)
     if block.kind in ("header", "footer"):
         category = Category.HEADER if block.kind == "header" else Category.FOOTER
-        return Element(category, content, bbox=block.box)
+        return Element(category, content, bbox=block.box, is_margin=True)
     if block.kind == "code":
         return Element(Category.CODE_SNIPPET, "\n".join(_indent_code(block)), bbox=block.box)
     if block.kind == "list_item":

@@ -18,6 +18,7 @@ from docflow.layout.page import ARTIFACT, PageContent, Run
 from docflow.layout.paragraphs import BULLET, CAPTION, CHECK_MARK
 from docflow.layout.params import MARGINS
 from docflow.text import prose
+from docflow.text.superscripts import superscript
 
 Edge = Literal["top", "bottom"]
 
@@ -42,6 +43,9 @@ _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?€")
 _OUTER_NUMBER = re.compile(r"^\d{1,4} \D|\D \d{1,3}$")
 _LOWER_CASE_WORD = re.compile(r" [a-zà-ÿа-я]+(?= )")
 _NOTE_MARK = re.compile(r"[*†‡§⁰¹²³⁴-⁹^]|\d{1,3}[.)]? +\w|\[\d+\]")
+_NOTE_START = re.compile(r"(?:[*†‡]+|[⁰¹²³⁴-⁹]+) ?[^\W\d]|(?i:notes?|sources?) ?: ")
+_NUMBERED_NOTE = re.compile(r"(\d{1,3})[.)]? ?[^\W\d]")
+_SUPERSCRIPT_NUMBER = re.compile("[⁰¹²³⁴-⁹]+")
 _SENTENCE_END = re.compile(r"[a-z]{3}[\"”’)]?[.:;,?!-][\"”’)]?$")
 
 
@@ -161,7 +165,11 @@ def _find_margin(
 ) -> list[_EdgeLine]:
     found = _edge_lines(page, edge)
     judge = _Judge(page, edge, stats, body_size)
-    for count in _group_sizes(found, page):
+    notes = (at for at, line in enumerate(found) if edge == "bottom" and _is_note(line.runs, page))
+    max_count = next(notes, len(found))
+    if not max_count:
+        return []
+    for count in (count for count in _group_sizes(found, page) if count <= max_count):
         group, gap = found[:count], _gap_after(found, count)
         text = " ".join(lines.join_runs(line.runs) for line in group[:: 1 if edge == "top" else -1])
         # Text at the top of an otherwise empty page is its body.
@@ -172,7 +180,7 @@ def _find_margin(
         ):
             return group
     # With strong evidence, the outermost line needs no gap.
-    if not found or stats.is_in_body_area(found[0], edge) or len(page.runs) == len(found[0].runs):
+    if stats.is_in_body_area(found[0], edge) or len(page.runs) == len(found[0].runs):
         return []
     is_alone = _PAGE_NUMBER.fullmatch(lines.join_runs(found[0].runs)) and _gap_after(found, 1) > 0
     is_outer = judge.is_within(found[0], MARGINS.outermost_band_share)
@@ -183,6 +191,14 @@ def _find_margin(
         and judge.is_certain(found[0])
         else []
     )
+
+
+def _is_note(line: Line, page: PageContent) -> bool:
+    """Whether a line starts a footnote: with a note's mark, or a number that the page calls out."""
+    text = lines.join_runs(line)
+    if (numbered := _NUMBERED_NOTE.match(text)) and int(numbered[1]) != page.number:
+        return superscript(numbered[1]) in _SUPERSCRIPT_NUMBER.findall(page.source_text)
+    return bool(_NOTE_START.match(text))
 
 
 class _Judge(NamedTuple):

@@ -23,9 +23,9 @@ def sort_blocks(blocks: list[Block]) -> list[Block]:
     runs = [run for block in blocks for run in block.runs]
     body_size = lines.dominant_size(runs)
     insets = _find_insets(blocks, body_size)
-    flow = [block for block in blocks if not block.picture and block not in insets]
+    flow = [block for block in blocks if block.kind != "figure" and block not in insets]
     ordered = [*_xy_cut(flow, lines.is_rtl(runs), body_size), *insets]
-    return _insert_pictures(ordered, [block for block in blocks if block.picture])
+    return _insert_pictures(ordered, [block for block in blocks if block.kind == "figure"])
 
 
 def _xy_cut(blocks: list[Block], is_rtl: bool, body_size: float, depth: int = 0) -> Iterator[Block]:

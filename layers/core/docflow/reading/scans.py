@@ -92,8 +92,8 @@ def _pending_page(source: Source, file: Image.Image, number: int, count: int) ->
     is_animation = file.format in ("PNG", "WEBP") and getattr(file, "is_animated", False)
     warnings = [_ANIMATION_WARNING] if is_animation else []
     if ocr.is_blank(grey):
-        return ocr.PendingPage(number, [*warnings, *pictures()])
-    return ocr.PendingPage(number, warnings, ocr.OcrTask(lambda: grey, size[0], pictures))
+        return ocr.PendingPage(number, [*warnings, *pictures()], size=size)
+    return ocr.PendingPage(number, warnings, ocr.OcrTask(lambda: grey, size[0], pictures), size)
 
 
 def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:

@@ -75,7 +75,7 @@ def read_pdf_page(source: Source, number: int, pdf: bytes, size: Size) -> Iterat
         orientation = Orientation(size, _rotate_upright(page))
         document.save(upright := BytesIO())
     upright.seek(0)
-    yield Page(number)
+    yield Page(number, size=size)
     for found in partition_pdf(file=upright, pdf_image_dpi=max(1, int(72 * scale)), **settings):
         yield from _convert(found, orientation)
 
@@ -85,7 +85,7 @@ def read_image_page(source: Source, number: int, image: Image.Image, size: Size)
     settings = models.prepare(source.options.languages)
     from unstructured.partition.image import partition_image
 
-    yield Page(number)
+    yield Page(number, size=size)
     if ocr.is_blank(grey := image.convert("L")):
         return
     result = recognize(grey, source.options.languages)

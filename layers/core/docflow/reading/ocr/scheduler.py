@@ -15,6 +15,7 @@ from PIL import Image
 
 from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
+from docflow.model.geometry import Size
 from docflow.model.machine import core_count
 from docflow.model.options import Options
 from docflow.reading.ocr import recognition, tesseract
@@ -58,6 +59,8 @@ class PendingPage:
     items: Sequence[Element | ReadWarning] = ()
     task: OcrTask | None = None
     """None if the page needs no OCR."""
+    size: Size | None = None
+    """Its width and height as shown, in points. A damaged page has none."""
 
 
 _Outcome = Future[tuple[list[Element], bool]] | ReadWarning | None
@@ -119,7 +122,7 @@ def _recognize(image: Image.Image, width: float, options: Options) -> tuple[list
 
 
 def _finish_page(page: PendingPage, outcome: _Outcome) -> Iterator[Item]:
-    yield Page(page.number)
+    yield Page(page.number, size=page.size)
     if isinstance(outcome, ReadWarning):
         yield outcome
     recognized, is_low_confidence = outcome.result() if isinstance(outcome, Future) else ([], False)

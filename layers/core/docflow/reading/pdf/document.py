@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from io import BytesIO
 from itertools import groupby
+from pathlib import Path
 
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
@@ -17,19 +18,27 @@ from docflow.reading.source import Source
 _PAGES_BEFORE_REOPENING = 256
 
 
+def open_document(path: Path, passwords: Iterable[str] = ()) -> PdfDocument:
+    """Open a PDF with the first password that fits, if it needs one. The caller closes it.
+
+    A user's password and an owner's both fit. The file is rejected as `encrypted` or `corrupt`.
+    """
+    for password in (None, *passwords):
+        try:
+            return PdfDocument(path, password)
+        except PdfiumError as error:
+            if error.err_code not in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                raise corrupt("it does not open as a PDF") from None
+    raise encrypted()
+
+
 @contextmanager
 def open_pdf(source: Source) -> Iterator[PdfDocument]:
     """Open the file, or reject it if it is encrypted, damaged or has too many pages.
 
     Damage that PDFium meets later, within the `with` block, rejects the file too.
     """
-    try:
-        pdf = PdfDocument(source.path)
-    except PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise encrypted() from None
-        raise corrupt("it does not open as a PDF") from None
-    with closing(pdf):
+    with closing(open_document(source.path, source.passwords)) as pdf:
         source.limits.enforce(max_pages=len(pdf))
         try:
             yield pdf
@@ -42,6 +51,11 @@ def load_form(pdf: PdfDocument) -> object:
     logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # It would say that it runs no XFA.
     pdf.init_forms()
     return pdf.formenv
+
+
+def is_selected(source: Source, number: int) -> bool:
+    """Whether a page is one of those to yield."""
+    return source.pages is None or number in source.pages
 
 
 def is_page_readable(pdf: PdfDocument, number: int) -> bool:

@@ -8,6 +8,7 @@ from pypdfium2 import PdfDocument, PdfiumError, raw
 from docflow.model.elements import Item, Page, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading import attachments
+from docflow.reading.pdf.document import is_selected
 from docflow.reading.pdf.syntax import FileSyntax
 from docflow.reading.source import Source, corrupt_on_error
 
@@ -37,24 +38,34 @@ def reject_dynamic_form(pdf: PdfDocument) -> None:
         )
 
 
+def count_portfolio_files(pdf: PdfDocument, syntax: FileSyntax) -> int:
+    """Count the attached files that are read as further pages, which only a portfolio's are."""
+    count: int = pdf.count_attachments()
+    return count if count and syntax.is_portfolio else 0
+
+
 def read_attachments(source: Source, pdf: PdfDocument, syntax: FileSyntax) -> Iterator[Item]:
-    """Yield a portfolio's files, each as one more page, or else a warning of any attachments."""
-    count = pdf.count_attachments()
-    if count and not syntax.is_portfolio:
+    """Yield a portfolio's selected files, each as one more page, or a warning of attachments.
+
+    The warning belongs to the last page.
+    """
+    count = count_portfolio_files(pdf, syntax)
+    if not count and is_selected(source, len(pdf)) and (skipped := pdf.count_attachments()):
         advice = "Upload them separately."
         yield ReadWarning(
-            "attachment-skipped", f"Files attached to the PDF ({count}) were not read. {advice}"
+            "attachment-skipped", f"Files attached to the PDF ({skipped}) were not read. {advice}"
         )
-        return
     source.limits.enforce(max_pages=len(pdf) + count)
     unpacked = 0
     for index in range(count):
+        if not is_selected(source, number := len(pdf) + index + 1):
+            continue
         attachment = pdf.get_attachment(index)
         name = attachment.get_name() or f"unnamed {index + 1}"
         with corrupt_on_error("a file of its portfolio cannot be unpacked"):
             data = bytes(attachment.get_data())
         source.limits.enforce(max_unpacked_size=(unpacked := unpacked + len(data)))
-        yield Page(len(pdf) + index + 1, name)
+        yield Page(number, name)
         yield from attachments.read_under_heading(
             name, source, partial(attachments.read_file, name, data)
         )

@@ -1,7 +1,7 @@
 """Read a PDF: its text layer through layout analysis, and OCR for just the pages that need it.
 
-Any range of pages reads exactly as it does within the whole file, at a cost proportional to its
-length. So pages are parsed in fixed batches, and the layout of a page depends only on its batch and
+Any selection of pages reads exactly as it does within the whole file, at a cost proportional to its
+size. So pages are parsed in fixed batches, and the layout of a page depends only on its batch and
 on a fixed sample of the document.
 """
 
@@ -49,18 +49,17 @@ _Layouts = Iterator[tuple[int, PageLayout | None]]
 def read(source: Source) -> Iterator[Item]:
     """Yield the pages that the source asks for, each followed by its elements and warnings."""
     with document.open_pdf(source) as pdf:
-        syntax = FileSyntax(source.path)
+        syntax = FileSyntax(source.path, source.passwords)
         embedded.reject_dynamic_form(pdf)
-        numbers = [n for n in range(1, len(pdf) + 1) if source.pages is None or n in source.pages]
+        numbers = [n for n in range(1, len(pdf) + 1) if document.is_selected(source, n)]
         if source.options.strategy == "hi_res":
             for number in numbers:
                 yield from _read_hi_res_page(source, pdf, number)
-        else:
+        elif numbers:
             levels, layouts = analyze_pages(source, pdf, syntax, numbers)
             pages = (_to_pending_page(number, layout, levels) for number, layout in layouts)
             yield from ocr.run_ocr(pages, source.options, lambda: document.has_text(source))
-        if len(pdf) in numbers:
-            yield from embedded.read_attachments(source, pdf, syntax)
+        yield from embedded.read_attachments(source, pdf, syntax)
 
 
 def page_seconds(source: Source) -> list[float]:
@@ -68,9 +67,14 @@ def page_seconds(source: Source) -> list[float]:
     with document.open_pdf(source) as pdf:
         if source.options.strategy == "auto":
             scans = (needs_ocr.looks_scanned(page) for page in document.iter_pages(source))
-            return [ocr.PAGE_SECONDS if scan else _DIGITAL_PAGE_SECONDS for scan in scans]
-        seconds = {"ocr_only": ocr.PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
-        return [seconds.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
+            seconds = [ocr.PAGE_SECONDS if scan else _DIGITAL_PAGE_SECONDS for scan in scans]
+        else:
+            by_strategy = {"ocr_only": ocr.PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
+            seconds = [by_strategy.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
+        if not pdf.count_attachments():
+            return seconds
+        files = embedded.count_portfolio_files(pdf, FileSyntax(source.path, source.passwords))
+        return seconds + [_DIGITAL_PAGE_SECONDS] * files
 
 
 def _read_hi_res_page(source: Source, pdf: PdfDocument, number: int) -> Iterator[Item]:
@@ -100,7 +104,7 @@ def analyze_pages(
 
     def analyze_in_batches(wanted: Iterable[int]) -> _Layouts:
         for reopened, group in document.reopen_periodically(source, wanted):
-            for index, own in groupby(group, lambda number: (number - 1) // BATCH_PAGES):
+            for index, own in groupby(group, _batch_of):
                 batch_numbers = range(1, len(pdf) + 1)[index * BATCH_PAGES :][:BATCH_PAGES]
                 batch = parse(reopened, (n for n in batch_numbers if n not in sampled))
                 nearby = stats.with_margins_of(batch.values())
@@ -120,22 +124,47 @@ def analyze_pages(
 def _continue_tables(
     analyze_range: Callable[[Iterable[int]], _Layouts], numbers: list[int]
 ) -> _Layouts:
-    """Yield consecutive pages' layouts, each table with the header from the page where it began."""
-    if not numbers:
-        return
-    start = numbers[0]
-    if start > 1:
-        backwards = analyze_range(range(start, 0, -1))
-        start = next(
-            (n for n, layout in backwards if not (layout and starts_with_table(layout.blocks))), 1
+    """Yield the pages' layouts, each table with the header from the page where it began."""
+    selected = set(numbers)
+    for pages in _to_ranges(numbers):
+        previous: list[Block] = []
+        for number, layout in analyze_range(pages):
+            blocks = layout.blocks if layout else []
+            if number == pages.start and starts_with_table(blocks):
+                previous = _blocks_before(analyze_range, number)
+            continue_table(previous, blocks)
+            previous = blocks
+            if number in selected:
+                yield number, layout
+
+
+def _to_ranges(numbers: list[int]) -> list[range]:
+    """Cover the numbers with ranges. Those of one batch share a range, so it is parsed once."""
+    ranges: list[range] = []
+    for number in numbers:
+        is_near = ranges and (
+            number == ranges[-1].stop or _batch_of(number) == _batch_of(ranges[-1][-1])
         )
+        ranges.append(range(ranges.pop().start if is_near else number, number + 1))
+    return ranges
+
+
+def _batch_of(number: int) -> int:
+    return (number - 1) // BATCH_PAGES
+
+
+def _blocks_before(analyze_range: Callable[[Iterable[int]], _Layouts], number: int) -> list[Block]:
+    """Return the blocks of the page before this one, reading back to where its table began."""
+    backwards = analyze_range(range(number - 1, 0, -1))
+    start = next(
+        (n for n, layout in backwards if not (layout and starts_with_table(layout.blocks))), 1
+    )
     previous: list[Block] = []
-    for number, layout in analyze_range(range(start, numbers[-1] + 1)):
+    for _, layout in analyze_range(range(start, number)):
         blocks = layout.blocks if layout else []
         continue_table(previous, blocks)
         previous = blocks
-        if number >= numbers[0]:
-            yield number, layout
+    return previous
 
 
 def _sample_numbers(page_count: int) -> list[int]:
@@ -155,7 +184,8 @@ def _to_pending_page(
     items = [*to_elements(layout.blocks, levels), *page.comments]
     if page.rotation:
         items = [_to_displayed(item, page) for item in items]
-    return ocr.PendingPage(number, [*items, *page.warnings], page.ocr_task)
+    width, height = page.size[:: -1 if page.rotation % 180 else 1]
+    return ocr.PendingPage(number, [*items, *page.warnings], page.ocr_task, (width, height))
 
 
 def _to_displayed(item: Element | ReadWarning, page: TextLayer) -> Element | ReadWarning:

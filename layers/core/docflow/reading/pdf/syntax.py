@@ -37,8 +37,8 @@ _MAX_FORMS = 1000
 class FileSyntax:
     """One file's layers, portfolio, damaged streams and glyph names."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, passwords: tuple[str, ...] = ()) -> None:
+        self._path, self._passwords = path, passwords
         self._keywords: set[bytes] = set()
         self._may_be_damaged = False
         self._content_numbers: set[bytes] = set()
@@ -109,7 +109,12 @@ class FileSyntax:
         from pypdf import PdfReader
 
         logging.getLogger("pypdf").setLevel(logging.ERROR)
-        return PdfReader(self._path)
+        reader = PdfReader(self._path)
+        for password in ("", *self._passwords) if reader.is_encrypted else ():
+            with suppress(ValueError):  # AES-256 forbids some characters in a password.
+                if reader.decrypt(password):
+                    break
+        return reader
 
     def _catalog_has(self, key: bytes) -> bool:
         if b"/Encrypt" in self._keywords:  # The search could not see into its object streams.

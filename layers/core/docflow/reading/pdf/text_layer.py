@@ -17,7 +17,7 @@ from docflow.model.elements import Category, Element, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.hidden import left_out
 from docflow.reading.ocr import OcrTask
-from docflow.reading.pdf import images, needs_ocr, outline
+from docflow.reading.pdf import document, images, needs_ocr, outline
 from docflow.reading.pdf.annotations import Annotations, PlacedText, open_annotated_page
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.check_boxes import read_check_boxes
@@ -102,8 +102,9 @@ class _PageReader:
         page.warnings = list(dict.fromkeys(page.warnings))
         is_scan = is_ocr_layer or page.ocr_task is not None
         for image in images.select(self._objects.images, page.size, is_scan=is_scan):
-            picture = images.extract(self._pdf_page, image, source.limits)
-            page.blocks.append(Block("figure", image.box, picture=picture))
+            page.blocks.append(figure := Block("figure", image.box))
+            if document.is_selected(source, page.number):
+                figure.picture = images.extract(self._pdf_page, image, source.limits)
         return page
 
     def _read_text(self) -> tuple[bool, list[Box]]:
