@@ -25,6 +25,7 @@ from docflow.model.errors import DecodeError, Failed, out_of_memory
 from docflow.model.outcome import Outcome, RevisionSpec
 from docflow.reading import dispatch
 from docflow.reading.formats import Format
+from docflow.reading.metadata import describe
 from docflow.reading.source import Source
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -76,6 +77,7 @@ def _decode(task: Decode, revision: RevisionSpec, source: Source, found: Format)
         source = replace(source, pages=revision.options.page_selection)
     items = parts.load(task.parts) if task.parts else dispatch.read(source, found)
     outcome = write_tree(items, found.has_pages, revision, task.root)
+    outcome = outcome.replace(file_metadata=describe(source, found))
     if not revision.options.keep_source:
         return outcome
     source_key = keys.kept_source_key(revision.id, revision.revision)
