@@ -23,6 +23,7 @@ from docflow.cli.arguments import (
 )
 from docflow.cli.library import flags as library_flags
 from docflow.model.errors import Rejected
+from docflow.model.installation import advise_install
 from docflow.model.options import DEFAULT_TIMEOUT, LOCAL_PORT
 from docflow.model.text import sanitize_text
 from docflow.model.version import __version__
@@ -52,6 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _ENDED_BY_SIGNAL + signal.SIGPIPE
     except (UsageError, Rejected, OSError) as error:
         print(f"docflow: {sanitize_text(str(error))}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        print(f"docflow: {advise_install('This command', error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interrupt:
         return _ENDED_BY_SIGNAL + int(interrupt.args[0] if interrupt.args else signal.SIGINT)

@@ -25,10 +25,17 @@ def with_client(
 
     @wraps(command)
     def connected(args: argparse.Namespace) -> int:
-        with as_usage_errors():
-            return command(_client(args), args)
+        with connect(args) as client:
+            return command(client, args)
 
     return connected
+
+
+@contextmanager
+def connect(args: argparse.Namespace) -> Iterator[Client]:
+    """Yield the client of the stack that the flags name. AWS's errors become usage errors."""
+    with as_usage_errors():
+        yield _client(args)
 
 
 def _client(args: argparse.Namespace) -> Client:

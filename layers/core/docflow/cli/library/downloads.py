@@ -1,13 +1,14 @@
-"""The commands that fetch content: `cat`, `get`, `export` and `trace`."""
+"""The commands that fetch content: `cat`, `get`, `trace`, and `export`'s N-Quads."""
 
 import argparse
 import base64
 import json
 import sys
+from typing import BinaryIO
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError
-from docflow.cli.library.connection import select_documents, with_client
+from docflow.cli.library.connection import connect, select_documents, with_client
 from docflow.cli.results import show_problems
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
@@ -42,13 +43,12 @@ def get(client: Client, args: argparse.Namespace) -> int:
     return 0
 
 
-@with_client
-def export(client: Client, args: argparse.Namespace) -> int:
-    with display.progress(prints_data=True) as progress:
+def write_nquads(args: argparse.Namespace, file: BinaryIO) -> None:
+    """Write the selected documents' provenance and graph, for `docflow export`."""
+    with connect(args) as client, display.progress(prints_data=True) as progress:
         for entry in progress.track(_select_readable(client, args), description="Exporting"):
             lines = map(json.dumps if args.json else to_nquad, client.export(entry.id))
-            sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
-    return 0
+            file.writelines(f"{line}\n".encode() for line in lines)
 
 
 def _select_readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:

@@ -60,7 +60,7 @@ def add_commands(add: AddCommand) -> None:
     view.add_argument("--out", type=Path, metavar="FILE", help="default: out/<name>.html")
     add_options(view)
 
-    _add_selection(command("export", "downloads", "print provenance and the graph as N-Quads"))
+    _add_export(add)
     _add_query_commands(command)
     _add_flow_commands(command)
 
@@ -83,6 +83,27 @@ def add_commands(add: AddCommand) -> None:
     backfill.add_argument("address", metavar="s3://BUCKET/PREFIX")
     command("redrive", "operations", "try dead letters again")
     command("tail", "operations", "show lifecycle events as they come")
+
+
+def _add_export(add: AddCommand) -> None:
+    export = add("export", "export:execute", "write the text or the graph for another tool")
+    export.add_argument(
+        "--to",
+        choices=("nquads", "jsonl", "parquet", "opensearch", "bedrock-kb"),
+        default="nquads",
+        help="nquads holds the provenance and the graph, and the others hold the chunks, "
+        "or else the pages and sections (default: nquads)",
+    )
+    about = "a folder that `docflow decode` or `docflow get` wrote, in place of a stack"
+    export.add_argument("--from", dest="folder", type=Path, metavar="DIR", help=about)
+    about = "a file, or a folder for bedrock-kb (default: standard output, for lines)"
+    export.add_argument("--out", type=Path, metavar="PATH", help=about)
+    about = "OpenSearch's index (default: %(default)s)"
+    export.add_argument("--index", default="docflow", metavar="NAME", help=about)
+    export.add_argument("--json", action="store_true", help="write nquads' triples as JSON")
+    _add_selection(export)
+    _add_wait(export)
+    _add_stack(export)
 
 
 def _add_query_commands(command: AddCommand) -> None:

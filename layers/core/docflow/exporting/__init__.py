@@ -1,0 +1,1 @@
+"""Hand decoded text to other tools: `sources` finds documents, and the other modules write them."""
