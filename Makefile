@@ -6,7 +6,7 @@ UV := .tools/uv/bin/uv
 SAM_BIN := $(CURDIR)/.tools/sam/bin
 PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo model test golden test-models lint test-container bench setup system-packages lock check-lock
+.PHONY: demo model test golden test-models test-slim lint test-container bench setup system-packages lock check-lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
@@ -22,6 +22,9 @@ golden: setup ## Rewrite the golden outputs; read the diff before you commit it
 
 test-models: setup ## Search and extract with the real local models, which it downloads
 	.venv/bin/pytest tests/models
+
+test-slim: setup ## Install ./slim outside the checkout, check its size, and decode with it
+	scripts/check-slim
 
 lint: .venv/installed ## Style, types and the direction of imports
 	.venv/bin/ruff check
