@@ -51,3 +51,13 @@ def test_an_empty_hidden_element_does_not_hide_the_rest_of_its_chapter():
 def test_a_formula_with_a_prefix_keeps_its_exponent():
     body = "<m:math><m:mspace/><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math>"
     assert book(body, {}).texts == ["x²"]
+
+
+def test_page_numbers_and_their_list_are_margins_and_a_chapters_header_is_not():
+    reading = book(
+        '<header><p>Part one</p></header><p>Go <span epub:type="pagebreak">7</span>on</p>'
+        '<footer>Yours, Jo</footer><nav epub:type="toc"><a href="a.xhtml">One</a></nav>'
+        '<nav epub:type="page-list"><a href="a.xhtml#p8">8</a></nav>',
+        {},
+    )
+    assert [element.text for element in reading.elements if element.is_margin] == ["7", "8"]

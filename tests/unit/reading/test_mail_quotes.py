@@ -34,7 +34,7 @@ def quoted(text, depth=1):
 def test_each_programs_quote_is_marked_once_and_ends(quote):
     reading = html(f"<p>Nine.</p>{quote}<p>Mira</p>")
     assert reading.texts[2:] == ["Nine.", "> Six.", "Mira"]
-    assert MarkdownRenderer().render(reading.elements[3]) == "> Six."
+    assert MarkdownRenderer().render(reading.elements[3])[1] == "> Six."
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_an_indent_is_no_quote():
 def test_quote_marks_in_plain_text_become_quotes_in_markdown():
     reading = plain(">> Six?\n> Seven.\n> - or eight\nNine.")
     assert reading.texts[2:] == ["> > Six?", "> Seven.", "> - or eight", "Nine."]
-    assert MarkdownRenderer().render(reading.elements[2]) == "> > Six?"
+    assert MarkdownRenderer().render(reading.elements[2])[1] == "> > Six?"
 
 
 def test_flowed_lines_are_joined_within_one_quote():

@@ -145,6 +145,16 @@ def test_an_unknown_latex_command_gives_its_words_and_a_warning():
     assert codes(reading) == ["markup-skipped"] * 4
 
 
+def test_a_latex_title_that_cannot_be_parsed_stays_as_markup():
+    title = r"\title{Weirs \begin{center} and locks}"
+
+    reading = read(
+        "a.tex", rf"\documentclass{{article}}{title}\begin{{document}}Go\end{{document}}"
+    )
+
+    assert (reading.texts, codes(reading)) == ([title, "Go"], ["read-as-text"])
+
+
 def test_only_the_latex_passages_that_cannot_be_parsed_stay_as_markup():
     heading, box = (
         r"\defbibheading{a}[b]{\chapter*{#1}}",

@@ -66,3 +66,9 @@ def test_a_file_with_no_cues_is_read_as_text():
     reading = read("a.srt", "Just a note")
 
     assert (reading.text, reading.notices[0].code) == ("Just a note", "read-as-text")
+
+
+def test_subrip_loses_its_tags_and_hard_spaces_but_no_word():
+    cue = r"{y:i}<blink>Go</blink>\hto\N<x id=1> C:\home <laughs> now."
+    reading = read("a.srt", f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n")
+    assert reading.texts == [r"Go to C:\home <laughs> now."]

@@ -6,6 +6,7 @@ between lines, at a sentence's end where there is one, so that no element grows 
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from docflow.model.elements import Inline, Item, Span, Style
 from docflow.reading.hidden import left_out
@@ -29,8 +30,15 @@ def read(source: Source) -> Iterator[Item]:
 def read_text(text: str, keeps_hidden: bool = False) -> Iterator[Item]:
     """Split text, as a terminal would show it, into paragraphs and classify them."""
     terminal = Terminal(shows_concealed=keeps_hidden)
-    for paragraph in _paragraphs(terminal.show(text)):
-        yield classify(_with_strikes(paragraph) if STRIKE_MARK in paragraph else paragraph)
+    indents: list[int] = []  # Of the list items that the next one may be nested in.
+    for indent, paragraph in _paragraphs(terminal.show(text)):
+        element = classify(_with_strikes(paragraph) if STRIKE_MARK in paragraph else paragraph)
+        if element.level:  # One space more only aligns "9." with "10.".
+            indents = [*(outer for outer in indents if outer + 1 < indent), indent]
+            yield replace(element, level=len(indents)) if len(indents) > 1 else element
+        else:
+            indents = []
+            yield element
     if terminal.has_concealed_text:
         yield left_out("Text that the terminal concealed")
 
@@ -40,14 +48,17 @@ def _with_strikes(paragraph: str) -> Inline:
     return spans.join([Span(text, Style.STRIKE) if place % 2 else text for place, text in parts])
 
 
-def _paragraphs(text: str) -> Iterator[str]:
+def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each paragraph after the indent of its first line."""
     lines: list[str] = []
     size = 0
     # The pattern's last match is empty, which ends the last paragraph.
     for match in _LINE.finditer(text):
         line = match[1].rstrip()
         if lines and (not line or _starts_item(line, lines) or _is_full(size, lines[-1])):
-            yield lines[0].lstrip() if len(lines) == 1 else "\n".join(lines)
+            first = lines[0].lstrip()
+            indent = len(lines[0][: -len(first)].expandtabs())
+            yield indent, first if len(lines) == 1 else "\n".join(lines)
             lines, size = [], 0
         if line:
             lines.append(line)

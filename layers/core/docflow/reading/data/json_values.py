@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Item]:
             raise
         yield from chain([_AS_TEXT], read_text(text))
     else:
-        yield from group_leaves(_document_leaves(first, documents))
+        yield from group_leaves(_document_leaves(first, documents), source.options)
 
 
 def _document_leaves(first: list[object], rest: Iterator[object]) -> Iterator[Leaf]:

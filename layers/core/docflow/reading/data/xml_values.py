@@ -27,7 +27,7 @@ _TAG_BETWEEN_WORDS = re.compile(rf"(?<=\w){_TAG_MARK}+(?=\w)")
 def read(source: Source) -> Iterator[Item]:
     """Read an XML file, with a warning for each external entity."""
     document, unread = parse(source.text())
-    yield from group_leaves(_child_leaves(document, ""))
+    yield from group_leaves(_child_leaves(document, ""), source.options)
     for name in unread:
         yield ReadWarning("include-skipped", f"An entity outside the file is not read: {name}.")
 

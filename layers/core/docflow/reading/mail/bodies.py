@@ -18,7 +18,8 @@ from docflow.reading.mail import enriched, quotes
 from docflow.reading.mail.message import MailPart
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source
-from docflow.reading.web import read_html
+from docflow.reading.web import StoredPage, read_pages
+from docflow.reading.web.visibility import Medium
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTE_MARKS = re.compile(r"(?:>(?: ?>)* ?)?")
@@ -70,12 +71,9 @@ def _read(part: MailPart, source: Source, related: RelatedParts, may_quote: bool
         text = enriched.to_html(_LINE_END.sub("\n", text))
     if part.kind in ("text/html", "text/enriched"):
         html = quotes.as_blockquotes(text) if may_quote else text
-        yield from read_html(
-            html,
-            partial(related.load, base=part.location),
-            keeps_hidden=source.keeps_hidden,
-            is_mail=may_quote,
-        )
+        page = StoredPage(html, partial(related.load, base=part.location), part.location)
+        medium = Medium.MAIL if may_quote else Medium.SITE if part.location else Medium.DOCUMENT
+        yield from read_pages([page], source.keeps_hidden, medium)
     elif may_quote:
         yield from _read_plain(text, part.soft_break)
     else:

@@ -14,7 +14,8 @@ from lxml import etree
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected, corrupt
 from docflow.reading.source import Source, corrupt_on_error
-from docflow.reading.web import read_pages
+from docflow.reading.web import StoredPage, read_pages
+from docflow.reading.web.visibility import Medium
 
 # Books without DRM use these two to keep their fonts from being copied.
 _FONT_OBFUSCATIONS = {"http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC"}
@@ -46,11 +47,11 @@ def read(source: Source) -> Iterator[Item]:
         if names.isdisjoint(chapters):
             raise corrupt("the book has no chapters")
         pages = (
-            (chapter_html(name, kind), partial(load, name))
+            StoredPage(chapter_html(name, kind), partial(load, name))
             for name, kind in chapters.items()
             if name in names
         )
-        yield from read_pages(pages, keeps_hidden=source.keeps_hidden)
+        yield from read_pages(pages, source.keeps_hidden, Medium.BOOK)
     if missing := [name for name in chapters if name not in names]:
         yield ReadWarning(
             "chapter-missing", f"The book lacks chapters it lists: {', '.join(missing)}."

@@ -13,7 +13,9 @@ from docflow.model.elements import Item, ReadWarning
 from docflow.reading.charsets import replace_surrogates
 from docflow.reading.plain import read_text
 from docflow.reading.source import Source, corrupt_on_error
-from docflow.reading.web import read_pages
+from docflow.reading.web import StoredPage, read_pages
+from docflow.reading.web.links import is_on_web, resolve
+from docflow.reading.web.visibility import Medium
 
 _HEADING_TAG = re.compile(r"(</?h)([1-6])\b", re.IGNORECASE)
 _CLOSED = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
@@ -41,11 +43,10 @@ def read(source: Source) -> Iterator[Item]:
         yield from read_text(text)
         return
     feed = parsed.feed
-    head = f"<h1>{_html(feed.get('title_detail'))}</h1>{_html(feed.get('subtitle_detail'))}"
-    pages = [head, *map(_entry, parsed.entries)]
-    yield from read_pages(
-        ((page, lambda _: None) for page in pages), keeps_hidden=source.keeps_hidden
-    )
+    site = feed.get("link", "")
+    head = f"<h1>{_title(feed, site)}</h1>{_html(feed.get('subtitle_detail'))}"
+    pages = [StoredPage(head, location=site), *(_entry(entry, site) for entry in parsed.entries)]
+    yield from read_pages(pages, source.keeps_hidden, Medium.DOCUMENT)
     for name in _EXTERNAL_ENTITY.findall(text):
         yield ReadWarning("include-skipped", f"An entity outside the file is not read: {name}.")
 
@@ -56,7 +57,7 @@ def _join_surrogates(references: re.Match[str]) -> str:
     return replace_surrogates("".join(halves))
 
 
-def _entry(entry: Mapping[str, Any]) -> str:
+def _entry(entry: Mapping[str, Any], site: str) -> StoredPage:
     authors = [author.get("name") or author.get("email") for author in entry.get("authors", [])]
     date = next((entry[name] for name in ("published", "updated") if name in entry), None)
     byline = ", ".join(dict.fromkeys(filter(None, [*authors, date])))
@@ -67,7 +68,15 @@ def _entry(entry: Mapping[str, Any]) -> str:
             kept.insert(0, form)
     body = "".join(f"<div>{form}</div>" for form in kept)
     body = _HEADING_TAG.sub(lambda tag: f"{tag[1]}{min(int(tag[2]) + 2, 6)}", body)
-    return f"<h2>{_html(entry.get('title_detail'))}</h2><p>{escape(byline)}</p>{body}"
+    # feedparser takes an id for the link, though it may be a mere number.
+    link = resolve(entry.get("link", ""), "" if entry.get("guidislink") else site)
+    base = next((each.get("base") for each in entry.get("content", [])), "")  # Its `xml:base`.
+    html = f"<h2>{_title(entry, link)}</h2><p>{escape(byline)}</p>{body}"
+    return StoredPage(html, location=next(filter(is_on_web, (base or "", link, site)), ""))
+
+
+def _title(entry: Mapping[str, Any], link: str) -> str:
+    return f'<a href="{escape(link)}">{_html(entry.get("title_detail"))}</a>'
 
 
 def _html(detail: Mapping[str, str] | None) -> str:

@@ -14,6 +14,7 @@ from docflow.model.elements import Item
 from docflow.reading.source import Source, too_deep
 from docflow.reading.web import read_html
 from docflow.reading.web.default_styles import BLOCK_TAGS
+from docflow.reading.web.mathml import is_like_markup
 
 _FRONT_MATTER = re.compile(
     r"""\s*(?:---[ \t]*\n(?P<yaml>(?:\#.*\n)*["']?\w[\w "'-]*:\s(?s:.*?))^(?:---|\.\.\.)
@@ -134,7 +135,11 @@ def _formula_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 def _verbatim_rule(state: StateInline, silent: bool) -> bool:
     if not (typed := _VERBATIM.match(state.src, state.pos, state.posMax)):
         return False
-    if not silent:
+    if not silent and typed[0] != "*" and is_like_markup(typed[0]):
+        state.push("code_open", "code", 1)
+        state.pending += typed[0]
+        state.push("code_close", "code", -1)
+    elif not silent:
         state.pending += typed[0]
     state.pos = typed.end()
     return True

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
-from docflow.model.elements import Category, Element, Item, ReadWarning
+from docflow.model.elements import Category, Element, Item, ReadWarning, Span, Style
 from docflow.model.errors import corrupt
 from docflow.reading.attachments import as_source
 from docflow.reading.charsets import replace_surrogates
@@ -17,6 +17,7 @@ from docflow.reading.markup import markdown
 from docflow.reading.source import Source
 from docflow.reading.terminal import STRIKE_MARK, Terminal
 from docflow.reading.web import read_html
+from docflow.reading.web.mathml import is_like_markup
 
 _Json = Mapping[str, Any]
 
@@ -116,7 +117,9 @@ def _form(kind: str, value: object, source: Source) -> Iterator[Item]:
         return _markdown(data, source)
     if kind == "text/latex":
         formula = re.fullmatch(r"\s*\$+([^$]*)\$+\s*", data)
-        return iter([Element(Category.FORMULA, (formula[1] if formula else data).strip())])
+        tex = (formula[1] if formula else data).strip()
+        content = (Span(tex, Style.CODE),) if is_like_markup(tex) else tex
+        return iter([Element(Category.FORMULA, content)])
     return (
         _printed(data)
         if kind == "text/plain"

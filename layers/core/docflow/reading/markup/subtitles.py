@@ -17,9 +17,14 @@ _TIMING = re.compile(rf"^[ \t]*({_TIME})[ \t]*-->[ \t]*({_TIME}).*", re.MULTILIN
 _NEXT_CUE_NUMBER = re.compile(r"\n[ \t]*\n[ \t]*\d+\s*\Z")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s++([^<>]{1,100})>")
 _UNSHOWN = re.compile(
-    r"</?(?:[cvbiu]|font|span|lang|ruby)(?:[.\s][^<>]*)?>|<\d[\d:.]*>|\{\\[^{}]*\}", re.IGNORECASE
+    r"</?(?:[cvbiu]|font|span|lang|ruby)(?:[.\s][^<>]*)?>|<\d[\d:.]*>|\{(?:\\|[ycfsp]:)[^{}]*\}",
+    re.IGNORECASE,
 )
+_TAG = re.compile(r"</?(?!(?:s|rt|br ?/?)>)([A-Za-z][\w:-]*+)(?:[.\s][^<>]*+|/)?>")
+_END_TAG = re.compile(r"</([\w:-]+)")
+_ATTRIBUTE = re.compile(r"\s[\w:-]+=|/>")
 _ESCAPED_TAG = re.compile(r"&lt;(/?(?:s|rt|br ?/?))&gt;")
+_PATH_OR_SPACE = re.compile(r"\b[A-Z]:\\\S*|\\[hN]")
 _EVENT = re.compile(r"^(Format|Dialogue):[ \t]*(.*)", re.MULTILINE)
 _EVENT_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
 _DRAWING = re.compile(r"\{(?=[^{}]*\\p[1-9])[^{}]*+\}[^{]*")
@@ -51,12 +56,19 @@ def read(source: Source) -> Iterator[Item]:
 def _timed_cues(text: str) -> Iterator[_Cue]:
     """Yield the cues of WebVTT or SubRip, one for each voice."""
     header, *parts = _TIMING.split(text)
+    closed = set(_END_TAG.findall(text.lower()))
+
+    def without_tag(tag: re.Match[str]) -> str:
+        """Keep what only looks like a tag, as `<laughs>` does."""
+        return "" if tag[1].lower() in closed or _ATTRIBUTE.search(tag[0]) else tag[0]
+
     for start, end, rest in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         # A blank line ends a WebVTT cue. SubRip's may hold one.
         body = rest.split("\n\n")[0] if "WEBVTT" in header else _NEXT_CUE_NUMBER.sub("", rest)
         voices = ["", *_VOICE.split(body)]
         for speaker, words in zip(voices[::2], voices[1::2], strict=True):
-            if lines := _lines(unescape(_UNSHOWN.sub("", words))):
+            shown = _TAG.sub(without_tag, _UNSHOWN.sub("", words))
+            if lines := _lines(unescape(shown if "WEBVTT" in header else _with_spaces(shown))):
                 yield _Cue(_seconds(start), _seconds(end), unescape(speaker).strip(), lines)
 
 
@@ -70,10 +82,15 @@ def _dialogue(text: str) -> Iterator[_Cue]:
         event = dict(zip(names, values.split(",", len(names) - 1), strict=False))
         words = _DRAWING.sub("", event.get("text", ""))
         words = _STRIKE.sub(lambda code: "<s>" if code[1] == "1" else "</s>", words)
-        words = re.sub(r"\\[Nn]", "\n", re.sub(r"\{[^{}]*\}", "", words)).replace(r"\h", " ")
+        words = _with_spaces(re.sub(r"\{[^{}]*\}", "", words)).replace(r"\n", "\n")
         if lines := _lines(words):
             start, end = (_seconds(event.get(name, "")) for name in ("start", "end"))
             yield _Cue(start, end, event.get("name", "").strip(), lines)
+
+
+def _with_spaces(text: str) -> str:
+    """Replace SubStation's hard space and line break, which players obey in SubRip too."""
+    return _PATH_OR_SPACE.sub(lambda found: {r"\h": " ", r"\N": "\n"}.get(found[0], found[0]), text)
 
 
 def _lines(text: str) -> list[str]:

@@ -19,7 +19,7 @@ from docflow.reading.xml_tree import COMMENT, parse
 _HTML_TAGS = {"table", "thead", "tbody", "tfoot", "tr", "td", "th", "sup", "sub", "div"}
 _HTML_TAGS |= {f"h{level}" for level in range(1, 7)}
 _STRUCK = re.compile("line-through|strikethrough|deleted")
-_HTML_ATTRIBUTES = ("colspan", "rowspan", "src", "start", "type", "style")
+_HTML_ATTRIBUTES = ("colspan", "rowspan", "src", "start", "type", "style", "href")
 
 
 def read_xml_document(
@@ -106,12 +106,21 @@ def title_of(node: Node) -> Node | None:
     return next((title for holder in holders for title in holder.findall("title")), None)
 
 
+def _address(node: Node) -> str | None:
+    """Return what an element of a line links to. Both vocabularies allow `href` on any."""
+    if node.tag == "email":
+        return f"mailto:{words(node)}"
+    return node.get("href") or node.get("url") or (words(node) if node.tag == "uri" else None)
+
+
 def _html(node: Node, tags: Mapping[str, str]) -> Iterator[str]:
     tag = tags.get(node.tag, node.tag if node.tag in _HTML_TAGS else "span")
     if node.tag == "math":
         yield tostring(node, "unicode", short_empty_elements=False)
         return
     if tag != "none" and node.tag != COMMENT:
+        if tag == "span" and (address := _address(node)):
+            tag, node.attrib["href"] = "a", address
         attributes = "".join(
             f' {n}="{escape(v)}"' for n, v in node.items() if n in _HTML_ATTRIBUTES
         )

@@ -8,6 +8,8 @@ from itertools import groupby
 from docflow.model.elements import Category, Element, Inline, Item, Span, Style, Table, text_of
 from docflow.reading.web.computed_style import Role, Transform, list_marker
 from docflow.reading.web.descriptions import Block, Descriptions, block_text
+from docflow.reading.web.list_items import Continuation, OpenItem, join_continuations
+from docflow.reading.web.mathml import is_like_markup
 from docflow.text import spans
 from docflow.text.classify import classify
 
@@ -26,6 +28,7 @@ class BlockBuilder:
         self.href = href
         self.quote_depth = quote_depth
         self.role: Role | None = None
+        self.item: OpenItem | None = None
         self.marker = ""
         """A list number that waits for its item's first text."""
         self.has_gap = False
@@ -34,7 +37,7 @@ class BlockBuilder:
         self._is_cell = is_cell
         self._pieces: list[Inline | Span] = []
         self._typed_marker = ""
-        self._pending_pictures: list[Item] = []
+        self._floating: list[Item] = []
 
     @property
     def in_code(self) -> bool:
@@ -84,17 +87,18 @@ class BlockBuilder:
             item = replace(item, quote_depth=self.quote_depth)
         self.blocks.append(item)
 
-    def add_picture(self, picture: Item) -> None:
-        """Add a picture after the paragraph that it stands in, so that no sentence is cut."""
+    def add_floating(self, item: Item) -> None:
+        """Add a picture or a page number after its paragraph, so that no sentence is cut."""
         if self._pieces:
-            self._pending_pictures.append(picture)
+            self._floating.append(item)
         else:
-            self.add(picture)
+            self.add(item)
 
     def add_formula(self, text: str, style: Style) -> None:
         """Add a formula that stands on its own line."""
         self.end_block()
-        self.add(Element(Category.FORMULA, spans.join([Span(text, style & Style.STRIKE)])))
+        style = (style & Style.STRIKE) | (Style.CODE if is_like_markup(text) else _PLAIN)
+        self.add(Element(Category.FORMULA, spans.join([Span(text, style)])))
 
     def end_block(self) -> None:
         """Turn the text written so far into blocks."""
@@ -102,9 +106,9 @@ class BlockBuilder:
             return
         pieces, self._pieces = self._pieces, []
         self._add_text(spans.join(pieces))
-        for picture in self._pending_pictures:
-            self.add(picture)
-        self._pending_pictures.clear()
+        for item in self._floating:
+            self.add(item)
+        self._floating.clear()
         self._typed_marker = ""
 
     def flush_marker(self) -> None:
@@ -115,7 +119,8 @@ class BlockBuilder:
 
     def items(self) -> list[Item]:
         """Return the blocks that are elements or warnings, which outside a cell is all of them."""
-        return [block for block in self._joined_blocks() if not isinstance(block, (str, tuple))]
+        blocks = self._joined_blocks()
+        return join_continuations(each for each in blocks if not isinstance(each, (str, tuple)))
 
     def cell_content(self, pictures: list[Item]) -> list[Inline | Table]:
         """Return a cell's lines of text and inner tables, and add its pictures to the list."""
@@ -181,7 +186,11 @@ class BlockBuilder:
         marker, self.marker = self.marker, ""
         if not marker and self._typed_marker and _starts_with_number(content, self._typed_marker):
             marker, content = self._typed_marker, spans.substring(content, len(self._typed_marker))
-        self.add(Element(self.role.category, content, self.role.level, marker=marker))
+        kind = Element
+        if item := self.item:
+            kind = Continuation if item.has_text and item.role is self.role and not marker else kind
+            item.has_text = True
+        self.add(kind(self.role.category, content, self.role.level, marker=marker))
 
 
 def _text(piece: Inline | Span) -> str:

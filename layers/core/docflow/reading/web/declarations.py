@@ -63,7 +63,8 @@ _ORDINARY_VALUES = {
     **dict.fromkeys(
         ("width", "height"), re.compile(r"(?!100%)[1-9][\d.]*%|(?:[4-9]|[1-9]\d)[\d.]*[a-z]+")
     ),
-    **dict.fromkeys(("margin-top", "padding-top", "padding-bottom"), re.compile(r"[\d.]+[a-z]*")),
+    "margin-top": re.compile(r"[\d.]+[a-z]*"),
+    **dict.fromkeys(("padding-top", "padding-bottom"), re.compile(r"0[a-z]*|[0-5](?:\.\d+)?p[xt]")),
     **dict.fromkeys(("left", "top"), re.compile(r"[0-3]?\d{1,3}(?:\.\d+)?p[xt]")),
     "text-indent": re.compile(r"-?\d\d?(?:\.\d+)?(?:p[xt]|%)?"),
     "font-size": re.compile(r"(?:[89]|1\d)(?:\.\d+)?p[xt]"),

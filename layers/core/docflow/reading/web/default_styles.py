@@ -44,7 +44,7 @@ for _tags, _declared in _TAG_STYLES.items():
     for _tag in _tags.split():
         DEFAULTS.setdefault(_tag, {}).update(_declared)
 
-_TAGS_WITH_BGCOLOR = ("body", "marquee", "table", "thead", "tbody", "tfoot", "tr", "td", "th")
+_TAGS_WITH_BGCOLOR = "body marquee table colgroup col thead tbody tfoot tr td th".split()  # noqa: SIM905
 _PROPERTY_OF_ATTRIBUTE = {
     ("font", "face"): "font-family",
     ("font", "color"): "color",

@@ -49,7 +49,11 @@ class Descriptions:
                 end = text_of(block_text(blocks[index - 1]))[-1]
                 separator = _SEPARATORS_AFTER_STOPS[usual].get(end, usual)
                 if _is_running_text(block) and not _starts_list(block, blocks[index - 1]):
-                    groups[-1][1].extend((separator, block_text(block)))
+                    term, more = groups[-1]
+                    more.extend((separator, block_text(block)))
+                    if isinstance(term, Element) and isinstance(block, Element):
+                        is_margin = term.is_margin and block.is_margin
+                        groups[-1] = replace(term, is_margin=is_margin), more
                     continue
                 if separator == _AFTER_TERM:
                     groups[-1][1].append(":")
@@ -83,4 +87,4 @@ def _extended(block: Block, more: list[Inline]) -> Block:
     content = spans.join([block.content, *more])
     if block.category is Category.LIST_ITEM:
         return replace(block, content=content)
-    return replace(classify(content), quote_depth=block.quote_depth)
+    return replace(classify(content), quote_depth=block.quote_depth, is_margin=block.is_margin)

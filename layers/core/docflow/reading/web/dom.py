@@ -90,6 +90,12 @@ def is_quirky(page: Page) -> bool:
     return LexborHTMLParser(f"{doctype}<p><table>").css_first("p table") is not None
 
 
+def title(page: Page) -> str:
+    """Return the text of the page's `<title>`."""
+    heads = children(page.root, "head")
+    return "".join(node.text() for head in heads for node in children(head, "title"))
+
+
 def elements(node: Node) -> list[Node]:
     """Return the node's children that are elements."""
     return [child for child in node.iter() if child.is_element_node]

@@ -147,3 +147,8 @@ def _shifted(text: str, shifted: str, mark: str) -> str:
     if shifted != text or not text.strip("′″‴'°∘"):
         return shifted
     return mark + (text if len(text) == 1 else f"({text})")
+
+
+def is_like_markup(formula: str) -> bool:
+    """Whether a formula has signs that Markdown would escape, so that it reads better as code."""
+    return any(sign in formula for sign in "\\*_")

@@ -26,6 +26,7 @@ BODY_COLOR = "-body"
 """A table's colour in quirks mode. Web mail does not use that mode, so it inherits there."""
 _MIN_FONT_PIXELS = 2.2
 _MAX_COLLAPSED_PIXELS = 1
+_MIN_LINE_PIXELS = 8
 _MIN_OPACITY = 0.06
 _OFF_SCREEN_PIXELS, _FAR_OFF_SCREEN_PIXELS = 900, 5000
 _NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)")
@@ -197,12 +198,24 @@ def _is_collapsed(declared: Declared) -> bool:
     tiny = {
         name for name, size in sizes.items() if size is not None and size <= _MAX_COLLAPSED_PIXELS
     }
-    # A box of no height keeps the shape of a video or a picture by its padding.
-    room = declared.get("padding-bottom", "") + declared.get("padding-top", "")
-    has_height = "%" in room or declared.get("min-height", "0") not in ("0", "0px", "auto")
+    has_min_height = declared.get("min-height", "0") not in ("0", "0px", "auto")
+    has_height = has_min_height or _shows_in_padding(declared)
     return any("width" in name or not has_height for name in tiny) or (
         declared.get("text-indent") == "100%" and declared.get("white-space") == "nowrap"
     )
+
+
+def _shows_in_padding(declared: Declared) -> bool:
+    """Whether a box of no height has padding that its content overflows into, or is placed on."""
+
+    def has_room(name: str) -> bool:
+        value = declared.get(name, UNKNOWN)
+        size = 0 if value in (UNKNOWN, "initial", *INHERITS) else pixels(value)
+        return size is None or size >= _MIN_LINE_PIXELS
+
+    # Padding above pushes text out of sight, unless that is placed over it, as on a video.
+    may_be_placed = "position" in declared or "%" in declared.get("padding-top", "")
+    return has_room("padding-bottom") or (may_be_placed and has_room("padding-top"))
 
 
 def _is_off_screen(declared: Declared, font_size: float, is_box: bool) -> bool:

@@ -65,6 +65,8 @@ class StyleResolver:
         paint = Paint(color=None, background=None) if lacks_sheet else Paint()
         self.initial = compute_style("", {}, Inherited(paint))
         """The style of the root's parent."""
+        if not page.tags.isdisjoint(("col", "colgroup")):
+            self._paint_columns(page.root)
 
     def style(self, node: Node, parent: ComputedStyle) -> ComputedStyle:
         """Return the node's style in the page as it is loaded."""
@@ -111,6 +113,15 @@ class StyleResolver:
         for block in self._cascade.possible_matches.get(node.mem_id, ()):
             if can_change(block, runs_scripts):
                 yield self._compute(inputs, winning_values([block], inline=inputs.inline), parent)
+
+    def _paint_columns(self, root: Node) -> None:
+        """Give rows a background that is not known if their table paints any of its columns."""
+        for table in root.css("table"):
+            groups = dom.children(table, "colgroup")
+            columns = [each for group in groups for each in (group, *dom.children(group, "col"))]
+            if any(has_background(self._inputs(c, c.attributes).declared()) for c in columns):
+                for rows in dom.children(table, "thead", "tbody", "tfoot"):
+                    rows.attrs["background"] = "columns"
 
     def _inputs(self, node: Node, attributes: dict[str, str | None]) -> _Inputs:
         tag = dom.tag_name(node)

@@ -6,6 +6,7 @@ A node that its style hides is read after all if a click opens it, if it fades i
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from selectolax.lexbor import LexborNode as Node
 
@@ -28,13 +29,27 @@ _OF_OPACITY = re.compile(r"opacity|all|^[\d.]")
 _PICTURES = "img, picture, video, canvas, svg"
 
 
+class Medium(Enum):
+    """What a page is a part of."""
+
+    SITE = auto()
+    BOOK = auto()
+    MAIL = auto()
+    DOCUMENT = auto()
+    """Another format that is converted to HTML. Like a mail, it has no margins."""
+
+
 @dataclass(frozen=True)
 class Viewer:
     """How a page is looked at."""
 
     keeps_hidden: bool
-    is_mail: bool
-    """A mail program runs no script, and loads no style sheet from outside the message."""
+    medium: Medium
+
+    @property
+    def is_mail(self) -> bool:
+        """Whether it is in a mail program, which runs no script and loads no outside sheet."""
+        return self.medium is Medium.MAIL
 
 
 class Visibility:

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborNode as Node
 
-from docflow.model.elements import Category, Element, Item, Table, table_elements
-from docflow.reading.web import dom
+from docflow.model.elements import Category, Element, Item, Style, Table, table_elements
+from docflow.reading.web import dom, links
 from docflow.reading.web.builder import BlockBuilder
 from docflow.reading.web.cells import CellReader, Visit
 from docflow.reading.web.computed_style import (
@@ -24,10 +24,13 @@ from docflow.reading.web.controls import control_text
 from docflow.reading.web.descriptions import Descriptions, Entry
 from docflow.reading.web.formulas import keep_one_copy
 from docflow.reading.web.generated import GeneratedContent
-from docflow.reading.web.mathml import formula_text
+from docflow.reading.web.list_items import OpenItem
+from docflow.reading.web.margins import mark_margins
+from docflow.reading.web.mathml import formula_text, is_like_markup
+from docflow.reading.web.regions import Region, Regions, page_numbers
 from docflow.reading.web.resources import PageResources
 from docflow.reading.web.tables import Box, TableFinder, TableParts
-from docflow.reading.web.visibility import Viewer, Visibility
+from docflow.reading.web.visibility import Medium, Viewer, Visibility
 from docflow.text.superscripts import subscript, superscript
 
 _FRAMES = {"iframe", "frame", "embed", "object", "video", "audio"}
@@ -35,15 +38,18 @@ _LEAVES = {"br", "img", "image", "input", "select", "math", "m:math", "mml:math"
 _LISTS = {"ol", "ul", "menu"}
 _SPECIAL = _FRAMES | _LEAVES | _LISTS | {"template", "noscript", "svg", "canvas"}
 _NOT_PLAIN = _SPECIAL | {"a", "li"}
-_IGNORED_IN_URL = re.compile("[\0-\x1f]")
+_PERMALINKS = ("¶", "#", "🔗")
 # Google Docs writes an inner list beside the outer one, with its depth in a class.
 _DEPTH_IN_CLASS = re.compile(r"\blst-kix_\w+-(\d)\b")
 
 
-def read_page(html: str, resources: PageResources, viewer: Viewer) -> Iterator[Item]:
+def read_page(html: str, location: str, resources: PageResources, viewer: Viewer) -> Iterator[Item]:
     """Yield a page's elements, and a warning for each damaged picture."""
+    if not (page := dom.parse(html)):
+        return
     builder = BlockBuilder()
-    visits = [_visit_page(html, resources, viewer, builder)]
+    regions = Regions() if viewer.medium in (Medium.SITE, Medium.BOOK) else None
+    visits = [_DomWalker(page, location, resources, viewer, builder, regions).visit_root()]
     while visits:
         for inner in visits[-1]:
             visits.append(inner)
@@ -51,28 +57,33 @@ def read_page(html: str, resources: PageResources, viewer: Viewer) -> Iterator[I
         else:
             visits.pop()
     builder.end_block()
+    if regions:
+        mark_margins(builder.blocks, regions.found, dom.title(page), viewer.medium is Medium.BOOK)
     for item in builder.items():
         if isinstance(item, Element) and isinstance(table := item.content, Table):
             for part in table_elements(table.rows, table.header_rows):
-                yield replace(part, quote_depth=item.quote_depth)
+                yield replace(item, content=part.content)
         else:
             yield item
-
-
-def _visit_page(
-    html: str, resources: PageResources, viewer: Viewer, builder: BlockBuilder
-) -> Visit:
-    if page := dom.parse(html):
-        keep_one_copy(page)
-        yield from _DomWalker(page, resources, viewer, builder).visit_root(page.root)
 
 
 class _DomWalker:
     """Visits the visible nodes of one page, and writes what they show to a `BlockBuilder`."""
 
     def __init__(
-        self, page: dom.Page, resources: PageResources, viewer: Viewer, builder: BlockBuilder
+        self,
+        page: dom.Page,
+        location: str,
+        resources: PageResources,
+        viewer: Viewer,
+        builder: BlockBuilder,
+        regions: Regions | None = None,
     ) -> None:
+        keep_one_copy(page)
+        self._root = page.root
+        self._base = links.base_address(page, location)
+        self._regions = regions
+        self._page_numbers = page_numbers(page) if regions else {}
         self._resources = resources
         self._skipped = resources.skipped
         self._viewer = viewer
@@ -84,13 +95,15 @@ class _DomWalker:
         self._list_depths: list[int] = []
         self._transform: Transform | None = None
 
-    def visit_root(self, root: Node) -> Visit:
-        if style := self._visibility.resolve(root, self._visibility.styles.initial):
-            yield self._visit(root, style)
+    def visit_root(self) -> Visit:
+        if style := self._visibility.resolve(self._root, self._visibility.styles.initial):
+            yield self._visit(self._root, style)
 
     def _inner_page(self, html: str) -> Visit:
         """Visit a frame or a web component, which has its own styles."""
-        return _visit_page(html, self._resources, self._viewer, self._builder)
+        if page := dom.parse(html):
+            walker = _DomWalker(page, self._base, self._resources, self._viewer, self._builder)
+            yield walker.visit_root()
 
     def _children(self, node: Node, style: ComputedStyle) -> Visit:
         resolve = self._visibility.resolve
@@ -123,13 +136,36 @@ class _DomWalker:
         self._builder.write(text, inherited.emphasis)
 
     def _visit(self, node: Node, style: ComputedStyle) -> Visit:
+        if self._page_numbers and self._takes_page_number(node, style):
+            return iter(())
         if (tag := style.tag) == "li":
-            return self._list_item(node, style)
-        visit = self._styled_content(node, style)
-        if not style.is_block:
-            return visit
-        visit = self._block(style.role, visit, quote_levels=tag == "blockquote")
-        return self._description(tag, visit) if tag in ("dl", "dt", "dd") else visit
+            visit = self._list_item(node, style)
+        elif style.is_block:
+            content = self._styled_content(node, style)
+            visit = self._block(style.role, content, quote_levels=tag == "blockquote")
+            visit = self._description(tag, visit) if tag in ("dl", "dt", "dd") else visit
+        else:
+            return self._styled_content(node, style)
+        if self._regions and (region := self._regions.open(node, tag)):
+            return self._region(visit, region, self._regions)
+        return visit
+
+    def _takes_page_number(self, node: Node, style: ComputedStyle) -> bool:
+        """Add the node as a margin if it is a page number outside a cell, and say if it was."""
+        if style.hides_text or not self._regions or node.mem_id not in self._page_numbers:
+            return False
+        number = Element(Category.PAGE_NUMBER, self._page_numbers[node.mem_id], is_margin=True)
+        self._builder.has_gap |= style.is_block
+        self._builder.add_floating(number)
+        return True
+
+    def _region(self, visit: Visit, region: Region, regions: Regions) -> Visit:
+        builder = self._builder
+        if not builder.in_code:
+            builder.end_block()
+        region.start = len(builder.blocks)
+        yield from visit
+        regions.close(len(builder.blocks))
 
     def _styled_content(self, node: Node, style: ComputedStyle) -> Visit:
         tag = style.tag
@@ -141,8 +177,8 @@ class _DomWalker:
         if style.before or style.after:
             before = self._generated.text(node, style.before) if style.before else ""
             visit = self._with_generated(visit, node, style, before)
-        if tag == "a" and (href := _IGNORED_IN_URL.sub("", node.attrs.get("href") or "").strip()):
-            visit = self._with_link(visit, href)
+        if tag == "a" and (href := links.resolve(node.attrs.get("href") or "", self._base)):
+            visit = iter(()) if self._is_permalink(node) else self._with_link(visit, href)
         return self._with_shape(visit, style) if style.transform or any(style.gaps) else visit
 
     def _content(self, node: Node, tag: str, style: ComputedStyle) -> Visit:
@@ -214,6 +250,11 @@ class _DomWalker:
             yield from visit
         builder.has_gap |= style.gaps[1]
 
+    def _is_permalink(self, link: Node) -> bool:
+        """Whether it is the sign in a heading that a site's sheet shows only under the pointer."""
+        role = self._builder.role
+        return bool(role and role.category is Category.TITLE) and link.text().strip() in _PERMALINKS
+
     def _with_link(self, visit: Visit, href: str) -> Visit:
         builder = self._builder
         outer, builder.href = builder.href, href
@@ -235,7 +276,9 @@ class _DomWalker:
             builder.flush_marker()
             builder.marker = marker
         depth = self._list_depths[-1] if self._list_depths else 1
-        yield from self._block(Role(Category.LIST_ITEM, depth), self._with_shape(visit, style))
+        outer, builder.item = builder.item, OpenItem(Role(Category.LIST_ITEM, depth))
+        yield from self._block(builder.item.role, self._with_shape(visit, style))
+        builder.item = outer
         builder.flush_marker()
 
     def _description(self, tag: str, visit: Visit) -> Visit:
@@ -256,8 +299,10 @@ class _DomWalker:
             self._write(f" {control_text(node)} ", style)
         elif node.attrs.get("display") == "block" and not style.hides_text:
             self._builder.add_formula(formula_text(node), style.inherited.emphasis)
+        elif is_like_markup(formula := formula_text(node)) and not style.hides_text:
+            self._builder.write(formula.replace("\n", " "), style.inherited.emphasis | Style.CODE)
         else:
-            self._write(formula_text(node), style)
+            self._write(formula, style)
         yield from ()
 
     def _picture(self, node: Node, style: ComputedStyle) -> None:
@@ -270,7 +315,7 @@ class _DomWalker:
         alt_text = " ".join((node.attrs.get("alt") or "").split())
         picture = self._resources.picture(address, alt_text) if address else None
         if picture:
-            self._builder.add_picture(picture)
+            self._builder.add_floating(picture)
         if alt_text and not isinstance(picture, Element):
             self._builder.write(f" {alt_text} ", style.inherited.emphasis)
 
@@ -289,9 +334,10 @@ class _DomWalker:
         yield from self._cells.add_table(table, self._builder)
 
     def _cell(self, cell: Box, builder: BlockBuilder) -> Visit:
-        outer, self._builder = self._builder, builder
+        outer = self._builder, self._regions
+        self._builder, self._regions = builder, None
         yield from self._styled_content(cell.node, cell.style)
-        self._builder = outer
+        self._builder, self._regions = outer
 
 
 def _repeats_picture(noscript: Node) -> bool:

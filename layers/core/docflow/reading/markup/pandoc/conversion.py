@@ -18,7 +18,7 @@ from docflow.reading.web import read_html
 # Marks that nothing closes can cost pandoc exponential time. Most files need a fifth of this.
 _BASE_SECONDS, _BYTES_PER_SECOND = 2, 25_000
 _BASE_HEAP_BYTES, _HEAP_BYTES_PER_BYTE = 300 * 2**20, 1000
-_TITLE_PAGE = """<h1>$title$</h1><p>$subtitle$</p>$for(author)$<p>$author$</p>$endfor$
+_TITLE_PAGE = """<h1>$title$</h1><p>$subtitle$</p>$for(author)$<p id=author>$author$</p>$endfor$
 <p>$version$ $date$ $remark$</p>$if(abstract)$<h2>Abstract</h2><div>$abstract$</div>$endif$
 $body$"""
 _BACKLINK = re.compile(r'<a [^<>]*role="doc-backlink">[^<>]*</a>')
@@ -38,6 +38,12 @@ class Conversion:
     """Why there is no HTML."""
     error_line: int = 0
     """The line at which the parser failed, if it names one."""
+
+    def lacks(self, field: str) -> bool:
+        """Whether it succeeded, and its title page has no "title" or no "author"."""
+        if field == "title":
+            return self.html.startswith("<h1></h1>")
+        return not self.failure and "<p id=author>" not in self.html
 
 
 def convert(source: Source, text: str, syntax: str, has_title_page: bool = True) -> Conversion:

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.reading.markup.pandoc.conversion import Conversion, convert, read_conversion
-from docflow.reading.markup.pandoc.latex_errors import set_aside
+from docflow.reading.markup.pandoc.latex_errors import set_aside, set_aside_commands
 from docflow.reading.markup.pandoc.latex_numbers import GROUP, OPTION
 from docflow.reading.markup.pandoc.latex_rewrites import BEGIN_DOCUMENT, rewrite
 from docflow.reading.source import Source
@@ -36,7 +36,11 @@ _NO_WORDS = re.compile(
 def read(source: Source) -> Iterator[Item]:
     """Read a LaTeX file."""
     typed = source.text()
-    result, has_errors = _convert_until_understood(source, _macros(typed) + rewrite(typed))
+    macros, text = _macros(typed), rewrite(typed)
+    result, has_errors = _convert_until_understood(source, macros + text)
+    # pandoc passes over an error in the preamble in silence.
+    if (mended := set_aside_commands(text, filter(result.lacks, ("title", "author")))) != text:
+        result, has_errors = _convert_until_understood(source, macros + mended)[0], True
     result.html = result.html.replace(' alt="image"', "")
     result.includes = [name for name in result.includes if not name.endswith((".sty", ".cls"))]
     yield from read_conversion(source, result, typed)
