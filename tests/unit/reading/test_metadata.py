@@ -72,7 +72,9 @@ def members(name):
         ("1969-12-31T16:00:00-08:00", None),
         ("0000:00:00 00:00:00", None),
         ("4501-01-01", None),
-        ("2023-02-30", None),
+        ("2024-02-29", "2024-02-29"),
+        ("2023-02-29T10:20:30Z", None),
+        ("2023-02-28T24:20:30Z", None),
         ("03/05/2024", None),
         ("Spring 2024", None),
         (" ", None),
@@ -262,6 +264,14 @@ DATED = {
 @pytest.mark.parametrize("name", DATED)
 def test_markup_gives_its_title_authors_and_date(read, name):
     assert read(name, DATED[name]) == WEIR | {"created": "2024-03-05"}
+
+
+def test_rtf_text_is_read_in_its_code_page_or_in_unicode(read):
+    rtf = (
+        r"{\rtf1\ansicpg932\uc2{\info{\title \'95\\\u27700\'90\'85\rquote s}{\author \uc0\u233 a}}}"
+    )
+
+    assert read("a.rtf", rtf) == {"title": "表水’s", "authors": ("éa",)}
 
 
 def test_a_page_gives_its_title_and_language(read):

@@ -16,10 +16,10 @@ from docflow.reading.source import Source
 
 READERS = {
     "PDF": ("pdf:properties",),
-    "DOCX": ("ooxml:core_properties", "ooxml:word_pages"),
-    "PPTX": ("ooxml:core_properties", "ooxml:slides"),
-    "XLSX": ("ooxml:core_properties", "ooxml:sheets"),
-    "XLSB": ("ooxml:core_properties", "ooxml:binary_sheets"),
+    "DOCX": ("ooxml:docx",),
+    "PPTX": ("ooxml:pptx",),
+    "XLSX": ("ooxml:xlsx",),
+    "XLSB": ("ooxml:xlsb",),
     "DOC": ("ole:summary",),
     "PPT": ("ole:slides", "ole:summary"),
     "XLS": ("ole:sheets", "ole:summary"),

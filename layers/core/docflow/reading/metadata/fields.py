@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import datetime
 from typing import Any, Literal
 
 from docflow.model.outcome import FileMetadata
@@ -10,7 +9,7 @@ from docflow.model.text import short_title
 from docflow.reading.metadata.times import iso_time
 
 Name = Literal["title", "authors", "created", "modified", "language", "page_count", "to", "cc"]
-Field = tuple[Name, str | int | datetime | list[str] | None]
+Field = tuple[Name, str | int | list[str] | None]
 """A field of `FileMetadata`, and its value as the file has it."""
 
 MAX_PEOPLE, MAX_PEOPLE_CHARS = 100, 5000

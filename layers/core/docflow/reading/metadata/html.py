@@ -18,14 +18,15 @@ _META: dict[Name, str] = {
 }
 """The names of the `<meta>` elements that give each field, the most trusted first."""
 _NAME_ATTRIBUTES = ("name", "property", "itemprop", "http-equiv")
-_END_OF_HEAD = re.compile(r"</head\s*>\s*<body\b", re.IGNORECASE)
-_MAX_HEAD_CHARS = 2**20
+_END_OF_HEAD = re.compile(r"</head\s*>", re.IGNORECASE)
+_MAX_HEAD_CHARS, _UNCLOSED_HEAD_CHARS = 2**21, 2**15
 
 
 def head(source: Source) -> Iterator[Field]:
     with source.open_text() as file:
         start = file.read(_MAX_HEAD_CHARS).removeprefix("\ufeff")
-    if not (page := dom.parse(_END_OF_HEAD.split(start, maxsplit=1)[0])):
+    end = found.end() if (found := _END_OF_HEAD.search(start)) else _UNCLOSED_HEAD_CHARS
+    if not (page := dom.parse(start[:end])):
         return
     if title := page.root.css_first("title:not(svg title)"):
         yield "title", title.text()

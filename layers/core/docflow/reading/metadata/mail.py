@@ -66,7 +66,8 @@ def msg(source: Source) -> Iterator[Field]:
     item.choose_charset()
     yield "title", item.text(items.SUBJECT, _NAME)
     yield "authors", [_person(item, items.SENDER_NAME, items.SENDER_ADDRESS)]
-    yield "created", item.time(items.SENT, _RECEIVED)
+    if sent := item.time(items.SENT, _RECEIVED):
+        yield "created", sent.isoformat()
     for name, (kind, names) in _RECIPIENTS.items():
         listed = (r for r in item.recipients if (r.integer(_RECIPIENT_TYPE) & 3 or 1) == kind)
         yield name, [_person(each, (_NAME,), _RECIPIENT_ADDRESS) for each in listed]

@@ -40,7 +40,7 @@ def rst(source: Source) -> Iterator[Field]:
     """Read the heading that the file starts with, and the list of fields below it."""
     text = re.sub(rf"\A{_RST_COMMENTS}", "", _head(source))
     if title := re.match(_RST_TITLE, text):
-        yield "title", re.sub(r"(?::[\w:]+:)?`+", "", title[2])
+        yield "title", re.sub(r"(?::[\w:]{1,30}:)?`+", "", title[2])
         text = re.sub(rf"\A\s*{_RST_TITLE}", "", text[title.end() :])  # A subtitle.
     yield from _colon_fields(text.lstrip().partition("\n\n")[0])
 

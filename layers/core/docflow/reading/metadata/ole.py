@@ -89,10 +89,10 @@ def _text(value: bytes, code_page: int) -> str:
     return charsets.decode(data, _CHARSETS.get(code_page, f"cp{code_page}"))[0]
 
 
-def _time(value: bytes) -> datetime | None:
+def _time(value: bytes) -> str | None:
     seconds = int.from_bytes(value[4:12], "little") // 10**7
     is_time = value.startswith(_TIME) and seconds < _MAX_SECONDS
-    return _EPOCH + timedelta(seconds=seconds) if is_time else None
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat() if is_time else None
 
 
 def _records(data: memoryview) -> Iterator[tuple[int, int, memoryview]]:

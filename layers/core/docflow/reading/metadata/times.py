@@ -1,11 +1,17 @@
-"""Write a time in ISO 8601, as precisely as the file gives it and with the offset that it gives."""
+"""Write a time in ISO 8601, as precisely as the file gives it and with the offset that it gives.
+
+Importing `datetime` would add over 1% to the time that a small Office file takes.
+"""
 
 import re
-from datetime import date, datetime
 
-_FIRST_YEAR, _LAST_YEAR = 1602, 2100
-_EPOCHS = (date(1899, 12, 31), date(1904, 1, 1), date(1970, 1, 1), date(1980, 1, 1))
-"""What a time of zero stands for, give or take a day. Windows' own, 1601, is before the first."""
+_YEARS = range(1602, 2101)
+_DAYS_IN_MONTH = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_ZERO_DAYS = (
+    *("1899-12-30", "1899-12-31", "1900-01-01", "1903-12-31", "1904-01-01"),
+    *("1969-12-31", "1970-01-01", "1979-12-31", "1980-01-01"),
+)
+"""What a time of zero stands for, in one zone or another. Windows' own is in 1601."""
 _MAX_CHARS = 100
 
 # Compiling these takes milliseconds, so it is left until a file needs one.
@@ -21,48 +27,62 @@ _WRITTEN = (
 _MONTHS = "january february march april may june july august september october november december"
 
 
-def iso_time(stored: str | datetime) -> str | None:
+def iso_time(stored: str) -> str | None:
     """Return the time, or None if it is in no known form, is impossible or stands for no time."""
     try:
-        if isinstance(stored, datetime):
-            text = stored.isoformat(timespec="seconds")
-        else:
-            text = _parse(" ".join(stored.strip()[:_MAX_CHARS].split()))
-        is_zero = text[7:] and any(
-            abs((date.fromisoformat(text[:10]) - epoch).days) <= 1 for epoch in _EPOCHS
-        )
-        return text if _FIRST_YEAR <= int(text[:4]) <= _LAST_YEAR and not is_zero else None
+        time = _parse(" ".join(stored.strip()[:_MAX_CHARS].split()))
     except (ValueError, OverflowError):
         return None
+    return None if time.startswith(_ZERO_DAYS) else time
 
 
 def _parse(text: str) -> str:
-    if text[10:11] == "T" and text[19:] == "Z":  # As Office writes it.
-        return datetime.fromisoformat(text).isoformat()
+    if text[4::3] == "--T::Z":  # As Office writes it.
+        year, month, day, *clock = text[:4], *(text[at : at + 2] for at in range(5, 18, 3))
+        return f"{_date(year, month, day)}T{_clock(*clock)}+00:00"
     if found := re.fullmatch(_NUMERIC, text, re.IGNORECASE):
-        return _from_numbers(**found.groupdict(""))
+        date = _date(*found.group("year", "month", "day"))
+        if not found["hour"]:
+            return date
+        clock_text = _clock(*found.group("hour", "minute", "second", "half"))
+        return f"{date}T{clock_text}{_offset(found['zone'] or '')}"
     if found := re.fullmatch(_WRITTEN, text, re.IGNORECASE):
-        months = (
-            n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(found[2].lower())
-        )
-        return _from_numbers(found[4], str(next(months, 0)), found[1] or found[3] or "")
+        months = enumerate(_MONTHS.split(), 1)
+        number = next((n for n, name in months if name.startswith(found[2].lower())), 0)
+        return _date(found[4], str(number), found[1] or found[3])
     from email.utils import parsedate_to_datetime
 
-    return parsedate_to_datetime(text.replace(" -0000", " +0000")).isoformat()
+    return _parse(parsedate_to_datetime(text.replace(" -0000", " +0000")).isoformat())
 
 
-def _from_numbers(year: str, month: str, day: str, **clock: str) -> str:
-    whole = date(int(year), int(month or 1), int(day or 1)).isoformat()
-    if not clock.get("hour"):
-        return whole if day else whole[:7] if month else whole[:4]
-    hour, half = int(clock["hour"]), clock["half"].upper()
-    hour = hour % 12 + 12 * (half == "PM") if half else hour
-    time = f"{whole}T{hour:02}:{clock['minute']}:{clock['second'] or '00'}{_offset(clock['zone'])}"
-    return datetime.fromisoformat(time).isoformat()
+def _date(year: str, month: str | None, day: str | None) -> str:
+    parts = [_number(year, _YEARS)]
+    if month:
+        parts.append(_number(month, range(1, 13)))
+    if month and day:
+        is_leap = int(year) % 4 == 0 and (int(year) % 100 != 0 or int(year) % 400 == 0)
+        last = _DAYS_IN_MONTH[int(month) - 1] + (is_leap and int(month) == 2)
+        parts.append(_number(day, range(1, last + 1)))
+    return "-".join(parts)
+
+
+def _clock(hour: str, minute: str, second: str | None, half: str | None = None) -> str:
+    if half:
+        hour = str(int(hour) % 12 + 12 * (half.upper() == "PM"))
+    return ":".join(
+        (_number(hour, range(24)), *(_number(n or "0", range(60)) for n in (minute, second)))
+    )
 
 
 def _offset(zone: str) -> str:
-    if not zone.startswith(("+", "-")):
+    if zone.isalpha() or not zone.strip("+-0:'"):
         return zone and "+00:00"
     digits = zone[1:].replace(":", "").replace("'", "")
-    return zone[0] + (digits.zfill(4) if len(digits) > 2 else digits.zfill(2))
+    hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
+    return f"{zone[0]}{_number(hours, range(24))}:{_number(minutes, range(60))}"
+
+
+def _number(digits: str, allowed: range) -> str:
+    if int(digits) not in allowed:
+        raise ValueError("out of range")
+    return f"{int(digits):02}"
