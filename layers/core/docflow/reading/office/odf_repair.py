@@ -6,6 +6,7 @@ from lxml import etree
 
 _ODF = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
 OFFICE, STYLE, TABLE, TEXT, DRAW = map(_ODF, ("office", "style", "table", "text", "drawing"))
+HREF = "{http://www.w3.org/1999/xlink}href"
 _FORM = _ODF("form")
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 # LibreOffice would write today's date or its own copy's name, and loses or doubles some results.

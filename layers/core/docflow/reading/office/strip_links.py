@@ -2,6 +2,7 @@
 
 Whatever its settings say, LibreOffice loads linked pictures and objects while it imports slides,
 workbooks and RTF. So every link but those to the package's own members is cut beforehand.
+Hyperlinks to the web and to mail stay, since only a click opens them.
 """
 
 import re
@@ -18,15 +19,20 @@ from lxml import etree
 from docflow.reading.office import UNKNOWN_FIELD
 from docflow.reading.office.binary_shapes import without_file_names
 from docflow.reading.office.compound_file import CompoundFile
-from docflow.reading.office.odf_repair import repair_formulas
+from docflow.reading.office.odf_repair import DRAW, HREF, TEXT, repair_formulas
 from docflow.reading.ooxml.package import BAD_ARCHIVE, BAD_XML, Package, Part
 from docflow.reading.source import corrupt_on_error
 
 Repair = Callable[[etree._Element], None]
 """Edits the tree of an XML part in place."""
 
-_HREF = "{http://www.w3.org/1999/xlink}href"
 _INSIDE_PACKAGE = re.compile(r"(?!/|.*\.\./)[^:%\\]*")
+_CLICKED = (
+    TEXT + "a",
+    DRAW + "a",
+    "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}event-listener",
+)
+_WEB_ADDRESS = re.compile(r"https?://|mailto:", re.I)
 _DEAD_TARGET = "unlinked"
 _RTF_FIELD_MARK = re.compile(
     rb"(?:\\field(?:[\s{]|\\\*|\\fld(?!inst)[a-z]++)*+)?\\fldinst(?![a-z])|\\fldrslt(?![a-z])"
@@ -34,7 +40,7 @@ _RTF_FIELD_MARK = re.compile(
 _FIELD_START = rb"(?:[\s{}]|\\[a-z]++-?\d*+)*+"
 # These fields have no stored result, and open nothing.
 _EVALUATED_FIELD = re.compile(_FIELD_START + rb"(?:SYMBOL|FORM)")
-_DRAWN_FIELD = re.compile(_FIELD_START + rb"(?i:EQ[ \\}]|AUTONUM|LISTNUM)")
+_DRAWN_FIELD = re.compile(_FIELD_START + rb"(?i:EQ[ \\}]|AUTONUM|LISTNUM|HYPERLINK)")
 
 _STREAMS_WITH_SHAPES = ("0table", "1table", "data", "powerpoint document", "workbook")
 _EXCEL_SHAPE_RECORDS = (0xEB, 0xEC, 0x3C)
@@ -109,7 +115,7 @@ def _shape_slices(workbook: bytes) -> Iterator[slice]:
 
 def is_external(element: etree._Element) -> bool:
     """Whether an OpenDocument element links to something outside its package."""
-    return not _INSIDE_PACKAGE.fullmatch(element.get(_HREF, ""))
+    return not _INSIDE_PACKAGE.fullmatch(element.get(HREF, ""))
 
 
 def parse_xml(xml: bytes) -> etree._Element:
@@ -130,8 +136,9 @@ def strip_xml(xml: bytes, repair: Repair | None) -> bytes:
     if repair:
         repair(root)
     for element in root.iter(etree.Element):
-        if is_external(element):
-            element.set(_HREF, "")
+        is_hyperlink = element.tag in _CLICKED and _WEB_ADDRESS.match(element.get(HREF, ""))
+        if is_external(element) and not is_hyperlink:
+            element.set(HREF, "")
         if element.get("TargetMode", "Internal") != "Internal":
             element.set("Target", _DEAD_TARGET)
     return etree.tostring(root, encoding="utf-8", xml_declaration=True)

@@ -4,16 +4,19 @@ A block is an item of the document model, or something that becomes items later:
 no category yet, or a picture or an embedded object whose bytes are not yet read.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from docflow.model.elements import (
     Category,
+    Cell,
     Element,
     Inline,
     Item,
     ReadWarning,
+    Row,
+    Style,
     Table,
     table_elements,
     text_of,
@@ -22,6 +25,7 @@ from docflow.model.geometry import Box
 from docflow.reading.embedded import is_decoded, read_object
 from docflow.reading.office_pictures import read_picture
 from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.runs import EMPHASIS, shared_style, without_style
 from docflow.text import spans
 from docflow.text.classify import classify
 
@@ -37,6 +41,8 @@ class PictureRef:
     """Whether the text in a metafile is to be read."""
     category: Category | None = None
     """The category of that text, if its place decides it."""
+    alt_text: str = ""
+    is_margin: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +51,7 @@ class ObjectRef:
 
     part: Part
     preview: PictureRef | None = None
+    is_margin: bool = False
 
 
 Block = Inline | Element | PictureRef | ObjectRef | ReadWarning
@@ -91,6 +98,68 @@ def _categorize(block: Block, category: Category) -> Block:
     return block
 
 
+def as_margin(category: Category, blocks: Iterable[Block]) -> list[Block]:
+    """Return the blocks as a header or a footer: all are margins, even tables and pictures."""
+    return [
+        replace(block, is_margin=True)
+        if isinstance(block, Element | PictureRef | ObjectRef)
+        else block
+        for block in with_category(category, blocks)
+    ]
+
+
+def content_key(blocks: Iterable[Block]) -> Hashable:
+    """Return a value that is equal for blocks with the same words and pictures."""
+    return tuple(filter(None, map(_content_key, blocks)))
+
+
+def _content_key(block: Block) -> Hashable:
+    if isinstance(block, PictureRef):
+        return block.part, block.shown
+    return block if isinstance(block, ObjectRef | ReadWarning) else block_text(block)
+
+
+def heading_text(text: Inline) -> Inline:
+    """Return a heading's text without bold, and without the emphasis that covers all of it."""
+    return spans.strip(without_style(text, Style.BOLD | shared_style([text]) & EMPHASIS))
+
+
+def without_shared(style: Style, blocks: list[Block]) -> list[Block]:
+    """Return the blocks without those of these styles that cover all their paragraphs."""
+    shared = style & shared_style(_content(block) for block in blocks)
+    return without(shared, blocks) if shared else blocks
+
+
+def without(style: Style, blocks: Iterable[Block]) -> list[Block]:
+    """Return the blocks with none of these styles in their paragraphs and tables."""
+    return [_without(style, block) for block in blocks]
+
+
+def _content(block: Block) -> Inline:
+    content = block.content if isinstance(block, Element) else block
+    return content if isinstance(content, str | tuple) else ""
+
+
+def _without(style: Style, block: Block) -> Block:
+    match block:
+        case tuple():
+            return without_style(block, style)
+        case Element(content=tuple() as text):
+            return replace(block, content=without_style(text, style))
+        case Element(content=Table() as table):
+            rows = [_row_without(style, row) for row in table.rows]
+            return replace(block, content=replace(table, rows=rows))
+    return block
+
+
+def _row_without(style: Style, row: Row) -> Row:
+    def restyled(cell: Cell) -> Cell:
+        parts = (p if isinstance(p, Table) else without_style(p, style) for p in cell.content)
+        return Cell(tuple(parts), cell.rowspan, cell.colspan)
+
+    return [restyled(cell) if isinstance(cell, Cell) else cell for cell in row]
+
+
 def has_content(blocks: Iterable[Block]) -> bool:
     """Whether any block is text, a picture or an object, so that leaving them out is a loss."""
     return any(isinstance(block, PictureRef | ObjectRef) or block_text(block) for block in blocks)
@@ -122,11 +191,14 @@ def to_items(blocks: Iterable[Block], bbox: Box | None = None) -> Iterator[Item]
     """Yield the blocks as items. Empty ones are dropped, and each warning is given once."""
     warned = set()
     for block in blocks:
+        is_margin = isinstance(block, Element | PictureRef | ObjectRef) and block.is_margin
         for item in _block_items(block, bbox):
             if isinstance(item, ReadWarning):
                 if item in warned:
                     continue
                 warned.add(item)
+            elif is_margin and isinstance(item, Element):
+                item = replace(item, is_margin=True)
             yield item
 
 
@@ -147,7 +219,9 @@ def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
                 yield classify(block, bbox)
         case Element(content=Table() as table):
             if block.text:
-                yield from table_elements(table.rows, table.header_rows, bbox)
+                header = [_row_without(Style.BOLD, row) for row in table.rows[: table.header_rows]]
+                rows = [*header, *table.rows[table.header_rows :]]
+                yield from table_elements(rows, table.header_rows, bbox)
         case _ if block.text or block.picture:
             yield replace(block, bbox=bbox) if bbox else block
 
@@ -157,6 +231,8 @@ def _picture_items(picture: PictureRef, bbox: Box | None) -> Iterator[Item]:
     for item in read_picture(data, source, picture.shown, bbox, picture.with_text):
         if picture.category and isinstance(item, Element) and isinstance(item.content, str | tuple):
             item = replace(item, category=picture.category)
+        elif picture.alt_text and isinstance(item, Element) and item.picture:
+            item = replace(item, content=replace(item.picture, alt_text=picture.alt_text))
         yield item
 
 

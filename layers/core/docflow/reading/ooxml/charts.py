@@ -26,14 +26,14 @@ def read_chart(part: Part) -> Iterator[Block]:
     if not part.package.source.keeps_hidden and remove_unplotted(root, part.package.main_part()):
         yield left_out("Data that a chart does not plot", "hidden-content")
     for title in find_all(root, ".//title"):
-        typed = list(read_text(find(title, "tx"), Category.FIGURE_CAPTION, backdrop))
+        typed = list(read_text(find(title, "tx"), part, Category.FIGURE_CAPTION, backdrop))
         yield from typed or with_category(Category.FIGURE_CAPTION, [title.findtext(".//{*}v", "")])
     tables: list[Block] = [Element(Category.TABLE, table) for table in _tables(root)]
     yield from tables or [NO_VALUES]
     for label in root.iter("{*}dLbl", "{*}trendlineLbl"):
         # A label with a field in it repeats the table; one without was typed by the author.
         if find(label, ".//fld") is None:
-            yield from read_text(find(label, "tx"), Category.FIGURE_CAPTION, backdrop)
+            yield from read_text(find(label, "tx"), part, Category.FIGURE_CAPTION, backdrop)
     if shapes := part.first("chartUserShapes"):
         for shape in find_all(shapes.parse(), ".//sp"):
             yield from with_category(Category.FIGURE_CAPTION, read_shape_text(shape, shapes))

@@ -7,21 +7,31 @@ from typing import Self
 from docflow.model.elements import Category, Element, Inline, Style, text_of
 from docflow.reading.hidden import is_invisible, left_out
 from docflow.reading.ooxml.autonumbers import autonumber
-from docflow.reading.ooxml.blocks import Block
+from docflow.reading.ooxml.blocks import Block, without_shared
+from docflow.reading.ooxml.code_blocks import BLANK_LINE
 from docflow.reading.ooxml.colours import FILLS, NoColour, Paint, Theme, to_fraction
 from docflow.reading.ooxml.equations import equation_text
 from docflow.reading.ooxml.nodes import (
     Node,
+    R,
     attribute,
     find,
     find_all,
+    is_on,
     local_name,
     select_alternative,
     to_int,
 )
 from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.runs import (
+    EMPHASIS,
+    Run,
+    emphasis,
+    join_runs,
+    shared_style,
+    shows_emphasis,
+)
 from docflow.text import spans
-from docflow.text.superscripts import StyledRun, join_styled_runs
 from docflow.text.symbol_fonts import checkbox_bullet, map_symbol_font
 
 INVISIBLE = left_out("Text that has no fill, or the colour of its background,", "hidden-content")
@@ -68,16 +78,26 @@ class Backdrop:
 
 
 def read_paragraphs(
-    body: Node | None, inherited: Sequence[Node | None] = (), backdrop: Backdrop | None = None
-) -> Iterator[Block]:
-    """Yield a text body's paragraphs, with the bullets and numbers that they have or inherit.
+    body: Node | None, part: Part, inherited: Sequence[Node | None], backdrop: Backdrop | None
+) -> list[Block]:
+    """Return a text body's paragraphs, with the bullets and numbers that they have or inherit.
 
-    `inherited` holds the list styles that apply after the body's own, nearest first.
+    `inherited` holds the list styles that apply after the body's own, nearest first. Bold or
+    italics that cover all of several paragraphs set nothing apart, and are dropped.
     """
+    blocks = list(_paragraph_blocks(body, part, inherited, backdrop))
+    return without_shared(Style.BOLD | Style.ITALIC, blocks) if len(blocks) > 1 else blocks
+
+
+def _paragraph_blocks(
+    body: Node | None, part: Part, inherited: Sequence[Node | None], backdrop: Backdrop | None
+) -> Iterator[Block]:
     counts: dict[int, tuple[tuple[str, int], int]] = {}
+    text: Inline = ""
     for node in find_all(body, "p"):
-        paragraph = _Paragraph(node, inherited, backdrop)
+        paragraph = _Paragraph(node, part, inherited, backdrop)
         if not (paragraph.text or paragraph.has_invisible):
+            yield from [BLANK_LINE] * (Style.CODE in shared_style([text]))
             continue
         text, level = paragraph.text, paragraph.level
         bullet = _first_stated(paragraph.layers, *_BULLETS)
@@ -104,14 +124,14 @@ def read_paragraphs(
             yield text
 
 
-def read_shape_text(shape: Node, part: Part) -> Iterator[Block]:
-    """Yield the paragraphs of a shape on a sheet or a chart. Only its own fill is known behind."""
+def read_shape_text(shape: Node, part: Part) -> list[Block]:
+    """Return the paragraphs of a shape on a sheet or a chart. Only its own fill is known behind."""
     backdrop = Backdrop.unknown(part)
     if backdrop:
         theme = Theme.of(part.package.main_part())
         fill = theme.fill(find(shape, "spPr")) or theme.styled_fill(find(shape, "style/fillRef"))
         backdrop = Backdrop(theme, [fill or NoColour.UNKNOWN], font_colour(shape, theme))
-    return read_paragraphs(find(shape, "txBody"), (), backdrop)
+    return read_paragraphs(find(shape, "txBody"), part, (), backdrop)
 
 
 def font_colour(shape: Node, theme: Theme) -> Paint | None:
@@ -121,18 +141,22 @@ def font_colour(shape: Node, theme: Theme) -> Paint | None:
 
 
 def read_text(
-    node: Node | None, category: Category, backdrop: Backdrop | None, level: int | None = None
+    node: Node | None,
+    part: Part,
+    category: Category,
+    backdrop: Backdrop | None,
+    level: int | None = None,
 ) -> Iterator[Block]:
     """Yield all the paragraphs under a node as one element, one to a line."""
-    paragraphs = [_Paragraph(found, (), backdrop) for found in find_all(node, ".//p")]
+    paragraphs = [_Paragraph(found, part, (), backdrop) for found in find_all(node, ".//p")]
     if text := _lines([paragraph.text for paragraph in paragraphs]):
-        yield Element(category, text, level)
+        yield from without_shared(EMPHASIS, [Element(category, text, level)])
     if any(paragraph.has_invisible for paragraph in paragraphs):
         yield INVISIBLE
 
 
 def styled_text(node: Node | None) -> Inline:
-    """Return the text of all paragraphs under a node, one to a line."""
+    """Return the text of all paragraphs under a node, one to a line, with no emphasis or link."""
     return _lines([_Paragraph(found).text for found in find_all(node, ".//p")])
 
 
@@ -149,8 +173,14 @@ class _Paragraph:
     """An `a:p` element's text, and the properties that it has or inherits."""
 
     def __init__(
-        self, node: Node, inherited: Sequence[Node | None] = (), backdrop: Backdrop | None = None
+        self,
+        node: Node,
+        part: Part | None = None,
+        inherited: Sequence[Node | None] = (),
+        backdrop: Backdrop | None = None,
     ) -> None:
+        self._part = part
+        self._has_emphasis = part is not None and shows_emphasis(part.package.source)
         self.level = max(to_int(attribute(node, "pPr", "lvl")), 0) + 1
         name = f"lvl{self.level}pPr"
         own = _present(find(node, "pPr"), find(node.getparent(), f"lstStyle/{name}"))
@@ -161,22 +191,23 @@ class _Paragraph:
         )
         self._backdrop = backdrop
         self.has_invisible = False
-        self.text = join_styled_runs(_with_gaps(self._runs(node)))
+        self._shape_link = self._link(find(node.getparent(), "../nvSpPr/cNvPr/hlinkClick"))
+        self.text = join_runs(_with_gaps(self._runs(node)))
 
-    def _runs(self, parent: Node) -> Iterator[StyledRun | None]:
+    def _runs(self, parent: Node) -> Iterator[Run | None]:
         """Yield the runs, with None for one that cannot be seen."""
         for child in parent:
             match local_name(child):
                 case "r" | "fld":
                     yield self._run(child)
                 case "br":
-                    yield "\n", 0, Style.NONE
+                    yield "\n", 0, Style.NONE, None
                 case "m":  # Here it wraps an equation; inside one it is a matrix.
-                    yield "".join(map(equation_text, child)), 0, Style.NONE
+                    yield "".join(map(equation_text, child)), 0, Style.NONE, None
                 case "AlternateContent":
                     yield from self._runs(select_alternative(child))
 
-    def _run(self, run: Node) -> StyledRun | None:
+    def _run(self, run: Node) -> Run | None:
         own = find_all(run, "rPr") + self._own
         layers, text = own + self._inherited, run.findtext("{*}t") or ""
         if text.strip() and self._backdrop and self._backdrop.hides(own, self._inherited):
@@ -186,10 +217,18 @@ class _Paragraph:
         baseline = to_fraction(_first_value(layers, "baseline"))
         is_struck = _first_value(layers, "strike") not in (None, "noStrike")
         style = Style.STRIKE if is_struck else Style.NONE
-        return map_symbol_font(text, *fonts), (baseline > 0) - (baseline < 0), style
+        if self._has_emphasis:
+            is_bold, is_italic = (is_on(_first_value(layers, name)) for name in "bi")
+            font = attribute(_first_stated(layers, "{*}latin"), ".", "typeface")
+            style |= emphasis(is_bold, is_italic, font)
+        link = self._link(_first_stated(own[:1], "{*}hlinkClick")) or self._shape_link
+        return map_symbol_font(text, *fonts), (baseline > 0) - (baseline < 0), style, link
+
+    def _link(self, click: Node | None) -> str | None:
+        return self._part.address(click.get(R + "id")) if self._part and click is not None else None
 
 
-def _with_gaps(runs: Iterator[StyledRun | None]) -> Iterator[StyledRun]:
+def _with_gaps(runs: Iterator[Run | None]) -> Iterator[Run]:
     """Leave one space where invisible text stood, since it parts the words around it."""
     last, follows_gap = " ", False
     for run in runs:
@@ -197,8 +236,8 @@ def _with_gaps(runs: Iterator[StyledRun | None]) -> Iterator[StyledRun]:
             follows_gap = True
         elif text := run[0].lstrip(" ") if follows_gap else run[0]:
             if follows_gap and not last.isspace():
-                yield " ", 0, Style.NONE
-            yield text, run[1], run[2]
+                yield " ", 0, Style.NONE, None
+            yield text, *run[1:]
             last, follows_gap = text[-1], False
 
 

@@ -9,6 +9,7 @@ from lxml import etree
 from docflow.model.elements import Category, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.embedded import EQUATION_STREAM, NOT_DECODED, read_object
+from docflow.reading.ooxml.alt_text import alt_text
 from docflow.reading.ooxml.blocks import MISSING, Block, ObjectRef, PictureRef
 from docflow.reading.ooxml.colours import to_fraction
 from docflow.reading.ooxml.drawingml import Backdrop, read_text
@@ -122,7 +123,7 @@ def _picture(node: Node, part: Part) -> Iterator[PictureRef | ReadWarning]:
         if not any(stored):
             return
     target = part.target(next(filter(None, stored), None))
-    yield PictureRef(target, shown) if target else MISSING
+    yield PictureRef(target, shown, alt_text=alt_text(node)) if target else MISSING
 
 
 def _shown_part(fill: Node | None) -> Box | None:
@@ -159,7 +160,8 @@ def _diagram(part: Part) -> Iterator[Block]:
     while waiting:
         key, depth = waiting.pop()
         if (point := points.pop(key, None)) is not None:
-            yield from read_text(find(point, "t"), Category.LIST_ITEM, backdrop, max(depth, 1))
+            text, level = find(point, "t"), max(depth, 1)
+            yield from read_text(text, part, Category.LIST_ITEM, backdrop, level)
             waiting += [(child, depth + 1) for child in reversed(children[key])]
     for blip in find_all(root, ".//blip"):
         yield from read_graphic(blip, part)

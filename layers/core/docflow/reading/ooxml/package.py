@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 from urllib.parse import unquote
 from zipfile import ZipFile
 
@@ -65,6 +65,12 @@ class Package:
         return Part(self, member) if member else None
 
 
+class _Relationship(NamedTuple):
+    kind: str = ""
+    part: "Part | None" = None
+    address: str | None = None
+
+
 @dataclass(frozen=True)
 class Part:
     """One member of a package."""
@@ -116,26 +122,33 @@ class Part:
 
     def target(self, relationship_id: str | None) -> "Part | None":
         """Return the part that a relationship points to, unless it is external or missing."""
-        return self._relationships.get(relationship_id or "", ("", None))[1]
+        return self._relationships.get(relationship_id or "", _Relationship()).part
+
+    def address(self, relationship_id: str | None) -> str | None:
+        """Return the address that a relationship points to, if it is external."""
+        return self._relationships.get(relationship_id or "", _Relationship()).address
 
     def related(self, kind: str) -> list["Part"]:
         """Return the related parts of one kind: the last word of the relationship's type."""
-        return [part for found, part in self._relationships.values() if part and found == kind]
+        return [part for found, part, _ in self._relationships.values() if part and found == kind]
 
     def first(self, kind: str) -> "Part | None":
         """Return the first related part of one kind."""
         return next(iter(self.related(kind)), None)
 
     @cached_property
-    def _relationships(self) -> dict[str, tuple[str, "Part | None"]]:
+    def _relationships(self) -> dict[str, _Relationship]:
         folder, name = posixpath.split(self.name)
         listing = self.package.get(f"{folder}/_rels/{name}.rels")
         found = {}
         for entry in listing.parse() if listing else ():
+            kind = posixpath.basename(entry.get("Type", ""))
             target = entry.get("Target", "").replace("\\", "/")
-            path = posixpath.normpath(posixpath.join("/", folder, target))
-            part = None if entry.get("TargetMode") == "External" else self.package.get(path)
-            found[entry.get("Id", "")] = (posixpath.basename(entry.get("Type", "")), part)
+            if entry.get("TargetMode") == "External":
+                found[entry.get("Id", "")] = _Relationship(kind, address=target)
+            else:
+                path = posixpath.normpath(posixpath.join("/", folder, target))
+                found[entry.get("Id", "")] = _Relationship(kind, self.package.get(path))
         return found
 
     def _read_xml(self) -> bytes:
@@ -144,6 +157,11 @@ class Part:
         if b"purl.oclc.org" not in data:
             return data
         return _STRICT_NAMESPACE.sub(SCHEMAS.encode() + rb"\1/2006/", data)
+
+
+def link_target(address: str | None, anchor: str | None) -> str | None:
+    """Join the two halves of a link, which Office stores apart. One within the file has none."""
+    return f"{address.partition('#')[0]}#{anchor}" if address and anchor else address or None
 
 
 def _iterparse(file: IO[bytes], tags: list[str]) -> Iterator[Node]:

@@ -37,7 +37,7 @@ def _read_deck(deck: Deck, source: Source, lost_objects: Container[Part] = ()) -
     source.limits.enforce(max_pages=len(deck.parts))
     for slide in deck.slides():
         if source.pages is None or slide.number in source.pages:
-            yield Page(slide.number, slide.title)
+            yield Page(slide.number, slide.title, deck.size)
             yield from warnings_last(
                 item
                 for shape in slide.shapes

@@ -12,7 +12,9 @@ from docflow.model.geometry import Box
 from docflow.reading.hidden import WHITE, left_out
 from docflow.reading.ooxml.blocks import (
     Block,
+    as_margin,
     comment_label,
+    content_key,
     has_content,
     is_paragraph,
     paragraph_text,
@@ -61,6 +63,8 @@ class Deck:
         self.parts = [main.target(s.get(R + "id")) for s in find_all(main.root, "sldIdLst/sldId")]
         width, height = (to_float(attribute(main.root, "sldSz", key)) for key in ("cx", "cy"))
         size = width / EMU_PER_POINT, height / EMU_PER_POINT
+        self.size = size if all(size) else None
+        """The width and height of its slides in points."""
         self._bounds: Box | None = (0.0, 0.0, *size) if all(size) else None
         self._authors = {
             author.get("id"): author.get("name")
@@ -109,7 +113,9 @@ class Deck:
         if key not in self._painted:
             for template in reversed(shown):
                 found = ShapeTree(template, template.root, number, self._bounds, scene).shapes()
-                shapes[:0] = [s for s in found if self._is_new(template, s.box, repr(s.blocks))]
+                shapes[:0] = [
+                    s for s in found if self._is_new(template, s.box, content_key(s.blocks))
+                ]
             self._painted[key] = scene.layers if scene else []
         if scene:
             scene.layers = [*self._painted[key]]
@@ -118,7 +124,7 @@ class Deck:
     def _as_margin(self, shape: Shape) -> Shape:
         is_high = shape.box and self._bounds and shape.box[1] + shape.box[3] < self._bounds[3]
         category = Category.HEADER if is_high else Category.FOOTER
-        return Shape(with_category(category, shape.blocks), shape.box)
+        return Shape(as_margin(category, shape.blocks), shape.box)
 
     def _background(self, owners: _Owners) -> Iterator[Shape]:
         """Yield the background picture of the slide, or else of its templates, if it is new."""

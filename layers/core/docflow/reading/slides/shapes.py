@@ -9,16 +9,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from docflow.model.elements import Category, Element, Inline, ReadWarning
+from docflow.model.elements import Category, Element, Inline, ReadWarning, Style
 from docflow.model.geometry import Box
 from docflow.reading.hidden import left_out
 from docflow.reading.ooxml.blocks import (
     Block,
+    as_margin,
     has_content,
+    heading_text,
     is_paragraph,
     paragraph_text,
-    with_category,
+    without,
 )
+from docflow.reading.ooxml.code_blocks import BLANK_LINE, with_code_blocks
 from docflow.reading.ooxml.drawingml import Backdrop, font_colour, read_paragraphs
 from docflow.reading.ooxml.graphics import read_graphics
 from docflow.reading.ooxml.nodes import (
@@ -32,6 +35,7 @@ from docflow.reading.ooxml.nodes import (
     to_float,
 )
 from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.runs import shared_style, shows_emphasis
 from docflow.reading.slides import geometry
 from docflow.reading.slides.order import Shape, in_reading_order
 from docflow.reading.slides.scene import EVERYWHERE, Layer, Scene, text_reach
@@ -92,6 +96,13 @@ class ShapeTree:
         for shape, reach, first_above in self._texts:
             if self.scene and self.scene.is_covered(reach, first_above):
                 shape.blocks = [_COVERED]
+        if shows_emphasis(self.part.package.source):
+            _find_code(shapes)
+        for shape in shapes:
+            if shape.role == "title":
+                shape.blocks = _merge_into_title(shape.blocks)
+            elif shape.role in _MARGINS:
+                shape.blocks = as_margin(_MARGINS[shape.role], shape.blocks)
         return shapes
 
     @cached_property
@@ -126,10 +137,6 @@ class ShapeTree:
         if name not in _SHAPE_TAGS or (self._is_template and _role(node)):
             return []
         shape = self._read_shape([node, *self._inherited_placeholders(node)], group)
-        if shape.role == "title":
-            shape.blocks = _merge_into_title(shape.blocks)
-        elif shape.role in _MARGINS:
-            shape.blocks = with_category(_MARGINS[shape.role], shape.blocks)
         return [shape] if shape.blocks else []
 
     def _read_shape(self, lineage: list[Node], group: _Group) -> Shape:
@@ -184,7 +191,7 @@ class ShapeTree:
             styles += [find(t.root, f"txStyles/{role}Style") for t in self.templates[-1:]]
         else:
             styles.append(find(self.part.package.main_part().root, "defaultTextStyle"))
-        yield from read_paragraphs(find(node, "txBody"), styles, backdrop)
+        yield from read_paragraphs(find(node, "txBody"), self.part, styles, backdrop)
         yield from read_graphics(node, self.part)
 
     def _inherited_placeholders(self, node: Node) -> Iterator[Node]:
@@ -214,6 +221,15 @@ def _index(node: Node) -> str | None:
     return attribute(node, "*/nvPr/ph", "idx")
 
 
+def _find_code(shapes: list[Shape]) -> None:
+    """Join each shape's lines of code, unless all the text, even the title, has their font."""
+    blocks = (block for shape in shapes if shape.role not in _MARGINS for block in shape.blocks)
+    is_typewritten = Style.CODE in shared_style(map(paragraph_text, filter(is_paragraph, blocks)))
+    for shape in shapes:
+        found = without(Style.CODE, shape.blocks) if is_typewritten else shape.blocks
+        shape.blocks = [block for block in with_code_blocks(found) if block != BLANK_LINE]
+
+
 def _merge_into_title(blocks: list[Block]) -> list[Block]:
     """Return the paragraphs as one title on one line, followed by the other blocks."""
     parts: list[Inline] = []
@@ -221,4 +237,5 @@ def _merge_into_title(blocks: list[Block]) -> list[Block]:
         lines = spans.split(paragraph_text(block), _SPACE)
         parts += (part for line in lines if line for part in (" ", line))
     rest: list[Block] = [block for block in blocks if not is_paragraph(block)]
-    return [Element(Category.TITLE, spans.join(parts[1:]), 1), *rest] if parts else rest
+    title = Element(Category.TITLE, heading_text(spans.join(parts[1:])), 1)
+    return [title, *rest] if parts else rest

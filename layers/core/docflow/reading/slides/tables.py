@@ -24,7 +24,10 @@ def read_table(table: Node, part: Part, backdrop: Backdrop | None) -> list[Block
         rows.append([])
         for x, node in enumerate(find_all(row, "tc")):
             own = backdrop and style.backdrop(node, x, y, backdrop)
-            blocks = [*read_paragraphs(find(node, "txBody"), (), own), *read_graphics(node, part)]
+            blocks = [
+                *read_paragraphs(find(node, "txBody"), part, (), own),
+                *read_graphics(node, part),
+            ]
             if not (is_on(node.get("hMerge")) or is_on(node.get("vMerge"))):
                 content, others = split_cell(blocks)
                 spans = to_int(node.get("rowSpan"), 1), to_int(node.get("gridSpan"), 1)

@@ -27,6 +27,7 @@ class Appearance:
     is_in_text_box: bool = False
     is_deleted: bool = False
     """Whether a tracked change deletes the text, which is then shown struck."""
+    link: str | None = None
 
     def format(self, properties: Node | None, override: Node | None = None) -> RunFormat:
         """Return the format of a run with this `w:rPr`, and perhaps a second one over it."""

@@ -5,14 +5,15 @@ follows the paragraph or table that cites it, so that both land in the same sect
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from docflow.model.elements import Category, Page, ReadWarning
+from docflow.model.elements import Category, Page, ReadWarning, Style
 from docflow.model.errors import Rejected
 from docflow.reading import dispatch
-from docflow.reading.ooxml.blocks import MISSING, Block, with_category
+from docflow.reading.ooxml.blocks import MISSING, Block, as_margin, content_key, without
+from docflow.reading.ooxml.code_blocks import with_code_blocks
 from docflow.reading.ooxml.nodes import (
     Node,
     R,
@@ -22,6 +23,7 @@ from docflow.reading.ooxml.nodes import (
     is_set,
 )
 from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.runs import shows_emphasis
 from docflow.reading.source import Source
 from docflow.reading.word.colours import Palette
 from docflow.reading.word.conversion import Conversion
@@ -31,6 +33,7 @@ from docflow.reading.word.numbering import ListCounter, ListDefinitions
 from docflow.reading.word.page import PageBackground
 from docflow.reading.word.story import Story, StoryContext
 from docflow.reading.word.styles import WordStyles
+from docflow.reading.word.typewriting import is_typewritten
 
 _SECTION = W + "sectPr"
 
@@ -48,7 +51,7 @@ class WordDocument:
         )
         palette = Palette(main, is_complete=not (conversion and conversion.has_lost_backgrounds))
         self._context = StoryContext(
-            WordStyles(main.first("styles"), palette, is_converted),
+            WordStyles(main.first("styles"), palette, is_converted, shows_emphasis(source)),
             palette,
             PageBackground(main, palette),
             DataBindings(main),
@@ -58,10 +61,18 @@ class WordDocument:
         )
         self._settings = part.root if (part := main.first("settings")) else None
         self._margins: dict[tuple[Category, str], Part | None] = {}
-        self._seen_margins: set[str] = set()
+        self._seen_margins: set[Hashable] = set()
 
     def blocks(self) -> Iterator[Block]:
         """Yield the document's blocks in reading order."""
+        blocks, styles = self._read_stories(), self._context.styles
+        if not styles.has_emphasis:
+            return blocks
+        if is_typewritten(self._main, styles):
+            blocks = iter(without(Style.CODE, blocks))
+        return with_code_blocks(blocks)
+
+    def _read_stories(self) -> Iterator[Block]:
         body = Story(self._context, self._main, self._lists)
         section: list[Block] = []
         for position, node in enumerate(self._main.stream(W + "body")):
@@ -95,9 +106,9 @@ class WordDocument:
         for pages in filter(in_use.get, in_use):
             if part := self._margins.pop((category, pages), None):
                 story = Story(self._context, part, self._lists.fork())
-                blocks = with_category(category, story.read(part.parse()))
-                if repr(blocks) not in self._seen_margins:
-                    self._seen_margins.add(repr(blocks))
+                blocks = as_margin(category, story.read(part.parse()))
+                if (key := (category, content_key(blocks))) not in self._seen_margins:
+                    self._seen_margins.add(key)
                     yield from blocks
 
     def _read_merged_file(self, part: Part | None) -> Iterator[Block]:

@@ -25,7 +25,7 @@ def read_equation(equation: Node, appearance: Appearance) -> Iterator[Span | Rea
         if warning := DELETED if is_dropped else appearance.why_unseen(look):
             yield from warn_if_filled(text, warning)
             text.text = ""
-        elif text.text and (look.style or is_deleted):
+        elif text.text and (Style.STRIKE in look.style or is_deleted):
             text.text = _STRIKE_MARK + text.text + _STRIKE_MARK
     for deletion in list(equation.iter(W + "del")) if appearance.keeps_hidden else ():
         deletion.tag = W + "ins"

@@ -16,7 +16,7 @@ from docflow.model.elements import ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading.office import UNKNOWN_FIELD
 from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_on, to_int
-from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.package import Part, link_target
 from docflow.reading.word import eq_field
 from docflow.reading.word.numbering import MAX_DEPTH, ListCounter, ListPosition
 from docflow.text.symbol_fonts import map_symbol_font
@@ -25,6 +25,8 @@ _SYMBOL = re.compile(r'SYMBOL\s+(0x[\da-f]{2,4}|[1-9]\d{1,3})\b(?:.*\\f\s*"([^"]
 _SHOWN_CODE = re.compile(r"(?:MACRO|GOTO)BUTTON\s+\S+\s(.*)", re.I)
 _EQUATION = re.compile(r"\s*EQ(?![a-z])", re.I)
 _COUNTER = re.compile(r'\s*(AUTONUM(?:LGL|OUT)?|LISTNUM)\b\s*(?:"([^"]*)"|([^\s\\]*))', re.I)
+_HYPERLINK = re.compile(rf"\s*(?:{UNKNOWN_FIELD}\s*)?HYPERLINK\b", re.I)
+_LINK_ARGUMENT = re.compile(r'(?:\\([lot])\s*)?(?:["“]([^"”]*)["”]?|([^\s"\\]+))|\\.', re.I)
 _SWITCH = re.compile(r'\\([a-z*])\s*"?([^\s"\\]*)', re.I)
 _NUMBER_FORMATS = {
     "alphabetic": "lowerLetter",
@@ -81,12 +83,22 @@ class NumberField:
         return int(value[:9]) if value.isdecimal() else None
 
 
+def field_link(code: str) -> str | None:
+    """Return where a HYPERLINK field leads, or None for any other field."""
+    if not (name := _HYPERLINK.match(code)):
+        return None
+    arguments = reversed(_LINK_ARGUMENT.findall(code, name.end()))
+    by_switch = {s.lower(): quoted or bare for s, quoted, bare in arguments if quoted or bare}
+    return link_target(by_switch.get(""), by_switch.get("l"))
+
+
 @dataclass
 class _OpenField:
     form_value: str
     code: str = ""
     in_result: bool = False
     has_result: bool = False
+    link: str | None = None
 
 
 class FieldStack:
@@ -97,6 +109,8 @@ class FieldStack:
         self._open: list[_OpenField] = []
         self.in_code = False
         """Whether the text at this point is part of a field's code, and so not shown."""
+        self.link: str | None = None
+        """Where the text at this point leads, if it is in the result of a HYPERLINK field."""
 
     def warnings(self) -> list[ReadWarning]:
         """Return a warning if the story has ended inside a field's code."""
@@ -104,9 +118,17 @@ class FieldStack:
 
     def add_code(self, text: str, shift: int = 0) -> None:
         """Append to the innermost field's code. `shift` raises (1) or lowers (-1) the text."""
-        if self._open:
+        if self._open and self._open[-1].in_result:
+            self.add_to_address(text)
+        elif self._open:
             is_script = shift and _EQUATION.match(self._open[-1].code)
             self._open[-1].code += eq_field.shifted(text, shift) if is_script else text
+
+    def add_to_address(self, text: str) -> None:
+        """Append a field's result to the HYPERLINK field whose code it stands in, if any."""
+        for outer in self._open[-2:-1]:
+            if self._open[-1].in_result and not outer.in_result and _HYPERLINK.match(outer.code):
+                outer.code += text
 
     def mark_result(self) -> None:
         """Record that the innermost field has a stored result."""
@@ -120,9 +142,11 @@ class FieldStack:
             self._open.append(_OpenField(_form_value(find(marker, "ffData"))))
         elif self._open and kind == "separate":
             self._open[-1].in_result = True
+            self._open[-1].link = field_link(self._open[-1].code) or self.link
         elif self._open and not (field := self._open.pop()).has_result:
             text = field.form_value or self.evaluate(field.code)
         self.in_code = not all(field.in_result for field in self._open)
+        self.link = next((field.link for field in reversed(self._open) if field.in_result), None)
         if self.in_code:  # A symbol in an EQ field is often a field of its own.
             self.add_code(text)
         return text

@@ -11,7 +11,16 @@ from typing import NamedTuple, Self
 
 from docflow.model.elements import ReadWarning
 from docflow.reading.office.list_formats import carried_format
-from docflow.reading.ooxml.nodes import Node, W, attribute, find, find_all, is_set, to_int
+from docflow.reading.ooxml.nodes import (
+    Node,
+    W,
+    attribute,
+    find,
+    find_all,
+    first_child,
+    is_set,
+    to_int,
+)
 from docflow.reading.ooxml.package import Part
 from docflow.reading.word.styles import Properties
 from docflow.text.numerals import is_known_format, numeral
@@ -52,6 +61,7 @@ class ListLevel:
     """The paragraph style that is linked to this level."""
     formatting: Node | None = None
     """The `w:rPr` of the label."""
+    indent: int = 0
 
     @classmethod
     def from_xml(cls, node: Node, depth: int, is_converted: bool) -> Self:
@@ -79,11 +89,19 @@ class ListLevel:
             is_legal=is_set(find(node, "isLgl")),
             style=attribute(node, "pStyle"),
             formatting=find(node, "rPr"),
+            indent=left_indent(find(node, "pPr")) or 0,
         )
 
     def starting_at(self, start: int) -> Self:
         """Return the level with another start, which a conversion may have derived from its own."""
         return replace(self, start=start - self.offset if start >= self.offset else start)
+
+
+def left_indent(properties: Node | None) -> int | None:
+    """Return the indent that a `w:pPr` states, if it does so in twentieths of a point."""
+    indent = first_child(properties, W + "ind")
+    stated = "" if indent is None else indent.get(W + "left") or indent.get(W + "start", "")
+    return int(stated[:9]) if stated.removeprefix("-").isdecimal() else None
 
 
 def _meaningful_label(text: str, font: str | None) -> str:
@@ -148,10 +166,9 @@ class ListDefinitions:
             self._lists[list_id] = self._parse(self._nodes.get(list_id))
         return self._lists[list_id]
 
-    def label_formatting(self, position: ListPosition) -> Node | None:
-        """Return the `w:rPr` that a list gives its labels at one depth."""
-        level = self.get(position.list_id).levels.get(position.depth)
-        return level.formatting if level else None
+    def level(self, position: ListPosition) -> ListLevel:
+        """Return a list's level at one depth, which is blank if the list does not define it."""
+        return self.get(position.list_id).levels.get(position.depth) or ListLevel("")
 
     def find_named(self, name: str) -> str | None:
         """Return the id of the list that a LISTNUM field calls by this name."""

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from docflow.model.elements import Category, Element, Span
+from docflow.model.elements import Category, Element, Span, Style
 from docflow.reading.ooxml.blocks import MISSING, Block
+from docflow.reading.ooxml.code_blocks import BLANK_LINE
 from docflow.reading.ooxml.nodes import (
     Node,
     R,
@@ -22,13 +23,13 @@ from docflow.reading.ooxml.nodes import (
     select_alternative,
     to_character,
 )
-from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.package import Part, link_target
 from docflow.reading.word.appearance import Appearance
 from docflow.reading.word.colours import Palette
 from docflow.reading.word.conversion import Conversion
 from docflow.reading.word.drawings import read_drawing
 from docflow.reading.word.equations import read_equation
-from docflow.reading.word.fields import DataBindings, FieldStack, NumberField
+from docflow.reading.word.fields import DataBindings, FieldStack, NumberField, field_link
 from docflow.reading.word.hiding import (
     DELETED,
     HIDDEN,
@@ -36,7 +37,8 @@ from docflow.reading.word.hiding import (
     is_all_deleted,
     warn_if_filled,
 )
-from docflow.reading.word.numbering import ListCounter
+from docflow.reading.word.nesting import ListNesting
+from docflow.reading.word.numbering import ListCounter, left_indent
 from docflow.reading.word.page import PageBackground
 from docflow.reading.word.paragraph import OpenParagraph
 from docflow.reading.word.styles import (
@@ -81,6 +83,9 @@ class Story:
         self._lists = lists
         self._here = Appearance(context.styles, context.page, part, self._keeps_hidden)
         self._open = OpenParagraph()
+        self._nesting = ListNesting()
+        self._properties: Node | None = None
+        """The paragraph's `w:pPr`."""
         self._mark: Node | None = None
         """The `w:rPr` of the paragraph's mark, which its list label shares."""
 
@@ -120,6 +125,7 @@ class Story:
         self._here = outer
 
     def _read_cell(self, node: Node, cell: CellFormat, is_deleted: bool) -> list[Block]:
+        self._nesting.close()
         cell = CellFormat(cell.shading or self._here.cell.shading, cell.run)
         with self._inside(cell=cell, is_deleted=is_deleted or self._here.is_deleted):
             return self._read_blocks(node) + self._end_paragraph()
@@ -133,7 +139,7 @@ class Story:
 
     def _start_paragraph(self, properties: Node | None) -> None:
         self._here.paragraph = self._context.styles.paragraph_properties(properties)
-        self._mark = first_child(properties, _RUN_PROPERTIES)
+        self._properties, self._mark = properties, first_child(properties, _RUN_PROPERTIES)
 
     def _read_paragraph(self, node: Node) -> list[Block]:
         properties = first_child(node, _PARAGRAPH_PROPERTIES)
@@ -142,7 +148,7 @@ class Story:
         paragraph = self._here.paragraph
         is_mark_deleted = self._mark is not None and any(c.tag in _DELETIONS for c in self._mark[:])
         is_deleted = (is_mark_deleted or self._is_converted) and is_all_deleted(node)
-        if is_deleted and all(style for _, _, style in self._open.runs):
+        if is_deleted and all(Style.STRIKE in run[2] for run in self._open.runs):
             paragraph.pop("numId", None)  # Even when it is kept, it takes no number from the rest.
         elif is_mark_deleted or paragraph.get("dropCap", "none") != "none":
             return []
@@ -156,7 +162,16 @@ class Story:
         if "numId" in self._here.paragraph and any(run[0].strip() for run in self._open.runs):
             self._count_item()
         paragraph, self._open = self._open, OpenParagraph()
-        return paragraph.blocks(self._here.paragraph)
+        blocks = paragraph.blocks(self._here.paragraph)
+        if blocks and not paragraph.item:
+            self._nesting.close()
+        return blocks or [BLANK_LINE] * self._is_in_code_format()
+
+    def _is_in_code_format(self) -> bool:
+        if not self._context.styles.has_emphasis:
+            return False
+        is_named = paragraph_category(self._here.paragraph)[0] is Category.CODE_SNIPPET
+        return is_named or Style.CODE in self._here.format(self._mark).style
 
     def _count_item(self) -> None:
         """Count the paragraph in its list, once, and before any field or text box inside it.
@@ -165,13 +180,18 @@ class Story:
         """
         if self._open.item or not (item := self._lists.definitions.locate(self._here.paragraph)):
             return
-        formatting = self._lists.definitions.label_formatting(item)
-        look = self._here.format(self._mark, formatting)
+        level = self._lists.definitions.level(item)
+        if paragraph_category(self._here.paragraph)[0]:
+            self._nesting.close()
+        else:
+            indent = left_indent(self._properties)
+            self._open.level = self._nesting.level(item, level.indent if indent is None else indent)
+        look = self._here.format(self._mark, level.formatting)
         self._open.item, label = item, self._lists.count(item, look.language)
         self._open.is_mark_hidden = look.is_hidden and not self._keeps_hidden
-        look = look._replace(is_hidden=self._here.format(formatting).is_hidden)
+        look = look._replace(is_hidden=self._here.format(level.formatting).is_hidden)
         if label and not self._here.why_unseen(look):
-            self._open.label = Span(label, look.style)
+            self._open.label = Span(label, look.style & Style.STRIKE)
 
     def _count_field(self, number: NumberField) -> str:
         self._count_item()
@@ -189,10 +209,8 @@ class Story:
                     self._read_equation(node)
                 case "AlternateContent":
                     self._read_inline(select_alternative(node))
-                case "fldSimple" if find(node, ".//t") is None:
-                    result = self._fields.evaluate(node.get(W + "instr", ""))
-                    self._write(result, self._here.format(find(node, "r/rPr")))
-                    self._read_inline(node)
+                case "fldSimple" | "hyperlink":
+                    self._read_field_or_link(node)
                 case "sdt" if (value := self._context.bindings.bound_text(node)) is not None:
                     self._write(value, self._here.format(find(node, ".//r/rPr")))
                 case "subDoc":
@@ -201,6 +219,16 @@ class Story:
                     self._read_deletion(node)
                 case _:
                     self._read_inline(node)
+
+    def _read_field_or_link(self, node: Node) -> None:
+        code = node.get(W + "instr", "")
+        if code and find(node, ".//t") is None:
+            self._write(self._fields.evaluate(code), self._here.format(find(node, "r/rPr")))
+        address = self._part.address(node.get(R + "id")) or node.get(W + "dest")  # Word 2003's
+        link = link_target(address, node.get(W + "anchor")) or field_link(code)
+        outer, self._here.link = self._here.link, link or self._here.link
+        self._read_inline(node)
+        self._here.link = outer
 
     def _read_deletion(self, node: Node) -> None:
         if self._keeps_hidden:
@@ -258,7 +286,8 @@ class Story:
             case _ if look.is_hidden and not self._keeps_hidden:
                 self._open.floating += warn_if_filled(node, HIDDEN)
             case _ if name in _REFERENCES:
-                self._write(self._context.cite_note(node), look._replace(shift=0))
+                mark = self._context.cite_note(node)
+                self._write(mark, look._replace(shift=0, style=look.style & ~Style.CODE))
             case "r":  # LibreOffice saves a link in Word 2003 XML as a run inside a run.
                 self._read_run(node)
             case "ruby":
@@ -268,7 +297,9 @@ class Story:
             case _:
                 for block in read_drawing(node, self._part, self._read_text_box):
                     if name == "object" and (formula := _formula(block)):
-                        self._write(formula, look._replace(shift=0))
+                        self._write(
+                            formula, look._replace(shift=0, style=look.style & Style.STRIKE)
+                        )
                         self._open.equations += formula
                     else:
                         self._open.floating.append(block)
@@ -286,11 +317,12 @@ class Story:
 
     def _write(self, text: str, look: RunFormat) -> None:
         if not text or self._fields.in_code:
+            self._fields.add_to_address(text)
             return
         self._fields.mark_result()
         warning = self._here.why_unseen(look)
         if warning is None or (warning is UNREADABLE and text.isspace()):
-            self._open.add(text, look.shift, look.style)
+            self._open.add(text, look.shift, look.style, self._fields.link or self._here.link)
         elif not text.isspace():
             self._open.floating.append(warning)
             self._open.has_gap |= not (look.is_hidden or look.is_imperceptible)

@@ -19,13 +19,15 @@ from docflow.reading.ooxml.nodes import (
     to_int,
 )
 from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.runs import emphasis
 from docflow.reading.word.colours import CLEAR, UNKNOWN, Colour, Palette, literal_colour
 
 Properties = dict[str, str]
 """Values by the name of their XML element, such as `outlineLvl`. `color` and `shd` are a `Colour`.
 
-Three keys are added: `font`, `namedStyle` (the nearest style that gives a category) and
-`numberedStyle` (the nearest style that names a list).
+These keys are added: `font`, `namedStyle` (the nearest style that gives a category) and
+`numberedStyle` (the nearest style that names a list). With emphasis, so are `typeface` (the font,
+or the theme's name for it) and `isQuote` and `isCode` (whether a style has such a name).
 """
 FrozenProperties = tuple[tuple[str, str], ...]
 
@@ -38,6 +40,11 @@ _NAMED_STYLES: dict[str, tuple[Category, int | None]] = {
     "preformatted text": (Category.CODE_SNIPPET, None),
     "source code": (Category.CODE_SNIPPET, None),
 }
+_QUOTE_STYLE = re.compile(r"(intense |block ?)?quot(e|ations?)|block text")
+_CODE_STYLE = re.compile(
+    r"(source |inline |html )?code( ?(block|char|listing|sample))?|verbatim( char)?|source text"
+    r"|teletype|html (keyboard|sample|typewriter)"
+)
 _W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
 _TOGGLES = ("strike", "vanish")
 _EFFECTS = ("outline", "shadow", "emboss", "imprint", "textOutline", "glow")
@@ -47,10 +54,11 @@ _PLAIN_PROPERTIES = (
     *("rtl", "cs", *_TOGGLES, *_EFFECTS),
 )
 _PLAIN_TAGS: dict[object, str] = {W + name: name for name in _PLAIN_PROPERTIES}
+_EMPHASES = ("b", "i", "bCs", "iCs")
 _OTHER_PROPERTIES = ("rFonts", "color", "shd", "numPr", "framePr", "sz", "szCs", "w", "lang")
 _OTHER_TAGS: dict[object, str] = {W + name: name for name in _OTHER_PROPERTIES}
 _OTHER_TAGS |= {_W14 + name: name for name in ("textFill", *_EFFECTS)}
-_VAL, _ASCII = W + "val", W + "ascii"
+_VAL, _ASCII, _ASCII_THEME = W + "val", W + "ascii", W + "asciiTheme"
 _NUMBER = re.compile(r"\d+(\.\d*)?")
 _BODY_OUTLINE_LEVEL = 9
 _MIN_SHIFT_HALF_POINTS = 4
@@ -84,7 +92,12 @@ class CellFormat(NamedTuple):
 class WordStyles:
     """A document's styles part. `is_converted` says that LibreOffice wrote it."""
 
-    def __init__(self, part: Part | None, palette: Palette, is_converted: bool) -> None:
+    def __init__(
+        self, part: Part | None, palette: Palette, is_converted: bool, has_emphasis: bool
+    ) -> None:
+        self.has_emphasis = has_emphasis
+        """Whether bold, italics, code and quotes are read."""
+        self._plain_tags = _PLAIN_TAGS | {W + name: name for name in _EMPHASES if has_emphasis}
         root = part.parse() if part else None
         self._styles = {style.get(W + "styleId"): style for style in find_all(root, "style")}
         self._defaults = {
@@ -93,7 +106,7 @@ class WordStyles:
             if is_on(style.get(W + "default"))
         }
         self._palette = palette
-        self._toggles = () if is_converted else _TOGGLES
+        self._is_converted = is_converted
         self._run_defaults = self.direct(find(root, "docDefaults/rPrDefault/rPr"))
         self._run_defaults.pop("color", None)  # A shape's own text colour would overrule it.
         self._inherited = cache(self._resolve_style)
@@ -114,11 +127,13 @@ class WordStyles:
         """Return the properties that an element such as `w:rPr` states itself."""
         found = {}
         for child in () if node is None else node[:]:
-            if name := _PLAIN_TAGS.get(tag := child.tag):
+            if name := self._plain_tags.get(tag := child.tag):
                 found[name] = child.get(_VAL, "1")
             elif (name := _OTHER_TAGS.get(tag)) == "rFonts":
                 if font := child.get(_ASCII):
                     found["font"] = font
+                if self.has_emphasis and (font := child.get(_ASCII_THEME, font)):
+                    found["typeface"] = font
             elif name:
                 found |= self._compound(name, child)
         return found
@@ -155,6 +170,10 @@ class WordStyles:
             if (name := (attribute(style, "name") or "").lower()) in _NAMED_STYLES:
                 # A style that is merely based on a heading may have been made body text again.
                 own |= {"namedStyle": name} if "outlineLvl" not in found else {}
+            if self.has_emphasis and _QUOTE_STYLE.fullmatch(name):
+                own["isQuote"] = "1"
+            elif self.has_emphasis and _CODE_STYLE.fullmatch(name):
+                own["isCode"] = "1"
             if "numId" in own:
                 own["numberedStyle"] = style.get(W + "styleId", "")
             found = own | found
@@ -169,11 +188,25 @@ class WordStyles:
             paragraph = paragraph | {"color": UNKNOWN}  # Which wins depends on Word's version.
         layers = (table, paragraph, self._inherited(own.get("rStyle"), "rPr"))
         found = reduce(or_, layers, self._run_defaults)
-        # Each kind of style that sets a toggle property turns it over (ECMA-376 part 1, 17.7.3).
-        for name in self._toggles:
-            is_odd = sum(is_on(layer.get(name)) for layer in layers) % 2
-            found[name] = "1" if is_odd or is_on(self._run_defaults.get(name)) else "0"
+        for name in _TOGGLES:
+            is_default = is_on(self._run_defaults.get(name)) and not self._is_converted
+            found[name] = "1" if is_default else self._toggled(name, layers, found.get(name, "0"))
+        # What a table's style or the style of all body text gives is no emphasis.
+        usual = self._inherited(self._defaults.get("paragraph"), "rPr")
+        for name in _EMPHASES if self.has_emphasis else ():
+            stated_by = layers[2:] if is_on(usual.get(name)) else layers[1:]
+            found[name] = self._toggled(name, stated_by, "0")
         return _interpret(found | own)
+
+    def _toggled(self, name: str, layers: Sequence[Properties], default: str) -> str:
+        """Each kind of style that sets a toggle property turns it over (ECMA-376 part 1, 17.7.3).
+
+        LibreOffice writes its files as if the last one won.
+        """
+        stated = [layer[name] for layer in layers if name in layer]
+        if self._is_converted:
+            return stated[-1] if stated else default
+        return str(sum(map(is_on, stated)) % 2)
 
     def _resolve_cell(self, identifier: str | None, regions: Sequence[str]) -> CellFormat:
         styles = list(self._chain(identifier or self._defaults.get("table")))[::-1]
@@ -199,10 +232,13 @@ def _interpret(run: Properties) -> RunFormat:
     has_edges = any(is_on(run.get(name)) for name in _EFFECTS)
     is_tiny = size < _MIN_SIZE_HALF_POINTS or width < _MIN_WIDTH_PERCENT
     is_struck = is_on(run.get("strike")) or is_on(run.get("dstrike"))
+    is_bold, is_italic = (is_on(run.get(name + "Cs" * is_complex_script)) for name in "bi")
+    style = emphasis(is_bold, is_italic, run.get("typeface"))
+    style |= Style.CODE if "isCode" in run else Style.NONE
     return RunFormat(
         font=run.get("font"),
         shift=_baseline_shift(run),
-        style=Style.STRIKE if is_struck else Style.NONE,
+        style=style | Style.STRIKE if is_struck else style,
         is_hidden=is_on(run.get("vanish")),
         is_imperceptible=is_tiny or (run.get("textFill") == CLEAR and not has_edges),
         colour=UNKNOWN if has_edges else run.get("textFill") or run.get("color", CLEAR),

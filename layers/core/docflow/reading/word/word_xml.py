@@ -38,6 +38,8 @@ _NAMES = {
     "vmerge": "vMerge",
     "hmerge": "hMerge",
     "bgPict": "background",
+    "hlink": "hyperlink",
+    "bookmark": "anchor",
     "suppressRef": "customMarkFollows",
 }
 _HYPHENATED_VALUES = (W + "highlight", W + "numFmt")

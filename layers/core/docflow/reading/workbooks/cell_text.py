@@ -66,7 +66,7 @@ def _apply(number_format: NumberFormat, value: Value) -> tuple[RichText, bool, s
 
 def _overridden(font: CellFont, override: Override) -> CellFont:
     is_struck = font.is_struck if override.is_struck is None else override.is_struck
-    return CellFont(font.name, font.shift, is_struck, override.colour or font.colour)
+    return CellFont(font.name, font.shift, is_struck, override.colour or font.colour, font.link)
 
 
 def _is_unseen(font: CellFont, fill: Paint, in_table: Callable[[], bool]) -> bool:

@@ -15,6 +15,7 @@ from docflow.reading.table_regions import cell_text
 from docflow.reading.workbooks.areas import Area, Axis
 from docflow.reading.workbooks.cell_text import format_cell
 from docflow.reading.workbooks.conditions import UNCHANGED, ConditionalFormats, Outcome
+from docflow.reading.workbooks.links import with_links
 from docflow.reading.workbooks.styles import CellFormat
 from docflow.reading.workbooks.tables import Merges, SheetRow, read_cells
 from docflow.reading.workbooks.worksheet import (
@@ -50,6 +51,8 @@ class SheetDisplay:
     def items(self) -> Iterator[Item]:
         """Yield the sheet's cells, drawings and notes, and then its warnings."""
         rows = self._formatted_rows()
+        if self._sheet.links:
+            rows = with_links(rows, self._sheet.links)
         if self._rows.hides_any or self._columns.hides_any:
             rows = self._without_hidden(rows)
         yield from read_cells(rows, self._merges(), self._source.scratch)

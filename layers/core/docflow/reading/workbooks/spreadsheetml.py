@@ -15,6 +15,7 @@ from docflow.reading.source import Source
 from docflow.reading.workbooks import conditions, read_sheets
 from docflow.reading.workbooks.areas import MAX_COLUMNS, Area, address, parse_areas
 from docflow.reading.workbooks.conversion import converted
+from docflow.reading.workbooks.links import formula_link
 from docflow.reading.workbooks.ods.styles import local_attributes
 from docflow.reading.workbooks.styles import CellFont, CellFormat, Override, named_colour
 from docflow.reading.workbooks.text import comment, date_to_serial, printed_margins
@@ -104,6 +105,9 @@ class XmlWorkbook:
                 sheet.merges.append(Area(number, column, bottom, columns[-1]))
             if (note := find(cell, "Comment/Data")) is not None:
                 sheet.notes.append(comment(number, column, tuple(_runs(note, CellFont()))))
+            sheet.links += formula_link(stated.get("Formula", ""), number, column)
+            if "HRef" in stated:
+                sheet.links.append((Area(number, column, number, column), stated["HRef"]))
             name = (
                 stated.get("StyleID")
                 or row_style

@@ -22,6 +22,8 @@ class CellFont(NamedTuple):
     is_struck: bool = False
     colour: Paint = NoColour.UNKNOWN
     """The automatic colour is unknown, since LibreOffice makes it white on a dark fill."""
+    link: str | None = None
+    """Where the run leads. Only OpenDocument can link a part of a cell."""
 
 
 @dataclass(frozen=True)

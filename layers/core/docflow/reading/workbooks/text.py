@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 
 from docflow.model.elements import Category, Element, Inline, Style, text_of
+from docflow.reading.ooxml.runs import join_runs
 from docflow.reading.workbooks.areas import Area, address
 from docflow.reading.workbooks.styles import CellFont
 from docflow.reading.workbooks.worksheet import Anchored, RichText
 from docflow.text import spans
-from docflow.text.superscripts import join_styled_runs
 from docflow.text.symbol_fonts import map_symbol_font
 
 _STYLES = {False: Style.NONE, True: Style.STRIKE}
@@ -20,8 +20,8 @@ _PAGE_COUNT = re.compile(r"(?i:\b(?:page|p[aá]gina|seite) *)?&P(?: *\S+ *&N)?|&
 
 def to_inline(runs: Iterable[tuple[str, CellFont]]) -> Inline:
     """Join runs of text, with symbol fonts, superscripts and subscripts written in Unicode."""
-    return join_styled_runs(
-        (map_symbol_font(text, font.name), font.shift, _STYLES[font.is_struck])
+    return join_runs(
+        (map_symbol_font(text, font.name), font.shift, _STYLES[font.is_struck], font.link)
         for text, font in runs
     )
 
@@ -54,4 +54,4 @@ def _margin_elements(coded: Iterable[tuple[Category, str]]) -> Iterator[Element]
         text = _MARGIN_CODE.sub(lambda code: _MARGIN_TEXT.get(code[0], ""), codes)
         words = _PAGE_COUNT.sub("", text).replace("\0", "&").split()
         if any(map(str.isalnum, "".join(words))):
-            yield Element(category, " ".join(words))
+            yield Element(category, " ".join(words), is_margin=True)

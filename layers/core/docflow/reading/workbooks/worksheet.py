@@ -72,6 +72,8 @@ class Worksheet:
     styles: Sequence[CellFormat] = ()
     rules: list[Rule] = field(default_factory=list)
     """The first has the highest priority."""
+    links: list[tuple[Area, str]] = field(default_factory=list)
+    """The cells that lead to an address. Where two overlap, the later one counts."""
     merges: list[Area] = field(default_factory=list)
     tables: list[Area] = field(default_factory=list)
     """Where a table's style or a background picture may colour the cells."""

@@ -13,15 +13,18 @@ from docflow.model.elements import ReadWarning
 from docflow.model.errors import corrupt
 from docflow.reading.office.libreoffice import convert_to_ooxml
 from docflow.reading.ooxml.number_formats import BUILT_IN
-from docflow.reading.ooxml.package import Package, Part
+from docflow.reading.ooxml.package import Package, Part, link_target
 from docflow.reading.source import Source
 from docflow.reading.workbooks.areas import WHOLE_SHEET, Area
 from docflow.reading.workbooks.conversion import edited_copy
+from docflow.reading.workbooks.links import parsed_formula_link
 from docflow.reading.workbooks.worksheet import Anchored, Worksheet
 from docflow.reading.workbooks.xlsx import XlsxWorkbook
 from docflow.reading.workbooks.xlsx.drawings import read_drawings
 
 _BLANK_CELL, _RICH_VALUE_FOLLOWS, _SHEET_ENTRY, _FILTER, _FILTER_CRITERIA = 1, 50, 156, 161, 163
+_ROW, _TEXT_FORMULA, _HYPERLINK = 0, 8, 494
+_NO_STRING = 0xFFFFFFFF
 _PLAIN_CELLS = {8: 6, 9: 5, 10: 4, 11: 3}
 """A formula's record begins like that of a plain text, number, logical value or error."""
 _FORMULA_RANGES = (426, 427, 428)
@@ -56,6 +59,7 @@ class XlsbWorkbook(XlsxWorkbook):
         sheet = super().sheet(index)
         if part := self._parts.get(self.names[index]):
             sheet.drawings = read_drawings(part, None, zero_is_unknown=False)
+            sheet.links = list(_links(part))
             for each in (part, *part.related("table")):
                 _read_lost_records(each, sheet)
         return sheet
@@ -73,6 +77,29 @@ def _read_lost_records(part: Part, sheet: Worksheet) -> None:
         has_rich_values |= kind == _RICH_VALUE_FOLLOWS
     if has_rich_values:
         sheet.notes.append(Anchored([_RICH_VALUES_MISSING]))
+
+
+def _links(part: Part) -> Iterator[tuple[Area, str]]:
+    """Yield a sheet's links, which are cut from the copy, as its formulas are."""
+    row = 0
+    for _, kind, data in _records(part.read()):
+        if kind == _ROW:
+            row = int.from_bytes(data[:4], "little")
+        elif kind == _TEXT_FORMULA:
+            column, rest = int.from_bytes(data[:4], "little"), _take_string(data[8:])[1]
+            tokens = rest[6 : 6 + int.from_bytes(rest[2:6], "little")]
+            yield from parsed_formula_link(tokens, row, column, is_xlsb=True)
+        elif kind == _HYPERLINK and len(data) >= 16:
+            top, bottom, left, right = struct.unpack_from("<4I", data)
+            identifier, rest = _take_string(data[16:])
+            if link := link_target(part.address(identifier), _take_string(rest)[0]):
+                yield Area(top, left, bottom, right), link
+
+
+def _take_string(data: bytes) -> tuple[str, bytes]:
+    """Return the string that the data starts with, and the rest."""
+    end = 4 + 2 * (int.from_bytes(data[:4], "little") % _NO_STRING)
+    return data[4:end].decode("utf-16le", "replace"), data[end:]
 
 
 def _sheet_entries(main: Part) -> Iterator[tuple[str, Part, bool]]:

@@ -14,6 +14,7 @@ from docflow.reading.ooxml.nodes import Node, local_name, to_int
 from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source
 from docflow.reading.workbooks.areas import MAX_COLUMNS, Area
+from docflow.reading.workbooks.links import formula_link
 from docflow.reading.workbooks.ods.drawings import (
     embedded_file,
     is_inside_drawing,
@@ -162,7 +163,9 @@ class OdsWorkbook:
         return cells
 
     def _add_cell_extras(self, cell: Node, column: int) -> None:
-        """Add the merged range that a cell starts, its comment and its drawings."""
+        """Add the merged range that a cell starts, its formula's link, its comment and drawings."""
+        if formula := cell.get(TABLE + "formula"):
+            self._sheet.links += formula_link(formula, self._row, column)
         height = to_int(cell.get(TABLE + "number-rows-spanned"), 1)
         width = to_int(cell.get(TABLE + "number-columns-spanned"), 1)
         if height > 1 or width > 1:

@@ -13,14 +13,13 @@ from lxml import etree
 
 from docflow.model.elements import Item
 from docflow.reading.embedded import NOT_DECODED, read_object
-from docflow.reading.office.odf_repair import DRAW, OFFICE, TABLE
+from docflow.reading.office.odf_repair import DRAW, HREF, OFFICE, TABLE
 from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import Node, attribute, find_all
 from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks.conversion import edited_copy
 
-_HREF = "{http://www.w3.org/1999/xlink}href"
 _MANIFEST = "{urn:oasis:names:tc:opendocument:xmlns:manifest:1.0}"
 
 
@@ -54,7 +53,7 @@ def embedded_file(drawing: Node, package: Package | None, source: Source) -> Ite
     node = next(drawing.iterchildren(DRAW + "object", DRAW + "object-ole"), None)
     if node is None:
         return None
-    path = node.get(_HREF, "").removeprefix("./").rstrip("/")
+    path = node.get(HREF, "").removeprefix("./").rstrip("/")
     if (inline := node.find(OFFICE + "document")) is not None:
         kind, data = inline.get(OFFICE + "mimetype", ""), etree.tostring(inline)
     elif package and (kind := _media_type(package, f"{path}/")):

@@ -7,7 +7,7 @@ from functools import cache
 
 from docflow.model.elements import Category
 from docflow.reading.hidden import WHITE
-from docflow.reading.office.odf_repair import STYLE, TEXT
+from docflow.reading.office.odf_repair import HREF, STYLE, TEXT
 from docflow.reading.ooxml.colours import NoColour, Paint, from_hex
 from docflow.reading.ooxml.nodes import Node, attribute, local_name, to_int
 from docflow.reading.ooxml.number_formats import NumberFormat
@@ -116,10 +116,12 @@ class OdsStyles:
         return index
 
     def _runs(
-        self, node: Node, names: tuple[str | None, ...]
+        self, node: Node, names: tuple[str | None, ...], link: str | None = None
     ) -> Iterator[tuple[str, CellFont | None]]:
         """`names` holds the cell's style, and then those of the spans around the node."""
         font = self._font(names) if len(names) > 1 else None
+        if link := node.get(HREF) if node.tag == TEXT + "a" else link:
+            font = (font or self._font((names[0] or "Default",)))._replace(link=link)
         if node.tag in _CHARACTERS:
             count = min(max(to_int(node.get(TEXT + "c"), 1), 0), _MAX_SPACES)
             yield _CHARACTERS[str(node.tag)] * count, font
@@ -127,7 +129,7 @@ class OdsStyles:
             yield _SPACES.sub(" ", node.text), font
         for child in node:
             own = child.get(TEXT + "style-name")
-            yield from self._runs(child, (*names, own) if own else names)
+            yield from self._runs(child, (*names, own) if own else names, link)
             if child.tail:
                 yield _SPACES.sub(" ", child.tail), font
 

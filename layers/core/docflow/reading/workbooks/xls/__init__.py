@@ -7,8 +7,10 @@ from itertools import pairwise
 import xlrd
 
 from docflow.model.elements import Category
+from docflow.reading.ooxml.package import link_target
 from docflow.reading.source import Source, corrupt_on_error
 from docflow.reading.workbooks.areas import MAX_ROWS, WHOLE_SHEET, Area, parse_areas
+from docflow.reading.workbooks.links import parsed_formula_link
 from docflow.reading.workbooks.spool import Spool
 from docflow.reading.workbooks.text import comment, printed_margins
 from docflow.reading.workbooks.worksheet import Anchored, RichText, StoredCells, Value, Worksheet
@@ -62,6 +64,11 @@ class XlsWorkbook:
         sheet.hidden_columns = [
             range(n, n + 1) for n, c in columns if (c.hidden or not c.width) and not c.outline_level
         ]
+        sheet.links = [
+            (Area(each.frowx, each.fcolx, each.lrowx, each.lcolx), link)
+            for each in found.hyperlink_list
+            if each.type == "url" and (link := link_target(each.url_or_path, each.textmark))
+        ]
         records = list(read_records(self._book.mem, self._book._sh_abs_posn[place]))
         self._drawings.add(sheet, records)
         for (row, column), note in sorted(found.cell_note_map.items()):
@@ -73,11 +80,15 @@ class XlsWorkbook:
         return sheet
 
     def _read_skipped_records(self, sheet: Worksheet, place: int, records: list[Record]) -> None:
-        """Add headers, footers, tables and filters, and note whether formulas lack results."""
+        """Add margins, tables, filters and formulas' links, and note any lack of results."""
         results, margins = set(), []
         for code, data in records:
             if code == _FORMULA:
                 results.add(data[6:7] == _EMPTY_RESULT and data[12:14] == b"\xff\xff")
+                row, column, size = (
+                    int.from_bytes(data[at : at + 2], "little") for at in (0, 2, 20)
+                )
+                sheet.links += parsed_formula_link(data[22 : 22 + size], row, column, is_xlsb=False)
             elif code in _MARGINS and data:
                 margins.append((_MARGINS[code], self._string(data, length_size=2)))
             elif code in _TABLE_AREA_AT:

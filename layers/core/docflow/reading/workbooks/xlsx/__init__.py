@@ -19,7 +19,7 @@ from docflow.reading.ooxml.nodes import (
     to_float,
     to_int,
 )
-from docflow.reading.ooxml.package import Package, Part
+from docflow.reading.ooxml.package import Package, Part, link_target
 from docflow.reading.source import Source
 from docflow.reading.workbooks.areas import MAX_ROWS, WHOLE_SHEET, parse_areas
 from docflow.reading.workbooks.text import printed_margins
@@ -73,7 +73,10 @@ class XlsxWorkbook:
 
 
 def _read_layout(sheet: Worksheet, part: Part, root: Node) -> None:
-    """Add the sheet's merged ranges, hidden columns, tables and filters."""
+    """Add the sheet's links, merged ranges, hidden columns, tables and filters."""
+    for node in find_all(root, "hyperlinks/hyperlink"):
+        if link := link_target(part.address(node.get(R + "id")), node.get("location")):
+            sheet.links += ((area, link) for area in parse_areas(node.get("ref")))
     for node in find_all(root, "mergeCells/mergeCell"):
         sheet.merges += parse_areas(node.get("ref"))
     for node in find_all(root, "cols/col"):

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
+from html import unescape as unescape_xml
 from typing import TYPE_CHECKING, Any
 
 from docflow.model.errors import corrupt
 from docflow.reading.ooxml.nodes import Node, attribute, is_on, local_name, to_float, to_int
 from docflow.reading.ooxml.package import Part
 from docflow.reading.workbooks.areas import Area, column_index
+from docflow.reading.workbooks.links import formula_link
 from docflow.reading.workbooks.spool import Spool
 from docflow.reading.workbooks.text import date_to_serial
 from docflow.reading.workbooks.worksheet import Anchored, RichText, StoredCells, Value, Worksheet
@@ -105,6 +107,8 @@ class CellReader:
                 continue
             column = column_index(letters) if letters else column + 1
             parse, style, metadata = cell_kind(attributes)
+            if formula and "HYPERLINK(" in formula:
+                sheet.links += formula_link(_formula_text(formula), number, column)
             may_stand_in = metadata or (formula and "DISPIMG" in formula)
             if may_stand_in and (shown := self._pictures.find(formula, metadata)):
                 # An empty text keeps out the error that LibreOffice would calculate for a picture.
@@ -152,6 +156,12 @@ class CellReader:
 
 def _parse_string(text: str | RichText) -> str | RichText:
     return unescape(text) if "_x" in text and isinstance(text, str) else text
+
+
+def _formula_text(formula: str) -> str:
+    """Return a token's formula, which is still XML if `_USUAL_TOKEN` found it."""
+    is_xml = formula.startswith("<f")
+    return unescape_xml(formula.partition(">")[2]) if is_xml else formula
 
 
 def _as_xml(node: Node) -> str:

@@ -8,7 +8,7 @@ from lxml import etree
 
 from docflow.model.elements import Category, Element, Table
 from docflow.reading.embedded import NOT_DECODED
-from docflow.reading.ooxml.blocks import Block, ObjectRef, to_items
+from docflow.reading.ooxml.blocks import Block, ObjectRef, as_margin, to_items
 from docflow.reading.ooxml.charts import NO_VALUES
 from docflow.reading.ooxml.drawingml import body_text, read_shape_text
 from docflow.reading.ooxml.graphics import embedded_object, read_graphics, vml_pictures
@@ -164,6 +164,7 @@ def _objects(sheet: Part, root: Node | None, shapes: Sequence[_VmlShape]) -> Ite
         if part not in read:
             yield _Drawing([ObjectRef(part)])
     for name, picture in pictures.items():
-        yield _placed([picture], by_id.get(name))
+        blocks = [picture] if name in by_id else as_margin(Category.HEADER, [picture])
+        yield _placed(blocks, by_id.get(name))
     if sheet.first("control"):
         yield _Drawing([NOT_DECODED])
