@@ -11,9 +11,9 @@ _GENERATED_NOTICE = re.compile(
 )
 """The line that Office adds, in the user's language, below a description that it wrote itself."""
 _FILE_NAME = re.compile(
-    r"""(?ix) .*\.(?:png|jpe?g|gif|bmp|tiff?|svg|webp|[ew]mf|eps|pdf|ico|heic) (?:[@?]\S*)?
-    | (?:[a-z]:\\|\\\\).* | (?:https?|file|cid|data):\S* | (?=\S*+\Z).*(?:_|\d{4}).*
-    | (?:picture|image|graphic|img|pic) \W? \d*"""
+    r"""(?ix) .*\.(?:png|jpe?g|gif|bmp|tiff?|svg|webp|[ew]mf|eps|pdf|ico|heic|pict?) (?:[@?]\S*)?
+    | (?:[a-z]:\\|\\\\).* | (?:https?|file|cid|data):\S* | (?=\S*+\Z).*(?:[_%]|\d{4}).*
+    | (?:picture|image|graphic|shape|img|pic) \W? \d*"""
 )
 
 

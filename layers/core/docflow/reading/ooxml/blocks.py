@@ -219,11 +219,26 @@ def _block_items(block: Block, bbox: Box | None) -> Iterator[Item]:
                 yield classify(block, bbox)
         case Element(content=Table() as table):
             if block.text:
-                header = [_row_without(Style.BOLD, row) for row in table.rows[: table.header_rows]]
-                rows = [*header, *table.rows[table.header_rows :]]
-                yield from table_elements(rows, table.header_rows, bbox)
+                table = _with_bold_as_header(table)
+                yield from table_elements(table.rows, table.header_rows, bbox)
         case _ if block.text or block.picture:
             yield replace(block, bbox=bbox) if bbox else block
+
+
+def _with_bold_as_header(table: Table) -> Table:
+    """Make the first row a header if only it is bold, and drop bold that covers a header row."""
+    is_bold = [_is_bold(row) for row in table.rows[: max(table.header_rows, 2)]]
+    count = table.header_rows or int(is_bold == [True, False])
+    header = [
+        _row_without(Style.BOLD, row) if bold else row
+        for row, bold in zip(table.rows[:count], is_bold, strict=False)
+    ]
+    return Table([*header, *table.rows[count:]], count)
+
+
+def _is_bold(row: Row) -> bool:
+    parts = (part for cell in row for part in (cell.content if isinstance(cell, Cell) else [cell]))
+    return Style.BOLD in shared_style(part for part in parts if not isinstance(part, Table))
 
 
 def _picture_items(picture: PictureRef, bbox: Box | None) -> Iterator[Item]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from docflow.model.elements import Category, Cell, Element, Table
+from docflow.model.elements import Category, Cell, Element, Table, text_of
 from docflow.reading.hidden import left_out
 from docflow.reading.ooxml.blocks import Block, has_content, split_cell
 from docflow.reading.ooxml.colours import NoColour, Paint, Theme
@@ -11,6 +11,8 @@ from docflow.reading.ooxml.drawingml import Backdrop, read_paragraphs
 from docflow.reading.ooxml.graphics import read_graphics
 from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, is_on, to_int
 from docflow.reading.ooxml.package import Part
+from docflow.reading.ooxml.runs import shows_emphasis
+from docflow.reading.table_regions import value_kind
 
 _COVERED = left_out("The text of a cell under a merged cell", "hidden-content")
 
@@ -35,8 +37,17 @@ def read_table(table: Node, part: Part, backdrop: Backdrop | None) -> list[Block
                 following += others
             elif has_content(blocks):
                 following += blocks if part.package.source.keeps_hidden else [_COVERED]
-    header_rows = int(is_on(attribute(table, "tblPr", "firstRow")))
-    return [Element(Category.TABLE, Table(rows, header_rows)), *following]
+    has_header = is_on(attribute(table, "tblPr", "firstRow"))
+    # Google Slides and LibreOffice give a table no settings, and Markdown's always has a header.
+    if shows_emphasis(part.package.source) and not find_all(table, "tblPr[@bandRow]"):
+        has_header |= len(rows) > 1 and _may_be_header(rows[0])
+    return [Element(Category.TABLE, Table(rows, int(has_header))), *following]
+
+
+def _may_be_header(row: list[Cell]) -> bool:
+    """Whether each cell after the corner holds something other than a number."""
+    texts = [text_of(Table([[cell]])) for cell in row[1:]]
+    return all(text and value_kind(text) != "number" for text in texts)
 
 
 class _TableStyle:

@@ -8,20 +8,24 @@
 4. `tables.py` finds the titles and tables among them.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
-from docflow.model.elements import Item, Page
+from docflow.model.elements import Category, Element, Item, Page
 from docflow.model.errors import DecodeError
 from docflow.reading.hidden import left_out
+from docflow.reading.ooxml.runs import shows_emphasis
 from docflow.reading.source import Source
 from docflow.reading.workbooks.conversion import converted, fill_gaps
 from docflow.reading.workbooks.display import SheetDisplay
 from docflow.reading.workbooks.worksheet import Workbook, Worksheet
 
 _HIDDEN_SHEET = left_out("A hidden sheet", "hidden-content")
+_DEFAULT_NAME = re.compile(r"(?:Sheet|Tabelle|Feuil|Hoja|Foglio|Planilha|Blad|Лист|工作表) ?1")
 
 
 def read_xlsx(source: Source) -> Iterator[Item]:
@@ -79,7 +83,23 @@ def read_sheets(
                 place = copy.names.index(name) if name in copy.names else index
                 if place < len(copy.names):
                     fill_gaps(sheet, copy.sheet(place), source.scratch)
-            yield from SheetDisplay(sheet, book, source).items()
+            items = SheetDisplay(sheet, book, source).items()
+            is_named = len(book.names) > 1 or not _DEFAULT_NAME.fullmatch(name)
+            has_heading = is_named and shows_emphasis(source) and not source.depth
+            yield from _under_heading(name, items) if has_heading else items
+
+
+def _under_heading(name: str, items: Iterator[Item]) -> Iterator[Item]:
+    """Put a sheet's name before its content, unless it starts so, and its titles a level down."""
+    is_first = True
+    for item in items:
+        if isinstance(item, Element) and not item.is_margin:
+            is_title = item.category is Category.TITLE
+            is_name = is_first and is_title and item.text == name
+            if is_first and not is_name:
+                yield Element(Category.TITLE, name, level=1)
+            item, is_first = replace(item, level=2) if is_title and not is_name else item, False
+        yield item
 
 
 def _has_content(sheet: Worksheet) -> bool:
