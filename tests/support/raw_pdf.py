@@ -5,8 +5,8 @@ A page is 600 by 800 points, with its origin at the bottom left. The font `/F` i
 """
 
 _FONTS = (
-    "/Font <</F <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
-    " /M <</Type/Font/Subtype/Type1/BaseFont/Courier>>>>"
+    "/F <</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
+    " /M <</Type/Font/Subtype/Type1/BaseFont/Courier>>"
 )
 
 
@@ -22,20 +22,20 @@ def stream(data, entries=""):
 
 def form(content, box="0 0 600 800", entries="", resources=""):
     """Return a form XObject, which may also be an annotation's appearance."""
-    resources = f"/Resources <<{_FONTS} {resources}>>"
+    resources = f"/Resources <</Font <<{_FONTS}>> {resources}>>"
     return stream(content, f"/Type/XObject/Subtype/Form/BBox[{box}] {resources} {entries}")
 
 
-def raw_pdf(content, *, objects=(), resources="", page="", catalog="", contents="4 0 R"):
+def raw_pdf(content, *, objects=(), fonts="", resources="", page="", catalog="", contents="4 0 R"):
     """Return a file of one page, which is object 3. `content` is object 4, and `objects` follow.
 
-    `resources`, `page` and `catalog` are further entries of those dictionaries.
+    `fonts`, `resources`, `page` and `catalog` are further entries of those dictionaries.
     """
     bodies = [
         f"<</Type/Catalog/Pages 2 0 R {catalog}>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
         f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {contents}"
-        f"/Resources <<{_FONTS} {resources}>> {page}>>",
+        f"/Resources <</Font <<{_FONTS} {fonts}>> {resources}>> {page}>>",
         stream(content),
         *objects,
     ]

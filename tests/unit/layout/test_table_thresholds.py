@@ -422,7 +422,7 @@ class TestRows:
         def label(pitch):
             runs = [*row(*WORDS, y=288), *rows(("Upper", "1", "2"), DATA, pitch=pitch)]
             grid = build_grid(runs, [rule_at(299), rule_at(311, start=120)], is_ruled=True)
-            return grid.rows[1][0].content
+            return grid.to_table().rows[1][0].content[0]
 
         assert (label(pitch=12), label(pitch=18)) == ("Upper Mill", "Upper")
 

@@ -361,3 +361,15 @@ def test_an_embedded_picture_with_a_damaged_header_gives_a_warning():
     data = saved(Image.new("RGB", (9, 9)), "DDS")
     without_pixel_format = data[:80] + bytes(4) + data[84:]
     assert picture_element(without_pixel_format).code == "image-unreadable"
+
+
+@pytest.mark.parametrize(("lines", "margins"), [(20, ["12"]), (5, [])], ids=["page", "receipt"])
+def test_a_full_pages_number_is_a_margin(lines, margins):
+    words = [
+        tesseract.OcrWord("lock", (x, y, x + 40, y + 10), True, ("1", "1"), str(y))
+        for y in range(40, 40 + 14 * lines, 14)
+        for x in range(50, 500, 45)
+    ]
+    number = tesseract.OcrWord("12", (290, 760, 305, 770), True, ("2", "1"), "1")
+    elements = recognition.OcrResult(Orientation((600, 800)), [*words, number]).to_elements(600)
+    assert [element.text for element in elements if element.is_margin] == margins

@@ -320,3 +320,9 @@ def test_a_bookmark_whose_title_is_not_unicode_is_ignored():
 
     damaged = pdf(page).replace(b"(Anything)", b"<FEFFD800>")
     assert read("a.pdf", damaged).texts == ["The first page."]
+
+
+def test_a_numbered_heading_where_other_pages_have_their_body_is_no_margin():
+    heading = together(typed("4", top=60), typed("Weirs", x=108, top=60), typed(*BODY, top=90))
+    full = typed(*BODY * 4, top=60)
+    assert not any(e.is_margin for e in read("a.pdf", pdf(full, heading, full)).elements)

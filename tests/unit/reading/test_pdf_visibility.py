@@ -164,7 +164,7 @@ def test_text_that_can_be_seen_is_read_once_with_no_warning(kind):
 
 def test_only_the_covered_word_of_a_line_is_left_out():
     data = page(show("The code is 4471 until May.", font="M") + "142 497 28 12 re f")
-    assert texts_and_codes(data) == ([BODY, "The code is until May."], ["hidden-text"])
+    assert texts_and_codes(data) == ([BODY, "The code is      until May."], ["hidden-text"])
 
 
 def test_a_kept_word_has_its_place_in_the_line():

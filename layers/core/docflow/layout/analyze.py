@@ -15,17 +15,35 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Self
 
-from docflow.layout import columns, headings, lines, margins, paragraphs, reading_order
+from docflow.layout import (
+    code,
+    columns,
+    headings,
+    inline,
+    lines,
+    margins,
+    paragraphs,
+    reading_order,
+)
 from docflow.layout.captioned_values import find_captioned_values
 from docflow.layout.headings import BookmarkLevel, HeadingLevels
 from docflow.layout.lines import Line
 from docflow.layout.margins import MarginStats
-from docflow.layout.page import Block, BlockKind, PageContent, Run
+from docflow.layout.page import CAPTION, Block, BlockKind, PageContent, Run
 from docflow.layout.params import LINES
+from docflow.layout.quotes import mark_quotes
 from docflow.layout.tables.finder import find_tables
 from docflow.layout.watermarks import find_watermarks
 from docflow.model import geometry
-from docflow.model.elements import Category, Element, ReadWarning, table_elements
+from docflow.model.elements import (
+    Category,
+    Element,
+    Inline,
+    ReadWarning,
+    Style,
+    table_elements,
+    text_of,
+)
 from docflow.text import spans
 from docflow.text.classify import classify
 
@@ -40,16 +58,23 @@ class DocumentStats:
     body_size: float
     """The font size of most of the text, or 0 if the pages that were measured have none."""
     margins: MarginStats
+    body_style: Style = Style.NONE
+    is_typewritten: bool = False
 
     @classmethod
     def from_pages(cls, pages: Collection[PageContent]) -> Self:
         """Measure the pages, which must not have been analysed yet."""
-        body_size = lines.dominant_size(run for page in pages for run in page.runs)
-        return cls(body_size, MarginStats.from_pages(pages))
+        runs = [run for page in pages for run in page.runs]
+        return cls(
+            lines.dominant_size(runs),
+            MarginStats.from_pages(pages),
+            inline.find_body_style(runs),
+            lines.is_typewritten(runs),
+        )
 
     def with_margins_of(self, pages: Iterable[PageContent]) -> Self:
         """Return a copy that also counts the margin lines of more pages."""
-        return type(self)(self.body_size, self.margins + MarginStats.from_pages(pages))
+        return replace(self, margins=self.margins + MarginStats.from_pages(pages))
 
 
 def analyze(
@@ -57,10 +82,9 @@ def analyze(
 ) -> list[Block]:
     """Return the page's blocks in reading order: the header, the body, asides and the footer.
 
-    The text of every run goes to exactly one block. The runs of a drop cap, and of a typewritten
-    page, are restyled in place.
+    The text of every run goes to exactly one block. Runs are restyled in place.
     """
-    lines.mark_typewritten(page.runs)
+    _drop_body_style(page.runs, stats)
     watermarks = find_watermarks(page.runs)
     if taken := {run for block in watermarks for run in block.runs}:
         page = replace(page, runs=[run for run in page.runs if run not in taken])
@@ -73,12 +97,24 @@ def analyze(
     header, footer = (list(filter(taken.isdisjoint, margin)) for margin in (header, footer))
     taken.update(*header, *footer)
     body = _analyze_body(page, [run for run in page.runs if run not in taken], finished)
+    body = code.join_listings(headings.mark_headings(body, stats.body_size, bookmark_level))
+    mark_quotes(body)
     return [
         *(_margin_block("header", line) for line in header),
-        *headings.mark_headings(body, stats.body_size, bookmark_level),
+        *body,
         *(_margin_block("footer", line) for line in footer),
         *watermarks,
     ]
+
+
+def _drop_body_style(runs: list[Run], stats: DocumentStats) -> None:
+    """Make the body text's own style plain, and so the fixed pitch of a typewritten page."""
+    inline.drop_styles(runs, stats.body_style)
+    share = LINES.min_listing_symbol_share if stats.is_typewritten else LINES.min_code_symbol_share
+    if lines.is_typewritten(runs, share):
+        inline.drop_styles(runs, Style.CODE)
+        for run in runs:
+            run.font = run.font._replace(is_fixed_pitch=False)
 
 
 def _margin_block(kind: BlockKind, line: Line) -> Block:
@@ -103,6 +139,7 @@ def _analyze_body(page: PageContent, runs: list[Run], finished: list[Block]) -> 
             for paragraph in paragraphs.split_paragraphs(group)
         ]
         flow = paragraphs.join_continuations(reading_order.sort_blocks(texts + finished))
+        flow = paragraphs.join_caption_labels(flow)
         paragraphs.set_list_levels(flow)
     for block in texts:
         block.box = lines.bounding_box(block.runs)
@@ -163,23 +200,34 @@ def to_elements(blocks: list[Block], levels: HeadingLevels) -> Iterator[Element 
         elif table := block.table:
             yield from table_elements(table.rows, table.header_rows, geometry.rounded(block.box))
         elif block.kind == "heading":
+            content = inline.with_styles(block.text, [*block.number_runs, *block.runs], Style.BOLD)
             yield Element(
-                Category.TITLE,
-                lines.with_styles(block.text, block.runs),
-                levels.get(block),
-                block.box,
+                Category.TITLE, _without_overall_style(content), levels.get(block), block.box
             )
         else:
-            yield _text_element(block)
+            element = _text_element(block)
+            yield replace(element, quote_depth=1) if block.is_quote else element
+
+
+def _without_overall_style(heading: Inline) -> Inline:
+    """Drop the italics of a heading that is mostly in them, since they are its own style."""
+    italic = sum(len(span.text) for span in spans.to_spans(heading) if Style.ITALIC in span.style)
+    return inline.without(heading, Style.ITALIC) if 2 * italic > len(text_of(heading)) else heading
 
 
 def _text_element(block: Block) -> Element:
-    content = lines.with_styles(block.text or lines.join_as_paragraph(block.runs), block.runs)
+    text = block.text or lines.join_as_paragraph(block.runs)
     if block.kind in ("header", "footer"):
         category = Category.HEADER if block.kind == "header" else Category.FOOTER
+        content = inline.with_styles(text, block.runs, inline.EMPHASIS)
         return Element(category, content, bbox=block.box, is_margin=True)
     if block.kind == "code":
-        return Element(Category.CODE_SNIPPET, "\n".join(_indent_code(block)), bbox=block.box)
+        listing = inline.with_styles(code.write_listing(block), block.runs, inline.EMPHASIS)
+        is_link = all(span.href or span.text.isspace() for span in spans.to_spans(listing))
+        if not is_link:
+            return Element(Category.CODE_SNIPPET, listing, bbox=block.box)
+    is_typed = all(run.font.is_fixed_pitch for run in block.runs)
+    content = inline.with_styles(text, block.runs, Style.CODE if is_typed else Style.NONE)
     if block.kind == "list_item":
         if bullet := paragraphs.BULLET.match(block.text):
             marker, start = "", bullet.end()
@@ -189,14 +237,6 @@ def _text_element(block: Block) -> Element:
         return Element(
             Category.LIST_ITEM, spans.substring(content, start), block.level or 1, block.box, marker
         )
-    if paragraphs.CAPTION.match(block.text):
+    if paragraphs.CAPTION.match(block.text) or CAPTION in block.runs[0].marks:
         return Element(Category.FIGURE_CAPTION, content, bbox=block.box)
     return classify(content, block.box)
-
-
-def _indent_code(block: Block) -> Iterator[str]:
-    """Yield the lines of a code block, each indented by the spaces that its position implies."""
-    for line in lines.split_into_lines(block.runs):
-        x0, _, x1, _ = line[0].box
-        char_width = max((x1 - x0) / len(line[0].text), 1)
-        yield " " * round((x0 - block.box[0]) / char_width) + lines.join_runs(line)

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from docflow.layout import lines
+from docflow.layout import inline, lines
 from docflow.layout.lines import Line
 from docflow.layout.page import Block
 from docflow.layout.params import CAPTIONED
@@ -64,7 +64,7 @@ def _is_under(lower: Line, upper: Line) -> bool:
 
 def _build_table(labels: _Row, values: _Row) -> Block:
     rows = [
-        [lines.with_styles(lines.join_runs(part), part) for part in map(lines.sort_runs, row)]
+        [inline.with_styles(lines.join_runs(part), part) for part in map(lines.sort_runs, row)]
         for row in (labels, values)
     ]
     runs = [run for part in labels + values for run in part]

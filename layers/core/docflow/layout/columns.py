@@ -17,7 +17,9 @@ from docflow.layout.params import COLUMNS, LINES
 from docflow.text import prose
 from docflow.text.symbol_fonts import CHECK_MARKS
 
-ITEM_NUMBER = re.compile(r"[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+")
+ITEM_NUMBER = re.compile(
+    r"(?!\(\w+\.$)[(\[]?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)\]]|\d{1,3}(\.\d+)+"
+)
 """The number of a clause or a list item. It allows more than `patterns.LIST_MARKER`, such as
 `(a)` and `4.1`, because on a page the position of the number confirms it."""
 

@@ -175,7 +175,7 @@ def _join_number_lines(blocks: list[Block]) -> list[Block]:
     for block in blocks:
         if block.kind == "heading" and result and _is_number_of(result[-1], block):
             number = result.pop()
-            block.text = f"{number.text} {block.text}"
+            block.text, block.number_runs = f"{number.text} {block.text}", number.runs
             block.box = geometry.union([number.box, block.box])
         result.append(block)
     return result

@@ -10,9 +10,8 @@ from docflow.layout.fonts import FontStyle
 from docflow.layout.page import Run
 from docflow.layout.params import LINES
 from docflow.model import geometry
-from docflow.model.elements import Inline, Span, Style
 from docflow.model.geometry import Box
-from docflow.text import prose, spans
+from docflow.text import prose
 from docflow.text.bidi import RTL
 
 Line = list[Run]
@@ -85,21 +84,6 @@ def join_as_paragraph(runs: Iterable[Run]) -> str:
     return prose.join_lines(map(join_runs, split_into_lines(runs)))
 
 
-def with_styles(text: str, runs: list[Run]) -> Inline:
-    """Return text that was joined from these runs, with each character in its run's style."""
-    if all(run.style is Style.NONE for run in runs):
-        return text
-    # Joining only adds spaces and drops hyphens, so the other characters are in the same order.
-    source = ((c, run.style) for run in runs for c in run.text.replace("\xad", "-"))
-    styles = [
-        Style.NONE if c.isspace() else next((s for own, s in source if own == c), Style.NONE)
-        for c in text
-    ]
-    for space in re.finditer(r"(?<=\S) (?=\S)", text):
-        styles[space.start()] = styles[space.start() - 1] & styles[space.end()]
-    return spans.join(list(map(Span, text, styles)))
-
-
 def bounding_box(runs: Iterable[Run]) -> Box:
     """Return the box around the runs, rounded for output."""
     return geometry.rounded(geometry.union(run.box for run in runs))
@@ -143,16 +127,15 @@ def _middle(run: Run) -> float:
     return (top + bottom) / 2
 
 
-def mark_typewritten(runs: list[Run]) -> None:
-    """On a page that is typed in a fixed-pitch font and is not code, make that font ordinary."""
-    typed = [run for run in runs if run.font.is_fixed_pitch]
-    text = "".join([run.text for run in typed])
-    is_whole_page = 2 * len(text) > sum(len(run.text) for run in runs) and all(
-        run.font.is_fixed_pitch or len(run.text) < len(text) / 10 for run in runs
+def is_typewritten(runs: list[Run], max_symbol_share: float = LINES.min_code_symbol_share) -> bool:
+    """Whether all but a few labels are in a fixed-pitch font, with few of the symbols of code."""
+    text = "".join([run.text for run in runs if run.font.is_fixed_pitch])
+    return (
+        bool(text)
+        and 2 * len(text) > sum(len(run.text) for run in runs)
+        and all(run.font.is_fixed_pitch or len(run.text) < len(text) / 10 for run in runs)
+        and len(_CODE_SYMBOL.findall(text)) < max_symbol_share * len(text)
     )
-    if is_whole_page and len(_CODE_SYMBOL.findall(text)) < LINES.min_code_symbol_share * len(text):
-        for run in typed:
-            run.font = run.font._replace(is_fixed_pitch=False)
 
 
 def merge_drop_caps(runs: list[Run]) -> None:

@@ -19,6 +19,7 @@ from docflow.layout.paragraphs import BULLET, CAPTION, CHECK_MARK
 from docflow.layout.params import MARGINS
 from docflow.text import prose
 from docflow.text.superscripts import superscript
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 Edge = Literal["top", "bottom"]
 
@@ -109,6 +110,22 @@ def find_margins(
         [line.runs for line in _find_margin(page, edge, stats, body_size)] for edge in _EDGES
     )
     return header, footer[::-1]
+
+
+def find_numbered_margins(page: PageContent) -> Iterator[tuple[Edge, Line]]:
+    """Yield the outermost lines that stand apart and have a page number, with their edges.
+
+    This needs neither fonts nor other pages, so it serves for OCR.
+    """
+    for edge in _EDGES:
+        found = _edge_lines(page, edge)
+        if not found or 1 not in _group_sizes(found, page):
+            continue
+        line = found[0]
+        is_alone = _PAGE_NUMBER.fullmatch(lines.join_runs(line.runs))
+        share = MARGINS.band_share if is_alone else MARGINS.outer_band_share
+        if line.far < share * page.size[1] and _has_page_number(line.runs):
+            yield edge, line.runs
 
 
 def names_page(line: Line, page: PageContent) -> bool:
@@ -221,7 +238,10 @@ class _Judge(NamedTuple):
                 return True
         ratio = lines.dominant_size(line.runs) / (self.body_size or 1)
         if self.is_within(line, MARGINS.band_share):
-            is_running = repeats >= MARGINS.min_repeats or has_number
+            # Where other pages have their body, a number is more likely a heading's or a note's.
+            is_running = repeats >= MARGINS.min_repeats or (
+                has_number and not self.stats.is_in_body_area(line, self.edge)
+            )
             is_far_out = (
                 self.edge == "bottom"
                 and has_number
@@ -240,7 +260,8 @@ class _Judge(NamedTuple):
             line, MARGINS.band_share
         ):
             return False
-        if CAPTION.match(text) or BULLET.match(text) or CHECK_MARK.match(text):
+        known = text.lstrip(UNKNOWN_SYMBOL)  # Here it is more likely a page number than a bullet.
+        if CAPTION.match(text) or BULLET.match(known) or CHECK_MARK.match(text):
             return False
         is_small, is_imprint = (
             size < MARGINS.max_small_ratio * self.body_size,

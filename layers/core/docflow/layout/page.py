@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from docflow.layout.fonts import PLAIN, FontStyle
 from docflow.layout.params import PARAGRAPHS
 from docflow.model import geometry
-from docflow.model.elements import Element, ReadWarning, Style, Table
+from docflow.model.elements import Element, ReadWarning, Span, Style, Table
 from docflow.model.geometry import Box, Size
 
 BlockKind = Literal[
@@ -29,6 +29,8 @@ BlockKind = Literal[
 
 ARTIFACT, FIELD = "Artifact", "Field"
 """The marks of a run that is not content, and of one that is a form's value."""
+BLOCK_QUOTE, CAPTION = "BlockQuote", "Caption"
+"""The marks of a run that the file's tags put in a quote, or in a caption."""
 
 
 class WordBox(NamedTuple):
@@ -106,6 +108,8 @@ class Run:
     """Red, green, blue and alpha, each from 0 to 255."""
     marks: frozenset[str] = frozenset()
     """What the source marks it as, such as `ARTIFACT`."""
+    styled: tuple[Span, ...] = ()
+    """Its text with its emphasis and links, or nothing if it has neither."""
 
 
 @dataclass(eq=False, slots=True)
@@ -128,6 +132,9 @@ class Block:
     line_count: int = 0
     level: int | None = None
     """The depth of a list item, or a heading's level if the file states it."""
+    number_runs: Sequence[Run] = ()
+    """The runs of a heading's number, if that is on a line of its own. They are not in `runs`."""
+    is_quote: bool = False
 
     @property
     def is_long(self) -> bool:

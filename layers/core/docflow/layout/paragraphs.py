@@ -2,7 +2,7 @@
 
 `group_lines` gathers the lines that stand one beneath the other, `split_paragraphs` cuts each group
 where a paragraph ends, and `build_block` makes a block of each part. Once the blocks are in reading
-order, `join_continuations` and `set_list_levels` finish them.
+order, `join_continuations`, `join_caption_labels` and `set_list_levels` finish them.
 """
 
 import re
@@ -22,13 +22,20 @@ from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.text import prose
 
-BULLET = re.compile(r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])")
-"""A printed bullet. It allows more than `patterns.BULLET`, because a page has no list markup:
-any dingbat, a dash, and the whole private-use area, where symbol fonts put their bullets."""
-CAPTION = re.compile(
-    r"(?i:fig(ure|ura|\.)?|tab(le|la|elle|leau|\.)|abb(ildung|\.)|algorithm|listing|exhibit|chart)"
-    r" ?([A-Z]{1,2}[.-]?)?[\dIVX]+[a-z]?([.-]\d+)*($|[.:]|\s+[^a-z])|(?i:sources?|table)[.:] "
+BULLET = re.compile(
+    r"[•◦▪▫●○■□█◆◇♦❖►▶▸➢➤‣⁃∙·\ue000-\uf8ff]\s*(?=\S)|[-–*] (?=[^\W\d])"
+    r"|\ufffd (?=[^\W\d_a-z][\w ])"
 )
+"""A printed bullet. It allows more than `patterns.BULLET`, because a page has no list markup:
+any dingbat, a dash, the whole private-use area, where symbol fonts put their bullets, and an
+unknown glyph before a sentence."""
+_CAPTION_LABEL = re.compile(
+    r"(?:(?i:fig(ure|ura|\.)?|tab(le|la|elle|ell?a|leau|\.)|abb(ildung|\.)|algorithm|listing|exhibit"
+    r"|chart|scheme|cuadro|gráfico|рис(унок|\.)|таблица|example(?= \d+-\d))"
+    r"|[<\[]?(?:[表图圖図표]|그림))"
+    r" ?([A-Z]{1,2}[.-]?)?[\dIVX]+[a-z]?([.-]\d+)*[>\]]?"
+)
+CAPTION = re.compile(rf"{_CAPTION_LABEL.pattern}($|[.:]|\s+[^a-zа-я])|(?i:sources?|table)[.:] ")
 """The start of a printed caption. It allows more than `patterns.CAPTION`, because in print the
 label is often set off by its font alone, and a missed caption in bold would become a heading."""
 DOT_LEADER = re.compile(r"(\. ?){4}")
@@ -39,6 +46,10 @@ _ENDS_IN_HYPHEN = re.compile(r"[^\W_][-\xad]$")
 CHECK_MARK = re.compile(r"[☐☑☒✓✔✗✘]\s*(?=\S)")
 """A box or a tick before an item. Unlike a bullet, it stays in the text."""
 _SUBSECTION = re.compile(r"(\d{1,2}|[A-Z])(\.\d{1,2})+\.? +[A-Z]")
+_ADDRESSES = re.compile(
+    r"(?:\W?\d{0,3}|[⁰¹²³⁴-⁹]+) ?(?:(?:https?://|www\.|[\w.+-]{1,64}@)\S+(?: |$))+"
+)
+_COMMENT_STARTS = "#", "//", "/*", "--", '"""', "<!--"
 _PROSE_WORD = re.compile(r"[^\W\d_]+([-'’][^\W\d_]*)?[.,;:!?]?")
 
 
@@ -164,6 +175,8 @@ def _starts_paragraph(paragraph: list[TextLine], line: TextLine, near: list[Text
         return False
     if abs(last.size - line.size) > PARAGRAPHS.size_tolerance_em * line.size or has_tab(last.runs):
         return True
+    if _ends_hanging_indent(paragraph, line):
+        return True
     if last.font.is_bold and line.font.is_bold:
         return bool(_SUBSECTION.match(line.text))
     if has_ended:
@@ -187,6 +200,10 @@ def _starts_item(paragraph: list[TextLine], line: TextLine) -> bool:
     is_alike = _has_marker(first.text) and first.text[0].isalpha() == line.text[0].isalpha()
     side = 2 if lines.is_rtl(line.runs) else 0
     if is_alike and abs(first.box[side] - line.box[side]) < PARAGRAPHS.min_indent_em * line.size:
+        return True
+    is_outdented = line.box[0] < first.box[0] - PARAGRAPHS.min_indent_em * line.size
+    is_sentence = line.text.partition(" ")[2][:1].isupper()
+    if is_outdented and is_sentence and not side and _has_marker(first.text):  # Of an outer list.
         return True
     return paragraph[-1].text.endswith((";", "; and", "; or"))
 
@@ -218,12 +235,25 @@ def _changes_indent(paragraph: list[TextLine], line: TextLine) -> bool:
     return len(paragraph) > 1 and shift > PARAGRAPHS.min_indent_em * line.size
 
 
+def _ends_hanging_indent(paragraph: list[TextLine], line: TextLine) -> bool:
+    """Whether a line returns from the paragraph's indent to where its first line starts."""
+    first, last, indent = paragraph[0], paragraph[-1], PARAGRAPHS.min_indent_em * line.size
+    return (
+        len(paragraph) > 1 + ends_sentence(first.text)  # Or the second line began a paragraph.
+        and abs(line.box[0] - first.box[0]) < indent / 2
+        and all(indent < each.box[0] - line.box[0] for each in paragraph[1:])
+        and not (_is_centred(last, line) or lines.is_rtl(line.runs))
+    )
+
+
 def build_block(paragraph: list[TextLine], source_text: str) -> Block:
     """Return the lines as a paragraph, a list item or a code block."""
     runs = [run for line in paragraph for run in line.runs]
     text = prose.join_lines([line.text for line in paragraph], source_text)
     kind: BlockKind = "list_item" if _has_marker(text) else "paragraph"
-    if lines.common_font(runs).is_fixed_pitch and not _is_typewritten_prose(text):
+    if lines.common_font(runs).is_fixed_pitch and not (
+        _is_typewritten_prose(text) or all(_ADDRESSES.fullmatch(line.text) for line in paragraph)
+    ):
         kind = "code"
     box, size = geometry.union([line.box for line in paragraph]), lines.dominant_size(runs)
     return Block(kind, box, runs, text=text, size=size, line_count=len(paragraph))
@@ -232,7 +262,7 @@ def build_block(paragraph: list[TextLine], source_text: str) -> Block:
 def _is_typewritten_prose(text: str) -> bool:
     words = text.split()
     count = sum(bool(_PROSE_WORD.fullmatch(word)) for word in words)
-    is_long = len(text) > PARAGRAPHS.max_label_chars
+    is_long = len(text) > PARAGRAPHS.max_label_chars and not text.startswith(_COMMENT_STARTS)
     return is_long and count > PARAGRAPHS.min_prose_word_share * len(words)
 
 
@@ -260,6 +290,28 @@ def _is_continued_by(start: Block, rest: Block) -> bool:
         and start.is_long
         and not ends_sentence(start.text[-8:])
         and rest.text[0].islower()
+    )
+
+
+def join_caption_labels(blocks: list[Block]) -> list[Block]:
+    """Join a label on a line of its own, such as "Table 1", to the caption's text beneath it."""
+    result: list[Block] = []
+    for block in blocks:
+        if result and _is_label_of(label := result[-1], block):
+            label.text = f"{label.text} {block.text}"
+            label.runs += block.runs
+            label.line_count += block.line_count
+        else:
+            result.append(block)
+    return result
+
+
+def _is_label_of(label: Block, block: Block) -> bool:
+    return (
+        label.kind == block.kind == "paragraph"
+        and bool(_CAPTION_LABEL.fullmatch(label.text.rstrip(".:")))
+        and abs(block.box[1] - label.box[3]) < PARAGRAPHS.max_caption_gap_em * label.size
+        and not CAPTION.match(block.text)
     )
 
 

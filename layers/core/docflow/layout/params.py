@@ -24,6 +24,8 @@ class LineParams:
     """The size of a drop cap, relative to the text beside it."""
     min_code_symbol_share: float = 0.005
     """A page in a fixed-pitch font with fewer of the symbols of code is typewritten."""
+    min_listing_symbol_share: float = 0.02
+    """The same, for a page of a document that is typewritten as a whole."""
     min_line_numbers: int = 4
     """A column with fewer numbers is not taken for line numbers."""
     max_line_number_digits: int = 4
@@ -102,8 +104,26 @@ class ParagraphParams:
     """A longer block is running text, and a shorter one may be a label."""
     min_prose_word_share: float = 0.85
     """Fixed-pitch text with this share of ordinary words is typewritten prose, not code."""
+    max_caption_gap_em: float = 0.6
+    """How far beneath its label a caption's text may start."""
     max_interrupting_blocks: int = 8
     """How many blocks back to look for the start of a sentence that continues in a new column."""
+
+
+@dataclass(frozen=True, slots=True)
+class CodeParams:
+    """Which blocks of fixed-pitch text are one listing."""
+
+    max_gap_em: float = 3
+    """The tallest gap within a listing. It allows for two blank lines."""
+
+
+@dataclass(frozen=True, slots=True)
+class QuoteParams:
+    """Which paragraphs are block quotes."""
+
+    min_indent_em: float = 1
+    """How much further right than the paragraph before every line of a quote starts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -209,6 +229,8 @@ class WatermarkParams:
 LINES = LineParams()
 COLUMNS = ColumnParams()
 PARAGRAPHS = ParagraphParams()
+CODE = CodeParams()
+QUOTES = QuoteParams()
 CAPTIONED = CaptionedValueParams()
 READING_ORDER = ReadingOrderParams()
 HEADINGS = HeadingParams()

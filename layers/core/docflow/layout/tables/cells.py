@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf
 
-from docflow.layout.lines import group_runs, join_as_paragraph, with_styles
+from docflow.layout.inline import find_body_style, with_styles
+from docflow.layout.lines import group_runs, join_as_paragraph
 from docflow.layout.tables import cell_text
 from docflow.layout.tables.itemized import group_items
 from docflow.layout.tables.params import ROWS, SEPARATORS
 from docflow.layout.tables.phrases import Phrase, PhraseLine
 from docflow.layout.tables.rows import RowLine, assign_columns, group_body, group_header
 from docflow.layout.tables.rules import Rule, Rules
-from docflow.model.elements import Cell, Inline, Table
+from docflow.model.elements import Cell, Inline, Style, Table
 
 
 @dataclass(eq=False, slots=True)
@@ -23,16 +24,19 @@ class PhraseCell:
     phrases: list[Phrase] = field(default_factory=list)
     rowspan: int = 1
 
-    @property
-    def content(self) -> Inline:
-        """Its lines joined into one, with any rotated text after the upright text."""
+    def to_cell(self, ignored: Style) -> Cell:
+        """Convert it to the document model's cell, without some styles."""
+        return Cell((self._content(ignored),), self.rowspan, len(self.columns))
+
+    def _content(self, ignored: Style) -> Inline:
+        """Return its lines joined into one, with any rotated text after the upright text."""
         runs = [run for phrase in self.phrases for run in phrase.runs]
         if len(runs) < 2:
-            return with_styles(runs[0].text, runs) if runs else ""
+            return with_styles(runs[0].text, runs, ignored) if runs else ""
         angles = sorted({run.angle for run in runs})
         lines = (line for a in angles for line in group_runs(r for r in runs if r.angle == a))
         runs = [run for line in lines for run in line]
-        return with_styles(join_as_paragraph(runs), runs)
+        return with_styles(join_as_paragraph(runs), runs, ignored)
 
 
 @dataclass(slots=True)
@@ -69,7 +73,13 @@ class TableGrid:
 
     def to_table(self) -> Table:
         """Convert the grid to the document model's table."""
-        rows = [[Cell((c.content,), c.rowspan, len(c.columns)) for c in row] for row in self.rows]
+        runs = [run for line in self.lines for run in line.runs]
+        in_body = find_body_style(runs)
+        in_header = in_body | Style.BOLD
+        rows = [
+            [cell.to_cell(in_header if index < self.header_rows else in_body) for cell in row]
+            for index, row in enumerate(self.rows)
+        ]
         return Table(rows, self.header_rows)
 
 

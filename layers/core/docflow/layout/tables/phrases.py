@@ -13,6 +13,7 @@ from docflow.layout.tables import cell_text
 from docflow.layout.tables.params import PHRASES
 from docflow.layout.tables.rules import Rule
 from docflow.model import geometry
+from docflow.text import spans
 
 
 @dataclass(eq=False, slots=True)
@@ -236,8 +237,12 @@ def _cut_run(run: Run, cuts: list[int]) -> Iterator[Run]:
         if text := cell_text.LEADER.sub("", run.text[offsets[0] : offsets[count - 1] + 1]):
             without_dots = [word for word in piece if word.text.strip(".…·")]
             box = geometry.union(word.box for word in without_dots or piece)
+            styled = run.styled and spans.to_spans(
+                spans.substring(run.styled, offsets[0], offsets[0] + len(text))
+            )
+            is_set_apart = run.is_set_apart and not start
             yield replace(
-                run, text=text, box=box, words=piece, is_set_apart=run.is_set_apart and not start
+                run, text=text, box=box, words=piece, is_set_apart=is_set_apart, styled=styled
             )
         del offsets[:count]
 

@@ -9,6 +9,7 @@ from itertools import product
 from statistics import median
 
 from docflow.layout import lines
+from docflow.layout.inline import with_styles
 from docflow.layout.page import Graphics, PageContent, Run, VectorLine, WordBox
 from docflow.layout.tables.finder import find_tables
 from docflow.model import geometry
@@ -45,7 +46,7 @@ def arrange(words: list[Word], rules: Sequence[tuple[complex, complex]]) -> Iter
         (turned if is_turned else level).append(_to_run(phrase))
     ends = [(start * scale + shift, end * scale + shift) for start, end in rules]
     yield from _arrange_level(level, ends) if level else ()
-    yield from (classify(lines.with_styles(run.text, [run])) for run in turned)
+    yield from (classify(with_styles(run.text, [run])) for run in turned)
 
 
 def _arrange_level(runs: list[Run], rules: list[tuple[complex, complex]]) -> Iterator[Element]:
@@ -65,7 +66,7 @@ def _arrange_level(runs: list[Run], rules: list[tuple[complex, complex]]) -> Ite
     ]
     taken = {run for block in tables for run in block.runs}
     for line in lines.group_runs(run for run in runs if run not in taken):
-        placed.append((line[0].box[1], classify(lines.with_styles(lines.join_runs(line), line))))
+        placed.append((line[0].box[1], classify(with_styles(lines.join_runs(line), line))))
     return (element for _, element in sorted(placed, key=lambda pair: pair[0]))
 
 

@@ -10,8 +10,10 @@ from statistics import median
 
 from PIL import Image
 
+from docflow.layout.margins import find_numbered_margins
+from docflow.layout.page import PageContent, Run
 from docflow.model import geometry
-from docflow.model.elements import Element, ReadWarning, table_elements
+from docflow.model.elements import Category, Element, ReadWarning, table_elements
 from docflow.model.geometry import Box, Size
 from docflow.reading.ocr import background, missed_words, ruled_tables, tesseract
 from docflow.reading.ocr.deskew import Orientation
@@ -36,6 +38,8 @@ _MIN_CHARS_IF_UNSURE = 8
 """Tesseract sees characters in a photograph's grain, so fewer confident ones are no text."""
 _MIN_WORDS_TO_DETECT_ROTATION = 60
 """Tesseract's orientation detection needs much text. With less, trying each rotation is cheap."""
+_MIN_WORDS_FOR_MARGINS = 150
+"""With fewer it may be a receipt or a screenshot, on which a lone number is no page number."""
 _MIN_WORD_HEIGHT_PX = 13
 """Tesseract misreads smaller text, such as a screenshot's."""
 _TARGET_WORD_HEIGHT_PX = 26
@@ -79,16 +83,35 @@ class OcrResult:
             pixels = geometry.union(map(self.orientation.map_to_page, boxes))
             return geometry.rounded(geometry.scaled(pixels, page_width / self.orientation.size[0]))
 
+        margins = self._find_margins()
         blocks: list[tuple[Box, list[Element]]] = []
         for _, paragraph in groupby(self.running_text, lambda word: word.paragraph):
             words = list(paragraph)
             boxes = [word.box for word in words]
-            blocks.append((geometry.union(boxes), [classify(join_words(words), page_box(*boxes))]))
+            text, bbox = join_words(words), page_box(*boxes)
+            if all(word in margins for word in words):
+                element = Element(margins[words[0]], text, bbox=bbox, is_margin=True)
+            else:
+                element = classify(text, bbox)
+            blocks.append((geometry.union(boxes), [element]))
         for table in self.tables:
             ends = (i + 1 for i, (box, _) in enumerate(blocks) if _precedes(box, table.box))
             elements = list(table_elements(table.rows, bbox=page_box(table.box)))
             blocks.insert(max(ends, default=0), (table.box, elements))
         return [element for _, elements in blocks for element in elements]
+
+    def _find_margins(self) -> dict[OcrWord, Category]:
+        """Return the words of a header and a footer that have the page's number."""
+        if len(self.running_text) < _MIN_WORDS_FOR_MARGINS:
+            return {}
+        size = max(median(word.height for word in self.running_text), 1)
+        words = {Run(word.text, word.box, size): word for word in self.running_text}
+        page = PageContent(0, self.orientation.upright_size, list(words))
+        return {
+            words[run]: Category.HEADER if edge == "top" else Category.FOOTER
+            for edge, line in find_numbered_margins(page)
+            for run in line
+        }
 
 
 def recognize(image: Image.Image, languages: str) -> OcrResult:

@@ -1,11 +1,13 @@
-"""Read a page's annotations: form fields, comments, strikeouts, and whatever else they draw.
+"""Read a page's annotations: form fields, comments, links, strikeouts, and whatever they draw.
 
 A field is read by its value, since its stored appearance may be stale or cut short. The appearance
 of any other annotation is flattened into the page, and is then read like the page's own content.
 All boxes here are in PDF user space.
 """
 
+import codecs
 import ctypes
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,9 +16,11 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import PdfDocument, PdfPage, raw
 
+from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.model.options import Options
 from docflow.reading.pdf import document
+from docflow.reading.pdf.inline import LinkArea
 from docflow.reading.pdf.syntax import FileSyntax
 
 _HIDDEN_FLAGS = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
@@ -29,7 +33,6 @@ _KINDS = {
     raw.FPDF_FORMFIELD_PUSHBUTTON: "Btn",
 }
 """PDFium's types of field, by the names that a file has for them."""
-_IGNORED = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _FLATTENED = (
     *(raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK),
     *(raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_LINE),
@@ -56,6 +59,7 @@ class Annotations:
 
     values: list[PlacedText] = field(default_factory=list)
     comments: list[PlacedText] = field(default_factory=list)
+    links: list[LinkArea] = field(default_factory=list)
     strikeouts: list[Box] = field(default_factory=list)
     stamps: list[Box] = field(default_factory=list)
     has_hidden_appearance: bool = False
@@ -81,7 +85,10 @@ def open_annotated_page(
                 is_hidden = options.hidden == "drop"
                 found.has_hidden_appearance |= is_hidden
                 raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN * is_hidden)
-            if not (annotation and _read(annotation, is_hidden, form, found)):
+            if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_LINK:
+                found.links += () if is_hidden else _read_link(pdf, annotation)
+                unwanted.append(index)
+            elif not (annotation and _read(annotation, is_hidden, form, found)):
                 unwanted.append(index)
             raw.FPDFPage_CloseAnnot(annotation)
         if len(unwanted) == count:
@@ -104,10 +111,9 @@ def _draws_text(annotation: Any) -> bool:
 
 def _read(annotation: Any, is_hidden: bool, form: _Form, found: Annotations) -> bool:
     """Add the annotation to `found`, and return whether its appearance is to be flattened."""
-    if (subtype := raw.FPDFAnnot_GetSubtype(annotation)) in _IGNORED:
+    if (subtype := raw.FPDFAnnot_GetSubtype(annotation)) == raw.FPDF_ANNOT_POPUP:
         return False
-    raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
-    box = _normalize(rect.left, rect.bottom, rect.right, rect.top)
+    box = _read_box(annotation)
     has_appearance = bool(raw.FPDFAnnot_HasKey(annotation, b"AP")) and not is_hidden
     if subtype == raw.FPDF_ANNOT_WIDGET:
         value = _read_value(annotation, form)
@@ -128,6 +134,27 @@ def _read(annotation: Any, is_hidden: bool, form: _Form, found: Annotations) -> 
     elif text and not has_appearance:
         found.values.append(PlacedText(text, box, is_hidden))
     return has_appearance and subtype in _FLATTENED
+
+
+def _read_link(pdf: PdfDocument, annotation: Any) -> list[LinkArea]:
+    """Return the areas of a link, if it leads to a URI. One that wraps may have a quad a line."""
+    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+    if not (length := raw.FPDFAction_GetURIPath(pdf, action, None, 0)):
+        return []
+    raw.FPDFAction_GetURIPath(pdf, action, buffer := ctypes.create_string_buffer(length), length)
+    url, whole = _decode_uri(buffer.raw[:-1]), _read_box(annotation)
+    boxes = [box for box in _read_quads(annotation) if geometry.intersects(box, whole)] or [whole]
+    return [LinkArea(url, box) for box in boxes if url and math.isfinite(sum(box))]
+
+
+def _decode_uri(data: bytes) -> str:
+    """Decode an address, which should be ASCII and often is not. Viewers take `www.` for HTTP."""
+    try:
+        url = data.decode("utf-16" if data.startswith(codecs.BOM_UTF16_BE) else "utf-8-sig")
+    except UnicodeDecodeError:
+        url = data.decode("latin-1")
+    url = url.strip("\0 \t\r\n")
+    return f"http://{url}" if url.lower().startswith("www.") else url
 
 
 def _read_value(widget: Any, form: _Form) -> str | None:
@@ -183,8 +210,10 @@ def _read_quads(annotation: Any) -> Iterator[Box]:
         yield min(xs), min(ys), max(xs), max(ys)
 
 
-def _normalize(x0: float, y0: float, x1: float, y1: float) -> Box:
-    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+def _read_box(annotation: Any) -> Box:
+    raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
+    xs, ys = (rect.left, rect.right), (rect.bottom, rect.top)
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def _read_string(get: Callable[[Any, int], int]) -> str:

@@ -25,6 +25,7 @@ from docflow.reading.pdf.glyphs import (
     round_angle,
 )
 from docflow.reading.pdf.objects import ACTUAL_TEXT, PageObjects, multiply, transform
+from docflow.reading.pdf.tags import Tag
 
 _STANDARD_FONT = re.compile(r"(Arial|Helvetica|Times(NewRoman)?|Courier(New)?)(PS)?(MT)?([-,]\w+)?")
 """The fonts that PDFium has built in, so that a file need not embed them."""
@@ -57,9 +58,9 @@ class GlyphReader:
     """Reads one page's glyph runs. `matrix` leads from user space to upright coordinates."""
 
     def __init__(
-        self, chars: PageChars, objects: PageObjects, matrix: Matrix, levels: Mapping[int, int]
+        self, chars: PageChars, objects: PageObjects, matrix: Matrix, tags: Mapping[int, Tag]
     ) -> None:
-        self._chars, self._objects, self._matrix, self._levels = chars, objects, matrix, levels
+        self._chars, self._objects, self._matrix, self._tags = chars, objects, matrix, tags
         self._fonts: dict[Handle, FontStyle] = {}
         self._advances: dict[Handle, Callable[[str], float]] = {}
         """For each font that PDFium replaces with a generic one, its characters' widths."""
@@ -250,11 +251,11 @@ class GlyphReader:
     def _read_style(self, handle: Handle, font: FontStyle, size: float, angle: int) -> GlyphStyle:
         objects = self._objects
         container = objects.texts[handle][1]
-        color, level = calls.fill_color(handle), None
+        color, marks, level = calls.fill_color(handle), objects.marks_of(handle, container), None
         if container.alpha < 1:
             color = (*color[:3], round(color[3] * container.alpha))
-        if self._levels:
-            level = self._levels.get(max(calls.marked_content_id(handle), container.content_id))
+        if self._tags and (tag := self._tags.get(container.id_of(handle))):
+            marks, level = marks | tag.marks, tag.level
         return GlyphStyle(
             size,
             font,
@@ -263,7 +264,7 @@ class GlyphReader:
             calls.render_mode(handle),
             objects.clip_of(handle, container),
             bool(calls.has_transparency(handle)),
-            objects.marks_of(handle, container),
+            marks,
             level,
         )
 

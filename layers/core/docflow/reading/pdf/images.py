@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 
 from pypdfium2 import PdfBitmap, PdfImage, PdfiumError, PdfObject, PdfPage, raw
@@ -49,7 +50,9 @@ def _decode(image: PdfImage) -> PdfBitmap:
         return image.get_bitmap(render=True)
 
 
-def extract(page: PdfPage, image: PlacedImage, limits: Limits) -> Element | ReadWarning:
+def extract(
+    page: PdfPage, image: PlacedImage, limits: Limits, alt_text: str = ""
+) -> Element | ReadWarning:
     """Return the image as an element: a JPEG as it is stored, and anything else as a PNG."""
     data = BytesIO()
     try:
@@ -60,4 +63,7 @@ def extract(page: PdfPage, image: PlacedImage, limits: Limits) -> Element | Read
             _decode(found).to_pil().save(data, "PNG", compress_level=1)
     except PdfiumError:
         data.truncate(0)
-    return picture_element(data.getvalue(), geometry.rounded(image.box))
+    element = picture_element(data.getvalue(), geometry.rounded(image.box))
+    if alt_text and isinstance(element, Element) and element.picture:
+        return replace(element, content=replace(element.picture, alt_text=alt_text))
+    return element

@@ -1,7 +1,7 @@
 """Read the marks that change what text means.
 
-These are a line through words, a fraction's bar, an underscore drawn as a rule, and a blank with a
-value typed over it. Each step takes glyph runs in order, and returns them changed.
+These are a line through words, a fraction's bar, an underscore drawn as a rule, a blank with a
+value typed over it, and a letter that is a bullet. Each step takes the glyph runs in order.
 """
 
 import re
@@ -44,7 +44,20 @@ def read_marks(runs: list[GlyphRun], graphics: Graphics, strikeouts: list[Rule])
         _add_underscores(runs, lines)
     if lines or strikeouts:
         runs = _mark_struck(runs, lines + strikeouts)
+    _mark_letter_bullets(runs)
     return _fill_blanks(runs)
+
+
+def _mark_letter_bullets(runs: list[GlyphRun]) -> None:
+    """Rewrite, in place, the `o` in Courier that is Word's bullet for a list's second level."""
+    for at, run in enumerate(runs[:-1]):
+        if run.style.font.is_fixed_pitch and run.texts == ["o"]:
+            item, size = runs[at + 1], run.style.size
+            starts_line = not at or abs(runs[at - 1].baseline - run.baseline) > size / 2
+            is_beside = abs(item.baseline - run.baseline) < size / 2
+            is_apart = item.starts[0] - run.ends[0] > _MAX_TOUCH_EM * size
+            if starts_line and is_beside and is_apart and not item.style.font.is_fixed_pitch:
+                run.texts[0] = "◦"
 
 
 def _find_lone_lines(graphics: Graphics) -> list[Rule]:

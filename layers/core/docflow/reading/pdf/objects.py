@@ -51,6 +51,10 @@ class Container(NamedTuple):
     """The id by which the page's structure tags refer to it."""
     is_form: bool = False
 
+    def id_of(self, handle: Handle) -> int:
+        """Return the id by which the page's structure tags refer to one of its objects."""
+        return max(int(calls.marked_content_id(handle)), self.content_id)
+
 
 class Paint(NamedTuple):
     """A filled area, an image or a gradient: something that can lie behind text or cover it."""
@@ -66,6 +70,7 @@ class PlacedImage(NamedTuple):
 
     handle: Handle
     box: Box
+    content_id: int
 
 
 def upright_matrix(page: PdfPage, direction: int) -> tuple[Matrix, Size]:
@@ -185,7 +190,7 @@ class PageObjects:
             elif box := self._shown_box(handle, container):
                 self.paints.append(Paint(self.count, box, None))
                 if kind == raw.FPDF_PAGEOBJ_IMAGE:
-                    self.images.append(PlacedImage(handle, box))
+                    self.images.append(PlacedImage(handle, box, container.id_of(handle)))
 
     def _add_form(self, form: Handle, outer: Container) -> None:
         inner = Container(
@@ -193,7 +198,7 @@ class PageObjects:
             self.clip_of(form, outer),
             outer.alpha * calls.fill_color(form)[3] / 255,
             self.marks_of(form, outer),
-            max(calls.marked_content_id(form), outer.content_id),
+            outer.id_of(form),
             is_form=True,
         )
         count = calls.count_form_objects(form)

@@ -1,17 +1,12 @@
-"""Read the headings that a PDF declares, in its bookmarks and in its structure tags."""
+"""Read the headings that a PDF declares in its bookmarks."""
 
 from collections import defaultdict
 from contextlib import suppress
-from ctypes import create_string_buffer
-from itertools import islice
 
-from pypdfium2 import PdfBookmark, PdfDest, PdfDocument, PdfPage, raw
+from pypdfium2 import PdfBookmark, PdfDest, PdfDocument
 
 from docflow.layout.headings import HEADING_NUMBER
 from docflow.text import prose
-
-_HEADING_TAGS = {f"H{level}\0".encode("utf-16-le"): level for level in range(1, 7)}
-_MAX_TAGS = 100_000
 
 
 class Bookmarks:
@@ -32,28 +27,6 @@ class Bookmarks:
         if key not in self._levels:
             self._levels[key] = {_page_index(mark): mark.level + 1 for mark in self._by_title[key]}
         return self._levels[key].get(page_number - 1)
-
-
-def tagged_levels(page: PdfPage) -> dict[int, int]:
-    """Map the id of each piece of marked content within a heading tag to the heading's level."""
-    if not (tree := raw.FPDF_StructTree_GetForPage(page)):
-        return {}
-    roots = range(raw.FPDF_StructTree_CountChildren(tree))
-    waiting = [(raw.FPDF_StructTree_GetChildAtIndex(tree, index), 0) for index in roots]
-    levels, name = {}, create_string_buffer(len("H1\0") * 2)
-    for node, level in islice(waiting, _MAX_TAGS):
-        if not node:
-            continue
-        if raw.FPDF_StructElement_GetType(node, name, len(name)) == len(name):
-            level = _HEADING_TAGS.get(name.raw, level)
-        for index in range(raw.FPDF_StructElement_CountChildren(node)):
-            if child := raw.FPDF_StructElement_GetChildAtIndex(node, index):
-                waiting.append((child, level))
-            elif level:
-                levels[raw.FPDF_StructElement_GetChildMarkedContentID(node, index)] = level
-    raw.FPDF_StructTree_Close(tree)
-    levels.pop(-1, None)  # Of content on other pages.
-    return levels
 
 
 def _title_key(title: str) -> str:

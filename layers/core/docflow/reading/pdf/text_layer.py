@@ -17,7 +17,7 @@ from docflow.model.elements import Category, Element, ReadWarning
 from docflow.model.geometry import Box
 from docflow.reading.hidden import left_out
 from docflow.reading.ocr import OcrTask
-from docflow.reading.pdf import document, images, needs_ocr, outline
+from docflow.reading.pdf import document, images, needs_ocr
 from docflow.reading.pdf.annotations import Annotations, PlacedText, open_annotated_page
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.check_boxes import read_check_boxes
@@ -25,12 +25,15 @@ from docflow.reading.pdf.encoding import decode_glyphs
 from docflow.reading.pdf.garbling import find_garbled, widen_to_lines
 from docflow.reading.pdf.glyph_reader import GlyphReader
 from docflow.reading.pdf.glyphs import GlyphRun, GlyphStyle, RowIndex
+from docflow.reading.pdf.inline import LinkArea, Styler
 from docflow.reading.pdf.marks import read_marks
 from docflow.reading.pdf.objects import PageObjects, transform, upright_matrix
+from docflow.reading.pdf.pitch import mark_fixed_pitch
 from docflow.reading.pdf.pixel_test import Canvas
 from docflow.reading.pdf.runs import build_runs
 from docflow.reading.pdf.shaping import drop_copies, unshape
 from docflow.reading.pdf.syntax import FileSyntax
+from docflow.reading.pdf.tags import UNTAGGED, read_tags
 from docflow.reading.pdf.visibility import sort_by_visibility
 from docflow.reading.source import Source
 from docflow.text import prose
@@ -76,7 +79,7 @@ class _PageReader:
     ) -> None:
         self._source, self._syntax = source, syntax
         self._pdf_page, self._annotations = pdf_page, annotations
-        self._chars = PageChars(pdf_page)
+        self._chars, self._tags = PageChars(pdf_page), read_tags(pdf_page)
         shown_at, direction = pdf_page.get_rotation(), self._chars.dominant_direction()
         direction = shown_at if direction is None else direction
         self._matrix, size = upright_matrix(pdf_page, direction)
@@ -104,15 +107,17 @@ class _PageReader:
         for image in images.select(self._objects.images, page.size, is_scan=is_scan):
             page.blocks.append(figure := Block("figure", image.box))
             if document.is_selected(source, page.number):
-                figure.picture = images.extract(self._pdf_page, image, source.limits)
+                alt_text = self._tags.get(image.content_id, UNTAGGED).alt_text
+                figure.picture = images.extract(self._pdf_page, image, source.limits, alt_text)
         return page
 
     def _read_text(self) -> tuple[bool, list[Box]]:
         """Fill in the page's runs. Return whether they are an OCR layer, and garbled boxes."""
         page, chars, objects = self._page, self._chars, self._objects
-        reader = GlyphReader(chars, objects, self._matrix, outline.tagged_levels(self._pdf_page))
+        reader = GlyphReader(chars, objects, self._matrix, self._tags)
         glyph_runs = reader.read()
         decode_glyphs(glyph_runs, chars, partial(self._syntax.glyph_names, page.number))
+        mark_fixed_pitch(glyph_runs)
         canvas = Canvas(self._pdf_page, page.size, -page.rotation // 90 % 4)
         shown, hidden, is_ocr_layer = sort_by_visibility(
             glyph_runs, objects, canvas, self._syntax.has_layers
@@ -127,13 +132,20 @@ class _PageReader:
             (hidden if self._is_hidden(value) else body).append(self._typeset(value))
         body, page.graphics = read_check_boxes(body, page.graphics)
         body = read_marks(body, page.graphics, list(self._strikeouts()))
-        page.runs, page.overlays = build_runs(body), build_runs(unshape(list(stamped), chars))
+        page.runs = build_runs(body, self._make_styler(is_ocr_layer))
+        page.overlays = build_runs(unshape(list(stamped), chars))
         if hidden:
             self._add_hidden(hidden, shown)
         if is_ocr_layer:
             _normalize_ocr_fonts(page.runs)
         page.source_text, page.skew = " ".join([run.text for run in page.runs]), reader.skew
         return is_ocr_layer, [run.box() for run in garbled]
+
+    def _make_styler(self, is_ocr_layer: bool) -> Styler:
+        """Only Markdown shows emphasis, and the fonts of an OCR layer are guesses."""
+        has_emphasis = self._source.options.text_format == "markdown" and not is_ocr_layer
+        links = (LinkArea(url, transform(b, self._matrix)) for url, b in self._annotations.links)
+        return Styler(links, self._page.size, has_emphasis=has_emphasis)
 
     def _find_stamped(self, runs: list[GlyphRun]) -> dict[GlyphRun, None]:
         """Return, in order, the runs of stamps, which lie across the page's own lines."""
