@@ -1,4 +1,4 @@
-"""Two workers on one key, taking turns call by call, while the key changes under them."""
+"""Two workers on one key, taking turns call by call, while it and its sidecar change."""
 
 import tempfile
 import threading
@@ -15,6 +15,16 @@ from docflow.aws import batches
 from tests.support.deployment import Killed, deployed
 
 KEY = "a.txt"
+SIDECAR = KEY + ".metadata.json"
+OTHER_JSON, BAD = b'{"name": "x"}', b'{"metadataAttributes": '
+SIDECARS = {
+    b'{"metadataAttributes": {"acl": "hr"}}': {"acl": "hr"},
+    b'{"metadataAttributes": {"acl": ["it"], "rank": 2.0}}': {"acl": ["it"], "rank": 2.0},
+    BAD: None,
+    OTHER_JSON: {"acl": "all"},
+    None: {"acl": "all"},
+}
+"""The attributes that the file has with each object beside it."""
 
 
 class Worker:
@@ -64,6 +74,7 @@ class OneKey(RuleBasedStateMachine):
         self.id = docflow.document_id(self.stack.input_bucket, KEY)
         self.body, self.waiting, self.workers = None, [], [None, None]
         self.highest_manifest = self.removed = 0
+        self.sidecar = None
 
     @rule(
         body=st.sampled_from([b"A.", b"B.", b"", None]),
@@ -72,14 +83,21 @@ class OneKey(RuleBasedStateMachine):
     )
     def change(self, body, worker, calls):
         """An empty body is a bad file, and None a delete."""
-        self.stack.delete(KEY) if body is None else self.stack.put(KEY, body)
+        self.stack.delete(KEY) if body is None else self.stack.put(KEY, body, acl="all")
         self.body = body
         self._collect()
         self.work(worker, -1, calls)
 
-    @rule()
-    def duplicate(self):
-        self.stack.send(self.stack.notification(KEY))
+    @rule(body=st.sampled_from(list(SIDECARS)), worker=st.integers(0, 1), calls=st.integers(0, 20))
+    def change_sidecar(self, body, worker, calls):
+        self.stack.delete(SIDECAR) if body is None else self.stack.put(SIDECAR, body)
+        self.sidecar = body
+        self._collect()
+        self.work(worker, -1, calls)
+
+    @rule(key=st.sampled_from([KEY, SIDECAR]))
+    def duplicate(self, key):
+        self.stack.send(self.stack.notification(key))
         self._collect()
 
     @rule(worker=st.integers(0, 1), pick=st.integers(0, 9), calls=st.integers(1, 20))
@@ -108,34 +126,50 @@ class OneKey(RuleBasedStateMachine):
 
     def teardown(self):
         with self.cleanup:
-            for _ in range(100):
+            for _ in range(200):
                 self.work(0, 0, 7)
                 self.work(1, 0, 5)
             assert (self.waiting, self.workers) == ([], [None, None])
+            self._check_the_sidecars_key()
             self._check_the_end()
+
+    def _check_the_sidecars_key(self):
+        record = self.stack.records.get(docflow.document_id(self.stack.input_bucket, SIDECAR))
+        status = record.status if record else "removed"
+        assert status == ("decoded" if self.sidecar == OTHER_JSON else "removed")
 
     def _check_the_end(self):
         stack, record = self.stack, self.stack.records.get(self.id)
         if record is None:
+            assert self.body is None
             return
-        assert record.status == {None: "removed", b"": "rejected"}.get(self.body, "decoded")
+        if_good = "rejected" if self.sidecar == BAD else "decoded"
+        assert record.status == {None: "removed", b"": "rejected"}.get(self.body, if_good)
+        assert not record.revision or stack.client.is_done(self.id)
         readable = {record.readable_revision} - {None}
-        folders = {key.split("/")[2] for key in stack.objects.keys("")}
+        folders = {key.split("/")[2] for key in stack.objects.keys(f"doc/{self.id}/")}
         assert folders == set(map(str, readable)) | (
             {"manifest.json"} if self.body is not None else set()
         )
         assert not [key for key in stack.objects.keys("") if "/work/" in key]
         assert {
-            int(item["revision"]["N"]) for item in stack.items() if "child_id" in item
+            int(item["revision"]["N"])
+            for item in stack.items()
+            if "child_id" in item and item["pk"]["S"] == self.id
         } == readable
-        if self.body:
+        if record.status == "decoded":
             assert stack.text(self.id) == self.body.decode()
+            assert stack.manifest(self.id).attributes == SIDECARS[self.sidecar]
         # What a consumer is left with once it has dropped all that the lifecycle events void.
-        floors = [n + (kind == "Removed") for kind, n in stack.announced() if kind != "Rejected"]
+        floors = [
+            event["revision"] + (event["type"] == "Document Removed")
+            for event in stack.lifecycle()
+            if event["id"] == self.id and event["type"] != "Document Rejected"
+        ]
         kept = {
             event["text"]
             for event in stack.text_events()
-            if event["revision"] >= max(floors, default=0)
+            if event["metadata"]["root"] == self.id and event["revision"] >= max(floors, default=0)
         }
         assert kept == ({stack.text(self.id)} if readable else set())
 

@@ -182,6 +182,11 @@ class Deployment(LocalStack):
         )
         return keys.upload_id(self.input_bucket, key)
 
+    def put_sidecar(self, key, attributes, **metadata):
+        """Upload the sidecar of the file at this key."""
+        body = json.dumps({"metadataAttributes": attributes}).encode()
+        return self.put(f"{key}.metadata.json", body, **metadata)
+
     def decode(self, key, body, content_type=None, **metadata):
         document_id = self.put(key, body, content_type, **metadata)
         self.run_until_idle()

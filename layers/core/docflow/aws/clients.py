@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import boto3
 import botocore.session
 from botocore.config import Config
-from botocore.exceptions import ClientError
+from botocore.exceptions import BotoCoreError, ClientError
 from botocore.handlers import add_expect_header
 
 from docflow.aws.batches import MAX_CONCURRENT_CALLS
@@ -25,6 +25,11 @@ CONFIG = Config(
     max_pool_connections=MAX_CONCURRENT_CALLS,
 )
 _NO_PROXY = Config(proxies={})
+_FEW_TRIES = Config(retries={"mode": "standard", "total_max_attempts": 2}, read_timeout=5)
+_SECRET_REFUSED = (
+    *("AccessDeniedException", "DecryptionFailure", "InvalidParameterException"),
+    *("InvalidRequestException", "ResourceNotFoundException", "ValidationException"),
+)
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,27 @@ def get_secret(arn: str | None) -> str | None:
         return None
     client: Any = boto3.client("secretsmanager", config=CONFIG)
     return str(client.get_secret_value(SecretId=arn)["SecretString"]).strip()
+
+
+class SecretUnreadable(Exception):
+    """A secret could not be read. Unless `is_permanent`, a later try may succeed."""
+
+    def __init__(self, code: str, is_permanent: bool) -> None:
+        super().__init__(code)
+        self.code, self.is_permanent = code, is_permanent
+
+
+def read_secret(arn: str) -> str:
+    """Return a secret's exact text, or soon raise `SecretUnreadable`, so that work can go on."""
+    region = arn.split(":")[3] if arn.startswith("arn:") else None
+    try:
+        client: Any = boto3.client("secretsmanager", region, config=CONFIG.merge(_FEW_TRIES))
+        secret = client.get_secret_value(SecretId=arn)
+        return str(secret.get("SecretString") or secret.get("SecretBinary", b"").decode())
+    except ClientError as error:
+        raise SecretUnreadable(error_code(error), error_code(error) in _SECRET_REFUSED) from None
+    except (BotoCoreError, UnicodeError) as error:
+        raise SecretUnreadable(type(error).__name__, isinstance(error, UnicodeError)) from None
 
 
 def error_code(error: ClientError) -> str:

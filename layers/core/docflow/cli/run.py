@@ -3,7 +3,7 @@
 import argparse
 import socket
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,25 @@ from rich.markup import escape
 from rich.table import Table
 
 from docflow.cli import display, results
-from docflow.cli.arguments import UsageError, read_labels
+from docflow.cli.arguments import UsageError, read_attributes, read_labels
 from docflow.cli.files import FileBatch, find_files
 from docflow.cli.library.connection import as_usage_errors
 from docflow.cli.local import stack_parameters
+from docflow.client import uploads
 from docflow.client.client import Client
 from docflow.client.progress import Extraction
 from docflow.client.queries import check_search
-from docflow.client.stack import LibraryError
-from docflow.client.uploads import key_name
+from docflow.client.stack import LibraryError, Stack
+from docflow.decoding.sidecars import read_sidecar_of
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack
+from docflow.model.attributes import validate
+from docflow.model.errors import Rejected
 from docflow.model.flows import BUILTIN_FLOWS, STAGE_FILES
 from docflow.model.knowledge import Hit
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest
 from docflow.model.options import to_kebab_case
+from docflow.model.uploads import Location
 
 Events = dict[str, list[dict[str, Any]]]
 
@@ -66,7 +70,7 @@ def execute(args: argparse.Namespace) -> int:
         n: vars(args)[n] for n in (*STAGE_FILES.values(), "token_cap") if vars(args)[n] is not None
     }
     _check_requirements(args, flow, given)
-    keys = _assign_keys(batch)
+    keys = _assign_keys(batch, read_attributes(args))
     for path, reason in batch.skipped.items():
         display.show_skipped(path, reason, prints_data=args.json)
     if not keys:
@@ -75,7 +79,10 @@ def execute(args: argparse.Namespace) -> int:
         client = Client(endpoint=stack.endpoint)
         if given:
             client.define_flow(flow, **given)
-        outcomes = [_process_file(stack, client, file, key, args) for file, key in keys.items()]
+        target = Stack.from_local_server(stack.endpoint, stack.aws)
+        outcomes = [
+            _process_file(stack, target, client, file, key, args) for file, key in keys.items()
+        ]
         owner = {name: getattr(args, name) or DEFAULT_SCOPE for name in ("user", "collection")}
         hits = None
         if args.search is not None:
@@ -113,10 +120,11 @@ def _check_requirements(args: argparse.Namespace, name: str, given: Collection[s
 
 
 def _process_file(
-    stack: LocalStack, client: Client, file: Path, key: str, args: argparse.Namespace
+    stack: LocalStack, target: Stack, client: Client, file: Path, key: str, args: argparse.Namespace
 ) -> _RunOutcome:
-    document_id = stack.upload(file, key, read_labels(args))
     outputs = stack.template.description()
+    uploads.put(target, file, key, read_labels(args), read_attributes(args))
+    document_id = Location.from_key(stack.input_bucket, key).document_id
     queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
     with display.progress(prints_data=args.json) as progress:
         progress.add_task(escape(display.one_line(file.name)), total=None)
@@ -136,13 +144,18 @@ def _reading_position(event: dict[str, Any]) -> int:
     return int(event.get("index", event.get("char_offset", 0)))
 
 
-def _assign_keys(batch: FileBatch) -> dict[Path, str]:
-    """Key each file by its name, in a numbered folder if that is taken. Skip an unusable name."""
+def _assign_keys(batch: FileBatch, attributes: Mapping[str, str]) -> dict[Path, str]:
+    """Key each file by its name, in a numbered folder if that is taken.
+
+    A file with an unusable name or a bad sidecar is skipped.
+    """
+    validate(attributes)
     keys, seen = {}, Counter[str]()
     for file in batch.files:
         try:
-            name = key_name(file.name)
-        except LibraryError as error:
+            name = uploads.key_name(file.name)
+            validate({**attributes, **read_sidecar_of(file)})
+        except (LibraryError, OSError, Rejected) as error:
             batch.skipped[file] = str(error)
             continue
         seen[name] += 1
@@ -186,7 +199,7 @@ def _show_stored(stack: LocalStack, manifest: Manifest) -> None:
         out.print(_children_table(stack, manifest), soft_wrap=False)
     if record := stack.records.get(manifest.id):
         out.print(f"\nRecord in {stack.settings.stack.library_table}", style="bold")
-        names = ("id", "revision", "status", "kind", "title", "user", "collection")
+        names = ("id", "revision", "status", "kind", "title", "user", "collection", "attributes")
         display.show_fields(**{name: getattr(record, name) for name in names})
 
 

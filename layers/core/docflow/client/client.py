@@ -74,10 +74,14 @@ class Client:
         title: str | None = None,
         user: str | None = None,
         collection: str | None = None,
+        attributes: Mapping[str, object] | None = None,
         process: bool = True,
         **options: object,
     ) -> str:
-        """Upload a file as `name` in its owner's folder, and return its s3:// address."""
+        """Upload a file as `name` in its owner's folder, and return its s3:// address.
+
+        A sidecar that lies beside the file goes with it, and its values win over `attributes`.
+        """
         key = uploads.key_for(
             self._stack, uploads.key_name(name or Path(path).name), user, collection
         )
@@ -85,7 +89,7 @@ class Client:
         metadata = {label: value for label, value in labels.items() if value}
         metadata |= uploads.options_as_metadata(self._stack, options)
         metadata |= {} if process else {"process": "false"}
-        return uploads.put(self._stack, Path(path), key, metadata)
+        return uploads.put(self._stack, Path(path), key, metadata, attributes or {})
 
     def wait(self, name: str, timeout: float = DEFAULT_TIMEOUT) -> DocumentInfo:
         """Wait until no work on a document is pending, and return its state."""

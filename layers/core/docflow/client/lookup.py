@@ -5,10 +5,11 @@ from typing import Self, get_args
 from unicodedata import normalize
 
 from docflow.client.stack import LibraryError, Stack
+from docflow.library.sidecars import is_sidecar
 from docflow.model import keys
 from docflow.model.errors import Failed
 from docflow.model.manifest import Manifest, Revision
-from docflow.model.outcome import Child, Problem
+from docflow.model.outcome import Child, FileMetadata, Problem
 from docflow.model.record import Record, Status
 from docflow.model.text import key_spellings
 from docflow.model.uploads import Location, Upload
@@ -22,17 +23,22 @@ _ADVICE = {
 
 
 class DocumentInfo(Revision):
-    """A document in the library. The inherited fields describe its latest attempt."""
+    """A document in the library. The inherited fields describe its latest attempt.
+
+    Its owner, attributes and `file_metadata`, though, are those of the text that can be read.
+    """
 
     status: Status
     error: Problem | None = None
     readable_revision: int | None = None
     """The last good revision."""
+    file_metadata: FileMetadata = FileMetadata()
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         """Describe a record, with its present owner even if a move has not been decoded yet."""
-        return cls.from_model(record, **record.owner.model_dump())
+        attributes = record.readable_attributes.attributes
+        return cls.from_model(record, attributes=attributes, **record.owner.model_dump())
 
 
 class StillQueued(LibraryError):
@@ -68,6 +74,8 @@ def get_record(stack: Stack, name: str) -> Record:
         if record := _find_by_id(stack, location.document_id):
             return record
         if upload := get_upload(stack, location):
+            if holds_sidecar(stack, upload):
+                raise LibraryError(f"{name} is a sidecar, not a document. Name its file.")
             raise StillQueued(name, upload)
     if record := _find_by_normalized_key(stack, bucket, typed):
         return record
@@ -137,3 +145,11 @@ def get_upload(stack: Stack, location: Location) -> Upload | None:
         return stack.uploads.head(location)
     except Failed:
         return None
+
+
+def holds_sidecar(stack: Stack, upload: Upload) -> bool:
+    """Whether an upload is a sidecar, as far as the caller may read it."""
+    try:
+        return is_sidecar(stack.uploads, upload)
+    except Failed:
+        return False

@@ -6,6 +6,7 @@ from datetime import datetime
 from docflow.aws.batches import RetryLater
 from docflow.client import lookup
 from docflow.client.stack import Stack
+from docflow.library.sidecars import read_sidecar_of
 from docflow.model.manifest import FrozenModel, Revision
 from docflow.model.outcome import Problem
 from docflow.model.record import Record
@@ -54,8 +55,12 @@ def finished_record(stack: Stack, name: str) -> Record | None:
 def _is_finished(stack: Stack, record: Record) -> bool:
     if record.has_work_pending:
         return False
-    upload = lookup.get_upload(stack, Location.from_source(record.id, record.source))
-    if upload and not _has_seen(record, upload):
+    location = Location.from_source(record.id, record.source)
+    upload = lookup.get_upload(stack, location)
+    if upload and lookup.holds_sidecar(stack, upload):
+        if record.status != "removed":
+            return False
+    elif (upload and not _has_seen(record, upload)) or _has_new_sidecar(stack, record, location):
         return False
     if stack.has_extraction and stack.knowledge.has_superseded(record):
         return False
@@ -70,6 +75,13 @@ def _has_seen(record: Record, upload: Upload) -> bool:
     if record.was_unreadable:
         return datetime.fromisoformat(record.started_at) >= upload.modified
     return record.stamp == upload.stamp
+
+
+def _has_new_sidecar(stack: Stack, record: Record, location: Location) -> bool:
+    """Whether the sidecar has come, changed or gone since the decoder read it."""
+    if record.sidecar_token is None:
+        return False
+    return read_sidecar_of(stack.uploads, location).token not in (None, record.sidecar_token)
 
 
 def _are_stages_finished(stack: Stack, record: Record, readable: Revision) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 from docflow.client.lookup import StillQueued, get_record
 from docflow.client.stack import LibraryError, Stack
+from docflow.library.sidecars import read_sidecar_of
 from docflow.model.errors import Failed, Rejected
 from docflow.model.manifest import Request
 from docflow.model.options import Options
@@ -79,6 +80,16 @@ def remove(stack: Stack, name: str, delete_upload: bool) -> None:
     elif delete_upload:
         stack.aws.s3.delete_object(Bucket=location.bucket, Key=location.key)
     update_record(stack, record, remove_from)
+    if delete_upload:  # Last, so that the file is never decoded without its attributes.
+        _delete_sidecar_of(stack, location)
+
+
+def _delete_sidecar_of(stack: Stack, file: Location) -> None:
+    sidecar = read_sidecar_of(stack.uploads, file)
+    if sidecar.upload:
+        stack.aws.s3.delete_object(Bucket=file.bucket, Key=sidecar.upload.location.key)
+    elif sidecar.error:
+        raise LibraryError(f"{file.key} is removed and deleted. {sidecar.error}")
 
 
 def _first_request(stack: Stack, upload: Upload) -> Request:

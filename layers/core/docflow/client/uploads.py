@@ -1,8 +1,14 @@
-"""Choose an upload's key and metadata, and put the file in the input bucket."""
+"""Choose an upload's key and metadata, and put the file in the input bucket.
 
+Attributes travel in the metadata where it holds them exactly, since they then arrive with the
+bytes. Any others travel in a sidecar, which is written first.
+"""
+
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -10,16 +16,31 @@ from botocore.exceptions import ClientError
 
 from docflow.client.lookup import get_upload
 from docflow.client.stack import LibraryError, Stack, translate_rejections
+from docflow.decoding import sidecars as local_sidecars
+from docflow.library.bucket import JSON
+from docflow.library.sidecars import Sidecar, read_sidecar_of
 from docflow.library.uploads import encode_metadata
+from docflow.model.attributes import (
+    PASSWORD,
+    SIDECAR_SUFFIX,
+    UPLOAD_TOKEN,
+    Attributes,
+    are_same,
+    format_sidecar,
+    is_password,
+    select_reserved,
+    validate,
+)
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, to_kebab_case
 from docflow.model.ownership import OwnerNames
 from docflow.model.record import Record
 from docflow.model.text import sanitize_text
-from docflow.model.uploads import Location
+from docflow.model.uploads import MAX_KEY_BYTES, Location
 
-_MAX_KEY_BYTES = 1024
 _MAX_METADATA_BYTES = 2048
+_METADATA_NAME = re.compile("[a-z0-9]+(-[a-z0-9]+)*")
+"""S3 lower-cases a name, and some proxies drop a header that has an underscore."""
 
 
 def key_name(name: str) -> str:
@@ -45,8 +66,8 @@ def key_for(stack: Stack, name: str, user: str | None, collection: str | None) -
         folders = "{user}/{collection}/".format(**owner)
     elif stack.key_pattern and "{collection}" not in stack.key_pattern and collection:
         folders += f"{collection}/"
-    if len((key := folders + name).encode()) > _MAX_KEY_BYTES:
-        raise LibraryError(f"A key has {_MAX_KEY_BYTES} bytes at most. Shorten {key}.")
+    if len((key := folders + name).encode()) > MAX_KEY_BYTES:
+        raise LibraryError(f"A key has {MAX_KEY_BYTES} bytes at most. Shorten {key}.")
     return key
 
 
@@ -61,17 +82,127 @@ def options_as_metadata(stack: Stack, options: Mapping[str, object]) -> dict[str
     }
 
 
-def put(stack: Stack, path: Path, key: str, metadata: Mapping[str, str]) -> str:
-    # S3's clock has whole seconds, so this is what tells two quick uploads of one file apart.
-    """Upload a file, and return its s3:// address."""
-    headers = {"upload": uuid4().hex} | {k: encode_metadata(v) for k, v in metadata.items()}
-    if sum(len(name + value) for name, value in headers.items()) > _MAX_METADATA_BYTES:
+def put(
+    stack: Stack,
+    path: Path,
+    key: str,
+    metadata: Mapping[str, str],
+    attributes: Mapping[str, object],
+) -> str:
+    """Upload a file with these attributes and its local sidecar's, and return its s3:// address."""
+    location = Location.from_key(stack.input_bucket, key)
+    # S3's clock has whole seconds, so the token is what tells two quick uploads of one file apart.
+    headers = {UPLOAD_TOKEN: uuid4().hex} | _encode(metadata)
+    if any(map(is_password, attributes)):
+        headers[PASSWORD] = "dropped"  # For the decoder's warning. The value is never sent.
+    if not _has_room(headers):
         raise LibraryError("S3 holds 2 KB of metadata. Shorten the title, user or collection.")
-    with path.open("rb") as file:
-        stack.aws.s3.upload_fileobj(file, stack.input_bucket, key, {"Metadata": headers})
+    with path.open("rb") as file, translate_rejections():
+        if location.described_file and local_sidecars.is_sidecar(path):
+            stack.aws.s3.upload_fileobj(file, location.bucket, key, {"ContentType": JSON})
+            return f"s3://{location.bucket}/{key}"
+        plan = _plan_attributes(stack, path, location, headers, attributes)
+        if plan.sidecar is not None:
+            _put_sidecar(stack, location, plan.sidecar, headers)
+        sent = {"Metadata": headers | _encode(plan.metadata)}
+        stack.aws.s3.upload_fileobj(file, location.bucket, key, sent)
+    if plan.is_sidecar_temporary and location.sidecar:
+        with suppress(ClientError):  # If it must stay, it says what the metadata says.
+            stack.aws.s3.delete_object(Bucket=location.bucket, Key=location.sidecar.key)
     if "user" in metadata or "collection" in metadata:
-        _reserve_owner(stack, Location.from_key(stack.input_bucket, key), metadata)
-    return f"s3://{stack.input_bucket}/{key}"
+        _reserve_owner(stack, location, metadata)
+    return f"s3://{location.bucket}/{key}"
+
+
+class _AttributePlan(NamedTuple):
+    """How an upload's attributes travel."""
+
+    metadata: Mapping[str, str]
+    sidecar: bytes | None = None
+    is_sidecar_temporary: bool = False
+    """Whether the sidecar only overwrites an earlier upload's, and can go once the file is in."""
+
+
+def _plan_attributes(
+    stack: Stack,
+    path: Path,
+    location: Location,
+    headers: Mapping[str, str],
+    given: Mapping[str, object],
+) -> _AttributePlan:
+    """Divide the attributes between metadata and a sidecar, or raise if they cannot arrive exactly.
+
+    A local sidecar replaces the bucket's. Otherwise the bucket's is replaced only if an earlier
+    upload wrote it, since another program's may hold attributes that this caller knows nothing of.
+    """
+    local, beside = local_sidecars.read_sidecar_of(path), local_sidecars.sidecar_of(path)
+    attributes = validate({**given, **local})
+    stored = read_sidecar_of(stack.uploads, location)
+    is_earlier_uploads = bool(stored.upload and UPLOAD_TOKEN in stored.upload.metadata)
+    if stored.exists and not (beside or is_earlier_uploads):
+        return _AttributePlan(_metadata_beside(stored, attributes, location, headers))
+    metadata = _as_metadata({k: v for k, v in attributes.items() if k not in local}, headers)
+    if metadata is not None and not beside:
+        stand_in = format_sidecar(attributes) if is_earlier_uploads else None
+        return _AttributePlan(metadata, stand_in, is_sidecar_temporary=is_earlier_uploads)
+    if stored.is_name_taken:
+        raise LibraryError(
+            f"{location.key}{SIDECAR_SUFFIX} is a document, and these attributes need a sidecar "
+            "of that name. Rename one of them."
+        )
+    if beside and metadata is not None:
+        return _AttributePlan(metadata, beside.read_bytes())
+    return _AttributePlan({}, format_sidecar(attributes))
+
+
+def _metadata_beside(
+    stored: Sidecar, attributes: Attributes, location: Location, headers: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the metadata that adds these attributes to another program's sidecar, or raise."""
+    if attributes and stored.error:
+        raise LibraryError(f"{location.key} cannot be given attributes. {stored.error}")
+    values = stored.values
+    missing = {k: v for k, v in attributes.items() if not are_same({k: v}, {k: values.get(k)})}
+    overridden, metadata = missing.keys() & values.keys(), _as_metadata(missing, headers)
+    if overridden or metadata is None:
+        raise LibraryError(
+            f"The bucket's {location.key}{SIDECAR_SUFFIX} was not written by an upload, and would "
+            f"have to change to set {', '.join(sorted(overridden or missing))}. "
+            "Change it or delete it."
+        )
+    return metadata
+
+
+def _as_metadata(attributes: Attributes, headers: Mapping[str, str]) -> dict[str, str] | None:
+    """Return attributes as metadata to go with these headers, or None if S3 would alter one."""
+    metadata = {
+        name: value
+        for name, value in attributes.items()
+        if _METADATA_NAME.fullmatch(name) and value and isinstance(value, str)
+    }
+    is_exact = len(metadata) == len(attributes) and not select_reserved(metadata)
+    return metadata if is_exact and _has_room({**headers, **_encode(metadata)}) else None
+
+
+def _put_sidecar(stack: Stack, file: Location, body: bytes, headers: Mapping[str, str]) -> None:
+    """Write a file's sidecar, marked with its upload's token and owner."""
+    if (location := file.sidecar) is None:
+        raise LibraryError(
+            f"These attributes need a sidecar, whose key would pass {MAX_KEY_BYTES} bytes. "
+            f"Shorten {file.key}."
+        )
+    marks = {k: v for k, v in headers.items() if k in (UPLOAD_TOKEN, *OwnerNames.model_fields)}
+    stack.aws.s3.put_object(
+        Bucket=location.bucket, Key=location.key, Body=body, ContentType=JSON, Metadata=marks
+    )
+
+
+def _encode(metadata: Mapping[str, str]) -> dict[str, str]:
+    return {name: encode_metadata(value) for name, value in metadata.items()}
+
+
+def _has_room(headers: Mapping[str, str]) -> bool:
+    return sum(len(name + value) for name, value in headers.items()) <= _MAX_METADATA_BYTES
 
 
 def _reserve_owner(stack: Stack, location: Location, metadata: Mapping[str, str]) -> None:

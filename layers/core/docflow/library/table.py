@@ -1,5 +1,6 @@
 """Read and write the library's table, which has a record for each document and each child."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain, count
@@ -20,6 +21,8 @@ Found = TypeVar("Found", bound=Sourced)
 _SOURCE = "source"
 # Most documents share a status and a collection, so an id's first digit spreads those keys.
 _SHARDS = "0123456789abcdef"
+_EXACT_ATTRIBUTES = "exact_attributes"
+"""The record's attributes once more, as JSON, since DynamoDB reads the number 2.0 back as 2."""
 
 
 class FoundChild(NamedTuple):
@@ -54,9 +57,8 @@ class LibraryTable:
         record = record.replace(writes=seen.writes + 1 if seen else 1)
         keys = {"pk": record.id, "sk": _SOURCE, "document_type": _SOURCE} | _index_keys(record)
         values = {":seen": record.writes - 1}
-        return (
-            record if self._table.put_if(to_item(record) | keys, "writes = :seen", values) else None
-        )
+        item = _record_to_item(record) | keys
+        return record if self._table.put_if(item, "writes = :seen", values) else None
 
     def update(self, record: Record, change: Callable[[Record], Record]) -> Record:
         """Apply `change` to the stored record, retrying on conflict. `record` may be stale."""
@@ -151,8 +153,15 @@ class LibraryTable:
         self._table.put(to_item(c) | shared | {"sk": key, "child_id": c.id} for key, c in children)
 
 
+def _record_to_item(record: Record) -> DynamoItem:
+    item = to_item(record)
+    if record.attributes or record.last_good:
+        item[_EXACT_ATTRIBUTES] = record.model_dump_json(include={"attributes", "last_good"})
+    return item
+
+
 def _load_record(item: DynamoItem) -> Record:
-    record = Record.model_validate(item)
+    record = Record.model_validate(item | json.loads(item.get(_EXACT_ATTRIBUTES, "{}")))
     return record if "first_owner" in item else record.migrate_from_0_1()
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from contextlib import closing
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from pathlib import Path
@@ -12,10 +13,12 @@ from botocore.exceptions import ClientError
 
 from docflow.aws.clients import error_code, is_conflict, is_missing
 from docflow.model import keys
+from docflow.model.attributes import blank_password
 from docflow.model.errors import Failed
 from docflow.model.uploads import Location, Upload
 
 if TYPE_CHECKING:
+    from botocore.response import StreamingBody
     from mypy_boto3_s3 import S3Client
 
 _ARCHIVED = "InvalidObjectState"
@@ -39,9 +42,9 @@ class Uploads:
                 return None
             _raise_if_permanent(error)
             raise
-        metadata = {
-            name.lower(): _decode_metadata(value) for name, value in response["Metadata"].items()
-        }
+        metadata = blank_password(
+            {name.lower(): _decode_metadata(value) for name, value in response["Metadata"].items()}
+        )
         content_type = response.get("ContentType", "")
         etag, version, size = response["ETag"], response.get("VersionId"), response["ContentLength"]
         modified = response["LastModified"]
@@ -51,6 +54,23 @@ class Uploads:
 
     def fetch(self, upload: Upload, path: Path) -> str | None:
         """Download exactly this upload and return its SHA-256, or None if it has been replaced."""
+        if (body := self._open(upload)) is None:
+            return None
+        digest = hashlib.sha256()
+        with path.open("wb") as file:
+            for block in body.iter_chunks(2**20):
+                digest.update(block)
+                file.write(block)
+        return digest.hexdigest()
+
+    def read_start(self, upload: Upload, size: int) -> bytes | None:
+        """Return the first `size` bytes of exactly this upload, or None if it has been replaced."""
+        if (body := self._open(upload)) is None:
+            return None
+        with closing(body):
+            return body.read(size if upload.size > size else None)
+
+    def _open(self, upload: Upload) -> "StreamingBody | None":
         location = upload.location
         try:
             found = self._s3.get_object(
@@ -61,17 +81,13 @@ class Uploads:
                 return None
             _raise_if_permanent(error)
             raise
-        digest = hashlib.sha256()
-        with path.open("wb") as file:
-            for block in found["Body"].iter_chunks(2**20):
-                digest.update(block)
-                file.write(block)
-        return digest.hexdigest()
+        return found["Body"]
 
 
 def encode_metadata(text: str) -> str:
     """Encode a metadata value by RFC 2047 unless it is plain ASCII, as S3's headers require."""
-    if text.isascii() and text.isprintable() and text == text.strip() and "=?" not in text:
+    is_plain = text.isascii() and text.isprintable() and "=?" not in text
+    if is_plain and text == " ".join(text.split()):
         return text
     return f"=?UTF-8?B?{base64.b64encode(text.encode(errors='replace')).decode()}?="
 

@@ -1,20 +1,28 @@
 """The uploader's own attributes of a document: their limits, and the sidecar that can hold them."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from docflow.model.errors import Rejected
 from docflow.model.options import LABELS, Options, UploadHandling, to_kebab_case
 from docflow.model.outcome import Problem
-from docflow.model.text import sanitize_text, short_title
+from docflow.model.text import short_title
+
+_T = TypeVar("_T")
 
 AttributeValue = bool | int | float | str | list[str]
 Attributes = dict[str, AttributeValue]
 
 SIDECAR_SUFFIX = ".metadata.json"
+BAD_ATTRIBUTES = "bad-attributes"
 PASSWORD = "password"
+UPLOAD_TOKEN = "upload"
+"""The metadata field by which docflow's client tells its uploads apart."""
+INLINE_NAME = "file-name"
+"""The metadata field that holds the name of a file that was sent inline."""
 MAX_ATTRIBUTES = 50
 MAX_NAME_CHARS = 200
 MAX_BYTES = 10_240
@@ -22,7 +30,12 @@ MAX_BYTES = 10_240
 MAX_SIDECAR_BYTES = 100_000
 """Leaves room for indentation and for the typed form."""
 
+_SETTABLE = (*map(to_kebab_case, Options.names() + UploadHandling.names()), *LABELS)
+_RESERVED = frozenset((*_SETTABLE, UPLOAD_TOKEN, "upload-id", INLINE_NAME))
 _MAX_NUMBER = 2**63
+_MIN_NUMBER = 1e-100
+"""DynamoDB holds nothing much closer to 0."""
+_NOT_A_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _SIDECAR_FIELD = "metadataAttributes"
 _TYPED_FIELDS = {
     "STRING": "stringValue",
@@ -36,7 +49,7 @@ _MIN_MISSPELLABLE_CHARS = 7
 
 def bad_attributes(detail: str) -> Rejected:
     """Return the error for attributes that cannot be stored exactly as they were given."""
-    return Rejected("bad-attributes", f"{detail} Correct that, and upload it again.")
+    return Rejected(BAD_ATTRIBUTES, f"{detail} Correct that, and upload it again.")
 
 
 def validate(given: Mapping[str, object]) -> Attributes:
@@ -64,15 +77,34 @@ def is_password(name: object) -> bool:
     return str(name).lower() == PASSWORD
 
 
+def blank_password(values: Mapping[str, _T]) -> dict[str, _T | str]:
+    """Return the values with any password emptied, so that not even a hash of it is stored."""
+    return {name: "" if is_password(name) else value for name, value in values.items()}
+
+
+def select_attributes(metadata: Mapping[str, str]) -> dict[str, str]:
+    """Return the fields of an upload's metadata that docflow gives no meaning to."""
+    return {name: value for name, value in metadata.items() if name not in _RESERVED}
+
+
+def select_reserved(metadata: Mapping[str, str]) -> dict[str, str]:
+    """Return the options, labels and other fields of docflow's own, by their exact names."""
+    return {name: value for name, value in metadata.items() if name in _RESERVED}
+
+
+def are_same(first: Mapping[str, object], second: Mapping[str, object]) -> bool:
+    """Whether two sets of attributes are equal, in their types too: `true` is not 1."""
+    return json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
+
+
 def find_warnings(attributes: Attributes, had_password: bool) -> Iterator[Problem]:
     """Yield a warning for a dropped password, and for each name that may be a misspelt option."""
     if had_password:
         message = "The attribute password was dropped. Passwords are given as a setting."
         yield Problem(code="password-dropped", message=message)
-    reserved = [*map(to_kebab_case, Options.names() + UploadHandling.names()), *LABELS]
     for name in attributes:
-        for option in reserved:
-            if len(option) >= _MIN_MISSPELLABLE_CHARS and _is_one_edit_away(name.lower(), option):
+        for option in _SETTABLE:
+            if len(option) >= _MIN_MISSPELLABLE_CHARS and _is_misspelt(name, option):
                 message = f"{name} is kept as an attribute. If you meant {option}, spell it so."
                 yield Problem(code="attribute-like-option", message=message)
 
@@ -99,6 +131,11 @@ def parse_sidecar(name: str, data: bytes) -> dict[str, object]:
         raise bad_attributes(f"{name} does not have the form {form}.") from None
 
 
+def format_sidecar(attributes: Attributes) -> bytes:
+    """Return a sidecar in Bedrock's simple form."""
+    return json.dumps({_SIDECAR_FIELD: attributes}, ensure_ascii=False, indent=1).encode() + b"\n"
+
+
 def _untyped(value: Any) -> object:
     """Return the value inside the typed form. Any other value is returned as it is."""
     with suppress(AttributeError, KeyError, TypeError):
@@ -117,18 +154,31 @@ def _check_name(name: object) -> str:
 
 def _check_value(name: str, value: object) -> AttributeValue:
     if isinstance(value, str):
-        return sanitize_text(value)
-    if isinstance(value, int | float) and abs(value) < _MAX_NUMBER:
+        return _check_text(name, value)
+    if isinstance(value, int | float) and (not value or _MIN_NUMBER <= abs(value) < _MAX_NUMBER):
         return value
     if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
-        return [sanitize_text(each) for each in value]
+        return [_check_text(name, each) for each in value]
     raise bad_attributes(
-        f"The attribute {name} is no string, list of strings, boolean or number under 2^63."
+        f"The attribute {name} is no string, list of strings, boolean or number "
+        "from 1e-100 to 2^63 in size."
     )
+
+
+def _check_text(name: str, text: str) -> str:
+    if found := _NOT_A_CHARACTER.search(text):
+        raise bad_attributes(f"The attribute {name} holds U+{ord(found[0]):X}, which is no text.")
+    return text
 
 
 def _size(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+def _is_misspelt(name: str, option: str) -> bool:
+    """Whether a name has underscores for an option's dashes, or is otherwise one edit off it."""
+    dashed = to_kebab_case(name)
+    return name.lower() != option and (dashed == option or _is_one_edit_away(dashed, option))
 
 
 def _is_one_edit_away(first: str, second: str) -> bool:

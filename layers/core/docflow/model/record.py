@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Literal, Self
 
+from docflow.model.attributes import BAD_ATTRIBUTES, Attributes, are_same
 from docflow.model.manifest import FrozenModel, Manifest, Request, Revision
-from docflow.model.outcome import PageRange, Problem
+from docflow.model.outcome import FileMetadata, PageRange, Problem
 from docflow.model.ownership import OWNER_CONFLICT, Owner, OwnerNames, owner_conflict
+from docflow.model.text import short_title
 from docflow.model.uploads import Upload
 
 Status = Literal["stored", "processing", "decoded", "rejected", "failed", "removed"]
@@ -25,8 +27,10 @@ _PUBLISH_FAILED = Problem(
 _CARRIED_TO_THE_NEXT_REVISION = (
     *("readable_revision", "readable_owner", "kept", "unpublished"),
     *("publication", "stamp", "overrides", "is_upload_removed", "first_owner", "moved_to"),
-    "alive_at",
+    *("alive_at", "file_metadata"),
 )
+_MAX_NAMES = 10
+"""How many of a file's authors or recipients a record holds. The manifest has them all."""
 
 
 class Lease(FrozenModel):
@@ -44,6 +48,13 @@ class ChunkProgress(FrozenModel):
     chunk_count: int
     parent_count: int
     """How many pages and sections the revision has to chunk in all."""
+
+
+class RevisionAttributes(FrozenModel):
+    """A revision's attributes, and those that its upload's metadata gave before any sidecar."""
+
+    attributes: Attributes
+    metadata_attributes: Mapping[str, str]
 
 
 def has_events(status: Status, readable_revision: int | None) -> bool:
@@ -68,6 +79,10 @@ class Record(Revision):
     readable_revision: int | None = None
     """The last good revision."""
     readable_owner: Owner | None = None
+    last_good: RevisionAttributes | None = None
+    """The readable revision's attributes, while it is not the latest."""
+    file_metadata: FileMetadata = FileMetadata()
+    """What the readable revision's file says of itself, cut to a bounded size."""
     kept: bool = False
     """Whether the readable revision was decoded with `keep-source`."""
     unpublished: bool = False
@@ -81,6 +96,10 @@ class Record(Revision):
 
     stamp: str | None = None
     """The token of the upload last seen. A reprocess or a removal lasts while that upload stays."""
+    metadata_attributes: Mapping[str, str] = {}
+    """The attributes in that upload's metadata, which a kept copy needs once it is gone."""
+    sidecar_token: str | None = None
+    """The token of the sidecar last seen: empty if there was none, and None if none was read."""
     overrides: Mapping[str, str] = {}
     """The options of a reprocess, which override that upload's metadata."""
     is_to_reprocess: bool = False
@@ -136,13 +155,15 @@ class Record(Revision):
             request_fingerprint=fingerprint,
             rules_fingerprint=rules,
             hold=lease,
+            last_good=self.readable_attributes if self.readable_revision else None,
             **{name: getattr(self, name) for name in _CARRIED_TO_THE_NEXT_REVISION},
         )
         return record.replace(alive_at=self.alive_at or record.started_at)
 
     def store_only(self, request: Request) -> Self:
         """Record an upload with `process=false`, which a later reprocess can decode."""
-        if self.status == "stored" and self.request_fingerprint == self.stamp:
+        is_stored = self.status == "stored" and self.request_fingerprint == self.stamp
+        if is_stored and are_same(self.attributes, request.attributes):
             return self
         return self.claim_revision(request, self.stamp or "", "", None).replace(status="stored")
 
@@ -191,6 +212,15 @@ class Record(Revision):
         """Whether the kept copy must be decoded, given that the upload is gone."""
         is_under_way = self.status == "processing" and self.stamp == KEPT_COPY
         return self.kept and (self.is_to_reprocess or is_under_way)
+
+    @property
+    def has_bad_attributes(self) -> bool:
+        return self.error is not None and self.error.code == BAD_ATTRIBUTES
+
+    @property
+    def readable_attributes(self) -> RevisionAttributes:
+        """The attributes of the readable revision, or if there is none, of the latest."""
+        return self.last_good or RevisionAttributes.from_model(self)
 
     @property
     def owner(self) -> Owner:
@@ -283,6 +313,8 @@ class Record(Revision):
         return ended.replace(
             readable_revision=self.revision,
             readable_owner=Owner.from_model(self),
+            last_good=None,
+            file_metadata=_shorten(outcome.file_metadata),
             alive_at=self.started_at,
             kept=outcome.source_key is not None,
             unpublished=True,
@@ -334,6 +366,12 @@ class Record(Revision):
             kept=False,
             unpublished=False,
             title=self.file_name,
+            attributes={},
+            metadata_attributes={},
+            had_password=False,
+            last_good=None,
+            sidecar_token=None,
+            file_metadata=FileMetadata(),
             etag=None,
             stamp=stamp,
             overrides={},
@@ -373,3 +411,16 @@ class Record(Revision):
         """All revisions but the readable one and the one in progress."""
         readable, end = self.readable_revision or 0, self.revision + (self.status != "processing")
         return [dead for dead in (range(1, readable), range(readable + 1, end)) if dead]
+
+
+def _shorten(metadata: FileMetadata) -> FileMetadata:
+    """Cut each text and each list of names, so that any file's metadata fits in a record."""
+    fields = vars(metadata).items()
+    return metadata.replace(
+        **{name: short_title(value) for name, value in fields if isinstance(value, str)},
+        **{
+            name: tuple(map(short_title, value[:_MAX_NAMES]))
+            for name, value in fields
+            if isinstance(value, tuple)
+        },
+    )

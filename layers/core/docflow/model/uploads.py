@@ -6,9 +6,12 @@ from datetime import datetime
 from typing import Self
 
 from docflow.model import keys
+from docflow.model.attributes import SIDECAR_SUFFIX
 from docflow.model.manifest import FrozenModel, Origin, Request
 from docflow.model.options import Options
 from docflow.model.text import short_title
+
+MAX_KEY_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,22 @@ class Location:
         """Whether the bytes came in a message, and so are stored in the library."""
         return self.document_id != keys.upload_id(self.bucket, self.key)
 
+    @property
+    def sidecar(self) -> Self | None:
+        """Where its sidecar would be. Inline data has none, nor has a key that leaves no room."""
+        key = self.key + SIDECAR_SUFFIX
+        if self.is_inline or len(key.encode(errors="replace")) > MAX_KEY_BYTES:
+            return None
+        return self.from_key(self.bucket, key)
+
+    @property
+    def described_file(self) -> Self | None:
+        """Where the file would be whose sidecar this is, or None if it is not named like one."""
+        key = self.key.removesuffix(SIDECAR_SUFFIX)
+        if self.is_inline or key == self.key or not key.rpartition("/")[2]:
+            return None
+        return self.from_key(self.bucket, key)
+
     def request(self, options: Options, name: str | None = None) -> Request:
         """Return a request for this object, named after its key unless given a name."""
         file_name = (name or self.key).rpartition("/")[2]
@@ -54,6 +73,7 @@ class Upload:
     size: int
     content_type: str
     metadata: Mapping[str, str]
+    """By lower-case name. A password's value is left out."""
     modified: datetime
     stamp: str
     """A token that tells this upload from every other of its key, with or without versioning."""

@@ -1,12 +1,14 @@
 """The commands that show documents' states: `ls` and `status`."""
 
 import argparse
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 
 from docflow.cli import display, results
 from docflow.cli.library.connection import list_documents, with_client
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
+from docflow.model.attributes import find_warnings
 from docflow.model.outcome import Child, Problem
 from docflow.model.uploads import Location
 from docflow.model.value import Value
@@ -28,7 +30,10 @@ def ls(client: Client, args: argparse.Namespace) -> int:
 @with_client
 def status(client: Client, args: argparse.Namespace) -> int:
     entry, children = client.status(args.name), client.children(args.name)
-    warnings = client.manifest(args.name).warnings if entry.readable_revision else ()
+    if entry.readable_revision:
+        warnings = client.manifest(args.name).warnings
+    else:
+        warnings = tuple(find_warnings(entry.attributes, entry.had_password))
     is_done, extraction = client.is_done(args.name), client.extraction(args.name)
     code = int(bool(entry.error or (extraction and extraction.problems)))
     if args.json:
@@ -62,6 +67,10 @@ def _name(client: Client, entry: DocumentInfo) -> str:
     return f"s3://{location.bucket}/{location.key}"
 
 
+def _format_values(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in values.items())
+
+
 def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Problem]) -> None:
     display.show_status(entry.status, entry.source.key, "", entry.error)
     display.show_warnings(warnings, limit=len(warnings))
@@ -74,6 +83,8 @@ def _show(entry: DocumentInfo, children: Sequence[Child], warnings: Sequence[Pro
         kind=entry.kind,
         title=entry.title,
         owner=f"user {entry.user}, collection {entry.collection}",
+        attributes=_format_values(entry.attributes),
+        metadata=_format_values(entry.file_metadata.model_dump(mode="json")),
         options=", ".join(f"{name}={value}" for name, value in options.items()),
         started=entry.started_at,
         children=display.format_child_counts(children),

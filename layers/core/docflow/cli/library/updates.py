@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from docflow.cli import display, results
-from docflow.cli.arguments import UsageError, read_labels
+from docflow.cli.arguments import UsageError, read_attributes, read_labels
 from docflow.cli.files import FileBatch, find_files
 from docflow.cli.library.connection import select_documents, with_client
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo, StillQueued
 from docflow.client.stack import LibraryError
 from docflow.client.uploads import key_name
+from docflow.model.attributes import validate
 from docflow.model.manifest import FrozenModel
 from docflow.model.options import Options
 from docflow.model.outcome import Problem
@@ -32,13 +33,16 @@ _THREADS = 8
 @with_client
 def upload(client: Client, args: argparse.Namespace) -> int:
     batch, chosen = find_files(args.paths), _read_given_options(args) | read_labels(args)
+    validate(attributes := read_attributes(args))  # Refused once, not for each document.
     files = _assign_names(batch, args.prefix)
     skipped = {str(path): reason for path, reason in batch.skipped.items()}
 
     display.err.print(f"Uploading to s3://{client.input_bucket}/", style="dim")
 
     def put(name: str) -> str:
-        return client.upload(files[name], name, process=not args.no_process, **chosen)
+        return client.upload(
+            files[name], name, attributes=attributes, process=not args.no_process, **chosen
+        )
 
     return _apply_to_each(client, args, "uploaded", {name: name for name in files}, put, skipped)
 

@@ -13,6 +13,7 @@ from docflow.model.record import Record
 from docflow.model.uploads import ReconcileRequest
 from docflow.publishing.queues import Queue
 from docflow.service.decoder import triggers
+from docflow.service.decoder.claims import is_document
 from docflow.service.decoder.inline import process_by_id, process_inline, reconcile
 from docflow.service.decoder.job import DecodeJob, Services
 from docflow.service.decoder.pipeline import process_upload
@@ -79,6 +80,8 @@ class Decoder:
 
 def _dispatch(job: DecodeJob, trigger: triggers.Trigger) -> Record | Manifest | None:
     match trigger:
+        case triggers.ObjectChanged(may_be_sidecar=True) if not is_document(job, trigger.location):
+            return None
         case triggers.ObjectChanged():
             return process_upload(job, trigger.location, trigger.deleted_at)
         case triggers.RangeTask():

@@ -1,16 +1,19 @@
 """Claim a revision: update a document's record to match the object that its key holds now.
 
-An S3 event is only a hint. A claim reads the record, sends a HEAD request for the key, and writes
+An S3 event is only a hint. A claim reads the record, looks at the key and its sidecar, and writes
 the record on condition that nobody else has written it. Each write is therefore based on a later
-HEAD than the write before it, so neither a late event nor a slow worker can win. This holds only if
+look than the write before it, so neither a late event nor a slow worker can win. This holds only if
 every attempt ends in a write, even one that changes nothing.
 """
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from docflow.library.sidecars import Sidecar, is_sidecar, read_sidecar_of
+from docflow.model.attributes import BAD_ATTRIBUTES, are_same
 from docflow.model.errors import DecodeError, Failed, Rejected, retries_exhausted
 from docflow.model.keys import derived_id
 from docflow.model.manifest import Manifest, Request
@@ -20,7 +23,9 @@ from docflow.model.uploads import Location, Upload
 from docflow.model.version import __version__
 from docflow.service.decoder.job import DecodeJob
 from docflow.service.decoder.outbox import flush_outbox
+from docflow.service.decoder.passwords import ENCRYPTED
 from docflow.service.decoder.requests import (
+    metadata_attributes,
     parse_request,
     parse_request_for_copy,
     request_from_key,
@@ -40,6 +45,36 @@ def claim(job: DecodeJob, location: Location, deleted_at: datetime | None) -> tu
         with suppress(_RestartClaim):
             if record := job.records.replace(seen, attempt.next_record(location, seen)):
                 return record, attempt.must_decode(record)
+
+
+def is_document(job: DecodeJob, location: Location) -> bool:
+    """Whether a key has a record, or holds an object that needs one. A sidecar needs none.
+
+    A caller that is told no writes nothing, and so cannot stop a slow worker that saw a document
+    there earlier. That is why the first record is written here, before a claim takes its own look.
+    """
+    if job.records.get(location.document_id):
+        return True
+    try:
+        with _exhausted_if_dead_letter(job):
+            upload = job.uploads.head(location)
+            if upload is None or is_sidecar(job.uploads, upload):
+                return False
+    except Failed:  # The claim records that it cannot be read.
+        pass
+    job.records.replace(None, Record.initial(request_from_key(location, None, job.settings)))
+    return True
+
+
+@contextmanager
+def _exhausted_if_dead_letter(job: DecodeJob) -> Iterator[None]:
+    """Turn a fault into a failure of the document, if the message will not be tried again."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, Failed) or not job.invocation.is_dead_letter:
+            raise
+        raise retries_exhausted() from error
 
 
 class _RestartClaim(Exception):
@@ -77,11 +112,15 @@ class _ClaimAttempt:
         from_key = request_from_key(location, seen, self.job.settings)
         record = seen or Record.initial(from_key)
         try:
-            if upload := self._head(location):
-                return self._with_upload(record, upload)
-            return (
-                self._with_kept_copy(record) if record.needs_kept_copy else record.without_upload()
-            )
+            with _exhausted_if_dead_letter(self.job):
+                upload = self.job.uploads.head(location)
+                if upload and is_sidecar(self.job.uploads, upload):
+                    return record.remove(stamp=None)
+                is_described = upload or record.kept
+                sidecar = read_sidecar_of(self.job.uploads, location) if is_described else Sidecar()
+            if upload:
+                return self._with_upload(record, upload, sidecar)
+            return self._with_kept_copy(record, sidecar) if record.kept else record.without_upload()
         except Failed as unreadable:
             return self._claim_if_outdated(record, from_key, unreadable, etag=None)
 
@@ -89,15 +128,7 @@ class _ClaimAttempt:
         is_busy = record.is_leased_to_other(self.job.invocation.lease, self.now)
         return record.status == "processing" and not is_busy
 
-    def _head(self, location: Location) -> Upload | None:
-        try:
-            return self.job.uploads.head(location)
-        except Exception as error:
-            if isinstance(error, Failed) or not self.job.invocation.is_dead_letter:
-                raise
-            raise retries_exhausted() from error
-
-    def _with_upload(self, record: Record, upload: Upload) -> Record:
+    def _with_upload(self, record: Record, upload: Upload, sidecar: Sidecar) -> Record:
         if record.was_removed_at(upload.stamp):
             return record.remove(upload.stamp)
         if record.was_deleted_before(upload, self.deleted_at):
@@ -105,7 +136,11 @@ class _ClaimAttempt:
             raise _RestartClaim
         if record.is_in_conflict_at(upload.stamp):
             return record
-        record, settings = record.with_upload_token(upload.stamp), self.job.settings
+        settings = self.job.settings
+        is_locked = record.error is not None and record.error.code == ENCRYPTED
+        if is_locked and settings.stack.passwords_secret and record.stamp != upload.stamp:
+            record = record.replace(rules_fingerprint="")  # The passwords may have changed.
+        record = record.with_upload_token(upload.stamp)
         try:
             record = record.accept_upload(
                 OwnerNames.from_upload(upload.location, upload.metadata, settings.stack.key_pattern)
@@ -113,27 +148,38 @@ class _ClaimAttempt:
         except Rejected as rejection:
             request = unlabelled_request(upload, record, settings)
             return self._claim_if_outdated(record, request, rejection, upload.etag)
-        request, refusal, is_deferred = parse_request(upload, record, settings, self.job.flows)
+        request, refusal, is_deferred = parse_request(
+            upload, sidecar, record, settings, self.job.flows
+        )
+        seen = {"sidecar_token": sidecar.token, "metadata_attributes": metadata_attributes(upload)}
         if is_deferred:
-            return record.store_only(request)
+            return record.store_only(request).replace(**seen)
         sha256 = record.source.sha256 if record.etag == upload.etag else None
         if not (sha256 or refusal or self.job.invocation.is_dead_letter):
             sha256 = self.download.fetch(upload)
         request = request.replace(source=request.source.replace(sha256=sha256))
-        record = self._claim_if_outdated(record, request, refusal, upload.etag)
+        record = self._claim_if_outdated(record, request, refusal, upload.etag).replace(**seen)
         if self.must_decode(record) and not record.ranges:
             self.download.fetch(upload)
         return record
 
-    def _with_kept_copy(self, record: Record) -> Record:
-        """Claim a reprocess of the copy that `keep-source` made, since the upload is gone."""
+    def _with_kept_copy(self, record: Record, sidecar: Sidecar) -> Record:
+        """Claim a revision of the kept copy, if a reprocess or the sidecar asks for one."""
+        unchanged = record.without_upload().replace(sidecar_token=sidecar.token)
+        is_due = record.needs_kept_copy or record.has_bad_attributes
+        if not (is_due or sidecar.exists):
+            return unchanged
         kept = self.job.revisions.manifest(record.id, record.readable_revision or 0)
         request, refusal, _ = parse_request_for_copy(
-            kept, record, self.job.settings, self.job.flows
+            kept, sidecar, record, self.job.settings, self.job.flows
         )
+        is_bad = refusal is not None and refusal.code == BAD_ATTRIBUTES
+        if not (is_due or is_bad) and are_same(request.attributes, kept.attributes):
+            return unchanged
+        given = record.readable_attributes.metadata_attributes
         record = self._claim_if_outdated(
             record.replace(stamp=KEPT_COPY), request, refusal, etag=None
-        )
+        ).replace(sidecar_token=sidecar.token, metadata_attributes=given)
         if self.must_decode(record) and not record.ranges:
             self.job.objects.download(kept.source_key or "", self.job.file)
             self.download.etag = None  # The file no longer holds an upload.

@@ -10,6 +10,7 @@ from functools import partial
 
 from docflow.library.uploads import encode_metadata
 from docflow.model import keys
+from docflow.model.attributes import INLINE_NAME
 from docflow.model.errors import Rejected
 from docflow.model.manifest import Manifest, Origin, Revision
 from docflow.model.ownership import Owner, OwnerNames, owner_for_new_document
@@ -18,7 +19,7 @@ from docflow.model.uploads import Location, ReconcileRequest
 from docflow.service.decoder.job import DecodeJob
 from docflow.service.decoder.outbox import flush_outbox
 from docflow.service.decoder.pipeline import process_upload
-from docflow.service.decoder.requests import INLINE_NAME, request_from_key
+from docflow.service.decoder.requests import request_from_key
 from docflow.service.decoder.triggers import DocumentById, InlineDocument
 from docflow.service.runtime import observability
 

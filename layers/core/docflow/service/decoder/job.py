@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ import psutil
 
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
-from docflow.decoding.tasks import Decode, ReadRange, Split
+from docflow.decoding.tasks import Answer, Decode, ReadRange, Split, Task
 from docflow.library.bucket import LibraryBucket
 from docflow.library.early_upload import upload_finished_pages
 from docflow.library.flows import FlowStore
@@ -23,6 +24,7 @@ from docflow.model.outcome import Outcome, PageRange
 from docflow.model.record import Record
 from docflow.publishing.publisher import Publisher
 from docflow.publishing.queues import Queue
+from docflow.service.decoder.passwords import Passwords
 from docflow.service.decoder.settings import DecoderSettings
 from docflow.service.runtime.invocation import Invocation
 
@@ -44,6 +46,7 @@ class Services:
     revisions: RevisionStore
     publisher: Publisher
     range_queue: Queue
+    passwords: Passwords
 
     @classmethod
     def from_settings(cls, settings: DecoderSettings, aws: Clients, supervisor: Supervisor) -> Self:
@@ -57,8 +60,9 @@ class Services:
             text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
         )
         revisions, ranges = RevisionStore(objects, records), Queue(aws.sqs, stack.range_queue)
+        uploads, passwords = Uploads(aws.s3), Passwords(stack.passwords_secret)
         return cls(
-            settings, supervisor, Uploads(aws.s3), objects, records, revisions, publisher, ranges
+            settings, supervisor, uploads, objects, records, revisions, publisher, ranges, passwords
         )
 
 
@@ -100,8 +104,13 @@ class DecodeJob(Services):
             split_above=None if parts else self.invocation.range_seconds,
             parts=parts,
         )
-        with upload_finished_pages(self.objects, revision, self.folder, self.stored):
-            result = self.supervisor.run(task, self._resource_limits())
+
+        def read(passwords: tuple[str, ...]) -> Answer:
+            self._discard_children(record)  # Those of a try with other passwords.
+            with upload_finished_pages(self.objects, revision, self.folder, self.stored):
+                return self._run(task, passwords)
+
+        result = self.passwords.try_on(read)
         assert result is not None
         return result if isinstance(result, Split) else Manifest.from_outcome(revision, result)
 
@@ -114,7 +123,7 @@ class DecodeJob(Services):
             pages=pages,
             part=self.folder / "part",
         )
-        result = self.supervisor.run(task, self._resource_limits())
+        result = self.passwords.try_on(partial(self._run, task))
         if isinstance(result, Outcome):
             return Manifest.from_outcome(Revision.from_model(record), result)
         return task.part
@@ -122,7 +131,7 @@ class DecodeJob(Services):
     def commit(self, record: Record, outcome: Manifest) -> Record:
         """Store the revision's children, and then record its outcome in one conditional write."""
         if outcome.error:  # Another worker may commit it, and `fetch` must not find partial files.
-            shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)
+            self._discard_children(record)
         else:
             self.revisions.store(outcome, self.folder, self.stored)
         return self.records.update(record, lambda current: current.commit(outcome))
@@ -130,6 +139,13 @@ class DecodeJob(Services):
     def update(self, record: Record, revision: int, change: Callable[[Record], Record]) -> Record:
         """Change the record, but only while that revision is being processed."""
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
+
+    def _run(self, task: Task, passwords: tuple[str, ...]) -> Answer:
+        return self.supervisor.run(task.replace(passwords=passwords), self._resource_limits())
+
+    def _discard_children(self, record: Record) -> None:
+        shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)
+        self.stored.clear()
 
     def _resource_limits(self) -> ResourceLimits:
         """Return the time and the memory that the worker may use of what is left."""

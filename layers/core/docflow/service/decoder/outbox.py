@@ -6,6 +6,7 @@ idempotent and any worker may do it, so a worker can be killed at any point.
 
 from functools import partial
 
+from docflow.model.attributes import find_warnings
 from docflow.model.manifest import Manifest
 from docflow.model.record import Record
 from docflow.service.decoder.job import DecodeJob
@@ -43,7 +44,8 @@ def _send_pending(job: DecodeJob, record: Record) -> None:
     if record.status in ("rejected", "failed", "removed"):
         outcomes.append(record)
     if record.error and record.readable_revision is None:
-        job.revisions.make_current(Manifest.from_model(record))
+        warnings = tuple(find_warnings(record.attributes, record.had_password))
+        job.revisions.make_current(Manifest.from_model(record, warnings=warnings))
     if record.must_publish or not record.unpublished:
         job.revisions.delete_superseded(record)
     for outcome in outcomes:

@@ -1,4 +1,4 @@
-"""Work out what an upload asks for: its owner, its title and its options."""
+"""Work out what an upload asks for: its owner, title, attributes and options."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,19 +6,18 @@ from email.message import Message
 from typing import NamedTuple
 
 from docflow.library.flows import FlowStore
+from docflow.library.sidecars import Sidecar
+from docflow.model.attributes import INLINE_NAME, bad_attributes, select_attributes, select_reserved
 from docflow.model.errors import DecodeError, Rejected
 from docflow.model.flows import BUILTIN_FLOWS, FLOW_OPTIONS
 from docflow.model.manifest import Manifest, Request
 from docflow.model.options import Options, UploadHandling
-from docflow.model.ownership import owner_for_new_document
+from docflow.model.ownership import OwnerNames, owner_for_new_document
 from docflow.model.record import Record
 from docflow.model.text import short_title
 from docflow.model.uploads import Location, Upload
 from docflow.reading.formats import significant_mime_type
 from docflow.service.decoder.settings import DecoderSettings
-
-INLINE_NAME = "file-name"
-"""The metadata field that holds the name of a file that was sent inline."""
 
 
 class ParsedRequest(NamedTuple):
@@ -32,10 +31,10 @@ class ParsedRequest(NamedTuple):
 
 
 def parse_request(
-    upload: Upload, record: Record, settings: DecoderSettings, flows: FlowStore
+    upload: Upload, sidecar: Sidecar, record: Record, settings: DecoderSettings, flows: FlowStore
 ) -> ParsedRequest:
-    """Return the request in an upload's metadata, with the overrides of any reprocess."""
-    metadata = {**upload.metadata, **record.overrides}
+    """Return the request in an upload's metadata and sidecar, with any reprocess's overrides."""
+    metadata = {**select_reserved(upload.metadata), **record.overrides}
     request = unlabelled_request(upload, record, settings)
     header = Message()
     header["Content-Type"] = upload.content_type
@@ -46,20 +45,24 @@ def parse_request(
         **record.next_owner.model_dump(),
     )
     try:
+        request = _with_attributes(request, metadata_attributes(upload), sidecar, record, settings)
         request = _with_options(
             request, _declared_options(header, settings), metadata, settings, flows
         )
         handling = UploadHandling().with_overrides(UploadHandling.select_own(metadata))
         settings.limits.enforce(max_file_size=upload.size)
-    except Rejected as refusal:
+    except DecodeError as refusal:
         return ParsedRequest(request, refusal)
     return ParsedRequest(request, is_deferred=not handling.process)
 
 
 def parse_request_for_copy(
-    kept: Manifest, record: Record, settings: DecoderSettings, flows: FlowStore
+    kept: Manifest, sidecar: Sidecar, record: Record, settings: DecoderSettings, flows: FlowStore
 ) -> ParsedRequest:
-    """Return the request for a reprocess of a kept copy. The new revision keeps it too."""
+    """Return the request for a new revision of a kept copy, which keeps it too.
+
+    With no sidecar its attributes stay as they are, since a sidecar often expires with its file.
+    """
     request = Request.from_model(kept, **record.next_owner.model_dump())
     had, stacks = kept.options.model_dump(), settings.options.model_dump()
     # The upload's metadata is gone. An option that differs from flow and stack came from it.
@@ -67,10 +70,18 @@ def parse_request_for_copy(
     own = {n: str(had[n]) for n, v in (inherited | flows.get(kept).options).items() if had[n] != v}
     metadata = {**own, **record.overrides, "keep-source": "true"}
     try:
+        if sidecar.exists:
+            given = record.readable_attributes.metadata_attributes
+            request = _with_attributes(request, given, sidecar, record, settings)
         defaults = kept.options.with_overrides(inherited)
         return ParsedRequest(_with_options(request, defaults, metadata, settings, flows))
-    except Rejected as refusal:
+    except DecodeError as refusal:
         return ParsedRequest(request, refusal)
+
+
+def metadata_attributes(upload: Upload) -> dict[str, str]:
+    """Return the attributes in an upload's metadata. Inline data's metadata is the library's."""
+    return {} if upload.location.is_inline else select_attributes(upload.metadata)
 
 
 def unlabelled_request(upload: Upload, record: Record, settings: DecoderSettings) -> Request:
@@ -89,6 +100,25 @@ def request_from_key(
     else:
         owner = owner_for_new_document(location, {}, settings.stack.key_pattern)
     return location.request(settings.options, name).replace(**owner.model_dump())
+
+
+def _with_attributes(
+    request: Request,
+    from_metadata: Mapping[str, str],
+    sidecar: Sidecar,
+    record: Record,
+    settings: DecoderSettings,
+) -> Request:
+    """Set the request's attributes, or raise `bad-attributes`. The sidecar's values win."""
+    if sidecar.error:
+        raise sidecar.error
+    if beside := sidecar.upload:
+        try:
+            pattern = settings.stack.key_pattern
+            record.accept_upload(OwnerNames.from_upload(beside.location, beside.metadata, pattern))
+        except Rejected:
+            raise bad_attributes("Its sidecar names another user or collection.") from None
+    return request.with_attributes({**from_metadata, **sidecar.values})
 
 
 def _declared_options(header: Message, settings: DecoderSettings) -> Options:

@@ -10,6 +10,7 @@ from urllib.parse import unquote_plus
 from pydantic import BeforeValidator
 
 from docflow.model import keys
+from docflow.model.attributes import SIDECAR_SUFFIX
 from docflow.model.manifest import DEFAULT_SCOPE, FrozenModel, Text
 from docflow.model.outcome import PageRange
 from docflow.model.text import short_title
@@ -27,6 +28,8 @@ class ObjectChanged:
     location: Location
     deleted_at: datetime | None = None
     """When the key was deleted, if the event says so. Purging one version is not such a delete."""
+    may_be_sidecar: bool = False
+    """Whether the event's key is named like a sidecar, so that there may be no document here."""
 
     @property
     def document_id(self) -> str:
@@ -119,4 +122,7 @@ def _triggers(event: dict[str, Any]) -> Iterator[Trigger]:
 def _object_changed(bucket: str, key: str, deleted_at: str | None) -> Iterator[ObjectChanged]:
     if not key.endswith("/"):  # A folder marker.
         time = datetime.fromisoformat(deleted_at).astimezone(UTC) if deleted_at else None
-        yield ObjectChanged(Location.from_key(bucket, key), time)
+        location = Location.from_key(bucket, key)
+        yield ObjectChanged(location, time, may_be_sidecar=key.endswith(SIDECAR_SUFFIX))
+        if file := location.described_file:
+            yield ObjectChanged(file, may_be_sidecar=True)
