@@ -61,6 +61,44 @@ def test_a_split_document_equals_an_unsplit_one(supervisor, tmp_path, request, k
         assert (ranges_read(stack), joins(stack.function)) == (ranges, 1)
 
 
+def test_only_the_chosen_pages_of_a_split_document_are_read(stack, two_pages_a_range):
+    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(7))), pages="2,4-6")
+
+    assert len(ranges_read(stack)) == 2
+    assert [(e["page_number"], e["text"].split("\n")[0]) for e in stack.text_events()] == [
+        (2, "Chapter B"),
+        (4, "Chapter D"),
+        (5, "Chapter E"),
+        (6, "Chapter F"),
+    ]
+    assert [c.page_number for c in manifest.children if c.document_type == "page"] == [2, 4, 5, 6]
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_page_of_dropped_margins_is_stored_and_not_sent(deploy, request, is_split):
+    if is_split:
+        request.getfixturevalue("two_pages_a_range")
+    head, stack = typed("Orchard report", top=30), deploy(Flow="chunk")
+    pages = [
+        together(head, typed(f"{name} grow here.", *BODY)) for name in ("Figs", "Plums", "Pears")
+    ]
+
+    manifest = stack.decode("a.pdf", pdf(*pages[:2], head, pages[2]), margins="drop")
+
+    texts, chunks = stack.text_events(), stack.chunk_events()
+    assert (bool(ranges_read(stack)), stack.client.is_done("a.pdf")) == (is_split, True)
+    assert [(e["page_number"], e["index"], e["count"]) for e in texts] == [
+        (1, 0, 3),
+        (2, 1, 3),
+        (4, 2, 3),
+    ]
+    assert [event["page_number"] for event in chunks] == [1, 2, 4]
+    assert (stack.client.text(manifest.id, 3), "Orchard report" in stack.text(manifest.id)) == (
+        "",
+        False,
+    )
+
+
 def test_ranges_are_planned_by_work_and_not_by_pages():
     assert plan_ranges([0.015] * 5000, 180) == ((1, 5000),)
     assert plan_ranges([0.015] * 900 + [100, 100, 300, 1], 180) == (

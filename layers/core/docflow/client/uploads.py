@@ -16,7 +16,6 @@ from botocore.exceptions import ClientError
 
 from docflow.client.lookup import get_upload
 from docflow.client.stack import LibraryError, Stack, translate_rejections
-from docflow.decoding import sidecars as local_sidecars
 from docflow.library.bucket import JSON
 from docflow.library.sidecars import Sidecar, read_sidecar_of
 from docflow.library.uploads import encode_metadata
@@ -90,6 +89,8 @@ def put(
     attributes: Mapping[str, object],
 ) -> str:
     """Upload a file with these attributes and its local sidecar's, and return its s3:// address."""
+    from docflow.decoding import sidecars as local_sidecars  # Only an uploader reads local files.
+
     location = Location.from_key(stack.input_bucket, key)
     # S3's clock has whole seconds, so the token is what tells two quick uploads of one file apart.
     headers = {UPLOAD_TOKEN: uuid4().hex} | _encode(metadata)
@@ -101,7 +102,8 @@ def put(
         if location.described_file and local_sidecars.is_sidecar(path):
             stack.aws.s3.upload_fileobj(file, location.bucket, key, {"ContentType": JSON})
             return f"s3://{location.bucket}/{key}"
-        plan = _plan_attributes(stack, path, location, headers, attributes)
+        local, beside = local_sidecars.read_sidecar_of(path), local_sidecars.sidecar_of(path)
+        plan = _plan_attributes(stack, location, headers, attributes, local, beside)
         if plan.sidecar is not None:
             _put_sidecar(stack, location, plan.sidecar, headers)
         sent = {"Metadata": headers | _encode(plan.metadata)}
@@ -125,17 +127,17 @@ class _AttributePlan(NamedTuple):
 
 def _plan_attributes(
     stack: Stack,
-    path: Path,
     location: Location,
     headers: Mapping[str, str],
     given: Mapping[str, object],
+    local: Mapping[str, object],
+    beside: Path | None,
 ) -> _AttributePlan:
     """Divide the attributes between metadata and a sidecar, or raise if they cannot arrive exactly.
 
-    A local sidecar replaces the bucket's. Otherwise the bucket's is replaced only if an earlier
-    upload wrote it, since another program's may hold attributes that this caller knows nothing of.
+    A local sidecar (the file `beside`, which holds `local`) replaces the bucket's. Otherwise that
+    is replaced only if an earlier upload wrote it: another program's may hold an `acl`, say.
     """
-    local, beside = local_sidecars.read_sidecar_of(path), local_sidecars.sidecar_of(path)
     attributes = validate({**given, **local})
     stored = read_sidecar_of(stack.uploads, location)
     is_earlier_uploads = bool(stored.upload and UPLOAD_TOKEN in stored.upload.metadata)
