@@ -78,12 +78,11 @@ def test_only_the_chosen_pages_of_a_split_document_are_read(stack, two_pages_a_r
 def test_a_page_of_dropped_margins_is_stored_and_not_sent(deploy, request, is_split):
     if is_split:
         request.getfixturevalue("two_pages_a_range")
-    head, stack = typed("Orchard report", top=30), deploy(Flow="chunk")
-    pages = [
-        together(head, typed(f"{name} grow here.", *BODY)) for name in ("Figs", "Plums", "Pears")
-    ]
+    stack = deploy(Flow="chunk")
+    bodies = [chapter(0), chapter(1), together(), chapter(2)]
+    pages = [together(body, typed(f"Page {n} of 4", top=770)) for n, body in enumerate(bodies, 1)]
 
-    manifest = stack.decode("a.pdf", pdf(*pages[:2], head, pages[2]), margins="drop")
+    manifest = stack.decode("a.pdf", pdf(*pages), margins="drop")
 
     texts, chunks = stack.text_events(), stack.chunk_events()
     assert (bool(ranges_read(stack)), stack.client.is_done("a.pdf")) == (is_split, True)
@@ -93,7 +92,7 @@ def test_a_page_of_dropped_margins_is_stored_and_not_sent(deploy, request, is_sp
         (4, 2, 3),
     ]
     assert [event["page_number"] for event in chunks] == [1, 2, 4]
-    assert (stack.client.text(manifest.id, 3), "Orchard report" in stack.text(manifest.id)) == (
+    assert (stack.client.text(manifest.id, 3), " of 4" in stack.text(manifest.id)) == (
         "",
         False,
     )
