@@ -69,6 +69,7 @@ class _Page:
         self._is_book = is_book
         self._elements = {at: each for at, each in enumerate(blocks) if isinstance(each, Element)}
         self._sizes = [_count_letters(block) for block in blocks]
+        self._unlinked_before = [0, *accumulate(size.unlinked for size in self._sizes)]
         self._names = Counter((region.kind, region.names) for region in regions)
         self._in_main = self._places(Kind.MAIN)
         self._in_navigation = self._places(Kind.NAVIGATION, Kind.CONTENTS, Kind.MENU)
@@ -132,11 +133,18 @@ class _Page:
             return False
         if region.kind is Kind.HEADER and self._heads_content(region):
             return False
-        if region.has_role or (region.is_stated and (region.is_in_body or self._in_main)):
+        is_placed = region.is_in_body or self._in_main or self._is_at_edge(region)
+        if region.has_role or (region.is_stated and is_placed):
             return True
         texts = (self._elements[at].text for at in region.places if at in self._elements)
         is_linked = self._size(region).link_share >= _MIN_HEADER_LINKS
         return is_linked or any(map(_SMALL_PRINT.search, texts))
+
+    def _is_at_edge(self, region: Region) -> bool:
+        """Whether only links come before a header, or after a footer."""
+        if region.kind is Kind.HEADER:
+            return self._unlinked_before[region.start] == 0
+        return self._unlinked_before[region.end] == self._unlinked_before[-1]
 
     def _heads_content(self, header: Region) -> bool:
         """Whether it holds or follows the main heading, or has a heading that may be a title."""

@@ -92,7 +92,7 @@ _OF_SITE = "(?:(?:site|page|global|main|top|bottom)-?)?"
 _WRAPPER = "(?:-?(?:wrap|wrapper|container|area|bar|list|links?|nav))?"
 _NAMES = {
     Kind.NOTES: r"(?:.*-)?(?:(?:foot|end)-?notes?|byline|dateline|authors?)",
-    Kind.CONTROLS: rf"(?:.*-)?bread-?crumbs?{_WRAPPER}|nav-?(?:header|footer)|skip{_WRAPPER}"
+    Kind.CONTROLS: rf"(?:(?:.*-)?bread-?)?crumbs?{_WRAPPER}|nav-?(?:header|footer)|skip{_WRAPPER}"
     r"|cookies?-?(?:banner|bar|consent|notice)",
     Kind.CONTENTS: r"(?:.*-)?(?:toc|table-of-contents)|contents",
     Kind.HEADER: rf"{_OF_SITE}(?:header|masthead){_WRAPPER}",
