@@ -121,10 +121,10 @@ def test_an_interrupted_export_leaves_the_last_one_as_it_was(
     add("a.txt", "Changed.")
     add("b.txt", "Two.")
 
-    def interrupt_the_second(manifest, child, text):
+    def interrupt_the_second(manifest, child, text, codes):
         if text == "Two.":
             raise KeyboardInterrupt
-        return describe(manifest, child, text)
+        return describe(manifest, child, text, codes)
 
     monkeypatch.setattr(passages, "_describe", interrupt_the_second)
     for name in ("last", "new"):

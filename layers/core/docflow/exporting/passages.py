@@ -60,8 +60,9 @@ def as_text(value: AttributeValue | Attributes) -> str:
 
 def read_passages(document: Document) -> Iterator[Passage]:
     """Yield a document's passages in reading order, reading each only when it is asked for."""
+    codes = sorted({warning.code for warning in document.warnings})
     for child in document.chunks if document.options.makes_chunks else document.published:
-        yield Passage(child, _describe(document, child, document.read(child).decode()))
+        yield Passage(child, _describe(document, child, document.read(child).decode(), codes))
 
 
 def source_of(manifest: Manifest) -> str:
@@ -70,7 +71,7 @@ def source_of(manifest: Manifest) -> str:
     return f"s3://{bucket}/{key}" if bucket else key
 
 
-def _describe(manifest: Manifest, child: Child, text: str) -> dict[str, Any]:
+def _describe(manifest: Manifest, child: Child, text: str, codes: list[str]) -> dict[str, Any]:
     describe = describe_chunk if child.document_type == "chunk" else describe_text
     event = describe(manifest, child, text)
     return {
@@ -84,7 +85,7 @@ def _describe(manifest: Manifest, child: Child, text: str) -> dict[str, Any]:
         "chunk_index": child.chunk_index,
         "char_offset": child.char_offset,
         "char_length": child.char_length,
-        "warning_codes": sorted({warning.code for warning in manifest.warnings}),
+        "warning_codes": list(codes),
         "attributes": dict(event["attributes"]),
         "file_metadata": {
             name: list(value) if isinstance(value, tuple) else value
