@@ -206,8 +206,11 @@ def test_a_pdf_gives_its_xmp(read, is_packed):
     assert found == WEIR | {"created": "2024-03-05", "page_count": 1}
 
 
-def test_the_xmp_of_a_part_of_a_pdf_is_not_the_documents(read):
-    assert read("a.pdf", with_xmp(XMP, is_own=False)) == {"page_count": 1}
+@pytest.mark.parametrize("name", [b"/Catalog", b"/C#61talog"], ids=["seen", "not-seen"])
+def test_the_xmp_of_a_part_of_a_pdf_is_not_the_documents(read, name):
+    file = with_xmp(XMP, is_own=False).replace(b"/Catalog", name)
+
+    assert read("a.pdf", file) == {"page_count": 1}
 
 
 def test_a_pdfs_dictionary_comes_before_its_xmp(read):

@@ -63,6 +63,8 @@ def _xmp_may_add(known: list[Field], source: Source) -> bool:
     """
     before = normalize(known)
     with source.path.open("rb") as f, mmap.mmap(f.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if _catalog_lacks_xmp(data):
+            return False
         end = 0
         while (start := data.find(_PACKET_START, end)) >= 0:
             if (end := data.find(_PACKET_END, start, start + _MAX_PACKET_BYTES)) < 0:
@@ -73,6 +75,14 @@ def _xmp_may_add(known: list[Field], source: Source) -> bool:
         # PDF 2.0 has XMP in place of the dictionary, and it may be compressed or encrypted.
         has_info = before.title or before.authors or before.created
         return not (end or has_info) and bool(_METADATA_STREAM.search(data))
+
+
+def _catalog_lacks_xmp(data: mmap.mmap) -> bool:
+    """Whether the last catalog that is not compressed refers to no metadata."""
+    if (at := data.rfind(b"/Catalog")) < 0:
+        return False
+    start, end = data.rfind(b" obj", 0, at), data.find(b"endobj", at)
+    return 0 <= start < end and data.find(b"/Metadata", start, end) < 0
 
 
 def _catalog_xmp(source: Source) -> bytes:
