@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfWriter
 
 import docflow
 from docflow.grouping.tree import write_tree
@@ -157,6 +158,29 @@ def test_boxes_sit_on_the_words_of_turned_and_cropped_pages(view, decoded):
     tab = view(document, source=source)
     expect(tab.locator(".picture")).to_have_count(3)
     assert_boxes_frame_the_ink(tab)
+
+
+def test_selected_pages_of_an_encrypted_file_have_their_own_pictures(view, decoded):
+    writer = PdfWriter(BytesIO(pdf(*(typed("Pears ripen.", top=n * 100) for n in range(1, 5)))))
+    writer.encrypt("quince")
+    writer.write(encrypted_file := BytesIO())
+    document, source = decoded(encrypted_file.getvalue(), pages="2,4", password="quince")
+
+    expect(view(document, source=source).locator(".note").first).to_contain_text("--password")
+    tab = view(document, source=source, password="quince")
+    expect(tab.locator(".picture")).to_have_count(2)
+    assert_boxes_frame_the_ink(tab)
+    tab.get_by_label("Page", exact=True).fill("4")
+    tab.keyboard.press("Enter")
+    expect(tab).to_have_url(re.compile(document.children[-1].id))
+
+
+def test_a_dropped_margin_is_shown_as_dropped(view, made):
+    footer = Element(Category.FOOTER, "Acme Ltd", is_margin=True)
+
+    tab = view(made(Page(1), prose("Pears"), footer, options=Options(margins="drop")))
+
+    expect(tab.locator(".element.Footer")).to_have_text("Dropped margin: Acme Ltd")
 
 
 def test_boxes_sit_on_the_words_of_every_frame_of_a_fax(view, decoded):

@@ -1,9 +1,10 @@
 """Draw the pages of a PDF or a scan, in the coordinates that the elements' boxes use."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -26,10 +27,11 @@ _DrawnPage = tuple[Image.Image, Size] | None
 class OriginalFile:
     """The file that a document was decoded from, if it is still there and unchanged."""
 
-    def __init__(self, manifest: Manifest, path: Path | None) -> None:
+    def __init__(self, manifest: Manifest, path: Path | None, password: str | None = None) -> None:
         self._path = path
-        self._count = sum(child.document_type == "page" for child in manifest.children)
-        self._draw: Callable[[Path, range, int], Iterator[_DrawnPage]] | None = None
+        pages = (child for child in manifest.children if child.document_type == "page")
+        self._indices = [(page.page_number or 1) - 1 for page in pages]
+        self._draw: Callable[[Path, Sequence[int], int], Iterator[_DrawnPage]] | None = None
         self.note: str | None = None
         """A notice to the reader of why pictures are missing, if any are."""
         kind = manifest.kind or ""
@@ -41,8 +43,13 @@ class OriginalFile:
             if _sha256(path) != manifest.source.sha256:
                 self.note = "The original file has changed, so the decoded text is shown alone."
                 return
-            self._draw = _draw_pdf_pages if kind == "application/pdf" else _draw_frames
-            if self._count > MAX_PICTURED_PAGES:
+            if kind != "application/pdf":
+                self._draw = _draw_frames
+            elif keys := [key for key in (None, password) if _opens(path, key)]:
+                self._draw = partial(_draw_pdf_pages, password=keys[0])
+            else:
+                self.note = "The original file needs --password, so the text is shown alone."
+            if self._draw and len(self._indices) > MAX_PICTURED_PAGES:
                 self.note = f"Pictures of the pages after {MAX_PICTURED_PAGES:,} are left out."
 
     @property
@@ -54,9 +61,9 @@ class OriginalFile:
         """Yield a picture of each page up to the limit, or None for a damaged page."""
         if not (self._path and self._draw):
             return
-        is_short = self._count <= _MAX_FINE_PAGES
+        is_short = len(self._indices) <= _MAX_FINE_PAGES
         side, encode = (_FINE_SIDE, encode_photo) if is_short else (_COMPACT_SIDE, encode_compact)
-        pages = self._draw(self._path, range(min(self._count, MAX_PICTURED_PAGES)), side)
+        pages = self._draw(self._path, self._indices[:MAX_PICTURED_PAGES], side)
         # PDFium is not thread-safe, so only the compressing runs in threads.
         with ThreadPoolExecutor() as pool:
             while batch := list(islice(pages, _PAGES_AT_ONCE)):
@@ -65,8 +72,18 @@ class OriginalFile:
                 )
 
 
-def _draw_pdf_pages(path: Path, indices: range, side: int) -> Iterator[_DrawnPage]:
-    with closing(PdfDocument(path)) as pdf:
+def _opens(path: Path, password: str | None) -> bool:
+    try:
+        PdfDocument(path, password).close()
+    except PdfiumError:
+        return False
+    return True
+
+
+def _draw_pdf_pages(
+    path: Path, indices: Sequence[int], side: int, password: str | None
+) -> Iterator[_DrawnPage]:
+    with closing(PdfDocument(path, password)) as pdf:
         pdf.init_forms()
         for index in indices:
             try:
@@ -79,7 +96,7 @@ def _draw_pdf_pages(path: Path, indices: range, side: int) -> Iterator[_DrawnPag
                 yield image, size
 
 
-def _draw_frames(path: Path, indices: range, side: int) -> Iterator[_DrawnPage]:
+def _draw_frames(path: Path, indices: Sequence[int], side: int) -> Iterator[_DrawnPage]:
     with path.open("rb") as stream, Image.open(stream) as file:
         for index in indices:
             image, size = scans.load_page(file, index + 1)

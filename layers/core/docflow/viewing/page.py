@@ -35,17 +35,19 @@ def write_view(
     source: Path | None,
     out: Path,
     on_page: Callable[[], object] = lambda: None,
+    password: str | None = None,
 ) -> None:
     """Write the HTML page of the document that was decoded to `root`.
 
     `source` is the original file, or None if that is gone. `on_page` is called after each page.
     """
-    original = OriginalFile(manifest, source)
+    original = OriginalFile(manifest, source, password)
     document = DocumentView(manifest, root, chunks)
     style, script = _read_assets("frame.css", "content.css"), _read_assets("reveal.js", "select.js")
     page = _TEMPLATES.get_template("page.html").stream(
         manifest=manifest,
         file_format=BY_MIME_TYPE.get(manifest.kind or ""),
+        page_ids={c.page_number: c.id for c in manifest.children if c.document_type == "page"},
         chunks=chunks,
         categories=document.categories,
         notes=[note for note in (original.note, document.note) if note],

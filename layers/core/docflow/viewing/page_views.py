@@ -111,7 +111,7 @@ def _read_elements_by_child(manifest: Manifest, root: Path) -> dict[str, list[El
         with (root / manifest.elements_key).open("rb") as lines:
             for element in map(ElementRecord.model_validate_json, lines):
                 elements[element.child_id].append(element)
-    # A page or section with no text has no lines, though it may have images.
+    # A page or section with no text has no lines, but for margins, though it may have images.
     listed = set(elements)
     for child in manifest.children:
         if child.element_id and child.parent_id not in listed:

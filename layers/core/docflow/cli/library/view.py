@@ -7,13 +7,13 @@ from pathlib import Path
 
 from docflow.chunking.folder import read_chunk_list
 from docflow.cli import display
-from docflow.cli.arguments import UsageError, read_decoder
+from docflow.cli.arguments import UsageError, read_configuration, read_decoder
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
 from docflow.client.lookup import is_child_id
 from docflow.decoding.supervisor import Supervisor
 from docflow.model.manifest import Manifest
-from docflow.model.options import Options
+from docflow.model.options import Options, Settings
 from docflow.viewing.page import write_view
 
 
@@ -54,9 +54,10 @@ def _write(args: argparse.Namespace, manifest: Manifest, root: Path, source: Pat
         raise UsageError(f"{out} is the document itself. Give another --out.")
     out.parent.mkdir(parents=True, exist_ok=True)
     pages = sum(child.document_type == "page" for child in manifest.children)
+    password = read_configuration(Settings, args).password
     with display.progress() as progress:
         task, chunks = progress.add_task("Drawing", total=pages), read_chunk_list(manifest, root)
-        write_view(manifest, root, chunks, source, out, lambda: progress.advance(task))
+        write_view(manifest, root, chunks, source, out, lambda: progress.advance(task), password)
     url = out.resolve().as_uri() + f"#{args.name}" * is_child_id(args.name)
     if args.json:
         display.print_json(

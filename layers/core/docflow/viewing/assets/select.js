@@ -107,14 +107,14 @@ document.addEventListener("keydown", (event) => {
 
 jump?.addEventListener("submit", (event) => {
   event.preventDefault();
-  go(pages[jump.page.valueAsNumber - 1].id);
+  go(pages.find((page) => page.dataset.page >= jump.page.valueAsNumber).id);
   jump.reset();
 });
 
 const beingRead = new IntersectionObserver(
   (entries) => {
     const page = entries.find((entry) => entry.isIntersecting)?.target;
-    if (page) jump.page.placeholder = pages.indexOf(page) + 1;
+    if (page) jump.page.placeholder = page.dataset.page;
   },
   { rootMargin: "-25% 0px -75%" },
 );
