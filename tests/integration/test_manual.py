@@ -5,7 +5,6 @@ command that needs a language model is only parsed; `make test-models` runs its 
 examples for SAM, the parameters are held against the template.
 """
 
-import json
 import re
 import shlex
 import shutil
@@ -17,7 +16,7 @@ import pytest
 
 import docflow
 from docflow.cli import main as command_line
-from docflow.local.template import load_template
+from docflow.local.template import load
 from tests.support.serving import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -104,4 +103,4 @@ def test_every_parameter_in_an_example_is_the_templates():
     named = {word.partition("=")[0] for words in commands for word in words if "=" in word}
 
     assert named
-    assert named <= load_template()["Parameters"].keys()
+    assert named <= load()["Parameters"].keys()

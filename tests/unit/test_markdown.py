@@ -15,6 +15,7 @@ from docflow.model.text import SEPARATOR, sanitize_text
 from docflow.rendering import links
 from docflow.rendering.markdown import MAX_DEPTH, MarkdownRenderer
 from docflow.text.spans import to_spans
+from tests.support.reading import read
 from tests.unit.test_grouping import grouped, heading, picture, prose
 
 PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
@@ -92,15 +93,16 @@ ROWS = st.lists(st.lists(CELLS, min_size=1, max_size=3), min_size=1, max_size=3)
 TABLES = st.builds(Table, ROWS, st.integers(0, 1))
 MARKERS = st.sampled_from(["", "", "1. ", "2. ", "3.", "10. ", "a) ", "01. ", "1.1 ", "* "])
 QUOTES = st.sampled_from([0, 0, 0, 1, 2])
+PLACES = {"quote_depth": QUOTES, "list_depth": st.integers(0, 2)}
 ITEMS = st.builds(item, INLINES, st.integers(1, 4), MARKERS, quote_depth=QUOTES)
 PICTURES = st.builds(Picture, st.binary(max_size=1), st.just("image/png"), alt_text=TEXTS)
 ELEMENTS = st.one_of(
     ITEMS,
-    st.builds(Element, st.just(Category.NARRATIVE_TEXT), INLINES, quote_depth=QUOTES),
+    st.builds(Element, st.just(Category.NARRATIVE_TEXT), INLINES, **PLACES),
     st.builds(Element, st.just(Category.TITLE), INLINES, st.integers(1, 8), marker=MARKERS),
-    st.builds(Element, st.just(Category.CODE_SNIPPET), TEXTS, quote_depth=QUOTES),
-    st.builds(Element, st.just(Category.TABLE), TABLES, quote_depth=QUOTES),
-    st.builds(Element, st.just(Category.IMAGE), PICTURES, quote_depth=QUOTES),
+    st.builds(Element, st.just(Category.CODE_SNIPPET), TEXTS, language=TEXTS, **PLACES),
+    st.builds(Element, st.just(Category.TABLE), TABLES, **PLACES),
+    st.builds(Element, st.just(Category.IMAGE), PICTURES, **PLACES),
 )
 
 
@@ -199,6 +201,7 @@ def bold(text, href=None):
         ((bold("a "), Span("b", Style.BOLD | Style.ITALIC), bold(" c")), "**a _b_ c**"),
         ((bold("see "), bold("this", URL), bold(" now")), f"**see [this]({URL}) now**"),
         ((Span("a`b", Style.CODE), Span(" "), Span("c", Style.STRIKE)), "`` a`b `` ~~c~~"),
+        ((Span("~5 a* "), Span("b", href=URL)), f"~5 a* [b]({URL})"),
         ((Span(URL, href=URL),), f"<{URL}>"),
         ((Span("a", href="javascript:go()"), Span("b", href="file:///b")), "ab"),
     ],
@@ -216,7 +219,7 @@ def test_a_list_keeps_its_own_numbers():
 
 
 def test_a_typed_dash_is_the_bullet_unless_it_may_be_a_minus():
-    text = markdown(item("milk", marker="- "), item("5 degrees", marker="- "))
+    text = markdown(item("milk", marker="* "), item("5 degrees", marker="- "))
 
     assert text == "- milk\n- \\- 5 degrees"
 
@@ -258,6 +261,34 @@ def test_a_table_that_pipes_cannot_hold_is_html_with_a_line_for_each_row(element
 
 def test_a_table_without_a_header_gets_an_empty_one():
     assert markdown(table(["a", "b"], header_rows=0)) == "|  |  |\n| --- | --- |\n| a | b |"
+
+
+def test_a_bold_first_row_is_the_header():
+    assert markdown(table([Cell(((bold("A"),),)), ""], ["b", "c"], header_rows=0)).startswith(
+        "| A |"
+    )
+
+
+def test_code_and_text_stay_inside_their_list_item():
+    source = "1. Run:\n\n   ```sh\n   make\n   ```\n\n   Then wait.\n\n2. Done\n   - Really"
+
+    assert markdown(*read("steps.md", source).elements) == source
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.html", '<pre><code class="hljs language-R">x</code></pre>'),
+        ("a.rst", ".. code:: r\n\n   x\n"),
+        (
+            "a.ipynb",
+            '{"metadata": {"language_info": {"name": "r"}}, '
+            '"cells": [{"cell_type": "code", "source": "x"}]}',
+        ),
+    ],
+)
+def test_code_keeps_its_language(name, source):
+    assert markdown(*read(name, source).elements) == "```r\nx\n```"
 
 
 def test_quoted_elements_form_one_quotation():

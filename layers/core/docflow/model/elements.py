@@ -108,6 +108,10 @@ class Element:
     """How many block quotes it is inside."""
     is_earlier_mail: bool = False
     """Whether a reply quotes it, in which case even plain text marks it as a quote."""
+    list_depth: int = 0
+    """The level of the list item that it goes on from, if it is no item itself."""
+    language: str = ""
+    """A code block's language."""
     is_margin: bool = False
     """Whether it is a running head, a footer, a page number, a watermark or a site's navigation."""
 

@@ -37,6 +37,7 @@ _MAX_HEADING_LEVEL = 6
 _LINE_BREAK = "  \n"
 _END_OF_LIST = "<!-- -->"
 _LIST_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})([.)])")
+_LANGUAGE = re.compile(r"[\w+#.-]{1,30}")
 _CLOSING_HASHES = re.compile(r"(?<![^ \t])#+$")
 _BLOCK_START = re.compile(
     r"""
@@ -67,6 +68,7 @@ class MarkdownRenderer:
     def __init__(self) -> None:
         self._open_items: list[_OpenItem] = []
         self._quote_depth = 0
+        self._follows_item = False
 
     def render(self, element: Element, picture_file: str = "") -> tuple[str, str]:
         """Return what parts the element from the one before, and its Markdown with links marked.
@@ -76,7 +78,7 @@ class MarkdownRenderer:
         content, depth = element.content, min(element.quote_depth, MAX_DEPTH)
         separator = f"\n{('> ' * min(depth, self._quote_depth)).rstrip()}\n"
         is_item = element.category is Category.LIST_ITEM and isinstance(content, (str, tuple))
-        if depth != self._quote_depth or not is_item:
+        if depth != self._quote_depth or not (is_item or _can_continue_item(element)):
             self._open_items.clear()
         self._quote_depth = depth
         if isinstance(content, Picture):
@@ -85,13 +87,18 @@ class MarkdownRenderer:
             text = _table(content)
         elif is_item:
             text, is_tight = self._list_item(element.marker, content, element.level or 1)
-            separator = "\n" if is_tight else separator
+            separator = "\n" if is_tight and self._follows_item else separator
         elif element.category is Category.TITLE:
             text = _heading(spans.join([element.marker, _without_bold(content)]), element.level)
         elif element.category is Category.CODE_SNIPPET:
-            text = _code_block(sanitize_text(plain.render(replace(element, quote_depth=0))))
+            code = sanitize_text(plain.render(replace(element, quote_depth=0)))
+            text = _code_block(code, element.language)
         else:
             text = _paragraph(spans.join([element.marker, content]))
+        if self._open_items and not is_item:
+            self._close_items(element.list_depth + 1)
+            text = _prefix_lines(text, self._indent())
+        self._follows_item = is_item
         return separator, _prefix_lines(text, "> " * depth) if depth else text
 
     def _list_item(self, marker: str, content: Inline, level: int) -> tuple[str, bool]:
@@ -100,12 +107,11 @@ class MarkdownRenderer:
         A marker that Markdown lacks, such as "a)", follows a bullet.
         """
         previous = self._close_items(level)
-        is_nested = bool(self._open_items)
-        indent = " " * (self._open_items[-1].text_column or 0) if is_nested else ""
+        indent = self._indent()
         if number := _LIST_NUMBER.fullmatch(marker.strip()):
             marker, next_marker = number[0], f"{int(number[1]) + 1}{number[2]}"
-        elif marker.strip() == "-" and text_of(content)[:1].isalpha():
-            marker, next_marker = "-", ""  # A typed dash is a bullet, unless it may be a minus.
+        elif marker.strip() in ("-", "*", "+") and text_of(content)[:1].isalpha():
+            marker, next_marker = "-", ""  # A typed bullet, unless it may be a number's sign.
         else:
             marker, next_marker, content = "-", "", spans.join([marker, content])
         column = len(indent) + len(marker) + 1
@@ -119,7 +125,10 @@ class MarkdownRenderer:
         if previous:
             return item, expected == (marker if number else "")
         # Only an item with text, and with a bullet or the number 1, can interrupt a paragraph.
-        return item, is_nested and bool(text) and marker in ("-", "1.", "1)")
+        return item, bool(indent and text) and marker in ("-", "1.", "1)")
+
+    def _indent(self) -> str:
+        return " " * (self._open_items[-1].text_column or 0) if self._open_items else ""
 
     def _close_items(self, level: int) -> _OpenItem | None:
         """Close the items that one of this level cannot be in, and return its previous sibling."""
@@ -129,6 +138,12 @@ class MarkdownRenderer:
         ):
             sibling = items.pop()
         return sibling
+
+
+def _can_continue_item(element: Element) -> bool:
+    """Whether it is indented under its list item. A table or a heading stays at the left margin."""
+    is_wide = isinstance(element.content, Table) or element.category is Category.TITLE
+    return element.list_depth > 0 and not is_wide
 
 
 def _paragraph(content: Inline) -> str:
@@ -157,9 +172,9 @@ def _without_bold(content: Inline) -> Inline:
     return spans.join([replace(span, style=span.style & ~Style.BOLD) for span in content])
 
 
-def _code_block(code: str) -> str:
+def _code_block(code: str, language: str) -> str:
     fence = backtick_fence(code, 3)
-    return f"{fence}\n{code}\n{fence}"
+    return f"{fence}{language if _LANGUAGE.fullmatch(language) else ''}\n{code}\n{fence}"
 
 
 def _prefix_lines(text: str, prefix: str) -> str:
@@ -170,9 +185,17 @@ def _table(table: Table) -> str:
     width = max(map(len, table.rows), default=0)
     if not _fits_pipe_table(table, width):
         return plain.table_html(table, render_html, between_rows="\n")
-    header, *body = table.rows if table.header_rows else ((), *table.rows)
+    has_header = table.header_rows or (len(table.rows) > 1 and _is_bold(table.rows[0]))
+    header, *body = table.rows if has_header else ((), *table.rows)
     lines = [_pipe_row(header, width, is_header=True), "|" + " --- |" * width]
     return "\n".join(lines + [_pipe_row(row, width) for row in body])
+
+
+def _is_bold(row: Row) -> bool:
+    """Whether a row has text, and all of it is bold, as a header that was typed by hand is."""
+    parts = (part for cell in row for part in (cell.content if isinstance(cell, Cell) else [cell]))
+    texts = (span for part in parts if not isinstance(part, Table) for span in spans.to_spans(part))
+    return {Style.BOLD in span.style for span in texts if span.text.strip()} == {True}
 
 
 def _fits_pipe_table(table: Table, width: int) -> bool:

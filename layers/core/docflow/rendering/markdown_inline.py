@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import reduce
 from html import escape as escape_html
 from itertools import groupby, takewhile
-from operator import and_, attrgetter
+from operator import and_, attrgetter, or_
 from typing import NamedTuple
 
 from docflow.model.elements import Inline, Span, Style, text_of
@@ -21,6 +21,8 @@ from docflow.rendering import links
 from docflow.text import spans
 
 _TAGS = {Style.STRIKE: "del", Style.BOLD: "strong", Style.ITALIC: "em", Style.CODE: "code"}
+_EMPHASIS = Style.BOLD | Style.ITALIC
+_DELIMITERS = {"*": _EMPHASIS, "_": _EMPHASIS, "~": Style.STRIKE, "`": Style.CODE}
 _LINE_END = re.compile("[\n\u2028\u2029]")
 _ENTITY_START = r"&(?=[#]?[0-9A-Za-z]+;)"
 _MARKUP_IN_URL = re.compile(rf"[()]|{_ENTITY_START}")
@@ -66,7 +68,8 @@ def render_lines(content: Inline) -> list[str]:
             return lines
         unpaired = _find_unpaired(text)
         return [_escape(line, unpaired) for line in lines]
-    return [_render(_to_pieces(line)).strip() for line in spans.split(content, _LINE_END)]
+    lone = _find_lone(content)
+    return [_render(_to_pieces(line), lone).strip() for line in spans.split(content, _LINE_END)]
 
 
 def render_html(content: Inline) -> str:
@@ -96,6 +99,12 @@ def _find_unpaired(text: str) -> str:
     )
 
 
+def _find_lone(content: tuple[Span, ...]) -> str:
+    """Return the delimiters that stand once in the text, and that none of its styles writes."""
+    text, styles = text_of(content), reduce(or_, (span.style for span in content))
+    return "".join(c for c, own in _DELIMITERS.items() if text.count(c) == 1 and not styles & own)
+
+
 def _escape(text: str, unpaired: str = "", in_link: bool = False) -> str:
     def escape_run(found: re.Match[str]) -> str:
         run = found[0]
@@ -119,7 +128,9 @@ def _to_pieces(line: Inline) -> list[_Piece]:
     return pieces
 
 
-def _render(pieces: Sequence[_Piece], delimiter: str = "*", in_link: bool = False) -> str:
+def _render(
+    pieces: Sequence[_Piece], unpaired: str = "", delimiter: str = "*", in_link: bool = False
+) -> str:
     """Write the pieces, with the longest run of a style outermost.
 
     Emphasis within emphasis uses `_` as its delimiter, so that the two cannot be confused.
@@ -130,7 +141,7 @@ def _render(pieces: Sequence[_Piece], delimiter: str = "*", in_link: bool = Fals
         style, end = _longest_emphasis(pieces, start)
         if style:
             inner = [each._replace(style=each.style & ~style) for each in pieces[start:end]]
-            text = _render(inner, delimiter if style is Style.STRIKE else "_", in_link)
+            text = _render(inner, unpaired, delimiter if style is Style.STRIKE else "_", in_link)
             is_text_next = end < len(pieces) and not (pieces[end].style or pieces[end].link)
             after = pieces[end].text[:1] if is_text_next else ""
             written.append(_emphasize(text, style, delimiter, written[-1][-1:], after))
@@ -141,7 +152,7 @@ def _render(pieces: Sequence[_Piece], delimiter: str = "*", in_link: bool = Fals
         elif piece.style is Style.CODE:
             written.append(_code_span(piece.text, in_link))
         else:
-            written.append(_escape(piece.text, in_link=in_link))
+            written.append(_escape(piece.text, unpaired, in_link))
         start = end
     return "".join(written)
 
@@ -181,7 +192,7 @@ def _link(link: tuple[Span, ...], delimiter: str) -> str:
     url = link[0].href or ""
     if link == (Span(url, href=url),) and not re.search(_ENTITY_START + "|%", url):
         return f"<{links.mark(url, url)}>"
-    label = _render([_Piece(span.style, span.text) for span in link], delimiter, in_link=True)
+    label = _render([_Piece(span.style, span.text) for span in link], "", delimiter, in_link=True)
     destination = _MARKUP_IN_URL.sub(r"\\\g<0>", url)
     return _wrap(links.mark(label, url), "[", f"]({destination})")
 

@@ -34,9 +34,14 @@ _VERSION_3_FORMS |= {"latex": "text/latex", "text": "text/plain"}
 def read(source: Source) -> Iterator[Item]:
     """Read a notebook. What a tag removes from the published notebook is hidden."""
     warnings: dict[ReadWarning, None] = {}
-    for cell in _cells(source.text()):
+    notebook = _parse(source.text())
+    about = _object(notebook.get("metadata"))
+    language = _object(about.get("language_info")).get("name") or ""
+    sheets = _objects(notebook.get("worksheets")) or [notebook]
+    for cell in (cell for sheet in sheets for cell in _objects(sheet.get("cells"))):
         tags = set() if source.keeps_hidden else _tags(cell)
-        for part, items in (("input", _input(cell, source)), ("output", _outputs(cell, source))):
+        parts = {"input": _input(cell, source, str(language)), "output": _outputs(cell, source)}
+        for part, items in parts.items():
             if not tags & {"remove-cell", f"remove-{part}"}:
                 for item in items:
                     if isinstance(item, ReadWarning):
@@ -48,15 +53,14 @@ def read(source: Source) -> Iterator[Item]:
     yield from warnings
 
 
-def _cells(text: str) -> list[_Json]:
+def _parse(text: str) -> _Json:
     try:
         notebook = _object(json.loads(text, strict=False))
     except ValueError as error:
         raise corrupt(f"it is not JSON: {error}") from error
     if "cells" not in notebook and "worksheets" not in notebook:
         raise corrupt("it is not a notebook, since it has no cells")
-    sheets = _objects(notebook.get("worksheets")) or [notebook]
-    return [cell for sheet in sheets for cell in _objects(sheet.get("cells"))]
+    return notebook
 
 
 def _tags(cell: _Json) -> set[str]:
@@ -64,7 +68,7 @@ def _tags(cell: _Json) -> set[str]:
     return {str(tag).replace("_", "-") for tag in tags} if isinstance(tags, list) else set()
 
 
-def _input(cell: _Json, source: Source) -> Iterator[Item]:
+def _input(cell: _Json, source: Source, language: str) -> Iterator[Item]:
     text = _text(cell.get("source") or cell.get("input"))
     if cell.get("cell_type") == "heading":
         level = cell.get("level")
@@ -76,7 +80,7 @@ def _input(cell: _Json, source: Source) -> Iterator[Item]:
                     text = text.replace(f"attachment:{spelling}", _data_url(kind, data))
         yield from _markdown(text, source)
     else:
-        yield from _code(text)
+        yield from _code(text, language if cell.get("cell_type") == "code" else "")
 
 
 def _outputs(cell: _Json, source: Source) -> Iterator[Item]:
@@ -138,9 +142,9 @@ def _printed(text: str) -> Iterator[Item]:
     return _code(shown.replace(STRIKE_MARK, "~~"))
 
 
-def _code(text: str) -> Iterator[Item]:
+def _code(text: str, language: str = "") -> Iterator[Item]:
     if text.strip():
-        yield Element(Category.CODE_SNIPPET, text.rstrip().lstrip("\n"))
+        yield Element(Category.CODE_SNIPPET, text.rstrip().lstrip("\n"), language=language)
 
 
 def _data_url(kind: str, data: object) -> str:

@@ -31,6 +31,8 @@ class BlockBuilder:
         self.item: OpenItem | None = None
         self.marker = ""
         """A list number that waits for its item's first text."""
+        self.language = ""
+        """The language of the open code block."""
         self.has_gap = False
         """A margin comes before the next text, which must not run into the last word."""
         self.descriptions: Descriptions | None = None
@@ -82,9 +84,11 @@ class BlockBuilder:
         return finish
 
     def add(self, item: Item) -> None:
-        """Add a finished item at the current quote depth."""
+        """Add a finished item within the open quotes and list item."""
         if self.quote_depth and isinstance(item, Element):
             item = replace(item, quote_depth=self.quote_depth)
+        if self.item and isinstance(item, Element) and item.category is not Category.LIST_ITEM:
+            item = replace(item, list_depth=self.item.role.level or 0)
         self.blocks.append(item)
 
     def add_floating(self, item: Item) -> None:
@@ -170,7 +174,7 @@ class BlockBuilder:
         if self.in_code:
             if text_of(content).strip():
                 self.flush_marker()
-                self.add(Element(Category.CODE_SNIPPET, _code(content)))
+                self.add(Element(Category.CODE_SNIPPET, _code(content), language=self.language))
             return
         is_heading = self.role is not None and self.role.category is Category.TITLE
         if not (content := _collapse(content, _one_line if is_heading else _collapse_lines)):

@@ -16,6 +16,7 @@ SIDES: tuple[Side, ...] = ("prev", "next")
 
 # XHTML with no XML declaration may close these in place.
 # Read as HTML, they would swallow or restyle the rest of the page.
+_CODE_LANGUAGE = re.compile(r"(?<!\S)(?:language-|lang-|sourceCode )([\w+#.-]+)")
 _SELF_CLOSED = re.compile(
     r"<(title|script|style|textarea|iframe|video|audio|select|su[bp]|s|del|pre|h[1-6]|span|a"
     r"|b|i|em|strong|code)(\s[^<>]*+)?(?:/|(?<=[\"'\s]/))>"
@@ -182,3 +183,11 @@ def integer(attribute: str | None, default: int) -> int:
     """Return the number that an attribute's value starts with."""
     digits = attribute and _INTEGER.match(attribute)
     return int(digits[0]) if digits else default
+
+
+def code_language(pre: Node) -> str:
+    """Return the language that a code block's class names, as highlighters and pandoc write it."""
+    for node in filter(None, (pre.css_first("code"), pre)):
+        if found := _CODE_LANGUAGE.search(node.attrs.get("class") or ""):
+            return found[1].lower()
+    return ""

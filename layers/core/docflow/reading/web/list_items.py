@@ -58,5 +58,6 @@ def _as_paragraph(more: Element) -> Element:
         Category.UNCATEGORIZED_TEXT if category is Category.LIST_ITEM else category,
         more.content,
         quote_depth=more.quote_depth,
+        list_depth=more.level or 0,
         is_margin=more.is_margin,
     )

@@ -141,6 +141,8 @@ class _DomWalker:
         if (tag := style.tag) == "li":
             visit = self._list_item(node, style)
         elif style.is_block:
+            if tag == "pre":
+                self._builder.language = dom.code_language(node)
             content = self._styled_content(node, style)
             visit = self._block(style.role, content, quote_levels=tag == "blockquote")
             visit = self._description(tag, visit) if tag in ("dl", "dt", "dd") else visit
@@ -217,7 +219,7 @@ class _DomWalker:
         yield from visit
         builder.end_block()
         builder.quote_depth -= quote_levels
-        builder.role = outer
+        builder.role, builder.language = outer, ""
 
     def _with_generated(self, visit: Visit, node: Node, style: ComputedStyle, before: str) -> Visit:
         if style.before:

@@ -66,7 +66,7 @@ def convert(source: Source, text: str, syntax: str, has_title_page: bool = True)
             line = re.search(rb"\(line (\d+),", done.stderr)
             return Conversion("", failure="has errors", error_line=int(line[1]) if line else 0)
         log = json.loads(Path(folder, "log.json").read_bytes())
-    html = _BACKLINK.sub("", done.stdout.decode())
+    html = _BACKLINK.sub("", done.stdout.decode()).replace('<pre class="', '<pre class="language-')
     result = Conversion(_CAPTION_ATTRIBUTE.sub(r"<figcaption>\1</figcaption>\g<0>", html))
     for entry in log:
         if entry["type"] == "CouldNotLoadIncludeFile":
