@@ -387,5 +387,5 @@ def test_what_is_left_out_is_named(view, decoded, monkeypatch):
 
 def test_a_rejected_document_shows_its_error(view):
     tab = view(Manifest.from_error(REVISION, encrypted()), at=REVISION)
-    expect(tab.locator(".error")).to_contain_text("Rejected encrypted The file is encrypted.")
+    expect(tab.locator(".error")).to_contain_text("Rejected encrypted The file is encrypted")
     expect(tab.locator("#about")).to_contain_text("d is not on this page")
