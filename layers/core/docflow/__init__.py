@@ -1,12 +1,13 @@
 """docflow decodes documents into pages, sections and images.
 
 What is exported here is the Python interface. The subpackages are internal, but for
-`docflow.reading.hi_res.download_models`.
+`docflow.langchain`, `docflow.llama_index` and `docflow.reading.hi_res.download_models`.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from docflow.model.installation import advise_install
 from docflow.model.keys import upload_id as document_id
 from docflow.model.version import __version__
 
@@ -30,4 +31,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'docflow' has no attribute {name!r}")
-    return getattr(import_module(f"docflow.{_HOMES[name]}"), name)
+    try:
+        return getattr(import_module(f"docflow.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        message = advise_install(f"docflow.{name}", error)
+        raise ModuleNotFoundError(message, name=error.name) from None

@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import DecodeError, Failed, Rejected, reader_error
+from docflow.model.installation import advise_install
 from docflow.reading.detect import detect, unpacked_size
 from docflow.reading.formats import Format, by_extension
 from docflow.reading.source import Source, too_deep
@@ -70,6 +72,8 @@ def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:
     """
     from docflow.reading.partitioning import integrity, reader
 
+    if not find_spec("unstructured"):  # Importing it here would come before its switches are set.
+        raise ModuleNotFoundError(name="unstructured")
     try:
         yield from reader.read(source, found)
     except Exception as error:
@@ -97,7 +101,7 @@ def translate_errors(what: str) -> Iterator[None]:
         if _has_own_code(error):
             raise
         if isinstance(error, ImportError) and (error.name or "").partition(".")[0] != "docflow":
-            raise Failed("missing-program", f"Reading {what} needs a library: {error}.") from error
+            raise Failed("missing-program", advise_install(f"Reading {what}", error)) from error
         raise reader_error(what, _describe(error), rescue="unstructured") from error
 
 
