@@ -8,6 +8,9 @@ import pytest
 from lxml import etree
 
 from docflow.reading.office.strip_links import strip_rtf, strip_xml
+from docflow.reading.ooxml.package import Package
+from docflow.reading.slides.converted import parse_with_margins
+from docflow.reading.source import Source
 from docflow.reading.workbooks.links import parsed_formula_link
 from docflow.rendering import links, plain
 from docflow.rendering.markdown import MarkdownRenderer
@@ -100,6 +103,12 @@ def test_a_word_link_takes_its_address_from_a_relationship():
     assert linked(read("a.docx", file)) == [("rules", f"{URL}#top")]
 
 
+def test_a_linked_text_box_links_its_text():
+    box = f"<v:textbox><w:txbxContent>{p('rules')}</w:txbxContent></v:textbox>"
+    body = p(f'<w:r><w:pict><v:shape href="{URL}">{box}</v:shape></w:pict></w:r>')
+    assert linked(word(body)) == [("rules", URL)]
+
+
 def test_all_of_a_header_is_a_margin():
     header = p("Acme") + table([p("Ref"), p("7")]) + text_box(p("DRAFT"))
     reading = word(p("Body") + HEADED, header=header)
@@ -178,6 +187,18 @@ def test_a_footer_and_a_masters_text_are_margins_and_notes_are_not():
     assert [(e.text, e.is_margin) for e in slides(deck).elements] == [
         *(("Acme", True), ("Secret", True), ("[Speaker's note] Smile", False))
     ]
+
+
+def test_a_converted_footer_is_known_by_its_name_or_its_place(tmp_path):
+    slide = add_slide(deck := pptx.Presentation())
+    add_text(slide.shapes, "Body")
+    add_text(slide.shapes, "Acme").name = "Footer Placeholder 3"
+    date = deck.slide_master.placeholders[2]
+    slide.shapes.add_textbox(date.left + 360, date.top, date.width, date.height).text = "May"
+    deck.save(path := tmp_path / "a.pptx")
+    with Package(Source(path, path.name, tmp_path)) as package:
+        root = parse_with_margins(package.get("ppt/slides/slide1.xml"))
+    assert [node.get("type") for node in root.iter("{*}ph")] == ["ftr", "dt"]
 
 
 def test_a_slide_has_emphasis_and_code_in_markdown():

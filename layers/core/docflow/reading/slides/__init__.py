@@ -26,7 +26,7 @@ def read_converted(source: Source) -> Iterator[Item]:
     from docflow.reading.slides import converted
 
     with Package(convert_to_ooxml(converted.prepare(source), "pptx")) as package:
-        deck = Deck(package.main_part())
+        deck = Deck(package.main_part(), converted.parse_with_margins)
         slides = list(filter(None, deck.parts))
         if converted.has_lost_objects(source, slides):
             yield NOT_DECODED

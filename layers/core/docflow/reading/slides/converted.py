@@ -1,5 +1,6 @@
 """Make up for what LibreOffice loses when it converts a PPT, ODP or FODP file to PPTX."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import replace
@@ -13,7 +14,7 @@ from docflow.reading.office.compound_file import PPT_STREAM, CompoundFile
 from docflow.reading.office.libreoffice import check_package
 from docflow.reading.office.odf_repair import DRAW, STYLE
 from docflow.reading.office.strip_links import parse_xml
-from docflow.reading.ooxml.nodes import Node, R
+from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, to_int
 from docflow.reading.ooxml.package import Package, Part
 from docflow.reading.slides.shapes import HIDDEN_GROUP_NAME
 from docflow.reading.source import Source
@@ -24,6 +25,9 @@ _FORMATTING = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}"
 _XML_PARTS = ("styles.xml", "content.xml")
 _PPT_OBJECT_ID = re.compile(rb"(?s)\x01\0\xc3\x0f\x18\0\0\0.{8}(.{4})")
 """An ExOleObjAtom record of MS-PPT."""
+_MARGIN_NAMES = {"Header Placeholder": "hdr", "Footer Placeholder": "ftr", "Date Placeholder": "dt"}
+_FRAME = (("off", "x"), ("off", "y"), ("ext", "cx"), ("ext", "cy"))
+_TOLERANCE_EMU = 1000
 
 
 def prepare(source: Source) -> Source:
@@ -39,6 +43,36 @@ def prepare(source: Source) -> Source:
     elif not _is_ppt(source) and _mark([root := parse_xml(source.path.read_bytes())]):
         copy.write_bytes(etree.tostring(root))
     return replace(source, path=copy) if copy.exists() else source
+
+
+def parse_with_margins(part: Part) -> Node:
+    """Parse a slide or its notes, and make its header, footer and date placeholders again.
+
+    The conversion may leave them as text boxes, with their names or in their template's place.
+    """
+    root, layout = part.parse(), part.first("slideLayout")
+    templates = filter(None, (layout, layout and layout.first("slideMaster")))
+    places = [
+        (kind, _frame(shape))
+        for template in templates
+        for shape in find_all(template.root, "cSld/spTree/sp")
+        if (kind := attribute(shape, "nvSpPr/nvPr/ph", "type")) in _MARGIN_NAMES.values()
+    ]
+    for shape in find_all(root, "cSld/spTree/sp"):
+        name = (attribute(shape, "nvSpPr/cNvPr", "name") or "").rstrip("0123456789 ")
+        in_place = (kind for kind, frame in places if _is_same_frame(frame, _frame(shape)))
+        holder, kind = find(shape, "nvSpPr/nvPr"), _MARGIN_NAMES.get(name) or next(in_place, None)
+        if kind and holder is not None and find(holder, "ph") is None:
+            etree.SubElement(holder, str(holder.tag).replace("}nvPr", "}ph"), type=kind)
+    return root
+
+
+def _frame(shape: Node) -> list[int]:
+    return [to_int(attribute(shape, f"spPr/xfrm/{node}", name)) for node, name in _FRAME]
+
+
+def _is_same_frame(first: list[int], second: list[int]) -> bool:
+    return any(first) and math.dist(first, second) <= _TOLERANCE_EMU
 
 
 def overwritten_objects(slides: list[Part]) -> set[Part]:

@@ -3,7 +3,7 @@
 A slide's templates are its layout and that layout's master.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -59,7 +59,9 @@ class Slide:
 class Deck:
     """An open PPTX file. `parts` has each slide's part, or None where that is missing."""
 
-    def __init__(self, main: Part) -> None:
+    def __init__(self, main: Part, parse: Callable[[Part], Node] = Part.parse) -> None:
+        """`parse` returns the root of a slide or of its notes."""
+        self._parse = parse
         self.parts = [main.target(s.get(R + "id")) for s in find_all(main.root, "sldIdLst/sldId")]
         width, height = (to_float(attribute(main.root, "sldSz", key)) for key in ("cx", "cy"))
         size = width / EMU_PER_POINT, height / EMU_PER_POINT
@@ -86,10 +88,10 @@ class Deck:
             yield Slide(index + 1, list(shapes))
 
     def _shapes(self, part: Part, number: int) -> Iterator[Shape]:
-        root = part.parse()
+        root = self._parse(part)
         layout = part.first("slideLayout")
         templates = list(filter(None, (layout, layout and layout.first("slideMaster"))))
-        remarks = [*_notes(part, number), Shape(list(self._comments(part)))]
+        remarks = [*_notes(part, number, self._parse), Shape(list(self._comments(part)))]
         if not (is_on(root.get("show", "1")) or self._keeps_hidden):
             shapes = ShapeTree(part, root, number).shapes() + remarks
             yield Shape([_HIDDEN_SLIDE] if any(has_content(s.blocks) for s in shapes) else [])
@@ -159,13 +161,13 @@ def _empty_scene(owners: _Owners) -> Scene:
     return Scene(theme, WHITE if theme.named("bg1") == WHITE else NoColour.UNKNOWN)
 
 
-def _notes(slide: Part, number: int) -> Iterator[Shape]:
+def _notes(slide: Part, number: int, parse: Callable[[Part], Node]) -> Iterator[Shape]:
     """Yield the speaker's notes, without the number, date and footer of the notes page.
 
     Each paragraph says what it is, since a chunk may start at any of them.
     """
     if part := slide.first("notesSlide"):
-        for shape in ShapeTree(part, part.parse(), number).shapes():
+        for shape in ShapeTree(part, parse(part), number).shapes():
             if shape.role in (None, "body"):
                 blocks = [
                     spans.join([_NOTES_LABEL, paragraph_text(b)]) if is_paragraph(b) else b

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from docflow.reading.ooxml.blocks import Block
 from docflow.reading.ooxml.drawingml import styled_text
 from docflow.reading.ooxml.graphics import GRAPHIC_TAGS, read_graphic
-from docflow.reading.ooxml.nodes import Node, attribute, is_on, local_name, select_alternative
+from docflow.reading.ooxml.nodes import Node, R, attribute, is_on, local_name, select_alternative
 from docflow.reading.ooxml.package import Part
 from docflow.reading.word.hiding import HIDDEN, warn_if_filled
 
@@ -15,6 +15,7 @@ TextBoxReader = Callable[[Node, Node], list[Block]]
 
 _HIDDEN_STYLE = re.compile(r"visibility:\s*hidden")
 _NAMING_PATHS = ("docPr", "cNvPr", "nvPicPr/cNvPr")
+_LINKING_PATHS = ("cNvPr", "../../../docPr")
 
 
 def read_drawing(node: Node, part: Part, read_text_box: TextBoxReader) -> Iterator[Block]:
@@ -34,6 +35,12 @@ def read_drawing(node: Node, part: Part, read_text_box: TextBoxReader) -> Iterat
     else:
         for child in select_alternative(node) if name == "AlternateContent" else node:
             yield from read_drawing(child, part, read_text_box)
+
+
+def shape_link(shape: Node, part: Part) -> str | None:
+    """Return where a click on a shape leads."""
+    clicks = (attribute(shape, f"{path}/hlinkClick", R + "id") for path in _LINKING_PATHS)
+    return next(filter(None, map(part.address, clicks)), shape.get("href"))
 
 
 def _is_hidden(shape: Node) -> bool:

@@ -27,7 +27,7 @@ from docflow.reading.ooxml.package import Part, link_target
 from docflow.reading.word.appearance import Appearance
 from docflow.reading.word.colours import Palette
 from docflow.reading.word.conversion import Conversion
-from docflow.reading.word.drawings import read_drawing
+from docflow.reading.word.drawings import read_drawing, shape_link
 from docflow.reading.word.equations import read_equation
 from docflow.reading.word.fields import DataBindings, FieldStack, NumberField, field_link
 from docflow.reading.word.hiding import (
@@ -134,7 +134,8 @@ class Story:
         self._count_item()
         story = Story(self._context, self._part, self._lists)
         fill = CellFormat(self._context.palette.fill(shape))
-        story._here = replace(self._here, cell=fill, is_in_text_box=True)
+        link = shape_link(shape, self._part) or self._fields.link or self._here.link
+        story._here = replace(self._here, cell=fill, is_in_text_box=True, link=link)
         return story.read(content)
 
     def _start_paragraph(self, properties: Node | None) -> None:
