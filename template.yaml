@@ -150,6 +150,16 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
+  Tokenizer:
+    Description: For chunk-unit=tokens, a Hugging Face tokenizer, such as s3://bucket/tokenizer.json
+    Type: String
+    Default: ""
+    # IAM would take *, ? and $ for a pattern.
+    AllowedPattern: ^(s3://[a-z0-9.-]+/[^*?$]*[^*?$/])?$
+  PasswordsSecretArn:
+    Description: A Secrets Manager secret that holds a JSON list of passwords for encrypted files
+    Type: String
+    Default: ""
   KeyPattern:
     Description: Folders at the start of a key that name its owner, such as {user}/{collection}/
     Type: String
@@ -256,6 +266,11 @@ Rules:
         AssertDescription: >-
           The default model has no inference profile that keeps text within this Region's geography.
           Set Model to a model or a profile of your choice.
+  TokensHaveATokenizer:
+    RuleCondition: !Equals [!Ref ChunkUnit, tokens]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref Tokenizer, ""]]
+        AssertDescription: ChunkUnit=tokens needs Tokenizer, the S3 address of a tokenizer.json.
 
 Conditions:
   HasExtraction: !Or
@@ -264,6 +279,8 @@ Conditions:
   HasChunker: !Or [!Equals [!Ref Chunker, "true"], !Equals [!Ref Flow, chunk], !Condition HasExtraction]
   HasExistingBucket: !Not [!Equals [!Ref ExistingBucket, ""]]
   HasExistingBucketKey: !Not [!Equals [!Ref ExistingBucketKeyArn, ""]]
+  HasTokenizer: !Not [!Equals [!Ref Tokenizer, ""]]
+  HasPasswords: !Not [!Equals [!Ref PasswordsSecretArn, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
 
 Resources:
@@ -509,6 +526,8 @@ Resources:
           DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueue
           DOCFLOW_CHUNKER_QUEUE: !If [HasChunker, !Ref ChunkerQueue, ""]
           DOCFLOW_INDEXER_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueUrl, ""]
+          DOCFLOW_TOKENIZER: !Ref Tokenizer
+          DOCFLOW_PASSWORDS_SECRET: !Ref PasswordsSecretArn
           DOCFLOW_KEY_PATTERN: !Ref KeyPattern
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
           DOCFLOW_READER: !Ref Reader
@@ -625,6 +644,19 @@ Resources:
                 - HasExistingBucketKey
                 - {Effect: Allow, Action: "kms:Decrypt", Resource: !Ref ExistingBucketKeyArn}
                 - !Ref AWS::NoValue
+              - !If
+                - HasPasswords
+                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref PasswordsSecretArn}
+                - !Ref AWS::NoValue
+              # To refuse an upload at once if the chunker could not count its tokens.
+              - !If
+                - HasTokenizer
+                - Effect: Allow
+                  Action: s3:GetObject
+                  Resource: !Sub
+                    - arn:${AWS::Partition}:s3:::${Object}
+                    - Object: !Join ["", !Split ["s3://", !Ref Tokenizer]]
+                - !Ref AWS::NoValue
 
   # The package without its readers: for the chunker, and for your functions that use the client.
 
@@ -694,6 +726,7 @@ Resources:
           DOCFLOW_LIBRARY_TABLE: !Ref LibraryTable
           DOCFLOW_CHUNKER_QUEUE: !Ref ChunkerQueue
           DOCFLOW_CHUNK_QUEUE: !Ref ChunkQueue
+          DOCFLOW_TOKENIZER: !Ref Tokenizer
           DOCFLOW_EXTRACTOR_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.ExtractorQueueUrl, ""]
           DOCFLOW_INDEXER_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueUrl, ""]
           DOCFLOW_TRIPLES_QUEUE: !Ref TriplesQueue
@@ -748,6 +781,14 @@ Resources:
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt DecoderLogs.Arn
+              - !If
+                - HasTokenizer
+                - Effect: Allow
+                  Action: s3:GetObject
+                  Resource: !Sub
+                    - arn:${AWS::Partition}:s3:::${Object}
+                    - Object: !Join ["", !Split ["s3://", !Ref Tokenizer]]
+                - !Ref AWS::NoValue
 
   # The stages after the chunker, and their stores.
 

@@ -8,8 +8,12 @@ from rdflib.namespace import PROV
 from trustgraph.base.serialization import dict_to_dataclass
 from trustgraph.schema import Chunk, TextDocument
 
+from docflow.library.chunks import StoredTokenizer
+from docflow.model.errors import Rejected
+from docflow.model.options import Options
 from docflow.service import chunker
 from tests.integration.test_consumers import TG, parsed
+from tests.support.chunking import TOKENIZER_JSON
 
 LEASE = b"# Lease\n\n## Pets\n\nPets are not allowed.\n\n## Rent\n\nIt is due on Monday."
 
@@ -71,6 +75,37 @@ def test_only_a_document_whose_flow_says_so_is_chunked(deploy):
 
 def test_a_stack_without_the_chunker_says_how_to_get_it(deploy):
     assert "Chunker=true" in deploy().decode("a.md", LEASE, flow="chunk").error.message
+
+
+def test_an_upload_counts_tokens_with_the_stacks_tokenizer(deploy):
+    stack = deploy(Flow="chunk", Tokenizer="s3://docflow-library-bucket/tokenizer.json")
+    stack.objects.put("tokenizer.json", TOKENIZER_JSON, "application/json")
+
+    stack.decode(
+        "a.txt", b"Ada keeps Mill. Tom keeps Tannery.", chunk_unit="tokens", chunk_size="4"
+    )
+
+    texts = [event["chunk"] for event in stack.chunk_events()]
+    assert texts == ["Ada keeps Mill.", "Tom keeps Tannery."]
+
+
+@pytest.mark.parametrize(
+    ("uri", "reason"),
+    [
+        (None, "deploy the stack with Tokenizer="),
+        ("s3://docflow-library-bucket/absent.json", "S3 answers NoSuchKey"),
+        ("s3://absent/tokenizer.json", "S3 answers NoSuchBucket"),
+        ("s3://docflow-library-bucket/config.json", "not a Hugging Face tokenizer.json"),
+    ],
+)
+def test_an_unusable_tokenizer_is_refused_only_where_tokens_are_counted(stack, uri, reason):
+    stack.objects.put("config.json", b"{}", "application/json")
+    stored = StoredTokenizer(stack.aws.s3, uri)
+
+    assert stored.get_for(Options(flow="chunk")) is None
+    assert stored.get_for(Options(chunk_unit="tokens")) is None
+    with pytest.raises(Rejected, match=reason):
+        stored.get_for(Options(flow="chunk", chunk_unit="tokens"))
 
 
 def test_a_duplicate_changes_and_publishes_nothing(stack):

@@ -1,6 +1,7 @@
 """What a client asks of the library holds, whatever events come after."""
 
 import json
+from itertools import pairwise
 from unittest.mock import Mock
 
 import boto3
@@ -294,9 +295,8 @@ def test_a_trace_goes_from_a_chunk_to_its_boxes(stack):
 
     assert [child.document_type for child in trace.path] == ["chunk", "section", "page"]
     assert (trace.file_name, trace.page_number, trace.text) == ("a.pdf", 1, event["chunk"])
-    assert [list(b.bbox) for b in trace.boxes] == [
-        e["bbox"] for e in lines if e["category"] == "Table"
-    ]
+    heading, table = next(pair for pair in pairwise(lines) if pair[1]["category"] == "Table")
+    assert [list(b.bbox) for b in trace.boxes] == [heading["bbox"], table["bbox"]]
     image = next(child for child in manifest.children if child.document_type == "image")
     assert [place.bbox for place in stack.client.trace(image.id).boxes] == [image.bbox]
 

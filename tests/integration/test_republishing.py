@@ -1,10 +1,11 @@
 """A republish reaches every readable document, and sends exactly what is stored."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
-from docflow.chunking import splitters
+from docflow.chunking import chunks as chunking
 from docflow.model.errors import Failed
 from docflow.model.outcome import Outcome
 from docflow.service import chunker
@@ -22,11 +23,9 @@ def stack(deploy):
 @pytest.fixture
 def another_chunker(monkeypatch):
     """Call it to stand for a later release, which cuts the same text elsewhere."""
-    split_text = splitters.split_text
+    pack = chunking.pack
     return lambda: monkeypatch.setattr(
-        splitters,
-        "split_text",
-        lambda paragraphs, size, *rest: split_text(paragraphs, 2 * size, *rest),
+        chunking, "pack", lambda topic, size: pack(topic, replace(size, size=2 * size.size))
     )
 
 

@@ -86,6 +86,41 @@ def test_a_stack_with_its_own_servers_gets_their_keys_and_no_other_model_or_inde
     assert "bedrock:InvokeModel" not in extractor
 
 
+def test_a_tokenizer_and_passwords_each_add_the_right_to_read_that_alone():
+    given = {"Tokenizer": "s3://models/a/tokenizer.json", "PasswordsSecretArn": "secret"}
+    without, own = (Template("http://127.0.0.1", {"Flow": "chunk"} | more) for more in ({}, given))
+
+    decoder, chunker = (
+        set(aws_rules.granted(own, role)) - set(aws_rules.granted(without, role))
+        for role in ("DecoderRole", "ChunkerRole")
+    )
+
+    assert chunker == {("s3:GetObject", "arn:aws:s3:::models/a/tokenizer.json")}
+    assert decoder == chunker | {("secretsmanager:GetSecretValue", "secret")}
+    function = own.resources("AWS::Serverless::Function")["DecoderFunction"]
+    assert function["Environment"]["Variables"]["DOCFLOW_PASSWORDS_SECRET"] == "secret"
+
+
+@pytest.mark.parametrize(
+    ("unit", "tokenizer", "is_taken"),
+    [
+        ("characters", "", True),
+        ("tokens", "s3://models/tokenizer.json", True),
+        ("tokens", "", False),
+        ("tokens", "s3://models/*", False),
+        ("tokens", "google-bert/bert-base-uncased", False),
+    ],
+)
+def test_the_stack_counts_tokens_only_with_one_object_as_its_tokenizer(unit, tokenizer, is_taken):
+    resolve = Template("http://127.0.0.1", {"ChunkUnit": unit, "Tokenizer": tokenizer})._resolve
+    rule = resolve(SOURCE["Rules"]["TokensHaveATokenizer"])
+
+    passes = not rule["RuleCondition"] or rule["Assertions"][0]["Assert"]
+    matches = re.fullmatch(SOURCE["Parameters"]["Tokenizer"]["AllowedPattern"], tokenizer)
+
+    assert bool(passes and matches) == is_taken
+
+
 def test_it_fits_a_new_account_with_no_parameter_given():
     concurrency = [
         e["Properties"]["ScalingConfig"]["MaximumConcurrency"] for e in FUNCTION["Events"].values()

@@ -5,14 +5,19 @@ from io import BytesIO
 from pathlib import Path
 
 from docflow.chunking.chunks import split_into_chunks
+from docflow.chunking.sizes import ChunkSize, Tokenizer
 from docflow.chunking.tasks import plan_chunk_tasks
 from docflow.model import keys
 from docflow.model.manifest import Manifest
 from docflow.model.outcome import Child
 
 
-def write_chunks(manifest: Manifest, root: Path) -> None:
-    """Split a document that was decoded to `root`, and write its chunks and their list."""
+def write_chunks(manifest: Manifest, root: Path, tokenizer: Tokenizer | None = None) -> None:
+    """Split a document that was decoded to `root`, and write its chunks and their list.
+
+    Sizes are counted with the tokenizer, if there is one.
+    """
+    size = ChunkSize.from_options(manifest.options, tokenizer)
 
     def write_each() -> Iterator[Child]:
         with (root / (manifest.elements_key or "")).open("rb") as elements:
@@ -20,7 +25,7 @@ def write_chunks(manifest: Manifest, root: Path) -> None:
                 start, end = task.elements
                 elements.seek(start)
                 lines = BytesIO(elements.read(end - start))
-                for chunk in split_into_chunks(task, root / task.parent.child.key, lines):
+                for chunk in split_into_chunks(task, root / task.parent.child.key, lines, size):
                     (root / chunk.child.key).write_bytes(chunk.text.encode())
                     yield chunk.child
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from docflow.model.elements import Category, ElementRecord, Outline, push_heading
+from docflow.chunking.elements import is_heading
+from docflow.model.elements import ElementRecord, Outline, push_heading
 from docflow.model.manifest import FrozenModel, Manifest, Revision
 from docflow.model.outcome import Child
 
@@ -41,7 +42,7 @@ def plan_chunk_tasks(manifest: Manifest, get_file: Callable[[str], Path]) -> Ite
             child, start, headings = manifest.children[positions[child_id]], end, []
             for size, element in own:
                 end += size
-                if element.category == Category.TITLE and element.char_length:
+                if is_heading(element):
                     headings.append(element)
             parent = Parent(of=revision, child=child, position=positions[child_id])
             if child.published:  # Any other has only dropped margins.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from pydantic import ValidationError
 
@@ -24,6 +24,9 @@ from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Revision
 from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options, Settings
 from docflow.model.outcome import Outcome
 from docflow.model.text import sanitize_text, short_title
+
+if TYPE_CHECKING:
+    from docflow.chunking.sizes import Tokenizer
 
 _UNNAMED = "document"
 _WORK_PREFIX = ".work-"
@@ -54,6 +57,7 @@ class FileDecoder:
         if self.options.flow not in ("decode", "chunk"):
             advice = "a folder takes decode or chunk, and `docflow run` has the other flows"
             raise Rejected("bad-option", f"flow cannot be {self.options.flow!r}: {advice}.")
+        self._load_tokenizer()
 
     def decode(self, path: Path, supervisor: Supervisor, name: str | None = None) -> Document:
         """Decode a file in the supervisor's worker. Its id follows from its path."""
@@ -76,6 +80,13 @@ class FileDecoder:
             revision = self._first_revision(keys.stream_id(name, source.sha256), name, source)
             revision = revision.with_attributes(self.attributes)
             return self._store(revision, self._decoder_of(file, supervisor))
+
+    def _load_tokenizer(self) -> "Tokenizer | None":
+        if not (self.options.makes_chunks and self.options.chunk_unit == "tokens"):
+            return None
+        from docflow.chunking.tokenizer_files import load_tokenizer
+
+        return load_tokenizer(self.settings.tokenizer)
 
     def _describe(self, file: Path, key: str) -> Origin:
         size, sha256 = file.stat().st_size, None
@@ -114,7 +125,7 @@ class FileDecoder:
             if manifest.options.makes_chunks and not manifest.error:
                 from docflow.chunking.folder import write_chunks
 
-                write_chunks(manifest, work)
+                write_chunks(manifest, work, self._load_tokenizer())
             return manifest
 
         return decode_into

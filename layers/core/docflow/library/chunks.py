@@ -3,20 +3,32 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from botocore.exceptions import ClientError
 
 from docflow.aws.batches import MAX_CONCURRENT_CALLS, RetryLater, run_concurrently, split_batches
+from docflow.aws.clients import error_code
 from docflow.chunking.chunks import Chunk
+from docflow.chunking.sizes import Tokenizer, unusable_tokenizer
 from docflow.chunking.tasks import Parent
 from docflow.library.bucket import LibraryBucket, text_content_type
 from docflow.library.table import LibraryTable
 from docflow.model import keys
+from docflow.model.errors import Rejected
+from docflow.model.options import Options
 from docflow.model.outcome import Child
 from docflow.model.record import ChunkProgress
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
 
 ChunkOffsets = dict[int | None, tuple[int | None, int | None]]
 """The offset and length of each chunk, by its index."""
 
 _CHUNKS_PER_READ = 200
+_UNREADABLE = ("NoSuchKey", "NoSuchBucket", "AccessDenied", "InvalidObjectState")
 
 
 @dataclass(frozen=True)
@@ -61,3 +73,29 @@ class StoredChunks:
         """Delete the parent's chunks, and whatever is stored beside them."""
         self.objects.delete(list(self.objects.keys(keys.chunk_prefix(parent.child.key))))
         self.records.delete_chunks(parent.of, parent.position)
+
+
+@dataclass(frozen=True)
+class StoredTokenizer:
+    """The stack's `tokenizer.json`, which is read from S3 when it is first needed."""
+
+    s3: "S3Client"
+    uri: str | None
+    """Such as `s3://bucket/tokenizer.json`, or None if the stack has none."""
+
+    def get_for(self, options: Options) -> Tokenizer | None:
+        """Return the tokenizer if the options need one. Raise `Rejected` if it is not usable."""
+        return self._tokenizer if options.makes_chunks and options.chunk_unit == "tokens" else None
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        if not self.uri:
+            advice = "deploy the stack with Tokenizer=s3://BUCKET/tokenizer.json first"
+            raise Rejected("bad-option", f"chunk-unit cannot be 'tokens': {advice}.")
+        bucket, _, key = self.uri.removeprefix("s3://").partition("/")
+        try:
+            return Tokenizer(self.s3.get_object(Bucket=bucket, Key=key)["Body"].read(), self.uri)
+        except ClientError as error:
+            if (code := error_code(error)) in _UNREADABLE:
+                raise unusable_tokenizer(self.uri, f"S3 answers {code}") from None
+            raise

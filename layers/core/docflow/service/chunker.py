@@ -12,8 +12,9 @@ from pydantic import TypeAdapter
 from docflow.aws.batches import RetryLater, split_batches
 from docflow.aws.clients import Clients
 from docflow.chunking.chunks import Chunk, split_into_chunks
+from docflow.chunking.sizes import ChunkSize
 from docflow.chunking.tasks import ChunkTask, Parent
-from docflow.library.chunks import ChunkOffsets, StoredChunks
+from docflow.library.chunks import ChunkOffsets, StoredChunks, StoredTokenizer
 from docflow.model import keys
 from docflow.model.flows import Flow
 from docflow.model.manifest import FrozenModel, Revision
@@ -37,6 +38,7 @@ class ChunkerSettings(PublisherSettings):
     chunker_queue: str
     chunk_queue: str
     extractor_queue: str | None = None
+    tokenizer: str | None = None
 
 
 class _ParentTask(FrozenModel):
@@ -73,6 +75,7 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
         )
         self._settings, self._workspace = settings, workspace
         self._stored = StoredChunks(self.objects, self.records)
+        self._tokenizer = StoredTokenizer(aws.s3, settings.tokenizer)
         self._chunk_queue = Queue(aws.sqs, settings.chunk_queue)
         self._triples_queue = Queue(aws.sqs, settings.triples_queue)
         self._indexer_queue = Queue.from_optional_url(aws.sqs, settings.indexer_queue)
@@ -107,13 +110,15 @@ class Chunker(Stage[_TextDocument | ChunkBatch]):
 
     def _split(self, task: _TextDocument) -> Iterator[Chunk]:
         max_length = MAX_PASSAGE_CHARS if self.flows.get(task.of).is_indexed else sys.maxsize
+        options = task.of.options
+        size = ChunkSize.from_options(options, self._tokenizer.get_for(options), max_length)
         with tempfile.TemporaryDirectory(dir=self._workspace) as folder:
             text, elements = Path(folder, "text"), Path(folder, "elements")
             self.objects.download(task.parent.child.key, text)
             key = keys.elements_key(task.of.id, task.of.revision)
             self.objects.download(key, elements, range(*task.elements))
             with elements.open("rb") as lines:
-                yield from split_into_chunks(task, text, lines, max_length)
+                yield from split_into_chunks(task, text, lines, size)
 
     def _distribute(self, task: _ParentTask, chunks: Iterable[Chunk], is_stored: bool) -> int:
         """Store and publish the chunks, and return their count.
