@@ -9,11 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from docflow.chunking.tokenizer_files import LOCAL_EMBEDDER, LOCAL_EMBEDDER_FOLDER_VARIABLE
 from docflow.model.llm import Embeddings, LlmError
 from docflow.model.telemetry import disable_telemetry
-
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-FOLDER_VARIABLE = "DOCFLOW_MINILM_FOLDER"
 
 _MODEL, _TOKENIZER = _FILES = "onnx/model.onnx", "tokenizer.json"
 _MAX_TOKENS = 512
@@ -69,24 +67,25 @@ def ensure_downloaded() -> Path:
     Another process does the download, since the local stack may connect only to loopback.
     """
     disable_telemetry()
-    if chosen := os.environ.get(FOLDER_VARIABLE):
+    if chosen := os.environ.get(LOCAL_EMBEDDER_FOLDER_VARIABLE):
         folder: Path | None = Path(chosen)
     elif not (folder := _find_in_cache()):
-        print(f"Downloading {REPOSITORY} (90 MB), this once.", file=sys.stderr)
+        print(f"Downloading {LOCAL_EMBEDDER} (90 MB), this once.", file=sys.stderr)
         subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True, check=False)
         folder = _find_in_cache()
     if folder and all((folder / name).is_file() for name in _FILES):
         return folder
     raise FileNotFoundError(
-        f"The embedding model {REPOSITORY} could not be had. Check the way to huggingface.co, or "
-        f"set {FOLDER_VARIABLE} to a folder that holds its {_MODEL} and {_TOKENIZER}."
+        f"The embedding model {LOCAL_EMBEDDER} could not be had. Check the way to huggingface.co, "
+        f"or set {LOCAL_EMBEDDER_FOLDER_VARIABLE} to a folder that holds its {_MODEL} and "
+        f"{_TOKENIZER}."
     )
 
 
 def _find_in_cache() -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    model, tokenizer = (try_to_load_from_cache(REPOSITORY, name) for name in _FILES)
+    model, tokenizer = (try_to_load_from_cache(LOCAL_EMBEDDER, name) for name in _FILES)
     return Path(tokenizer).parent if isinstance(model, str) and isinstance(tokenizer, str) else None
 
 
@@ -94,4 +93,4 @@ if __name__ == "__main__":
     from huggingface_hub import hf_hub_download
 
     for file_name in _FILES:
-        hf_hub_download(REPOSITORY, file_name)
+        hf_hub_download(LOCAL_EMBEDDER, file_name)

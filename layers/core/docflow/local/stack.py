@@ -21,7 +21,7 @@ from docflow.inference.openai import ChatCompletions
 from docflow.library.bucket import LibraryBucket
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import encode_metadata
-from docflow.local import resources, server
+from docflow.local import resources, server, tokenizer
 from docflow.local.event_sources import EventSource, LambdaEvent, LocalContext
 from docflow.local.minilm import MiniLM
 from docflow.local.template import Template
@@ -166,7 +166,8 @@ def local_stack(
     """Start a local stack for a command, and stop it on exit.
 
     This permanently takes over the process's logging, and limits its network to loopback. A
-    container is answered only if it signs its requests with `credentials`.
+    container is answered only if it signs its requests with `credentials`. The parameter
+    `Tokenizer` is here a file on this machine.
     """
     server.refuse_other_hosts()
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
@@ -177,6 +178,8 @@ def local_stack(
         try:
             with server.moto_server(port, credentials=credentials) as endpoint:
                 aws = Clients.local(endpoint)
+                file = Path(str(given)) if (given := parameters.get("Tokenizer")) else None
+                parameters = {**parameters, "Tokenizer": tokenizer.provide(file, aws)}
                 stack = LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
                 with server.serve_function(partial(stack.invoke, INDEXER)) as lambda_url:
                     resources.put_description(
