@@ -176,6 +176,11 @@ def test_running_headers_and_footers_are_kept_and_typed():
     assert margins == [text for n in (1, 2, 3) for text in ("Canal handbook", f"Sheet {n}")]
 
 
+def test_an_address_without_a_scheme_is_a_running_head():
+    page = together(typed("example.org/31973", top=20, size=9), typed(*BODY))
+    assert read("a.pdf", pdf(page)).of(Category.HEADER) == ["example.org/31973"]
+
+
 @pytest.mark.parametrize("note", ["* Closed in winter", "Source: the survey", "3 Ibid.", "³ Ibid."])
 def test_a_footnote_is_no_margin_though_it_recurs_at_the_foot(note):
     page = together(typed(*BODY, "It is deep.³"), typed(note, top=770, size=8))

@@ -96,6 +96,12 @@ class TestPasswords:
         with pytest.raises(Rejected) as raised:
             read("a.pdf", self.locked(pdf(typed("Secret"))), passwords=("wrong",))
         assert raised.value.code == "encrypted"
+        assert "password" in raised.value.message
+
+    def test_unstructured_names_the_reader_that_takes_one(self):
+        data = self.locked(pdf(typed("Secret")))
+        with pytest.raises(Rejected, match="set the reader option to native"):
+            read("a.pdf", data, passwords=("clé",), reader="unstructured")
 
 
 class TestXfaForms:

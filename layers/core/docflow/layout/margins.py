@@ -37,7 +37,7 @@ _PAGE_OF = re.compile(
 )
 _IMPRINT = re.compile(
     r"(?i)©|\bcopyright\b|all rights reserved|downloaded|\bdoi\b|\bissn\b|\bvol(ume|\.| \d)|www\.|https?://|\w@\w"
-    r"|\b(tel|fax|phone)\b|\d+ ?\((19|20)\d\d\)|\((19|20)\d\d\)[.,]? \d"
+    r"|\b(tel|fax|phone)\b|\d+ ?\((19|20)\d\d\)|\((19|20)\d\d\)[.,]? \d|[a-z]{3}\.[a-z]{2,3}/\w"
 )
 """What a publisher's or a sender's line has, and the body's first and last lines seldom do."""
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?€")

@@ -9,11 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 from PIL import Image
-from pypdfium2 import PdfDocument, PdfiumError
+from pypdfium2 import PdfiumError
 
+from docflow.model.errors import Rejected
 from docflow.model.geometry import Size
 from docflow.model.manifest import Manifest
 from docflow.reading import scans
+from docflow.reading.pdf.document import open_document
 from docflow.viewing.pictures import InlineImage, encode_compact, encode_photo
 
 MAX_PICTURED_PAGES = 2000
@@ -45,8 +47,8 @@ class OriginalFile:
                 return
             if kind != "application/pdf":
                 self._draw = _draw_frames
-            elif keys := [key for key in (None, password) if _opens(path, key)]:
-                self._draw = partial(_draw_pdf_pages, password=keys[0])
+            elif _opens(path, passwords := [password] if password else []):
+                self._draw = partial(_draw_pdf_pages, passwords=passwords)
             else:
                 self.note = "The original file needs --password, so the text is shown alone."
             if self._draw and len(self._indices) > MAX_PICTURED_PAGES:
@@ -72,18 +74,18 @@ class OriginalFile:
                 )
 
 
-def _opens(path: Path, password: str | None) -> bool:
+def _opens(path: Path, passwords: Sequence[str]) -> bool:
     try:
-        PdfDocument(path, password).close()
-    except PdfiumError:
+        open_document(path, passwords).close()
+    except Rejected:
         return False
     return True
 
 
 def _draw_pdf_pages(
-    path: Path, indices: Sequence[int], side: int, password: str | None
+    path: Path, indices: Sequence[int], side: int, passwords: Sequence[str]
 ) -> Iterator[_DrawnPage]:
-    with closing(PdfDocument(path, password)) as pdf:
+    with closing(open_document(path, passwords)) as pdf:
         pdf.init_forms()
         for index in indices:
             try:

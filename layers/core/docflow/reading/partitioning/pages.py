@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 
 import pi_heif
 from PIL import Image
-from pypdfium2 import PdfDocument, PdfPage, raw
+from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
 from docflow.model import geometry
 from docflow.model.elements import Item, Page
+from docflow.model.errors import Rejected
 from docflow.model.geometry import Box, Size
 from docflow.model.options import Limits
 from docflow.reading.partitioning.elements import convert_element
@@ -51,7 +52,14 @@ class PageGeometry:
 
 def measure_pdf(source: Source) -> list[PageGeometry]:
     """Return each page's geometry, after checking the limits on pages and pixels."""
-    with closing(PdfDocument(source.path)) as pdf:
+    try:
+        pdf = PdfDocument(source.path)
+    except PdfiumError as error:
+        if error.err_code != raw.FPDF_ERR_PASSWORD:
+            raise
+        advice = "Give its password, and set the reader option to native."
+        raise Rejected("encrypted", f"unstructured reads no encrypted PDF. {advice}") from None
+    with closing(pdf):
         source.limits.enforce(max_pages=len(pdf))
         return [_measure_pdf_page(page, source) for page in pdf]
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from io import BytesIO
 from itertools import groupby
@@ -11,14 +11,14 @@ from pathlib import Path
 from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
-from docflow.model.errors import corrupt, encrypted
+from docflow.model.errors import corrupt, encrypted, password_needed
 from docflow.reading import ocr
 from docflow.reading.source import Source
 
 _PAGES_BEFORE_REOPENING = 256
 
 
-def open_document(path: Path, passwords: Iterable[str] = ()) -> PdfDocument:
+def open_document(path: Path, passwords: Sequence[str] = ()) -> PdfDocument:
     """Open a PDF with the first password that fits, if it needs one. The caller closes it.
 
     A user's password and an owner's both fit. The file is rejected as `encrypted` or `corrupt`.
@@ -27,9 +27,11 @@ def open_document(path: Path, passwords: Iterable[str] = ()) -> PdfDocument:
         try:
             return PdfDocument(path, password)
         except PdfiumError as error:
-            if error.err_code not in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            if error.err_code == raw.FPDF_ERR_SECURITY:
+                raise encrypted() from None
+            if error.err_code != raw.FPDF_ERR_PASSWORD:
                 raise corrupt("it does not open as a PDF") from None
-    raise encrypted()
+    raise password_needed(was_given=bool(passwords))
 
 
 @contextmanager
