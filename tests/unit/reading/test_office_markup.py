@@ -194,7 +194,7 @@ def test_a_converted_footer_is_known_by_its_name_or_its_place(tmp_path):
     add_text(slide.shapes, "Body")
     add_text(slide.shapes, "Acme").name = "Footer Placeholder 3"
     date = deck.slide_master.placeholders[2]
-    slide.shapes.add_textbox(date.left + 360, date.top, date.width, date.height).text = "May"
+    slide.shapes.add_textbox(date.left + 3600, date.top, date.width, date.height).text = "May"
     deck.save(path := tmp_path / "a.pptx")
     with Package(Source(path, path.name, tmp_path)) as package:
         root = parse_with_margins(package.get("ppt/slides/slide1.xml"))

@@ -16,6 +16,7 @@ from docflow.reading.office.odf_repair import DRAW, STYLE
 from docflow.reading.office.strip_links import parse_xml
 from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, to_int
 from docflow.reading.ooxml.package import Package, Part
+from docflow.reading.slides.geometry import EMU_PER_POINT
 from docflow.reading.slides.shapes import HIDDEN_GROUP_NAME
 from docflow.reading.source import Source
 
@@ -27,7 +28,6 @@ _PPT_OBJECT_ID = re.compile(rb"(?s)\x01\0\xc3\x0f\x18\0\0\0.{8}(.{4})")
 """An ExOleObjAtom record of MS-PPT."""
 _MARGIN_NAMES = {"Header Placeholder": "hdr", "Footer Placeholder": "ftr", "Date Placeholder": "dt"}
 _FRAME = (("off", "x"), ("off", "y"), ("ext", "cx"), ("ext", "cy"))
-_TOLERANCE_EMU = 1000
 
 
 def prepare(source: Source) -> Source:
@@ -72,7 +72,7 @@ def _frame(shape: Node) -> list[int]:
 
 
 def _is_same_frame(first: list[int], second: list[int]) -> bool:
-    return any(first) and math.dist(first, second) <= _TOLERANCE_EMU
+    return any(first) and math.dist(first, second) <= EMU_PER_POINT
 
 
 def overwritten_objects(slides: list[Part]) -> set[Part]:
