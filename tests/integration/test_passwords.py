@@ -1,7 +1,6 @@
 """Encrypted files in a stack, whose passwords a Secrets Manager secret holds."""
 
 import json
-from dataclasses import replace
 
 import boto3
 import pytest
@@ -12,8 +11,14 @@ from docflow.service.decoder import passwords
 from tests.support.archives import archive
 from tests.support.printing import pdf, typed
 
+ARN = "arn:aws:secretsmanager:us-east-1:123456789012:secret:passwords"
 LOCKED = pdf(typed("Salaries."), encrypt="hunter2")
 ZIPPED = archive({"note.txt": "Plain.", "a.pdf": LOCKED})
+
+
+@pytest.fixture
+def stack(deploy):
+    return deploy(PasswordsSecretArn=ARN)
 
 
 @pytest.fixture
@@ -21,10 +26,6 @@ def secret(stack):
     """Sets the secret's text, or with None deletes it."""
     client = boto3.client("secretsmanager", "us-east-1")
     arn = client.create_secret(Name="passwords", SecretString="wrong")["ARN"]
-    stack.settings = replace(
-        stack.settings, stack=stack.settings.stack.replace(passwords_secret=arn)
-    )
-    stack.function = stack.another_function()
 
     def change(text):
         if text is None:

@@ -216,3 +216,16 @@ def test_logs_carry_the_id_and_never_the_content(stack, monkeypatch, capsys):
     assert '"DocumentsDecoded":[1.0]' in metrics
     assert '"Retries":[1.0]' in metrics
     assert "Alder" not in log.getvalue() + metrics
+
+
+@pytest.mark.parametrize(
+    ("uri", "reason"),
+    [("", "deploy the stack with Tokenizer="), ("s3://docflow-library-bucket/absent", "NoSuchKey")],
+)
+def test_an_upload_whose_tokens_cannot_be_counted_is_rejected(deploy, uri, reason):
+    stack = deploy(Flow="chunk", Tokenizer=uri)
+
+    error = stack.decode("a.txt", b"Text.", chunk_unit="tokens").error
+
+    assert (error.code, reason in error.message, stack.text_events()) == ("bad-option", True, [])
+    assert stack.decode("b.txt", b"Text.", chunk_unit="tokens", flow="decode").status == "decoded"

@@ -154,6 +154,7 @@ class _ClaimAttempt:
         seen = {"sidecar_token": sidecar.token, "metadata_attributes": metadata_attributes(upload)}
         if is_deferred:
             return record.store_only(request).replace(**seen)
+        refusal = refusal or self._check_tokenizer(request)
         sha256 = record.source.sha256 if record.etag == upload.etag else None
         if not (sha256 or refusal or self.job.invocation.is_dead_letter):
             sha256 = self.download.fetch(upload)
@@ -176,6 +177,7 @@ class _ClaimAttempt:
         is_bad = refusal is not None and refusal.code == BAD_ATTRIBUTES
         if not (is_due or is_bad) and are_same(request.attributes, kept.attributes):
             return unchanged
+        refusal = refusal or self._check_tokenizer(request)
         given = record.readable_attributes.metadata_attributes
         record = self._claim_if_outdated(
             record.replace(stamp=KEPT_COPY), request, refusal, etag=None
@@ -184,6 +186,15 @@ class _ClaimAttempt:
             self.job.objects.download(kept.source_key or "", self.job.file)
             self.download.etag = None  # The file no longer holds an upload.
         return record
+
+    def _check_tokenizer(self, request: Request) -> Rejected | None:
+        """Return the refusal of a request whose tokens the chunker would not be able to count."""
+        with _exhausted_if_dead_letter(self.job):
+            try:
+                self.job.tokenizer.get_for(request.options)
+            except Rejected as refusal:
+                return refusal
+        return None
 
     def _claim_if_outdated(
         self, record: Record, request: Request, refusal: DecodeError | None, etag: str | None

@@ -13,6 +13,7 @@ from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
 from docflow.decoding.tasks import Answer, Decode, ReadRange, Split, Task
 from docflow.library.bucket import LibraryBucket
+from docflow.library.chunks import StoredTokenizer
 from docflow.library.early_upload import upload_finished_pages
 from docflow.library.flows import FlowStore
 from docflow.library.revisions import RevisionStore
@@ -47,6 +48,7 @@ class Services:
     publisher: Publisher
     range_queue: Queue
     passwords: Passwords
+    tokenizer: StoredTokenizer
 
     @classmethod
     def from_settings(cls, settings: DecoderSettings, aws: Clients, supervisor: Supervisor) -> Self:
@@ -59,10 +61,17 @@ class Services:
         publisher = Publisher(
             text, triples, chunker, indexer, aws.events, objects.bucket, stack.inline_text_size
         )
-        revisions, ranges = RevisionStore(objects, records), Queue(aws.sqs, stack.range_queue)
-        uploads, passwords = Uploads(aws.s3), Passwords(stack.passwords_secret)
         return cls(
-            settings, supervisor, uploads, objects, records, revisions, publisher, ranges, passwords
+            settings,
+            supervisor,
+            Uploads(aws.s3),
+            objects,
+            records,
+            RevisionStore(objects, records),
+            publisher,
+            Queue(aws.sqs, stack.range_queue),
+            Passwords(stack.passwords_secret),
+            StoredTokenizer(aws.s3, stack.tokenizer),
         )
 
 

@@ -19,6 +19,8 @@ class StackSettings(PublisherSettings):
     dead_letter_queue: str
     text_queue: str
     chunker_queue: str | None = None
+    tokenizer: str | None = None
+    """The S3 address of the `tokenizer.json` that the chunker counts tokens with."""
     passwords_secret: str | None = None
     """The ARN of the secret that holds the passwords of encrypted files."""
     key_pattern: Annotated[str, AfterValidator(validate_key_pattern)] = ""
