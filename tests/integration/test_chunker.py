@@ -77,16 +77,16 @@ def test_a_stack_without_the_chunker_says_how_to_get_it(deploy):
     assert "Chunker=true" in deploy().decode("a.md", LEASE, flow="chunk").error.message
 
 
-def test_an_upload_counts_tokens_with_the_stacks_tokenizer(deploy):
+def test_a_flow_or_an_upload_counts_tokens_with_the_stacks_tokenizer(deploy):
     stack = deploy(Flow="chunk", Tokenizer="s3://docflow-library-bucket/tokenizer.json")
     stack.objects.put("tokenizer.json", TOKENIZER_JSON, "application/json")
+    stack.client.define_flow("short", like="chunk", chunk_unit="tokens", chunk_size=4)
 
-    stack.decode(
-        "a.txt", b"Ada keeps Mill. Tom keeps Tannery.", chunk_unit="tokens", chunk_size="4"
-    )
+    for metadata in ({"flow": "short"}, {"chunk_unit": "tokens", "chunk_size": "4"}):
+        stack.decode("a.txt", b"Ada keeps Mill. Tom keeps Tannery.", **metadata)
 
-    texts = [event["chunk"] for event in stack.chunk_events()]
-    assert texts == ["Ada keeps Mill.", "Tom keeps Tannery."]
+        texts = [event["chunk"] for event in stack.chunk_events()]
+        assert texts == ["Ada keeps Mill.", "Tom keeps Tannery."]
 
 
 @pytest.mark.parametrize(

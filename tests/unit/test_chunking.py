@@ -24,6 +24,7 @@ from docflow.model.elements import (
     table_elements,
 )
 from docflow.model.errors import Rejected
+from docflow.model.flows import Flow
 from tests.support.chunking import (
     TOKENIZER_JSON,
     caption,
@@ -409,3 +410,10 @@ def test_an_unusable_tokenizer_is_refused_before_any_file_is_read(tmp_path, cont
 
     with pytest.raises(ValueError, match=r"tokenizer cannot be .*tokenizer\.json"):
         docflow.decode("absent.txt", flow="chunk", chunk_unit="tokens", tokenizer=str(file))
+
+
+def test_a_flow_may_set_the_unit_and_one_that_does_not_keeps_its_id():
+    flow = Flow(stages=("chunk",), chunk_size=40)
+
+    assert flow.replace(chunk_unit="tokens").options == {"chunk-size": 40, "chunk-unit": "tokens"}
+    assert flow.id == "43cbfa3e-3360-5b34-aac1-67e8d88483dc"

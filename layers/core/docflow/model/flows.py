@@ -16,19 +16,20 @@ StageName = Literal["chunk", "embed", Pattern]
 
 STAGE_FILES: dict[StageName, str] = {"ontology": "ontology", "rows": "row_schema"}
 """The stages that need a file from the user, and the parameter that holds each file's content."""
-FLOW_OPTIONS = ("chunk-size", "chunk-overlap")
+FLOW_OPTIONS = ("chunk-size", "chunk-overlap", "chunk-unit")
 """The decoder's options that a flow may set."""
 
 
 class Flow(Configuration):
     """A set of stages and their parameters.
 
-    `chunk_size` and `chunk_overlap` override the stack's options, and an upload's override both.
+    The three `chunk_` fields override the stack's options, and an upload's override both.
     """
 
     stages: tuple[StageName, ...]
     chunk_size: Annotated[PositiveInt, Field(le=10**9)] | None = None
     chunk_overlap: NonNegativeInt | None = None
+    chunk_unit: Literal["characters", "tokens"] | None = None
     model: Annotated[str, Field(min_length=1)] | None = None
     token_cap: PositiveInt = 2_000_000
     """The most language model tokens that one revision of one document may use."""
@@ -56,14 +57,14 @@ class Flow(Configuration):
         return self.embeds or bool(self.patterns)
 
     @property
-    def options(self) -> dict[str, int]:
+    def options(self) -> dict[str, int | str]:
         """The decoder options that the flow sets.
 
         With the `rows` stage the overlap defaults to 0, since overlapping chunks would give some
         rows twice.
         """
         overlap = 0 if self.chunk_overlap is None and "rows" in self.stages else self.chunk_overlap
-        values = zip(FLOW_OPTIONS, (self.chunk_size, overlap), strict=True)
+        values = zip(FLOW_OPTIONS, (self.chunk_size, overlap, self.chunk_unit), strict=True)
         return {name: value for name, value in values if value is not None}
 
     @property
