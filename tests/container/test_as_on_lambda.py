@@ -116,6 +116,28 @@ def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, document
     assert "Pets" not in logs
 
 
+def test_every_kind_of_file_decodes_as_markdown(confined, documents, check):
+    stack, container = confined
+    uploads = stack.sources["DecoderFunction"][0]
+    for name, (data, _, _) in documents.items():
+        metadata = metadata_for(name) | {"text-format": "markdown", "collection": "markdown"}
+        stack.aws.s3.put_object(
+            Bucket=stack.input_bucket, Key=f"markdown/{name}", Body=data, Metadata=metadata
+        )
+    while event := uploads.receive():
+        answer = docker("exec", "-i", container, "python", "-c", INVOKE, input=json.dumps(event))
+        uploads.acknowledge(event, json.loads(answer))
+
+    records = stack.records.in_collection("default", "markdown")
+    manifests = {record.file_name: stack.manifest(record.id) for record in records}
+    for name in documents:
+        check(name, manifests[name], stack.objects.read)
+    assert {c.kind for each in manifests.values() for c in each.published} == {"text/markdown"}
+    first = stack.objects.read(manifests["report.pdf"].published[0].key).decode()
+    assert first.startswith("# Orchard report")
+    assert "| Apples | 42 | 48 |" in first
+
+
 def test_the_chunker_runs_on_python_3_13_with_nothing_but_the_built_layer(confined):
     stack, container = confined
     stack.aws.s3.put_object(

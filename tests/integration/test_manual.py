@@ -1,7 +1,7 @@
 """The examples in the README and the manual.
 
 Each page's commands and programs run in order, beside a copy of the samples and a local stack. A
-command that needs a language model is only parsed; `make test-models` runs its kind. Of the
+command that needs a model is only parsed; `make test-models` runs its kind. Of the
 examples for SAM, the parameters are held against the template.
 """
 
@@ -21,7 +21,7 @@ from tests.support.serving import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-NEEDS_A_MODEL = re.compile(r"^run .*(--search|--flow (?!chunk))")
+NEEDS_A_MODEL = re.compile(r"^run .*(--search|--flow (?!chunk))|--chunk-unit tokens")
 NEVER_ENDS = ("serve", "tail")
 
 
@@ -89,7 +89,7 @@ def run(deploy, tmp_path, monkeypatch, capfd):
     return run
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run_and_print_what_it_shows(page, run):
     for program, arguments, shown in runnable(page):
         printed = run(program, arguments)

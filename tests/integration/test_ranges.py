@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from docflow import LibraryError
 from docflow.decoding.parts import MAX_RANGES, plan_ranges
 from docflow.decoding.tasks import Decode, ReadRange
 from docflow.model.errors import Failed
@@ -72,6 +73,30 @@ def test_only_the_chosen_pages_of_a_split_document_are_read(stack, two_pages_a_r
         (6, "Chapter F"),
     ]
     assert [c.page_number for c in manifest.children if c.document_type == "page"] == [2, 4, 5, 6]
+    assert stack.client.text("a.pdf", page=4).startswith("Chapter D")
+    with pytest.raises(LibraryError, match="has pages 2,4-6"):
+        stack.client.text("a.pdf", page=1)
+
+
+def test_chosen_pages_with_gaps_are_stored_early(stack, monkeypatch):
+    monkeypatch.setattr("docflow.library.early_upload.PAGES_AT_ONCE", 2)
+    early = threading.Semaphore(0)
+
+    def around(call, proceed):
+        answer = proceed(call.request)
+        if "page-" in call.request.get("Key", ""):
+            early.release()
+        return answer
+
+    def run(task, allowance):
+        outcome = stack.supervisor.run(task, allowance)
+        assert all(early.acquire(timeout=60) for _ in range(2))
+        return outcome
+
+    stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
+    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(5))), pages="1,3-4")
+
+    assert [child.page_number for child in manifest.published] == [1, 3, 4]
 
 
 @pytest.mark.parametrize("is_split", [False, True])

@@ -48,6 +48,15 @@ def test_a_question_in_other_words_finds_its_page(tmp_path):
     assert (best["file_name"], best["page_number"], best["text"]) == ("lease.pdf", 2, pages[1])
 
 
+def test_chunks_are_counted_with_the_embedders_tokenizer_by_default():
+    sizes = ("--chunk-unit", "tokens", "--chunk-size", "40", "--chunk-overlap", "0")
+
+    ended = docflow("convert", ROOT / "examples/locks.md", "--to", "chunks", *sizes)
+
+    chunks = [json.loads(line)["chunk"] for line in ended.stdout.splitlines()]
+    assert max(map(len, chunks)) > 40 >= max(len(chunk.split()) for chunk in chunks)
+
+
 def test_a_real_model_gives_facts_whose_entities_a_search_finds(model_url):
     asked = "--search", "Who looks after Long Reach?", "--kind", "entity"
 

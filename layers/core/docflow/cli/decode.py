@@ -5,8 +5,8 @@ from contextlib import closing
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError, read_decoder
-from docflow.cli.files import find_files
 from docflow.decoding.batch import decode_files
+from docflow.decoding.files import find_files
 from docflow.model import keys
 
 

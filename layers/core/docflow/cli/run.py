@@ -14,7 +14,6 @@ from rich.table import Table
 
 from docflow.cli import display, results
 from docflow.cli.arguments import UsageError, read_attributes, read_labels
-from docflow.cli.files import FileBatch, find_files
 from docflow.cli.library.connection import as_usage_errors
 from docflow.cli.local import stack_parameters
 from docflow.client import uploads
@@ -22,6 +21,7 @@ from docflow.client.client import Client
 from docflow.client.progress import Extraction
 from docflow.client.queries import check_search
 from docflow.client.stack import LibraryError, Stack
+from docflow.decoding.files import FileBatch, find_files
 from docflow.decoding.sidecars import read_sidecar_of
 from docflow.local import minilm
 from docflow.local.stack import LocalStack, local_stack

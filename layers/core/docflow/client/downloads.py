@@ -61,11 +61,12 @@ def _find_children(stack: Stack, name: str, page: int | None) -> list[Child]:
     manifest = lookup.get_manifest(stack, lookup.get_record(stack, name))
     if page is None:
         return manifest.published
-    pages = [child for child in manifest.children if child.document_type == "page"]
-    if not 1 <= page <= len(pages):
-        has = f"pages 1 to {len(pages)}" if pages else "sections, and no pages"
+    pages = {c.page_number: c for c in manifest.children if c.document_type == "page"}
+    if page not in pages:
+        numbers = manifest.options.pages if manifest.options.skips_pages else f"1 to {len(pages)}"
+        has = f"pages {numbers}" if pages else "sections, and no pages"
         raise LibraryError(f"There is no page {page}: {manifest.file_name} has {has}.")
-    return [pages[page - 1]]
+    return [pages[page]]
 
 
 def download_tree(stack: Stack, record: Record, out: Path) -> Path:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
-from docflow.cli.arguments import UsageError
-from docflow.cli.files import find_files
 from docflow.decoding.document import Document
+from docflow.decoding.files import find_files
 from docflow.decoding.interface import decode
 from docflow.exporting.passages import Passage, read_passages
 from docflow.exporting.sources import explain_status, has_whole_text, read_stack
@@ -54,10 +53,7 @@ class Loading:
         return self._find_in_stack(source)
 
     def _decode(self, paths: list[Path]) -> Iterator[Document]:
-        try:
-            batch = find_files(paths)
-        except UsageError as error:
-            raise FileNotFoundError(error) from None
+        batch = find_files(paths)
         for path, reason in batch.skipped.items():
             self.leave_out(str(path), reason)
         for path in batch.files:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, islice
 from pathlib import Path
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -40,12 +40,14 @@ def upload_finished_pages(
         stored.add(key(number))
 
     def poll_and_upload() -> None:
-        for first in count(1, PAGES_AT_ONCE):
-            following = first + PAGES_AT_ONCE
-            while not (root / key(following)).exists():  # A page is whole once the next is begun.
+        numbers = chain.from_iterable(revision.options.page_selection.ranges)
+        batch = list(islice(numbers, PAGES_AT_ONCE))
+        while following := list(islice(numbers, PAGES_AT_ONCE)):
+            while not (root / key(following[0])).exists():  # A page is whole once the next begins.
                 if is_read.wait(_POLL_SECONDS):
                     return
-            run_concurrently(put, range(first, following))
+            run_concurrently(put, batch)
+            batch = following
 
     with ThreadPoolExecutor(1) as pool:
         uploading = pool.submit(poll_and_upload)

@@ -132,6 +132,7 @@ def _add_flow_commands(command: AddCommand) -> None:
     about = f"comma-separated, from {', '.join(get_args(StageName))}"
     flow.add_argument("--stages", type=lambda text: text.replace(",", " ").split(), help=about)
     flow.add_argument("--model", metavar="NAME", help="default: the stack's")
+    flow.add_argument("--chunk-unit", metavar="NAME", help="default: the stack's")
     for name in ("--chunk-size", "--chunk-overlap"):
         flow.add_argument(name, metavar="N", help="default: the stack's")
     add_extraction(flow)

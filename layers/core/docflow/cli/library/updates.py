@@ -11,12 +11,12 @@ from typing import Any
 
 from docflow.cli import display, results
 from docflow.cli.arguments import UsageError, read_attributes, read_labels
-from docflow.cli.files import FileBatch, find_files
 from docflow.cli.library.connection import select_documents, with_client
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo, StillQueued
 from docflow.client.stack import LibraryError
 from docflow.client.uploads import key_name
+from docflow.decoding.files import FileBatch, find_files
 from docflow.model.attributes import validate
 from docflow.model.manifest import FrozenModel
 from docflow.model.options import Options

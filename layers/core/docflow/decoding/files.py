@@ -1,4 +1,4 @@
-"""Find the files that a command's arguments name, and account for every one that cannot be read."""
+"""Find the files that some paths name, and account for every one that cannot be read."""
 
 import os
 import stat
@@ -7,7 +7,6 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from docflow.cli.arguments import UsageError
 from docflow.decoding.sidecars import is_sidecar
 from docflow.model import keys
 from docflow.model.text import is_system_file
@@ -15,7 +14,7 @@ from docflow.model.text import is_system_file
 
 @dataclass
 class FileBatch:
-    """The files that a command will read, and those that it must skip."""
+    """The files to read, and those that must be skipped."""
 
     files: dict[Path, Path] = field(default_factory=dict)
     """For each file, its relative path, which starts with the name of the given folder."""
@@ -28,12 +27,12 @@ def find_files(paths: Sequence[Path], out: Path | None = None) -> FileBatch:
     finder = _FileFinder(out and out.resolve())
     for path in paths:
         if not os.path.lexists(path):
-            raise UsageError(f"{path} is not a file or a folder.")
+            raise FileNotFoundError(f"{path} is not a file or a folder.")
         is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises if it may not look.)
         finder.add(path, Path(path.resolve().name if is_folder else path.name))
     finder.follow_links({above for path in paths for above in Path(os.path.realpath(path)).parents})
     if not (finder.batch.files or finder.batch.skipped):
-        raise UsageError(f"There are no files in {paths[0]}.")
+        raise FileNotFoundError(f"There are no files in {paths[0]}.")
     return finder.batch
 
 
