@@ -1,6 +1,7 @@
 """The real image. `SAM_PARAMETERS="Variant=light" make test-container` tests the other one."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -63,6 +64,9 @@ def check(documents):
             assert needs in manifest.error.message
         else:
             assert (manifest.status, manifest.error) == ("decoded", None)
-            assert passage in "".join(read(child.key).decode() for child in manifest.published)
+            text = "".join(read(child.key).decode() for child in manifest.published)
+            if manifest.options.text_format == "markdown":
+                passage, text = (re.sub(r"</?td>|\W", "", each) for each in (passage, text))
+            assert passage in text
 
     return check

@@ -60,7 +60,7 @@ def test_the_format_of_an_everyday_upload(name, data, declared, expected):
         ("a.vsdx", archive({"visio/document.xml": ""}), "unsupported-format", "Visio.*as PDF"),
         ("a.odg", archive({"mimetype": ODF + "graphics"}), "unsupported-format", "drawing"),
         ("a.jar", archive({"META-INF/MANIFEST.MF": ""}), "unsupported-format", "a program"),
-        ("a.csv.gz", gzip.compress(b"a,b"), "unsupported-format", "an archive.*Unpack it"),
+        ("a.csv.gz", gzip.compress(b"a,b", mtime=0), "unsupported-format", "an archive.*Unpack it"),
         ("a.7z", b"7z\xbc\xaf\x27\x1c\0\4" + NOISE, "unsupported-format", "an archive"),
         ("a.pst", b"!BDN\0\0\0\0SM" + NOISE, "unsupported-format", "Outlook.*as mbox"),
         (
