@@ -4,9 +4,10 @@ export FILE CORPUS
 
 UV := .tools/uv/bin/uv
 SAM_BIN := $(CURDIR)/.tools/sam/bin
+PYTEST := .venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo model test golden test-models test-slim lint test-container bench setup system-packages lock check-lock
+.PHONY: demo model test test-slow golden test-models test-slim lint test-container bench setup system-packages lock check-lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
@@ -15,7 +16,10 @@ model: .venv/installed ## Serve a small language model on loopback, for the flow
 	@scripts/serve-model
 
 test: setup ## Unit and integration tests
-	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: setup ## The exhaustive tests of faults, and most of those that run LibreOffice
+	$(PYTEST) -m slow
 
 golden: setup ## Rewrite the golden outputs; read the diff before you commit it
 	UPDATE_GOLDEN=1 .venv/bin/pytest tests/golden -k golden_output

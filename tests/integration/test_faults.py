@@ -79,6 +79,7 @@ def chunked(stack):
     stack.put("a.md", b"# One\n# Two", flow="chunk")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("two_pages_a_range")
 @pytest.mark.parametrize(
     ("scenario", "moment"),
@@ -262,6 +263,7 @@ def test_an_upload_that_may_not_be_read_fails_at_once(stack, operation, code):
     assert len(delays(stack)) == 1
 
 
+@pytest.mark.slow
 def test_a_short_soak_ends_with_nothing_lost_stuck_or_orphaned():
     counts, problems = soak(uploads=30, kinds=("txt", "md", "csv", "empty"))
 

@@ -161,6 +161,7 @@ def test_an_inline_document_and_one_of_another_bucket_are_listed_by_names_that_w
     ],
     ids=["latin-1", "ascii"],
 )
+@pytest.mark.slow
 def test_a_terminal_that_is_not_utf_8_gets_escapes_that_can_be_typed_back(tmp_path, terminal):
     (file := tmp_path / "報告😀.txt").write_text("Found.")
     with serving.serving() as (endpoint, _):

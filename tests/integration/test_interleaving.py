@@ -185,7 +185,7 @@ class OneKey(RuleBasedStateMachine):
                 self.waiting.append(running.event)
 
 
-@pytest.mark.parametrize("steps", [12, 30])
+@pytest.mark.parametrize("steps", [12, pytest.param(30, marks=pytest.mark.slow)])
 def test_any_interleaving_ends_with_what_the_key_holds(supervisor, monkeypatch, steps):
     monkeypatch.setattr(batches, "MAX_CONCURRENT_CALLS", 1)
     quick = settings(

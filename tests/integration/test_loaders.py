@@ -20,7 +20,7 @@ from docflow.cli.main import main
 from docflow.langchain import DocflowLoader
 from docflow.llama_index import DocflowReader
 from tests.support.decoded_folders import InProcess
-from tests.support.serving import ROOT
+from tests.support.serving import ROOT, SAMPLE
 
 GUIDE = "# Locks\n\n" + "Ada keeps the Mill lock. " * 40
 ACL = [f"secret-group-{number}" for number in range(300)]
@@ -135,14 +135,14 @@ def test_a_stacks_documents_are_chosen_by_name_or_owner(stack):
 
 
 @pytest.mark.filterwarnings("ignore:`langchain-community`")
-def test_the_manuals_recipe_finds_the_answer(folder, monkeypatch, capsys):
-    recipe = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/loaders.md").read_text("utf-8"))[1]
-    (folder / "harvest.txt").write_text("Few plums ripened in May.")
+def test_the_readmes_recipe_finds_the_answer(folder, monkeypatch, capsys):
+    recipe = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[1]
+    (folder / "report.pdf").write_bytes(SAMPLE.read_bytes())
     monkeypatch.chdir(folder.rename(folder.with_name("samples")).parent)
 
     exec(recipe, {})
 
-    assert "Few plums" in capsys.readouterr().out
+    assert "report.pdf 2 Delivery note" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

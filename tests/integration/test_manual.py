@@ -8,6 +8,7 @@ examples for SAM, the parameters are held against the template.
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from contextlib import ExitStack
 from io import TextIOWrapper
@@ -17,7 +18,7 @@ import pytest
 import docflow
 from docflow.cli import main as command_line
 from docflow.local.template import load
-from tests.support.serving import ROOT
+from tests.support.serving import DOCFLOW, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -80,8 +81,10 @@ def run(deploy, tmp_path, monkeypatch, capfd):
                 if sign == "<":
                     stream = files.enter_context((ROOT / path).open("rb"))
                     patch.setattr(sys, "stdin", TextIOWrapper(stream))
-            if arguments[0] in NEVER_ENDS or NEEDS_A_MODEL.match(" ".join(arguments)):
+            if arguments[0] in NEVER_ENDS or NEEDS_A_MODEL.search(" ".join(arguments)):
                 command_line._build_parser().parse_args(arguments)
+            elif arguments[0] == "run":  # It takes over its process's logging and network.
+                subprocess.run([DOCFLOW, *arguments], check=True)
             else:
                 assert command_line.main(arguments) == 0, arguments
         return capfd.readouterr().out

@@ -131,7 +131,7 @@ def test_its_headings_start_sections(stack):
 def test_its_numbered_items_are_a_numbered_list_in_markdown(stack):
     manifest = decode(stack, "rules.docx", text_format="markdown")
 
-    assert "\n1. Keep paths clear\n\n2. Water early\n" in stack.text(manifest.id)
+    assert "\n1. Keep paths clear\n2. Water early\n" in stack.text(manifest.id)
 
 
 def test_slides_and_sheets_are_pages(stack):

@@ -206,6 +206,7 @@ BODIES = {
     ("kind", "extension", "legacy"),
     [("text", "odt", "doc"), ("presentation", "odp", "ppt"), ("spreadsheet", "ods", "xls")],
 )
+@pytest.mark.slow
 def test_an_open_document_and_its_legacy_twin_bring_nothing_in(
     outside, tmp_path, kind, extension, legacy
 ):

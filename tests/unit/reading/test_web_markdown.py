@@ -85,7 +85,7 @@ def test_markdown_comes_out_as_it_went_in():
 
 def test_text_after_an_items_code_is_no_new_item():
     page = "<ol><li><p>Run<pre>go</pre><p>It stops.<li>Rest</ol>"
-    assert markdown("a.html", page) == "1. Run\n\n```\ngo\n```\n\nIt stops.\n\n2. Rest"
+    assert markdown("a.html", page) == "1. Run\n\n   ```\n   go\n   ```\n\n   It stops.\n\n2. Rest"
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from tests.support.open_document import ODF
 from tests.support.reading import read
 from tests.support.word import code, field, item, numbering, p, r, write_docx
 
+pytestmark = pytest.mark.slow
+
 ODF_NAMESPACES = " ".join(
     f'xmlns:{prefix}="{ODF}:{name}:1.0"'
     for prefix, name in {
