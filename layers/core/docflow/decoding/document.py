@@ -22,7 +22,7 @@ class Document(Manifest):
     @classmethod
     def in_folder(cls, manifest: Manifest, root: Path) -> Self:
         """Return a document that reads its content from under `root`, when it is asked for."""
-        document = cls.from_model(manifest)
+        document = cls.from_valid(vars(manifest))
         document._content = root
         return document
 
@@ -30,7 +30,7 @@ class Document(Manifest):
     def in_memory(cls, manifest: Manifest, root: Path) -> Self:
         """Return a document that holds its content, and so outlasts the folder and the process."""
         prefix = keys.revision_prefix(manifest.id, manifest.revision)
-        document = cls.from_model(manifest)
+        document = cls.from_valid(vars(manifest))
         document._content = {
             file.relative_to(root).as_posix(): file.read_bytes()
             for file in (root / prefix).glob("*")

@@ -7,7 +7,7 @@ import hashlib
 import json
 import mimetypes
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from posixpath import basename, splitext
@@ -26,10 +26,10 @@ from docflow.model.elements import (
     push_heading,
 )
 from docflow.model.geometry import Box
+from docflow.model.options import TextFormat
 from docflow.model.outcome import Child, DocumentType, Outcome, Problem, RevisionSpec
 from docflow.model.text import SEPARATOR, short_title
 from docflow.rendering import links, plain
-from docflow.rendering.markdown import MarkdownRenderer
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
 
@@ -126,7 +126,7 @@ class _TreeWriter:
         length, lines, images, has_dropped = 0, [], [], False
         categories: Counter[str] = Counter()
         options = self._revision.options
-        render = MarkdownRenderer().render if options.text_format == "markdown" else _render_plain
+        render = _new_renderer(options.text_format)
         with (self._root / child.key).open("w", encoding="utf-8", newline="") as file:
             for element in elements:
                 element_id = f"{self._revision.revision}-{self._next_number('element')}"
@@ -230,8 +230,13 @@ class _TreeWriter:
         return self._counts[name]
 
 
-def _render_plain(element: Element, picture_file: str = "") -> tuple[str, str]:
-    return SEPARATOR, plain.render_marked(element)
+def _new_renderer(text_format: TextFormat) -> Callable[[Element, str], tuple[str, str]]:
+    """Return a function of an element and its picture's file, which gives a separator and text."""
+    if text_format == "plain":
+        return lambda element, _: (SEPARATOR, plain.render_marked(element))
+    from docflow.rendering.markdown import MarkdownRenderer
+
+    return MarkdownRenderer().render
 
 
 def _describe(element: Element, element_id: str, child: Child) -> _Line:

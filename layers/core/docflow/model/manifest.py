@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import UTC, datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -37,6 +37,11 @@ class FrozenModel(BaseModel):
         """Build one from the fields that this class shares with `other`, and from `more`."""
         shared = {k: v for k, v in vars(other).items() if k in cls.model_fields}
         return cls.model_validate(shared | more)
+
+    @classmethod
+    def from_valid(cls, values: Mapping[str, Any]) -> Self:
+        """Build one without a validator, which takes longer to make than a small file to read."""
+        return cast(Self, cls.model_construct(**values))
 
 
 class Origin(FrozenModel):
@@ -125,7 +130,7 @@ class Manifest(Revision):
     @classmethod
     def from_outcome(cls, revision: Revision, outcome: Outcome) -> Self:
         warnings = (*find_warnings(revision.attributes, revision.had_password), *outcome.warnings)
-        return cls.from_model(revision, **vars(outcome) | {"warnings": warnings})
+        return cls.from_valid(vars(revision) | vars(outcome) | {"warnings": warnings})
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"

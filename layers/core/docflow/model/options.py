@@ -92,7 +92,9 @@ class Configuration(Value):
     @classmethod
     def from_values(cls, values: Mapping[str, object]) -> Self:
         """Take each field from these values, or else the environment, or else its default."""
-        return cls.from_environment(os.environ).with_overrides(values)
+        is_set = values or any(os.environ.get(cls.variable_name(name)) for name in cls.names())
+        # The defaults need no validator, which is slow to build.
+        return cls.from_environment(os.environ).with_overrides(values) if is_set else cls()
 
     @classmethod
     def variable_name(cls, name: str) -> str:
