@@ -103,3 +103,21 @@ def test_formulas_and_names_are_code_where_they_would_need_escapes(name, data, e
 def test_a_plain_list_is_nested_by_its_indents():
     text = " 9. Dig\n    - deep\n      - deeper\n10. Fill"
     assert [element.level for element in read("a.txt", text).elements] == [1, 2, 3, 1]
+
+
+def test_a_table_loses_the_blank_rows_and_columns_that_space_it():
+    page = """<table><tr><th><th><th><th><tr><th>Asset<th><th colspan=2>Years
+        <tr><td>Patents<td>&nbsp;<td>4<td><tr><td colspan=4><tr><td>Land<td><td><td></table>"""
+
+    assert markdown("a.html", page) == (
+        "| Asset | Years |\n| --- | --- |\n| Patents | 4 |\n| Land |  |"
+    )
+
+
+def test_a_span_keeps_the_columns_that_have_text_under_it():
+    page = "<table><tr><td><td colspan=3>2021<tr><td>Cash<td>$<td><td>5</table>"
+
+    assert markdown("a.html", page).splitlines()[1:3] == [
+        '<tr><td></td><td colspan="2">2021</td></tr>',
+        "<tr><td>Cash</td><td>$</td><td>5</td></tr>",
+    ]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from docflow.model.elements import Item
 from docflow.reading.source import Source
 from docflow.reading.web.resources import PageResources, ResourceLoader, SkippedContent
+from docflow.reading.web.spacers import drop_spacers
 from docflow.reading.web.visibility import Medium, Viewer
 from docflow.reading.web.walker import read_page
 
@@ -27,7 +28,8 @@ class StoredPage(NamedTuple):
 
 def read(source: Source) -> Iterator[Item]:
     """Read an HTML or XHTML file."""
-    return read_pages([StoredPage(source.text())], source.keeps_hidden, Medium.SITE)
+    items = read_pages([StoredPage(source.text())], source.keeps_hidden, Medium.SITE)
+    return map(drop_spacers, items) if source.options.text_format == "markdown" else items
 
 
 def read_html(html: str, *, keeps_hidden: bool = False) -> Iterator[Item]:
