@@ -43,6 +43,11 @@ def test_convert_prints_markdown_by_default(run, guide):
     assert run("convert", guide) == (0, GUIDE, "")
 
 
+def test_a_text_format_is_never_ignored(run, guide):
+    assert run("convert", guide, "--text-format", "plain")[1].startswith("Pets\n\nSee the rules.")
+    assert run("convert", guide, "--to", "elements", "--text-format", "markdown")[:2] == (2, "")
+
+
 def test_convert_reads_standard_input_and_warns_on_standard_error(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(GUIDE.encode())))
 
@@ -140,6 +145,13 @@ def test_bytes_and_open_files_decode_as_a_path_does(guide):
     assert docflow.decode(SAMPLE.read_bytes()).kind == "application/pdf"
     with guide.open() as file, pytest.raises(TypeError, match="binary mode"):
         docflow.decode(file)
+
+
+@pytest.mark.parametrize("position", [4, len(GUIDE)])
+def test_a_file_that_was_just_sniffed_or_written_is_read_from_its_start(position):
+    (file := io.BytesIO(GUIDE.encode())).seek(position)
+
+    assert docflow.decode(file, name=Path("a.md"), text_format="markdown").text == GUIDE.strip()
 
 
 def test_other_bytes_under_one_name_are_another_document(tmp_path):

@@ -18,8 +18,8 @@ from docflow.model.text import sanitize_text
 
 def execute(args: argparse.Namespace) -> int:
     """Print the document, and return 1 if it was not decoded."""
-    changes, write = _FORMS[args.to]
     decoder = read_decoder(args, out=None)
+    changes, write = _FORMS[_choose_form(args, decoder.options.text_format)]
     decoder = replace(decoder, options=decoder.options.replace(**changes))
     with closing(Supervisor()) as supervisor:
         if args.file == "-":
@@ -38,6 +38,14 @@ def execute(args: argparse.Namespace) -> int:
         return 1
     sys.stdout.buffer.writelines(text.encode() + b"\n" for text in write(document))
     return 0
+
+
+def _choose_form(args: argparse.Namespace, text_format: str) -> str:
+    """Return the value of `--to`, which a `--text-format` may imply but not contradict."""
+    form: str = args.to or ("text" if args.text_format and text_format == "plain" else "markdown")
+    if args.text_format and _FORMS[form][0].get("text_format", text_format) != text_format:
+        raise UsageError(f"--to {form} cannot be written with --text-format {text_format}.")
+    return form
 
 
 def _report(kind: str, problem: Problem) -> None:

@@ -91,7 +91,6 @@ def _add_local_commands(command: AddCommand) -> None:
     convert.add_argument(
         "--to",
         choices=("markdown", "text", "elements", "chunks"),
-        default="markdown",
         help="elements are in unstructured's JSON, and chunks in JSON Lines (default: markdown)",
     )
     convert.add_argument("--name", help="the file's name, whose extension tells text formats apart")

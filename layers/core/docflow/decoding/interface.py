@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -21,7 +22,7 @@ def decode(
     source: str | os.PathLike[str] | bytes | BinaryIO,
     out: str | os.PathLike[str] | None = None,
     *,
-    name: str | None = None,
+    name: str | os.PathLike[str] | None = None,
     title: str | None = None,
     user: str = DEFAULT_SCOPE,
     collection: str = DEFAULT_SCOPE,
@@ -50,11 +51,18 @@ def decode(
         )
     except Rejected as error:
         raise ValueError(error.message) from None
-    supervisor = _get_supervisor()
+    supervisor, name = _get_supervisor(), os.fspath(name) if name else None
     if isinstance(source, str | os.PathLike):
         return decoder.decode(Path(source), supervisor, name)
     stream = BytesIO(source) if isinstance(source, bytes | bytearray | memoryview) else source
+    _rewind(stream)
     return decoder.decode_stream(stream, supervisor, name or _name_of(stream))
+
+
+def _rewind(stream: BinaryIO) -> None:
+    """Go back to the start of a file that was just written or sniffed. A pipe stays as it is."""
+    with suppress(AttributeError, OSError):
+        stream.seek(0)
 
 
 def _name_of(stream: BinaryIO) -> str | None:
