@@ -5,6 +5,7 @@ import json
 import pytest
 
 from docflow import LibraryError
+from docflow.cli.main import main
 from docflow.library.bucket import LibraryBucket
 
 SIDECAR = "a.txt.metadata.json"
@@ -86,6 +87,29 @@ def test_a_password_is_not_sent(stack, file):
     head = stack.aws.s3.head_object(Bucket=stack.input_bucket, Key="a.txt")
     assert "hunter2" not in str([head, bucket(stack).read(SIDECAR)])
     assert [w.code for w in stack.client.manifest(entry.id).warnings] == ["password-dropped"]
+
+
+@pytest.mark.parametrize("is_sent_alone", [False, True])
+def test_a_local_sidecars_password_is_not_sent(stack, file, is_sent_alone):
+    sidecar = file.with_name(SIDECAR)
+    sidecar.write_text('{"metadataAttributes": {"Password": "hunter2", "year": 1}}')
+    if is_sent_alone:
+        stack.client.upload(sidecar)
+        sidecar.unlink()
+
+    entry = upload(stack, file)
+
+    assert (entry.attributes, b"hunter2" in bucket(stack).read(SIDECAR)) == ({"year": 1}, False)
+    assert [w.code for w in stack.client.manifest(entry.id).warnings] == ["password-dropped"]
+
+
+@pytest.mark.parametrize("command", ["upload", "reprocess"])
+def test_the_password_flag_is_refused_without_its_value(capsys, command):
+    with pytest.raises(SystemExit):
+        main([command, "a.pdf", "--password", "hunter2"])
+
+    error = capsys.readouterr().err
+    assert ("PasswordsSecretArn" in error, "hunter2" in error) == (True, False)
 
 
 def test_the_command_sends_a_local_sidecar_first_and_as_it_is(stack, docflow, file):

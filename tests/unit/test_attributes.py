@@ -71,6 +71,15 @@ def test_a_name_one_letter_off_an_option_gets_a_warning(name):
     assert (warning.code, name in warning.message) == ("attribute-like-option", True)
 
 
+@pytest.mark.parametrize(
+    "given", [{"hiden": "keep"}, {"flwo": "chunk"}, {"page": "1-5"}, {"raeder": "unstructured"}]
+)
+def test_a_short_name_gets_the_warning_if_its_value_fits_the_option(given):
+    (warning,) = attributes.find_warnings(given, had_password=False)
+
+    assert warning.code == "attribute-like-option"
+
+
 def test_ordinary_names_get_no_warning():
     names = ("department", "acl", "users", "leader", "page", "titles", "low", "source")
 

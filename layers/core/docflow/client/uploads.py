@@ -20,6 +20,7 @@ from docflow.library.bucket import JSON
 from docflow.library.sidecars import Sidecar, read_sidecar_of
 from docflow.library.uploads import encode_metadata
 from docflow.model.attributes import (
+    MAX_SIDECAR_BYTES,
     PASSWORD,
     SIDECAR_SUFFIX,
     UPLOAD_TOKEN,
@@ -29,6 +30,7 @@ from docflow.model.attributes import (
     is_password,
     select_reserved,
     validate,
+    without_password,
 )
 from docflow.model.manifest import DEFAULT_SCOPE
 from docflow.model.options import Options, to_kebab_case
@@ -100,7 +102,8 @@ def put(
         raise LibraryError("S3 holds 2 KB of metadata. Shorten the title, user or collection.")
     with path.open("rb") as file, translate_rejections():
         if location.described_file and local_sidecars.is_sidecar(path):
-            stack.aws.s3.upload_fileobj(file, location.bucket, key, {"ContentType": JSON})
+            body = without_password(path.name, file.read(MAX_SIDECAR_BYTES + 1))
+            stack.aws.s3.put_object(Bucket=location.bucket, Key=key, Body=body, ContentType=JSON)
             return f"s3://{location.bucket}/{key}"
         local, beside = local_sidecars.read_sidecar_of(path), local_sidecars.sidecar_of(path)
         plan = _plan_attributes(stack, location, headers, attributes, local, beside)
@@ -153,7 +156,7 @@ def _plan_attributes(
             "of that name. Rename one of them."
         )
     if beside and metadata is not None:
-        return _AttributePlan(metadata, beside.read_bytes())
+        return _AttributePlan(metadata, without_password(beside.name, beside.read_bytes()))
     return _AttributePlan({}, format_sidecar(attributes))
 
 

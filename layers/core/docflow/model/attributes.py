@@ -44,7 +44,8 @@ _TYPED_FIELDS = {
     "STRING_LIST": "stringListValue",
 }
 _MIN_MISSPELLABLE_CHARS = 7
-"""A shorter name is one letter off an ordinary word, as `reader` is off `leader`."""
+"""A shorter name is one letter off an ordinary word, as `reader` is off `leader`, so its value
+must fit the option too."""
 
 
 def bad_attributes(detail: str) -> Rejected:
@@ -102,9 +103,10 @@ def find_warnings(attributes: Attributes, had_password: bool) -> Iterator[Proble
     if had_password:
         message = "The attribute password was dropped. Passwords are given as a setting."
         yield Problem(code="password-dropped", message=message)
-    for name in attributes:
+    for name, value in attributes.items():
         for option in _SETTABLE:
-            if len(option) >= _MIN_MISSPELLABLE_CHARS and _is_misspelt(name, option):
+            is_distinctive = len(option) >= _MIN_MISSPELLABLE_CHARS
+            if _is_misspelt(name, option) and (is_distinctive or _is_value_of(option, value)):
                 message = f"{name} is kept as an attribute. If you meant {option}, spell it so."
                 yield Problem(code="attribute-like-option", message=message)
 
@@ -131,9 +133,16 @@ def parse_sidecar(name: str, data: bytes) -> dict[str, object]:
         raise bad_attributes(f"{name} does not have the form {form}.") from None
 
 
-def format_sidecar(attributes: Attributes) -> bytes:
+def format_sidecar(attributes: Mapping[str, object]) -> bytes:
     """Return a sidecar in Bedrock's simple form."""
-    return json.dumps({_SIDECAR_FIELD: attributes}, ensure_ascii=False, indent=1).encode() + b"\n"
+    text = json.dumps({_SIDECAR_FIELD: attributes}, ensure_ascii=False, indent=1)
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def without_password(name: str, sidecar: bytes) -> bytes:
+    """Return a sidecar as it is, or with its password emptied, or raise `bad-attributes`."""
+    values = parse_sidecar(name, sidecar)
+    return format_sidecar(blank_password(values)) if any(map(is_password, values)) else sidecar
 
 
 def _untyped(value: Any) -> object:
@@ -179,6 +188,16 @@ def _is_misspelt(name: str, option: str) -> bool:
     """Whether a name has underscores for an option's dashes, or is otherwise one edit off it."""
     dashed = to_kebab_case(name)
     return name.lower() != option and (dashed == option or _is_one_edit_away(dashed, option))
+
+
+def _is_value_of(option: str, value: AttributeValue) -> bool:
+    """Whether the option takes this value. Only a built-in flow counts, as any word may be one."""
+    from docflow.model.flows import BUILTIN_FLOWS  # That module depends on this one.
+
+    try:
+        return Options().with_overrides({option: str(value)}).flow in BUILTIN_FLOWS
+    except Rejected:
+        return False
 
 
 def _is_one_edit_away(first: str, second: str) -> bool:

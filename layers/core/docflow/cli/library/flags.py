@@ -34,6 +34,7 @@ def add_commands(add: AddCommand) -> None:
     upload.add_argument("--prefix", default="", help="a folder for the keys, such as 2026/")
     upload.add_argument("--no-process", action="store_true", help="leave it to a later reprocess")
     _add_wait(upload)
+    _refuse_password(upload)
     add_options(upload, is_local=False)
 
     ls = command("ls", "listing", "list the library's documents")
@@ -68,6 +69,7 @@ def add_commands(add: AddCommand) -> None:
     _add_selection(reprocess)
     reprocess.add_argument("--to-collection", metavar="NAME", help="move to this collection")
     _add_wait(reprocess)
+    _refuse_password(reprocess)
     add_options(reprocess, is_local=False)
 
     republish = command("republish", "updates", "send documents' events again")
@@ -160,6 +162,18 @@ def _add_selection(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--failed", dest="status", action="store_const", const="failed", help="--status failed"
     )
+
+
+def _refuse_password(parser: argparse.ArgumentParser) -> None:
+    """Say where a stack's passwords go. For an unknown flag, argparse would print the value."""
+
+    def refuse(_: str) -> None:
+        raise argparse.ArgumentTypeError(
+            "a stack takes its passwords from the secret that PasswordsSecretArn names, "
+            "or from `docflow serve --password`"
+        )
+
+    parser.add_argument("--password", type=refuse, help=argparse.SUPPRESS)
 
 
 def _add_wait(parser: argparse.ArgumentParser, default: bool = False) -> None:
