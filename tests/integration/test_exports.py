@@ -111,6 +111,18 @@ def test_unfinished_chunks_and_a_damaged_manifest_leave_out_only_their_documents
     assert f"{damaged.id}: It is left out. Its manifest is missing or damaged." in err
 
 
+def test_a_missing_text_or_a_damaged_chunk_list_leaves_out_only_its_document(add, export, tmp_path):
+    partial = add("partial.md", GUIDE, section_strategy="heading")
+    (tmp_path / "out" / partial.published[-1].key).unlink()
+    damaged = add("damaged.txt", "Lost.", flow="chunk")
+    (tmp_path / f"out/doc/{damaged.id}/1/chunks.jsonl").write_text("{")
+    add("whole.txt", "Whole.")
+
+    out, err = export("--to", "jsonl", code=1)
+
+    assert ([row["text"] for row in rows(out)], err.count("missing or damaged")) == (["Whole."], 2)
+
+
 @pytest.mark.parametrize("to", ["jsonl", "parquet", "opensearch", "bedrock-kb"])
 def test_an_interrupted_export_leaves_the_last_one_as_it_was(
     add, export, tmp_path, monkeypatch, to
@@ -296,3 +308,25 @@ def test_a_stacks_document_is_left_out_until_its_chunks_are_finished(deploy, mon
     assert main([*command, "--wait"]) == 0
     out = capsys.readouterr().out
     assert re.findall(r'"text": "(\w+)', out) == ["Done", "Waiting"]
+
+
+@pytest.mark.parametrize("to", ["jsonl", "nquads"])
+def test_an_export_waits_for_a_named_upload_that_is_still_queued(stack, docflow, monkeypatch, to):
+    stack.put("a.txt", b"Queued.")
+    monkeypatch.setattr("time.sleep", lambda seconds: stack.step())
+
+    assert "urn:section:" in docflow("export", "a.txt", "--to", to, "--wait")
+
+
+@pytest.mark.parametrize("lost", ["section-0001.txt", "manifest.json"])
+def test_a_revision_that_goes_while_it_is_read_does_not_end_the_export(stack, docflow, lost):
+    going = stack.decode("a.txt", b"Going.")
+    stack.decode("b.txt", b"Staying.")
+    for key in stack.objects.keys(f"doc/{going.id}/"):
+        if key.endswith(lost):
+            stack.aws.s3.delete_object(Bucket=stack.objects.bucket, Key=key)
+
+    printed = docflow("export", "a.txt", "b.txt", "--to", "jsonl", code=1)
+
+    assert '"text": "Staying."' in printed
+    assert "a.txt: It is left out. The document was replaced or removed" in printed

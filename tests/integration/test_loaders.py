@@ -1,5 +1,6 @@
 """The LangChain loader and the LlamaIndex reader, with those packages' own classes."""
 
+import io
 import json
 import re
 import sys
@@ -132,6 +133,22 @@ def test_a_stacks_documents_are_chosen_by_name_or_owner(stack):
         texts(collection="default")
     with pytest.raises(ValueError, match="not with flow"):
         texts(flow="chunk")
+
+
+def test_a_queued_upload_is_unfinished_like_any_other(stack):
+    stack.decode("a.txt", b"Done.")
+    stack.put("b.txt", b"Queued.")
+
+    with pytest.warns(UserWarning, match="b.txt: It is left out. It is still queued"):
+        loaded = DocflowLoader(stack.client, names=["b.txt", "a.txt"], errors="warn").load()
+
+    assert [each.page_content for each in loaded] == ["Done."]
+
+
+@pytest.mark.parametrize("content", [b"a.txt", io.StringIO("a.txt")])
+def test_content_is_not_taken_for_a_list_of_paths(content):
+    with pytest.raises(TypeError, match="takes paths or a Client"):
+        DocflowLoader(content).load()
 
 
 @pytest.mark.filterwarnings("ignore:`langchain-community`")

@@ -63,7 +63,7 @@ def test_a_split_document_equals_an_unsplit_one(supervisor, tmp_path, request, k
 
 
 def test_only_the_chosen_pages_of_a_split_document_are_read(stack, two_pages_a_range):
-    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(7))), pages="2,4-6")
+    manifest = stack.decode("a.pdf", pdf(*map(chapter, range(6))), pages="2,4-9")
 
     assert len(ranges_read(stack)) == 2
     assert [(e["page_number"], e["text"].split("\n")[0]) for e in stack.text_events()] == [

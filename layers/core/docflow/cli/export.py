@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -145,13 +145,9 @@ def _find_in_folder(args: argparse.Namespace, messages: _Messages) -> Iterator[_
 
 @contextmanager
 def _find_in_stack(args: argparse.Namespace, messages: _Messages) -> Iterator[_Found]:
-    # These need boto3, which the slim install lacks.
-    from docflow.cli.library.connection import connect, select_documents
-    from docflow.client.stack import LibraryError
+    # This needs boto3, which the slim install lacks.
+    from docflow.cli.library.connection import connect, select_for_export
 
     with connect(args) as client:
-        entries = {each.id: each for each in select_documents(client, args, by_content=True)}
-        for name in entries if args.wait else ():
-            with suppress(LibraryError):  # One that is still unfinished is named when it is read.
-                client.wait(name, args.timeout)
+        entries = {each.id: each for each in select_for_export(client, args)}
         yield sources.read_stack(client, entries.values(), messages), len(entries)

@@ -8,7 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from botocore.exceptions import ClientError
+
 from docflow.aws.batches import run_concurrently
+from docflow.aws.clients import is_missing
 from docflow.chunking.folder import write_chunk_list
 from docflow.client import lookup
 from docflow.client.stack import LibraryError, Stack
@@ -49,7 +52,7 @@ def read_message_text(objects: LibraryBucket, message: Mapping[str, Any]) -> str
 
 def _read_child(stack: Stack, child: Child) -> bytes:
     if (body := stack.objects.read(child.key)) is None:
-        raise LibraryError("The document was replaced or removed while it was read. Try again.")
+        raise lookup.Replaced
     return body
 
 
@@ -63,7 +66,9 @@ def _find_children(stack: Stack, name: str, page: int | None) -> list[Child]:
         return manifest.published
     pages = {c.page_number: c for c in manifest.children if c.document_type == "page"}
     if page not in pages:
-        numbers = manifest.options.pages if manifest.options.skips_pages else f"1 to {len(pages)}"
+        last = max(filter(None, pages), default=0)
+        chosen = manifest.options.page_selection.within(1, last)
+        numbers = chosen if manifest.options.skips_pages else f"1 to {last}"
         has = f"pages {numbers}" if pages else "sections, and no pages"
         raise LibraryError(f"There is no page {page}: {manifest.file_name} has {has}.")
     return [pages[page]]
@@ -78,7 +83,7 @@ def download_tree(stack: Stack, record: Record, out: Path) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".docflow-", dir=out) as folder:
         work, prefix = Path(folder), keys.document_prefix(manifest.id)
-        run_concurrently(lambda key: stack.objects.download(key, work / key), wanted)
+        run_concurrently(lambda key: _download(stack, key, work / key), wanted)
         if manifest.options.makes_chunks:
             write_chunk_list(manifest, work, chunks)
         (work / keys.manifest_key(manifest.id)).write_bytes(manifest.to_bytes())
@@ -90,7 +95,7 @@ def download_tree(stack: Stack, record: Record, out: Path) -> Path:
 def download_source(stack: Stack, manifest: Manifest, path: Path) -> bool:
     """Save the kept copy or else the unchanged upload, and return whether there was either."""
     if manifest.source_key:
-        stack.objects.download(manifest.source_key, path)
+        _download(stack, manifest.source_key, path)
         return True
     with suppress(Failed):
         upload = stack.uploads.head(Location.from_source(manifest.id, manifest.source))
@@ -98,6 +103,15 @@ def download_source(stack: Stack, manifest: Manifest, path: Path) -> bool:
             return True
     path.unlink(missing_ok=True)
     return False
+
+
+def _download(stack: Stack, key: str, path: Path) -> None:
+    try:
+        stack.objects.download(key, path)
+    except ClientError as error:
+        if is_missing(error):
+            raise lookup.Replaced from None
+        raise
 
 
 def provenance_statements(manifest: Manifest, children: Sequence[Child]) -> Iterator[Fact]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Self, get_args
 from unicodedata import normalize
 
+from docflow.aws.batches import RetryLater
 from docflow.client.stack import LibraryError, Stack
 from docflow.library.sidecars import is_sidecar
 from docflow.model import keys
@@ -48,6 +49,13 @@ class StillQueued(LibraryError):
         advice = "Try again in a moment. If it is older than the stack, run `docflow backfill`."
         super().__init__(f"{name} is uploaded, but the decoder has not come to it yet. {advice}")
         self.upload = upload
+
+
+class Replaced(LibraryError):
+    """The revision that was being read is gone."""
+
+    def __init__(self) -> None:
+        super().__init__("The document was replaced or removed while it was read. Try again.")
 
 
 def is_child_id(name: str) -> bool:
@@ -120,7 +128,10 @@ def get_manifest(stack: Stack, record: Record) -> Manifest:
     if record.readable_revision is None:
         why = f": {record.error.message}" if record.error else f". {_ADVICE[record.status]}"
         raise LibraryError(f"{record.source.key} is {record.status}, and has no content{why}")
-    return stack.revisions.manifest(record.id, record.readable_revision)
+    try:
+        return stack.revisions.manifest(record.id, record.readable_revision)
+    except RetryLater:
+        raise Replaced from None
 
 
 def list_records(

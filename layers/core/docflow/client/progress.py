@@ -48,7 +48,7 @@ def finished_record(stack: Stack, name: str) -> Record | None:
     try:
         record = lookup.get_record(stack, name)
         return record if _is_finished(stack, record) else None
-    except (lookup.StillQueued, RetryLater):  # RetryLater: a new revision came meanwhile.
+    except (lookup.StillQueued, lookup.Replaced, RetryLater):
         return None
 
 

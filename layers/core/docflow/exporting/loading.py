@@ -1,9 +1,10 @@
 """What the LangChain loader and the LlamaIndex reader share: their sources and their errors."""
 
+import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
@@ -15,6 +16,7 @@ from docflow.exporting.sources import explain_status, has_whole_text, read_stack
 
 if TYPE_CHECKING:
     from docflow.client.client import Client
+    from docflow.client.lookup import DocumentInfo
 
 Source: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Client"
 Errors = Literal["raise", "warn"]
@@ -25,7 +27,7 @@ class Loading:
     """A loader's settings. `options` are `docflow.decode`'s, or else select from a stack."""
 
     errors: Errors
-    options: Mapping[str, Any]
+    options: Mapping[str, Any] = field(repr=False)  # They may hold a password.
 
     def __post_init__(self) -> None:
         if self.errors not in get_args(Errors):
@@ -45,6 +47,8 @@ class Loading:
         warnings.warn(f"{name}: {message}", stacklevel=2)
 
     def _find(self, source: Source) -> Iterator[Document]:
+        if isinstance(source, bytes | bytearray | io.IOBase):
+            raise TypeError("A loader takes paths or a Client. docflow.decode takes content.")
         if isinstance(source, str | os.PathLike):
             source = [source]
         if isinstance(source, Iterable):
@@ -77,7 +81,14 @@ class Loading:
                 raise ValueError("Several users have a collection of that name. Give user too.")
             entries.sort(key=lambda entry: entry.source.key)
         else:
-            entries = [
-                client.status(name) for name in ([names] if isinstance(names, str) else names)
-            ]
+            entries = list(self._look_up(client, [names] if isinstance(names, str) else names))
         return read_stack(client, {entry.id: entry for entry in entries}.values(), self)
+
+    def _look_up(self, client: "Client", names: Iterable[str]) -> Iterator["DocumentInfo"]:
+        from docflow.client.lookup import StillQueued  # It needs boto3.
+
+        for name in names:
+            try:
+                yield client.status(name)
+            except StillQueued:
+                self.leave_out(name, "It is still queued.")

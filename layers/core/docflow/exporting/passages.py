@@ -58,10 +58,15 @@ def as_text(value: AttributeValue | Attributes) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def select_children(document: Document) -> list[Child]:
+    """Return the children that are a document's passages."""
+    return document.chunks if document.options.makes_chunks else document.published
+
+
 def read_passages(document: Document) -> Iterator[Passage]:
     """Yield a document's passages in reading order, reading each only when it is asked for."""
     codes = sorted({warning.code for warning in document.warnings})
-    for child in document.chunks if document.options.makes_chunks else document.published:
+    for child in select_children(document):
         yield Passage(child, _describe(document, child, document.read(child).decode(), codes))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from pydantic import ValidationError
 
 from docflow.decoding.document import Document
+from docflow.exporting.passages import select_children
 from docflow.model import keys
 from docflow.model.manifest import Manifest
 from docflow.model.outcome import Problem
@@ -60,11 +61,24 @@ def read_folder(
 ) -> Generator[Document, None, None]:
     """Yield the last good revision of each of a decoded folder's documents."""
     for entry in entries:
-        latest, good = _read_revisions(root, entry.id)
-        if latest.error:
-            report.remark(entry.key, _explain_fallback(latest, good.revision if good else None))
-        if good and has_whole_text(document := Document.in_folder(good, root), report):
+        try:
+            document = _open(root, entry, report)
+        except (FileNotFoundError, ValidationError):
+            report.leave_out(entry.key, "One of its files is missing or damaged. Decode it again.")
+            continue
+        if document:
             yield document
+
+
+def _open(root: Path, entry: FolderEntry, report: Report) -> Document | None:
+    latest, good = _read_revisions(root, entry.id)
+    if latest.error:
+        report.remark(entry.key, _explain_fallback(latest, good.revision if good else None))
+    if not (good and has_whole_text(document := Document.in_folder(good, root), report)):
+        return None
+    for child in select_children(document):  # Raises before any part of the document is written.
+        (root / child.key).stat()
+    return document
 
 
 def _read_revisions(root: Path, document_id: str) -> tuple[Manifest, Manifest | None]:

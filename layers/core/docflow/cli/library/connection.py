@@ -3,7 +3,7 @@
 import argparse
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 
 import boto3
@@ -97,6 +97,19 @@ def select_documents(
             if e.readable_revision
         ]
     return list_documents(client, args.status, args.user, args.collection)
+
+
+def select_for_export(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
+    """Select documents by their content. With `--wait`, wait for each, even if it is queued."""
+    if not args.wait:
+        return select_documents(client, args, by_content=True)
+    names = args.names or [entry.id for entry in select_documents(client, args, by_content=True)]
+    for name in names:
+        with suppress(LibraryError):  # One that is still unfinished is named when it is read.
+            client.wait(name, args.timeout)
+    if args.names:
+        return select_documents(client, args)
+    return [client.status(name) for name in names]
 
 
 def _require_one_user(client: Client, collection: str, status: Status | None) -> None:

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from docflow.cli import display
 from docflow.cli.arguments import UsageError
-from docflow.cli.library.connection import connect, select_documents, with_client
+from docflow.cli.library.connection import connect, select_documents, select_for_export, with_client
 from docflow.cli.results import show_problems
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
@@ -34,7 +34,8 @@ def cat(client: Client, args: argparse.Namespace) -> int:
 def get(client: Client, args: argparse.Namespace) -> int:
     folders = {}
     with display.progress() as progress:
-        for entry in progress.track(_select_readable(client, args), description="Downloading"):
+        entries = _keep_readable(client, args, select_documents(client, args, by_content=True))
+        for entry in progress.track(entries, description="Downloading"):
             folders[entry.id] = str(client.download(entry.id, args.out))
             if not args.json:
                 display.show_status("saved", entry.source.key, folders[entry.id])
@@ -46,14 +47,16 @@ def get(client: Client, args: argparse.Namespace) -> int:
 def write_nquads(args: argparse.Namespace, file: BinaryIO) -> None:
     """Write the selected documents' provenance and graph, for `docflow export`."""
     with connect(args) as client, display.progress(prints_data=True) as progress:
-        for entry in progress.track(_select_readable(client, args), description="Exporting"):
+        entries = _keep_readable(client, args, select_for_export(client, args))
+        for entry in progress.track(entries, description="Exporting"):
             lines = map(json.dumps if args.json else to_nquad, client.export(entry.id))
             file.writelines(f"{line}\n".encode() for line in lines)
 
 
-def _select_readable(client: Client, args: argparse.Namespace) -> list[DocumentInfo]:
-    """Select documents, leaving out those with no content unless they were named."""
-    picked = select_documents(client, args, by_content=True)
+def _keep_readable(
+    client: Client, args: argparse.Namespace, picked: list[DocumentInfo]
+) -> list[DocumentInfo]:
+    """Leave out the documents with no content, unless they were named."""
     entries = [entry for entry in picked if args.names or entry.readable_revision]
     if not entries:
         raise UsageError("No such document has content. `docflow ls` shows what there is.")
