@@ -213,6 +213,12 @@ def test_the_xmp_of_a_part_of_a_pdf_is_not_the_documents(read, name):
     assert read("a.pdf", file) == {"page_count": 1}
 
 
+def test_a_huge_pdf_is_not_searched_for_xmp(read, monkeypatch):
+    monkeypatch.setattr("docflow.reading.metadata.pdf._MAX_XMP_FILE_BYTES", 100)
+
+    assert read("a.pdf", with_xmp(XMP)) == {"page_count": 1}
+
+
 def test_a_pdfs_dictionary_comes_before_its_xmp(read):
     writer = PdfWriter(BytesIO(with_xmp(XMP).replace(b"/Type/Catalog", b"/Lang(de-at) ")))
     writer.add_metadata({"/Title": "Wehr 水", "/ModDate": "D:20240306"})

@@ -32,6 +32,8 @@ _XMP: dict[Name, tuple[str, ...]] = {
 _PACKET_START, _PACKET_END = b"<rdf:RDF", b"</rdf:RDF>"
 _METADATA_STREAM = re.compile(rb"/Type\s{0,2}/Metadata\b")
 _MAX_PACKET_BYTES = 2**22
+_MAX_XMP_FILE_BYTES = 200_000_000
+"""Looking for XMP maps the whole file, which counts against the limit on memory."""
 
 
 def properties(source: Source) -> Iterator[Field]:
@@ -39,7 +41,7 @@ def properties(source: Source) -> Iterator[Field]:
         fields: list[Field] = [("page_count", len(pdf)), ("language", _language(pdf))]
         fields += ((name, _info_value(pdf, key)) for name, key in _INFO.items())
     yield from fields
-    if _xmp_may_add(fields, source):
+    if source.path.stat().st_size <= _MAX_XMP_FILE_BYTES and _xmp_may_add(fields, source):
         yield from _xmp_fields(_catalog_xmp(source))
 
 
