@@ -78,7 +78,9 @@ def test_only_the_chosen_pages_of_a_split_document_are_read(stack, two_pages_a_r
         stack.client.text("a.pdf", page=1)
 
 
-def test_chosen_pages_with_gaps_are_stored_early(stack, monkeypatch):
+@pytest.fixture
+def early(stack, monkeypatch):
+    """Stores pages two at a time, and is released once for each."""
     monkeypatch.setattr("docflow.library.early_upload.PAGES_AT_ONCE", 2)
     early = threading.Semaphore(0)
 
@@ -88,12 +90,17 @@ def test_chosen_pages_with_gaps_are_stored_early(stack, monkeypatch):
             early.release()
         return answer
 
+    stack.function.around = around
+    return early
+
+
+def test_chosen_pages_with_gaps_are_stored_early(stack, early):
     def run(task, allowance):
         outcome = stack.supervisor.run(task, allowance)
         assert all(early.acquire(timeout=60) for _ in range(2))
         return outcome
 
-    stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
+    stack.function.supervisor = SimpleNamespace(run=run)
     manifest = stack.decode("a.pdf", pdf(*map(chapter, range(5))), pages="1,3-4")
 
     assert [child.page_number for child in manifest.published] == [1, 3, 4]
@@ -229,16 +236,9 @@ def test_an_overwrite_stops_the_ranges_of_the_old_revision(stack, fanned_out):
     [("plain", "txt", True), ("plain", "txt", False), ("markdown", "md", True)],
 )
 def test_pages_are_stored_once_while_later_ones_are_read(
-    stack, monkeypatch, text_format, suffix, ends_well
+    stack, early, text_format, suffix, ends_well
 ):
-    monkeypatch.setattr("docflow.library.early_upload.PAGES_AT_ONCE", 2)
-    early, seen = threading.Semaphore(0), []
-
-    def around(call, proceed):
-        answer = proceed(call.request)
-        if "page-" in call.request.get("Key", ""):
-            early.release()
-        return answer
+    seen = []
 
     def run(task, allowance):
         manifest = stack.supervisor.run(task, allowance)
@@ -246,7 +246,7 @@ def test_pages_are_stored_once_while_later_ones_are_read(
         seen.extend(key.rpartition("/")[2] for key in stack.objects.keys("doc/"))
         return manifest if ends_well else Outcome.from_error(task.revision, Failed("crashed", ""))
 
-    stack.function.around, stack.function.supervisor = around, SimpleNamespace(run=run)
+    stack.function.supervisor = SimpleNamespace(run=run)
     manifest = stack.decode("a.pdf", pdf(*map(chapter, range(1, 7))), text_format=text_format)
 
     puts = [c.request["Key"] for c in stack.function.calls if c.operation == "PutObject"]

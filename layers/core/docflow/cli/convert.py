@@ -13,7 +13,7 @@ from docflow.decoding.document import Document
 from docflow.decoding.supervisor import Supervisor
 from docflow.model.child_fields import describe_chunk
 from docflow.model.outcome import Problem
-from docflow.model.text import sanitize_text
+from docflow.model.text import one_line
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -50,8 +50,7 @@ def _choose_form(args: argparse.Namespace, text_format: str) -> str:
 
 def _report(kind: str, problem: Problem) -> None:
     page = f" on page {problem.page_number}" if problem.page_number else ""
-    message = " ".join(sanitize_text(problem.message).split())
-    print(f"docflow: {kind}: {problem.code}{page}: {message}", file=sys.stderr)
+    print(f"docflow: {kind}: {problem.code}{page}: {one_line(problem.message)}", file=sys.stderr)
 
 
 def _write_text(document: Document) -> Iterator[str]:

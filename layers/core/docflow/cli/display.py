@@ -12,18 +12,13 @@ from rich.text import Text
 from docflow.model.manifest import Manifest
 from docflow.model.outcome import Child, Problem
 from docflow.model.record import Record
-from docflow.model.text import escape_key, sanitize_text
+from docflow.model.text import escape_key, one_line, sanitize_text
 
 _COLOURS = {"decoded": "green", "rejected": "yellow", "failed": "red"}
 _MAX_WARNINGS_SHOWN = 5
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(stderr=True, markup=False, highlight=False, emoji=False)
-
-
-def one_line(text: str) -> str:
-    """Return the text on one line, with no control characters."""
-    return " ".join(sanitize_text(text).split())
 
 
 def progress(prints_data: bool = False) -> Progress:

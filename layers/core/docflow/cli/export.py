@@ -17,7 +17,7 @@ from docflow.exporting import bedrock, lines, sources
 from docflow.exporting.passages import Passage, read_passages, source_of
 from docflow.exporting.replacing import replace_file, replace_folder
 from docflow.model.manifest import Manifest
-from docflow.model.text import escape_key
+from docflow.model.text import escape_key, one_line
 
 _Found = tuple[Generator[Document, None, None], int]
 """The documents, which are read one at a time, and how many there are at most."""
@@ -34,7 +34,7 @@ class _Messages:
         self.remark(name, f"It is left out. {reason}")
 
     def remark(self, name: str, message: str) -> None:
-        print(f"docflow: {escape_key(name)}: {display.one_line(message)}", file=sys.stderr)
+        print(f"docflow: {escape_key(name)}: {one_line(message)}", file=sys.stderr)
 
 
 def execute(args: argparse.Namespace) -> int:

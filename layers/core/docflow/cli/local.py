@@ -25,7 +25,7 @@ def _prepare_settings(args: argparse.Namespace) -> dict[str, str]:
     """Check the tokenizer and create the passwords' secret, and return the parameters for them."""
     options, settings = read_configuration(Options, args), read_configuration(Settings, args)
     parameters = {}
-    if settings.tokenizer or (options.makes_chunks and options.chunk_unit == "tokens"):
+    if settings.tokenizer or options.needs_tokenizer:
         load_tokenizer(settings.tokenizer)
         parameters["tokenizer"] = str(find_tokenizer(settings.tokenizer))
     if settings.password:

@@ -10,13 +10,13 @@ from docflow.cli import display
 from docflow.client.progress import Extraction
 from docflow.model.knowledge import EMBEDDING_FAILED, Hit, Sourced
 from docflow.model.outcome import Problem
-from docflow.model.text import sanitize_text
+from docflow.model.text import one_line, sanitize_text
 
 
 def format_source(found: Sourced) -> str:
     """Return the file's name and the page that a hit, fact or row came from."""
     page = f", page {found.page_number}" if found.page_number else ""
-    return display.one_line(found.file_name) + page
+    return one_line(found.file_name) + page
 
 
 def show_hits(hits: Sequence[Hit]) -> None:
@@ -24,7 +24,7 @@ def show_hits(hits: Sequence[Hit]) -> None:
         about = f"  {hit.kind}  {hit.score:.2f}  {hit.chunk_id}"
         display.out.print(Text.assemble((format_source(hit), "bold"), (about, "dim")))
         values = ", ".join(f"{k}: {v}" for k, v in (hit.values or {}).items() if v is not None)
-        text = display.one_line(values or hit.excerpt)
+        text = one_line(values or hit.excerpt)
         display.out.print(textwrap.indent(textwrap.fill(text, 96), "  "), end="\n\n")
     if not hits:
         display.out.print("Nothing of that kind is embedded for this user and collection.")

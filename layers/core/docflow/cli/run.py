@@ -31,6 +31,7 @@ from docflow.model.flows import BUILTIN_FLOWS, STAGE_FILES
 from docflow.model.knowledge import Hit
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest
 from docflow.model.options import to_kebab_case
+from docflow.model.text import one_line
 from docflow.model.uploads import Location
 
 Events = dict[str, list[dict[str, Any]]]
@@ -127,7 +128,7 @@ def _process_file(
     document_id = Location.from_key(stack.input_bucket, key).document_id
     queues = {name: outputs[output] for name, output in _QUEUES.items() if output in outputs}
     with display.progress(prints_data=args.json) as progress:
-        progress.add_task(escape(display.one_line(file.name)), total=None)
+        progress.add_task(escape(one_line(file.name)), total=None)
         stack.run_until_idle()
     manifest = stack.manifest(document_id)
     assert manifest  # Every upload ends with one, whatever its status.
@@ -233,7 +234,7 @@ def _children_table(stack: LocalStack, manifest: Manifest) -> Table:
         else:
             start = (stack.objects.read(child.key) or b"")[:1000].decode(errors="ignore")
             size = display.format_count(child.char_length or 0, "character")
-            about = display.one_line(start)
+            about = one_line(start)
         table.add_row(child.key.rpartition("/")[2], size, about)
     if (more := len(manifest.children) - _MAX_CHILDREN_SHOWN) > 0:
         table.add_row(f"and {more:,} more")

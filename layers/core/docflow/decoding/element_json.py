@@ -8,7 +8,7 @@ from typing import Any
 
 from docflow.decoding.document import Document
 from docflow.model import keys
-from docflow.model.elements import Category, ElementRecord
+from docflow.model.elements import Category, ElementRecord, Outline, push_heading
 from docflow.model.outcome import Child
 
 _TAG = re.compile("<[^>]*>")
@@ -19,17 +19,19 @@ def to_element_json(document: Document) -> Iterator[dict[str, Any]]:
     children = {child.id: child for child in document.children}
     images = {child.element_id: child for child in document.children if child.element_id}
     sizes = {child.page_number: child.page_size for child in document.children if child.page_size}
-    headings: list[tuple[int, str]] = []
+    outline: Outline = ()  # It holds the headings' ids.
     for element in _with_all_pictures(document.elements, images, children):
         element_id = keys.derived_id(document.id, element.element_id)
-        is_heading, level = element.category is Category.TITLE, element.level or 1
-        headings = [each for each in headings if not is_heading or each[0] < level]
+        above = outline
+        if element.category is Category.TITLE:
+            outline = push_heading(outline, element.level, element_id)
+            above = outline[:-1]
         metadata = {
             "filename": document.file_name,
             "filetype": document.kind,
             "last_modified": document.file_metadata.modified,
             "page_number": element.page_number,
-            "parent_id": headings[-1][1] if headings else None,
+            "parent_id": above[-1][1] if above else None,
             "category_depth": element.level and element.level - 1,
             "coordinates": _coordinates(element, sizes.get(element.page_number)),
         }
@@ -39,8 +41,6 @@ def to_element_json(document: Document) -> Iterator[dict[str, Any]]:
         if image := images.get(element.element_id):
             data = base64.b64encode(document.read(image)).decode()
             metadata |= {"image_base64": data, "image_mime_type": image.kind}
-        if is_heading:
-            headings.append((level, element_id))
         yield {
             "type": element.category.value,
             "element_id": element_id,

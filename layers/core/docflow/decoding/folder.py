@@ -82,7 +82,7 @@ class FileDecoder:
             return self._store(revision, self._decoder_of(file, supervisor))
 
     def _load_tokenizer(self) -> "Tokenizer | None":
-        if not (self.options.makes_chunks and self.options.chunk_unit == "tokens"):
+        if not self.options.needs_tokenizer:
             return None
         from docflow.chunking.tokenizer_files import load_tokenizer
 

@@ -63,10 +63,8 @@ def _split(task: Decode, source: Source, found: Format) -> Split | None:
     """Return the page ranges to read, or None if the file is quick enough to read whole."""
     if task.split_above is None:
         return None
-    selected, estimates = (
-        source.options.page_selection,
-        dispatch.estimate_page_seconds(source, found),
-    )
+    selected = source.options.page_selection
+    estimates = dispatch.estimate_page_seconds(source, found)
     seconds = [each * (number in selected) for number, each in enumerate(estimates, 1)]
     ranges = parts.plan_ranges(seconds, task.split_above)
     return Split(ranges=ranges) if len(ranges) > 1 else None

@@ -12,7 +12,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from docflow.model.text import sanitize_text
+from docflow.model.text import one_line
 
 IS_LAST_ATTEMPT = "is_last_attempt"
 """The key, in a validation context, of whether this answer is the model's last chance."""
@@ -38,7 +38,7 @@ def _validate_or_drop(
 OneLine = Annotated[
     str,
     BeforeValidator(_coerce_to_text),
-    AfterValidator(lambda text: " ".join(sanitize_text(text).split())),
+    AfterValidator(one_line),
 ]
 """Text with its whitespace collapsed. It may be empty, and its item is then discarded."""
 DROP_IF_INVALID = WrapValidator(_validate_or_drop)

@@ -7,7 +7,7 @@ import hashlib
 import json
 import mimetypes
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from posixpath import basename, splitext
@@ -32,8 +32,6 @@ from docflow.model.text import SEPARATOR, short_title
 from docflow.rendering import links, plain
 
 _NO_TEXT = Problem(code="no-text", message="The document holds no text.")
-
-_Line = dict[str, object]
 
 
 def write_tree(
@@ -130,10 +128,9 @@ class _TreeWriter:
         with (self._root / child.key).open("w", encoding="utf-8", newline="") as file:
             for element in elements:
                 element_id = f"{self._revision.revision}-{self._next_number('element')}"
-                line = _describe(element, element_id, child)
                 if groups.is_dropped(element, options):
                     has_dropped = True
-                    lines.append(line | _place(length, "", []) | {"text": plain.render(element)})
+                    lines.append(_format_record(element, element_id, child, length, None))
                     continue
                 categories[element.category.value] += 1
                 picture_file = ""
@@ -146,12 +143,13 @@ class _TreeWriter:
                 text, found = links.extract(marked)
                 if text and length:
                     length += file.write(separator)
-                lines.append(line | _place(length, text, found))
+                lines.append(_format_record(element, element_id, child, length, text, found))
                 length += file.write(text)
                 if length:
-                    self._list_elements(lines)
-        if length or has_dropped:  # A child that has only pictures lists no elements.
-            self._list_elements(lines)
+                    self._element_lines.writelines(lines)
+                    lines.clear()
+        if has_dropped:  # Otherwise a child that has only pictures lists no elements.
+            self._element_lines.writelines(lines)
         written = child.replace(
             published=length > 0,
             char_offset=self._next_offset if length else None,
@@ -163,13 +161,6 @@ class _TreeWriter:
         if length:
             self._next_offset += length + len(SEPARATOR)
         return [written, *images]
-
-    def _list_elements(self, lines: list[_Line]) -> None:
-        """Move the lines to `elements.jsonl`, without the fields that have no value."""
-        for line in lines:
-            fields = {name: value for name, value in line.items() if value is not None}
-            self._element_lines.write(json.dumps(fields) + "\n")
-        lines.clear()
 
     def _join_sections(self, page: Child, sections: list[Child]) -> Child:
         """Write a page as the text of its sections, which are published in its place."""
@@ -239,26 +230,31 @@ def _new_renderer(text_format: TextFormat) -> Callable[[Element, str], tuple[str
     return MarkdownRenderer().render
 
 
-def _describe(element: Element, element_id: str, child: Child) -> _Line:
-    """Return an element's line of `elements.jsonl`, whose place in the text is still to be set."""
+def _format_record(
+    element: Element,
+    element_id: str,
+    child: Child,
+    offset: int,
+    text: str | None,
+    found: Sequence[Link] = (),
+) -> str:
+    """Return an element's line of `elements.jsonl`. A dropped margin has no `text` in its child."""
     has_markup = element.category is Category.TITLE and child.kind != "text/plain"
-    return {
+    line = {
         "child_id": child.id,
         "element_id": element_id,
         "category": element.category,
-        "char_offset": None,
-        "char_length": None,
+        "char_offset": offset,
+        "char_length": len(text or ""),
         "level": element.level,
         "page_number": child.page_number,
         "bbox": _round_box(element.bbox),
         "title": short_title(plain.render(element)) if has_markup else None,
         "is_margin": element.is_margin or None,
+        "links": [vars(k) | {"char_offset": offset + k.char_offset} for k in found] or None,
+        "text": plain.render(element) if text is None else None,
     }
-
-
-def _place(offset: int, text: str, found: list[Link]) -> _Line:
-    placed = [vars(link) | {"char_offset": offset + link.char_offset} for link in found]
-    return {"char_offset": offset, "char_length": len(text), "links": placed or None}
+    return json.dumps({name: value for name, value in line.items() if value is not None}) + "\n"
 
 
 def _round_box(box: Box | None) -> Box | None:

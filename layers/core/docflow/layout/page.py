@@ -141,6 +141,12 @@ class Block:
         """Whether the text is longer than a label tends to be."""
         return len(self.text) > PARAGRAPHS.max_label_chars
 
+    def absorb(self, rest: "Block", text: str) -> None:
+        """Take in the block that goes on from this one. `text` is that of both."""
+        self.text = text
+        self.runs += rest.runs
+        self.line_count += rest.line_count
+
 
 @dataclass(slots=True)
 class PageContent:

@@ -273,9 +273,7 @@ def join_continuations(blocks: list[Block]) -> list[Block]:
         recent = reversed(result[-PARAGRAPHS.max_interrupting_blocks :])
         start = next((other for other in recent if other.size >= block.size), None)
         if start and _is_continued_by(start, block):
-            start.text = prose.join_lines([start.text, block.text])
-            start.runs += block.runs
-            start.line_count += block.line_count
+            start.absorb(block, prose.join_lines([start.text, block.text]))
         else:
             result.append(block)
     return result
@@ -298,9 +296,7 @@ def join_caption_labels(blocks: list[Block]) -> list[Block]:
     result: list[Block] = []
     for block in blocks:
         if result and _is_label_of(label := result[-1], block):
-            label.text = f"{label.text} {block.text}"
-            label.runs += block.runs
-            label.line_count += block.line_count
+            label.absorb(block, f"{label.text} {block.text}")
         else:
             result.append(block)
     return result

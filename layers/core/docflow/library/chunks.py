@@ -85,7 +85,7 @@ class StoredTokenizer:
 
     def get_for(self, options: Options) -> Tokenizer | None:
         """Return the tokenizer if the options need one. Raise `Rejected` if it is not usable."""
-        return self._tokenizer if options.makes_chunks and options.chunk_unit == "tokens" else None
+        return self._tokenizer if options.needs_tokenizer else None
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

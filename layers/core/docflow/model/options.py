@@ -201,6 +201,11 @@ class Options(Configuration):
         """Whether the chosen flow runs the chunker."""
         return self.flow != "decode"
 
+    @property
+    def needs_tokenizer(self) -> bool:
+        """Whether chunks are made, and counted in tokens."""
+        return self.makes_chunks and self.chunk_unit == "tokens"
+
 
 class UploadHandling(Configuration):
     """The upload metadata that controls processing, and is neither an option nor a label."""

@@ -25,9 +25,14 @@ def sanitize_text(text: str) -> str:
     return _NOT_A_CHARACTER.sub("\ufffd", _CONTROL.sub("", _LINE_END.sub("\n", text)))
 
 
+def one_line(text: str) -> str:
+    """Return the text on one line, with no control characters."""
+    return " ".join(sanitize_text(text).split())
+
+
 def short_title(text: str) -> str:
     """Return the text on one line, cut so that a path of such titles fits in a record."""
-    line = " ".join(sanitize_text(text).split())
+    line = one_line(text)
     return line if len(line) <= _MAX_TITLE_CHARS else line[: _MAX_TITLE_CHARS - 1] + "…"
 
 

@@ -16,7 +16,7 @@ from operator import and_, attrgetter, or_
 from typing import NamedTuple
 
 from docflow.model.elements import Inline, Span, Style, text_of
-from docflow.model.text import sanitize_text
+from docflow.model.text import one_line
 from docflow.rendering import links
 from docflow.text import spans
 
@@ -81,7 +81,7 @@ def render_html(content: Inline) -> str:
 
 def render_image(alt_text: str, file_name: str) -> str:
     """Return the Markdown that shows a picture."""
-    label = _escape(" ".join(sanitize_text(alt_text).split()), in_link=True)
+    label = _escape(one_line(alt_text), in_link=True)
     return f"![{label}]({file_name})"
 
 

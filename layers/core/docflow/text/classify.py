@@ -5,9 +5,8 @@ at the text. A paragraph is never made a `Title` here, since that would start a 
 """
 
 import re
-from collections.abc import Iterable, Iterator
 
-from docflow.model.elements import Category, Element, Inline, Item, Style, text_of
+from docflow.model.elements import Category, Element, Inline, Style, text_of
 from docflow.model.geometry import Box
 from docflow.text.patterns import BULLET, CAPTION, LIST_MARKER, ends_clause
 from docflow.text.spans import substring
@@ -41,11 +40,6 @@ def classify(content: Inline, bbox: Box | None = None) -> Element:
         item = substring(content, marker.end())
         return Element(Category.LIST_ITEM, item, 1, bbox, text[: marker.end()])
     return Element(_category(line), content, bbox=bbox)
-
-
-def classify_all(blocks: Iterable[Item | str]) -> Iterator[Item]:
-    """Classify each string, and pass on the other items as they are."""
-    return (classify(block) if isinstance(block, str) else block for block in blocks)
 
 
 def _category(text: str) -> Category:

@@ -13,6 +13,7 @@ from docflow.cli.results import show_problems
 from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
 from docflow.model.rdf import to_nquad
+from docflow.model.text import one_line
 
 
 @with_client
@@ -63,7 +64,7 @@ def _keep_readable(
     for entry in entries:
         may_have_stages = entry.options.makes_chunks or entry.status != "decoded"
         if may_have_stages and not client.is_done(entry.id):
-            name = display.one_line(entry.source.key)
+            name = one_line(entry.source.key)
             display.err.print(f"{name} is still being worked on, and may lack some parts.")
     return entries
 
@@ -75,12 +76,12 @@ def trace(client: Client, args: argparse.Namespace) -> int:
         display.print_json(found.model_dump(mode="json"))
         return 0
     for fact in found.facts:
-        display.out.print(display.one_line(str(fact)), style="bold")
+        display.out.print(one_line(str(fact)), style="bold")
     if found.subgraph_id:
         display.out.print(f"← Subgraph  {found.subgraph_id}")
     for depth, child in enumerate(found.path, len(found.facts)):
-        display.out.print(f"{'← ' * bool(depth)}{display.one_line(child.title)}  {child.id}")
-    display.out.print(f"← {display.one_line(found.file_name)}  {found.document_id}\n")
+        display.out.print(f"{'← ' * bool(depth)}{one_line(child.title)}  {child.id}")
+    display.out.print(f"← {one_line(found.file_name)}  {found.document_id}\n")
     start, length = found.char_offset, found.char_length or 0
     display.show_fields(
         source=f"s3://{found.source.bucket}/{found.source.key}",

@@ -10,6 +10,7 @@ from docflow.client.client import Client
 from docflow.client.lookup import DocumentInfo
 from docflow.model.attributes import find_warnings
 from docflow.model.outcome import Child, Problem
+from docflow.model.text import one_line
 from docflow.model.uploads import Location
 from docflow.model.value import Value
 
@@ -55,7 +56,7 @@ def status(client: Client, args: argparse.Namespace) -> int:
             if extraction
             else ""
         )
-        display.out.print(f"{indent}{child.id}  {display.one_line(child.title)}{codes}")
+        display.out.print(f"{indent}{child.id}  {one_line(child.title)}{codes}")
     return code
 
 

@@ -11,6 +11,7 @@ from docflow.cli.arguments import UsageError
 from docflow.cli.library.connection import with_client
 from docflow.client.client import Client
 from docflow.model.knowledge import SourcedFact
+from docflow.model.text import one_line
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SOURCE_COLUMNS = ("file_name", "page_number", "chunk_id")
@@ -36,14 +37,14 @@ def facts(client: Client, args: argparse.Namespace) -> int:
     for each in known:
         sources[str(each.fact).casefold()].append(each)
     for own in sources.values():
-        display.out.print(display.one_line(str(own[0].fact)), style="bold")
+        display.out.print(one_line(str(own[0].fact)), style="bold")
         for each in own:
             display.out.print(
                 f"  {results.format_source(each)}  {each.id or each.fact.graph}", style="dim"
             )
     if not known:
         advice = "`docflow search --kind entity` finds names that are near it."
-        display.out.print(f"Nothing is known of {display.one_line(args.entity)}. {advice}")
+        display.out.print(f"Nothing is known of {one_line(args.entity)}. {advice}")
     return 0
 
 

@@ -25,11 +25,9 @@ _GROUP_NAME = re.compile(r'\A[^"<(@:]*:')
 _QUOTED = re.compile(r'"(.*)"')
 _MAX_PIECES = 4 * MAX_PEOPLE
 
-_NAME, _RECEIVED, _RECIPIENT_TYPE, _RECIPIENT_ADDRESS = 0x3001, 0x0E06, 0x0C15, (0x39FE, 0x3003)
-_RECIPIENTS: dict[Name, tuple[int, int]] = {"to": (1, 0x0E04), "cc": (2, 0x0E03)}
-"""The type of such a recipient, and the property that lists the names of them all."""
-_TEXTS = [items.SUBJECT, _NAME, *items.SENDER_NAME, *items.SENDER_ADDRESS, *_RECIPIENT_ADDRESS]
-_TEXTS += (names for _, names in _RECIPIENTS.values())
+_RECIPIENTS: dict[Name, str] = {"to": "To", "cc": "Cc"}
+_TEXTS = [items.SUBJECT, items.DISPLAY_NAME, *items.SENDER_NAME, *items.SENDER_ADDRESS]
+_TEXTS += [*items.RECIPIENT_ADDRESS, *(items.RECIPIENT_NAMES[to] for to in _RECIPIENTS.values())]
 _TABLE_ROW = struct.Struct("<HH4x8s")
 _MESSAGE_HEADER_BYTES, _RECIPIENT_HEADER_BYTES = 32, 8
 
@@ -64,14 +62,13 @@ def msg(source: Source) -> Iterator[Field]:
         storages = (kid for kid in file.root.kids if kid.name.startswith("__recip_version1.0_"))
         item.recipients = [_properties(file, kid, _RECIPIENT_HEADER_BYTES) for kid in storages]
     item.choose_charset()
-    yield "title", item.text(items.SUBJECT, _NAME)
-    yield "authors", [_person(item, items.SENDER_NAME, items.SENDER_ADDRESS)]
-    if sent := item.time(items.SENT, _RECEIVED):
+    yield "title", item.text(items.SUBJECT, items.DISPLAY_NAME)
+    yield "authors", [items.sender(item)]
+    if sent := item.time(items.SENT, items.RECEIVED):
         yield "created", sent.isoformat()
-    for name, (kind, names) in _RECIPIENTS.items():
-        listed = (r for r in item.recipients if (r.integer(_RECIPIENT_TYPE) & 3 or 1) == kind)
-        yield name, [_person(each, (_NAME,), _RECIPIENT_ADDRESS) for each in listed]
-        yield name, item.text(names)
+    for name, label in _RECIPIENTS.items():
+        yield name, items.recipients(item, label)
+        yield name, item.text(items.RECIPIENT_NAMES[label])
 
 
 def _head(source: Source) -> bytes:
@@ -134,8 +131,3 @@ def _properties(file: OleFileIO, storage: OleDirectoryEntry, header_size: int) -
             if text := read(f"__substg1.0_{number:04X}{kind:04X}"):
                 properties.add(number, kind, [text])
     return properties
-
-
-def _person(properties: Properties, names: tuple[int, ...], addresses: tuple[int, ...]) -> str:
-    address = next((found for n in addresses if "@" in (found := properties.text(n))), "")
-    return person(properties.text(*names), address)

@@ -147,7 +147,7 @@ def check_package(package: Package) -> None:
 def _check_compound_file(storage: CompoundFile, extension: Extension) -> None:
     if extension == "pptx":
         # Without this stream the last edit is unknown. PowerPoint 4 has neither of the two.
-        has_edits = ["PowerPoint Document"] in storage.streams()
+        has_edits = [PPT_STREAM] in storage.streams()
         if has_edits and storage.read("Current User")[12:16] == _POWERPOINT_IS_ENCRYPTED:
             raise encrypted()
     elif extension == "docx":

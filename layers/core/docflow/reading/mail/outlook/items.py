@@ -23,11 +23,11 @@ from docflow.reading.mail.outlook.properties import (
 )
 from docflow.reading.source import corrupt_on_error
 
-CLASS, SUBJECT, SENT, _RECEIVED, _DISPLAY_NAME = 0x001A, 0x0037, 0x0039, 0x0E06, 0x3001
+CLASS, SUBJECT, SENT, RECEIVED, DISPLAY_NAME = 0x001A, 0x0037, 0x0039, 0x0E06, 0x3001
 PLAIN, _REPORT, _RTF, _HTML = 0x1000, 0x1001, 0x1009, 0x1013
 SENDER_NAME, SENDER_ADDRESS = (0x0042, 0x0C1A), (0x5D02, 0x0065, 0x5D01, 0x0C1F)
-_RECIPIENT_TYPE, _RECIPIENT_ADDRESS = 0x0C15, (0x39FE, 0x3003)
-_RECIPIENT_NAMES = {"To": 0x0E04, "Cc": 0x0E03, "Bcc": 0x0E02}
+_RECIPIENT_TYPE, RECIPIENT_ADDRESS = 0x0C15, (0x39FE, 0x3003)
+RECIPIENT_NAMES = {"To": 0x0E04, "Cc": 0x0E03, "Bcc": 0x0E02}
 ATTACHMENT_DATA, SHORT_FILE_NAME, _FILE_NAME = 0x3701, 0x3704, 0x3707
 _MIME_TYPE, _CONTENT_ID, _CONTENT_LOCATION, _IS_CONTACT_PHOTO = 0x370E, 0x3712, 0x3713, 0x7FFF
 CONTENT = (SUBJECT, PLAIN, _RTF, _HTML, ATTACHMENT_DATA)
@@ -41,7 +41,7 @@ def parse(item: Properties) -> MailMessage:
 
 def _message(item: Properties) -> MailMessage:
     form = forms.form_of(item.text(CLASS))
-    subject = item.text(SUBJECT, _DISPLAY_NAME)
+    subject = item.text(SUBJECT, DISPLAY_NAME)
     if form == "note" and item.text(PLAIN).startswith(subject):  # It is the note's first line.
         subject = ""
     is_sent = form in ("mail", "meeting")
@@ -54,17 +54,28 @@ def _message(item: Properties) -> MailMessage:
 
 
 def _headers(item: Properties) -> Fields:
-    headers = [("From", _person(item, SENDER_NAME, SENDER_ADDRESS))]
-    for number, (label, names) in enumerate(_RECIPIENT_NAMES.items(), 1):
-        people = (
-            _person(recipient, (_DISPLAY_NAME,), _RECIPIENT_ADDRESS)
-            for recipient in item.recipients
-            if (recipient.integer(_RECIPIENT_TYPE) & 3 or 1) == number  # High bits are flags.
-        )
-        headers.append((label, ", ".join(people) if item.recipients else item.text(names)))
-    if date := item.time(SENT, _RECEIVED):
+    headers = [("From", sender(item))]
+    for label, names in RECIPIENT_NAMES.items():
+        people = ", ".join(recipients(item, label)) if item.recipients else item.text(names)
+        headers.append((label, people))
+    if date := item.time(SENT, RECEIVED):
         headers.append(("Date", format_datetime(date).removesuffix(" -0000")))
     return headers
+
+
+def sender(item: Properties) -> str:
+    """Return the name and address of the item's sender."""
+    return _person(item, SENDER_NAME, SENDER_ADDRESS)
+
+
+def recipients(item: Properties, label: str) -> list[str]:
+    """Return the name and address of each recipient under To, Cc or Bcc."""
+    kind = list(RECIPIENT_NAMES).index(label) + 1
+    return [
+        _person(recipient, (DISPLAY_NAME,), RECIPIENT_ADDRESS)
+        for recipient in item.recipients
+        if (recipient.integer(_RECIPIENT_TYPE) & 3 or 1) == kind  # High bits are flags.
+    ]
 
 
 def _person(properties: Properties, names: tuple[int, ...], addresses: tuple[int, ...]) -> str:
@@ -106,7 +117,7 @@ def _decompress_rtf(data: bytes, is_needed: bool) -> bytes:
 def _attachment(attachment: Properties) -> MailPart:
     inner, is_photo = attachment.message, bool(attachment.integer(_IS_CONTACT_PHOTO))
     kind = "image/*" if is_photo else attachment.text(_MIME_TYPE).lower()
-    name = attachment.text(_FILE_NAME, SHORT_FILE_NAME, _DISPLAY_NAME)
+    name = attachment.text(_FILE_NAME, SHORT_FILE_NAME, DISPLAY_NAME)
     return MailPart(
         attachment.ole_object or attachment.binary(ATTACHMENT_DATA),
         OLE_OBJECT if attachment.ole_object else kind,
