@@ -5,10 +5,10 @@ Description: docflow decodes uploaded documents into pages, sections, images and
 Parameters:
   # The image. These take effect in `sam build`.
   Variant:
-    Description: The light image has no torch, LibreOffice or OCR
+    Description: The standard image has no torch, and the light one no LibreOffice or OCR either
     Type: String
     Default: full
-    AllowedValues: [full, light]
+    AllowedValues: [full, standard, light]
   ImageLanguages:
     Description: OCR languages to install besides those in Languages, comma-separated
     Type: String
@@ -20,6 +20,11 @@ Parameters:
     Default: https://download.pytorch.org/whl/cpu
   LayoutModel:
     Description: Whether the full image holds the layout model that hi_res needs
+    Type: String
+    Default: bake
+    AllowedValues: [bake, skip]
+  OcrModels:
+    Description: Whether the image holds PP-OCR's weights, which read what Tesseract is unsure of
     Type: String
     Default: bake
     AllowedValues: [bake, skip]
@@ -497,6 +502,7 @@ Resources:
       Dockerfile: functions/decoder/Dockerfile
       DockerBuildArgs:
         VARIANT: !Ref Variant
+        OCR_MODELS: !Ref OcrModels
         OCR_LANGUAGES: !Sub ${Languages},${ImageLanguages}
         TORCH_INDEX: !Ref TorchIndex
         LAYOUT_MODEL: !Ref LayoutModel

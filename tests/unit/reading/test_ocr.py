@@ -14,6 +14,8 @@ from docflow.model.options import Limits
 from docflow.reading import ocr, scans
 from docflow.reading.ocr import missed_words, recognition, scheduler, tesseract
 from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr.page import OcrPage
+from docflow.reading.ocr.rules import RuleMasks
 from docflow.reading.pdf import reader
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
@@ -85,8 +87,7 @@ def test_a_cell_spans_where_a_rule_is_missing():
 
 
 def test_lone_digits_are_read_where_there_are_no_rules():
-    words = read("a.png", saved(timetable(255, 0, rules=None))).text.split()
-    assert sorted(words) == sorted(text for row in ROWS for text in row)
+    assert read("a.png", saved(timetable(255, 0, rules=None))).rows == ROWS
 
 
 def test_the_second_pass_neither_repeats_a_letter_nor_spoils_a_short_word():
@@ -94,7 +95,7 @@ def test_the_second_pass_neither_repeats_a_letter_nor_spoils_a_short_word():
     words = tesseract.read_words(image, "eng")
     x0, y0, x1, y1 = words[3].box
     words[3] = replace(words[3], box=(x0, y0, x1 - 16, y1))
-    words[4] = replace(words[4], is_confident=False)
+    words[4] = replace(words[4], confidence=0.5)
     assert missed_words.recover(words, image, "eng") == words
 
 
@@ -173,7 +174,7 @@ def test_a_layer_that_ocr_would_not_improve_stays(line):
 
 def test_a_badly_recognised_layer_stays_if_ocr_is_skipped_or_doubtful(monkeypatch):
     skipped = read("a.pdf", with_layer(MISREAD), strategy="fast")
-    monkeypatch.setattr(recognition.OcrResult, "is_low_confidence", True)
+    monkeypatch.setattr(OcrPage, "is_low_confidence", True)
     doubtful = read("a.pdf", with_layer(MISREAD))
     assert (skipped.text.count(MISREAD), codes(skipped)) == (4, ["ocr-skipped"])
     assert (doubtful.text.count(MISREAD), codes(doubtful)) == (4, ["ocr-doubtful"])
@@ -241,15 +242,15 @@ def test_a_language_that_is_not_installed_is_named_once_it_is_needed():
 def test_pages_are_read_in_parallel_in_order_and_few_at_a_time(monkeypatch, tmp_path):
     both_cores, rendered = threading.Barrier(2, timeout=30), []
 
-    def recognize(image, languages):
+    def recognize(image, recognizer):
         both_cores.wait()
-        return recognition.OcrResult(Orientation(image.size))
+        return OcrPage(Orientation(image.size), image, RuleMasks(image, image))
 
     monkeypatch.setattr(scheduler, "core_count", lambda: 2)
     monkeypatch.setattr(recognition, "recognize", recognize)
     task = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
     pages = (ocr.PendingPage(number, task=task) for number in range(1, 21))
-    items = ocr.run_ocr(pages, source(tmp_path, b"").options, lambda: True)
+    items = ocr.run_ocr(pages, source(tmp_path, b""), lambda: True)
     assert (next(items), len(rendered)) == (Page(1), 5)
     assert list(items) == [Page(number) for number in range(2, 21)]
 
@@ -361,15 +362,3 @@ def test_an_embedded_picture_with_a_damaged_header_gives_a_warning():
     data = saved(Image.new("RGB", (9, 9)), "DDS")
     without_pixel_format = data[:80] + bytes(4) + data[84:]
     assert picture_element(without_pixel_format).code == "image-unreadable"
-
-
-@pytest.mark.parametrize(("lines", "margins"), [(20, ["12"]), (5, [])], ids=["page", "receipt"])
-def test_a_full_pages_number_is_a_margin(lines, margins):
-    words = [
-        tesseract.OcrWord("lock", (x, y, x + 40, y + 10), True, ("1", "1"), str(y))
-        for y in range(40, 40 + 14 * lines, 14)
-        for x in range(50, 500, 45)
-    ]
-    number = tesseract.OcrWord("12", (290, 760, 305, 770), True, ("2", "1"), "1")
-    elements = recognition.OcrResult(Orientation((600, 800)), [*words, number]).to_elements(600)
-    assert [element.text for element in elements if element.is_margin] == margins

@@ -13,7 +13,7 @@ from rich.markup import escape
 from rich.table import Table
 
 from docflow.cli import display, results
-from docflow.cli.arguments import UsageError, read_attributes, read_labels
+from docflow.cli.arguments import UsageError, read_attributes, read_configuration, read_labels
 from docflow.cli.library.connection import as_usage_errors
 from docflow.cli.local import stack_parameters
 from docflow.client import uploads
@@ -30,7 +30,7 @@ from docflow.model.errors import Rejected
 from docflow.model.flows import BUILTIN_FLOWS, STAGE_FILES
 from docflow.model.knowledge import Hit
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest
-from docflow.model.options import to_kebab_case
+from docflow.model.options import Settings, to_kebab_case
 from docflow.model.text import one_line
 from docflow.model.uploads import Location
 
@@ -76,7 +76,8 @@ def execute(args: argparse.Namespace) -> int:
         display.show_skipped(path, reason, prints_data=args.json)
     if not keys:
         return 1
-    with local_stack(parameters) as stack, as_usage_errors():
+    ocr_models = read_configuration(Settings, args).ocr_folder
+    with local_stack(parameters, ocr_models=ocr_models) as stack, as_usage_errors():
         client = Client(endpoint=stack.endpoint)
         if given:
             client.define_flow(flow, **given)

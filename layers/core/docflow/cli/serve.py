@@ -11,6 +11,7 @@ import psutil
 from botocore.credentials import Credentials
 
 from docflow.cli import display
+from docflow.cli.arguments import read_configuration
 from docflow.cli.local import stack_parameters
 from docflow.client.stack import LOCAL_ENDPOINT
 from docflow.local.access import DOCKER_DESKTOP_HOST, container_variables, new_credentials
@@ -18,6 +19,7 @@ from docflow.local.server import moto_server
 from docflow.local.stack import DECODER, LocalStack, local_stack
 from docflow.local.template import REGION
 from docflow.model import keys
+from docflow.model.options import Settings
 
 _SECONDS_BETWEEN_POLLS = 0.2
 
@@ -26,7 +28,11 @@ def execute(args: argparse.Namespace) -> int:
     """Serve until interrupted, and print each document's outcome."""
     parameters = stack_parameters(args, key_pattern=args.key_pattern, extraction="true")
     credentials = new_credentials() if args.sam_env else None
-    with local_stack(parameters, args.port, credentials) as stack, ExitStack() as more_servers:
+    ocr_models = read_configuration(Settings, args).ocr_folder
+    with (
+        local_stack(parameters, args.port, credentials, ocr_models) as stack,
+        ExitStack() as more_servers,
+    ):
         if credentials:
             endpoint = more_servers.enter_context(_endpoint_for_containers(stack, credentials))
             variables = stack.environment | container_variables(endpoint, credentials)

@@ -117,6 +117,7 @@ class FileDecoder:
                 revision=revision.spec,
                 limits=self.limits,
                 passwords=passwords,
+                ocr_models=self.settings.ocr_folder,
                 root=work,
             )
             answer = supervisor.run(task, resources)

@@ -17,6 +17,7 @@ class _Task(Value):
     revision: RevisionSpec
     limits: Limits
     passwords: tuple[str, ...] = field(default=(), repr=False)
+    ocr_models: Path | None = None
 
 
 class Decode(_Task):

@@ -39,7 +39,8 @@ def perform(task: Task, scratch: Path) -> Answer:
     (link := Path(tempfile.mkdtemp(dir=scratch), "upload")).symlink_to(task.path.resolve())
     source = Source(link, revision.file_name, scratch, revision.options, task.limits, revision.kind)
     try:
-        source, found = dispatch.identify(replace(source, passwords=task.passwords))
+        source = replace(source, passwords=task.passwords, ocr_models=task.ocr_models)
+        source, found = dispatch.identify(source)
         encoding = source.encoding if found.storage == "text" else None
         options = revision.options.replace(encoding=encoding)
         revision = revision.replace(kind=found.kind, options=options)

@@ -8,6 +8,7 @@ import json
 import mimetypes
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from posixpath import basename, splitext
@@ -251,6 +252,9 @@ def _format_record(
         "bbox": _round_box(element.bbox),
         "title": short_title(plain.render(element)) if has_markup else None,
         "is_margin": element.is_margin or None,
+        "origin": element.origin,
+        "confidence": element.confidence,
+        "doubtful_words": [asdict(word) for word in element.doubtful_words] or None,
         "links": [vars(k) | {"char_offset": offset + k.char_offset} for k in found] or None,
         "text": plain.render(element) if text is None else None,
     }

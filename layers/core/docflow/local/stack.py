@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
@@ -75,12 +75,14 @@ class LocalStack:
         supervisor: Supervisor,
         workspace: Path,
         backends: Backends | None = None,
+        ocr_models: Path | None = None,
     ) -> None:
         self.endpoint, self.aws, self._workspace = endpoint, aws, workspace
         self.template = template = Template(endpoint, parameters)
         self._functions = template.resources("AWS::Serverless::Function")
         self.environment = self._get_environment(DECODER)
-        self.settings = DecoderSettings.from_environment(self.environment)
+        settings = DecoderSettings.from_environment(self.environment)
+        self.settings = replace(settings, ocr_models=ocr_models)
         resources.create(template, aws)
         self.input_bucket = template.name("InputBucket")
         self.objects = LibraryBucket(aws.s3, self.settings.stack.library_bucket)
@@ -161,7 +163,10 @@ class LocalStack:
 
 @contextmanager
 def local_stack(
-    parameters: Mapping[str, object], port: int = 0, credentials: Credentials | None = None
+    parameters: Mapping[str, object],
+    port: int = 0,
+    credentials: Credentials | None = None,
+    ocr_models: Path | None = None,
 ) -> Iterator[LocalStack]:
     """Start a local stack for a command, and stop it on exit.
 
@@ -180,7 +185,9 @@ def local_stack(
                 aws = Clients.local(endpoint)
                 file = Path(str(given)) if (given := parameters.get("Tokenizer")) else None
                 parameters = {**parameters, "Tokenizer": tokenizer.provide(file, aws)}
-                stack = LocalStack(endpoint, aws, parameters, supervisor, Path(folder))
+                stack = LocalStack(
+                    endpoint, aws, parameters, supervisor, Path(folder), ocr_models=ocr_models
+                )
                 with server.serve_function(partial(stack.invoke, INDEXER)) as lambda_url:
                     resources.put_description(
                         stack.template.description() | {LOCAL_FUNCTIONS: lambda_url}, aws

@@ -7,6 +7,7 @@ Elements keep their structure until a renderer writes them, and no reader comput
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
+from typing import Literal
 
 from docflow.model.geometry import Box
 from docflow.model.text import short_title
@@ -92,6 +93,18 @@ class Picture:
     alt_text: str = ""
 
 
+TextOrigin = Literal["ocr", "model"]
+"""Where text that is not the file's own comes from: OCR, or a model that described a picture."""
+
+
+@dataclass(frozen=True, slots=True)
+class DoubtfulWord:
+    """A word that OCR read with low confidence."""
+
+    text: str
+    bbox: Box | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Element:
     """One heading, paragraph, list item, table or picture."""
@@ -114,6 +127,10 @@ class Element:
     """A code block's language."""
     is_margin: bool = False
     """Whether it is a running head, a footer, a page number, a watermark or a site's navigation."""
+    origin: TextOrigin | None = None
+    confidence: float | None = None
+    """OCR's confidence in the average character, from 0 to 1."""
+    doubtful_words: tuple[DoubtfulWord, ...] = ()
 
     @property
     def text(self) -> str:
@@ -220,6 +237,9 @@ class ElementRecord(Value):
     """A heading's plain text, where the stored text is Markdown."""
     links: tuple[Link, ...] = ()
     is_margin: bool = False
+    origin: TextOrigin | None = None
+    confidence: float | None = None
+    doubtful_words: tuple[DoubtfulWord, ...] = ()
     text: str = ""
     """Its text. Only a dropped margin has this in the file."""
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import field, fields
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from docflow.model.errors import Rejected
@@ -46,6 +47,12 @@ def _validate_encoding(value: str) -> str:
 
 def _validate_pages(value: str) -> str:
     return str(PageSelection.parse(value))
+
+
+def _validate_folder(value: str) -> str:
+    if not (folder := Path(value).expanduser()).is_dir():
+        raise ValueError("there is no such folder")
+    return str(folder.resolve())
 
 
 def _validate_flow_name(value: str) -> str:
@@ -223,6 +230,14 @@ class Settings(Configuration):
     tokenizer: str | None = _option(
         None, "A tokenizer.json or a model on Hugging Face, for chunk-unit=tokens"
     )
+    ocr_models: Annotated[str, Checked(_validate_folder)] | None = _option(
+        None, "A folder with PP-OCR's weights, which are otherwise downloaded"
+    )
+
+    @property
+    def ocr_folder(self) -> Path | None:
+        """The folder that `ocr-models` names."""
+        return Path(self.ocr_models) if self.ocr_models else None
 
 
 class Limits(Configuration):

@@ -50,7 +50,7 @@ def read(source: Source) -> Iterator[Item]:
                 yield from hi_res.read_image_page(source, number, image, size)
         else:
             pages = (_pending_page(source, file, number, count) for number in numbers)
-            yield from ocr.run_ocr(pages, source.options, has_other_text=lambda: False)
+            yield from ocr.run_ocr(pages, source, has_other_text=lambda: False)
 
 
 def page_seconds(source: Source) -> list[float]:

@@ -55,6 +55,8 @@ class Source:
     """Read just these page numbers, exactly as a reading of the whole file gives them."""
     passwords: tuple[str, ...] = field(default=(), repr=False)
     """To try in turn, if the file is encrypted."""
+    ocr_models: Path | None = None
+    """The folder that holds PP-OCR's weights, if they are not to be downloaded."""
     depth: int = 0
     """How many messages, archives and other files this one is within."""
     unpacked: Counter[str] = field(default_factory=Counter)

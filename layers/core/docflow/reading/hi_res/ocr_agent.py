@@ -14,6 +14,7 @@ from unstructured_inference.inference.elements import TextRegion, TextRegions
 from docflow.model import geometry
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.recognition import recognize_oriented
+from docflow.reading.ocr.recognizer import Recognizer
 
 
 class Agent(OCRAgentTesseract):
@@ -21,7 +22,9 @@ class Agent(OCRAgentTesseract):
 
     def get_layout_from_image(self, image: Image.Image) -> Any:
         """Return the words of an upright image as `TextRegions`, with their boxes in its pixels."""
-        result = recognize_oriented(image.convert("L"), Orientation(image.size), self.language)
+        result = recognize_oriented(
+            image.convert("L"), Orientation(image.size), Recognizer(self.language)
+        )
         scale = image.width / result.orientation.size[0]
         regions = [
             TextRegion.from_coords(

@@ -30,7 +30,9 @@ from docflow.model.geometry import Box, Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
 from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.recognition import LOW_CONFIDENCE_WARNING, recognize
+from docflow.reading.ocr.page_layout import lay_out
+from docflow.reading.ocr.recognition import LOW_CONFIDENCE_WARNING, has_text, recognize
+from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.partitioning.elements import parse_table, text_element
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source
@@ -88,8 +90,8 @@ def read_image_page(source: Source, number: int, image: Image.Image, size: Size)
     yield Page(number, size=size)
     if ocr.is_blank(grey := image.convert("L")):
         return
-    result = recognize(grey, source.options.languages)
-    ocr_elements = result.to_elements(size[0])
+    result = recognize(grey, Recognizer.from_source(source))
+    ocr_elements = lay_out(result, size[0]) if has_text(result) else []
     orientation = result.orientation if ocr_elements else Orientation(image.size)
     items: list[Element | ReadWarning] = [
         item

@@ -13,7 +13,8 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.reading.ocr import tesseract
-from docflow.reading.ocr.tesseract import OcrWord
+from docflow.reading.ocr.libtesseract import Segmentation
+from docflow.reading.ocr.words import OcrWord
 
 PixelBox = tuple[int, int, int, int]
 """x0, y0, x1, y1 in whole pixels, from the top left of an image."""
@@ -32,6 +33,7 @@ _CHARACTER_COPIES = 3
 """Tesseract reads a character far better in a row of copies than alone, and they must agree."""
 _COPY_GAP_SHARE = 1 / 8
 """The gap between copies, as a share of their height, is about that between a word's letters."""
+_AGREED_CONFIDENCE = 0.9
 _RULE_FRAGMENTS = "Iil|"
 """What Tesseract makes of the remains of a vertical rule."""
 
@@ -77,14 +79,14 @@ def _read_stack(
     for crop, top in zip(crops, tops, strict=False):
         stack.paste(crop, (_PADDING_PX, top + _PADDING_PX))
     words_by_crop: list[list[OcrWord]] = [[] for _ in boxes]
-    for word in tesseract.read_words(stack, languages, as_one_block=True):
+    for word in tesseract.read_words(stack, languages, Segmentation.SINGLE_BLOCK):
         words_by_crop[bisect(tops, geometry.centre(word.box)[1]) - 1].append(word)
     for box, top, words in zip(boxes, tops, words_by_crop, strict=False):
         if _is_single_character(box):
             yield _merge_copies(words, box)
         else:
             x, y = box[0] - _PADDING_PX, box[1] - top - _PADDING_PX
-            yield [_translate(word, x, y) for word in words]
+            yield [replace(word.moved(x, y), line=box) for word in words]
 
 
 def _padded_height(box: PixelBox) -> int:
@@ -116,9 +118,4 @@ def _merge_copies(words: list[OcrWord], box: PixelBox) -> list[OcrWord]:
     if first in _RULE_FRAGMENTS:  # This holds for an empty text too.
         return []
     copies_agree = len(text) == _CHARACTER_COPIES * len(first) and text.endswith(first)
-    return [replace(words[0], text=first, box=box, is_confident=copies_agree)]
-
-
-def _translate(word: OcrWord, x: int, y: int) -> OcrWord:
-    x0, y0, x1, y1 = word.box
-    return replace(word, box=(x0 + x, y0 + y, x1 + x, y1 + y))
+    return [OcrWord(first, box, _AGREED_CONFIDENCE * copies_agree, box)]

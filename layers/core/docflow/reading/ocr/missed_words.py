@@ -13,7 +13,7 @@ from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ocr import crops
 from docflow.reading.ocr.crops import PixelBox
-from docflow.reading.ocr.tesseract import OcrWord, confident_share
+from docflow.reading.ocr.words import OcrWord, confident_share, mean_confidence
 from docflow.text import prose
 
 _MIN_CONFIDENT_SHARE = 0.5
@@ -40,7 +40,7 @@ def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[Oc
     trusted = [word for word in words if word not in suspects]
     boxes = _find_unread_ink(image, trusted, height)
     missed = [
-        OcrWord(" ".join(word.text for word in found), box, True, ("missed", str(box)), "")
+        OcrWord(" ".join(word.text for word in found), box, mean_confidence(found), box)
         for box, found in zip(boxes, crops.read(image, boxes, languages), strict=True)
         if all(word.is_confident for word in found)
         and any(prose.alphanumerics(word.text) for word in found)
@@ -84,16 +84,15 @@ def _find_unread_ink(image: Image.Image, words: list[OcrWord], height: int) -> l
 
 
 def _insert(new: OcrWord, words: list[OcrWord]) -> None:
-    """Insert a word into the line at its height, or else as a paragraph after those above it."""
+    """Insert a word into the line at its height, or else as a line after those above it."""
     x, y = geometry.centre(new.box)
     if same_line := [i for i, word in enumerate(words) if word.box[1] <= y <= word.box[3]]:
         index = min(same_line, key=lambda i: _horizontal_distance(words[i].box, x))
         neighbour = words[index]
-        joined = replace(new, paragraph=neighbour.paragraph, line=neighbour.line)
+        joined = replace(new, line=neighbour.line)
         words.insert(index + (neighbour.box[0] < x), joined)
     else:
-        above = {word.paragraph for word in words if word.box[3] < y}
-        ends = (i + 1 for i, word in enumerate(words) if word.paragraph in above)
+        ends = (i + 1 for i, word in enumerate(words) if word.line[3] < y)
         words.insert(max(ends, default=0), new)
 
 

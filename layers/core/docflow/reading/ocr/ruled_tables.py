@@ -14,8 +14,9 @@ from docflow.model.elements import Cell
 from docflow.model.geometry import Box
 from docflow.reading.ocr import crops
 from docflow.reading.ocr.crops import PixelBox, projection_runs
+from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.ocr.rules import RuleMasks
-from docflow.reading.ocr.tesseract import OcrWord, confident_share, join_words
+from docflow.reading.ocr.words import OcrWord, confident_share, join_words
 
 _SNAP_PX = 12
 """Lines this close are one line, as with a double rule. No text would fit between them."""
@@ -68,7 +69,7 @@ _CellGrid = list[list[_CellBox]]
 
 
 def read(
-    original: Image.Image, clean: Image.Image, rules: RuleMasks, languages: str
+    original: Image.Image, clean: Image.Image, rules: RuleMasks, recognizer: Recognizer
 ) -> list[OcrTable]:
     """Return the page's ruled tables.
 
@@ -78,7 +79,7 @@ def read(
         return []
     ink = crops.binarize(clean)
     grids = _find_grids(rules, original, ink)
-    return [table for grid in grids if (table := _read_table(grid, clean, ink, languages))]
+    return [table for grid in grids if (table := _read_table(grid, clean, ink, recognizer))]
 
 
 def _find_grids(rules: RuleMasks, original: Image.Image, ink: Image.Image) -> Iterator[_CellGrid]:
@@ -175,13 +176,13 @@ def _is_drawn(border: list[int]) -> bool:
 
 
 def _read_table(
-    grid: _CellGrid, clean: Image.Image, ink: Image.Image, languages: str
+    grid: _CellGrid, clean: Image.Image, ink: Image.Image, recognizer: Recognizer
 ) -> OcrTable | None:
     """OCR each cell. Return None if the content shows that the grid is not a table's."""
     lines = {cell: _find_text_lines(ink, cell.box) for row in grid for cell in row}
     if max(map(len, lines.values())) > _MAX_LINES_PER_CELL:
         return None
-    readings = crops.read(clean, [box for boxes in lines.values() for box in boxes], languages)
+    readings = iter(recognizer.read_lines(clean, [b for boxes in lines.values() for b in boxes]))
     words = {
         # A bar is what remains of a rule.
         cell: [word for _ in boxes for word in next(readings) if word.text != "|"]

@@ -18,8 +18,11 @@ from docflow.model.errors import Failed
 from docflow.model.geometry import Size
 from docflow.model.machine import core_count
 from docflow.model.options import Options
-from docflow.reading.ocr import recognition, tesseract
+from docflow.reading.ocr import tesseract
+from docflow.reading.ocr.recognition import OcrText, read_image
+from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.programs import TESSERACT
+from docflow.reading.source import Source
 from docflow.text import prose
 
 PAGE_SECONDS = 2.5
@@ -63,18 +66,19 @@ class PendingPage:
     """Its width and height as shown, in points. A damaged page has none."""
 
 
-_Outcome = Future[tuple[list[Element], bool]] | ReadWarning | None
+_Outcome = Future[OcrText] | ReadWarning | None
 """A page's running OCR, or the warning that says why it was skipped, or None if it needs none."""
 
 
 def run_ocr(
-    pages: Iterable[PendingPage], options: Options, has_other_text: Callable[[], bool]
+    pages: Iterable[PendingPage], source: Source, has_other_text: Callable[[], bool]
 ) -> Iterator[Item]:
     """Yield each page and its items, with the text that OCR reads on it.
 
     Without Tesseract, a page that needs it gets a warning if `has_other_text()`, and otherwise the
     document fails. That function must answer for the whole document, so that all page ranges agree.
     """
+    options, recognizer = source.options, Recognizer.from_source(source)
     if options.strategy == "ocr_only":
         TESSERACT.locate()
     reason_to_skip = cache(lambda: _reason_to_skip(options, has_other_text))
@@ -85,7 +89,7 @@ def run_ocr(
         for page in pages:
             outcome: _Outcome = None
             if page.task and not (outcome := reason_to_skip()):
-                outcome = pool.submit(_recognize, page.task.render(), page.task.width, options)
+                outcome = pool.submit(read_image, page.task.render(), page.task.width, recognizer)
             queue.append((page, outcome))
             while queue and _should_finish_first([outcome for _, outcome in queue], cores):
                 yield from _finish_page(*queue.popleft())
@@ -116,24 +120,19 @@ def _should_finish_first(queue: list[_Outcome], cores: int) -> bool:
     return is_full or not isinstance(queue[0], Future)
 
 
-def _recognize(image: Image.Image, width: float, options: Options) -> tuple[list[Element], bool]:
-    result = recognition.recognize(image, options.languages)
-    return result.to_elements(width), result.is_low_confidence
-
-
 def _finish_page(page: PendingPage, outcome: _Outcome) -> Iterator[Item]:
     yield Page(page.number, size=page.size)
     if isinstance(outcome, ReadWarning):
         yield outcome
-    recognized, is_low_confidence = outcome.result() if isinstance(outcome, Future) else ([], False)
+    found = outcome.result() if isinstance(outcome, Future) else OcrText([], [], False)
+    recognized, warnings, is_low_confidence = found
     items = page.items
     if is_low_confidence and page.task and page.task.needs_confidence:
         recognized = []
     if recognized and page.task and page.task.replaces_text:
         items = [item for item in items if not _is_printed_text(item)]
     yield from _merge(items, recognized) if recognized else items
-    if is_low_confidence:
-        yield recognition.LOW_CONFIDENCE_WARNING
+    yield from warnings
     if page.task and (is_low_confidence or not recognized):
         yield from page.task.pictures()
 

@@ -58,7 +58,7 @@ def read(source: Source) -> Iterator[Item]:
         elif numbers:
             levels, layouts = analyze_pages(source, pdf, syntax, numbers)
             pages = (_to_pending_page(number, layout, levels) for number, layout in layouts)
-            yield from ocr.run_ocr(pages, source.options, lambda: document.has_text(source))
+            yield from ocr.run_ocr(pages, source, lambda: document.has_text(source))
         yield from embedded.read_attachments(source, pdf, syntax)
 
 

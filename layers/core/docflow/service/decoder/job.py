@@ -150,7 +150,8 @@ class DecodeJob(Services):
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
 
     def _run(self, task: Task, passwords: tuple[str, ...]) -> Answer:
-        return self.supervisor.run(task.replace(passwords=passwords), self._resource_limits())
+        task = task.replace(passwords=passwords, ocr_models=self.settings.ocr_models)
+        return self.supervisor.run(task, self._resource_limits())
 
     def _discard_children(self, record: Record) -> None:
         shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator
 
 from docflow.model.key_pattern import validate_key_pattern
-from docflow.model.options import Limits, Options
+from docflow.model.options import Limits, Options, Settings
 from docflow.service.runtime.settings import PublisherSettings
 
 
@@ -33,6 +34,8 @@ class DecoderSettings:
     stack: StackSettings
     options: Options
     limits: Limits
+    ocr_models: Path | None = None
+    """The folder of PP-OCR's weights, which the image names."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
@@ -40,4 +43,5 @@ class DecoderSettings:
             StackSettings.from_environment(environment),
             Options.from_environment(environment),
             Limits.from_environment(environment),
+            Settings.from_environment(environment).ocr_folder,
         )

@@ -1,0 +1,71 @@
+"""The words that a recogniser reads, and how far they can be trusted."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Self
+
+from docflow.model.geometry import Box
+from docflow.text import prose
+
+MIN_CONFIDENCE = 0.7
+"""Clean print scores above 0.9, and print upside down about 0.4."""
+
+
+@dataclass(frozen=True, slots=True)
+class OcrWord:
+    """A word that was read. Its boxes are in pixels."""
+
+    text: str
+    box: Box
+    confidence: float
+    """From 0 to 1."""
+    line: Box
+    """The box of the line that it was read in, which the other words of that line share."""
+
+    @property
+    def height(self) -> float:
+        """The height of the word's box."""
+        return self.box[3] - self.box[1]
+
+    @property
+    def is_confident(self) -> bool:
+        """Whether the word is very likely right."""
+        return self.confidence >= MIN_CONFIDENCE
+
+    def moved(self, x: float, y: float) -> Self:
+        """Return a copy that is further right and down by these distances."""
+        box, line = ((b[0] + x, b[1] + y, b[2] + x, b[3] + y) for b in (self.box, self.line))
+        return replace(self, box=box, line=line)
+
+
+def split_lines(words: Iterable[OcrWord]) -> list[list[OcrWord]]:
+    """Split words that are in the recogniser's order into its lines."""
+    return [list(line) for _, line in groupby(words, lambda word: word.line)]
+
+
+def join_words(words: Iterable[OcrWord]) -> str:
+    """Return the words as the text of one paragraph, with its lines unwrapped."""
+    return prose.join_lines(" ".join(word.text for word in line) for line in split_lines(words))
+
+
+def count_chars(words: Iterable[OcrWord]) -> int:
+    """Count the letters and digits."""
+    return sum(len(prose.alphanumerics(word.text)) for word in words)
+
+
+def count_confident_chars(words: Iterable[OcrWord]) -> int:
+    """Count the letters and digits in the words that were read with confidence."""
+    return count_chars(word for word in words if word.is_confident)
+
+
+def confident_share(words: Sequence[OcrWord]) -> float:
+    """Return the share of letters and digits that are in confident words, or 1 for no text."""
+    total = count_chars(words)
+    return count_confident_chars(words) / total if total else 1
+
+
+def mean_confidence(words: Sequence[OcrWord]) -> float:
+    """Return the confidence of the average character, or 0 for no text."""
+    total = sum(len(word.text) for word in words)
+    return sum(word.confidence * len(word.text) for word in words) / total if total else 0
