@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from typing import cast
 
 import pi_heif
-from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat
+from PIL import ExifTags, Image
 
 from docflow.model import geometry
 from docflow.model.elements import Element, Item, ReadWarning
-from docflow.model.geometry import Size
-from docflow.reading import hi_res, ocr
+from docflow.model.geometry import Box, Size
+from docflow.reading import bitmaps, hi_res, ocr
 from docflow.reading.pictures import picture_element, stored_resolution
 from docflow.reading.source import Source, corrupt_on_error
 
@@ -33,8 +32,6 @@ _MIN_SIDE_PX = 1400
 """A smaller picture is often a screenshot, which Tesseract reads better at twice the size."""
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 """The EXIF orientations that swap width and height."""
-_MIN_DETAIL_GAIN = 1.5
-"""Viewers show transparency on white, so black must reveal this many times as much detail."""
 
 _ANIMATION_WARNING = ReadWarning("frames-skipped", "Only the first frame of an animation is read.")
 
@@ -88,9 +85,14 @@ def _count_pixels(file: Image.Image, source: Source) -> list[int]:
 def _pending_page(source: Source, file: Image.Image, number: int, count: int) -> ocr.PendingPage:
     image, size = load_page(file, number)
     grey = image.convert("L")
-    pictures = partial(_picture_to_store, source, number if count > 1 else None, size)
     is_animation = file.format in ("PNG", "WEBP") and getattr(file, "is_animated", False)
     warnings = [_ANIMATION_WARNING] if is_animation else []
+    bbox = geometry.rounded((0, 0, *size))
+    if count > 1:
+        pictures = partial(_frame_as_png, file, number, bbox)
+    else:
+        pictures = partial(_whole_upload, source, bbox)
+        file.close()  # OCR may need the memory of its pixels.
     if ocr.is_blank(grey):
         return ocr.PendingPage(number, [*warnings, *pictures()], size=size)
     return ocr.PendingPage(number, warnings, ocr.OcrTask(lambda: grey, size[0], pictures), size)
@@ -101,13 +103,12 @@ def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:
     with corrupt_on_error(f"frame {number} cannot be decoded"):
         file.seek(number - 1)
         x_dpi, y_dpi = _upright_resolution(file)  # Decoding a TIFF removes its orientation.
-        upright = ImageOps.exif_transpose(file)
-    image = _to_8_bit(upright)
+        image = bitmaps.upright(file)
     size = image.width * 72 / x_dpi, image.height * 72 / y_dpi
     wanted = max(x_dpi, y_dpi) / 72 * (2 if max(image.size) < _MIN_SIDE_PX else 1)
     scale = ocr.fitting_scale(size, wanted)
     pixels = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-    return image.resize(pixels, Image.Resampling.LANCZOS), size
+    return bitmaps.to_8_bit(image, pixels), size
 
 
 def _upright_resolution(file: Image.Image) -> Size:
@@ -119,40 +120,14 @@ def _upright_resolution(file: Image.Image) -> Size:
 
 def normalize_frame(file: Image.Image) -> Image.Image:
     """Return the current frame as a viewer shows it, in 8-bit greyscale or RGB."""
-    return _to_8_bit(ImageOps.exif_transpose(file))
+    return bitmaps.to_8_bit(bitmaps.upright(file))
 
 
-def _to_8_bit(image: Image.Image) -> Image.Image:
-    if image.mode[0] in "IF":
-        # Pillow clips deep samples to 8 bits, where a viewer scales them.
-        image = image.convert("F")
-        brightest = cast(float, image.getextrema()[1]) or 1
-        image = image.point(lambda sample: sample * (255 / brightest))
-    if image.has_transparency_data:
-        return _flatten_alpha(image.convert("RGBA"))
-    return image.convert("L" if image.mode in ("1", "L", "F") else "RGB")
+def _whole_upload(source: Source, bbox: Box) -> list[Element | ReadWarning]:
+    return [picture_element(source.path.read_bytes(), bbox)]
 
 
-def _flatten_alpha(image: Image.Image) -> Image.Image:
-    """Lay the picture on white, or on black if it is drawn in white and would vanish."""
-    white, black = (Image.new("RGB", image.size, colour) for colour in ("white", "black"))
-    white.paste(image, mask=image)
-    black.paste(image, mask=image)
-    return black if _edge_strength(black) > _MIN_DETAIL_GAIN * _edge_strength(white) else white
-
-
-def _edge_strength(image: Image.Image) -> float:
-    edges = image.convert("L").filter(ImageFilter.FIND_EDGES)
-    # The filter leaves the outermost pixels as they were.
-    return ImageStat.Stat(ImageOps.crop(edges, min(1, min(edges.size) // 3))).sum[0]
-
-
-def _picture_to_store(source: Source, frame: int | None, size: Size) -> list[Element | ReadWarning]:
-    """Return the upload's own bytes as an element, or one frame of several as a PNG."""
-    bbox = geometry.rounded((0, 0, *size))
-    if frame is None:
-        return [picture_element(source.path.read_bytes(), bbox)]
-    with _open(source) as file:
-        file.seek(frame - 1)
-        normalize_frame(file).save(png := BytesIO(), "PNG")
+def _frame_as_png(file: Image.Image, number: int, bbox: Box) -> list[Element | ReadWarning]:
+    file.seek(number - 1)
+    normalize_frame(file).save(png := BytesIO(), "PNG")
     return [picture_element(png.getvalue(), bbox)]
