@@ -85,7 +85,7 @@ def analyze(
     The text of every run goes to exactly one block. Runs are restyled in place.
     """
     _drop_body_style(page.runs, stats)
-    watermarks = find_watermarks(page.runs)
+    watermarks = [] if page.is_ocr else find_watermarks(page.runs)
     if taken := {run for block in watermarks for run in block.runs}:
         page = replace(page, runs=[run for run in page.runs if run not in taken])
     header, footer = margins.find_margins(page, stats.margins, stats.body_size)
@@ -133,9 +133,10 @@ def _analyze_body(page: PageContent, runs: list[Run], finished: list[Block]) -> 
         texts = find_captioned_values(rows)
         if paired := {run for block in texts for run in block.runs}:
             rows = [row for row in rows if row[0][0] not in paired]
+        source_order = "" if page.is_ocr else page.source_text
         texts += [
             paragraphs.build_block(paragraph, page.source_text)
-            for group in paragraphs.group_lines(columns.find_lines(rows, page.source_text))
+            for group in paragraphs.group_lines(columns.find_lines(rows, source_order))
             for paragraph in paragraphs.split_paragraphs(group)
         ]
         flow = paragraphs.join_continuations(reading_order.sort_blocks(texts + finished))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from docflow.layout import lines
 from docflow.layout.lines import AnyRun, Line
-from docflow.layout.page import FIELD, Run
+from docflow.layout.page import FIELD, SAME_LINE, Run
 from docflow.layout.params import COLUMNS, LINES
 from docflow.text import prose
 from docflow.text.symbol_fonts import CHECK_MARKS
@@ -154,6 +154,8 @@ def _attach_markers(row: list[Line], gutters: Gutters) -> list[Line]:
 def _is_one_line(gap: Gap, source_letters: str) -> bool:
     """Whether the text on both sides of a gap that is no gutter belongs to one line."""
     last, first = gap.left[-1], gap.right[0]
+    if SAME_LINE in (last if lines.is_rtl(gap.left) else first).marks:
+        return True
     before, after = (prose.alphanumerics("".join([run.text for run in side])) for side in gap)
     before, after = before[-COLUMNS.context_chars :], after[: COLUMNS.context_chars]
     # A stray symbol of a formula matches anywhere, but a check box does belong to its far label.

@@ -112,22 +112,6 @@ def find_margins(
     return header, footer[::-1]
 
 
-def find_numbered_margins(page: PageContent) -> Iterator[tuple[Edge, Line]]:
-    """Yield the outermost lines that stand apart and have a page number, with their edges.
-
-    This needs neither fonts nor other pages, so it serves for OCR.
-    """
-    for edge in _EDGES:
-        found = _edge_lines(page, edge)
-        if not found or 1 not in _group_sizes(found, page):
-            continue
-        line = found[0]
-        is_alone = _PAGE_NUMBER.fullmatch(lines.join_runs(line.runs))
-        share = MARGINS.band_share if is_alone else MARGINS.outer_band_share
-        if line.far < share * page.size[1] and _has_page_number(line.runs):
-            yield edge, line.runs
-
-
 def names_page(line: Line, page: PageContent) -> bool:
     """Whether a line ends as no table's row does: with `Page 2`, or with `2/5` on page 2."""
     text = lines.join_runs(line)

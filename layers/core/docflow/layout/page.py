@@ -31,6 +31,11 @@ ARTIFACT, FIELD = "Artifact", "Field"
 """The marks of a run that is not content, and of one that is a form's value."""
 BLOCK_QUOTE, CAPTION = "BlockQuote", "Caption"
 """The marks of a run that the file's tags put in a quote, or in a caption."""
+SAME_LINE = "SameLine"
+"""The mark of a run that goes on from the one beside it, unless a gutter is between them."""
+
+ASCENT_EM, DESCENT_EM = 0.95, 0.25
+"""A glyph's box, above and below its baseline. Fonts state these too unevenly to be compared."""
 
 
 class WordBox(NamedTuple):
@@ -166,6 +171,8 @@ class PageContent:
     """Clockwise degrees from these upright coordinates to the page as it is displayed."""
     skew: float = 0
     """Clockwise degrees by which the lines are off level, as those of a scan may be."""
+    is_ocr: bool = False
+    """Whether OCR read the runs, so that their order says nothing and their places are inexact."""
 
     def to_displayed(self, box: Box) -> Box:
         """Convert an upright box to the coordinates of the page as it is displayed."""

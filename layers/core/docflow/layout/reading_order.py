@@ -72,7 +72,9 @@ def _share_columns(upper: list[Block], lower: list[Block]) -> bool:
         return False
     if len(_cut(upper, _X)) == len(_cut(lower, _X)) == 1:
         return False
-    return sum(map(_is_wide, _cut(upper + lower, _X))) > 1
+    columns = _cut(upper + lower, _X)
+    # A centred title may fit between the short headings of the columns beneath it.
+    return upper not in columns[1:-1] and sum(map(_is_wide, columns)) > 1
 
 
 def _is_wide(column: list[Block]) -> bool:

@@ -1,59 +1,82 @@
-"""Lay out a page that OCR has read, with the analysis that PDFs get."""
+"""Lay out a page that OCR has read, with the analysis that PDFs get.
+
+An image does not say how large its page is. So the analysis sees it at the scale that gives the
+body text a usual size, and the elements' boxes are mapped back afterwards.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from statistics import median
+from typing import NamedTuple
 
 from docflow.layout.analyze import DocumentStats, analyze, to_elements
 from docflow.layout.headings import HeadingLevels
-from docflow.layout.page import Block, PageContent, Run
+from docflow.layout.page import Block, PageContent
 from docflow.model import geometry
 from docflow.model.elements import DoubtfulWord, Element, Table
 from docflow.model.geometry import Box
+from docflow.reading.ocr import typography
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.words import OcrWord, mean_confidence, split_lines
+from docflow.reading.ocr.runs import build_runs
+from docflow.reading.ocr.words import OcrWord, mean_confidence
+
+_BODY_SIZE_PT = 10
+_USUAL_BODY_SIZE_PX = 28
+"""That size at 200 dots an inch, for a page that has only ruled tables."""
+
+
+class OcrLayout(NamedTuple):
+    """A page as layout analysis saw it, and its blocks in reading order, each with its words."""
+
+    content: PageContent
+    blocks: dict[Block, list[OcrWord]]
+    scale: float
+    """The points of `content` in a pixel of the upright page."""
 
 
 def lay_out(page: OcrPage, page_width: float) -> list[Element]:
     """Return the page's elements in reading order, with boxes on a page that many points wide."""
-    scale = page_width / page.orientation.size[0]
-    content = _to_content(page, scale)
-    blocks = analyze(content, DocumentStats.from_pages([content]))
-    levels = HeadingLevels.from_pages([blocks])
+    layout = analyze_page(page)
+    levels = HeadingLevels.from_pages([list(layout.blocks)])
 
     def on_page(box: Box) -> Box:
-        return geometry.rounded(geometry.scaled(page.orientation.map_to_page(box), scale))
+        shown = page.orientation.map_to_page(box)
+        return geometry.rounded(geometry.scaled(shown, page_width / page.orientation.size[0]))
 
-    def elements_of(block: Block) -> Iterator[Element]:
-        box = geometry.scaled(block.box, 1 / scale)
-        words = [w for w in page.words if geometry.contains(box, *geometry.centre(w.box))]
-        doubtful = (DoubtfulWord(w.text, on_page(w.box)) for w in words if not w.is_confident)
+    def elements_of(block: Block, words: list[OcrWord]) -> Iterator[Element]:
+        box = geometry.scaled(block.box, 1 / layout.scale)
+        bbox = on_page(box if block.table else geometry.union(word.box for word in words))
+        doubtful = tuple(DoubtfulWord(w.text, on_page(w.box)) for w in words if not w.is_confident)
+        confidence = round(mean_confidence(words), 2)
         for element in to_elements([block], levels):
             assert isinstance(element, Element)
             yield replace(
-                element,
-                bbox=on_page(box),
-                origin="ocr",
-                confidence=round(mean_confidence(words), 2),
-                doubtful_words=tuple(doubtful),
+                element, bbox=bbox, origin="ocr", confidence=confidence, doubtful_words=doubtful
             )
+            doubtful = ()  # A very long table is several elements, and the first has them all.
 
-    return [element for block in blocks for element in elements_of(block)]
+    return [element for pair in layout.blocks.items() for element in elements_of(*pair)]
 
 
-def _to_content(page: OcrPage, scale: float) -> PageContent:
-    body_height = median([word.line[3] - word.line[1] for word in page.running_text] or [0])
-
-    def to_run(word: OcrWord) -> Run:
-        _, top, _, bottom = word.line
-        size = body_height if abs(bottom - top - body_height) < 0.3 * body_height else bottom - top
-        box = geometry.scaled((word.box[0], top, word.box[2], bottom), scale)
-        return Run(word.text, box, max(size * scale, 1))
-
-    runs = [to_run(word) for line in split_lines(page.running_text) for word in line]
-    tables = [
-        Block("table", geometry.scaled(table.box, scale), table=Table(table.rows))
+def analyze_page(page: OcrPage) -> OcrLayout:
+    """Measure the page's print, and find its blocks. Each word goes to exactly one block."""
+    phrases = typography.measure_phrases(page.image, page.running_text)
+    scale = _BODY_SIZE_PT / (typography.body_size(phrases) if phrases else _USUAL_BODY_SIZE_PX)
+    runs = build_runs(phrases, scale)
+    tables = {
+        Block("table", geometry.scaled(table.box, scale), table=Table(table.rows)): table.words
         for table in page.tables
-    ]
-    size = page.image.width * scale, page.image.height * scale
-    return PageContent(1, size, runs, tables, source_text=" ".join(run.text for run in runs))
+    }
+    content = PageContent(
+        1,
+        (page.image.width * scale, page.image.height * scale),
+        list(runs),
+        list(tables),
+        source_text=" ".join(run.text for run in runs),
+        is_ocr=True,
+    )
+    blocks = {
+        block: tables.get(block)
+        or [word for run in (*block.number_runs, *block.runs) for word in runs[run]]
+        for block in analyze(content, DocumentStats.from_pages([content]))
+    }
+    return OcrLayout(content, blocks, scale)

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from docflow.layout import fonts
 from docflow.layout.fonts import FontStyle
+from docflow.layout.page import ASCENT_EM, DESCENT_EM
 from docflow.model import geometry
 from docflow.reading.pdf import calls
 from docflow.reading.pdf.calls import Handle, Matrix
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.glyphs import (
-    ASCENT_EM,
-    DESCENT_EM,
     TYPED,
     GlyphRun,
     GlyphStyle,

@@ -15,13 +15,12 @@ from typing import NamedTuple
 from pypdfium2 import raw
 
 from docflow.layout.fonts import PLAIN, FontStyle
+from docflow.layout.page import ASCENT_EM, DESCENT_EM
 from docflow.layout.tables.rules import Rule
 from docflow.model.geometry import Box
 from docflow.reading.pdf.calls import Color, Handle, Matrix
 from docflow.reading.pdf.objects import Clip, transform
 
-ASCENT_EM, DESCENT_EM = 0.95, 0.25
-"""A glyph's box, above and below its baseline. Fonts state these too unevenly to be compared."""
 INFERRED, TYPED = 1, 2
 """The kinds of space: one that PDFium infers from a gap, and one that the file has."""
 

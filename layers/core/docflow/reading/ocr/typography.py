@@ -1,0 +1,215 @@
+"""Measure the font size, baseline and weight of print from its ink.
+
+A recogniser's boxes are too loose for this, and a word's height depends on its letters. So each
+word is measured from its baseline to its top, which its letters put at a known share of the size.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import fmean, median
+from typing import NamedTuple
+
+from PIL import Image, ImageChops
+
+from docflow.model import geometry
+from docflow.model.geometry import Box
+from docflow.reading.ocr.crops import binarize, projection_runs
+from docflow.reading.ocr.words import OcrWord, count_chars, split_lines
+
+_TALL = re.compile(r"[A-Zbdfhkl\dÀ-ßΑ-ΩβδζθλξЀ-Ябф]")
+"""A capital, a digit, or a letter with an ascender."""
+_SHORT = re.compile(r"[acegmnopqrsuvwxyzα-ωа-я.,:;-]+")
+"""A word with nothing above the x-height, unless it has a tall letter."""
+_DESCENDING = re.compile(r"[gjpqyJQçβγζημξρςφχψдруфцщДЦЩ,;()\[\]{}/|@$_]")
+_CASELESS = re.compile(r"[\u0590-\u1cff\u3040-\ud7a3]")
+_TALL_EM, _SHORT_EM, _CASELESS_EM = 0.7, 0.48, 0.9
+"""How far each kind of word rises above its baseline, in an average font."""
+_MAX_SAMPLE_WORDS = 5
+"""So many words of a phrase are measured, which bounds the time."""
+_MIN_PHRASE_GAP_EM = 1.5
+"""Words that are further apart may be in different fonts, even if they were read as one line."""
+_MIN_MEASURED_CHARS = 3
+_SIZE_TOLERANCE_SHARE = 0.075
+"""Measured sizes that are this close to a commoner one are the same size."""
+_SIZE_ERROR_PX = 3
+"""The size of a single word can be out by this much, and that of more words by less."""
+_MIN_BOLD_RATIO = 1.2
+"""Bold strokes are this much wider than those of the page's other print."""
+_MIN_SIDEWAYS_ASPECT = 1.5
+
+
+@dataclass(slots=True)
+class Phrase:
+    """Words in one font that follow closely on one line. Lengths are in pixels."""
+
+    words: list[OcrWord]
+    """Their boxes are trimmed to their ink at the left and the right."""
+    size: float
+    baseline: float
+    is_bold: bool = False
+    is_sideways: bool = False
+
+    @property
+    def box(self) -> Box:
+        return geometry.union(word.box for word in self.words)
+
+
+class _WordHeight(NamedTuple):
+    size: float
+    baseline: float
+    is_reliable: bool
+    """Whether its letters tell how much of the size its ink spans, whatever the font."""
+
+
+def measure_phrases(image: Image.Image, words: Iterable[OcrWord]) -> list[Phrase]:
+    """Return the words as phrases, in their order. Print in one font gets exactly one size."""
+    ink = binarize(image)
+    phrases = [phrase for line in split_lines(words) for phrase in _measure_line(ink, line)]
+    level = [phrase for phrase in phrases if not phrase.is_sideways]
+    _even_out_sizes(level)
+    _mark_bold(image, level)
+    return phrases
+
+
+def body_size(phrases: Iterable[Phrase]) -> float:
+    """Return the size that the most characters have. There must be a phrase."""
+    counts: Counter[float] = Counter()
+    for phrase in phrases:
+        counts[phrase.size] += count_chars(phrase.words)
+    return counts.most_common(1)[0][0]
+
+
+def split_at_gaps(words: list[OcrWord], min_gap: float) -> list[list[OcrWord]]:
+    """Split the words of a line, which may run either way, at gaps of more than `min_gap`."""
+    cuts = [at for at, pair in enumerate(pairwise(words), 1) if gap_between(*pair) > min_gap]
+    return [words[start:end] for start, end in pairwise([0, *cuts, len(words)])]
+
+
+def gap_between(a: OcrWord, b: OcrWord) -> float:
+    """Return the horizontal distance between two words."""
+    return max(b.box[0] - a.box[2], a.box[0] - b.box[2])
+
+
+def _measure_line(ink: Image.Image, words: list[OcrWord]) -> list[Phrase]:
+    x0, y0, x1, y1 = geometry.union(word.box for word in words)
+    if y1 - y0 > _MIN_SIDEWAYS_ASPECT * (x1 - x0) and count_chars(words) >= _MIN_MEASURED_CHARS:
+        return [Phrase(words, max(x1 - x0, 1), y1, is_sideways=True)]
+    line = _measure(ink, _trim(ink, words))
+    parts = split_at_gaps(line.words, _MIN_PHRASE_GAP_EM * line.size)
+    if len(parts) == 1:
+        return [line]
+    return [
+        _measure(ink, part) if count_chars(part) else replace(line, words=part) for part in parts
+    ]
+
+
+def _trim(ink: Image.Image, words: list[OcrWord]) -> list[OcrWord]:
+    """Return the words of a line without the blank columns at the sides of their boxes."""
+    left, top, right, bottom = map(round, geometry.union(word.box for word in words))
+    columns = bytes(ink.crop((left, top, right, bottom)).getprojection()[0])
+
+    def trim(word: OcrWord) -> OcrWord:
+        x0, y0, x1, y1 = word.box
+        span = round(x0) - left, round(x1) - left
+        first, last = left + columns.find(1, *span), left + columns.rfind(1, *span) + 1
+        is_kept = first < left or (first, last) == (x0, x1)
+        return word if is_kept else replace(word, box=(first, y0, last, y1))
+
+    return list(map(trim, words))
+
+
+def _measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
+    """Measure the words that say most about their font."""
+
+    def worth(word: OcrWord) -> tuple[bool, bool, int]:
+        return bool(_TALL.search(word.text)), word.is_confident, len(word.text)
+
+    legible = [word for word in words if any(map(str.isalnum, word.text))] or words
+    sample = sorted(legible, key=worth)[-_MAX_SAMPLE_WORDS:]
+    heights = [_measure_word(ink, word) for word in sample]
+    sizes = [height.size for height in heights if height.is_reliable]
+    size = _middle_mean(sizes or [height.size for height in heights])
+    return Phrase(words, max(size, 1), median(height.baseline for height in heights))
+
+
+def _measure_word(ink: Image.Image, word: OcrWord) -> _WordHeight:
+    x0, y0, x1, y1 = map(round, word.box)
+    crop = ink.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
+    rows = crop.resize((1, crop.height), Image.Resampling.BOX).tobytes()
+    # A loose box takes in bits of the lines above and below, which have less ink.
+    bands = projection_runs(bytes(map(bool, rows)), 1) or [(0, len(rows))]
+    top, bottom = max(bands, key=lambda band: sum(rows[band[0] : band[1]]))
+    if _CASELESS.search(word.text):
+        size = (bands[-1][1] - bands[0][0]) / _CASELESS_EM
+        return _WordHeight(size, y0 + bands[0][0] + _TALL_EM * size, True)
+    if _DESCENDING.search(word.text):
+        bottom = _find_baseline(rows, top, bottom)
+    is_tall = bool(_TALL.search(word.text))
+    is_short = not is_tall and _SHORT.fullmatch(word.text)
+    return _WordHeight((bottom - top) / (_SHORT_EM if is_short else _TALL_EM), y0 + bottom, is_tall)
+
+
+def _find_baseline(rows: bytes, top: int, bottom: int) -> int:
+    """Return the row in the lower part of a word at which its ink thins out most."""
+    padded = rows[:bottom] + bytes(2)
+    lower = range(bottom - (bottom - top) * 2 // 5, bottom + 1)
+    return max(lower, key=lambda y: sum(padded[max(y - 2, 0) : y]) - sum(padded[y : y + 2]))
+
+
+def _middle_mean(values: Sequence[float]) -> float:
+    """Return the mean of the values that are near the median."""
+    middle = sorted(values)[len(values) // 2]
+    return fmean(v for v in values if abs(v - middle) <= 2 * _SIZE_TOLERANCE_SHARE * middle)
+
+
+def _even_out_sizes(phrases: list[Phrase]) -> None:
+    """Give the phrases that have about one size exactly that size, from the commonest down."""
+    waiting = [(phrase, count_chars(phrase.words) + 1) for phrase in phrases]
+    while waiting:
+        weights: Counter[int] = Counter()
+        for phrase, chars in waiting:
+            nearest = round(phrase.size)
+            weights.update({nearest - 1: chars, nearest: 2 * chars, nearest + 1: chars})
+        peak = weights.most_common(1)[0][0]
+        core = [(p.size, chars) for p, chars in waiting if abs(round(p.size) - peak) <= 1]
+        size = fmean(*zip(*core, strict=True))
+        for phrase, _ in waiting:
+            error = _SIZE_ERROR_PX / len(phrase.words) ** 0.5
+            is_near = abs(phrase.size - size) <= max(_SIZE_TOLERANCE_SHARE * size, error)
+            if is_near or abs(round(phrase.size) - peak) <= 1:
+                phrase.size = size
+        waiting = [(phrase, chars) for phrase, chars in waiting if phrase.size != size]
+
+
+def _mark_bold(image: Image.Image, phrases: list[Phrase]) -> None:
+    """Mark the phrases whose strokes are wide for their size, compared with the page's."""
+    if not phrases:
+        return
+    widths = [_stroke_width(image, phrase, phrase.words) for phrase in phrases]
+    body = body_size(phrases)
+    usual = median(
+        width
+        for phrase, width in zip(phrases, widths, strict=True)
+        if phrase.size == body
+        for _ in phrase.words
+    )
+    for phrase, width in zip(phrases, widths, strict=True):
+        least = _MIN_BOLD_RATIO * usual * max(phrase.size / body, 1)
+        phrase.is_bold = width > least
+
+
+def _stroke_width(image: Image.Image, phrase: Phrase, words: list[OcrWord]) -> float:
+    """Return the mean width of the strokes that a level line through the small letters crosses."""
+    x0, _, x1, _ = geometry.union(word.box for word in words)
+    top, bottom = (round(phrase.baseline - em * phrase.size) for em in (0.4, 0.1))
+    ink = ImageChops.invert(image.crop((round(x0), top, round(x1) + 1, max(bottom, top + 1))))
+    edges = ImageChops.difference(ink, ImageChops.offset(ink, 1, 0))
+    return 2 * _mean(ink) / (_mean(edges) or 1)
+
+
+def _mean(image: Image.Image) -> float:
+    pixel = image.convert("F").reduce(image.size)
+    return memoryview(pixel.tobytes()).cast("f")[0]
