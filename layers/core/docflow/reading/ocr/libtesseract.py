@@ -38,6 +38,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, and then the a
     "TessDeleteText": (None, c_void_p),
 }
 
+_LEPTONICA_SILENT = 6
+
 _idle_engines: dict[str, list[int]] = defaultdict(list)
 
 
@@ -135,6 +137,7 @@ def _library() -> ctypes.CDLL:
             for name, (result, *arguments) in _SIGNATURES.items():
                 function = getattr(library, name)
                 function.restype, function.argtypes = result, arguments
+            library.setMsgSeverity(_LEPTONICA_SILENT)
             atexit.register(_delete_engines, library)
             return library
     raise TESSERACT.missing()

@@ -4,6 +4,7 @@ The page is first read as it is. Other rotations are tried only if confidence is
 result is kept.
 """
 
+from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from PIL import Image
 
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Size
-from docflow.reading.ocr import background, libtesseract, ruled_tables
+from docflow.reading.ocr import background, legibility, libtesseract, ruled_tables
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.page_layout import lay_out
@@ -40,6 +41,10 @@ LOW_CONFIDENCE_WARNING = ReadWarning(
     "Much of this page was hard to read, so its text may be wrong. "
     "Check the languages option, or upload a sharper scan.",
 )
+UNREAD_WARNING = ReadWarning(
+    "ocr-unread",
+    "Some print on this page could not be read, and is left out. Upload a sharper scan.",
+)
 
 
 class OcrText(NamedTuple):
@@ -56,7 +61,9 @@ def read_image(image: Image.Image, width: float, recognizer: Recognizer) -> OcrT
     page = recognize(image, recognizer)
     elements = lay_out(page, width) if has_text(page) else []
     return OcrText(
-        elements, [LOW_CONFIDENCE_WARNING] * page.is_low_confidence, page.is_low_confidence
+        elements,
+        [LOW_CONFIDENCE_WARNING] * page.is_low_confidence + [UNREAD_WARNING] * bool(page.unread),
+        page.is_low_confidence,
     )
 
 
@@ -76,7 +83,10 @@ def recognize(image: Image.Image, recognizer: Recognizer) -> OcrPage:
                 best = other
                 if not best.is_low_confidence:
                     break
-    return best
+    words, unread = legibility.separate(
+        recognizer.revise_page(best.running_text, best.image), best.image
+    )
+    return replace(best, running_text=words, unread=unread)
 
 
 def recognize_oriented(

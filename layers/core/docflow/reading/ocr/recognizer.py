@@ -1,16 +1,31 @@
-"""Read print with Tesseract, and read what it is unsure of again with PP-OCR."""
+"""Choose which model reads what: Tesseract first, and PP-OCR for what that is unsure of."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from PIL import Image
 
-from docflow.reading.ocr import crops, missed_words, tesseract
+from docflow.reading.ocr import crops, missed_words, scripts, tesseract
 from docflow.reading.ocr.crops import PixelBox
-from docflow.reading.ocr.words import OcrWord
+from docflow.reading.ocr.words import OcrWord, confident_share
 from docflow.reading.source import Source
+
+if TYPE_CHECKING:
+    from docflow.reading.ocr.ppocr import PpOcr
+
+_MIN_SHARE_TO_TRUST_LINES = 0.9
+"""Where less of the text is confident, Tesseract has often missed or merged lines too."""
+_MIN_SHARE_TO_REVISE_CELLS = 0.5
+"""Cells that read worse are sideways or a drawing's, and reading them again would be wasted."""
+_LAST_LATIN_LETTER = "ɏ"
+_MAX_OTHER_SCRIPT_SHARE = 0.02
+
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -18,7 +33,7 @@ class Recognizer:
     """The models to read with. Its images are upright, dark on white and free of rules."""
 
     languages: str
-    """Tesseract's models, comma-separated."""
+    """Tesseract's models to try first, comma-separated."""
     weights_folder: Path | None = None
     """Where PP-OCR's weights are, if they are not to be downloaded."""
 
@@ -27,10 +42,57 @@ class Recognizer:
         return cls(source.options.languages, source.ocr_models)
 
     def read_page(self, image: Image.Image) -> list[OcrWord]:
-        """Find and read all the words, in the recogniser's own order."""
+        """Find and read all the words with Tesseract, in its own order."""
         words = tesseract.read_words(image, self.languages)
-        return missed_words.recover(words, image, self.languages)
+        if (fitting := scripts.choose_languages(words, image, self.languages)) != self.languages:
+            words = tesseract.read_words(image, fitting)
+        return missed_words.recover(words, image, fitting)
+
+    def revise_page(self, words: list[OcrWord], image: Image.Image) -> list[OcrWord]:
+        """Return what `read_page` gave, with what is doubtful read again."""
+        if not (model := self._get_second_model(words)):
+            return words
+        from docflow.reading.ocr import second_reading
+
+        if words and confident_share(words) >= _MIN_SHARE_TO_TRUST_LINES:
+            return second_reading.revise_words(words, image, model)
+        return second_reading.revise_page(words, image, model)
 
     def read_lines(self, image: Image.Image, boxes: Sequence[PixelBox]) -> list[list[OcrWord]]:
         """Return the words in each box, which fits closely around one line of text."""
-        return list(crops.read(image, boxes, self.languages))
+        lines = list(crops.read(image, boxes, self.languages))
+        words = [word for line in lines for word in line]
+        if (fitting := scripts.choose_languages(words, image, self.languages)) != self.languages:
+            lines = list(crops.read(image, boxes, fitting))
+            words = [word for line in lines for word in line]
+        if not words or confident_share(words) < _MIN_SHARE_TO_REVISE_CELLS:
+            return lines
+        if not (model := self._get_second_model(words)):
+            return lines
+        from docflow.reading.ocr import second_reading
+
+        return [second_reading.revise_words(line, image, model) for line in lines]
+
+    def _get_second_model(self, words: list[OcrWord]) -> "PpOcr | None":
+        """Return PP-OCR if some words are doubtful, and they are in a script that it reads."""
+        if words and all(word.is_confident for word in words):
+            return None
+        letters = [c for word in words if word.is_confident for c in word.text if c.isalpha()]
+        if sum(c > _LAST_LATIN_LETTER for c in letters) > _MAX_OTHER_SCRIPT_SHARE * len(letters):
+            return None
+        with _loading:
+            return _load_ppocr(self.weights_folder)
+
+
+@cache
+def _load_ppocr(folder: Path | None) -> "PpOcr | None":
+    """Return None without the weights, or without ONNX Runtime, which the slim install lacks."""
+    from docflow.reading.ocr import weights
+
+    if not find_spec("onnxruntime"):
+        return None
+    if not (found := weights.find(folder) if folder else weights.try_download()):
+        return None
+    from docflow.reading.ocr.ppocr import PpOcr
+
+    return PpOcr(found)

@@ -89,5 +89,13 @@ def download(folder: Path | None = None) -> Weights:
     return Weights(paths[0], paths[1])
 
 
+def try_download() -> Weights | None:
+    """Return the weights in the hub's cache, fetched if need be, or None if they cannot be had."""
+    try:
+        return download()
+    except Exception:  # The hub's client passes on the errors of its HTTP library too.
+        return None
+
+
 if __name__ == "__main__":
     download(Path(sys.argv[1]))

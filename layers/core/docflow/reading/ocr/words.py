@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Self
 
 from docflow.model.geometry import Box
 from docflow.text import prose
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 MIN_CONFIDENCE = 0.7
 """Clean print scores above 0.9, and print upside down about 0.4."""
+_MAX_SPACE_SHARE = 1.5
+"""A space is no wider than this share of its line's height."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,11 @@ class OcrWord:
     """From 0 to 1."""
     line: Box
     """The box of the line that it was read in, which the other words of that line share."""
+
+    @classmethod
+    def illegible(cls, box: Box) -> Self:
+        """Return a word that stands for print which could not be read."""
+        return cls(UNKNOWN_SYMBOL, box, 0, box)
 
     @property
     def height(self) -> float:
@@ -42,6 +50,17 @@ class OcrWord:
 def split_lines(words: Iterable[OcrWord]) -> list[list[OcrWord]]:
     """Split words that are in the recogniser's order into its lines."""
     return [list(line) for _, line in groupby(words, lambda word: word.line)]
+
+
+def split_phrases(line: list[OcrWord]) -> list[list[OcrWord]]:
+    """Split a line at the gaps that are wider than a space, as between a table's columns."""
+    widest = _MAX_SPACE_SHARE * max(word.height for word in line)
+    phrases = [[line[0]]]
+    for before, word in pairwise(line):
+        if max(word.box[0] - before.box[2], before.box[0] - word.box[2]) > widest:
+            phrases.append([])
+        phrases[-1].append(word)
+    return phrases
 
 
 def join_words(words: Iterable[OcrWord]) -> str:

@@ -1,0 +1,189 @@
+"""Read print with PP-OCR's two models, on ONNX Runtime.
+
+It is slower than Tesseract, and far better on faint, blurred and photographed print. RapidOCR runs
+the same models, but would bring OpenCV and a copy of the weights with it.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from docflow.model import geometry
+from docflow.model.errors import Failed
+from docflow.model.geometry import Box
+from docflow.model.telemetry import disable_telemetry
+from docflow.reading.ocr.line_detection import LineRegion, find_lines
+from docflow.reading.ocr.weights import Weights
+from docflow.reading.ocr.words import OcrWord, mean_confidence
+from docflow.text import prose
+
+_DETECTOR_STRIDE_PX = 32
+"""The sides of the detector's input are multiples of this."""
+_MAX_DETECTOR_PIXELS = 2_000_000
+"""This bounds the detector's memory, and still resolves the small print of a whole page."""
+_LINE_HEIGHT_PX = 48
+"""The height of the recogniser's input."""
+_MAX_LINE_WIDTH_PX = 4000
+"""This bounds the recogniser's memory. A wider line is squeezed."""
+_MIN_LINE_WIDTH_PX = 64
+_MAX_UPRIGHT_ASPECT = 2.5
+"""A taller line lies on its side."""
+_STRETCHES = (1, 1.5)
+"""A doubtful line is read again wider, which parts the strokes of condensed type."""
+_MIN_SURE_PROBABILITY = 0.9
+_MIN_SPACE_PROBABILITY = 0.15
+"""The recogniser tends to leave spaces out, so less than even odds are enough for one."""
+_INK_LEVEL = 128
+_HALF_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+"""The model also knows Chinese, and at times gives its full-width signs in Latin text."""
+
+
+class _Character(NamedTuple):
+    text: str
+    position: float
+    """Its middle, as a share of the line's width."""
+    probability: float
+
+
+class PpOcr:
+    """The loaded models. Several threads may use them at once, each on one core."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._detector, self._recognizer = map(_load, weights)
+        # The first class is CTC's blank.
+        self._alphabet = ["", *_read_alphabet(self._recognizer, weights.recognizer), " "]
+
+    def find_lines(self, image: Image.Image, scale: float) -> list[LineRegion]:
+        """Return the lines of a greyscale image, which is searched at up to this scale."""
+        scale = min(scale, (_MAX_DETECTOR_PIXELS / (image.width * image.height)) ** 0.5)
+        width, height = (
+            max(1, round(side * scale / _DETECTOR_STRIDE_PX)) * _DETECTOR_STRIDE_PX
+            for side in image.size
+        )
+        small = ImageOps.autocontrast(image.resize((width, height), Image.Resampling.BILINEAR))
+        return find_lines(self._detect(small), image.size)
+
+    def read_line(self, image: Image.Image, line: LineRegion) -> list[OcrWord]:
+        """Return the words of one line of dark print."""
+        crop = ImageOps.autocontrast(line.crop(image))
+        best: list[OcrWord] = []
+        if crop.height > _MAX_UPRIGHT_ASPECT * crop.width:
+            return best
+        for stretch in _STRETCHES:
+            width = round(stretch * crop.width * _LINE_HEIGHT_PX / crop.height)
+            scaled = crop.resize((min(width, _MAX_LINE_WIDTH_PX), _LINE_HEIGHT_PX))
+            best = max(best, _to_words(self._classify(scaled), crop, line), key=mean_confidence)
+            if all(word.confidence > _MIN_SURE_PROBABILITY for word in best):
+                break
+        return best
+
+    def _detect(self, image: Image.Image) -> NDArray[np.uint8]:
+        """Return each pixel's probability of being in a line's core, from 0 to 255."""
+        return np.asarray(255 * _run(self._detector, image)[0], np.uint8)
+
+    def _classify(self, line: Image.Image) -> list[_Character]:
+        """Decode the recogniser's steps greedily: a run of steps of one class is one character."""
+        padded = Image.new("L", (max(line.width, _MIN_LINE_WIDTH_PX), line.height), 128)
+        padded.paste(line)
+        steps = _run(self._recognizer, padded)
+        classes, step_share = steps.argmax(axis=1), padded.width / len(steps) / line.width
+        characters, end = [], 0
+        for index, run in groupby(range(len(steps)), lambda step: classes[step]):
+            if index:
+                own = list(run)
+                position = (own[0] + own[-1] + 1) / 2 * step_share
+                probability = float(steps[own, index].max())
+                if steps[end : own[0], -1].max(initial=0) > _MIN_SPACE_PROBABILITY:
+                    characters.append(_Character(" ", position, 1))
+                end = own[-1] + 1
+                characters.append(_Character(self._alphabet[index], position, probability))
+        return characters
+
+
+def _to_words(characters: list[_Character], crop: Image.Image, line: LineRegion) -> list[OcrWord]:
+    groups = groupby(characters, lambda character: character.text.isspace())
+    words = [list(word) for is_space, word in groups if not is_space]
+    boxes = list(_locate(words, crop, line))
+    texts = ["".join(character.text for character in word) for word in words]
+    if not any(map(prose.UNSPACED_SCRIPT.match, filter(str.isalpha, "".join(texts)))):
+        texts = [text.translate(_HALF_WIDTH) for text in texts]
+    return [
+        OcrWord(text, box, min(c.probability for c in word), geometry.union(boxes))
+        for word, text, box in zip(words, texts, boxes, strict=True)
+    ]
+
+
+def _locate(words: list[list[_Character]], crop: Image.Image, line: LineRegion) -> Iterator[Box]:
+    """Yield the box of each word's ink. Words are parted at the widest gap between them."""
+    ink = np.asarray(crop) < _INK_LEVEL
+    ink &= _own_rows(ink)[:, None]
+    columns = ink.sum(axis=0) > 0
+    cuts = [0]
+    for before, after in pairwise(words):
+        start, end = (
+            min(round(c.position * crop.width), crop.width) for c in (before[-1], after[0])
+        )
+        inked = np.flatnonzero(np.r_[True, columns[start:end], True])
+        widest = int(np.diff(inked).argmax())
+        cuts.append(start + (inked[widest] + inked[widest + 1] - 1) // 2)
+    for _, start, end in zip(words, cuts, [*cuts[1:], crop.width], strict=False):
+        ys, xs = np.nonzero(ink[:, start:end])
+        own = (
+            (xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)
+            if len(xs)
+            else (0, 0, end - start, crop.height)
+        )
+        x = line.box[0] + start
+        y = line.box[1] + line.drop_at(x + (own[0] + own[2]) / 2)
+        yield float(x + own[0]), float(y + own[1]), float(x + own[2]), float(y + own[3])
+
+
+def _own_rows(ink: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return which rows are clear of the lines above and below, whose ink may reach into a crop."""
+    counts, third = ink.sum(axis=1), len(ink) // 3
+    rows = np.ones(len(ink), bool)
+    if third:
+        rows[: counts[:third].argmin()] = False
+        rows[len(ink) - counts[::-1][:third].argmin() :] = False
+    return rows
+
+
+def _load(path: Path) -> Any:
+    disable_telemetry()
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # An arena would keep the largest page's memory.
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # Its errors have no narrower base class.
+        raise Failed("missing-program", f"The OCR model {path.name} does not load.") from error
+
+
+def _read_alphabet(recognizer: Any, path: Path) -> list[str]:
+    """Return the characters that the model's metadata lists, or else its `inference.yml`."""
+    if listed := recognizer.get_modelmeta().custom_metadata_map.get("character"):
+        return list(listed.removesuffix("\n").split("\n"))
+    import yaml
+
+    try:
+        settings = yaml.safe_load(path.with_name("inference.yml").read_bytes())
+    except OSError as error:
+        message = f"The OCR model {path.name} needs its inference.yml beside it."
+        raise Failed("missing-program", message) from error
+    return list(map(str, settings["PostProcess"]["character_dict"]))
+
+
+def _run(model: Any, image: Image.Image) -> NDArray[np.float32]:
+    """Run a model on a greyscale image, as three channels from -1 to 1."""
+    levels = np.asarray(image, np.float32) / 127.5 - 1
+    batch = np.repeat(levels[None, None], 3, axis=1)
+    result: NDArray[np.float32] = model.run(None, {model.get_inputs()[0].name: batch})[0][0]
+    return result

@@ -1,0 +1,99 @@
+"""Read again with PP-OCR what Tesseract was unsure of: a few words, or a whole page."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from statistics import median
+
+from PIL import Image
+
+from docflow.model import geometry
+from docflow.reading.ocr.line_detection import LineRegion
+from docflow.reading.ocr.ppocr import PpOcr
+from docflow.reading.ocr.words import OcrWord, mean_confidence, split_lines, split_phrases
+
+_MIN_TRUSTED_CONFIDENCE = 0.93
+"""On a page that is hard to read, Tesseract is often wrong below this."""
+_MIN_COVERED_SHARE = 0.85
+"""Tesseract has skipped some of a line if its words span less of it."""
+_DETECTED_WORD_HEIGHT_PX = 14
+"""The page is scaled for the detector so that words are about this high."""
+_MARGIN_SHARE = 0.2
+"""The white that the recogniser expects around print, as a share of the print's height."""
+_CONFIDENCE_ALLOWANCE = 0.1
+"""PP-OCR's reading is taken even if it scores this much less, since it is right more often."""
+
+
+def revise_words(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list[OcrWord]:
+    """Return the words, with each stretch of doubtful ones read again."""
+    revised = []
+    for phrase in (phrase for line in split_lines(words) for phrase in split_phrases(line)):
+        for is_confident, group in groupby(phrase, lambda word: word.is_confident):
+            stretch = list(group)
+            if not is_confident:
+                again = model.read_line(*_isolate(stretch, phrase, image))
+                stretch = _choose(stretch, [replace(w, line=phrase[0].line) for w in again])
+            revised += stretch
+    return revised
+
+
+def revise_page(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list[OcrWord]:
+    """Find the lines afresh, and read all but those that Tesseract is very sure of.
+
+    The result runs from the top down, whatever columns there are.
+    """
+    heights = [word.height for word in words if word.is_confident]
+    scale = _DETECTED_WORD_HEIGHT_PX / median(heights) if heights else 1
+    outside = dict.fromkeys(words)
+    lines = []
+    for line in model.find_lines(image, scale):
+        own = sorted((word for word in outside if line.holds(word.box)), key=lambda w: w.box[0])
+        for word in own:
+            del outside[word]
+        best = own if _is_trusted(own, line) else _choose(own, model.read_line(image, line))
+        lines.append(best or [OcrWord.illegible(line.box)])
+    found = [geometry.union(word.box for word in line) for line in lines]
+    lines += split_lines(
+        word
+        for word in outside
+        if word.confidence >= _MIN_TRUSTED_CONFIDENCE
+        and not any(geometry.intersects(word.box, box) for box in found)
+    )
+    ordered = sorted(
+        map(list, map(_as_one_line, lines)), key=lambda w: geometry.centre(w[0].line)[1]
+    )
+    return [word for line in ordered for word in line]
+
+
+def _as_one_line(words: list[OcrWord]) -> Iterator[OcrWord]:
+    box = geometry.union(word.box for word in words)
+    return (replace(word, line=box) for word in words)
+
+
+def _is_trusted(words: list[OcrWord], line: LineRegion) -> bool:
+    if not words or min(word.confidence for word in words) < _MIN_TRUSTED_CONFIDENCE:
+        return False
+    x0, y0, x1, y1 = line.box
+    spanned = sum(word.box[2] - word.box[0] + (y1 - y0) / 2 for word in words)
+    return spanned >= _MIN_COVERED_SHARE * (x1 - x0)
+
+
+def _isolate(
+    stretch: list[OcrWord], phrase: list[OcrWord], image: Image.Image
+) -> tuple[Image.Image, LineRegion]:
+    """Return the region of some words, at their phrase's height so that case can be told."""
+    left, _, right, _ = geometry.union(word.box for word in stretch)
+    _, top, _, bottom = geometry.union(word.box for word in phrase)
+    margin = _MARGIN_SHARE * (bottom - top)
+    return image, LineRegion((left - margin, top - margin, right + margin, bottom + margin))
+
+
+def _choose(first: list[OcrWord], second: list[OcrWord]) -> list[OcrWord]:
+    """Return the likelier reading. Words on which the two agree are confident."""
+    if mean_confidence(second) + _CONFIDENCE_ALLOWANCE < mean_confidence(first) or not second:
+        return first
+    agreed = {word.text: word.confidence for word in first}
+    return [
+        replace(word, confidence=1 - (1 - word.confidence) * (1 - agreed.get(word.text, 0)))
+        for word in second
+    ]

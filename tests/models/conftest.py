@@ -1,0 +1,5 @@
+"""These tests download real models."""
+
+import os
+
+del os.environ["HF_HUB_OFFLINE"]
