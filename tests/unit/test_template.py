@@ -197,7 +197,8 @@ def test_the_tests_and_both_images_pin_the_same_readers():
         )
 
     readers = ["chardet", "lxml", "pypdf", "pypdfium2", "selectolax", "unstructured", "xlfmt"]
-    assert len({tuple(pins(name)[r] for r in readers) for name in ("dev", "light", "full")}) == 1
+    locks = ("dev", "light", "standard", "full")
+    assert len({tuple(pins(name)[r] for r in readers) for name in locks}) == 1
     assert pins("../layers/core/requirements").items() <= pins("light").items()
     assert not {"torch", "moto", "spacy"} & pins("light").keys()
     assert "torch" not in pins("dev")
