@@ -186,6 +186,16 @@ def _is_number_of(block: Block, heading: Block) -> bool:
     return bool(is_number) and (" " in block.text or block.size >= heading.size)
 
 
+def estimate_level(heading: Block, body_size: float) -> int:
+    """Return a heading's level by its number and size, for a page that is analysed alone."""
+    depth = _HeadingStyle.from_block(heading).number_depth
+    if depth == 1 and heading.size >= HEADINGS.min_title_size_ratio * body_size:
+        return 1
+    if HEADING_NUMBER.match(heading.text):
+        return depth + 1
+    return 2 if heading.size >= HEADINGS.min_large_size_ratio * body_size else 3
+
+
 class _HeadingStyle(NamedTuple):
     """The features that decide a heading's level. A more prominent style sorts first."""
 

@@ -106,6 +106,8 @@ def find_margins(
     page: PageContent, stats: MarginStats, body_size: float
 ) -> tuple[list[Line], list[Line]]:
     """Return the lines of the page's header and of its footer."""
+    if not page.has_margins:
+        return [], []
     header, footer = (
         [line.runs for line in _find_margin(page, edge, stats, body_size)] for edge in _EDGES
     )
@@ -122,7 +124,8 @@ def is_in_side_margin(runs: list[Run], page: PageContent) -> bool:
     """Whether sideways text runs along the left or right edge, outside all level text."""
     left, _, right, _ = lines.bounding_box(runs)
     band = MARGINS.side_band_share * page.size[0]
-    if runs[0].angle not in (90, 270) or (band < right and left < page.size[0] - band):
+    is_inside = band < right and left < page.size[0] - band
+    if is_inside or runs[0].angle not in (90, 270) or not page.has_margins:
         return False
     level = [run.box for run in page.runs if not run.angle]
     return 0 < 10 * sum(box[0] < right and left < box[2] for box in level) + 1 <= len(level)

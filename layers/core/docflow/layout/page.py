@@ -33,6 +33,8 @@ BLOCK_QUOTE, CAPTION = "BlockQuote", "Caption"
 """The marks of a run that the file's tags put in a quote, or in a caption."""
 SAME_LINE = "SameLine"
 """The mark of a run that goes on from the one beside it, unless a gutter is between them."""
+ENTRY = "Entry"
+"""The mark of a run whose line is an entry of a form or a receipt, and no part of a paragraph."""
 
 ASCENT_EM, DESCENT_EM = 0.95, 0.25
 """A glyph's box, above and below its baseline. Fonts state these too unevenly to be compared."""
@@ -173,6 +175,8 @@ class PageContent:
     """Clockwise degrees by which the lines are off level, as those of a scan may be."""
     is_ocr: bool = False
     """Whether OCR read the runs, so that their order says nothing and their places are inexact."""
+    has_margins: bool = True
+    """False for a receipt or a screenshot, whose first and last lines are content."""
 
     def to_displayed(self, box: Box) -> Box:
         """Convert an upright box to the coordinates of the page as it is displayed."""

@@ -16,7 +16,7 @@ from docflow.layout import lines
 from docflow.layout.columns import ITEM_NUMBER
 from docflow.layout.fonts import FontStyle
 from docflow.layout.lines import Line
-from docflow.layout.page import Block, BlockKind
+from docflow.layout.page import ENTRY, Block, BlockKind
 from docflow.layout.params import PARAGRAPHS
 from docflow.model import geometry
 from docflow.model.geometry import Box
@@ -129,7 +129,8 @@ def split_paragraphs(group: list[TextLine]) -> Iterator[list[TextLine]]:
     for index, line in enumerate(group[1:]):
         near = slice(max(0, index - PARAGRAPHS.context_lines), index + PARAGRAPHS.context_lines + 1)
         is_spaced = _has_space_above(paragraph[-1], line, pitches[near])
-        if is_spaced or _starts_paragraph(paragraph, line, group[near]):
+        is_entry = any(ENTRY in run.marks for run in paragraph[-1].runs + line.runs)
+        if is_spaced or is_entry or _starts_paragraph(paragraph, line, group[near]):
             yield paragraph
             paragraph = []
         paragraph.append(line)

@@ -162,6 +162,8 @@ class HeadingParams:
     """The most lines in a heading that is neither numbered nor large."""
     max_prominent_lines: int = 3
     """The most lines in a numbered or large heading, below display size."""
+    min_title_size_ratio: float = 1.6
+    """On a page that is analysed alone, a heading this large is of the first level."""
     min_display_size_ratio: float = 1.45
     """Text this large may be a heading even if it reads like a sentence."""
     min_large_size_ratio: float = 1.12

@@ -5,6 +5,7 @@ left out of the cuts and placed afterwards.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from docflow.layout import lines
 from docflow.layout.page import Block
@@ -56,8 +57,10 @@ def _cut(blocks: list[Block], axis: int) -> list[list[Block]]:
 def _find_regions(blocks: list[Block]) -> list[list[Block]]:
     """Return the bands of the page from the top, merged where columns continue through them."""
     regions: list[list[Block]] = []
-    for band in _cut(blocks, _Y):
+    for band, following in pairwise([*_cut(blocks, _Y), []]):
         while regions and _share_columns(regions[-1], band):
+            if _is_title_over(regions[-1], band, following):
+                break
             band = regions.pop() + band
         regions.append(band)
     return regions
@@ -72,9 +75,17 @@ def _share_columns(upper: list[Block], lower: list[Block]) -> bool:
         return False
     if len(_cut(upper, _X)) == len(_cut(lower, _X)) == 1:
         return False
-    columns = _cut(upper + lower, _X)
-    # A centred title may fit between the short headings of the columns beneath it.
-    return upper not in columns[1:-1] and sum(map(_is_wide, columns)) > 1
+    return sum(map(_is_wide, _cut(upper + lower, _X))) > 1
+
+
+def _is_title_over(upper: list[Block], band: list[Block], following: list[Block]) -> bool:
+    """Whether a lone block spans the columns beneath it, though not their short first lines."""
+    return (
+        len(upper) == 1
+        and bool(following)
+        and _share_columns(band, following)
+        and not _share_columns(upper + band, following)
+    )
 
 
 def _is_wide(column: list[Block]) -> bool:

@@ -4,24 +4,33 @@ An image does not say how large its page is. So the analysis sees it at the scal
 body text a usual size, and the elements' boxes are mapped back afterwards.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from docflow.layout.analyze import DocumentStats, analyze, to_elements
-from docflow.layout.headings import HeadingLevels
+from docflow.layout.headings import HeadingLevels, estimate_level
 from docflow.layout.page import Block, PageContent
 from docflow.model import geometry
 from docflow.model.elements import DoubtfulWord, Element, Table
 from docflow.model.geometry import Box
-from docflow.reading.ocr import typography
+from docflow.reading.ocr import entries, typography
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.runs import build_runs
-from docflow.reading.ocr.words import OcrWord, mean_confidence
+from docflow.reading.ocr.symbols import read_symbols
+from docflow.reading.ocr.words import MIN_CONFIDENCE, OcrWord, mean_confidence
 
 _BODY_SIZE_PT = 10
 _USUAL_BODY_SIZE_PX = 28
 """That size at 200 dots an inch, for a page that has only ruled tables."""
+_PAPER_ASPECTS = (1.2, 1.7), (0.69, 0.725), (0.76, 0.785)
+"""Height over width: any upright page, and A4 and Letter on their sides. Screens differ."""
+_MIN_SHEET_SIDE_PT = 450
+_MIN_SHEET_WORDS = 30
+_HEADING_START = re.compile(r"[\w\"'“„‘«¿¡(\[§#$€£]")
+_RECEIPT_TITLE_BLOCKS = 2
+"""A receipt's only heading is the shop's name, which is among this many first blocks."""
 
 
 class OcrLayout(NamedTuple):
@@ -36,7 +45,6 @@ class OcrLayout(NamedTuple):
 def lay_out(page: OcrPage, page_width: float) -> list[Element]:
     """Return the page's elements in reading order, with boxes on a page that many points wide."""
     layout = analyze_page(page)
-    levels = HeadingLevels.from_pages([list(layout.blocks)])
 
     def on_page(box: Box) -> Box:
         shown = page.orientation.map_to_page(box)
@@ -47,7 +55,7 @@ def lay_out(page: OcrPage, page_width: float) -> list[Element]:
         bbox = on_page(box if block.table else geometry.union(word.box for word in words))
         doubtful = tuple(DoubtfulWord(w.text, on_page(w.box)) for w in words if not w.is_confident)
         confidence = round(mean_confidence(words), 2)
-        for element in to_elements([block], levels):
+        for element in to_elements([block], HeadingLevels({})):
             assert isinstance(element, Element)
             yield replace(
                 element, bbox=bbox, origin="ocr", confidence=confidence, doubtful_words=doubtful
@@ -59,9 +67,11 @@ def lay_out(page: OcrPage, page_width: float) -> list[Element]:
 
 def analyze_page(page: OcrPage) -> OcrLayout:
     """Measure the page's print, and find its blocks. Each word goes to exactly one block."""
-    phrases = typography.measure_phrases(page.image, page.running_text)
+    phrases = typography.measure_phrases(page.image, read_symbols(page.image, page.running_text))
     scale = _BODY_SIZE_PT / (typography.body_size(phrases) if phrases else _USUAL_BODY_SIZE_PX)
     runs = build_runs(phrases, scale)
+    is_receipt = entries.is_receipt(list(runs))
+    entries.mark_entries(list(runs), is_receipt)
     tables = {
         Block("table", geometry.scaled(table.box, scale), table=Table(table.rows)): table.words
         for table in page.tables
@@ -73,10 +83,37 @@ def analyze_page(page: OcrPage) -> OcrLayout:
         list(tables),
         source_text=" ".join(run.text for run in runs),
         is_ocr=True,
+        has_margins=not is_receipt and _is_sheet(page, scale),
     )
     blocks = {
         block: tables.get(block)
         or [word for run in (*block.number_runs, *block.runs) for word in runs[run]]
         for block in analyze(content, DocumentStats.from_pages([content]))
     }
+    _settle_headings(blocks, is_receipt)
     return OcrLayout(content, blocks, scale)
+
+
+def _is_sheet(page: OcrPage, scale: float) -> bool:
+    """Whether the image is a whole sheet of paper with text on it, by its shape and its size."""
+    width, height = page.orientation.size
+    if round(page.orientation.degrees / 90) % 2:
+        width, height = height, width
+    is_paper = any(least <= height / width <= most for least, most in _PAPER_ASPECTS)
+    is_large = max(width, height) * scale >= _MIN_SHEET_SIDE_PT
+    return is_paper and is_large and len(page.words) >= _MIN_SHEET_WORDS
+
+
+def _settle_headings(blocks: dict[Block, list[OcrWord]], is_receipt: bool) -> None:
+    """Give each heading its level, or make it a paragraph if OCR explains its look better.
+
+    A logo or a drawing is read as large, doubtful words. A till prints its totals large.
+    """
+    for place, (block, words) in enumerate(blocks.items()):
+        if block.kind != "heading":
+            continue
+        is_legible = mean_confidence(words) >= MIN_CONFIDENCE and _HEADING_START.match(block.text)
+        if is_legible and not (is_receipt and place >= _RECEIPT_TITLE_BLOCKS):
+            block.level = estimate_level(block, _BODY_SIZE_PT)
+        else:
+            block.kind = "paragraph"

@@ -21,23 +21,24 @@ from docflow.reading.ocr.words import OcrWord, count_chars, split_lines
 
 _TALL = re.compile(r"[A-Zbdfhkl\dÀ-ßΑ-ΩβδζθλξЀ-Ябф]")
 """A capital, a digit, or a letter with an ascender."""
-_SHORT = re.compile(r"[acegmnopqrsuvwxyzα-ωа-я.,:;-]+")
-"""A word with nothing above the x-height, unless it has a tall letter."""
-_DESCENDING = re.compile(r"[gjpqyJQçβγζημξρςφχψдруфцщДЦЩ,;()\[\]{}/|@$_]")
+_DESCENDING = re.compile(r"[fgjpqyJQçβγζημξρςφχψдруфцщДЦЩ,;()\[\]{}/|@$_]")
+"""A character that may reach below the baseline, as an italic f does."""
 _CASELESS = re.compile(r"[\u0590-\u1cff\u3040-\ud7a3]")
-_TALL_EM, _SHORT_EM, _CASELESS_EM = 0.7, 0.48, 0.9
+_TALL_EM, _X_HEIGHT_EM, _CASELESS_EM = 0.7, 0.49, 0.9
 """How far each kind of word rises above its baseline, in an average font."""
-_MAX_SAMPLE_WORDS = 5
-"""So many words of a phrase are measured, which bounds the time."""
+_MAX_SAMPLE_WORDS, _MAX_PAGE_SAMPLE_WORDS = 3, 25
+"""So many words of a phrase, and of a page, are measured. This bounds the time."""
 _MIN_PHRASE_GAP_EM = 1.5
 """Words that are further apart may be in different fonts, even if they were read as one line."""
 _MIN_MEASURED_CHARS = 3
-_SIZE_TOLERANCE_SHARE = 0.075
+_SIZE_TOLERANCE_SHARE, _ROUGH_TOLERANCE_SHARE = 0.075, 0.2
 """Measured sizes that are this close to a commoner one are the same size."""
 _SIZE_ERROR_PX = 3
 """The size of a single word can be out by this much, and that of more words by less."""
 _MIN_BOLD_RATIO = 1.2
 """Bold strokes are this much wider than those of the page's other print."""
+_END_SHARE = 0.93
+"""The end of a phrase is too short to be measured as exactly, so it needs a little less."""
 _MIN_SIDEWAYS_ASPECT = 1.5
 
 
@@ -49,6 +50,8 @@ class Phrase:
     """Their boxes are trimmed to their ink at the left and the right."""
     size: float
     baseline: float
+    is_rough: bool = False
+    """Whether its size is only a guess, since it has no tall letters."""
     is_bold: bool = False
     is_sideways: bool = False
 
@@ -56,12 +59,15 @@ class Phrase:
     def box(self) -> Box:
         return geometry.union(word.box for word in self.words)
 
+    @property
+    def length(self) -> int:
+        """How many characters it has."""
+        return sum([len(word.text) for word in self.words])
+
 
 class _WordHeight(NamedTuple):
     size: float
     baseline: float
-    is_reliable: bool
-    """Whether its letters tell how much of the size its ink spans, whatever the font."""
 
 
 def measure_phrases(image: Image.Image, words: Iterable[OcrWord]) -> list[Phrase]:
@@ -74,11 +80,18 @@ def measure_phrases(image: Image.Image, words: Iterable[OcrWord]) -> list[Phrase
     return phrases
 
 
+def estimate_size(ink: Image.Image, words: Sequence[OcrWord]) -> float:
+    """Return about the usual size of one or more words, from a sample of them."""
+    legible = [word for word in words if word.is_confident and len(word.text) > 2] or words
+    sample = legible[:: len(legible) // _MAX_PAGE_SAMPLE_WORDS + 1]
+    return max(median(_measure_word(ink, word).size for word in sample), 1)
+
+
 def body_size(phrases: Iterable[Phrase]) -> float:
     """Return the size that the most characters have. There must be a phrase."""
     counts: Counter[float] = Counter()
     for phrase in phrases:
-        counts[phrase.size] += count_chars(phrase.words)
+        counts[phrase.size] += phrase.length
     return counts.most_common(1)[0][0]
 
 
@@ -97,12 +110,12 @@ def _measure_line(ink: Image.Image, words: list[OcrWord]) -> list[Phrase]:
     x0, y0, x1, y1 = geometry.union(word.box for word in words)
     if y1 - y0 > _MIN_SIDEWAYS_ASPECT * (x1 - x0) and count_chars(words) >= _MIN_MEASURED_CHARS:
         return [Phrase(words, max(x1 - x0, 1), y1, is_sideways=True)]
-    line = _measure(ink, _trim(ink, words))
+    line = measure(ink, _trim(ink, words))
     parts = split_at_gaps(line.words, _MIN_PHRASE_GAP_EM * line.size)
     if len(parts) == 1:
         return [line]
     return [
-        _measure(ink, part) if count_chars(part) else replace(line, words=part) for part in parts
+        measure(ink, part) if count_chars(part) else replace(line, words=part) for part in parts
     ]
 
 
@@ -121,18 +134,19 @@ def _trim(ink: Image.Image, words: list[OcrWord]) -> list[OcrWord]:
     return list(map(trim, words))
 
 
-def _measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
+def measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
     """Measure the words that say most about their font."""
 
     def worth(word: OcrWord) -> tuple[bool, bool, int]:
-        return bool(_TALL.search(word.text)), word.is_confident, len(word.text)
+        is_plain = len(word.text) > 1 and not _DESCENDING.search(word.text)
+        return word.is_confident, is_plain, len(word.text)
 
-    legible = [word for word in words if any(map(str.isalnum, word.text))] or words
+    tall = [word for word in words if _TALL.search(word.text)]
+    legible = tall or [word for word in words if any(map(str.isalnum, word.text))] or words
     sample = sorted(legible, key=worth)[-_MAX_SAMPLE_WORDS:]
     heights = [_measure_word(ink, word) for word in sample]
-    sizes = [height.size for height in heights if height.is_reliable]
-    size = _middle_mean(sizes or [height.size for height in heights])
-    return Phrase(words, max(size, 1), median(height.baseline for height in heights))
+    size = _middle_mean([height.size for height in heights])
+    return Phrase(words, max(size, 1), median(height.baseline for height in heights), not tall)
 
 
 def _measure_word(ink: Image.Image, word: OcrWord) -> _WordHeight:
@@ -144,19 +158,20 @@ def _measure_word(ink: Image.Image, word: OcrWord) -> _WordHeight:
     top, bottom = max(bands, key=lambda band: sum(rows[band[0] : band[1]]))
     if _CASELESS.search(word.text):
         size = (bands[-1][1] - bands[0][0]) / _CASELESS_EM
-        return _WordHeight(size, y0 + bands[0][0] + _TALL_EM * size, True)
+        return _WordHeight(size, y0 + bands[0][0] + _TALL_EM * size)
     if _DESCENDING.search(word.text):
-        bottom = _find_baseline(rows, top, bottom)
-    is_tall = bool(_TALL.search(word.text))
-    is_short = not is_tall and _SHORT.fullmatch(word.text)
-    return _WordHeight((bottom - top) / (_SHORT_EM if is_short else _TALL_EM), y0 + bottom, is_tall)
+        bottom = top + _find_body_end(rows[top:bottom])
+    if word.text.islower() and not _TALL.search(word.text):
+        x_height = _find_body_end(rows[top:bottom][::-1])
+        return _WordHeight(x_height / _X_HEIGHT_EM, y0 + bottom)
+    return _WordHeight((bottom - top) / _TALL_EM, y0 + bottom)
 
 
-def _find_baseline(rows: bytes, top: int, bottom: int) -> int:
-    """Return the row in the lower part of a word at which its ink thins out most."""
-    padded = rows[:bottom] + bytes(2)
-    lower = range(bottom - (bottom - top) * 2 // 5, bottom + 1)
-    return max(lower, key=lambda y: sum(padded[max(y - 2, 0) : y]) - sum(padded[y : y + 2]))
+def _find_body_end(rows: bytes) -> int:
+    """Return where the small letters end: the row, in the later part, where the ink thins most."""
+    padded, count = bytes(2) + rows + bytes(2), len(rows)
+    later = range(count - count * 2 // 5, count + 1)
+    return max(later, key=lambda y: padded[y] + padded[y + 1] - padded[y + 2] - padded[y + 3])
 
 
 def _middle_mean(values: Sequence[float]) -> float:
@@ -167,7 +182,7 @@ def _middle_mean(values: Sequence[float]) -> float:
 
 def _even_out_sizes(phrases: list[Phrase]) -> None:
     """Give the phrases that have about one size exactly that size, from the commonest down."""
-    waiting = [(phrase, count_chars(phrase.words) + 1) for phrase in phrases]
+    waiting = [(phrase, phrase.length) for phrase in phrases]
     while waiting:
         weights: Counter[int] = Counter()
         for phrase, chars in waiting:
@@ -177,8 +192,9 @@ def _even_out_sizes(phrases: list[Phrase]) -> None:
         core = [(p.size, chars) for p, chars in waiting if abs(round(p.size) - peak) <= 1]
         size = fmean(*zip(*core, strict=True))
         for phrase, _ in waiting:
+            share = _ROUGH_TOLERANCE_SHARE if phrase.is_rough else _SIZE_TOLERANCE_SHARE
             error = _SIZE_ERROR_PX / len(phrase.words) ** 0.5
-            is_near = abs(phrase.size - size) <= max(_SIZE_TOLERANCE_SHARE * size, error)
+            is_near = abs(phrase.size - size) <= max(share * size, error)
             if is_near or abs(round(phrase.size) - peak) <= 1:
                 phrase.size = size
         waiting = [(phrase, chars) for phrase, chars in waiting if phrase.size != size]
@@ -198,7 +214,9 @@ def _mark_bold(image: Image.Image, phrases: list[Phrase]) -> None:
     )
     for phrase, width in zip(phrases, widths, strict=True):
         least = _MIN_BOLD_RATIO * usual * max(phrase.size / body, 1)
-        phrase.is_bold = width > least
+        # A line may only start in bold, with a run-in heading.
+        end = phrase.words[len(phrase.words) * 2 // 3 :]
+        phrase.is_bold = width > least and _stroke_width(image, phrase, end) > _END_SHARE * least
 
 
 def _stroke_width(image: Image.Image, phrase: Phrase, words: list[OcrWord]) -> float:

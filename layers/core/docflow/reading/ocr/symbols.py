@@ -1,0 +1,226 @@
+"""Read check boxes and bullets from the image. A recogniser skips them, or takes them for letters.
+
+The words that were read well are erased, and the shapes are looked for in the ink that remains.
+Each becomes a word in the line of the text beside it, in place of what was made of it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import mode
+
+from PIL import Image
+
+from docflow.model import geometry
+from docflow.model.geometry import Box
+from docflow.reading.ocr import shapes, typography
+from docflow.reading.ocr.components import find_components
+from docflow.reading.ocr.crops import PixelBox, binarize
+from docflow.reading.ocr.shapes import Shape
+from docflow.reading.ocr.words import OcrWord, split_lines
+
+EMPTY_BOX, TICKED_BOX, BULLET = "☐", "☒", "•"
+
+_MIN_CONTRAST_LEVELS = 50
+"""Ink is this much darker than the paper. A box is often drawn in grey."""
+_SEARCH_EM_PX = 12
+"""Components are found on a copy with text of about this size, for speed."""
+_MIN_SPACE_EM = 0.2
+_BOX_SIDES_EM = 0.55, 2.4
+_MAX_TICK_EM = 4
+"""The size of a box together with a tick that overshoots it."""
+_MIN_ROUND_SIDE_EM = 0.85
+"""A round outline must be taller than the capitals beside it, or it may be an O."""
+_SAME_SIDE_SHARE = 0.15
+_BULLET_SIDES_EM = 0.18, 0.8
+_BULLET_HEIGHTS_EM = 0.15, 0.6
+"""How far above the baseline the middle of a bullet is."""
+_MAX_BULLET_GAP_EM = 3
+_MIN_HOLLOW_BULLET_GAP_EM = 0.6
+_MIN_LETTERS_EM = 0.45
+"""A word that reaches this far out of a symbol has letters of its own there."""
+
+_HOLLOW_BULLETS = frozenset("o°«»¢")
+_SPELLED = re.compile(r"\w{3}|[a-z]{2}|No")
+_IDEOGRAPH = re.compile(r"[\u3040-\ud7a3]")
+_BOX_LIKE = "口囗回日田区凶図ロ"
+_TICK_LIKE = frozenset("xXvVyY")
+_MISREAD = rf"[\[\]|_{_BOX_LIKE}©®°«»¢·•■-◿☐-☒✓-✘√×]+"
+_MISREAD_START = re.compile(rf"^(?:[A-Z]?{_MISREAD}|[*+.-]|[CDJLMOX0e]{{1,2}}(?=[A-Z][a-z]))")
+_MISREAD_END = re.compile(rf"(?:{_MISREAD}[A-Z]?|(?<=[a-z:?])[CDJLMOX0]{{1,2}})$")
+
+
+def read_symbols(image: Image.Image, words: Sequence[OcrWord]) -> list[OcrWord]:
+    """Return the words of an image that is dark on light, with its check boxes and bullets."""
+    if not words:
+        return []
+    paper = mode(image.resize((32, 32), Image.Resampling.NEAREST).tobytes())
+    reader = _SymbolReader(binarize(image, paper - _MIN_CONTRAST_LEVELS), words)
+    found = list(words)
+    for text, box in reader.read():
+        found = _insert(text, box, found, reader.em)
+    return [word for line in split_lines(found) for word in _with_hollow_bullet(line, reader.em)]
+
+
+class _SymbolReader:
+    def __init__(self, ink: Image.Image, words: Sequence[OcrWord]) -> None:
+        self._ink, self._words = ink, words
+        self.em = typography.estimate_size(ink, words)
+        self._has_ideographs = any(_IDEOGRAPH.search(w.text.strip(_BOX_LIKE)) for w in words)
+
+    def read(self) -> Iterator[tuple[str, Box]]:
+        """Yield the text and the box of each symbol."""
+        blots = list(self._find_blots())
+        found = {blot: shape for blot in blots if (shape := self._find_box(blot))}
+        empty = [shape for shape in found.values() if shape.is_empty]
+        for blot in blots:
+            if (shape := found.get(blot)) and _is_confirmed(shape, empty):
+                yield EMPTY_BOX if shape.is_empty else TICKED_BOX, blot
+            elif self._is_bullet(blot):
+                yield BULLET, blot
+
+    def _find_blots(self) -> Iterator[PixelBox]:
+        """Yield each piece of ink of a symbol's size that is not in a well-read word."""
+        step = max(round(self.em / _SEARCH_EM_PX), 1)
+        rest = self._ink.reduce(step).point(lambda level: 255 * (level > 0))
+        for word in self._find_plain_words():
+            x0, y0, x1, y1 = (int(edge // step) for edge in word.box)
+            rest.paste(0, (x0, y0, x1 + 1, y1 + 1))
+        for component in find_components(rest):
+            x0, y0, x1, y1 = (edge * step for edge in component)
+            shorter, longer = sorted((x1 - x0, y1 - y0))
+            if shorter >= _BULLET_SIDES_EM[0] * self.em and longer <= _MAX_TICK_EM * self.em:
+                left, top, right, bottom = self._ink.crop((x0, y0, x1, y1)).getbbox() or (0,) * 4
+                yield x0 + left, y0 + top, x0 + right, y0 + bottom
+
+    def _find_plain_words(self) -> Iterator[OcrWord]:
+        """Yield the confident words that have no gap, as one has that took in a symbol."""
+        space = bytes(max(round(_MIN_SPACE_EM * self.em), 1))
+        for line in split_lines(self._words):
+            left, top, right, bottom = map(round, geometry.union(word.box for word in line))
+            columns = bytes(self._ink.crop((left, top, right, bottom)).getprojection()[0])
+            for word in line:
+                own = columns[round(word.box[0]) - left : round(word.box[2]) - left].strip(b"\0")
+                if word.is_confident and _SPELLED.search(word.text) and space not in own:
+                    yield word
+
+    def _find_box(self, blot: PixelBox) -> Shape | None:
+        """Return the blot's outline, if that may be a check box or a radio button."""
+        if min(blot[2] - blot[0], blot[3] - blot[1]) < _BOX_SIDES_EM[0] * self.em:
+            return None
+        shape = shapes.find_shape(self._ink, blot)
+        if not shape or not (label := _find_label(blot, self._words)):
+            return None
+        em = self._measure_line(label).size
+        least = _BOX_SIDES_EM[0] if shape.kind == "square" else _MIN_ROUND_SIDE_EM
+        fits = least * em <= shape.side <= _BOX_SIDES_EM[1] * em
+        is_free = self._is_apart(blot, em) and not self._is_character(shape)
+        return shape if fits and is_free else None
+
+    def _is_apart(self, blot: PixelBox, em: float) -> bool:
+        """Whether there is a space on both sides of the blot, as there is not beside a letter."""
+        x0, y0, x1, y1 = blot
+        space, inset = max(round(_MIN_SPACE_EM * em * 0.75), 1), (y1 - y0) // 4
+        sides = ((x, y0 + inset, x + space, y1 - inset) for x in (x0 - space, x1))
+        return not any(self._ink.crop(side).getbbox() for side in sides)
+
+    def _is_character(self, shape: Shape) -> bool:
+        """Whether the shape is an ideograph, or a frame around a letter or a number."""
+        x0, _, x1, _ = shape.box
+        words = [word for word in self._words if geometry.intersects(word.box, shape.box)]
+        if self._has_ideographs and any(_IDEOGRAPH.search(word.text) for word in words):
+            return not any(word.text[0] in "□☐☑☒■" for word in words)
+        return not shape.is_empty and any(
+            word.is_confident
+            and word.text.isalnum()
+            and word.text not in _TICK_LIKE
+            and (word.text.isdigit() or (x0 + 1 < word.box[0] and word.box[2] < x1 - 1))
+            and shapes.has_loose_content(self._ink, shape)
+            for word in words
+        )
+
+    def _is_bullet(self, blot: PixelBox) -> bool:
+        """Whether the blot is a solid dot before the first word of a line."""
+        x0, y0, x1, y1 = blot
+        if y1 - y0 > _BOX_SIDES_EM[1] * self.em or not shapes.is_dot(self._ink, blot):
+            return False
+        label = _find_label(blot, self._words)
+        if not label or not x1 < label.box[2] or label.box[0] - x1 > _MAX_BULLET_GAP_EM * self.em:
+            return False
+        line = self._measure_line(label)
+        before = x0 - round(line.size), y0, x0, y1
+        return (
+            _BULLET_SIDES_EM[0] <= (y1 - y0) / line.size <= _BULLET_SIDES_EM[1]
+            and _BULLET_HEIGHTS_EM[0] <= (line.baseline - (y0 + y1) / 2) / line.size
+            and (line.baseline - (y0 + y1) / 2) / line.size <= _BULLET_HEIGHTS_EM[1]
+            and self._is_apart(blot, line.size)
+            and not self._ink.crop(before).getbbox()
+        )
+
+    def _measure_line(self, label: OcrWord) -> typography.Phrase:
+        line = [word for word in self._words if word.line == label.line and len(word.text) > 2]
+        return typography.measure(self._ink, line or [label])
+
+
+def _is_confirmed(shape: Shape, empty: list[Shape]) -> bool:
+    """Whether the shape is a check box, given the page's empty ones.
+
+    A solid square may be a bullet or a chart's key, and a round shape a letter or a logo. These
+    count only beside an empty one like them. A circle is ticked only by a dot.
+    """
+    if shape.kind == "square" and not shape.is_solid:
+        return True
+    alike = [s for s in empty if abs(s.side - shape.side) <= _SAME_SIDE_SHARE * s.side]
+    return any(other.kind == shape.kind and other is not shape for other in alike) or (
+        shape.is_empty and shape.kind == "rounded"
+    )
+
+
+def _find_label(box: Box, words: Sequence[OcrWord]) -> OcrWord | None:
+    """Return the nearest word on the row of a symbol that is not just the symbol misread."""
+    x0, y0, x1, y1 = box
+    middle, reach = (y0 + y1) / 2, (y1 - y0) / 2
+    level = (w for w in words if w.box[1] - reach / 2 < middle < w.box[3] + reach / 2)
+    outside = (w for w in level if w.box[0] < x0 - reach or x1 + reach < w.box[2])
+    labels = (word for word in outside if any(map(str.isalnum, word.text)))
+    return min(labels, key=lambda w: max(w.box[0] - x1, x0 - w.box[2]), default=None)
+
+
+def _insert(text: str, box: Box, words: list[OcrWord], em: float) -> list[OcrWord]:
+    """Return the words with a symbol next to its label, and without what it was misread as."""
+    kept = [part for word in words for part in _cut_out(box, word, em)]
+    if not (label := _find_label(box, kept)):
+        return words
+    at = kept.index(label) + (geometry.centre(label.box) < geometry.centre(box))
+    while 0 < at < len(kept) and kept[at].line == label.line and kept[at].box[2] < box[0]:
+        at += 1
+    return [*kept[:at], OcrWord(text, box, 1, label.line), *kept[at:]]
+
+
+def _cut_out(box: Box, word: OcrWord, em: float) -> Iterator[OcrWord]:
+    """Yield the parts of a word that are to the left and to the right of a symbol."""
+    x0, y0, x1, y1 = word.box
+    if not (x0 < box[2] and box[0] < x1 and y0 < geometry.centre(box)[1] + em / 4 < y1 + em / 2):
+        yield word
+        return
+    has_left, has_right = (reach > _MIN_LETTERS_EM * em for reach in (box[0] - x0, x1 - box[2]))
+    left = right = ""
+    if has_left and has_right:
+        left, right = [*re.split(_MISREAD, word.text, maxsplit=1), ""][:2]
+    elif has_left:
+        left = _MISREAD_END.sub("", word.text)
+    elif has_right:
+        right = _MISREAD_START.sub("", word.text)
+    if left:
+        yield replace(word, text=left, box=(x0, y0, box[0], y1))
+    if right:
+        yield replace(word, text=right, box=(box[2], y0, x1, y1))
+
+
+def _with_hollow_bullet(line: list[OcrWord], em: float) -> list[OcrWord]:
+    """Return a line with a bullet for the "o" or the like that is set off before its text."""
+    first, *rest = line
+    is_set_off = rest and typography.gap_between(first, rest[0]) > _MIN_HOLLOW_BULLET_GAP_EM * em
+    if is_set_off and first.text in _HOLLOW_BULLETS and rest[0].text[0].isalpha():
+        return [replace(first, text=BULLET, confidence=1), *rest]
+    return line
