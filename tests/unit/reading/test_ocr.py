@@ -15,7 +15,7 @@ from docflow.reading import ocr, scans
 from docflow.reading.ocr import missed_words, recognition, scheduler, tesseract
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.rules import RuleMasks
+from docflow.reading.ocr.rules import PageRules
 from docflow.reading.pdf import reader
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
@@ -244,7 +244,7 @@ def test_pages_are_read_in_parallel_in_order_and_few_at_a_time(monkeypatch, tmp_
 
     def recognize(image, recognizer):
         both_cores.wait()
-        return OcrPage(Orientation(image.size), image, RuleMasks(image, image))
+        return OcrPage(Orientation(image.size), image, PageRules())
 
     monkeypatch.setattr(scheduler, "core_count", lambda: 2)
     monkeypatch.setattr(recognition, "recognize", recognize)

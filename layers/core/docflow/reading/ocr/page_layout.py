@@ -13,17 +13,16 @@ from docflow.layout.analyze import DocumentStats, analyze, to_elements
 from docflow.layout.headings import HeadingLevels, estimate_level
 from docflow.layout.page import Block, PageContent
 from docflow.model import geometry
-from docflow.model.elements import DoubtfulWord, Element, Table
+from docflow.model.elements import DoubtfulWord, Element
 from docflow.model.geometry import Box
 from docflow.reading.ocr import entries, typography
+from docflow.reading.ocr.graphics import to_graphics
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.runs import build_runs
 from docflow.reading.ocr.symbols import read_symbols
 from docflow.reading.ocr.words import MIN_CONFIDENCE, OcrWord, mean_confidence
 
 _BODY_SIZE_PT = 10
-_USUAL_BODY_SIZE_PX = 28
-"""That size at 200 dots an inch, for a page that has only ruled tables."""
 _PAPER_ASPECTS = (1.2, 1.7), (0.69, 0.725), (0.76, 0.785)
 """Height over width: any upright page, and A4 and Letter on their sides. Screens differ."""
 _MIN_SHEET_SIDE_PT = 450
@@ -67,27 +66,22 @@ def lay_out(page: OcrPage, page_width: float) -> list[Element]:
 
 def analyze_page(page: OcrPage) -> OcrLayout:
     """Measure the page's print, and find its blocks. Each word goes to exactly one block."""
-    phrases = typography.measure_phrases(page.image, read_symbols(page.image, page.running_text))
-    scale = _BODY_SIZE_PT / (typography.body_size(phrases) if phrases else _USUAL_BODY_SIZE_PX)
+    phrases = typography.measure_phrases(page.image, read_symbols(page.image, page.words))
+    scale = _BODY_SIZE_PT / typography.body_size(phrases)
     runs = build_runs(phrases, scale)
     is_receipt = entries.is_receipt(list(runs))
     entries.mark_entries(list(runs), is_receipt)
-    tables = {
-        Block("table", geometry.scaled(table.box, scale), table=Table(table.rows)): table.words
-        for table in page.tables
-    }
     content = PageContent(
         1,
         (page.image.width * scale, page.image.height * scale),
         list(runs),
-        list(tables),
+        graphics=to_graphics(page.rules, scale),
         source_text=" ".join(run.text for run in runs),
         is_ocr=True,
         has_margins=not is_receipt and _is_sheet(page, scale),
     )
     blocks = {
-        block: tables.get(block)
-        or [word for run in (*block.number_runs, *block.runs) for word in runs[run]]
+        block: [word for run in (*block.number_runs, *block.runs) for word in runs[run]]
         for block in analyze(content, DocumentStats.from_pages([content]))
     }
     _settle_headings(blocks, is_receipt)

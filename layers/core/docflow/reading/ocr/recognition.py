@@ -12,12 +12,11 @@ from PIL import Image
 
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Size
-from docflow.reading.ocr import background, legibility, libtesseract, ruled_tables
+from docflow.reading.ocr import background, legibility, libtesseract, rules, table_text
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.page_layout import lay_out
 from docflow.reading.ocr.recognizer import Recognizer
-from docflow.reading.ocr.rules import RuleMasks
 from docflow.reading.ocr.words import count_confident_chars
 
 _MAX_PIXELS = 36_000_000
@@ -83,10 +82,8 @@ def recognize(image: Image.Image, recognizer: Recognizer) -> OcrPage:
                 best = other
                 if not best.is_low_confidence:
                     break
-    words, unread = legibility.separate(
-        recognizer.revise_page(best.running_text, best.image), best.image
-    )
-    return replace(best, running_text=words, unread=unread)
+    words, unread = legibility.separate(recognizer.revise_page(best.words, best.image), best.image)
+    return replace(best, words=words, unread=unread)
 
 
 def recognize_oriented(
@@ -125,11 +122,6 @@ def _recognize_once(
 ) -> OcrPage:
     """Deskew, normalise the background, erase the rules, read the tables, then read the rest."""
     upright = orientation.make_upright(image)
-    clean = background.normalize(upright).copy()
-    rules = RuleMasks.from_image(clean)
-    clean.paste(255, mask=rules.both)
-    tables = ruled_tables.read(upright, clean, rules, recognizer)
-    for table in tables:
-        x0, y0, x1, y1 = map(round, table.box)
-        clean.paste(255, (x0, y0, x1, y1))
-    return OcrPage(orientation, clean, rules, recognizer.read_page(clean), tables)
+    clean, page_rules = rules.remove(background.normalize(upright))
+    in_tables, rest = table_text.read(clean, page_rules, recognizer)
+    return OcrPage(orientation, clean, page_rules, recognizer.read_page(rest) + in_tables)

@@ -1,18 +1,24 @@
-"""Rule detection: find a page's horizontal and vertical lines by morphological opening.
+"""Find a page's horizontal and vertical rules by greyscale morphology, and erase them.
 
-Tesseract takes a ruled table for a picture and skips its text, so rules are erased before OCR.
+A rule is ink that survives an opening along its length and not one across it. So a pale rule is
+found as well as a black one, on paper or on shading. Tesseract takes a ruled table for a picture
+and skips its text, so rules are erased before OCR.
 """
 
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import reduce
+from itertools import accumulate
+from typing import NamedTuple
 
 from PIL import Image, ImageChops
 
-from docflow.reading.ocr.crops import binarize
-from docflow.reading.ocr.morphology import dilate, opening
+from docflow.reading.ocr.crops import PixelBox, binarize, projection_runs
+from docflow.reading.ocr.morphology import dilate, erode, opening
 
-_INK_THRESHOLD_LEVEL = 190
-"""This is lighter than the threshold for text, because a thin rule scans as grey."""
+_MIN_CONTRAST_LEVELS = 16
+"""A rule is at least this much darker than the paper or the shading around it."""
 _KERNEL_RADIUS_SHARE = 1 / 40
 """Half the shortest rule, as a share of the page's longer side. A letter's stroke is shorter."""
 _MIN_KERNEL_RADIUS_PX = 40
@@ -20,50 +26,159 @@ _MAX_KERNEL_RADIUS_PX = 200
 """These bound that radius, because the size of text does not follow a tiny or a huge page's."""
 _KERNEL_SCALES = (1, 2, 4)
 """The search is repeated with longer kernels, since a longer rule may be thicker."""
-_MIN_ASPECT = 16
+_MIN_ASPECT = 14
 """A rule is at least this many times as long as it is thick, and the stroke of a letter is not."""
 _STRIDE_PX = 8
 """This many pixels along a rule are judged as one, for speed."""
-_FRINGE_SHARE = 1 / 32
-"""A rule's mask is widened by this share of the kernel's radius, to cover its blurred edges."""
+_SAMPLE_PX = 2
+"""The narrowest gap that is seen in a stride. It must be as narrow as those between letters."""
+_MIN_ROW_HEIGHT_RADII, _MAX_ROW_HEIGHT_RADII = 1 / 4, 3
+"""Between rules this far apart, a stroke from one to the other is a rule, however short."""
+_MIN_SOLID_SHARE = 0.98
+"""Such a stroke covers this much of the way, and a letter that touches one of them does not."""
+
+
+class PageRules(NamedTuple):
+    """The boxes of a page's rules."""
+
+    horizontal: Sequence[PixelBox] = ()
+    vertical: Sequence[PixelBox] = ()
+
+
+def remove(image: Image.Image) -> tuple[Image.Image, PageRules]:
+    """Return a copy of a page of dark ink on light paper without its rules, and those rules."""
+    radius = round(max(image.size) * _KERNEL_RADIUS_SHARE)
+    radius = min(max(radius, _MIN_KERNEL_RADIUS_PX), _MAX_KERNEL_RADIUS_PX)
+    clean = image.copy()
+    horizontal = list(_Search(image, radius, is_vertical=False).erase_from(clean))
+    vertical = list(_Search(image, radius, is_vertical=True).erase_from(clean))
+    for x0, y0, x1, y1 in list(_find_short_verticals(clean, horizontal, radius)):
+        clean.paste(255, (x0 - 1, y0, x1 + 1, y1))
+        vertical.append((x0, y0, x1, y1))
+    return clean, PageRules(horizontal, vertical)
 
 
 @dataclass(frozen=True)
-class RuleMasks:
-    """The masks of a page's rules, each of the page's size."""
+class _Search:
+    """The search for the rules of one direction.
 
-    horizontal: Image.Image
-    vertical: Image.Image
+    It works on a copy of the page in which they are horizontal, each pixel is a stride long, and a
+    higher level is darker.
+    """
 
-    @classmethod
-    def from_image(cls, image: Image.Image) -> Self:
-        """Detect the rules in an image of dark ink on light paper."""
-        ink = binarize(image, _INK_THRESHOLD_LEVEL)
-        return cls(_detect_rules(ink, 1, 0), _detect_rules(ink, 0, 1))
+    image: Image.Image
+    radius: int
+    is_vertical: bool
 
-    @property
-    def both(self) -> Image.Image:
-        """The mask of all rules."""
-        return ImageChops.lighter(self.horizontal, self.vertical)
+    def erase_from(self, clean: Image.Image) -> Iterator[PixelBox]:
+        """Yield each rule's box, and erase the rule. A letter that is much darker stays whole."""
+        lines = _find_long_thin_ink(self._shrink(), self.radius)
+        for left, top, right, bottom in _find_components(lines):
+            part = left - 1, top - 1, right + 1, bottom + 1
+            levels = dilate(lines.crop(part), (1, 1))
+            if self._is_rule((left, top, right, bottom), _quantile(levels, 1)):
+                box = self._on_page(part)
+                ink = ImageChops.invert(clean.crop(box))
+                limit = self._turn(levels.point(_max_rule_level))
+                excess = ImageChops.subtract(ink, limit.resize(ink.size, Image.Resampling.NEAREST))
+                clean.paste(255, box, binarize(excess, 1))
+                yield box
+
+    def _shrink(self) -> Image.Image:
+        """Return the lightest sample of each stride, so that gaps in the ink stay open."""
+        samples = self._turn(
+            self.image.reduce((1, _SAMPLE_PX) if self.is_vertical else (_SAMPLE_PX, 1))
+        )
+        step = _STRIDE_PX // _SAMPLE_PX
+        size = max(samples.width // step, 1), samples.height
+        picks = (
+            samples.transform(size, Image.Transform.AFFINE, (step, 0, at - (step - 1) / 2, 0, 1, 0))
+            for at in range(step)
+        )
+        return ImageChops.invert(reduce(ImageChops.lighter, picks))
+
+    def _is_rule(self, part: PixelBox, level: int) -> bool:
+        """Whether long, thin ink is neither the grain of shading nor the blur between letters."""
+        left, top, right, bottom = part
+        reach = self.radius // 3
+        own, around = (
+            255 - _quantile(self.image.crop(self._on_page(box)), 0.5)
+            for box in (part, (left, max(top - reach, 0), right, bottom + reach))
+        )
+        return level >= around + _MIN_CONTRAST_LEVELS and own <= _max_rule_level(level)
+
+    def _turn(self, image: Image.Image) -> Image.Image:
+        return image.transpose(Image.Transpose.TRANSPOSE) if self.is_vertical else image
+
+    def _on_page(self, part: PixelBox) -> PixelBox:
+        start, top, end, bottom = part[0] * _STRIDE_PX, part[1], part[2] * _STRIDE_PX, part[3]
+        return (top, start, bottom, end) if self.is_vertical else (start, top, end, bottom)
 
 
-def _detect_rules(ink: Image.Image, x: int, y: int) -> Image.Image:
-    """Return the mask of the long, thin ink that runs along the unit vector (x, y)."""
-    stride = _STRIDE_PX * x or 1, _STRIDE_PX * y or 1
-    long = ink.reduce(stride).point(lambda mean: 255 * (mean == 255))
-    rules = Image.new("L", long.size)
-    radius = round(max(ink.size) * _KERNEL_RADIUS_SHARE)
-    radius = min(max(radius, _MIN_KERNEL_RADIUS_PX), _MAX_KERNEL_RADIUS_PX)
-    for scale in _KERNEL_SCALES:
-        along, across = scale * radius // _STRIDE_PX, scale * radius // _MIN_ASPECT
-        long = opening(long, (along * x, along * y))
-        if not long.getbbox():
-            break
-        thick = opening(long, (across * y, across * x))
-        rules.paste(255, ImageChops.subtract(long, thick))
-    if not rules.getbbox():
-        return Image.new("L", ink.size)
-    fringe = int(radius * _FRINGE_SHARE)
-    extent = 0, 0, ink.width / stride[0], ink.height / stride[1]
-    widened = dilate(rules, (x or fringe, y or fringe))
-    return widened.resize(ink.size, Image.Resampling.NEAREST, extent)
+def _max_rule_level(palest: int) -> int:
+    """Return how dark a rule can be in places, given how dark its palest stretch is."""
+    return 2 * (palest + _MIN_CONTRAST_LEVELS) if palest else 0
+
+
+def _quantile(image: Image.Image, share: float) -> int:
+    """Return the lowest level that this share of the pixels does not exceed."""
+    return bisect_left(list(accumulate(image.histogram())), share * image.width * image.height)
+
+
+def _find_long_thin_ink(darkness: Image.Image, radius: int) -> Image.Image:
+    """Return the horizontal lines, each as dark as its palest stretch, and 0 elsewhere."""
+    lines = Image.new("L", darkness.size)
+    cores = erode(darkness, (radius // _STRIDE_PX, 0))
+    has_core = cores.point(lambda level: level >= _MIN_CONTRAST_LEVELS).getprojection()[1]
+    margin = max(_KERNEL_SCALES) * radius // _MIN_ASPECT
+    for top, bottom in projection_runs(has_core, 2 * margin):
+        band = 0, top - 1, darkness.width, bottom + 1
+        long, found = darkness.crop(band), lines.crop(band)
+        for scale in _KERNEL_SCALES:
+            long = opening(long, (scale * radius // _STRIDE_PX, 0))
+            contrast = ImageChops.subtract(long, opening(long, (0, scale * radius // _MIN_ASPECT)))
+            is_thin = contrast.point(lambda level: 255 * (level >= _MIN_CONTRAST_LEVELS))
+            found = ImageChops.lighter(found, ImageChops.darker(long, is_thin))
+        lines.paste(found, band)
+    return lines
+
+
+def _find_components(lines: Image.Image) -> Iterator[PixelBox]:
+    """Yield the box of each group of runs of ink that touch from row to row."""
+    pixels = lines.point(bool).tobytes()
+    growing: list[PixelBox] = []
+    for y in range(lines.height + 1):
+        row = pixels[y * lines.width : (y + 1) * lines.width]
+        for left, right in projection_runs(row) if 1 in row else ():
+            touching = [box for box in growing if box[0] <= right and left <= box[2]]
+            growing = [box for box in growing if box not in touching]
+            lefts, tops, rights, _ = zip((left, y, right, y), *touching, strict=True)
+            growing.append((min(lefts), min(tops), max(rights), y + 1))
+        yield from (box for box in growing if box[3] <= y)
+        growing = [box for box in growing if box[3] > y]
+
+
+def _find_short_verticals(
+    image: Image.Image, horizontal: list[PixelBox], radius: int
+) -> Iterator[PixelBox]:
+    """Yield the thin strokes that cross a row from its upper rule to its lower one."""
+    for left, top, right, bottom in _find_rows(horizontal, radius):
+        row = image.crop((left, top, right, bottom))
+        ink = binarize(row, _quantile(row, 0.5) - _MIN_CONTRAST_LEVELS)
+        solid = [mean >= _MIN_SOLID_SHARE * 255 for mean in ink.reduce((1, ink.height)).tobytes()]
+        for start, end in projection_runs(solid):
+            if end - start <= 2 * radius // _MIN_ASPECT:
+                yield left + start, top, left + end, bottom
+
+
+def _find_rows(horizontal: list[PixelBox], radius: int) -> Iterator[PixelBox]:
+    """Yield the space between each rule and the next below it, if that suits a table's row."""
+    rules = sorted(horizontal, key=lambda box: box[1])
+    tops = [box[1] for box in rules]
+    for x0, _, x1, top in rules:
+        first, last = (
+            bisect_left(tops, top + radii * radius)
+            for radii in (_MIN_ROW_HEIGHT_RADII, _MAX_ROW_HEIGHT_RADII)
+        )
+        if below := next((box for box in rules[first:last] if box[0] < x1 and x0 < box[2]), None):
+            yield max(x0, below[0]), top, min(x1, below[2]), below[1]

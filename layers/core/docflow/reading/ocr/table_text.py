@@ -1,0 +1,117 @@
+"""Find the parts of a page that look like tables, and read their print phrase by phrase.
+
+Given a whole table, Tesseract drops lone digits, joins cells across their rules, and takes a column
+of numbers for a word on its side. Only words are found here. Layout decides whether they make a
+table, and finds its rows and columns, as it does in a PDF.
+"""
+
+from collections.abc import Iterator
+
+from PIL import Image
+
+from docflow.reading.ocr.crops import PixelBox, projection_runs
+from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.ocr.rules import PageRules
+from docflow.reading.ocr.segmentation import Segmenter
+from docflow.reading.ocr.words import OcrWord, confident_share
+
+_MAX_VALUE_WIDTH_EM = 9
+_MIN_GUTTER_EM = 1.8
+"""A value is a short phrase this far from the one at its left. A typewriter's space is narrower."""
+_MIN_ROWS = 3
+_MAX_ROW_GAP_EM = 5
+"""An unruled table has that many lines with a value, each at most this far from the next."""
+_MIN_CROSSED_RULES = 2
+"""A vertical rule is a table's if it divides this many horizontal ones."""
+_MIN_COLUMN_WIDTH_EM = 2
+_MIN_CONFIDENT_SHARE = 0.6
+"""What reads worse is a drawing or is not upright, and is left to be read with the page."""
+_MIN_DASH_ASPECT = 1.8
+_MIN_HYPHEN_EM, _MIN_DASH_EM, _MAX_DASH_EM = 0.2, 0.5, 1.6
+_DASH_CLEARANCE_EM = 1 / 6
+"""A dash is this far inside the top and bottom of its row's print, and a bit of a rule is not."""
+_DASH_CONFIDENCE = 0.9
+_FRINGE_PX = 2
+"""The pale edge of print reaches this far outside its box."""
+
+_Band = tuple[int, int]
+"""The top and bottom of a part of the page that has its full width."""
+
+
+def read(
+    image: Image.Image, rules: PageRules, recognizer: Recognizer
+) -> tuple[list[OcrWord], Image.Image]:
+    """Return the words of the page's tables, and the page without them."""
+    segmenter = Segmenter.from_image(image, rules.vertical)
+    pieces = list(segmenter.cut())
+    bands = _find_bands(
+        list(filter(segmenter.is_phrase, pieces)), rules, segmenter.em, image.height
+    )
+    words: list[OcrWord] = []
+    rest = image.copy() if bands else image
+    for top, bottom in bands:
+        inside = [box for box in pieces if top <= (box[1] + box[3]) / 2 < bottom]
+        for (x0, y0, x1, y1), found in _read_pieces(inside, image, segmenter, recognizer).items():
+            words += found
+            rest.paste(255, (x0 - _FRINGE_PX, y0 - _FRINGE_PX, x1 + _FRINGE_PX, y1 + _FRINGE_PX))
+    return words, rest
+
+
+def _find_bands(phrases: list[PixelBox], rules: PageRules, em: float, height: int) -> list[_Band]:
+    """Return the bands that have cells side by side, by their gaps or by their rules."""
+    profile = bytearray(height)
+    for top, bottom in [*_find_rows_of_values(phrases, em, height), *_find_grids(rules, em)]:
+        rows = slice(max(top, 0), bottom)
+        profile[rows] = b"\1" * len(profile[rows])
+    return projection_runs(profile, round(em))
+
+
+def _find_rows_of_values(phrases: list[PixelBox], em: float, height: int) -> Iterator[_Band]:
+    has_value, right_edges = bytearray(height), [0] * height
+    for x0, y0, x1, y1 in sorted(phrases):
+        before = right_edges[(y0 + y1) // 2]
+        if before and x0 - before > _MIN_GUTTER_EM * em and x1 - x0 < _MAX_VALUE_WIDTH_EM * em:
+            has_value[y0:y1] = b"\1" * (y1 - y0)
+        right_edges[y0:y1] = [x1] * (y1 - y0)
+    for top, bottom in projection_runs(has_value, round(_MAX_ROW_GAP_EM * em)):
+        if len(projection_runs(has_value[top:bottom])) >= _MIN_ROWS:
+            yield top, bottom
+
+
+def _find_grids(rules: PageRules, em: float) -> Iterator[_Band]:
+    width = _MIN_COLUMN_WIDTH_EM * em
+    for x, top, _, bottom in rules.vertical:
+        crossed = sum(
+            left + width < x < right - width and top - em < y < bottom + em
+            for left, y, right, _ in rules.horizontal
+        )
+        if crossed >= _MIN_CROSSED_RULES:
+            yield top, bottom
+
+
+def _read_pieces(
+    pieces: list[PixelBox], image: Image.Image, segmenter: Segmenter, recognizer: Recognizer
+) -> dict[PixelBox, list[OcrWord]]:
+    """Return the words of each piece that has any, or nothing if the band is hard to read."""
+    phrases = list(filter(segmenter.is_phrase, pieces))
+    lines = recognizer.read_lines(image, list(map(segmenter.without_leader, phrases)))
+    if confident_share([word for line in lines for word in line]) < _MIN_CONFIDENT_SHARE:
+        return {}
+    found = {box: line for box, line in zip(phrases, lines, strict=True) if line}
+    for mark in filter(segmenter.is_mark, pieces):
+        if dash := _read_dash(mark, phrases, segmenter.em):
+            found[mark] = [dash]
+    return {box: found[box] for box in pieces if box in found}
+
+
+def _read_dash(mark: PixelBox, phrases: list[PixelBox], em: float) -> OcrWord | None:
+    """Return the dash that stands for a missing value. No recogniser reads one alone."""
+    x0, y0, x1, y1 = mark
+    if not max(_MIN_DASH_ASPECT * (y1 - y0), _MIN_HYPHEN_EM * em) <= x1 - x0 < _MAX_DASH_EM * em:
+        return None
+    clearance = _DASH_CLEARANCE_EM * em
+    for _, top, _, bottom in phrases:
+        if top + clearance < y0 and y1 < bottom - clearance:
+            box = x0, top, x1, bottom
+            return OcrWord("-" if x1 - x0 < _MIN_DASH_EM * em else "–", box, _DASH_CONFIDENCE, box)
+    return None
