@@ -91,7 +91,8 @@ def analyze(
     header, footer = margins.find_margins(page, stats.margins, stats.body_size)
     # A table's repeated header looks like a margin, so tables come first, but for a page's label.
     taken = {run for line in header + footer if margins.names_page(line, page) for run in line}
-    tables = find_tables(replace(page, runs=[run for run in page.runs if run not in taken]))
+    free = [run for run in page.runs if run not in taken]
+    tables = find_tables(replace(page, runs=free)) if page.has_tables else []
     finished = [*page.blocks, *tables]
     taken = {run for block in finished for run in block.runs}
     header, footer = (list(filter(taken.isdisjoint, margin)) for margin in (header, footer))
@@ -130,7 +131,7 @@ def _analyze_body(page: PageContent, runs: list[Run], finished: list[Block]) -> 
     with _deskew(horizontal, page.skew):
         lines.merge_drop_caps(horizontal)
         rows = columns.split_rows(horizontal)
-        texts = find_captioned_values(rows)
+        texts = find_captioned_values(rows) if page.has_tables else []
         if paired := {run for block in texts for run in block.runs}:
             rows = [row for row in rows if row[0][0] not in paired]
         source_order = "" if page.is_ocr else page.source_text

@@ -175,6 +175,8 @@ class PageContent:
     """Clockwise degrees by which the lines are off level, as those of a scan may be."""
     is_ocr: bool = False
     """Whether OCR read the runs, so that their order says nothing and their places are inexact."""
+    has_tables: bool = True
+    """False for a receipt, whose rows are read as lines, since its columns change as it goes."""
     has_margins: bool = True
     """False for a receipt or a screenshot, whose first and last lines are content."""
 

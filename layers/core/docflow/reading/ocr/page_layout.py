@@ -43,6 +43,8 @@ class OcrLayout(NamedTuple):
 
 def lay_out(page: OcrPage, page_width: float) -> list[Element]:
     """Return the page's elements in reading order, with boxes on a page that many points wide."""
+    if not page.words:
+        return []
     layout = analyze_page(page)
 
     def on_page(box: Box) -> Box:
@@ -66,11 +68,11 @@ def lay_out(page: OcrPage, page_width: float) -> list[Element]:
 
 def analyze_page(page: OcrPage) -> OcrLayout:
     """Measure the page's print, and find its blocks. Each word goes to exactly one block."""
-    phrases = typography.measure_phrases(page.image, read_symbols(page.image, page.words))
+    ink = typography.find_ink(page.image)
+    phrases = typography.measure_phrases(page.image, ink, read_symbols(ink, page.words))
     scale = _BODY_SIZE_PT / typography.body_size(phrases)
     runs = build_runs(phrases, scale)
-    is_receipt = entries.is_receipt(list(runs))
-    entries.mark_entries(list(runs), is_receipt)
+    is_receipt = entries.mark_entries(list(runs))
     content = PageContent(
         1,
         (page.image.width * scale, page.image.height * scale),
@@ -78,6 +80,7 @@ def analyze_page(page: OcrPage) -> OcrLayout:
         graphics=to_graphics(page.rules, scale),
         source_text=" ".join(run.text for run in runs),
         is_ocr=True,
+        has_tables=not is_receipt,
         has_margins=not is_receipt and _is_sheet(page, scale),
     )
     blocks = {

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from PIL import Image
 
+from docflow.model import geometry
+from docflow.model.geometry import Box
 from docflow.reading.ocr.components import find_components
 from docflow.reading.ocr.crops import PixelBox, projection_runs
 
@@ -37,6 +39,10 @@ class Shape(NamedTuple):
         return self.box[3] - self.box[1]
 
     @property
+    def is_round(self) -> bool:
+        return self.kind == "circle"
+
+    @property
     def is_empty(self) -> bool:
         return self.inside < _MIN_TICK_SHARE
 
@@ -60,9 +66,10 @@ def is_dot(ink: Image.Image, box: PixelBox) -> bool:
     return _is_square(box, _MAX_DOT_ASPECT) and _ink_inside(ink, box) >= _MIN_SOLID_SHARE
 
 
-def has_loose_content(ink: Image.Image, shape: Shape) -> bool:
-    """Whether what is inside an outline does not touch it."""
-    return len(find_components(ink.crop(shape.box))) > 1
+def find_loose_content(ink: Image.Image, shape: Shape) -> Box | None:
+    """Return the box, within an outline, of the ink that does not touch it."""
+    inner = sorted(find_components(ink.crop(shape.box)), key=geometry.area)[:-1]
+    return geometry.union(inner) if inner else None
 
 
 def _is_square(box: PixelBox, max_aspect: float = _MAX_ASPECT) -> bool:
@@ -87,7 +94,7 @@ def _find_frame(ink: Image.Image, box: PixelBox) -> PixelBox:
 def _has_sides(outline: Image.Image) -> bool:
     """Whether ink runs straight along all four edges, between the corners."""
     width, height = outline.size
-    end, depth = round(_CORNER_SHARE * height), max(height // 12, 1)
+    end, depth = round(_CORNER_SHARE * height), max(height // 12, 2)
     strips = [
         *(outline.crop((end, y, width - end, y + depth)) for y in (0, height - depth)),
         *(outline.crop((x, end, x + depth, height - end)) for x in (0, width - depth)),
@@ -98,7 +105,7 @@ def _has_sides(outline: Image.Image) -> bool:
 
 def _has_corners(outline: Image.Image) -> bool:
     width, height = outline.size
-    size = max(height // 12, 1)
+    size = max(height // 12, 2)
     corners = ((x, y) for x in (0, width - size) for y in (0, height - size))
     return all(outline.crop((x, y, x + size, y + size)).getbbox() for x, y in corners)
 

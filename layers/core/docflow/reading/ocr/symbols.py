@@ -5,9 +5,8 @@ Each becomes a word in the line of the text beside it, in place of what was made
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from statistics import mode
 
 from PIL import Image
 
@@ -15,14 +14,12 @@ from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ocr import shapes, typography
 from docflow.reading.ocr.components import find_components
-from docflow.reading.ocr.crops import PixelBox, binarize
+from docflow.reading.ocr.crops import PixelBox
 from docflow.reading.ocr.shapes import Shape
 from docflow.reading.ocr.words import OcrWord, split_lines
 
 EMPTY_BOX, TICKED_BOX, BULLET = "☐", "☒", "•"
 
-_MIN_CONTRAST_LEVELS = 50
-"""Ink is this much darker than the paper. A box is often drawn in grey."""
 _SEARCH_EM_PX = 12
 """Components are found on a copy with text of about this size, for speed."""
 _MIN_SPACE_EM = 0.2
@@ -31,31 +28,30 @@ _MAX_TICK_EM = 4
 """The size of a box together with a tick that overshoots it."""
 _MIN_ROUND_SIDE_EM = 0.85
 """A round outline must be taller than the capitals beside it, or it may be an O."""
+_MIN_TICK_ASPECT = 0.75
+"""A tick or a cross is at least this wide for its height, and a digit is not."""
 _SAME_SIDE_SHARE = 0.15
-_BULLET_SIDES_EM = 0.18, 0.8
+_BULLET_SIDES_EM = 0.18, 0.95
 _BULLET_HEIGHTS_EM = 0.15, 0.6
 """How far above the baseline the middle of a bullet is."""
 _MAX_BULLET_GAP_EM = 3
-_MIN_HOLLOW_BULLET_GAP_EM = 0.6
+_MIN_HOLLOW_BULLET_GAP_EM = 0.85
 _MIN_LETTERS_EM = 0.45
 """A word that reaches this far out of a symbol has letters of its own there."""
 
-_HOLLOW_BULLETS = frozenset("o°«»¢")
+_HOLLOW_BULLETS = frozenset("o°«»¢>")
 _SPELLED = re.compile(r"\w{3}|[a-z]{2}|No")
-_IDEOGRAPH = re.compile(r"[\u3040-\ud7a3]")
-_BOX_LIKE = "口囗回日田区凶図ロ"
+_IDEOGRAPH = r"[\u3040-\ud7a3]"
+_ROUND_CHARACTERS = frozenset("0689BDOQ")
 _TICK_LIKE = frozenset("xXvVyY")
-_MISREAD = rf"[\[\]|_{_BOX_LIKE}©®°«»¢·•■-◿☐-☒✓-✘√×]+"
+_MISREAD = rf"(?:[\[\]|_©®°«»¢·•■-◿☐-☒✓-✘√×]+|{_IDEOGRAPH}(?!{_IDEOGRAPH}))"
 _MISREAD_START = re.compile(rf"^(?:[A-Z]?{_MISREAD}|[*+.-]|[CDJLMOX0e]{{1,2}}(?=[A-Z][a-z]))")
 _MISREAD_END = re.compile(rf"(?:{_MISREAD}[A-Z]?|(?<=[a-z:?])[CDJLMOX0]{{1,2}})$")
 
 
-def read_symbols(image: Image.Image, words: Sequence[OcrWord]) -> list[OcrWord]:
-    """Return the words of an image that is dark on light, with its check boxes and bullets."""
-    if not words:
-        return []
-    paper = mode(image.resize((32, 32), Image.Resampling.NEAREST).tobytes())
-    reader = _SymbolReader(binarize(image, paper - _MIN_CONTRAST_LEVELS), words)
+def read_symbols(ink: Image.Image, words: Sequence[OcrWord]) -> list[OcrWord]:
+    """Return a page's words with its check boxes and bullets. There must be a word."""
+    reader = _SymbolReader(ink, words)
     found = list(words)
     for text, box in reader.read():
         found = _insert(text, box, found, reader.em)
@@ -66,15 +62,14 @@ class _SymbolReader:
     def __init__(self, ink: Image.Image, words: Sequence[OcrWord]) -> None:
         self._ink, self._words = ink, words
         self.em = typography.estimate_size(ink, words)
-        self._has_ideographs = any(_IDEOGRAPH.search(w.text.strip(_BOX_LIKE)) for w in words)
+        self._has_ideographs = bool(re.search(_IDEOGRAPH * 2, " ".join(w.text for w in words)))
 
     def read(self) -> Iterator[tuple[str, Box]]:
         """Yield the text and the box of each symbol."""
         blots = list(self._find_blots())
         found = {blot: shape for blot in blots if (shape := self._find_box(blot))}
-        empty = [shape for shape in found.values() if shape.is_empty]
         for blot in blots:
-            if (shape := found.get(blot)) and _is_confirmed(shape, empty):
+            if (shape := found.get(blot)) and _is_confirmed(shape, found.values()):
                 yield EMPTY_BOX if shape.is_empty else TICKED_BOX, blot
             elif self._is_bullet(blot):
                 yield BULLET, blot
@@ -125,18 +120,18 @@ class _SymbolReader:
         return not any(self._ink.crop(side).getbbox() for side in sides)
 
     def _is_character(self, shape: Shape) -> bool:
-        """Whether the shape is an ideograph, or a frame around a letter or a number."""
-        x0, _, x1, _ = shape.box
+        """Whether the shape is a letter of a word, or a frame around a letter or a number."""
         words = [word for word in self._words if geometry.intersects(word.box, shape.box)]
-        if self._has_ideographs and any(_IDEOGRAPH.search(word.text) for word in words):
+        if self._has_ideographs and any(re.search(_IDEOGRAPH, word.text) for word in words):
             return not any(word.text[0] in "□☐☑☒■" for word in words)
-        return not shape.is_empty and any(
-            word.is_confident
-            and word.text.isalnum()
-            and word.text not in _TICK_LIKE
-            and (word.text.isdigit() or (x0 + 1 < word.box[0] and word.box[2] < x1 - 1))
-            and shapes.has_loose_content(self._ink, shape)
-            for word in words
+        if any(_has_round_character_at(word, shape.box) for word in words):
+            return True
+        if shape.is_empty or not (content := shapes.find_loose_content(self._ink, shape)):
+            return False
+        is_narrow = content[2] - content[0] < _MIN_TICK_ASPECT * (content[3] - content[1])
+        inside = (w for w in words if shape.box[0] + 1 < w.box[0] and w.box[2] < shape.box[2] - 1)
+        return is_narrow or any(
+            w.is_confident and w.text.isalnum() and w.text not in _TICK_LIKE for w in inside
         )
 
     def _is_bullet(self, blot: PixelBox) -> bool:
@@ -162,18 +157,27 @@ class _SymbolReader:
         return typography.measure(self._ink, line or [label])
 
 
-def _is_confirmed(shape: Shape, empty: list[Shape]) -> bool:
-    """Whether the shape is a check box, given the page's empty ones.
+def _has_round_character_at(word: OcrWord, box: Box) -> bool:
+    """Whether a number or a word in capitals has a 0, an O or the like where the box is."""
+    if len(word.text) < 3 or any(map(str.islower, word.text)) or not word.is_confident:
+        return False
+    share = (geometry.centre(box)[0] - word.box[0]) / max(word.box[2] - word.box[0], 1)
+    return 0 <= share < 1 and word.text[int(share * len(word.text))] in _ROUND_CHARACTERS
+
+
+def _is_confirmed(shape: Shape, found: Iterable[Shape]) -> bool:
+    """Whether the shape is a check box, given all that were found on the page.
 
     A solid square may be a bullet or a chart's key, and a round shape a letter or a logo. These
-    count only beside an empty one like them. A circle is ticked only by a dot.
+    count only in a group of alike shapes, of which one is empty.
     """
     if shape.kind == "square" and not shape.is_solid:
         return True
-    alike = [s for s in empty if abs(s.side - shape.side) <= _SAME_SIDE_SHARE * s.side]
-    return any(other.kind == shape.kind and other is not shape for other in alike) or (
-        shape.is_empty and shape.kind == "rounded"
-    )
+    tolerance = _SAME_SIDE_SHARE * shape.side
+    alike = [
+        s for s in found if s.is_round == shape.is_round and abs(s.side - shape.side) <= tolerance
+    ]
+    return len(alike) > shape.is_round and any(other.is_empty for other in alike)
 
 
 def _find_label(box: Box, words: Sequence[OcrWord]) -> OcrWord | None:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from statistics import fmean, median
+from statistics import fmean, median, mode
 from typing import NamedTuple
 
 from PIL import Image, ImageChops
@@ -26,11 +26,15 @@ _DESCENDING = re.compile(r"[fgjpqyJQçβγζημξρςφχψдруфцщДЦЩ,;
 _CASELESS = re.compile(r"[\u0590-\u1cff\u3040-\ud7a3]")
 _TALL_EM, _X_HEIGHT_EM, _CASELESS_EM = 0.7, 0.49, 0.9
 """How far each kind of word rises above its baseline, in an average font."""
+_PAPER_SAMPLE_PX = 32, 32
+_MIN_CONTRAST_LEVELS = 60
 _MAX_SAMPLE_WORDS, _MAX_PAGE_SAMPLE_WORDS = 3, 25
 """So many words of a phrase, and of a page, are measured. This bounds the time."""
 _MIN_PHRASE_GAP_EM = 1.5
 """Words that are further apart may be in different fonts, even if they were read as one line."""
-_MIN_MEASURED_CHARS = 3
+_BREAK_RATIO = 16
+"""A word is this many times as high as a blank stripe that a till's worn head leaves in it."""
+_MIN_SIDEWAYS_CHARS = 3
 _SIZE_TOLERANCE_SHARE, _ROUGH_TOLERANCE_SHARE = 0.075, 0.2
 """Measured sizes that are this close to a commoner one are the same size."""
 _SIZE_ERROR_PX = 3
@@ -70,9 +74,14 @@ class _WordHeight(NamedTuple):
     baseline: float
 
 
-def measure_phrases(image: Image.Image, words: Iterable[OcrWord]) -> list[Phrase]:
+def find_ink(image: Image.Image) -> Image.Image:
+    """Return the mask of all that is darker than the paper, even grey rules and faded print."""
+    paper = mode(image.resize(_PAPER_SAMPLE_PX, Image.Resampling.NEAREST).tobytes())
+    return binarize(image, paper - _MIN_CONTRAST_LEVELS)
+
+
+def measure_phrases(image: Image.Image, ink: Image.Image, words: Iterable[OcrWord]) -> list[Phrase]:
     """Return the words as phrases, in their order. Print in one font gets exactly one size."""
-    ink = binarize(image)
     phrases = [phrase for line in split_lines(words) for phrase in _measure_line(ink, line)]
     level = [phrase for phrase in phrases if not phrase.is_sideways]
     _even_out_sizes(level)
@@ -108,7 +117,7 @@ def gap_between(a: OcrWord, b: OcrWord) -> float:
 
 def _measure_line(ink: Image.Image, words: list[OcrWord]) -> list[Phrase]:
     x0, y0, x1, y1 = geometry.union(word.box for word in words)
-    if y1 - y0 > _MIN_SIDEWAYS_ASPECT * (x1 - x0) and count_chars(words) >= _MIN_MEASURED_CHARS:
+    if y1 - y0 > _MIN_SIDEWAYS_ASPECT * (x1 - x0) and count_chars(words) >= _MIN_SIDEWAYS_CHARS:
         return [Phrase(words, max(x1 - x0, 1), y1, is_sideways=True)]
     line = measure(ink, _trim(ink, words))
     parts = split_at_gaps(line.words, _MIN_PHRASE_GAP_EM * line.size)
@@ -154,7 +163,9 @@ def _measure_word(ink: Image.Image, word: OcrWord) -> _WordHeight:
     crop = ink.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
     rows = crop.resize((1, crop.height), Image.Resampling.BOX).tobytes()
     # A loose box takes in bits of the lines above and below, which have less ink.
-    bands = projection_runs(bytes(map(bool, rows)), 1) or [(0, len(rows))]
+    bands = projection_runs(bytes(map(bool, rows)), len(rows) // _BREAK_RATIO + 1) or [
+        (0, len(rows))
+    ]
     top, bottom = max(bands, key=lambda band: sum(rows[band[0] : band[1]]))
     if _CASELESS.search(word.text):
         size = (bands[-1][1] - bands[0][0]) / _CASELESS_EM
