@@ -7,13 +7,16 @@ SAM_BIN := $(CURDIR)/.tools/sam/bin
 PYTEST := .venv/bin/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 PEERS := $(foreach peer,unstructured markitdown kreuzberg,.tools/peers/$(peer)/installed)
 
-.PHONY: demo model test test-slow golden test-models test-slim lint test-container bench setup system-packages lock check-lock
+.PHONY: demo model vision-model test test-slow golden test-models test-slim lint test-container bench setup system-packages lock check-lock
 
 demo: setup ## Put FILE through the whole stack, imitated on this machine
 	.venv/bin/docflow run -- "$$FILE"
 
 model: .venv/installed ## Serve a small language model on loopback, for the flows that extract
 	@scripts/serve-model
+
+vision-model: .venv/installed ## Serve a small vision model on loopback, for describe-images
+	@scripts/serve-vision-model
 
 test: setup ## Unit and integration tests
 	$(PYTEST) -m "not slow"

@@ -75,6 +75,11 @@ Parameters:
        iso-8859-9, iso-8859-15, windows-1250, windows-1251, windows-1252, windows-1253, windows-1254,
        windows-1255, windows-1256, windows-1257, windows-1258, cp437, cp850, cp866, cp874, cp932, cp949,
        mac-roman, koi8-r, koi8-u, shift_jis, euc-jp, euc-kr, gbk, gb18030, big5]
+  DescribeImages:
+    Description: Have a vision model describe each picture in the text
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
   KeepSource:
     Description: Copy the original into the library, to outlive its upload
     Type: String
@@ -148,6 +153,11 @@ Parameters:
     Type: Number
     Default: 5
     MinValue: 1
+  MaxDescribedImages:
+    Description: Distinct pictures described in a document
+    Type: Number
+    Default: 100
+    MinValue: 1
 
   # The stack.
   Chunker:
@@ -219,7 +229,7 @@ Parameters:
     Type: String
     Default: ""
 
-  # Extraction.
+  # Models and extraction.
   Extraction:
     Description: Deploy the extractor, the indexer and the stores, even though Flow needs none
     Type: String
@@ -230,6 +240,10 @@ Parameters:
     Type: String
     Default: auto
     MinLength: 1
+  VisionModel:
+    Description: The model for describe-images, which uploads may then ask for; auto is the same as Model
+    Type: String
+    Default: ""
   ModelUrl:
     Description: An OpenAI-compatible endpoint, such as https://example.com/v1, in place of Bedrock
     Type: String
@@ -263,6 +277,8 @@ Rules:
       - !Or
         - !Equals [!Ref Extraction, "true"]
         - !Contains [[graph-rag, ontology, agent, rows], !Ref Flow]
+        - !Equals [!Ref VisionModel, auto]
+        - !And [!Equals [!Ref VisionModel, ""], !Equals [!Ref DescribeImages, "true"]]
     Assertions:
       - Assert: !Contains
           - [us-east-1, us-east-2, us-west-1, us-west-2, eu-central-1, eu-north-1, eu-south-1, eu-south-2,
@@ -286,6 +302,15 @@ Conditions:
   HasExistingBucketKey: !Not [!Equals [!Ref ExistingBucketKeyArn, ""]]
   HasTokenizer: !Not [!Equals [!Ref Tokenizer, ""]]
   HasPasswords: !Not [!Equals [!Ref PasswordsSecretArn, ""]]
+  HasVisionModel: !Or [!Equals [!Ref DescribeImages, "true"], !Not [!Equals [!Ref VisionModel, ""]]]
+  HasOwnVisionModel: !Not [!Or [!Equals [!Ref VisionModel, ""], !Equals [!Ref VisionModel, auto]]]
+  HasOwnModel: !Not [!Equals [!Ref Model, auto]]
+  HasBedrockVisionModel: !And [!Condition HasVisionModel, !Equals [!Ref ModelUrl, ""]]
+  HasVisionModelKey: !And
+    - !Condition HasVisionModel
+    - !Not [!Equals [!Ref ModelUrl, ""]]
+    - !Not [!Equals [!Ref ModelKeyArn, ""]]
+  IsInJapan: !Equals [!Ref AWS::Region, ap-northeast-1]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
 
 Resources:
@@ -534,6 +559,20 @@ Resources:
           DOCFLOW_INDEXER_QUEUE: !If [HasExtraction, !GetAtt Stages.Outputs.IndexerQueueUrl, ""]
           DOCFLOW_TOKENIZER: !Ref Tokenizer
           DOCFLOW_PASSWORDS_SECRET: !Ref PasswordsSecretArn
+          DOCFLOW_VISION_MODEL: !If
+            - HasVisionModel
+            - !If
+              - HasOwnVisionModel
+              - !Ref VisionModel
+              - !If
+                - HasOwnModel
+                - !Ref Model
+                - !Sub
+                  - ${Geography}.amazon.nova-2-lite-v1:0
+                  - Geography: !If [IsInJapan, jp, !Select [0, !Split ["-", !Ref AWS::Region]]]
+            - ""
+          DOCFLOW_MODEL_URL: !Ref ModelUrl
+          DOCFLOW_MODEL_KEY: !Ref ModelKeyArn
           DOCFLOW_KEY_PATTERN: !Ref KeyPattern
           DOCFLOW_INLINE_TEXT_SIZE: !Ref InlineTextSize
           DOCFLOW_READER: !Ref Reader
@@ -544,6 +583,7 @@ Resources:
           DOCFLOW_STRATEGY: !Ref Strategy
           DOCFLOW_LANGUAGES: !Ref Languages
           DOCFLOW_ENCODING: !Ref Encoding
+          DOCFLOW_DESCRIBE_IMAGES: !Ref DescribeImages
           DOCFLOW_KEEP_SOURCE: !Ref KeepSource
           DOCFLOW_SECTION_STRATEGY: !Ref SectionStrategy
           DOCFLOW_SECTION_ELEMENT_COUNT: !Ref SectionElementCount
@@ -558,6 +598,7 @@ Resources:
           DOCFLOW_MAX_UNPACKED_SIZE: !Ref MaxUnpackedSize
           DOCFLOW_MAX_PIXELS: !Ref MaxPixels
           DOCFLOW_MAX_ATTACHMENT_DEPTH: !Ref MaxAttachmentDepth
+          DOCFLOW_MAX_DESCRIBED_IMAGES: !Ref MaxDescribedImages
       Events:
         Uploads:
           Type: SQS
@@ -653,6 +694,38 @@ Resources:
               - !If
                 - HasPasswords
                 - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref PasswordsSecretArn}
+                - !Ref AWS::NoValue
+              # The vision model alone: in this Region, or as a profile and wherever that routes. The
+              # Split takes the id out of an ARN. ?? matches a geography's prefix, but not "global".
+              - !If
+                - HasBedrockVisionModel
+                - Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource:
+                    - !Sub
+                      - arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${Id}
+                      - Id: !Select [1, !Split [/, !Sub ["${Name}/${Name}", {Name: !If [HasOwnVisionModel,
+                            !Ref VisionModel, !If [HasOwnModel, !Ref Model, "??.amazon.nova-2-lite-v1:0"]]}]]]
+                    - !Sub
+                      - arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:*inference-profile/${Id}
+                      - Id: !Select [1, !Split [/, !Sub ["${Name}/${Name}", {Name: !If [HasOwnVisionModel,
+                            !Ref VisionModel, !If [HasOwnModel, !Ref Model, "??.amazon.nova-2-lite-v1:0"]]}]]]
+                - !Ref AWS::NoValue
+              - !If
+                - HasBedrockVisionModel
+                - Effect: Allow
+                  Action: bedrock:InvokeModel
+                  Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                  Condition:
+                    StringLike:
+                      bedrock:InferenceProfileArn: !Sub
+                        - arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:*inference-profile/${Id}
+                        - Id: !Select [1, !Split [/, !Sub ["${Name}/${Name}", {Name: !If [HasOwnVisionModel,
+                              !Ref VisionModel, !If [HasOwnModel, !Ref Model, "??.amazon.nova-2-lite-v1:0"]]}]]]
+                - !Ref AWS::NoValue
+              - !If
+                - HasVisionModelKey
+                - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !Ref ModelKeyArn}
                 - !Ref AWS::NoValue
               # To refuse an upload at once if the chunker could not count its tokens.
               - !If

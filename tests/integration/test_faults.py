@@ -11,6 +11,7 @@ from botocore.exceptions import ClientError
 from docflow.local.event_sources import LocalContext
 from tests.benchmarks.soak import soak
 from tests.support.deployment import BATCH_CALLS, Killed, deployed, first_entry_fails
+from tests.support.illustrated import page, png
 from tests.support.printing import pdf, typed
 
 MANY_SECTIONS = "".join(f"# Part {number}\n" for number in range(30)).encode()
@@ -75,6 +76,10 @@ def split(stack):
     stack.put("a.pdf", pdf(*(typed(f"This is sheet {n}.") for n in "ABC"), invariant=True))
 
 
+def described(stack):
+    stack.put("a.html", page(png(100), png(200)))
+
+
 def chunked(stack):
     stack.put("a.md", b"# One\n# Two", flow="chunk")
 
@@ -87,12 +92,13 @@ def chunked(stack):
         # Just before a call is just after the last one, so one scenario is enough to try both.
         (upload, "before"),
         *((each, "after") for each in (upload, overwrite, bad_over_good, failure, delete)),
-        *((each, "after") for each in (inline, split, chunked)),
+        *((each, "after") for each in (inline, split, chunked, described)),
     ],
 )
 def test_a_kill_at_any_call_ends_as_a_clean_run_does(supervisor, tmp_path, scenario, moment):
     def run(fatal_call):
-        with deployed(supervisor, tmp_path, Chunker=str(scenario is chunked).lower()) as stack:
+        needed = {chunked: {"Chunker": "true"}, described: {"DescribeImages": "true"}}
+        with deployed(supervisor, tmp_path, **needed.get(scenario, {})) as stack:
             scenario(stack)
             calls, dead = itertools.count(), threading.Event()
 

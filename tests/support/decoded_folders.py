@@ -1,5 +1,7 @@
 """Decoded folders, made without a worker process."""
 
+import threading
+
 from docflow.decoding import worker
 from docflow.decoding.folder import FileDecoder
 from docflow.model.options import Limits, Options
@@ -9,7 +11,7 @@ class InProcess:
     """Takes a supervisor's place."""
 
     def __init__(self, scratch):
-        self.scratch = scratch
+        self.scratch, self.interrupt = scratch, threading.Event()
 
     def run(self, task, limits):
         return worker.perform(task, self.scratch)

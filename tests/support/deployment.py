@@ -19,11 +19,12 @@ from docflow import Client
 from docflow.aws.clients import Clients
 from docflow.client.stack import Stack
 from docflow.decoding.tasks import Decode
+from docflow.inference.vision import VisionModel
 from docflow.local.event_sources import LocalContext
 from docflow.local.stack import Backends, LocalStack
 from docflow.model import keys
 from tests.support import aws_rules
-from tests.support.models import EmbeddedOnFirstUse, ScriptedModel, word_counts
+from tests.support.models import EmbeddedOnFirstUse, ScriptedModel, ScriptedVision, word_counts
 
 BATCH_CALLS = ("SendMessageBatch", "BatchWriteItem", "DeleteObjects", "PutEvents")
 
@@ -121,7 +122,11 @@ class Deployment(LocalStack):
         self.model = ScriptedModel()
         backends = Backends(self.model, word_counts, EmbeddedOnFirstUse())
         endpoint = "https://sqs.us-east-1.amazonaws.com"
-        super().__init__(endpoint, _clients(), parameters, supervisor, folder, backends)
+        self.vision = ScriptedVision()
+        vision = VisionModel("scripted", self.vision, concurrency=1)
+        super().__init__(
+            endpoint, _clients(), parameters, supervisor, folder, backends, vision_model=vision
+        )
         self.supervisor, self.folder, self.seconds = supervisor, folder, seconds
         self.uploads, self.ranges, self.dead_letters = self.sources["DecoderFunction"]
         roles = self.template.resources("AWS::IAM::Role")

@@ -1,9 +1,12 @@
-"""Stand-ins for the two models, and a look into the embedded Qdrant."""
+"""Stand-ins for the models, and a look into the embedded Qdrant."""
 
 import json
 import re
 import zlib
 from functools import cached_property
+from io import BytesIO
+
+from PIL import Image
 
 from docflow.model.llm import Embeddings, LlmResponse
 
@@ -26,6 +29,25 @@ class ScriptedModel:
         return (
             answer if isinstance(answer, LlmResponse) else LlmResponse(json.dumps(answer), 70, 30)
         )
+
+
+class ScriptedVision:
+    """Gives what is in `script`, in turn, and after that says how large the picture is."""
+
+    def __init__(self, *script):
+        self.script, self.requests = list(script), []
+
+    def __call__(self, request):
+        self.requests.append(request)
+        answer = self.script.pop(0) if self.script else measure
+        answer = answer(request) if callable(answer) else answer
+        if isinstance(answer, Exception):
+            raise answer
+        return answer if isinstance(answer, LlmResponse) else LlmResponse(answer, 70, 30)
+
+
+def measure(request):
+    return "It is {} by {}.".format(*Image.open(BytesIO(request.jpeg), formats=["JPEG"]).size)
 
 
 def _read(request):

@@ -42,11 +42,11 @@ def model_of(stack):
     return function["Environment"]["Variables"]["DOCFLOW_MODEL"]
 
 
-def may_route(stack, profile, destination):
+def may_route(stack, profile, destination, role="ExtractorRole"):
     """Whether the role allows both the profile and the model in the Region that it routes to."""
     region = stack.reference("AWS::Region")
     arn = f"arn:aws:bedrock:{region}:{template.ACCOUNT}:{profile}"
-    (policy,) = stack.resources("AWS::IAM::Role")["ExtractorRole"]["Policies"]
+    (policy,) = stack.resources("AWS::IAM::Role")[role]["Policies"]
     patterns = []
     for statement in policy["PolicyDocument"]["Statement"]:
         only_through = statement.get("Condition", {}).get("StringLike", {})
@@ -114,3 +114,31 @@ def test_a_profile_that_the_operator_names_may_route_anywhere_and_no_other_may(
     assert model_of(stack) == model
     assert all(may_route(stack, profile, anywhere) for anywhere in ("", "eu-west-1"))
     assert not may_route(stack, "inference-profile/global.other", "eu-west-1")
+
+
+def vision_model_of(stack):
+    function = stack.resources("AWS::Serverless::Function")["DecoderFunction"]
+    return function["Environment"]["Variables"]["DOCFLOW_VISION_MODEL"]
+
+
+@pytest.mark.parametrize("name", GEOGRAPHIES)
+@pytest.mark.parametrize("asked", [{"DescribeImages": "true"}, {"VisionModel": "auto"}])
+def test_pictures_go_to_the_geographys_profile_or_a_model_must_be_named(deployed_in, name, asked):
+    stack = deployed_in(region := GEOGRAPHIES[name][-1], **asked)
+
+    assert vision_model_of(stack) == f"{name}.{NOVA}"
+    assert may_route(stack, f"inference-profile/{name}.{NOVA}", region, "DecoderRole")
+    assert not may_route(stack, f"inference-profile/global.{NOVA}", region, "DecoderRole")
+    assert passes_the_rules(stack)
+    assert not passes_the_rules(deployed_in("sa-east-1", **asked))
+
+
+@pytest.mark.parametrize("parameter", ["Model", "VisionModel"])
+def test_the_decoder_may_call_the_named_vision_model_alone(deployed_in, parameter):
+    profile = "application-inference-profile/a1b2"
+    model = f"arn:aws:bedrock:sa-east-1:{template.ACCOUNT}:{profile}"
+    stack = deployed_in("sa-east-1", DescribeImages="true", **{parameter: model})
+
+    assert (vision_model_of(stack), passes_the_rules(stack)) == (model, True)
+    assert may_route(stack, profile, "eu-west-1", "DecoderRole")
+    assert not may_route(stack, f"inference-profile/us.{NOVA}", "sa-east-1", "DecoderRole")

@@ -61,6 +61,21 @@ def test_converse_must_answer_through_a_tool_that_has_the_schema(bedrock):
             Converse(bedrock)(REQUEST)
 
 
+def test_converse_takes_a_picture_and_answers_in_prose(bedrock):
+    content = [{"image": {"format": "jpeg", "source": {"bytes": b"JPEG"}}}, {"text": "Describe."}]
+    request = {
+        "modelId": "small",
+        "messages": [{"role": "user", "content": content}],
+        "inferenceConfig": {"maxTokens": 300},
+    }
+    with Stubber(bedrock) as stub:
+        stub.add_response("converse", converse_response("end_turn", {"text": "A lock."}), request)
+
+        response = Converse(bedrock)(LlmRequest("small", "", ["Describe."], None, 300, b"JPEG"))
+
+    assert response == LlmResponse("A lock.", 7, 3)
+
+
 def test_every_converse_error_maps_to_an_error_code(bedrock):
     errors_by_code = {}
     for shape in bedrock.meta.service_model.operation_model("Converse").error_shapes:

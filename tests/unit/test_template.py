@@ -86,6 +86,26 @@ def test_a_stack_with_its_own_servers_gets_their_keys_and_no_other_model_or_inde
     assert "bedrock:InvokeModel" not in extractor
 
 
+@pytest.mark.parametrize(
+    ("given", "added"),
+    [
+        ({"Model": "mine", "ModelUrl": "https://a.example", "ModelKeyArn": "key"}, set()),
+        ({"DescribeImages": "true"}, {"bedrock:InvokeModel"}),
+        ({"VisionModel": "mine", "ModelUrl": "https://a.example"}, set()),
+        (
+            {"VisionModel": "mine", "ModelUrl": "https://a.example", "ModelKeyArn": "key"},
+            {"secretsmanager:GetSecretValue"},
+        ),
+    ],
+)
+def test_the_decoder_may_reach_a_model_only_in_a_stack_that_describes_pictures(given, added):
+    stack, default = Template("http://127.0.0.1", given), set(aws_rules.granted(RESOLVED))
+
+    assert {action for action, _ in set(aws_rules.granted(stack)) - default} == added
+    assert not [action for action, _ in default if action.startswith(("bedrock", "secrets"))]
+    assert list(stack.resources("AWS::Serverless::Function")) == ["DecoderFunction"]
+
+
 def test_a_tokenizer_and_passwords_each_add_the_right_to_read_that_alone():
     given = {"Tokenizer": "s3://models/a/tokenizer.json", "PasswordsSecretArn": "secret"}
     without, own = (Template("http://127.0.0.1", {"Flow": "chunk"} | more) for more in ({}, given))

@@ -98,7 +98,7 @@ def _starts_with_captioned_table(ahead: Sequence[StoredElement]) -> bool:
 
     A caption is the next table's, unless that table has another one below it to take.
     """
-    match [each.category for each in ahead]:
+    match [None if each.is_description else each.category for each in ahead]:
         case [Category.FIGURE_CAPTION, Category.TABLE, Category.FIGURE_CAPTION, *_]:
             return not _is_of_figure(ahead[0]) or _is_of_figure(ahead[2])
         case [Category.FIGURE_CAPTION, Category.TABLE, *_]:

@@ -24,6 +24,8 @@ class StoredElement(NamedTuple):
     """The headings that it is under. A heading is under itself."""
     links: tuple[range, ...]
     """Where its links are in the page or section, with their markup."""
+    is_description: bool = False
+    """Whether it is a model's description of a picture."""
 
 
 def is_heading(record: ElementRecord) -> bool:
@@ -51,7 +53,8 @@ def read_elements(
             category = Category.HEADER if is_margin else record.category
             links = tuple(_with_markup(link, whole, record.char_offset) for link in record.links)
             offset = record.char_offset + len(before)
-            yield StoredElement(offset, text, separator, category, outline, links)
+            is_description = record.origin == "model"
+            yield StoredElement(offset, text, separator, category, outline, links, is_description)
             separator = after
 
 

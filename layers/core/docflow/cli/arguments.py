@@ -27,7 +27,7 @@ AddCommand = Callable[[str, str, str], argparse.ArgumentParser]
 
 C = TypeVar("C", bound=Configuration)
 
-_METAVARS = {"pages": "RANGES", "password": "TEXT", "ocr_models": "FOLDER"}
+_METAVARS = {"pages": "RANGES", "password": "TEXT", "ocr_models": "FOLDER", "model_url": "URL"}
 _YEAR = 365 * 24 * 3600
 
 

@@ -1,22 +1,25 @@
 """Turn the flags of `docflow run` and `docflow serve` into a local stack's parameters."""
 
 import argparse
-from urllib.parse import urlsplit
 
 from docflow.chunking.tokenizer_files import find_tokenizer, load_tokenizer
 from docflow.cli.arguments import UsageError, read_configuration, read_options
+from docflow.inference.vision import VisionModel
 from docflow.local import passwords
-from docflow.local.access import is_loopback
 from docflow.local.template import parameter_name
-from docflow.model.options import Options, Settings
+from docflow.model.loopback import require_loopback
+from docflow.model.options import LOCAL_MODEL, LOCAL_MODEL_URL, Options, Settings
 
 
 def stack_parameters(args: argparse.Namespace, **more: str) -> dict[str, object]:
     """Return the template's parameters. The model's URL must be on loopback."""
-    address = urlsplit(args.model_url)
-    if address.scheme not in ("http", "https") or not is_loopback(address.hostname or ""):
-        raise UsageError("Local mode talks to this machine alone. Give a --model-url on loopback.")
-    chosen = read_options(args) | {"model": args.model, "model-url": args.model_url} | more
+    settings = read_configuration(Settings, args)
+    models = {
+        "model": settings.model or LOCAL_MODEL,
+        "model-url": require_loopback(settings.model_url or LOCAL_MODEL_URL),
+        "vision-model": VisionModel.on_loopback(settings).name,
+    }
+    chosen = read_options(args) | models | more
     chosen |= _prepare_settings(args)
     return {parameter_name(name): value for name, value in chosen.items()}
 

@@ -28,9 +28,6 @@ from docflow.model.options import DEFAULT_TIMEOUT, LOCAL_PORT
 from docflow.model.text import sanitize_text
 from docflow.model.version import __version__
 
-_MODEL, _MODEL_URL = "docflow-local", "http://127.0.0.1:4578/v1"
-"""The language model that `make model` serves."""
-
 _ENDED_BY_SIGNAL = 128
 """A shell adds a signal's number to this for the exit code."""
 
@@ -126,10 +123,6 @@ def _add_local_commands(command: AddCommand) -> None:
         help="leave the decoding to `sam local invoke`, and write the file for its --env-vars",
     )
 
-    for parser in (run, serve):
-        parser.add_argument("--model", default=_MODEL, metavar="NAME", help="default: %(default)s")
-        about = "of an OpenAI-compatible server on loopback (default: %(default)s)"
-        parser.add_argument("--model-url", default=_MODEL_URL, metavar="URL", help=about)
     for parser in (decode, run):
         add_files(parser)
     for parser in (convert, decode, run, serve):

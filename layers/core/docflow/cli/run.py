@@ -70,14 +70,14 @@ def execute(args: argparse.Namespace) -> int:
     given = {
         n: vars(args)[n] for n in (*STAGE_FILES.values(), "token_cap") if vars(args)[n] is not None
     }
-    _check_requirements(args, flow, given)
+    _check_requirements(args, flow, given, str(parameters["ModelUrl"]))
     keys = _assign_keys(batch, read_attributes(args))
     for path, reason in batch.skipped.items():
         display.show_skipped(path, reason, prints_data=args.json)
     if not keys:
         return 1
-    ocr_models = read_configuration(Settings, args).ocr_folder
-    with local_stack(parameters, ocr_models=ocr_models) as stack, as_usage_errors():
+    settings = read_configuration(Settings, args)
+    with local_stack(parameters, settings=settings) as stack, as_usage_errors():
         client = Client(endpoint=stack.endpoint)
         if given:
             client.define_flow(flow, **given)
@@ -97,7 +97,9 @@ def execute(args: argparse.Namespace) -> int:
     return int(bool(batch.skipped) or not all(outcome.is_complete for outcome in outcomes))
 
 
-def _check_requirements(args: argparse.Namespace, name: str, given: Collection[str]) -> None:
+def _check_requirements(
+    args: argparse.Namespace, name: str, given: Collection[str], model_url: str
+) -> None:
     """Fail before any file is read if the flow lacks a file or a model, or cannot be searched."""
     if not (flow := BUILTIN_FLOWS.get(name)):
         raise UsageError(f"flow cannot be {name!r}: use one of {', '.join(BUILTIN_FLOWS)}.")
@@ -111,12 +113,12 @@ def _check_requirements(args: argparse.Namespace, name: str, given: Collection[s
         if file not in given:
             raise UsageError(f"--flow {name} needs --{to_kebab_case(file)} FILE.")
     if flow.patterns:
-        address = urlsplit(args.model_url)
+        address = urlsplit(model_url)
         try:
             socket.create_connection((address.hostname, address.port or 80), 5).close()
         except (OSError, ValueError):
             advice = "Run `make model` in another terminal, or give --model-url and --model."
-            raise UsageError(f"No language model answers at {args.model_url}. {advice}") from None
+            raise UsageError(f"No language model answers at {model_url}. {advice}") from None
     if flow.embeds:
         minilm.ensure_downloaded()
 

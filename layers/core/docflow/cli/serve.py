@@ -28,9 +28,10 @@ def execute(args: argparse.Namespace) -> int:
     """Serve until interrupted, and print each document's outcome."""
     parameters = stack_parameters(args, key_pattern=args.key_pattern, extraction="true")
     credentials = new_credentials() if args.sam_env else None
-    ocr_models = read_configuration(Settings, args).ocr_folder
     with (
-        local_stack(parameters, args.port, credentials, ocr_models) as stack,
+        local_stack(
+            parameters, args.port, credentials, read_configuration(Settings, args)
+        ) as stack,
         ExitStack() as more_servers,
     ):
         if credentials:

@@ -16,9 +16,10 @@ from pydantic import ValidationError
 from docflow.decoding.document import Document
 from docflow.decoding.sidecars import read_sidecar_of
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
-from docflow.decoding.tasks import Decode
+from docflow.decoding.tasks import Answer, Decode
 from docflow.model import attributes, keys
 from docflow.model.errors import Rejected
+from docflow.model.installation import advise_install
 from docflow.model.machine import usable_memory
 from docflow.model.manifest import DEFAULT_SCOPE, Manifest, Origin, Revision
 from docflow.model.options import DEFAULT_TIMEOUT, Limits, Options, Settings
@@ -27,6 +28,7 @@ from docflow.model.text import sanitize_text, short_title
 
 if TYPE_CHECKING:
     from docflow.chunking.sizes import Tokenizer
+    from docflow.inference.vision import VisionModel
 
 _UNNAMED = "document"
 _WORK_PREFIX = ".work-"
@@ -58,6 +60,7 @@ class FileDecoder:
             advice = "a folder takes decode or chunk, and `docflow run` has the other flows"
             raise Rejected("bad-option", f"flow cannot be {self.options.flow!r}: {advice}.")
         self._load_tokenizer()
+        self._connect_vision_model()
 
     def decode(self, path: Path, supervisor: Supervisor, name: str | None = None) -> Document:
         """Decode a file in the supervisor's worker. Its id follows from its path."""
@@ -88,6 +91,25 @@ class FileDecoder:
 
         return load_tokenizer(self.settings.tokenizer)
 
+    def _connect_vision_model(self) -> "VisionModel | None":
+        if not self.options.describe_images:
+            return None
+        from docflow.inference.vision import VisionModel
+
+        try:
+            return VisionModel.on_loopback(self.settings)
+        except ImportError as error:
+            raise Rejected("bad-option", advise_install("describe-images", error)) from None
+
+    def _run(self, task: Decode, supervisor: Supervisor) -> Answer:
+        resources = ResourceLimits(self.timeout, int(usable_memory() * self.memory_share))
+        if not (model := self._connect_vision_model()):
+            return supervisor.run(task, resources)
+        from docflow.decoding.folder_descriptions import FolderDescriber
+
+        describer = FolderDescriber(model, self.out, self.timeout, supervisor.interrupt)
+        return describer.decode(task, lambda step: supervisor.run(step, resources))
+
     def _describe(self, file: Path, key: str) -> Origin:
         size, sha256 = file.stat().st_size, None
         with file.open("rb") as stream:
@@ -108,7 +130,6 @@ class FileDecoder:
         )
 
     def _decoder_of(self, file: Path, supervisor: Supervisor) -> _DecodeInto:
-        resources = ResourceLimits(self.timeout, int(usable_memory() * self.memory_share))
         passwords = tuple(filter(None, [self.settings.password]))
 
         def decode_into(revision: Revision, work: Path) -> Manifest:
@@ -120,7 +141,7 @@ class FileDecoder:
                 ocr_models=self.settings.ocr_folder,
                 root=work,
             )
-            answer = supervisor.run(task, resources)
+            answer = self._run(task, supervisor)
             assert isinstance(answer, Outcome)
             manifest = Manifest.from_outcome(revision, answer)
             if manifest.options.makes_chunks and not manifest.error:

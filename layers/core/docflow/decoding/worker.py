@@ -18,11 +18,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from docflow.decoding import parts
-from docflow.decoding.tasks import Answer, Decode, ReadRange, Split, Task
+from docflow.decoding.tasks import (
+    Answer,
+    Decode,
+    PreparedPictures,
+    PreparePictures,
+    ReadRange,
+    ReadWhole,
+    Split,
+    Task,
+)
 from docflow.grouping.tree import write_tree
 from docflow.model import keys
+from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import DecodeError, Failed, out_of_memory
-from docflow.model.outcome import Outcome, RevisionSpec
+from docflow.model.outcome import Outcome, Problem, RevisionSpec
 from docflow.reading import dispatch
 from docflow.reading.formats import Format
 from docflow.reading.metadata import describe
@@ -39,6 +49,8 @@ def perform(task: Task, scratch: Path) -> Answer:
     (link := Path(tempfile.mkdtemp(dir=scratch), "upload")).symlink_to(task.path.resolve())
     source = Source(link, revision.file_name, scratch, revision.options, task.limits, revision.kind)
     try:
+        if isinstance(task, PreparePictures):
+            return _prepare_pictures(task)
         source = replace(source, passwords=task.passwords, ocr_models=task.ocr_models)
         source, found = dispatch.identify(source)
         encoding = source.encoding if found.storage == "text" else None
@@ -48,7 +60,13 @@ def perform(task: Task, scratch: Path) -> Answer:
             pages = options.page_selection.within(*task.pages)
             parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
             return None
-        return _split(task, source, found) or _decode(task, revision, source, found)
+        if split := _split(task, source, found):
+            return split
+        if found.has_pages and options.skips_pages:
+            source = replace(source, pages=options.page_selection)
+        if isinstance(task, ReadWhole):
+            return _read_whole(task, revision, source, found)
+        return _decode(task, revision, source, found)
     except DecodeError as error:
         return Outcome.from_error(revision, error)
     except MemoryError:
@@ -60,7 +78,7 @@ def perform(task: Task, scratch: Path) -> Answer:
         return Outcome.from_error(revision, Failed("out-of-space", message))
 
 
-def _split(task: Decode, source: Source, found: Format) -> Split | None:
+def _split(task: Decode | ReadWhole, source: Source, found: Format) -> Split | None:
     """Return the page ranges to read, or None if the file is quick enough to read whole."""
     if task.split_above is None:
         return None
@@ -71,12 +89,35 @@ def _split(task: Decode, source: Source, found: Format) -> Split | None:
     return Split(ranges=ranges) if len(ranges) > 1 else None
 
 
+def _read_whole(task: ReadWhole, revision: RevisionSpec, source: Source, found: Format) -> Outcome:
+    """Save the items. The outcome has their warnings, which may call for other passwords."""
+    warnings: dict[Problem, None] = {}
+
+    def note(item: Item) -> Item:
+        if isinstance(item, ReadWarning):
+            warnings.setdefault(Problem(code=item.code, message=item.message))
+        return item
+
+    parts.save(map(note, dispatch.read(source, found)), task.part)
+    options = revision.options
+    return Outcome(status="decoded", kind=revision.kind, options=options, warnings=tuple(warnings))
+
+
+def _prepare_pictures(task: PreparePictures) -> PreparedPictures:
+    from docflow.decoding.pictures import prepare
+
+    return prepare(parts.load(task.parts), task.revision.options, task.limits, task.folder)
+
+
 def _decode(task: Decode, revision: RevisionSpec, source: Source, found: Format) -> Outcome:
-    if found.has_pages and revision.options.skips_pages:
-        source = replace(source, pages=revision.options.page_selection)
     items = parts.load(task.parts) if task.parts else dispatch.read(source, found)
+    if task.descriptions:
+        from docflow.decoding.pictures import insert_descriptions
+
+        items = insert_descriptions(items, task.descriptions, revision.options)
     outcome = write_tree(items, found.has_pages, revision, task.root)
-    outcome = outcome.replace(file_metadata=describe(source, found))
+    warnings = outcome.warnings + (task.descriptions.warnings if task.descriptions else ())
+    outcome = outcome.replace(file_metadata=describe(source, found), warnings=warnings)
     if not revision.options.keep_source:
         return outcome
     source_key = keys.kept_source_key(revision.id, revision.revision)

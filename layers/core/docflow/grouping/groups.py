@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, count, groupby
+from itertools import chain, count, groupby, pairwise
+from operator import itemgetter
 
 from docflow.model.elements import (
     Category,
@@ -88,19 +89,23 @@ def split_sections(elements: Iterable[Element], options: Options) -> Iterator[It
     """Yield each section's elements, by the strategy that the options name.
 
     A picture or a dropped margin stays with the text before it, or else joins the first section.
-    So every section has text, unless there is none at all.
+    So every section has text, unless there is none at all. A described picture goes where its
+    description does.
     """
     starts_section = _STRATEGIES[options.section_strategy](options)
     number, has_text = 0, False
 
-    def section_number(element: Element) -> int:
+    def section_number(pair: tuple[Element, Element]) -> int:
         nonlocal number, has_text
-        if _has_text(element, options):
-            number += starts_section(element) and has_text
+        element, following = pair
+        counted = following if following.origin == "model" else element
+        if element.origin != "model" and _has_text(counted, options):
+            number += starts_section(counted) and has_text
             has_text = True
         return number
 
-    return (group for _, group in groupby(elements, section_number))
+    pairs = pairwise(chain(elements, [Element(Category.UNCATEGORIZED_TEXT)]))
+    return (map(itemgetter(0), group) for _, group in groupby(pairs, section_number))
 
 
 def is_dropped(element: Element, options: Options) -> bool:

@@ -11,7 +11,14 @@ from botocore.config import Config
 from botocore.exceptions import ClientError, ConnectionError, HTTPClientError
 
 from docflow.aws.clients import CONFIG, error_code
-from docflow.model.llm import MAX_CALL_SECONDS, Embeddings, LlmError, LlmRequest, LlmResponse
+from docflow.model.llm import (
+    MAX_CALL_SECONDS,
+    ContentRefused,
+    Embeddings,
+    LlmError,
+    LlmRequest,
+    LlmResponse,
+)
 
 if TYPE_CHECKING:
     from mypy_boto3_bedrock_runtime import BedrockRuntimeClient
@@ -27,7 +34,7 @@ _MAX_CONCURRENT_TEXTS = 8
 class Converse:
     """A language model behind Bedrock's Converse API.
 
-    The answer's schema is given as that of a tool which the model must call, since models keep to a
+    An answer's schema is given as that of a tool which the model must call, since models keep to a
     schema best that way.
     """
 
@@ -44,11 +51,11 @@ class Converse:
         try:
             response = self.bedrock.converse(**_build_arguments(request))
         except ClientError as error:
-            raise _translate_error(error_code(error), request.model, str(error)) from None
+            raise _translate_error(error_code(error), request, str(error)) from None
         except (ConnectionError, HTTPClientError) as error:
-            raise _translate_error(type(error).__name__, request.model) from None
+            raise _translate_error(type(error).__name__, request) from None
         if response["stopReason"] in _FILTERED_REASONS:
-            raise LlmError("model-refused", f"Bedrock stopped with {response['stopReason']}.")
+            raise ContentRefused(f"Bedrock stopped with {response['stopReason']}.")
         blocks, usage = response["output"]["message"]["content"], response["usage"]
         calls = [json.dumps(block["toolUse"]["input"]) for block in blocks if "toolUse" in block]
         text = calls[0] if calls else "".join(block.get("text", "") for block in blocks)
@@ -57,27 +64,35 @@ class Converse:
 
 
 def _build_arguments(request: LlmRequest) -> dict[str, Any]:
+    turns: list[Any] = [{"role": r, "content": [{"text": t}]} for r, t in request.with_roles()]
+    if request.jpeg:
+        picture = {"format": "jpeg", "source": {"bytes": request.jpeg}}
+        turns[0]["content"].insert(0, {"image": picture})
+    inference = {"maxTokens": request.max_tokens}
+    arguments = {"modelId": request.model, "messages": turns, "inferenceConfig": inference}
+    if request.system_prompt:
+        arguments["system"] = [{"text": request.system_prompt}]
+    if request.schema is None:  # Some models refuse a temperature, and prose can do without one.
+        return arguments
     tool = {
         "name": _TOOL_NAME,
         "description": "Give the answer.",
         "inputSchema": {"json": request.schema},
     }
-    return {
-        "modelId": request.model,
-        "system": [{"text": request.system_prompt}],
-        "messages": [{"role": r, "content": [{"text": text}]} for r, text in request.with_roles()],
-        "inferenceConfig": {"maxTokens": request.max_tokens, "temperature": 0},
+    return arguments | {
+        "inferenceConfig": inference | {"temperature": 0},
         "toolConfig": {"tools": [{"toolSpec": tool}], "toolChoice": {"any": {}}},
     }
 
 
-def _translate_error(code: str, model: str, message: str = "") -> LlmError:
+def _translate_error(code: str, request: LlmRequest, message: str = "") -> LlmError:
     if code == "ModelErrorException":  # Such as a tool call that the model left unfinished.
         return LlmError("answer-malformed", f"Bedrock answered {code}.")
     if code in _REFUSAL_CODES:
         return LlmError("model-refused", message)
     if code == "ValidationException":  # Its message may quote the request.
-        advice = f"Check that {model} takes a forced tool call, and needs no inference profile."
+        needed = "pictures" if request.jpeg else "a forced tool call"
+        advice = f"Check that {request.model} takes {needed}, and needs no inference profile."
         return LlmError("model-refused", f"Bedrock answered {code}. {advice}")
     return LlmError("model-busy", f"Bedrock gave {code}.")
 

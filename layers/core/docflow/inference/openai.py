@@ -1,15 +1,19 @@
-"""A client of any server that offers OpenAI's chat completions with a JSON Schema."""
+"""A client of any server that offers OpenAI's chat completions."""
 
+import base64
 from typing import Any
 from urllib.parse import urlsplit
 
 import urllib3
 from pydantic import BaseModel, Field, ValidationError
 
-from docflow.model.llm import MAX_CALL_SECONDS, LlmError, LlmRequest, LlmResponse
+from docflow.model.llm import MAX_CALL_SECONDS, ContentRefused, LlmError, LlmRequest, LlmResponse
 
+_CONNECTIONS = 8
 _BUSY_STATUSES = (408, 409, 429)
 _CHARS_PER_TOKEN = 4
+_REASONING_TOKENS = 3600
+"""OpenAI counts reasoning against the limit, which would leave no room for a short answer."""
 
 
 class _ChatMessage(BaseModel):
@@ -46,14 +50,16 @@ class ChatCompletions:
     def __init__(self, url: str, key: str | None = None) -> None:
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._pool = urllib3.PoolManager(retries=False, timeout=MAX_CALL_SECONDS)
+        self._pool = urllib3.PoolManager(
+            retries=False, timeout=MAX_CALL_SECONDS, maxsize=_CONNECTIONS
+        )
 
     def __call__(self, request: LlmRequest) -> LlmResponse:
         """Send one request and return its response, or raise `LlmError`."""
-        completion = self._post(self._build_body(request))
+        completion = self._post(request)
         choice, usage = completion.choices[0], completion.usage
         if choice.message.refusal or choice.finish_reason == "content_filter":
-            raise LlmError("model-refused", "The model would not answer for this text.")
+            raise ContentRefused("The model would not answer for this content.")
         text = choice.message.content or ""
         if usage:
             tokens = usage.prompt_tokens, usage.completion_tokens
@@ -63,18 +69,25 @@ class ChatCompletions:
         return LlmResponse(text, *tokens, is_cut_off=choice.finish_reason == "length")
 
     def _build_body(self, request: LlmRequest) -> dict[str, Any]:
-        turns = [("system", request.system_prompt), *request.with_roles()]
-        schema = {"name": "answer", "schema": request.schema}
+        messages: list[Any] = [{"role": r, "content": text} for r, text in request.with_roles()]
+        if request.jpeg:
+            url = f"data:image/jpeg;base64,{base64.b64encode(request.jpeg).decode()}"
+            picture = {"type": "image_url", "image_url": {"url": url}}
+            messages[0]["content"] = [picture, {"type": "text", "text": request.turns[0]}]
+        if request.system_prompt:
+            messages.insert(0, {"role": "system", "content": request.system_prompt})
+        body: dict[str, Any] = {"model": request.model, "messages": messages}
+        if request.schema is not None:
+            schema = {"name": "answer", "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
         # OpenAI's own newer models refuse `max_tokens` and `temperature`, which other servers take.
-        is_openai = (urlsplit(self._url).hostname or "").endswith(("openai.com", "azure.com"))
-        return {
-            "model": request.model,
-            "messages": [{"role": role, "content": text} for role, text in turns],
-            "response_format": {"type": "json_schema", "json_schema": schema},
-            "max_completion_tokens" if is_openai else "max_tokens": request.max_tokens,
-        } | ({} if is_openai else {"temperature": 0})
+        if (urlsplit(self._url).hostname or "").endswith(("openai.com", "azure.com")):
+            spare = _REASONING_TOKENS if request.jpeg else 0
+            return body | {"max_completion_tokens": request.max_tokens + spare}
+        return body | {"max_tokens": request.max_tokens, "temperature": 0}
 
-    def _post(self, body: dict[str, Any]) -> _Completion:
+    def _post(self, request: LlmRequest) -> _Completion:
+        body = self._build_body(request)
         try:
             response = self._pool.request("POST", self._url, json=body, headers=self._headers)
         except urllib3.exceptions.HTTPError as error:
@@ -84,7 +97,8 @@ class ChatCompletions:
         if response.status in _BUSY_STATUSES or response.status >= 500:
             raise LlmError("model-busy", f"{summary}.")
         if response.status != 200:
-            advice = f"Check its URL and key, and that it has {body['model']}."
+            needed = ", which must take pictures" if request.jpeg else ""
+            advice = f"Check its URL and key, and that it has {request.model}{needed}."
             raise LlmError("model-refused", f"{summary}. {advice}")
         try:
             return _Completion.model_validate_json(response.data)

@@ -5,7 +5,6 @@ A browser lets any web page send requests to loopback, and a page can point its 
 """
 
 import hmac
-import ipaddress
 import re
 import secrets
 from collections.abc import Iterable
@@ -20,6 +19,8 @@ from botocore.auth import S3SigV4Auth, SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from werkzeug import Request, Response
+
+from docflow.model.loopback import is_loopback
 
 DOCKER_DESKTOP_HOST = "host.docker.internal"
 
@@ -47,13 +48,6 @@ def container_variables(endpoint: str, credentials: Credentials) -> dict[str, st
         "DOCFLOW_ENDPOINT_ACCESS_KEY_ID": credentials.access_key,
         "DOCFLOW_ENDPOINT_SECRET_ACCESS_KEY": credentials.secret_key,
     }
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a host is `localhost` or a loopback address."""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ from moto.moto_server.werkzeug_app import (
 from werkzeug.serving import make_server
 
 from docflow.aws.batches import RetryLater
-from docflow.local.access import Guard, is_loopback, refusal
+from docflow.local.access import Guard, refusal
 from docflow.local.event_sources import LambdaEvent
+from docflow.model.loopback import is_loopback
 
 LOOPBACK = "127.0.0.1"
 

@@ -18,6 +18,7 @@ from docflow.aws.clients import Clients
 from docflow.client.stack import LOCAL_FUNCTIONS
 from docflow.decoding.supervisor import Supervisor
 from docflow.inference.openai import ChatCompletions
+from docflow.inference.vision import VisionModel
 from docflow.library.bucket import LibraryBucket
 from docflow.library.table import LibraryTable
 from docflow.library.uploads import encode_metadata
@@ -28,6 +29,7 @@ from docflow.local.template import Template
 from docflow.model import keys
 from docflow.model.llm import Embedder, LlmRequest, LlmResponse
 from docflow.model.manifest import Manifest
+from docflow.model.options import Settings
 from docflow.publishing.queues import Queue
 from docflow.service.chunker import Chunker, ChunkerSettings
 from docflow.service.decoder.app import Decoder
@@ -76,7 +78,9 @@ class LocalStack:
         workspace: Path,
         backends: Backends | None = None,
         ocr_models: Path | None = None,
+        vision_model: VisionModel | None = None,
     ) -> None:
+        self._vision_model = vision_model
         self.endpoint, self.aws, self._workspace = endpoint, aws, workspace
         self.template = template = Template(endpoint, parameters)
         self._functions = template.resources("AWS::Serverless::Function")
@@ -102,7 +106,7 @@ class LocalStack:
 
     def handlers(self, aws: Clients, supervisor: Supervisor) -> dict[str, Handler]:
         """Create each function's handler, and return them by logical id."""
-        decoder = Decoder(self.settings, aws, supervisor, self._workspace)
+        decoder = Decoder(self.settings, aws, supervisor, self._workspace, self._vision_model)
         return {DECODER: decoder.handle} | {
             name: _create_stage(
                 name, self._get_environment(name), aws, self._workspace, self.backends
@@ -166,7 +170,7 @@ def local_stack(
     parameters: Mapping[str, object],
     port: int = 0,
     credentials: Credentials | None = None,
-    ocr_models: Path | None = None,
+    settings: Settings | None = None,
 ) -> Iterator[LocalStack]:
     """Start a local stack for a command, and stop it on exit.
 
@@ -174,6 +178,7 @@ def local_stack(
     container is answered only if it signs its requests with `credentials`. The parameter
     `Tokenizer` is here a file on this machine.
     """
+    settings = settings or Settings()
     server.refuse_other_hosts()
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
     observability.log_only_faults(sys.stderr)
@@ -186,7 +191,13 @@ def local_stack(
                 file = Path(str(given)) if (given := parameters.get("Tokenizer")) else None
                 parameters = {**parameters, "Tokenizer": tokenizer.provide(file, aws)}
                 stack = LocalStack(
-                    endpoint, aws, parameters, supervisor, Path(folder), ocr_models=ocr_models
+                    endpoint,
+                    aws,
+                    parameters,
+                    supervisor,
+                    Path(folder),
+                    ocr_models=settings.ocr_folder,
+                    vision_model=VisionModel.on_loopback(settings),
                 )
                 with server.serve_function(partial(stack.invoke, INDEXER)) as lambda_url:
                     resources.put_description(

@@ -4,6 +4,7 @@ _SINGLE_PACKAGES = {
     "langchain_core": "langchain-core",
     "llama_index": "llama-index-core",
     "pyarrow": "pyarrow",
+    "urllib3": "urllib3",
     "pypandoc": "pypandoc-binary",
     "huggingface_hub": "huggingface-hub",
 }

@@ -104,6 +104,11 @@ def kept_source_key(document_id: str, revision: int) -> str:
     return f"{revision_prefix(document_id, revision)}source"
 
 
+def descriptions_key(document_id: str, revision: int | str) -> str:
+    """Return the key of a vision model's answers, which `describe-images` stores."""
+    return f"{document_prefix(document_id)}{revision}/descriptions.json"
+
+
 def child_key(document_id: str, revision: int, document_type: str, number: int, suffix: str) -> str:
     """Return the key of a page, section or image."""
     return f"{revision_prefix(document_id, revision)}{document_type}-{number:04}{suffix}"

@@ -1,7 +1,7 @@
 """The requests, responses and errors of language and embedding models, for any provider."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -15,14 +15,17 @@ LlmErrorCode = Literal[
 
 @dataclass(frozen=True)
 class LlmRequest:
-    """One call to a language model, whose answer must fit a JSON Schema."""
+    """One call to a language model."""
 
     model: str
     system_prompt: str
     turns: Sequence[str]
     """The conversation, which alternates between the user and the model. The user starts."""
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None
+    """The JSON Schema that the answer must fit, or None for prose."""
     max_tokens: int
+    jpeg: bytes | None = field(default=None, repr=False)
+    """A picture that goes with the first turn."""
 
     def with_roles(self) -> Iterator[tuple[str, str]]:
         """Yield each turn as a pair of its role and its text."""
@@ -66,6 +69,13 @@ class LlmError(Exception):
     def is_transient(self) -> bool:
         """Whether the same call may succeed later."""
         return self.code == "model-busy"
+
+
+class ContentRefused(LlmError):
+    """The model, or a filter before it, declined this content. It may well take other content."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("model-refused", message)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,11 @@ ENVIRONMENT_PREFIX = "DOCFLOW_"
 DEFAULT_TIMEOUT = 3600.0
 """The seconds allowed for decoding one file outside Lambda."""
 LOCAL_PORT = 4577
+LOCAL_MODEL, LOCAL_MODEL_URL = "docflow-local", "http://127.0.0.1:4578/v1"
+"""The language model that `make model` serves."""
+LOCAL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+LOCAL_VISION_URL = "http://127.0.0.1:4579/v1"
+"""Where `make vision-model` serves that model."""
 LABELS = ("title", "user", "collection")
 
 
@@ -175,6 +180,7 @@ class Options(Configuration):
     encoding: Annotated[str, Checked(_validate_encoding)] | None = _option(
         None, "Encoding of text formats; detected when not given"
     )
+    describe_images: bool = _option(False, "Have a vision model describe each picture in the text")
     keep_source: bool = _option(False, "Copy the original into the library, to outlive its upload")
     section_strategy: Annotated[SectionStrategy, _normalize_separators("-")] = _option(
         "whole-document", "Where a new section starts"
@@ -233,6 +239,11 @@ class Settings(Configuration):
     ocr_models: Annotated[str, Checked(_validate_folder)] | None = _option(
         None, "A folder with PP-OCR's weights, which are otherwise downloaded"
     )
+    model_url: str | None = _option(
+        None, "An OpenAI-compatible server on loopback, in place of `make model` and `vision-model`"
+    )
+    model: str | None = _option(None, "The model on that server")
+    vision_model: str | None = _option(None, "Another model on it, for describe-images")
 
     @property
     def ocr_folder(self) -> Path | None:
@@ -248,6 +259,7 @@ class Limits(Configuration):
     max_unpacked_size: int = _option(4 * 2**30, "Bytes in a zip-based format once unpacked", gt=0)
     max_pixels: int = _option(250_000_000, "Pixels in one image", gt=0)
     max_attachment_depth: int = _option(5, "Depth of attachments within attachments", gt=0)
+    max_described_images: int = _option(100, "Distinct pictures described in a document", gt=0)
 
     def enforce(self, **measured: int) -> None:
         """Raise `Rejected` if a value exceeds its limit, as in `enforce(max_pages=30_000)`."""

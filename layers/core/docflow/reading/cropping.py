@@ -19,14 +19,14 @@ def cropped(
 ) -> Element | ReadWarning:
     """Return the part that is shown. If it cannot be cut out, nothing of the picture is stored."""
     try:
-        data = _rasterized(picture.data) if picture.kind.endswith(("emf", "wmf")) else picture.data
+        data = rasterized(picture.data) if picture.kind.endswith(("emf", "wmf")) else picture.data
         with corrupt_on_error("its pixels cannot be read"):
             return picture_element(_cut(data, shown, source), bbox)
     except DecodeError as error:
         return left_out(f"A cropped picture that cannot be cut ({error.code})", "hidden-content")
 
 
-def _rasterized(metafile: bytes) -> bytes:
+def rasterized(metafile: bytes) -> bytes:
     """Draw a metafile as a PNG. With only a smaller frame, it would still hold what is cut away."""
     from metafile_render import render_metafile
 

@@ -95,6 +95,9 @@ def _pending_page(source: Source, file: Image.Image, number: int, count: int) ->
         file.close()  # OCR may need the memory of its pixels.
     if ocr.is_blank(grey):
         return ocr.PendingPage(number, [*warnings, *pictures()], size=size)
+    if source.options.describe_images and count == 1:  # It may be a chart, whatever OCR reads.
+        task = ocr.OcrTask(lambda: grey, size[0], pictures=list)
+        return ocr.PendingPage(number, [*warnings, *pictures()], task, size)
     return ocr.PendingPage(number, warnings, ocr.OcrTask(lambda: grey, size[0], pictures), size)
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
@@ -23,6 +23,9 @@ from docflow.service.runtime import observability
 from docflow.service.runtime.batch import SqsBatchHandler, is_sqs_event
 from docflow.service.runtime.invocation import Context, Invocation, clean_workspace
 
+if TYPE_CHECKING:
+    from docflow.inference.vision import VisionModel
+
 _RESPONSE_FIELDS = {"id", "revision", "status", "error"}
 
 
@@ -30,10 +33,15 @@ class Decoder:
     """The decoder's event handler. One instance serves all invocations of a Lambda sandbox."""
 
     def __init__(
-        self, settings: DecoderSettings, aws: Clients, supervisor: Supervisor, workspace: Path
+        self,
+        settings: DecoderSettings,
+        aws: Clients,
+        supervisor: Supervisor,
+        workspace: Path,
+        vision_model: "VisionModel | None" = None,
     ):
         stack = settings.stack
-        self._services = Services.from_settings(settings, aws, supervisor)
+        self._services = Services.from_settings(settings, aws, supervisor, vision_model)
         self._workspace = workspace
         queues = Queue(aws.sqs, stack.ingest_queue), self._services.range_queue
         dead_letters = Queue(aws.sqs, stack.dead_letter_queue)

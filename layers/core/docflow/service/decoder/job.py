@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import psutil
 
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import ResourceLimits, Supervisor
-from docflow.decoding.tasks import Answer, Decode, ReadRange, Split, Task
+from docflow.decoding.tasks import Answer, Decode, PreparePictures, ReadRange, Split, Task
 from docflow.library.bucket import LibraryBucket
 from docflow.library.chunks import StoredTokenizer
 from docflow.library.early_upload import upload_finished_pages
@@ -29,8 +29,13 @@ from docflow.service.decoder.passwords import Passwords
 from docflow.service.decoder.settings import DecoderSettings
 from docflow.service.runtime.invocation import Invocation
 
+if TYPE_CHECKING:
+    from docflow.inference.vision import VisionModel
+
 _READING_SHARE = 0.8
 """The share of the remaining time that reading gets. The rest is for storing and publishing."""
+_PREPARING_SHARE = 0.25
+"""The share that converting pictures for a model gets. The document is written even if it fails."""
 _SPARE_MEMORY = 256 * 2**20
 """The bytes that the worker may not use, so that Lambda does not kill this process with it."""
 
@@ -49,9 +54,17 @@ class Services:
     range_queue: Queue
     passwords: Passwords
     tokenizer: StoredTokenizer
+    vision_model: "VisionModel | None"
+    """The model that takes the place of the stack's own, in a local stack."""
 
     @classmethod
-    def from_settings(cls, settings: DecoderSettings, aws: Clients, supervisor: Supervisor) -> Self:
+    def from_settings(
+        cls,
+        settings: DecoderSettings,
+        aws: Clients,
+        supervisor: Supervisor,
+        vision_model: "VisionModel | None" = None,
+    ) -> Self:
         stack = settings.stack
         objects = LibraryBucket(aws.s3, stack.library_bucket)
         records = LibraryTable(aws.dynamodb, stack.library_table)
@@ -72,6 +85,7 @@ class Services:
             Queue(aws.sqs, stack.range_queue),
             Passwords(stack.passwords_secret),
             StoredTokenizer(aws.s3, stack.tokenizer),
+            vision_model,
         )
 
 
@@ -114,13 +128,14 @@ class DecodeJob(Services):
             parts=parts,
         )
 
-        def read(passwords: tuple[str, ...]) -> Answer:
+        def read(task: Decode, passwords: tuple[str, ...]) -> Answer:
             self._discard_children(record)  # Those of a try with other passwords.
             with upload_finished_pages(self.objects, revision, self.folder, self.stored):
                 return self._run(task, passwords)
 
-        result = self.passwords.try_on(read)
-        assert result is not None
+        step = self._describe_pictures(task, revision) if record.options.describe_images else task
+        result = self.passwords.try_on(partial(read, step)) if isinstance(step, Decode) else step
+        assert isinstance(result, Outcome | Split)
         return result if isinstance(result, Split) else Manifest.from_outcome(revision, result)
 
     def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
@@ -149,16 +164,27 @@ class DecodeJob(Services):
         """Change the record, but only while that revision is being processed."""
         return self.records.update(record, lambda r: change(r) if r.is_processing(revision) else r)
 
+    def _describe_pictures(self, task: Decode, revision: Revision) -> Decode | Outcome | Split:
+        from docflow.library.descriptions import StoredDescriptions
+        from docflow.service.decoder.descriptions import RevisionDescriber, connect_model
+
+        model = self.vision_model or connect_model(self.settings.stack)
+        store = StoredDescriptions(self.objects, revision)
+        return RevisionDescriber(model, store, self.invocation).add_to(
+            task, lambda step: self.passwords.try_on(partial(self._run, step))
+        )
+
     def _run(self, task: Task, passwords: tuple[str, ...]) -> Answer:
         task = task.replace(passwords=passwords, ocr_models=self.settings.ocr_models)
-        return self.supervisor.run(task, self._resource_limits())
+        share = _PREPARING_SHARE if isinstance(task, PreparePictures) else _READING_SHARE
+        return self.supervisor.run(task, self._resource_limits(share))
 
     def _discard_children(self, record: Record) -> None:
         shutil.rmtree(self.folder / keys.document_prefix(record.id), ignore_errors=True)
         self.stored.clear()
 
-    def _resource_limits(self) -> ResourceLimits:
+    def _resource_limits(self, time_share: float) -> ResourceLimits:
         """Return the time and the memory that the worker may use of what is left."""
         seconds, memory = self.invocation.seconds_left, self.invocation.memory
         free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
-        return ResourceLimits(seconds * _READING_SHARE, max(free, memory // 2))
+        return ResourceLimits(seconds * time_share, max(free, memory // 2))

@@ -144,6 +144,9 @@ def _with_options(
         name, has_chunker=bool(stack.chunker_queue), has_extraction=bool(stack.indexer_queue)
     )
     options = defaults.with_overrides(flow.options | given)
+    if options.describe_images and not stack.vision_model:
+        advice = "deploy the stack with VisionModel=auto first"
+        raise Rejected("bad-option", f"describe-images cannot be true: {advice}.")
     return request.replace(
         options=options, flow_id=None if flow is BUILTIN_FLOWS.get(name) else flow.id
     )

@@ -24,6 +24,11 @@ class StackSettings(PublisherSettings):
     """The S3 address of the `tokenizer.json` that the chunker counts tokens with."""
     passwords_secret: str | None = None
     """The ARN of the secret that holds the passwords of encrypted files."""
+    vision_model: str | None = None
+    """The model that describes pictures, or None if the stack may call none."""
+    model_url: str | None = None
+    model_key: str | None = None
+    """The ARN of the secret that holds that URL's key."""
     key_pattern: Annotated[str, AfterValidator(validate_key_pattern)] = ""
 
 
