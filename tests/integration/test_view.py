@@ -14,6 +14,7 @@ from docflow.grouping.tree import write_tree
 from docflow.model.elements import (
     Category,
     Cell,
+    DoubtfulWord,
     Element,
     Page,
     Picture,
@@ -108,6 +109,10 @@ def report(pages):
     )
 
 
+def drawn_before(nodes):
+    return nodes.evaluate_all("all => all.map(node => getComputedStyle(node, '::before').content)")
+
+
 def assert_boxes_frame_the_ink(tab):
     """On each page, the boxes together have the same bounds as what is dark in the picture."""
     for sheet in tab.locator(".picture").all():
@@ -130,6 +135,21 @@ def assert_boxes_frame_the_ink(tab):
         assert ink == pytest.approx(framed, abs=8)
 
 
+def assert_in_full_sight(tab, selector):
+    """Once scrolling ends, nothing covers the top or the bottom of anything that matches."""
+    hidden = tab.locator(selector).evaluate_all(
+        """async (nodes) => {
+            for (let frame = 0; frame < 10; frame++) await new Promise(requestAnimationFrame);
+            return nodes.map((node) => {
+                const lines = [...node.getClientRects()], last = lines.at(-1);
+                const points = [[lines[0].x + 9, lines[0].top + 2], [last.x + 9, last.bottom - 2]];
+                return !points.every((at) => node.contains(document.elementFromPoint(...at)));
+            });
+        }"""
+    )
+    assert set(hidden) == {False}
+
+
 def test_a_box_selects_its_text_and_text_its_box(view, decoded):
     document, source = decoded(report(1))
     tab = view(document, source=source)
@@ -142,6 +162,99 @@ def test_a_box_selects_its_text_and_text_its_box(view, decoded):
     tab.get_by_text("Pears ripen").click()
     expect(upper).to_contain_class("lit")
     expect(lower).not_to_contain_class("lit")
+    # The pointer is still over the text.
+    expect(tab.locator(".selected:hover")).to_have_css("background-color", "rgb(255, 233, 163)")
+
+
+def test_zoom_enlarges_the_page_about_the_selection(view, decoded):
+    document, source = decoded(report(1))
+    tab = view(document, source=source)
+    tab.get_by_text("Plums fall").click()
+    fitted = tab.locator(".lit").bounding_box()["width"]
+
+    tab.get_by_label("Zoom in").click()
+    tab.keyboard.type("+++-")
+    assert tab.locator(".lit").bounding_box()["width"] == pytest.approx(3 * fitted, rel=0.05)
+    assert_in_full_sight(tab, ".lit")
+    tab.keyboard.press("0")
+    assert tab.locator(".lit").bounding_box()["width"] == pytest.approx(fitted)
+
+
+def test_a_chunk_opens_in_sight_with_its_box_wherever_it_is_on_its_page(
+    view, decoded, tmp_path, monkeypatch
+):
+    """Small print makes a page's text far taller than its picture, and than the browser guesses."""
+    monkeypatch.setattr("docflow.viewing.original._DOCUMENT_PIXELS", 0)
+    filler = "and the plums fall while the pears ripen " * 4
+    lines = [typed(f"Row {n} {filler}end {n}.", top=40 + 18 * n, size=5) for n in range(40)]
+    document, source = decoded(pdf(*[together(*lines)] * 3))
+    page = document.published[1]
+    chunks = [chunk(tmp_path, page, f"Row {n} ", f"end {n}.") for n in (0, 25, 39)]
+    tab = view(document, chunks, source)
+    address = tab.url
+    for width, wanted in (*((1280, each) for each in chunks), (400, chunks[1])):
+        tab.goto("about:blank")
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(f"{address}#{wanted.id}")
+        assert_in_full_sight(tab, ".selected, .lit")
+
+
+def test_text_from_ocr_or_a_model_is_labelled_and_doubtful_words_are_marked(
+    view, made, decoded, tmp_path
+):
+    document, source = decoded(report(3))
+    ocr = {"origin": "ocr", "confidence": 0.8, "bbox": (70, 90, 270, 100)}
+    words = DoubtfulWord("<b>", (170, 90, 190, 100)), DoubtfulWord("fa1l")
+    manifest = made(
+        Page(1),
+        Element(Category.NARRATIVE_TEXT, "Plums <b> fa1l", doubtful_words=words, **ocr),
+        Page(2),
+        prose("Pears"),
+        Element(Category.TABLE, Table([["Fig", "<b>"]]), doubtful_words=words[:1], **ocr),
+        Page(3),
+        Element(Category.NARRATIVE_TEXT, "A bar chart.", origin="model"),
+        kind=document.kind,
+        source=document.source,
+    )
+    tab = view(manifest, [chunk(tmp_path, manifest.published[0], "Plums", "fa")], source)
+    expect(tab.locator("h2")).to_have_text(
+        [
+            "Page 1 Read by OCR · confidence 80% · 2 doubtful words",
+            "Page 2 Partly read by OCR · confidence 80% · 1 doubtful word",
+            "Page 3",
+        ]
+    )
+    expect(tab.locator("main mark")).to_have_text(["<b>", "fa", "1l", "<b>"])
+    expect(tab.locator(".element").first).to_have_text("Plums <b> fa1l")
+    expect(tab.locator(".doubtful").first).to_have_attribute("d", "M169.0 89.0h22.0v12.0h-22.0z")
+    labels = drawn_before(tab.locator(".element"))
+    assert labels == ['"OCR 80%"', "none", '"OCR 80%"', '"Described by a model"']
+
+
+def test_a_list_item_has_a_bullet_unless_its_text_has_a_marker(view, made):
+    def item(text, level, marker=""):
+        return Element(Category.LIST_ITEM, text, level, marker=marker)
+
+    items = item("Pears", 1), item("1.5 tonnes", 2), item("Plums", 2, "b) "), item("Figs", 3)
+    assert drawn_before(view(made(*items)).locator(".bullet")) == ['"•"', '"◦"', '"▪"']
+    tab = view(made(*items, options=Options(text_format="markdown")))
+    expect(tab.locator(".element").first).to_have_text("- Pears")
+    expect(tab.locator(".bullet")).to_have_count(0)
+
+
+def test_headings_are_an_outline_to_move_by(tab, view, made, monkeypatch):
+    monkeypatch.setattr("docflow.viewing.page_views.MAX_OPEN_TAGS", 300)
+    items = []
+    for n in range(6):
+        items += [Element(Category.TITLE, f"Part {n}", 2 + n % 2), *[prose("Pears. " * 40)] * 40]
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    view(made(*items, options=Options(text_format="markdown")))
+    expect(tab.locator('#contents [data-depth="1"]')).to_have_text(["Part 1", "Part 3", "Part 5"])
+    tab.locator("#contents").get_by_text("Part 4").click()
+    assert_in_full_sight(tab, ".selected")
+    tab.keyboard.press("p")
+    expect(tab.locator(".selected")).to_have_text("### Part 3")
+    expect(tab.locator("[aria-current]")).to_have_text("Part 3")
 
 
 def test_boxes_sit_on_the_words_of_turned_and_cropped_pages(view, decoded):
@@ -202,7 +315,8 @@ def test_boxes_sit_on_the_words_of_a_photo_taken_sideways(view, decoded):
     assert_boxes_frame_the_ink(tab)
 
 
-def test_a_long_document_opens_at_the_chunk_in_the_address(view, decoded, tmp_path):
+def test_a_long_document_opens_at_the_chunk_in_the_address(view, decoded, tmp_path, monkeypatch):
+    monkeypatch.setattr("docflow.viewing.original._DOCUMENT_PIXELS", 0)
     document, source = decoded(report(52))
     wanted, pages = chunk(tmp_path, document.published[39], "fall", "day 40"), []
     tab = view(document, [wanted], source, at=wanted, on_page=lambda: pages.append(1))
@@ -335,17 +449,23 @@ def test_a_warning_is_at_the_top_and_on_its_page(view, made):
     expect(tab.locator("main .warning")).to_have_count(1)
 
 
-def test_the_keyboard_reaches_pages_and_elements(view, made):
+def test_the_keyboard_reaches_pages_and_elements(view, made, monkeypatch):
+    monkeypatch.setattr("docflow.viewing.page_views.MAX_OPEN_TAGS", 10)
     tab = view(made(*(item for n in range(1, 31) for item in (Page(n), prose(f"Text {n}")))))
     tab.keyboard.type("g20\n")
     expect(tab.locator(".selected h2")).to_have_text("Page 20")
     tab.keyboard.type("nnp")
     expect(tab.locator(".selected h2")).to_have_text("Page 21")
-    for _ in range(2):
-        tab.keyboard.press("Tab")
-    expect(tab.locator(".selected")).to_have_text("Text 21")
+    for key, number in (("Tab", 21), ("Tab", 22), ("Shift+Tab", 21)):
+        tab.keyboard.press(key)
+        expect(tab.locator(".selected")).to_have_text(f"Text {number}")
+    tab.keyboard.type("g3")
     tab.keyboard.press("Escape")
-    expect(tab.locator(".selected")).to_have_count(0)
+    expect(tab.locator(".selected, :focus")).to_have_count(0)
+    expect(tab.get_by_label("Page", exact=True)).to_have_value("")
+    expect(tab).to_have_url(re.compile("html$"))
+    tab.keyboard.press("Tab")  # With no selection it starts at the top of the window.
+    expect(tab.locator(".selected")).to_have_text("Text 21")
 
 
 def test_the_contents_lead_to_a_section_in_a_narrow_window(view, made):

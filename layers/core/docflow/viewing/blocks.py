@@ -1,20 +1,31 @@
 """Prepare elements for display: split them at the edges of chunks, and group them for layout."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import nh3
 from markupsafe import Markup
 
-from docflow.model.elements import ElementRecord
+from docflow.model.elements import Category, ElementRecord
+from docflow.model.geometry import Box
 from docflow.model.outcome import Child
 from docflow.rendering import stored_tables
+from docflow.viewing.doubts import mark_doubtful_words
 from docflow.viewing.pictures import InlineImage
 
 _TAGS_PER_GROUP = 200
 _CHARACTERS_PER_TAG = 200
+_LIST_MARKER = re.compile(
+    r"""(?:>[ ])*(?:
+        [(\[]? (?:\d+(?:\.\d+)*|[^\W\d]|[ivxlc]+|[IVXLC]+) [.)\]] (?:\s|$)  # 3.  (b)  iv)  [12]
+        | \d+(?:\.\d+)+ \s (?![a-z])                                        # 2.1, but no amount
+        | [-*+•–\u25a0-\u27bf] \s                                           # a bullet or a box
+    )""",
+    re.VERBOSE,
+)
 _CELL_ATTRIBUTES = {"rowspan", "colspan"}
 _TABLE_CLEANER = nh3.Cleaner(
     tags={"table", "tr", "th", "td", "br"},
@@ -59,6 +70,7 @@ class ViewBlock:
     rows: Sequence[Fragment] = ()
     image: Child | None = None
     picture: InlineImage | None = None
+    has_bullet: bool = False
 
     @property
     def id(self) -> str:
@@ -155,6 +167,25 @@ class Fragmenter:
     def _find_chunks(self, start: int, end: int) -> list[ChunkRange]:
         first, stop = bisect_right(self._furthest_ends, start), bisect_left(self._starts, end)
         return [chunk for chunk in self._chunks[first:stop] if chunk.end > start]
+
+
+def needs_bullet(element: ElementRecord, text: str) -> bool:
+    """Whether an element is a list item whose plain text starts with no marker of its own."""
+    return element.category is Category.LIST_ITEM and not _LIST_MARKER.match(text)
+
+
+def mark_doubts(fragments: list[Fragment], element: ElementRecord) -> list[Fragment]:
+    """Return an element's fragments or rows with its doubtful words marked."""
+    if not element.doubtful_words:
+        return fragments
+    marked = mark_doubtful_words([fragment.content for fragment in fragments], element)
+    return [replace(each, content=html) for each, html in zip(fragments, marked, strict=True)]
+
+
+def frame(box: Box) -> tuple[float, ...]:
+    """Return the x, y, width and height of a line around a box, a point clear of the print."""
+    x0, y0, x1, y1 = box
+    return tuple(round(value, 2) for value in (x0 - 1, y0 - 1, x1 - x0 + 2, y1 - y0 + 2))
 
 
 def get_range(child: Child) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import islice
+from math import sqrt
 from pathlib import Path
 
 from PIL import Image
@@ -20,7 +21,12 @@ from docflow.viewing.pictures import InlineImage, encode_compact, encode_photo
 
 MAX_PICTURED_PAGES = 2000
 _MAX_FINE_PAGES = 50
-_FINE_SIDE, _COMPACT_SIDE = 1600, 1100
+_MAX_PAGE_PIXELS, _MIN_PAGE_PIXELS = 4_000_000, 900_000
+"""On A4 these are about 200 and 100 dots an inch."""
+_DOCUMENT_PIXELS = _MAX_FINE_PAGES * _MAX_PAGE_PIXELS
+"""The pages of a longer document share these."""
+_MAX_SIDE_PX = 16_000
+"""WebP holds little more."""
 _PAGES_AT_ONCE = 8
 
 _DrawnPage = tuple[Image.Image, Size] | None
@@ -63,9 +69,10 @@ class OriginalFile:
         """Yield a picture of each page up to the limit, or None for a damaged page."""
         if not (self._path and self._draw):
             return
-        is_short = len(self._indices) <= _MAX_FINE_PAGES
-        side, encode = (_FINE_SIDE, encode_photo) if is_short else (_COMPACT_SIDE, encode_compact)
-        pages = self._draw(self._path, self._indices[:MAX_PICTURED_PAGES], side)
+        encode = encode_photo if len(self._indices) <= _MAX_FINE_PAGES else encode_compact
+        share = _DOCUMENT_PIXELS // max(len(self._indices), _MAX_FINE_PAGES)
+        pixels = max(share, _MIN_PAGE_PIXELS)
+        pages = self._draw(self._path, self._indices[:MAX_PICTURED_PAGES], pixels)
         # PDFium is not thread-safe, so only the compressing runs in threads.
         with ThreadPoolExecutor() as pool:
             while batch := list(islice(pages, _PAGES_AT_ONCE)):
@@ -83,7 +90,7 @@ def _opens(path: Path, passwords: Sequence[str]) -> bool:
 
 
 def _draw_pdf_pages(
-    path: Path, indices: Sequence[int], side: int, passwords: Sequence[str]
+    path: Path, indices: Sequence[int], pixels: int, passwords: Sequence[str]
 ) -> Iterator[_DrawnPage]:
     with closing(open_document(path, passwords)) as pdf:
         pdf.init_forms()
@@ -91,19 +98,25 @@ def _draw_pdf_pages(
             try:
                 with closing(pdf[index]) as page:
                     size = page.get_size()
-                    image = page.render(side / max(size)).to_pil()
+                    image = page.render(_fitting_scale(size, pixels)).to_pil()
             except PdfiumError:
                 yield None
             else:
                 yield image, size
 
 
-def _draw_frames(path: Path, indices: Sequence[int], side: int) -> Iterator[_DrawnPage]:
+def _draw_frames(path: Path, indices: Sequence[int], pixels: int) -> Iterator[_DrawnPage]:
     with path.open("rb") as stream, Image.open(stream) as file:
         for index in indices:
             image, size = scans.load_page(file, index + 1)
+            side = max(image.size) * _fitting_scale(image.size, pixels)
             image.thumbnail((side, side))
             yield image, size
+
+
+def _fitting_scale(size: Size, pixels: int) -> float:
+    """Return the scale that gives a page so many pixels, so that a long receipt is as sharp."""
+    return min(sqrt(pixels / (size[0] * size[1])), _MAX_SIDE_PX / max(size))
 
 
 def _sha256(path: Path) -> str:

@@ -16,6 +16,7 @@ from markupsafe import Markup
 from docflow.model.manifest import Manifest
 from docflow.model.outcome import Child
 from docflow.reading.formats import BY_MIME_TYPE
+from docflow.viewing.blocks import frame
 from docflow.viewing.original import OriginalFile
 from docflow.viewing.page_views import DocumentView
 
@@ -26,6 +27,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.globals["frame"] = frame
 
 
 def write_view(
@@ -43,13 +45,16 @@ def write_view(
     """
     original = OriginalFile(manifest, source, password)
     document = DocumentView(manifest, root, chunks)
-    style, script = _read_assets("frame.css", "content.css"), _read_assets("reveal.js", "select.js")
+    style = _read_assets("frame.css", "content.css")
+    script = _read_assets("reveal.js", "scroll.js", "select.js", "zoom.js", "navigate.js")
     page = _TEMPLATES.get_template("page.html").stream(
         manifest=manifest,
         file_format=BY_MIME_TYPE.get(manifest.kind or ""),
         page_ids={c.page_number: c.id for c in manifest.children if c.document_type == "page"},
         chunks=chunks,
         categories=document.categories,
+        ocr=document.ocr,
+        outline=document.build_outline(),
         notes=[note for note in (original.note, document.note) if note],
         has_pictures=original.has_pictures,
         page_views=document.build_pages(original.draw_pages(), on_page),

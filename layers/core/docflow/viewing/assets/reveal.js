@@ -20,8 +20,10 @@ function reveal(part) {
   }
 }
 
+const foldedGroups = (id) => all(`[data-holds~="${CSS.escape(id)}"]`);
+
 function find(id) {
-  all(`[data-holds~="${CSS.escape(id)}"]`).forEach(reveal);
+  foldedGroups(id).forEach(reveal);
   return document.getElementById(id);
 }
 

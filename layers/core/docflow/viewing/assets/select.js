@@ -1,71 +1,61 @@
 // One thing is selected at a time: an element, image, chunk, section or page. The address names it.
 
 const about = document.getElementById("about");
-const contents = document.getElementById("contents");
-const jump = document.getElementById("jump");
-const pages = all(".page");
-const stops = pages.length ? pages : all(".section");
+let selection = null;
 
 function clear() {
+  selection = null;
   all(".selected, .lit").forEach((node) => node.classList.remove("selected", "lit"));
   about.value = "";
 }
 
-/** Highlight the target's text, and return the boxes that it lit. */
+const selectionInSight = () => (selection?.text.some(isInSight) ? selection : null);
+
+/** Highlight the target, and return it with its text and its boxes in reading order. */
 function select(target) {
   clear();
   const isChunk = target.matches(".opens");
-  const fragments = isChunk ? all(`[data-chunks~="${target.dataset.number}"]`) : [];
-  [target, ...fragments].forEach((node) => node.classList.add("selected"));
+  const text = [target, ...(isChunk ? all(`[data-chunks~="${target.dataset.number}"]`) : [])];
+  text.forEach((node) => node.classList.add("selected"));
   about.value = target.dataset.about;
 
-  const boxes = all("rect", target.closest(".page-view"));
-  const holders = isChunk ? fragments.map((fragment) => fragment.closest(".element")) : [target];
-  const lit = boxes.filter((box) => {
-    const element = document.getElementById(box.dataset.for) ?? find(box.dataset.for);
-    return holders.some((holder) => holder.contains(element));
-  });
-  lit.forEach((box) => box.classList.add("lit"));
-  return lit;
+  const boxOf = new Map(all("rect", target.closest(".page-view")).map((box) => [box.dataset.for, box]));
+  if (boxOf.size) all("[data-holds]", target).forEach(reveal);
+  const elements = new Set(text.flatMap((node) => node.closest(".element") ?? all(".element", node)));
+  const boxes = [...elements].flatMap((element) => boxOf.get(element.id) ?? []);
+  boxes.forEach((box) => box.classList.add("lit"));
+  return { target, text, boxes };
 }
 
-function scrollTo(node, block) {
-  node.scrollIntoView({ block });
-  // Its neighbours take their true height only once they are drawn, which moves it.
-  requestAnimationFrame(() => requestAnimationFrame(() => node.scrollIntoView({ block })));
-}
-
-function show(id, block) {
+/** Select what has this id, and bring its text and its boxes into sight. */
+function show(id, alignment) {
   const target = find(id);
   if (!target?.dataset.about) {
     clear();
     if (id) about.value = `${id} is not on this page. Ids change with each revision.`;
     return;
   }
-  select(target);
+  selection = select(target);
+  const { text, boxes } = selection;
   target.focus({ preventScroll: true });
-  scrollTo(target, block ?? (target.matches(".page, .section") ? "start" : "center"));
+  alignment ??= target.matches(".page, .section, .Title") ? "start" : "center";
+  scrollUntilStill(target, () => {
+    if (alignment !== "none") scrollWindowTo(text, alignment);
+    if (!boxes.length || target.matches(".page")) return;
+    scrollOriginalTo(boxes, alignment === "center" ? "center" : "nearest");
+    if (alignment === "none") return;
+    // Near its page's start or end, the picture is partly out of sight. The text comes first.
+    scrollWindowTo([alignment === "nearest" ? boxes[0] : originalOf(target)], "nearest");
+    scrollWindowTo(text, "nearest");
+  });
 }
 
-function go(id, block) {
-  history.replaceState(null, "", `#${id}`);
-  show(id, block);
-}
-
-function step(by) {
-  const line = document.getElementById("bar").offsetHeight + 40;
-  const marked = stops.findIndex((stop) => stop.matches(".selected") && isInSight(stop));
-  const here = marked >= 0 ? marked : stops.findIndex((stop) => stop.getBoundingClientRect().bottom > line);
-  if (stops[here + by]) go(stops[here + by].id);
-}
-
-function isInSight(node) {
-  const { top, bottom } = node.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
+function go(id, alignment) {
+  history.replaceState(null, "", id ? `#${id}` : location.href.split("#")[0]);
+  show(id, alignment);
 }
 
 document.addEventListener("click", (event) => {
-  if (contents && !event.target.closest("summary")) contents.open = false;
   const node = event.target.closest("a, rect, .element");
   if (node?.matches(".opens")) {
     event.preventDefault();
@@ -75,51 +65,10 @@ document.addEventListener("click", (event) => {
   } else if (node?.matches("a")) {
     if (node.hash === location.hash) show(node.hash.slice(1));
   } else if (node && getSelection().isCollapsed) {
-    history.replaceState(null, "", `#${node.id}`);
-    select(node)[0]?.scrollIntoView({ block: "nearest" });
+    // A long table stays at the row that was clicked.
+    go(node.id, node.offsetHeight > innerHeight / 2 ? "none" : "nearest");
   }
 });
 
-document.addEventListener("keyup", ({ key, target }) => {
-  if (key === "Tab" && target.matches(".element, .opens")) select(target);
-});
-
-const keys = {
-  n: () => step(1),
-  p: () => step(-1),
-  g() {
-    if (jump) return jump.page.select();
-    contents.open = true;
-    contents.querySelector("a").focus();
-  },
-  Escape() {
-    contents.open = false;
-    go("");
-  },
-};
-
-document.addEventListener("keydown", (event) => {
-  if (!contents || !Object.hasOwn(keys, event.key)) return;
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  keys[event.key]();
-});
-
-jump?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  go(pages.find((page) => page.dataset.page >= jump.page.valueAsNumber).id);
-  jump.reset();
-});
-
-const beingRead = new IntersectionObserver(
-  (entries) => {
-    const page = entries.find((entry) => entry.isIntersecting)?.target;
-    if (page) jump.page.placeholder = page.dataset.page;
-  },
-  { rootMargin: "-25% 0px -75%" },
-);
-if (jump) pages.forEach((page) => beingRead.observe(page));
-
 const follow = () => show(location.hash.slice(1).replace(/%3A/gi, ":"));
 addEventListener("hashchange", follow);
-follow();
