@@ -244,7 +244,7 @@ def test_pages_are_read_in_parallel_in_order_and_few_at_a_time(monkeypatch, tmp_
 
     def recognize(image, recognizer):
         both_cores.wait()
-        return OcrPage(Orientation(image.size), image, PageRules())
+        return OcrPage(Orientation(image.size), image, PageRules(), image)
 
     monkeypatch.setattr(scheduler, "core_count", lambda: 2)
     monkeypatch.setattr(recognition, "recognize", recognize)

@@ -30,8 +30,7 @@ from docflow.model.geometry import Box, Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
 from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.page_layout import lay_out
-from docflow.reading.ocr.recognition import LOW_CONFIDENCE_WARNING, has_text, recognize
+from docflow.reading.ocr.recognition import OcrText, recognize
 from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.partitioning.elements import parse_table, text_element
 from docflow.reading.pictures import picture_element
@@ -91,7 +90,7 @@ def read_image_page(source: Source, number: int, image: Image.Image, size: Size)
     if ocr.is_blank(grey := image.convert("L")):
         return
     result = recognize(grey, Recognizer.from_source(source))
-    ocr_elements = lay_out(result, size[0]) if has_text(result) else []
+    ocr_elements, warnings, _ = OcrText.from_page(result, size[0])
     orientation = result.orientation if ocr_elements else Orientation(image.size)
     items: list[Element | ReadWarning] = [
         item
@@ -104,8 +103,7 @@ def read_image_page(source: Source, number: int, image: Image.Image, size: Size)
         or ocr_elements
         or [picture_element(_to_png(image).read(), geometry.rounded((0, 0, *size)))]
     )
-    if result.is_low_confidence:
-        yield LOW_CONFIDENCE_WARNING
+    yield from warnings
 
 
 def _is_scan(page: PdfPage) -> bool:

@@ -38,6 +38,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, and then the a
     "TessDeleteText": (None, c_void_p),
 }
 
+_MIN_CHARS_TO_DETECT = b"20"
 _LEPTONICA_SILENT = 6
 
 _idle_engines: dict[str, list[int]] = defaultdict(list)
@@ -105,6 +106,7 @@ def _new_engine(models: str) -> int:
     library = _library()
     engine: int = library.TessBaseAPICreate()
     library.TessBaseAPISetVariable(engine, b"debug_file", os.devnull.encode())
+    library.TessBaseAPISetVariable(engine, b"min_characters_to_try", _MIN_CHARS_TO_DETECT)
     if library.TessBaseAPIInit3(engine, None, models.encode()):
         library.TessBaseAPIDelete(engine)
         raise Failed("ocr-failed", f"Tesseract could not load {models}. Install it again.")

@@ -21,10 +21,14 @@ class OcrPage:
     image: Image.Image
     """The upright page as dark ink on white, without its rules."""
     rules: PageRules
+    original: Image.Image
+    """The upright page as it was scanned."""
     words: list[OcrWord] = field(default_factory=list)
     """In the recogniser's order, with those of tables last."""
     unread: list[Box] = field(default_factory=list)
     """The lines of print that were found and could not be read."""
+    unread_script: str | None = None
+    """The page's script, if no model for it is installed."""
 
     @property
     def is_low_confidence(self) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageStat
 
 from docflow.model import geometry
 from docflow.model.errors import Failed
@@ -69,8 +69,10 @@ class PpOcr:
         return find_lines(self._detect(small), image.size)
 
     def read_line(self, image: Image.Image, line: LineRegion) -> list[OcrWord]:
-        """Return the words of one line of dark print."""
+        """Return the words of one line."""
         crop = ImageOps.autocontrast(line.crop(image))
+        if ImageStat.Stat(crop).median[0] < _INK_LEVEL > _edge_level(crop):
+            crop = ImageOps.invert(crop)
         best: list[OcrWord] = []
         if crop.height > _MAX_UPRIGHT_ASPECT * crop.width:
             return best
@@ -103,6 +105,11 @@ class PpOcr:
                 end = own[-1] + 1
                 characters.append(_Character(self._alphabet[index], position, probability))
         return characters
+
+
+def _edge_level(crop: Image.Image) -> float:
+    """Return the median grey level along the top and bottom, where there is only paper."""
+    return float(np.median(np.asarray(crop)[[0, -1]]))
 
 
 def _to_words(characters: list[_Character], crop: Image.Image, line: LineRegion) -> list[OcrWord]:

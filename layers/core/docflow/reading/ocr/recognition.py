@@ -1,10 +1,12 @@
-"""OCR one greyscale image, whichever way up it was scanned.
+"""OCR one greyscale image, whichever way up it was scanned and whatever its script.
 
-The page is first read as it is. Other rotations are tried only if confidence is low, and the best
-result is kept.
+Tesseract first reads the page as it is, in the languages asked for. Other rotations, other scripts
+and PP-OCR are tried only where confidence is low, so a clean page costs one pass.
 """
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
@@ -12,12 +14,13 @@ from PIL import Image
 
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Size
-from docflow.reading.ocr import background, legibility, libtesseract, rules, table_text
+from docflow.reading.ocr import background, legibility, libtesseract, rules, scripts, table_text
 from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr.libtesseract import Detection
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.page_layout import lay_out
 from docflow.reading.ocr.recognizer import Recognizer
-from docflow.reading.ocr.words import count_confident_chars
+from docflow.reading.ocr.words import confident_share, count_confident_chars, split_lines
 
 _MAX_PIXELS = 36_000_000
 """This bounds one page's time and memory. It is about A2 at 300 dots an inch."""
@@ -26,8 +29,15 @@ _MAX_SIDE_PX = 32_000
 _MIN_CHARS = 2
 _MIN_CHARS_IF_UNSURE = 8
 """Tesseract sees characters in a photograph's grain, so fewer confident ones are no text."""
-_MIN_WORDS_TO_DETECT_ROTATION = 60
-"""Tesseract's orientation detection needs much text. With less, trying each rotation is cheap."""
+_MIN_ROTATION_CONFIDENCE = 3
+"""Orientation detection is less sure only of little text, where trying each rotation is cheap."""
+_ROTATIONS: Sequence[int] = 90, 270, 180
+_MAX_SHARE_IF_TURNED = 0.3
+"""No more of a page that is sideways or upside down reads with confidence."""
+_MIN_SHARE_UNWARNED = 0.9
+_MIN_CHARS_TO_TELL_ROTATION = 20
+_MIN_SHARE_IN_OTHER_SCRIPT = 0.7
+"""A page that was taken for another script has no model, unless this much reads with confidence."""
 _MIN_WORD_HEIGHT_PX = 13
 """Tesseract misreads smaller text, such as a screenshot's."""
 _TARGET_WORD_HEIGHT_PX = 26
@@ -35,12 +45,12 @@ _TARGET_WORD_HEIGHT_PX = 26
 _MAX_ZOOM = 3
 """Enlarging further costs time and adds no detail."""
 
-LOW_CONFIDENCE_WARNING = ReadWarning(
+_LOW_CONFIDENCE = ReadWarning(
     "ocr-doubtful",
-    "Much of this page was hard to read, so its text may be wrong. "
+    "Many words on this page were hard to read, and may be wrong. "
     "Check the languages option, or upload a sharper scan.",
 )
-UNREAD_WARNING = ReadWarning(
+_UNREAD = ReadWarning(
     "ocr-unread",
     "Some print on this page could not be read, and is left out. Upload a sharper scan.",
 )
@@ -54,36 +64,79 @@ class OcrText(NamedTuple):
     is_low_confidence: bool
     """Whether much of the image was hard to read, so that it is worth keeping as a picture."""
 
+    @classmethod
+    def from_page(cls, page: OcrPage, width: float) -> "OcrText":
+        """Lay the page out, with boxes on a page that is `width` points wide."""
+        is_unsure = page.is_low_confidence
+        needed = _MIN_CHARS_IF_UNSURE if is_unsure else _MIN_CHARS
+        has_text = count_confident_chars(page.words) >= needed
+        warnings = [_LOW_CONFIDENCE] * (confident_share(page.words) < _MIN_SHARE_UNWARNED)
+        if page.unread_script:
+            warnings.append(scripts.warn_of_missing(page.unread_script))
+        elif page.unread:
+            warnings.append(_UNREAD)
+        is_much_unread = bool(page.unread_script) or len(page.unread) > len(split_lines(page.words))
+        return cls(lay_out(page, width) if has_text else [], warnings, is_unsure or is_much_unread)
+
 
 def read_image(image: Image.Image, width: float, recognizer: Recognizer) -> OcrText:
     """Read a greyscale image into elements, with boxes on a page that is `width` points wide."""
-    page = recognize(image, recognizer)
-    elements = lay_out(page, width) if has_text(page) else []
-    return OcrText(
-        elements,
-        [LOW_CONFIDENCE_WARNING] * page.is_low_confidence + [UNREAD_WARNING] * bool(page.unread),
-        page.is_low_confidence,
-    )
-
-
-def has_text(page: OcrPage) -> bool:
-    """Whether enough was read with confidence that the page has print on it."""
-    needed = _MIN_CHARS_IF_UNSURE if page.is_low_confidence else _MIN_CHARS
-    return count_confident_chars(page.words) >= needed
+    return OcrText.from_page(recognize(image, recognizer), width)
 
 
 def recognize(image: Image.Image, recognizer: Recognizer) -> OcrPage:
-    """OCR the image, in the orientation that gives the most confident text."""
-    best = recognize_oriented(image, Orientation.estimate(image, 0), recognizer)
-    if best.is_low_confidence:
-        for rotation in _candidate_rotations(image, len(best.words)):
-            other = recognize_oriented(image, Orientation.estimate(image, rotation), recognizer)
-            if count_confident_chars(other.words) > count_confident_chars(best.words):
-                best = other
-                if not best.is_low_confidence:
-                    break
-    words, unread = legibility.separate(recognizer.revise_page(best.words, best.image), best.image)
-    return replace(best, words=words, unread=unread)
+    """OCR the image, in the orientation and the script that give the most confident text."""
+    page = recognize_oriented(image, Orientation.estimate(image, 0), recognizer)
+    script, rotations = None, _ROTATIONS
+    if page.is_low_confidence:
+        if detected := libtesseract.detect(page.image):
+            script, rotations = scripts.get_other_script(detected), _list_rotations(detected, page)
+        page = _choose_page(page, _read_alternatives(image, rotations, script, recognizer))
+    is_unfitted = script and page.is_low_confidence
+    revised = _revise(page, recognizer)
+    if count_confident_chars(page.words) < _MIN_CHARS_TO_TELL_ROTATION:
+        # Tesseract sees next to nothing in some photographs, so PP-OCR must find their rotation.
+        turned = (_prepare(image, Orientation.estimate(image, turn)) for turn in rotations if turn)
+        revised = _choose_page(revised, (_revise(other, recognizer) for other in turned))
+    if is_unfitted and confident_share(revised.words) < _MIN_SHARE_IN_OTHER_SCRIPT:
+        lines = filter(scripts.is_sure, split_lines(revised.words))
+        return replace(revised, words=list(chain(*lines)), unread_script=script)
+    words, unread = legibility.separate(revised)
+    return replace(revised, words=words, unread=unread)
+
+
+def _list_rotations(detected: Detection, page: OcrPage) -> Sequence[int]:
+    """Return the rotations that the page may have, the likeliest first."""
+    is_borne_out = not detected.rotation and confident_share(page.words) > _MAX_SHARE_IF_TURNED
+    is_clear = is_borne_out or detected.rotation_confidence >= _MIN_ROTATION_CONFIDENCE
+    return list(dict.fromkeys([detected.rotation, *(() if is_clear else _ROTATIONS)]))
+
+
+def _read_alternatives(
+    image: Image.Image, rotations: Sequence[int], script: str | None, recognizer: Recognizer
+) -> Iterator[OcrPage]:
+    """Read the page in its detected script, and in the other rotations that it may have."""
+    for languages in scripts.list_languages(script, recognizer.languages) if script else ():
+        fitted = replace(recognizer, languages=languages)
+        yield recognize_oriented(image, Orientation.estimate(image, rotations[0]), fitted)
+    for turn in filter(None, rotations):
+        yield recognize_oriented(image, Orientation.estimate(image, turn), recognizer)
+
+
+def _choose_page(first: OcrPage, others: Iterable[OcrPage]) -> OcrPage:
+    """Return the first reading that is good enough, or else one that is clearly the best."""
+    best, remaining = first, iter(others)
+    while best.is_low_confidence and (other := next(remaining, None)):
+        own, rival = count_confident_chars(best.words), count_confident_chars(other.words)
+        # Among poor readings, one has a few more confident characters by chance.
+        if rival > own + _MIN_CHARS_TO_TELL_ROTATION * other.is_low_confidence:
+            best = other
+    return best
+
+
+def _revise(page: OcrPage, recognizer: Recognizer) -> OcrPage:
+    words = recognizer.revise_page(page.words, page.image, page.original)
+    return replace(page, words=words)
 
 
 def recognize_oriented(
@@ -109,19 +162,17 @@ def fitting_scale(size: Size, wanted: float) -> float:
     return min(wanted, float((_MAX_PIXELS / (width * height)) ** 0.5), _MAX_SIDE_PX / max(size))
 
 
-def _candidate_rotations(image: Image.Image, word_count: int) -> list[int]:
-    has_enough_text = word_count >= _MIN_WORDS_TO_DETECT_ROTATION
-    found = libtesseract.detect(image) if has_enough_text else None
-    if found is None:
-        return [90, 270, 180]
-    return [found.rotation] if found.rotation else []
-
-
 def _recognize_once(
     image: Image.Image, orientation: Orientation, recognizer: Recognizer
 ) -> OcrPage:
-    """Deskew, normalise the background, erase the rules, read the tables, then read the rest."""
+    """Read the text of tables cell by cell, and then the rest."""
+    page = _prepare(image, orientation)
+    in_tables, rest = table_text.read(page.image, page.rules, recognizer)
+    return replace(page, words=recognizer.read_page(rest) + in_tables)
+
+
+def _prepare(image: Image.Image, orientation: Orientation) -> OcrPage:
+    """Deskew the page, normalise its background, and erase its rules."""
     upright = orientation.make_upright(image)
     clean, page_rules = rules.remove(background.normalize(upright))
-    in_tables, rest = table_text.read(clean, page_rules, recognizer)
-    return OcrPage(orientation, clean, page_rules, recognizer.read_page(rest) + in_tables)
+    return OcrPage(orientation, clean, page_rules, upright)

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 _MIN_SHARE_TO_TRUST_LINES = 0.9
 """Where less of the text is confident, Tesseract has often missed or merged lines too."""
-_MIN_SHARE_TO_REVISE_CELLS = 0.5
-"""Cells that read worse are sideways or a drawing's, and reading them again would be wasted."""
 _LAST_LATIN_LETTER = "ɏ"
 _MAX_OTHER_SCRIPT_SHARE = 0.02
 
@@ -48,30 +46,27 @@ class Recognizer:
             words = tesseract.read_words(image, fitting)
         return missed_words.recover(words, image, fitting)
 
-    def revise_page(self, words: list[OcrWord], image: Image.Image) -> list[OcrWord]:
-        """Return what `read_page` gave, with what is doubtful read again."""
+    def revise_page(
+        self, words: list[OcrWord], image: Image.Image, original: Image.Image
+    ) -> list[OcrWord]:
+        """Return what `read_page` gave, with what is doubtful read again.
+
+        `original` is the image before cleaning, which can erase strokes of faint print.
+        """
         if not (model := self._get_second_model(words)):
             return words
         from docflow.reading.ocr import second_reading
 
         if words and confident_share(words) >= _MIN_SHARE_TO_TRUST_LINES:
             return second_reading.revise_words(words, image, model)
-        return second_reading.revise_page(words, image, model)
+        return second_reading.revise_page(words, original, model)
 
     def read_lines(self, image: Image.Image, boxes: Sequence[PixelBox]) -> list[list[OcrWord]]:
         """Return the words in each box, which fits closely around one line of text."""
         lines = list(crops.read(image, boxes, self.languages))
         words = [word for line in lines for word in line]
-        if (fitting := scripts.choose_languages(words, image, self.languages)) != self.languages:
-            lines = list(crops.read(image, boxes, fitting))
-            words = [word for line in lines for word in line]
-        if not words or confident_share(words) < _MIN_SHARE_TO_REVISE_CELLS:
-            return lines
-        if not (model := self._get_second_model(words)):
-            return lines
-        from docflow.reading.ocr import second_reading
-
-        return [second_reading.revise_words(line, image, model) for line in lines]
+        fitting = scripts.choose_languages(words, image, self.languages)
+        return lines if fitting == self.languages else list(crops.read(image, boxes, fitting))
 
     def _get_second_model(self, words: list[OcrWord]) -> "PpOcr | None":
         """Return PP-OCR if some words are doubtful, and they are in a script that it reads."""

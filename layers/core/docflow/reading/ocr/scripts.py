@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from PIL import Image
 
 from docflow.model import geometry
-from docflow.reading.ocr import crops, libtesseract, tesseract
+from docflow.model.elements import ReadWarning
+from docflow.reading.ocr import crops, tesseract
+from docflow.reading.ocr.libtesseract import Detection
 from docflow.reading.ocr.words import (
     OcrWord,
     confident_share,
@@ -19,25 +21,28 @@ from docflow.reading.ocr.words import (
     split_phrases,
 )
 
-_USUAL_SCRIPTS = ("Cyrillic", "Greek")
-"""These are tried whatever script is detected, since detection takes them for Latin at times."""
-_MODELS_OF_SCRIPT = {
-    "Han": ("HanS", "HanT"),
-    "Korean": ("Hangul",),
-    "Katakana": ("Japanese",),
-    "Hiragana": ("Japanese",),
+_LOOKALIKE_SCRIPTS = "Cyrillic", "Greek"
+"""These share so many shapes with Latin that a page of them can read with some confidence."""
+_SAME_SCRIPTS = {
+    "Fraktur": "Latin",
+    "Katakana": "Japanese",
+    "Hiragana": "Japanese",
+    "Korean": "Hangul",
 }
-"""Where a model's name is not the one that detection gives."""
-_SAMPLED_LINES = 4
+_MODELS_OF_SCRIPT = {"Han": ("HanS", "HanT", "Japanese")}
+_SAMPLED_LINES = 3
+_MIN_FITTING_CHARS = 15
+"""A model can read fewer well by chance."""
 _MIN_LINE_LETTERS = 6
-_MAX_FOREIGN_CONFIDENCE = 0.8
+_MAX_FOREIGN_CONFIDENCE = 0.85
 """A line in another script scores less, even where many letters look like Latin ones."""
 _MAX_ACCENTED_CONFIDENCE = 0.95
+_MIN_SHARE_FOR_ACCENTS = 0.4
+"""Accents alone do not bring the share of confident text below this."""
 _MIN_FITTING_CONFIDENCE = 0.85
 _MIN_CONFIDENCE_GAIN = 0.1
-_MAX_SHARE_TO_DETECT = 0.7
-"""Detection is slow, so it runs only if less of the text than this is confident."""
-_MIN_SCRIPT_CONFIDENCE = 2
+_MISREAD_ACCENT = re.compile(r"[a-z]ii[a-z]|[A-Z]ii[a-z]{2}|[A-Za-z][6&¢][a-z]{2}|é")
+"""What the English model makes of ü, ö, ß, ç and è."""
 _ENGLISH = re.compile("the|of|and|to|is|that|for|with|by|this|are|from|be|it|at|or|not")
 _MIN_ENGLISH_SHARE = 0.1
 """Those words are a quarter of English prose."""
@@ -53,30 +58,45 @@ def choose_languages(words: list[OcrWord], image: Image.Image, languages: str) -
     ]
     foreign = [line for line in lines if mean_confidence(line) < _MAX_FOREIGN_CONFIDENCE]
     sample = sorted(foreign, key=count_chars)[-_SAMPLED_LINES:]
-    for model in _likely_models(words, image) if sample else ():
-        if any(map(_is_better, sample, _read(sample, image, model))):
+    for model in filter(None, map(_find_model, _LOOKALIKE_SCRIPTS)):
+        readings = zip(sample, _read(sample, image, model), strict=True)
+        better = [line for line, other in readings if _is_better(line, other)]
+        if better and (better == sample or sum(map(count_chars, better)) >= _MIN_FITTING_CHARS):
             return f"{model},{languages}"
-    if languages == "eng" and not _is_english(words) and (latin := _find_model("Latin")):
-        sample = sorted(lines, key=_lowest_confidence)[:_SAMPLED_LINES]
-        sample = [line for line in sample if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
+    is_legible = confident_share(words) >= _MIN_SHARE_FOR_ACCENTS
+    if languages == "eng" and is_legible and (latin := _find_model("Latin")):
+        sample = _suspect_of_accents(lines, is_english=_is_english(words))[:_SAMPLED_LINES]
         if any(map(_has_new_accents, sample, _read(sample, image, latin))):
             return latin
     return languages
 
 
-def detect_other_script(words: list[OcrWord], image: Image.Image) -> str | None:
-    """Return the name of the script of a page that reads badly, unless it is Latin or unclear."""
-    if confident_share(words) >= _MAX_SHARE_TO_DETECT:
-        return None
-    found = libtesseract.detect(image)
-    is_clear = found and not found.rotation and found.script_confidence >= _MIN_SCRIPT_CONFIDENCE
-    return found.script if found and is_clear and found.script not in ("Latin", "Fraktur") else None
+def get_other_script(detected: Detection) -> str | None:
+    """Return the name of the detected script, unless it is Latin."""
+    script = _SAME_SCRIPTS.get(detected.script, detected.script)
+    return None if script in ("Latin", "Common", "") else script
 
 
-def _likely_models(words: list[OcrWord], image: Image.Image) -> Iterator[str]:
-    yield from filter(None, map(_find_model, _USUAL_SCRIPTS))
-    if (script := detect_other_script(words, image)) and script not in _USUAL_SCRIPTS:
-        yield from filter(None, map(_find_model, _MODELS_OF_SCRIPT.get(script, (script,))))
+def list_languages(script: str, languages: str) -> list[str]:
+    """Return the `languages` to try on a script: one for each of its models that is installed."""
+    models = filter(None, map(_find_model, _MODELS_OF_SCRIPT.get(script, (script,))))
+    return [f"{model},{languages}" for model in models]
+
+
+def is_sure(line: list[OcrWord]) -> bool:
+    """Whether a line among those of an unknown script is surely Latin, and not its lookalikes."""
+    return count_chars(line) >= _MIN_LINE_LETTERS and all(
+        word.confidence >= _MIN_FITTING_CONFIDENCE for word in line
+    )
+
+
+def warn_of_missing(script: str) -> ReadWarning:
+    """Return the warning for a page in a script that no model reads."""
+    return ReadWarning(
+        "ocr-script-unread",
+        f"This page seems to be in {script} script, which no installed model reads, so that text "
+        "is left out. Install Tesseract's model for its language, and name it in languages.",
+    )
 
 
 def _find_model(script: str) -> str | None:
@@ -101,6 +121,13 @@ def _is_better(first: list[OcrWord], second: list[OcrWord]) -> bool:
 def _is_english(words: list[OcrWord]) -> bool:
     texts = [word.text.lower() for word in words if word.text[0].isalpha()]
     return sum(bool(_ENGLISH.fullmatch(text)) for text in texts) >= _MIN_ENGLISH_SHARE * len(texts)
+
+
+def _suspect_of_accents(lines: list[list[OcrWord]], is_english: bool) -> list[list[OcrWord]]:
+    """Return the lines in which an accented letter may have been misread, the likeliest first."""
+    marked = [line for line in lines if any(_MISREAD_ACCENT.search(word.text) for word in line)]
+    unsure = [line for line in lines if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
+    return marked if is_english else marked + sorted(unsure, key=_lowest_confidence)
 
 
 def _lowest_confidence(line: list[OcrWord]) -> float:

@@ -14,8 +14,12 @@ from docflow.reading.ocr.words import OcrWord, mean_confidence, split_lines, spl
 
 _MIN_TRUSTED_CONFIDENCE = 0.93
 """On a page that is hard to read, Tesseract is often wrong below this."""
+_MIN_UNDETECTED_CONFIDENCE = 0.85
+"""A word where the detector saw no line, such as a lone digit, is kept from this confidence."""
 _MIN_COVERED_SHARE = 0.85
 """Tesseract has skipped some of a line if its words span less of it."""
+_MIN_CHARS_PER_HEIGHT = 0.6
+"""A line has more characters than this for each stretch that is as long as it is high."""
 _DETECTED_WORD_HEIGHT_PX = 14
 """The page is scaled for the detector so that words are about this high."""
 _MARGIN_SHARE = 0.2
@@ -50,19 +54,26 @@ def revise_page(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list[
         own = sorted((word for word in outside if line.holds(word.box)), key=lambda w: w.box[0])
         for word in own:
             del outside[word]
-        best = own if _is_trusted(own, line) else _choose(own, model.read_line(image, line))
+        best = own if _is_trusted(own, line) else _choose(own, _read_whole(image, line, model))
         lines.append(best or [OcrWord.illegible(line.box)])
     found = [geometry.union(word.box for word in line) for line in lines]
     lines += split_lines(
         word
         for word in outside
-        if word.confidence >= _MIN_TRUSTED_CONFIDENCE
+        if word.confidence >= _MIN_UNDETECTED_CONFIDENCE
         and not any(geometry.intersects(word.box, box) for box in found)
     )
     ordered = sorted(
         map(list, map(_as_one_line, lines)), key=lambda w: geometry.centre(w[0].line)[1]
     )
     return [word for line in ordered for word in line]
+
+
+def _read_whole(image: Image.Image, line: LineRegion, model: PpOcr) -> list[OcrWord]:
+    """Read a line. In an unknown script the model sees only the digits and signs, so give none."""
+    words, (x0, y0, x1, y1) = model.read_line(image, line), line.box
+    fewest = _MIN_CHARS_PER_HEIGHT * ((x1 - x0) / (y1 - y0) - 1)
+    return words if sum(len(word.text) + 1 for word in words) >= fewest else []
 
 
 def _as_one_line(words: list[OcrWord]) -> Iterator[OcrWord]:

@@ -69,8 +69,13 @@ def join_words(words: Iterable[OcrWord]) -> str:
 
 
 def count_chars(words: Iterable[OcrWord]) -> int:
-    """Count the letters and digits."""
-    return sum(len(prose.alphanumerics(word.text)) for word in words)
+    """Count the letters and digits. Those of illegible print are guessed from its shape."""
+    return sum(
+        int((word.box[2] - word.box[0]) / max(word.height, 1)) + 1
+        if word.text == UNKNOWN_SYMBOL
+        else len(prose.alphanumerics(word.text))
+        for word in words
+    )
 
 
 def count_confident_chars(words: Iterable[OcrWord]) -> int:
