@@ -11,8 +11,8 @@ from reportlab.lib.utils import ImageReader
 from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
-from docflow.reading import ocr, scans
-from docflow.reading.ocr import missed_words, recognition, scheduler, tesseract
+from docflow.reading import ocr, parallel, scans
+from docflow.reading.ocr import missed_words, recognition, tesseract
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.rules import PageRules
@@ -246,7 +246,7 @@ def test_pages_are_read_in_parallel_in_order_and_few_at_a_time(monkeypatch, tmp_
         both_cores.wait()
         return OcrPage(Orientation(image.size), image, PageRules(), image)
 
-    monkeypatch.setattr(scheduler, "core_count", lambda: 2)
+    monkeypatch.setattr(parallel, "core_count", lambda: 2)
     monkeypatch.setattr(recognition, "recognize", recognize)
     task = ocr.OcrTask(lambda: rendered.append(1) or Image.new("L", (9, 9)), 9, list)
     pages = (ocr.PendingPage(number, task=task) for number in range(1, 21))

@@ -33,7 +33,8 @@ def read_under_heading(
                 yield replace(item, message=f"{name}: {item.message}")
             elif not isinstance(item, Page):
                 level = (item.level or 1) + 1 if item.category == Category.TITLE else item.level
-                yield replace(item, level=level, bbox=None)
+                doubtful = tuple(replace(word, bbox=None) for word in item.doubtful_words)
+                yield replace(item, level=level, bbox=None, doubtful_words=doubtful)
     except DecodeError as error:
         if picture and error.code != "too-large":
             yield picture_element(picture)

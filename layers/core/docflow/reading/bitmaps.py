@@ -35,6 +35,12 @@ def to_8_bit(image: Image.Image, size: tuple[int, int] | None = None) -> Image.I
     return narrowed.resize((width, height), Image.Resampling.LANCZOS)
 
 
+def to_grey(image: Image.Image) -> Image.Image:
+    """Return a copy in 8-bit greyscale, with no transparency."""
+    is_simple = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data
+    return (image if is_simple else to_8_bit(image)).convert("L")
+
+
 def _bands(image: Image.Image) -> Iterator[tuple[int, Image.Image]]:
     step = _BAND_PIXELS // image.width + 1
     for top in range(0, image.height, step):

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import DecodeError, Failed, Rejected, reader_error
 from docflow.model.installation import advise_install
+from docflow.reading import pending_pictures
 from docflow.reading.detect import detect, unpacked_size
 from docflow.reading.formats import Format, by_extension
 from docflow.reading.source import Source, too_deep
@@ -53,14 +55,36 @@ def read(source: Source, found: Format) -> Iterator[Item]:
         advice = "If letters look wrong, save the file as UTF-8 or set the encoding option."
         yield ReadWarning("encoding-guessed", f"The text was taken for {source.encoding}. {advice}")
     with translate_errors(found.name):
-        is_native = source.options.reader == "native"
-        yield from found.read(source) if is_native else _read_with_unstructured(source, found)
+        if source.options.reader == "native":
+            yield from _with_picture_text(found.read(source), source, found)
+        else:
+            yield from pending_pictures.unmark_all(_read_with_unstructured(source, found))
 
 
 def estimate_page_seconds(source: Source, found: Format) -> list[float]:
     """Estimate each page's seconds of work. The list is empty if the file must be read whole."""
     with translate_errors(found.name):
         return found.page_seconds(source) if source.options.reader == "native" else []
+
+
+def _with_picture_text(items: Iterator[Item], source: Source, found: Format) -> Iterator[Item]:
+    """Follow each picture of text by what OCR reads in it.
+
+    That is done for the upload as a whole, so an attachment only passes its marked pictures on.
+    """
+    is_hi_res = found.name == "PDF" and source.options.strategy == "hi_res"
+    if is_hi_res or found.kind.startswith("image/"):  # These have read their pictures.
+        yield from pending_pictures.unmark_all(items)
+        return
+    items = pending_pictures.locate(items, source)
+    for item in items:
+        if source.depth == 0 and pending_pictures.pending_picture(item):
+            from docflow.reading import picture_text
+
+            is_split = found.estimator is not None
+            yield from picture_text.read(chain([item], items), source, is_split=is_split)
+        else:
+            yield item
 
 
 def _read_with_unstructured(source: Source, found: Format) -> Iterator[Item]:

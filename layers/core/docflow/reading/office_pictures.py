@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from docflow.model.elements import Category, Element, Picture, ReadWarning
 from docflow.model.geometry import Box
+from docflow.reading.pending_pictures import mark, unmark
 from docflow.reading.source import Source
 
 _METAFILES = ("image/emf", "image/wmf")
@@ -26,7 +27,7 @@ def read_picture(
     bbox: Box | None = None,
     with_text: bool = True,
 ) -> Iterator[Element | ReadWarning]:
-    """Yield a picture, and then the text that it holds.
+    """Yield a picture, and then any text of a metafile. `picture_text` reads a bitmap's.
 
     `shown` is the part that cropping leaves, in shares of the width and the height, from 0 to 1.
     """
@@ -39,7 +40,7 @@ def read_picture(
         from docflow.reading.cropping import cropped
 
         element = cropped(picture, shown, source, bbox)
-    yield element
+    yield element if with_text or isinstance(element, ReadWarning) else unmark(element)
     if with_text and picture.kind in _METAFILES:
         from docflow.reading.metafiles import read_text
 
@@ -60,7 +61,7 @@ def _unzipped(data: bytes, source: Source) -> bytes:
 def _whole(data: bytes, bbox: Box | None) -> Element | ReadWarning:
     with suppress(struct.error):
         if picture := _png_or_jpeg(data):
-            return Element(Category.IMAGE, picture, bbox=bbox)
+            return Element(Category.IMAGE, mark(picture), bbox=bbox)
     from docflow.reading.pictures import picture_element
 
     return picture_element(data, bbox)

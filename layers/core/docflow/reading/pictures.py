@@ -1,13 +1,16 @@
 """Turn a picture's bytes into an `Image` element, with its real type and size."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO
 
 from PIL import Image
 
 from docflow.model.elements import Category, Element, Picture, ReadWarning
 from docflow.model.geometry import Box, Size
+from docflow.reading.pending_pictures import mark
+from docflow.reading.source import corrupt_on_error
 
 # Only headers are read here, and `max-pixels` guards whatever decodes pixels.
 Image.MAX_IMAGE_PIXELS = None
@@ -23,7 +26,7 @@ _MIN_DPI, _MAX_DPI = 30, 5000
 def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarning:
     """Return the picture as an element, or a warning if the bytes are not a picture.
 
-    The type comes from the bytes, whatever the document calls it.
+    The type comes from the bytes, whatever the document calls it. The picture is marked as pending.
     """
     kind, width, height = None, None, None
     with suppress(*_HEADER_ERRORS), Image.open(BytesIO(data)) as image:
@@ -33,7 +36,14 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
     kind = _metafile_type(data) or kind or _sniffed_type(data)
     if not kind.startswith("image/"):
         return ReadWarning("image-unreadable", "A picture is damaged or of no known type.")
-    return Element(Category.IMAGE, Picture(data, kind, width, height), bbox=bbox)
+    return Element(Category.IMAGE, mark(Picture(data, kind, width, height)), bbox=bbox)
+
+
+@contextmanager
+def open_bitmap(data: bytes) -> Iterator[Image.Image]:
+    """Open a picture to decode it. Damage that is met within the `with` block raises `corrupt`."""
+    with corrupt_on_error("a picture's pixels cannot be read"), Image.open(BytesIO(data)) as file:
+        yield file
 
 
 def stored_resolution(image: Image.Image) -> Size:

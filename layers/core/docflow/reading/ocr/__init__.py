@@ -8,7 +8,7 @@ Images are 8-bit greyscale, so a grey level runs from 0 (black) to 255 (white). 
 it is set. Numbers that end in `_PX` are pixels, and suit a page of about 300 dots an inch.
 """
 
-from docflow.reading.ocr.precheck import is_blank, looks_like_print
+from docflow.reading.ocr.precheck import is_blank
 from docflow.reading.ocr.recognition import fitting_scale
 from docflow.reading.ocr.scheduler import PAGE_SECONDS, OcrTask, PendingPage, run_ocr
 
@@ -18,6 +18,5 @@ __all__ = [
     "PendingPage",
     "fitting_scale",
     "is_blank",
-    "looks_like_print",
     "run_ocr",
 ]

@@ -5,22 +5,20 @@ and finished on the caller's thread, since PDFium is not thread-safe. The pool's
 prepare the images and wait for Tesseract.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from PIL import Image
 
 from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
 from docflow.model.geometry import Size
-from docflow.model.machine import core_count
 from docflow.model.options import Options
 from docflow.reading.ocr import tesseract
 from docflow.reading.ocr.recognition import OcrText, read_image
 from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.parallel import run_in_order
 from docflow.reading.programs import TESSERACT
 from docflow.reading.source import Source
 from docflow.text import prose
@@ -28,8 +26,6 @@ from docflow.text import prose
 PAGE_SECONDS = 2.5
 """The time that OCR of a typical full page takes on one core."""
 
-_MAX_IMAGES_PER_CORE = 2
-"""A spare image for each core keeps the cores busy behind a slow page."""
 _MAX_QUEUED_PAGES = 64
 """This bounds the memory of the digital pages that wait behind a scanned one."""
 
@@ -52,6 +48,8 @@ class OcrTask:
     """Whether recognised text replaces the page's own text. Otherwise it is added to it."""
     needs_confidence: bool = False
     """Whether text of low confidence is discarded, so that the page keeps its own."""
+    covers_page: bool = True
+    """Whether the image has all that the page shows, its pictures too, or only some lines."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +64,6 @@ class PendingPage:
     """Its width and height as shown, in points. A damaged page has none."""
 
 
-_Outcome = Future[OcrText] | ReadWarning | None
-"""A page's running OCR, or the warning that says why it was skipped, or None if it needs none."""
-
-
 def run_ocr(
     pages: Iterable[PendingPage], source: Source, has_other_text: Callable[[], bool]
 ) -> Iterator[Item]:
@@ -82,21 +76,16 @@ def run_ocr(
     if options.strategy == "ocr_only":
         TESSERACT.locate()
     reason_to_skip = cache(lambda: _reason_to_skip(options, has_other_text))
-    cores = core_count()
-    queue: deque[tuple[PendingPage, _Outcome]] = deque()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        for page in pages:
-            outcome: _Outcome = None
-            if page.task and not (outcome := reason_to_skip()):
-                outcome = pool.submit(read_image, page.task.render(), page.task.width, recognizer)
-            queue.append((page, outcome))
-            while queue and _should_finish_first([outcome for _, outcome in queue], cores):
-                yield from _finish_page(*queue.popleft())
-        while queue:
-            yield from _finish_page(*queue.popleft())
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+    def with_job(page: PendingPage) -> tuple[PendingPage, Callable[[], OcrText] | None]:
+        if not page.task:
+            return page, None
+        if warning := reason_to_skip():
+            return replace(page, items=[warning, *page.items]), None
+        return page, partial(read_image, page.task.render(), page.task.width, recognizer)
+
+    for page, found in run_in_order(map(with_job, pages), _MAX_QUEUED_PAGES):
+        yield from _finish_page(page, found or OcrText([], [], False))
 
 
 def _reason_to_skip(options: Options, has_other_text: Callable[[], bool]) -> ReadWarning | None:
@@ -113,18 +102,8 @@ def _reason_to_skip(options: Options, has_other_text: Callable[[], bool]) -> Rea
     return None
 
 
-def _should_finish_first(queue: list[_Outcome], cores: int) -> bool:
-    """Whether the first page has no OCR to wait for, or the queue is full."""
-    images = sum(isinstance(outcome, Future) for outcome in queue)
-    is_full = images > _MAX_IMAGES_PER_CORE * cores or len(queue) > _MAX_QUEUED_PAGES
-    return is_full or not isinstance(queue[0], Future)
-
-
-def _finish_page(page: PendingPage, outcome: _Outcome) -> Iterator[Item]:
+def _finish_page(page: PendingPage, found: OcrText) -> Iterator[Item]:
     yield Page(page.number, size=page.size)
-    if isinstance(outcome, ReadWarning):
-        yield outcome
-    found = outcome.result() if isinstance(outcome, Future) else OcrText([], [], False)
     recognized, warnings, is_low_confidence = found
     items = page.items
     if is_low_confidence and page.task and page.task.needs_confidence:

@@ -1,5 +1,6 @@
 """Access to a PDF through PDFium: opening it, and rendering or extracting its pages."""
 
+import ctypes
 import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,9 @@ from PIL import Image
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
 from docflow.model.errors import corrupt, encrypted, password_needed
+from docflow.model.geometry import Box
 from docflow.reading import ocr
+from docflow.reading.pdf.calls import Handle
 from docflow.reading.source import Source
 
 _PAGES_BEFORE_REOPENING = 256
@@ -122,3 +125,20 @@ def render(page: PdfPage, dpi: int, *, with_text: bool) -> Image.Image:
     for text, mode in modes:
         raw.FPDFTextObj_SetTextRenderMode(text, mode)
     return image
+
+
+def render_part(page: PdfPage, box: Box, dpi: int, without: Sequence[Handle]) -> Image.Image:
+    """Render a box of the page as it is displayed, in grey, and leave out some of its objects."""
+    (x0, y0, x1, y1), (width, height) = box, page.get_size()
+    scale = ocr.fitting_scale((x1 - x0, y1 - y0), dpi / 72)
+    objects = [ctypes.cast(handle, raw.FPDF_PAGEOBJECT) for handle in without]
+    for each in objects:
+        raw.FPDFPageObj_SetIsActive(each, False)
+    try:
+        crop = x0, height - y1, width - x1, y0
+        with closing(page.render(scale, crop=crop, grayscale=True, may_draw_forms=False)) as bitmap:
+            image: Image.Image = bitmap.to_pil().copy()
+        return image
+    finally:
+        for each in objects:
+            raw.FPDFPageObj_SetIsActive(each, True)

@@ -12,6 +12,7 @@ from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Box, Size
 from docflow.model.options import Limits
 from docflow.reading.pdf.objects import PlacedImage
+from docflow.reading.pending_pictures import unmark
 from docflow.reading.pictures import picture_element
 
 _MIN_SIDE_PT = 25
@@ -64,6 +65,7 @@ def extract(
     except PdfiumError:
         data.truncate(0)
     element = picture_element(data.getvalue(), geometry.rounded(image.box))
-    if alt_text and isinstance(element, Element) and element.picture:
-        return replace(element, content=replace(element.picture, alt_text=alt_text))
+    if isinstance(element, Element) and element.picture:
+        # Its text is read from the page, which may show it turned, masked or covered.
+        return unmark(replace(element, content=replace(element.picture, alt_text=alt_text)))
     return element

@@ -1,8 +1,9 @@
 """Decide which pages need OCR.
 
-A page needs OCR when it shows content that its text layer lacks: a scan, with or without a stamp, a
-large picture of text, letters drawn as outlines, or text in a garbled font. A blank page does not,
-nor does a scan that already has an OCR layer, unless that was badly recognised.
+A page needs OCR when it shows content that its text layer lacks: a scan, with or without a stamp,
+letters drawn as outlines, or text in a garbled font. A blank page does not, nor does a scan that
+already has an OCR layer, unless that was badly recognised. `figures` finds the pictures of text on
+the other pages.
 """
 
 from functools import partial
@@ -19,24 +20,19 @@ from docflow.reading import ocr
 from docflow.reading.pdf import calls, document, images
 from docflow.reading.pdf.garbling import is_badly_recognized
 from docflow.reading.pdf.objects import PageObjects, upright_matrix
+from docflow.reading.print_check import find_print
 from docflow.reading.source import Source
 
-# These three are shares of the page's area.
+# These two are shares of the page's area.
 _MAX_SPARSE_TEXT_SHARE = 0.05
-_MIN_LARGE_PICTURE_SHARE = 0.1
 _MIN_SCAN_SHARE = 0.5
-_MAX_SIMPLE_PAGE_OBJECTS = 100
 _MAX_STAMP_CHARS = 100
+_MAX_LETTERHEAD_LETTERS = 200
 _MIN_OUTLINED_TEXT_OBJECTS = 200
 _SAMPLED_OBJECTS, _MAX_SAMPLED_STAMP_OBJECTS = 32, 8
 _OCR_DPI = 300
 _PRECHECK_DPI = 100
 _BLANK_CHECK_DPI = 50
-
-PICTURE_UNREAD = ReadWarning(
-    "picture-unread",
-    "A large picture on this page seems to hold text. The ocr_only strategy reads it.",
-)
 
 
 class Survey(NamedTuple):
@@ -68,12 +64,8 @@ def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
         partial(_extract_backgrounds, source, page.number),
         replaces_text,
         needs_confidence=is_misread,
+        covers_page=not only,
     )
-
-
-def has_unread_picture(source: Source, survey: Survey) -> bool:
-    """Whether a simple page, which gets no OCR, has a large picture of text."""
-    return survey.objects.count < _MAX_SIMPLE_PAGE_OBJECTS and _has_picture_of_text(source, survey)
 
 
 def looks_scanned(pdf_page: PdfPage | None) -> bool:
@@ -102,22 +94,13 @@ def _has_unread_content(source: Source, survey: Survey) -> bool:
     text_area = sum(geometry.area(run.box) for run in page.runs)
     if survey.has_ocr_layer or text_area > _MAX_SPARSE_TEXT_SHARE * page.size[0] * page.size[1]:
         return False
-    is_stamp = len(page.source_text) < _MAX_STAMP_CHARS
     is_scan = _picture_share(objects, survey.pdf_page) > _MIN_SCAN_SHARE
-    is_outlined = objects.count - len(objects.texts) > _MIN_OUTLINED_TEXT_OBJECTS
-    return (is_stamp and (is_scan or is_outlined)) or _has_picture_of_text(source, survey)
-
-
-def _has_picture_of_text(source: Source, survey: Survey) -> bool:
-    page = survey.content
-    least = _MIN_LARGE_PICTURE_SHARE * page.size[0] * page.size[1]
-    large = [image.box for image in survey.objects.images if geometry.area(image.box) > least]
-    if not large or survey.has_ocr_layer:
+    if len(page.source_text) < _MAX_STAMP_CHARS:
+        return is_scan or objects.count - len(objects.texts) > _MIN_OUTLINED_TEXT_OBJECTS
+    if not any(images.is_background(image.box, page.size) for image in objects.images):
         return False
-    shown = _render(source, survey, _PRECHECK_DPI, with_text=False)
-    scale = shown.width / survey.pdf_page.get_width()
-    crops = (shown.crop(geometry.scaled(page.to_displayed(box), scale)) for box in large)
-    return any(ocr.looks_like_print(crop) for crop in crops if crop.width and crop.height)
+    backdrop = _render(source, survey, _PRECHECK_DPI, with_text=False)
+    return find_print(backdrop, _MAX_LETTERHEAD_LETTERS) is not None
 
 
 def _picture_share(objects: PageObjects, pdf_page: PdfPage) -> float:

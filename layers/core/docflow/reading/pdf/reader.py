@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
-from pypdfium2 import PdfDocument
+from pypdfium2 import PdfDocument, PdfPage
 
 from docflow.layout.analyze import DocumentStats, analyze, to_elements
 from docflow.layout.headings import HeadingLevels
@@ -19,7 +19,7 @@ from docflow.layout.tables.continuation import continue_table, starts_with_table
 from docflow.model import geometry
 from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.reading import hi_res, ocr
-from docflow.reading.pdf import document, embedded, needs_ocr, text_layer
+from docflow.reading.pdf import document, embedded, figures, needs_ocr, text_layer
 from docflow.reading.pdf.outline import Bookmarks
 from docflow.reading.pdf.syntax import FileSyntax
 from docflow.reading.pdf.text_layer import TextLayer
@@ -66,8 +66,7 @@ def page_seconds(source: Source) -> list[float]:
     """Estimate how long each page will take on one core, without analysing its layout."""
     with document.open_pdf(source) as pdf:
         if source.options.strategy == "auto":
-            scans = (needs_ocr.looks_scanned(page) for page in document.iter_pages(source))
-            seconds = [ocr.PAGE_SECONDS if scan else _DIGITAL_PAGE_SECONDS for scan in scans]
+            seconds = list(map(_seconds_under_auto, document.iter_pages(source)))
         else:
             by_strategy = {"ocr_only": ocr.PAGE_SECONDS, "hi_res": hi_res.PAGE_SECONDS}
             seconds = [by_strategy.get(source.options.strategy, _DIGITAL_PAGE_SECONDS)] * len(pdf)
@@ -75,6 +74,12 @@ def page_seconds(source: Source) -> list[float]:
             return seconds
         files = embedded.count_portfolio_files(pdf, FileSyntax(source.path, source.passwords))
         return seconds + [_DIGITAL_PAGE_SECONDS] * files
+
+
+def _seconds_under_auto(page: PdfPage | None) -> float:
+    if needs_ocr.looks_scanned(page):
+        return ocr.PAGE_SECONDS
+    return _DIGITAL_PAGE_SECONDS + (figures.estimate_seconds(page) if page else 0)
 
 
 def _read_hi_res_page(source: Source, pdf: PdfDocument, number: int) -> Iterator[Item]:
@@ -95,11 +100,13 @@ def analyze_pages(
         return {n: text_layer.read_page(source, opened, syntax, n) for n in readable}
 
     def analyze_page(page: TextLayer, stats: DocumentStats) -> PageLayout:
+        figures.mark_margins(page, margin_boxes)
         return PageLayout(page, analyze(page, stats, partial(bookmarks.get_level, page.number)))
 
     bookmarks, sampled = Bookmarks(pdf), _sample_numbers(len(pdf))
     sample = parse(pdf, sampled)
     stats = DocumentStats.from_pages(sample.values())
+    margin_boxes = figures.find_margin_boxes(sample.values())
     layouts = {number: analyze_page(page, stats) for number, page in sample.items()}
 
     def analyze_in_batches(wanted: Iterable[int]) -> _Layouts:

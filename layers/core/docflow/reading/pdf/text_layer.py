@@ -22,6 +22,7 @@ from docflow.reading.pdf.annotations import Annotations, PlacedText, open_annota
 from docflow.reading.pdf.chars import PageChars
 from docflow.reading.pdf.check_boxes import read_check_boxes
 from docflow.reading.pdf.encoding import decode_glyphs
+from docflow.reading.pdf.figures import mark_print
 from docflow.reading.pdf.garbling import find_garbled, widen_to_lines
 from docflow.reading.pdf.glyph_reader import GlyphReader
 from docflow.reading.pdf.glyphs import GlyphRun, GlyphStyle, RowIndex
@@ -94,8 +95,6 @@ class _PageReader:
         page.comments = list(self._read_comments())
         survey = needs_ocr.Survey(self._pdf_page, page, self._objects, is_ocr_layer, garbled)
         page.ocr_task = needs_ocr.plan_ocr(source, survey)
-        if not page.ocr_task and needs_ocr.has_unread_picture(source, survey):
-            page.warnings.append(needs_ocr.PICTURE_UNREAD)
         if UNKNOWN_SYMBOL in page.source_text and source.options.strategy != "ocr_only":
             page.warnings.append(_UNKNOWN_GLYPHS)
         if self._syntax.is_damaged(
@@ -104,11 +103,15 @@ class _PageReader:
             page.warnings.append(_DAMAGED)
         page.warnings = list(dict.fromkeys(page.warnings))
         is_scan = is_ocr_layer or page.ocr_task is not None
-        for image in images.select(self._objects.images, page.size, is_scan=is_scan):
-            page.blocks.append(figure := Block("figure", image.box))
-            if document.is_selected(source, page.number):
+        shown = list(images.select(self._objects.images, page.size, is_scan=is_scan))
+        figures = [Block("figure", image.box) for image in shown]
+        if document.is_selected(source, page.number):
+            for figure, image in zip(figures, shown, strict=True):
                 alt_text = self._tags.get(image.content_id, UNTAGGED).alt_text
                 figure.picture = images.extract(self._pdf_page, image, source.limits, alt_text)
+            if not (is_ocr_layer or (page.ocr_task and page.ocr_task.covers_page)):
+                figures = mark_print(figures, survey, source.limits)
+        page.blocks += figures
         return page
 
     def _read_text(self) -> tuple[bool, list[Box]]:
