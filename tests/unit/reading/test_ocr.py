@@ -174,7 +174,7 @@ def test_a_layer_that_ocr_would_not_improve_stays(line):
 
 def test_a_badly_recognised_layer_stays_if_ocr_is_skipped_or_doubtful(monkeypatch):
     skipped = read("a.pdf", with_layer(MISREAD), strategy="fast")
-    monkeypatch.setattr(OcrPage, "is_low_confidence", True)
+    monkeypatch.setattr("docflow.reading.ocr.words.MIN_CONFIDENCE", 1)
     doubtful = read("a.pdf", with_layer(MISREAD))
     assert (skipped.text.count(MISREAD), codes(skipped)) == (4, ["ocr-skipped"])
     assert (doubtful.text.count(MISREAD), codes(doubtful)) == (4, ["ocr-doubtful"])

@@ -73,7 +73,9 @@ class Scan:
 
     @property
     def elements(self):
-        page = OcrPage(Orientation(self.image.size), self.image, PageRules(), self.words)
+        page = OcrPage(
+            Orientation(self.image.size), self.image, PageRules(), self.image, self.words
+        )
         return lay_out(page, self.image.width)
 
     @property
