@@ -13,7 +13,7 @@ from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.errors import DecodeError, Failed
 from docflow.reading import print_check
 from docflow.reading.parallel import run_in_order
-from docflow.reading.pending_pictures import PendingPicture, pending_picture, unmark
+from docflow.reading.pending_pictures import pending_picture, unmark
 from docflow.reading.pictures import open_bitmap
 from docflow.reading.programs import TESSERACT
 from docflow.reading.source import Source
@@ -21,7 +21,7 @@ from docflow.reading.source import Source
 if TYPE_CHECKING:
     from docflow.reading.ocr.picture import PictureText
 
-_MAX_SECONDS = 200
+_MAX_SECONDS = 300
 """The estimated work on one core for a file that is read whole. A Lambda has 900 seconds."""
 _SECONDS_PER_PICTURE, _SECONDS_PER_LETTER = 0.3, 0.0006
 _SECONDS_PER_PIXEL_READ, _SECONDS_PER_PIXEL_CHECKED = 1e-7, 1e-8
@@ -42,9 +42,47 @@ _TOO_MANY = _unread(
 )
 
 
-_Plan = bytes | ReadWarning | None
-"""What follows a picture: what OCR read in the bitmap with this digest, a warning, or nothing."""
-_Job = Callable[[], "PictureText | ReadWarning"]
+class _Look(NamedTuple):
+    """What a bitmap was found to be without OCR."""
+
+    pixels: int = 0
+    found: print_check.Print | None = None
+
+    @property
+    def ocr_seconds(self) -> float:
+        """The estimated time of its OCR, if its print is clear."""
+        by_letters = self.found.letters * _SECONDS_PER_LETTER if self.found else 0
+        return _SECONDS_PER_PICTURE + by_letters + self.pixels * _SECONDS_PER_PIXEL_READ
+
+
+class _Allowance:
+    """The estimated work that is left. It is spent in reading order, so any machine stops alike."""
+
+    def __init__(self) -> None:
+        self._seconds = float(_MAX_SECONDS)
+        self._spent: dict[bytes, float] = {}
+
+    def covers(self, digest: bytes) -> bool:
+        """Whether there is time for this bitmap. There always is for one that was seen before."""
+        return self._seconds > 0 or digest in self._spent
+
+    def spend(self, digest: bytes, seconds: float) -> None:
+        """Count what a bitmap has cost in all."""
+        spent = self._spent.get(digest, 0)
+        self._spent[digest] = max(spent, seconds)
+        self._seconds -= self._spent[digest] - spent
+
+
+class _Plan(NamedTuple):
+    """What is to follow a picture: the text that OCR reads in it, a warning, or nothing."""
+
+    digest: bytes
+    allowance: _Allowance
+    is_read: bool = False
+    warning: ReadWarning | None = None
+
+
+_Job = Callable[[], "PictureText | None"]
 
 
 def read(items: Iterable[Item], source: Source, *, is_split: bool) -> Iterator[Item]:
@@ -54,90 +92,86 @@ def read(items: Iterable[Item], source: Source, *, is_split: bool) -> Iterator[I
     """
     reader = _PictureReader(source)
 
-    def with_job(item: Item) -> tuple[tuple[Item, _Plan], _Job | None]:
-        if is_split and isinstance(item, Page):
-            reader.renew_allowance()
-        if not (isinstance(item, Element) and (picture := pending_picture(item))):
-            return (item, None), None
-        plan, job = reader.plan(picture, item.is_margin)
-        return (item, plan), job
+    def with_jobs() -> Iterator[tuple[tuple[Item, _Plan | None], _Job | None]]:
+        allowance = _Allowance()
+        for item in items:
+            if is_split and isinstance(item, Page):
+                allowance = _Allowance()
+            plan, job = reader.plan(item, allowance) if isinstance(item, Element) else (None, None)
+            yield (item, plan), job
 
-    for (item, plan), result in run_in_order(map(with_job, items), _MAX_QUEUED_ITEMS):
-        if not isinstance(item, Element):
+    for (item, plan), text in run_in_order(with_jobs(), _MAX_QUEUED_ITEMS):
+        if plan and isinstance(item, Element):
+            yield unmark(item)
+            yield from reader.finish(item, plan, text)
+        else:
             yield item
-            continue
-        yield unmark(item)
-        if isinstance(plan, bytes) and result:
-            reader.outcomes[plan] = result
-        found = reader.outcomes[plan] if isinstance(plan, bytes) else plan
-        if isinstance(found, ReadWarning):
-            yield found
-        elif found:
-            yield from found.placed_at(item)
-            yield from [_ILLEGIBLE] * found.is_incomplete
-
-
-class _Look(NamedTuple):
-    """What a picture was found to be without OCR."""
-
-    pixels: int = 0
-    found: print_check.Print | None = None
 
 
 class _PictureReader:
     """Decides which pictures of one file get OCR, and remembers what each gave."""
 
     def __init__(self, source: Source) -> None:
-        self.outcomes: dict[bytes, PictureText | ReadWarning] = {}
         self._source = source
         self._looks: dict[bytes, _Look] = {}
-        self._started: set[bytes] = set()
-        self.renew_allowance()
+        self._texts: dict[bytes, PictureText | None] = {}
 
-    def renew_allowance(self) -> None:
-        """Start to count the work again, as if no picture had been seen."""
-        self._seconds_left = float(_MAX_SECONDS)
-        self._paid: set[tuple[bytes, str]] = set()
-
-    def plan(self, picture: PendingPicture, is_margin: bool) -> tuple[_Plan, _Job | None]:
-        """Return what is to follow the picture, and the OCR to run if it is a new one."""
-        digest = sha256(picture.shown).digest()
-        if self._seconds_left <= 0 and (digest, "check") not in self._paid:
-            return _TOO_MANY, None
-        pixels, found = self._looks[digest] = self._looks.get(digest) or self._look_at(
-            picture.shown
-        )
-        if pixels > self._source.limits.max_pixels:
-            return _TOO_LARGE, None
-        self._pay(digest, "check", pixels * _SECONDS_PER_PIXEL_CHECKED)
-        side_px = max(picture.width or 0, picture.height or 0)
-        least = print_check.least_letters(side_px, picture.box, is_margin=is_margin)
-        if not found or found.letters < least:
+    def plan(self, element: Element, allowance: _Allowance) -> tuple[_Plan | None, _Job | None]:
+        """Return the plan for a marked picture, and the OCR to run if it is a new one."""
+        if not (picture := pending_picture(element)):
             return None, None
+        plan = _Plan(digest := sha256(picture.shown).digest(), allowance)
+        if not allowance.covers(digest):
+            return plan, None
+        if digest not in self._looks:
+            self._looks[digest] = self._look_at(picture.shown)
+        pixels, found = self._looks[digest]
+        side_px = max(picture.width or 0, picture.height or 0)
+        least = print_check.least_letters(side_px, picture.box, is_margin=element.is_margin)
+        if pixels > self._source.limits.max_pixels:
+            return plan._replace(warning=_TOO_LARGE), None
+        if not found or found.letters < least:
+            return plan, None
         if self._reason_to_skip:
-            return self._reason_to_skip, None
-        seconds = found.letters * _SECONDS_PER_LETTER + pixels * _SECONDS_PER_PIXEL_READ
-        self._pay(digest, "ocr", _SECONDS_PER_PICTURE + seconds)
-        if digest in self._started:
-            return digest, None
-        self._started.add(digest)
-        return digest, partial(_recognize, picture.shown, found, self._source)
+            return plan._replace(warning=self._reason_to_skip), None
+        job = None if digest in self._texts else partial(self._recognize, picture.shown, found)
+        self._texts.setdefault(digest)
+        return plan._replace(is_read=True), job
 
-    def _pay(self, digest: bytes, step: str, seconds: float) -> None:
-        if (digest, step) not in self._paid:
-            self._paid.add((digest, step))
-            self._seconds_left -= seconds
+    def finish(self, element: Element, plan: _Plan, text: "PictureText | None") -> Iterator[Item]:
+        """Yield what follows a picture. `text` is the result of its job, if it had one."""
+        if text:
+            self._texts[plan.digest] = text
+        if not plan.allowance.covers(plan.digest):
+            yield _TOO_MANY
+            return
+        look = self._looks[plan.digest]
+        plan.allowance.spend(plan.digest, look.pixels * _SECONDS_PER_PIXEL_CHECKED)
+        if plan.warning:
+            yield plan.warning
+        elif plan.is_read:
+            text = self._texts[plan.digest]
+            plan.allowance.spend(plan.digest, look.ocr_seconds * (text.effort if text else 1))
+            yield from text.placed_at(element) if text else ()
+            yield from [_ILLEGIBLE] * (not text or text.is_incomplete)
 
     def _look_at(self, data: bytes) -> _Look:
         try:
             with open_bitmap(data) as file:
                 pixels = file.width * file.height
-            preview = (
-                print_check.preview(data) if pixels <= self._source.limits.max_pixels else None
-            )
+            is_allowed = pixels <= self._source.limits.max_pixels
+            preview = print_check.preview(data) if is_allowed else None
         except DecodeError:
             return _Look()
         return _Look(pixels, print_check.find_print(preview) if preview else None)
+
+    def _recognize(self, data: bytes, found: print_check.Print) -> "PictureText | None":
+        from docflow.reading.ocr.picture import read_picture
+
+        try:
+            return read_picture(data, found, self._source)
+        except DecodeError:
+            return None
 
     @cached_property
     def _reason_to_skip(self) -> ReadWarning | None:
@@ -151,14 +185,3 @@ class _PictureReader:
         except Failed as missing:
             return ReadWarning("ocr-unavailable", f"A picture of text was not read. {missing}")
         return None
-
-
-def _recognize(
-    data: bytes, found: print_check.Print, source: Source
-) -> "PictureText | ReadWarning":
-    from docflow.reading.ocr.picture import read_picture
-
-    try:
-        return read_picture(data, found, source)
-    except DecodeError:
-        return _ILLEGIBLE

@@ -36,18 +36,18 @@ _MIN_FULL_ROW_LETTERS = 8
 _MAX_LABEL_LETTERS = 20
 _MAX_LOGO_LETTERS = 60
 """A logo may have a name of several words, and a motto."""
-_MAX_LOGO_SIDE_PT = 200
+_MAX_LOGO_SIDE_PT = 250
 _MAX_SMALL_LOGO_LETTERS, _MAX_SMALL_LOGO_SIDE_PX = 35, 700
 _MIN_TEXT_SHARE = 0.68
 """A chart's labels have less of its strokes."""
-_MIN_PROSE_SHARE = 0.5
+_MIN_PROSE_TEXT_SHARE, _MIN_PROSE_RUNNING_SHARE = 0.8, 0.5
 _MIN_RUNNING_LETTERS = 150
 """This much text in long lines is worth reading, whatever else the picture shows."""
 _MIN_SCREEN_TEXT_SHARE, _MIN_SCREEN_RUNNING_LETTERS = 0.5, 70
 """A screenshot has as many frames as a chart has, but more sentences."""
 _MIN_SIDEWAYS_TEXT_SHARE = 0.6
 """Seen from the side, a chart's bars and grid lines resemble a table."""
-_MIN_TABLE_TEXT_SHARE = 0.3
+_MIN_TABLE_TEXT_SHARE = 0.38
 _MIN_TABLE_FULL_ROW_SHARE = 0.22
 """A table's rules take many strokes, but unlike a chart it has text across much of its height."""
 
@@ -80,7 +80,8 @@ class Print(NamedTuple):
     @property
     def is_prose(self) -> bool:
         """Whether it is surely print: little else but lines of several words."""
-        return self.is_mostly_text and self.running_letters >= _MIN_PROSE_SHARE * self.letters
+        is_running = self.running_letters >= _MIN_PROSE_RUNNING_SHARE * self.letters
+        return is_running and self.share >= _MIN_PROSE_TEXT_SHARE
 
     @property
     def is_text(self) -> bool:

@@ -32,9 +32,14 @@ _MAX_LOST_SHARE = 0.25
 """Icons and frames are taken for letters too, so a picture may lose this much with no warning."""
 _MIN_READ_SHARE = 0.4
 """The same for the letters that `print_check` estimates, which it does roughly."""
+_MAX_STRAY_SHARE = 0.4
+"""Among a figure's labels, an element with this share of doubtful words and signs is its marks."""
+_DOUBTFUL_EFFORT, _ILLEGIBLE_EFFORT = 3, 12
+"""Doubtful words are read again by a slower model, and illegible print in other rotations too."""
 _MIN_REPEATED_SHARE = 0.8
 _STRUCTURE = (Category.TITLE, Category.HEADER, Category.FOOTER, Category.PAGE_NUMBER)
 _WORD = re.compile(r"\w+")
+_WORD_OR_DIGIT = re.compile(r"\w\w|\d")
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class PictureText:
     """Where the picture is, in the coordinates of their boxes."""
     is_incomplete: bool
     """Whether the picture is print, of which much could not be read."""
+    effort: int
+    """About how many times longer it took than clear print does."""
 
     def placed_at(self, host: Element) -> Iterator[Element]:
         """Yield the elements as they follow this picture, but for those that its page has too."""
@@ -73,12 +80,16 @@ def read_picture(data: bytes, found: Print, source: Source) -> PictureText:
     image = _prepare(data, found)
     size: Size = image.width * _POINTS_PER_PX, image.height * _POINTS_PER_PX
     text = read_image(image, size[0], Recognizer.from_source(source))
-    kept = [_as_body_text(element) for element in text.elements if _is_legible(element)]
+    kept = [_as_body_text(element) for element in text.elements if _is_legible(element, found)]
     read, all_read = _count_chars(kept), _count_chars(text.elements)
     is_short = read < max((1 - _MAX_LOST_SHARE) * all_read, _MIN_READ_SHARE * found.letters)
     border = _BORDER_PX * _POINTS_PER_PX
     frame = border, border, size[0] - border, size[1] - border
-    return PictureText(kept, frame, found.is_prose and (is_short or bool(text.warnings)))
+    is_incomplete = found.is_prose and (is_short or bool(text.warnings))
+    if text.is_low_confidence or is_short:
+        return PictureText(kept, frame, is_incomplete, _ILLEGIBLE_EFFORT)
+    has_doubt = any(element.doubtful_words for element in text.elements)
+    return PictureText(kept, frame, is_incomplete, _DOUBTFUL_EFFORT if has_doubt else 1)
 
 
 def _prepare(data: bytes, found: Print) -> Image.Image:
@@ -94,8 +105,14 @@ def _prepare(data: bytes, found: Print) -> Image.Image:
     return ImageOps.expand(image, _BORDER_PX, "white")
 
 
-def _is_legible(element: Element) -> bool:
-    return (element.confidence or 0) >= MIN_CONFIDENCE and _count_chars([element]) >= _MIN_CHARS
+def _is_legible(element: Element, found: Print) -> bool:
+    if (element.confidence or 0) < MIN_CONFIDENCE or _count_chars([element]) < _MIN_CHARS:
+        return False
+    if found.is_prose or element.category is Category.TABLE:
+        return True
+    words, doubtful = element.text.split(), {word.text for word in element.doubtful_words}
+    strays = sum(word in doubtful or not _WORD_OR_DIGIT.search(word) for word in words)
+    return strays < _MAX_STRAY_SHARE * len(words)
 
 
 def _count_chars(elements: list[Element]) -> int:
