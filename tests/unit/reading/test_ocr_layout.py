@@ -50,6 +50,17 @@ class Scan:
         for index, line in enumerate(lines):
             self.print(line, x, y + index * PITCH)
 
+    def read_across(self):
+        """Join the lines of each row, as Tesseract does when it misses a gutter."""
+        rows = {}
+        for word in sorted(self.words, key=lambda word: word.box):
+            rows.setdefault(round((word.line[1] + word.line[3]) / 2 / PITCH), []).append(word)
+        self.words = [
+            replace(word, line=geometry.union(word.box for word in row))
+            for _, row in sorted(rows.items())
+            for word in row
+        ]
+
     def misread(self, text, box):
         self.words.append(OcrWord(text, box, 0.5, box))
 
@@ -97,6 +108,39 @@ def test_columns_are_read_in_turn_whatever_the_recognisers_order(is_read_across)
     if is_read_across:
         scan.words.sort(key=lambda word: (word.line[1] // PITCH, word.line))
     assert scan.texts == ["Coming Events", "Accounts", " ".join(LEFT), "Security", " ".join(RIGHT)]
+
+
+def test_short_lines_beside_a_column_are_not_read_into_it():
+    scan = Scan()
+    scan.paragraph(LEFT, 100, 318)
+    scan.paragraph(["Apples", "Beans", "Celery", "Kale"], 500, 318)
+    scan.read_across()
+    assert " ".join(scan.texts) == " ".join(LEFT) + " Apples Beans Celery Kale"
+
+
+def test_a_number_that_ends_a_paragraph_is_no_value_of_the_column_before():
+    scan = Scan()
+    scan.print("Visitors", 100, 300 + 3 * PITCH)
+    scan.paragraph(lines := [*RIGHT[:3], "1998."], 540, 300)
+    assert sorted(scan.texts) == [" ".join(lines), "Visitors"]
+
+
+def test_line_numbers_in_a_gutter_come_after_both_columns():
+    scan = Scan()
+    left, right = LEFT[:3] * 7, RIGHT[:3] * 7
+    scan.paragraph(left, 100, 318)
+    scan.paragraph(right, 515, 318)
+    for number in (5, 10, 15, 20):
+        scan.print(str(number), 482, 318 + (number - 1) * PITCH, 16)
+    scan.read_across()
+    assert " ".join(scan.texts) == " ".join([*left, *right, "5 10 15 20"])
+
+
+def test_a_dash_with_no_ink_is_dropped():
+    scan = Scan()
+    scan.print("Open - daily", 100, 300)
+    scan.misread("_", (400, 285, 420, 305))
+    assert scan.texts == ["Open - daily"]
 
 
 def test_a_headings_level_comes_from_its_number_and_its_size():

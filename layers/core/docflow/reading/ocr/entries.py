@@ -5,20 +5,22 @@ only the wording and the positions.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from docflow.layout import columns, lines
 from docflow.layout.page import ENTRY, FIELD, SAME_LINE, Run
+from docflow.reading.ocr.gutters import BlankStrips
 from docflow.text.symbol_fonts import CHECK_MARKS
 
-_AMOUNT = re.compile(r"(\d[.,] ?\d\d|[$€£¥₹] ?\d[\d,.]*|\d ?[€円元])(?!\d)\W{0,2}[A-Z]{0,3}\W?$")
+_AMOUNT = re.compile(r"(\d ?[.,] ?\d\d|[$€£¥₹] ?\d[\d,.]*|\d ?[€円元])(?!\d)\W{0,2}[A-Z]{0,3}\W?$")
 """The end of a price, with any sign or tax code after it."""
 _FIGURES = re.compile(r"\W{0,2}(?:[A-Z]{1,3}\W{0,2})?\d[\d\W]*[A-Za-z]{0,3}\W?")
 _LABELLED = re.compile(r"[A-ZÀ-Þ][^\s:]*(?: [^\s:]+){0,2} ?[:：]")
 _LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-zß-ÿα-ωа-я]{2}")
 _TILL_WORD = re.compile(  # In English, German, French, Spanish, Italian, Dutch and Portuguese.
     r"(?i)\b(receipt|invoice|total|sub-? ?total|cash|cashier|change|paid|payment|visa|thank|tax|vat"
-    r"|gst|summe|gesamt|bar|rückgeld|mwst|danke?|beleg|ticket|espèces|rendu|tva|merci|efectivo"
+    r"|gst|summe|gesamt|bar|rückgeld|mwst|danke?|beleg|ticket|facture|esp[eè]ces?|rendu|tva|merci|efectivo"
     r"|cambio|iva|gracias|totale|contanti|resto|grazie|totaal|btw|bedankt|troco|obrigado)\b"
 )
 _MAX_LABEL_WORDS = 4
@@ -41,11 +43,14 @@ _Row = list[Run]
 
 
 def mark_entries(runs: list[Run]) -> bool:
-    """Mark, in place, the values and the rows of entries. Return whether they are a receipt's."""
+    """Mark, in place, which runs are one line and which lines are entries.
+
+    Return whether they are a receipt's.
+    """
     level = [run for run in runs if not run.angle]
     rows = columns.group_rows(level)
     is_receipt = _is_receipt(rows)
-    for row in rows:
+    for row in rows if is_receipt else _split_at_gutters(rows, level):
         is_prose = any(map(_is_prose, row))
         if is_receipt or (_has_choices(row) and not is_prose):
             for run in row:
@@ -53,6 +58,19 @@ def mark_entries(runs: list[Run]) -> bool:
         elif len(row) > 1:
             _mark_values(row, level)
     return is_receipt
+
+
+def _split_at_gutters(rows: list[_Row], runs: list[Run]) -> Iterator[_Row]:
+    """Yield the part of each row that is in each column, and undo any reading across a gutter."""
+    strips, places = BlankStrips(runs), {run: place for place, run in enumerate(runs)}
+    for row in rows:
+        for left, right in pairwise(row):
+            if abs(places[left] - places[right]) > 1:  # It was read after some other run.
+                right.marks -= {SAME_LINE}
+        cuts = [at for at, pair in enumerate(pairwise(row), 1) if strips.is_gutter(*pair)]
+        for at in cuts:
+            row[at].marks -= {SAME_LINE}
+        yield from (row[start:end] for start, end in pairwise([0, *cuts, len(row)]))
 
 
 def _is_receipt(rows: list[_Row]) -> bool:
@@ -83,7 +101,7 @@ def _mark_values(row: _Row, runs: list[Run]) -> None:
             continue
         is_far = right.box[0] - left.box[2] > _MIN_ENTRY_GAP_EM * right.size
         if _reads_as_value(left, right, row) and not _is_prose(right):
-            right.marks |= {FIELD, ENTRY} if is_far else {FIELD}
+            right.marks |= {FIELD, ENTRY} if is_far else {SAME_LINE}
         elif is_far and len(row) == 2 and _stands_as_value(left, right, runs):
             right.marks |= {SAME_LINE}
 

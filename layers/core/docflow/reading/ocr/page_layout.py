@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from PIL import Image
+
 from docflow.layout.analyze import DocumentStats, analyze, to_elements
 from docflow.layout.headings import HeadingLevels, estimate_level
 from docflow.layout.page import Block, PageContent
@@ -17,6 +19,7 @@ from docflow.model.elements import DoubtfulWord, Element
 from docflow.model.geometry import Box
 from docflow.reading.ocr import entries, typography
 from docflow.reading.ocr.graphics import to_graphics
+from docflow.reading.ocr.line_numbers import find_gutter_numbers
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.runs import build_runs
 from docflow.reading.ocr.symbols import read_symbols
@@ -69,26 +72,37 @@ def lay_out(page: OcrPage, page_width: float) -> list[Element]:
 def analyze_page(page: OcrPage) -> OcrLayout:
     """Measure the page's print, and find its blocks. Each word goes to exactly one block."""
     ink = typography.find_ink(page.image)
-    phrases = typography.measure_phrases(page.image, ink, read_symbols(ink, page.words))
+    numbers = find_gutter_numbers(page.words)
+    printed = [word for word in page.words if word not in numbers and _is_printed(word, ink)]
+    text = read_symbols(ink, printed or page.words)
+    phrases = typography.measure_phrases(page.image, ink, text)
     scale = _BODY_SIZE_PT / typography.body_size(phrases)
     runs = build_runs(phrases, scale)
     is_receipt = entries.mark_entries(list(runs))
+    asides = build_runs([typography.measure(ink, [number]) for number in numbers], scale)
     content = PageContent(
         1,
         (page.image.width * scale, page.image.height * scale),
         list(runs),
         graphics=to_graphics(page.rules, scale),
+        overlays=list(asides),
         source_text=" ".join(run.text for run in runs),
         is_ocr=True,
         has_tables=not is_receipt,
         has_margins=not is_receipt and _is_sheet(page, scale),
     )
+    runs |= asides
     blocks = {
         block: [word for run in (*block.number_runs, *block.runs) for word in runs[run]]
         for block in analyze(content, DocumentStats.from_pages([content]))
     }
     _settle_headings(blocks, is_receipt)
     return OcrLayout(content, blocks, scale)
+
+
+def _is_printed(word: OcrWord, ink: Image.Image) -> bool:
+    """Whether the word is more than one of the dashes that Tesseract sees in a blank gap."""
+    return bool(word.text.strip("_—–-~=") or ink.crop(word.box).getbbox())
 
 
 def _is_sheet(page: OcrPage, scale: float) -> bool:

@@ -39,9 +39,15 @@ _SIZE_TOLERANCE_SHARE, _ROUGH_TOLERANCE_SHARE = 0.075, 0.2
 """Measured sizes that are this close to a commoner one are the same size."""
 _SIZE_ERROR_PX = 3
 """The size of a single word can be out by this much, and that of more words by less."""
+_LINE_TOLERANCE_SHARE = 0.13
+"""The sizes of two lines of one paragraph may be measured this far apart."""
+_MIN_FULL_LINE_WORDS = 5
+_MAX_PITCH_EM, _MAX_INDENT_EM = 1.5, 3
+_MAX_OPEN_STACKS = 20
+"""How many recent paragraphs a line is compared with."""
 _MIN_BOLD_RATIO = 1.2
 """Bold strokes are this much wider than those of the page's other print."""
-_END_SHARE = 0.93
+_END_SHARE = 0.9
 """The end of a phrase is too short to be measured as exactly, so it needs a little less."""
 _MIN_SIDEWAYS_ASPECT = 1.5
 
@@ -84,6 +90,7 @@ def measure_phrases(image: Image.Image, ink: Image.Image, words: Iterable[OcrWor
     """Return the words as phrases, in their order. Print in one font gets exactly one size."""
     phrases = [phrase for line in split_lines(words) for phrase in _measure_line(ink, line)]
     level = [phrase for phrase in phrases if not phrase.is_sideways]
+    _average_within_paragraphs(level)
     _even_out_sizes(level)
     _mark_bold(image, level)
     return phrases
@@ -152,7 +159,9 @@ def measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
 
     tall = [word for word in words if _TALL.search(word.text)]
     legible = tall or [word for word in words if any(map(str.isalnum, word.text))] or words
-    sample = sorted(legible, key=worth)[-_MAX_SAMPLE_WORDS:]
+    # With words from all along it, a line that is not quite level gets the baseline of its middle.
+    cuts = {len(legible) * part // _MAX_SAMPLE_WORDS for part in range(_MAX_SAMPLE_WORDS + 1)}
+    sample = [max(legible[start:end], key=worth) for start, end in pairwise(sorted(cuts))]
     heights = [_measure_word(ink, word) for word in sample]
     size = _middle_mean([height.size for height in heights])
     return Phrase(words, max(size, 1), median(height.baseline for height in heights), not tall)
@@ -191,6 +200,31 @@ def _middle_mean(values: Sequence[float]) -> float:
     return fmean(v for v in values if abs(v - middle) <= 2 * _SIZE_TOLERANCE_SHARE * middle)
 
 
+def _average_within_paragraphs(phrases: list[Phrase]) -> None:
+    """Give full lines of about one size that stand one beneath the other their mean size."""
+    full = (phrase for phrase in phrases if len(phrase.words) >= _MIN_FULL_LINE_WORDS)
+    stacks: list[list[Phrase]] = []
+    for phrase in sorted(full, key=lambda phrase: phrase.baseline):
+        open_stacks = reversed(stacks[-_MAX_OPEN_STACKS:])
+        if stack := next((s for s in open_stacks if _is_next_line(s[-1], phrase)), None):
+            stack.append(phrase)
+        else:
+            stacks.append([phrase])
+    for stack in stacks:
+        size = _middle_mean([phrase.size for phrase in stack])
+        for phrase in stack:
+            phrase.size, phrase.is_rough = size, phrase.is_rough and len(stack) == 1
+
+
+def _is_next_line(above: Phrase, below: Phrase) -> bool:
+    indent = abs(below.words[0].box[0] - above.words[0].box[0])
+    return (
+        below.baseline - above.baseline < _MAX_PITCH_EM * below.size
+        and indent < _MAX_INDENT_EM * below.size
+        and abs(above.size - below.size) < _LINE_TOLERANCE_SHARE * below.size
+    )
+
+
 def _even_out_sizes(phrases: list[Phrase]) -> None:
     """Give the phrases that have about one size exactly that size, from the commonest down."""
     waiting = [(phrase, phrase.length) for phrase in phrases]
@@ -225,9 +259,12 @@ def _mark_bold(image: Image.Image, phrases: list[Phrase]) -> None:
     )
     for phrase, width in zip(phrases, widths, strict=True):
         least = _MIN_BOLD_RATIO * usual * max(phrase.size / body, 1)
-        # A line may only start in bold, with a run-in heading.
-        end = phrase.words[len(phrase.words) * 2 // 3 :]
-        phrase.is_bold = width > least and _stroke_width(image, phrase, end) > _END_SHARE * least
+        # Only a part of a line may be bold, such as a run-in heading.
+        third = len(phrase.words) // 3 + 1
+        ends = phrase.words[:third], phrase.words[-third:]
+        phrase.is_bold = width > least and all(
+            _stroke_width(image, phrase, end) > _END_SHARE * least for end in ends
+        )
 
 
 def _stroke_width(image: Image.Image, phrase: Phrase, words: list[OcrWord]) -> float:
