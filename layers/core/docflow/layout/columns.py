@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from docflow.layout import lines
 from docflow.layout.lines import AnyRun, Line
-from docflow.layout.page import FIELD, SAME_LINE, Run
+from docflow.layout.page import FIELD, NEW_COLUMN, SAME_LINE, Run
 from docflow.layout.params import COLUMNS, LINES
 from docflow.text import prose
 from docflow.text.symbol_fonts import CHECK_MARKS
@@ -56,6 +56,9 @@ class Gutters:
         self._tops = [gap.top for gap in self._gaps]
 
     def __contains__(self, gap: Gap) -> bool:
+        # A marker may hang beside a column, and still belongs to its line.
+        if NEW_COLUMN in gap.right[0].marks and not _is_marker(gap.left):
+            return True
         size = gap.right[0].size
         reach = COLUMNS.gutter_search_em * size
         first, last = (bisect_left(self._tops, top) for top in (gap.top - reach, gap.top + reach))
@@ -138,17 +141,22 @@ def _attach_markers(row: list[Line], gutters: Gutters) -> list[Line]:
     joined = [row[0]]
     gap_before = float("inf")
     for left, right in pairwise(row):
-        gap, text = Gap(left, right), left[0].text
-        is_marker = len(joined[-1]) == 1 and (
-            ITEM_NUMBER.fullmatch(text) or not (prose.alphanumerics(text) or text in "′″")
-        )
+        gap = Gap(left, right)
         is_near = gap.width < min(gap_before, COLUMNS.max_marker_gap_em * right[0].size)
-        if is_marker and is_near and gap not in gutters:
+        if _is_marker(joined[-1]) and is_near and gap not in gutters:
             joined[-1] = left + right
         else:
             joined.append(right)
         gap_before = gap.width
     return joined
+
+
+def _is_marker(part: Line) -> bool:
+    """Whether a part of a row is just a bullet or an item's number."""
+    text = part[0].text
+    return len(part) == 1 and bool(
+        ITEM_NUMBER.fullmatch(text) or not (prose.alphanumerics(text) or text in "′″")
+    )
 
 
 def _is_one_line(gap: Gap, source_letters: str) -> bool:

@@ -33,6 +33,8 @@ BLOCK_QUOTE, CAPTION = "BlockQuote", "Caption"
 """The marks of a run that the file's tags put in a quote, or in a caption."""
 SAME_LINE = "SameLine"
 """The mark of a run that goes on from the one beside it, unless a gutter is between them."""
+NEW_COLUMN = "NewColumn"
+"""The mark of a run that is known to have a gutter on its left."""
 ENTRY = "Entry"
 """The mark of a run whose line is an entry of a form or a receipt, and no part of a paragraph."""
 

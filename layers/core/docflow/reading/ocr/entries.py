@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from docflow.layout import columns, lines
-from docflow.layout.page import ENTRY, FIELD, SAME_LINE, Run
+from docflow.layout.page import ENTRY, FIELD, NEW_COLUMN, SAME_LINE, Run
 from docflow.reading.ocr.gutters import BlankStrips
 from docflow.text.symbol_fonts import CHECK_MARKS
 
@@ -61,7 +61,7 @@ def mark_entries(runs: list[Run]) -> bool:
 
 
 def _split_at_gutters(rows: list[_Row], runs: list[Run]) -> Iterator[_Row]:
-    """Yield the part of each row that is in each column, and undo any reading across a gutter."""
+    """Yield the part of each row that is in each column, and mark where the columns start."""
     strips, places = BlankStrips(runs), {run: place for place, run in enumerate(runs)}
     for row in rows:
         for left, right in pairwise(row):
@@ -69,7 +69,7 @@ def _split_at_gutters(rows: list[_Row], runs: list[Run]) -> Iterator[_Row]:
                 right.marks -= {SAME_LINE}
         cuts = [at for at, pair in enumerate(pairwise(row), 1) if strips.is_gutter(*pair)]
         for at in cuts:
-            row[at].marks -= {SAME_LINE}
+            row[at].marks |= {NEW_COLUMN}
         yield from (row[start:end] for start, end in pairwise([0, *cuts, len(row)]))
 
 

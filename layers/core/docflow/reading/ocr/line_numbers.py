@@ -48,14 +48,16 @@ def _counts_lines(column: list[OcrWord]) -> bool:
 
 def _fill(column: list[OcrWord], words: Sequence[OcrWord]) -> list[OcrWord]:
     """Return all the short words in a column of numbers, or none if it is not in a gutter."""
-    x = median(geometry.centre(word.box)[0] for word in column)
-    inside = [word for word in words if word.box[0] < x < word.box[2]]
+    left, right = (median(word.box[side] for word in column) for side in (0, 2))
+    inside = [word for word in words if word.box[0] < right and left < word.box[2]]
     top, bottom = column[0].box[1], column[-1].box[3]
     crossing = sum(len(word.text) > _MAX_CHARS and top < word.box[1] < bottom for word in inside)
     flanked = sum(_is_flanked(number, words) for number in column)
     if 2 * crossing > len(column) or 2 * flanked < len(column):
         return []
-    return sorted((w for w in inside if len(w.text) <= _MAX_CHARS), key=lambda w: w.box[1])
+    short = (word for word in inside if len(word.text) <= _MAX_CHARS)
+    own = (word for word in short if left < geometry.centre(word.box)[0] < right)
+    return sorted(own, key=lambda word: word.box[1])
 
 
 def _is_flanked(number: OcrWord, words: Sequence[OcrWord]) -> bool:
