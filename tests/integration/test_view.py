@@ -3,6 +3,7 @@
 import re
 from io import BytesIO
 from itertools import count
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from pypdf import PdfWriter
 
 import docflow
+from docflow.chunking.folder import read_chunk_list
 from docflow.grouping.tree import write_tree
 from docflow.model.elements import (
     Category,
@@ -196,6 +198,7 @@ def test_a_chunk_opens_in_sight_with_its_box_wherever_it_is_on_its_page(
         tab.goto("about:blank")
         tab.set_viewport_size({"width": width, "height": 800})
         tab.goto(f"{address}#{wanted.id}")
+        tab.keyboard.press("Shift")  # A key that scrolls nothing must not stop it halfway.
         assert_in_full_sight(tab, ".selected, .lit")
 
 
@@ -503,6 +506,16 @@ def test_what_is_left_out_is_named(view, decoded, monkeypatch):
             "The rest of this page is left out.",
         ]
     )
+
+
+def test_a_result_of_the_first_release_opens_at_a_chunk(tab, tmp_path):
+    root = Path(__file__).parents[1] / "libraries/format-1/folder"
+    manifest = Manifest.model_validate_json(next(root.rglob("manifest.json")).read_bytes())
+    chunks = read_chunk_list(manifest, root)
+    write_view(manifest, root, chunks, None, out := tmp_path / "view.html")
+    with browser.without_errors(tab):
+        tab.goto(f"{out.as_uri()}#{chunks[1].id}")
+        expect(tab.locator("span.selected")).to_have_text((root / chunks[1].key).read_text())
 
 
 def test_a_rejected_document_shows_its_error(view):

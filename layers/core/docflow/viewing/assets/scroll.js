@@ -54,7 +54,7 @@ let nextFrame;
 /** Call `scroll` now, and again until the node stays still: what is around it has only a guessed height until drawn. */
 function scrollUntilStill(node, scroll) {
   let [place, stillFrames] = [null, 0];
-  cancelAnimationFrame(nextFrame);
+  stopScrolling();
   (function check() {
     const { top, height } = node.getBoundingClientRect();
     const now = [top + scrollY, height, document.body.offsetHeight].map(Math.round).join();
@@ -65,9 +65,10 @@ function scrollUntilStill(node, scroll) {
   })();
 }
 
-for (const type of ["wheel", "pointerdown", "keydown"]) {
-  addEventListener(type, () => cancelAnimationFrame(nextFrame), { capture: true, passive: true });
-}
+// The reader's own scrolling ends that.
+const stopScrolling = () => cancelAnimationFrame(nextFrame);
+for (const type of ["wheel", "touchmove"]) addEventListener(type, stopScrolling, { passive: true });
+addEventListener("keydown", ({ key }) => /^(Arrow|Page|Home|End| )/.test(key) && stopScrolling());
 
 /** Return the page, section or element that is at the top of the window. */
 function firstInSight() {
