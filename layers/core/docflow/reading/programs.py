@@ -27,8 +27,9 @@ class Program:
         """Return the error that says how to install it."""
         return Failed(
             "missing-program",
-            f"This file needs {self.name}, which is not installed. On Lambda, deploy the full "
-            f"image. Elsewhere, run `apt-get install {self.apt}` or `brew install {self.brew}`.",
+            f"This file needs {self.name}, which is not installed. On Lambda, deploy the standard "
+            f"or full image. Elsewhere, run `apt-get install {self.apt}` or "
+            f"`brew install {self.brew}`.",
         )
 
 
