@@ -1,6 +1,7 @@
-"""The image with a read-only root, an unknown user, no /dev/shm and no way out to the network."""
+"""The image with a read-only root, an unknown user, no /dev/shm, no network and 3,008 MB."""
 
 import json
+import re
 import shutil
 import subprocess
 import uuid
@@ -10,13 +11,15 @@ from pathlib import Path
 import psutil
 import pytest
 
+import docflow
 from docflow.aws.clients import Clients
 from docflow.decoding.supervisor import Supervisor
 from docflow.local.access import container_variables, new_credentials
 from docflow.local.server import moto_server
 from docflow.local.stack import LocalStack
 from docflow.local.template import Template
-from tests.container.conftest import metadata_for
+from tests.container.conftest import LACKING, OVERRIDES, metadata_for
+from tests.container.scans import AMOUNTS, faded_receipt
 from tests.container.test_sam_local_invoke import CREDENTIALS
 from tests.support.serving import ROOT
 
@@ -68,6 +71,7 @@ def confined(image, built_template, tmp_path_factory):
         docker(
             *("run", "--detach", "--name", name, "--network", name, "--cap-drop", "ALL"),
             *("--read-only", "--tmpfs", "/tmp", "--user", "4242:4242", "--ipc", "none"),
+            *("--memory", "3008m", "--memory-swap", "3008m"),
             *(f"--env={key}={value}" for key, value in variables.items()),
             *("--volume", f"{built_template.parent}/CoreLayer/python:/layer:ro"),
             *("--volume", f"{ROOT}/functions/chunker:/chunker:ro"),
@@ -80,6 +84,14 @@ def confined(image, built_template, tmp_path_factory):
         yield stack, name
 
 
+def decode_uploads(stack, container):
+    uploads = stack.sources["DecoderFunction"][0]
+    while event := uploads.receive():
+        answer = docker("exec", "-i", container, "python", "-c", INVOKE, input=json.dumps(event))
+        assert json.loads(answer) == {"batchItemFailures": []}
+        uploads.acknowledge(event, json.loads(answer))
+
+
 def test_the_container_is_confined(confined):
     def shell(script):
         return docker("exec", confined[1], "sh", "-c", script)
@@ -88,21 +100,18 @@ def test_the_container_is_confined(confined):
     assert shell("touch /var/tmp/x 2>&- || echo read-only") == "read-only"
     assert shell("touch /dev/shm/x 2>&- || echo absent") == "absent"
     (details,) = json.loads(docker("container", "inspect", confined[1]))
+    assert details["HostConfig"]["Memory"] == 3008 * 2**20
     (network,) = details["NetworkSettings"]["Networks"]
     assert docker("network", "inspect", "--format", "{{.Internal}}", network) == "true"
 
 
 def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, documents, check):
     stack, container = confined
-    uploads = stack.sources["DecoderFunction"][0]
     for name, (data, _, _) in documents.items():
         stack.aws.s3.put_object(
             Bucket=stack.input_bucket, Key=name, Body=data, Metadata=metadata_for(name)
         )
-    while event := uploads.receive():
-        answer = docker("exec", "-i", container, "python", "-c", INVOKE, input=json.dumps(event))
-        assert json.loads(answer) == {"batchItemFailures": []}
-        uploads.acknowledge(event, json.loads(answer))
+    decode_uploads(stack, container)
 
     records = {r.file_name: r for r in stack.records.in_collection("default", "default")}
     for name in documents:
@@ -118,15 +127,12 @@ def test_every_kind_of_file_decodes_and_leaves_nothing_behind(confined, document
 
 def test_every_kind_of_file_decodes_as_markdown(confined, documents, check):
     stack, container = confined
-    uploads = stack.sources["DecoderFunction"][0]
     for name, (data, _, _) in documents.items():
         metadata = metadata_for(name) | {"text-format": "markdown", "collection": "markdown"}
         stack.aws.s3.put_object(
             Bucket=stack.input_bucket, Key=f"markdown/{name}", Body=data, Metadata=metadata
         )
-    while event := uploads.receive():
-        answer = docker("exec", "-i", container, "python", "-c", INVOKE, input=json.dumps(event))
-        uploads.acknowledge(event, json.loads(answer))
+    decode_uploads(stack, container)
 
     records = stack.records.in_collection("default", "markdown")
     manifests = {record.file_name: stack.manifest(record.id) for record in records}
@@ -138,13 +144,40 @@ def test_every_kind_of_file_decodes_as_markdown(confined, documents, check):
     assert "| Apples | 42 | 48 |" in first
 
 
+def labels_beside_their_amounts(text):
+    rows = (re.sub(r"<.*?>", " ", row).lower().split() for row in re.split(r"\n|</tr>", text))
+    found = {" ".join(row) for row in rows}
+    return [label for label, amount in AMOUNTS.items() if f"{label} {amount}".lower() in found]
+
+
+@pytest.mark.skipif(
+    "Tesseract" in LACKING or OVERRIDES.get("OcrModels") == "skip", reason="It has no PP-OCR"
+)
+def test_a_receipt_too_faded_for_tesseract_has_each_amount_beside_its_label(confined, tmp_path):
+    stack, container = confined
+    receipt = faded_receipt()
+    without_weights = docflow.decode(receipt, name="receipt.jpg", ocr_models=str(tmp_path))
+    assert labels_beside_their_amounts(without_weights.text) != list(AMOUNTS)
+    stack.aws.s3.put_object(
+        Bucket=stack.input_bucket, Key="receipt.jpg", Body=receipt, Metadata={"collection": "shop"}
+    )
+
+    decode_uploads(stack, container)
+
+    (record,) = stack.records.in_collection("default", "shop")
+    manifest = stack.manifest(record.id)
+    text = stack.objects.read(manifest.published[0].key).decode()
+    assert labels_beside_their_amounts(text) == list(AMOUNTS)
+    elements = map(json.loads, stack.objects.read(manifest.elements_key).splitlines())
+    assert {each.get("origin") for each in elements if each["char_length"]} == {"ocr"}
+
+
 def test_the_chunker_runs_on_python_3_13_with_nothing_but_the_built_layer(confined):
     stack, container = confined
     stack.aws.s3.put_object(
         Bucket=stack.input_bucket, Key="a.txt", Body=b"Chunked.", Metadata={"flow": "chunk"}
     )
-    event = json.dumps(stack.sources["DecoderFunction"][0].receive())
-    docker("exec", "-i", container, "python", "-c", INVOKE, input=event)
+    decode_uploads(stack, container)
     queue = stack.template.reference("ChunkQueue")
 
     docker(

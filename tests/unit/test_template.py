@@ -210,7 +210,7 @@ def test_the_policy_has_no_wildcard_and_cannot_change_an_upload():
     assert {a for a, _ in grants if aws_rules.is_granted(grants, a, upload)} == {"s3:GetObject"}
 
 
-def test_the_tests_and_both_images_pin_the_same_readers():
+def test_the_tests_and_the_images_pin_the_same_readers():
     def pins(name):
         return dict(
             re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / f"requirements/{name}.txt").read_text())
