@@ -10,6 +10,7 @@ import struct
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from PIL import Image, ImageChops
@@ -20,6 +21,8 @@ from docflow.reading.pictures import open_bitmap
 
 _WORKING_PIXELS = 1_000_000
 """A picture is reduced to no fewer pixels than this, so that a screenshot's text stays legible."""
+_SIDEWAYS_PIXELS = 400_000
+"""Sideways print is rare, so less time is given to finding it."""
 _COLUMN_PX = 48
 _FRAME_PX = 8
 """Strokes this near the left or the right edge are a border, and are not counted."""
@@ -54,9 +57,9 @@ _MIN_TABLE_FULL_ROW_SHARE = 0.22
 _TOP_PARTS = 4
 _TOP_WIDTH_PX = 200
 _MIN_PHOTOGRAPH_PNG_BYTES_PER_PIXEL = 0.5
-_PAPER_LEVELS = 8
-_MIN_PAPER_SHARE = 0.25
-"""The share of a picture's top that is within `_PAPER_LEVELS`, if it has a plain background."""
+_SAMPLE_SIZE_PX = 96, 96
+_FLAT_LEVELS, _MIN_FLAT_SHARE = 8, 0.25
+_PAPER_LEVELS, _MIN_PAPER_SHARE = 32, 0.4
 
 
 class Print(NamedTuple):
@@ -112,9 +115,10 @@ def preview(data: bytes) -> Image.Image | None:
     with open_bitmap(data) as file:
         if _starts_as_photograph(file, data):
             return None
-        factor = _reduction(file)
+        factor = _reduction(file, _WORKING_PIXELS)
         file.draft("L", (file.width // factor + 1, file.height // factor + 1))
-        return bitmaps.to_grey(bitmaps.upright(file))
+        image = bitmaps.to_grey(bitmaps.upright(file))
+    return image if _has_plain_background(image) else None
 
 
 def least_letters(side_px: int, box: Box | None = None, *, is_margin: bool = False) -> int:
@@ -129,17 +133,17 @@ def find_print(image: Image.Image, least: int = 1) -> Print | None:
 
     Return None unless it is a picture of text, with at least so many letters.
     """
-    reduced = image.reduce(_reduction(image))
-    found = _measure_best(reduced)
+    found = _measure_best(image.reduce(_reduction(image, _WORKING_PIXELS)))
     if not found.is_mostly_text:
+        reduced = image.reduce(_reduction(image, _SIDEWAYS_PIXELS))
         sideways = _measure_best(reduced.transpose(Image.Transpose.TRANSPOSE))
         if sideways.share >= _MIN_SIDEWAYS_TEXT_SHARE and sideways.letters > found.letters:
             found = sideways
     return found if found.letters >= least and found.is_text else None
 
 
-def _reduction(image: Image.Image) -> int:
-    return max(1, int((image.width * image.height / _WORKING_PIXELS) ** 0.5))
+def _reduction(image: Image.Image, least_pixels: int) -> int:
+    return max(1, int((image.width * image.height / least_pixels) ** 0.5))
 
 
 def _measure_best(image: Image.Image) -> Print:
@@ -196,9 +200,22 @@ def _starts_as_photograph(file: Image.Image, data: bytes) -> bool:
         return False
     with open_bitmap(shortened) as top:
         top.draft("L", (_TOP_WIDTH_PX, 1))
-        counts = top.convert("L").histogram()
-    paper = max(sum(counts[level : level + _PAPER_LEVELS]) for level in range(len(counts)))
-    return paper < _MIN_PAPER_SHARE * sum(counts)
+        return _commonest_share(top, _FLAT_LEVELS) < _MIN_FLAT_SHARE
+
+
+def _has_plain_background(image: Image.Image) -> bool:
+    """Whether much of the picture is flat, as a screen is, or even, as paper is."""
+    return (
+        _commonest_share(image, _FLAT_LEVELS) >= _MIN_FLAT_SHARE
+        or _commonest_share(image, _PAPER_LEVELS) >= _MIN_PAPER_SHARE
+    )
+
+
+def _commonest_share(image: Image.Image, levels: int) -> float:
+    """Return the largest share of the pixels that lie within so many grey levels."""
+    sample = image.resize(_SAMPLE_SIZE_PX, Image.Resampling.NEAREST).convert("L")
+    below = [0, *accumulate(sample.histogram())]
+    return max(high - low for low, high in zip(below, below[levels:], strict=False)) / below[-1]
 
 
 def _with_height(file: Image.Image, data: bytes, height: int) -> bytes | None:

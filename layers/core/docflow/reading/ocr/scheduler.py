@@ -16,6 +16,7 @@ from docflow.model.errors import Failed
 from docflow.model.geometry import Size
 from docflow.model.options import Options
 from docflow.reading.ocr import tesseract
+from docflow.reading.ocr.links import with_links_of
 from docflow.reading.ocr.recognition import OcrText, read_image
 from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.parallel import run_in_order
@@ -109,6 +110,7 @@ def _finish_page(page: PendingPage, found: OcrText) -> Iterator[Item]:
     if is_low_confidence and page.task and page.task.needs_confidence:
         recognized = []
     if recognized and page.task and page.task.replaces_text:
+        recognized = with_links_of((i for i in items if isinstance(i, Element)), recognized)
         items = [item for item in items if not _is_printed_text(item)]
     yield from _merge(items, recognized) if recognized else items
     yield from warnings
