@@ -57,6 +57,8 @@ def read(source: Source) -> Iterator[Item]:
                 yield from _read_hi_res_page(source, pdf, number)
         elif numbers:
             levels, layouts = analyze_pages(source, pdf, syntax, numbers)
+            if source.options.describe_images:
+                layouts = ((number, _with_drawings(pdf, layout)) for number, layout in layouts)
             pages = (_to_pending_page(number, layout, levels) for number, layout in layouts)
             yield from ocr.run_ocr(pages, source, lambda: document.has_text(source))
         yield from embedded.read_attachments(source, pdf, syntax)
@@ -180,6 +182,15 @@ def _sample_numbers(page_count: int) -> list[int]:
         return list(range(1, page_count + 1))
     starts = (1 + index * (page_count - 2) // _SAMPLE_PAIRS for index in range(_SAMPLE_PAIRS))
     return [number for start in starts for number in (start, start + 1)]
+
+
+def _with_drawings(pdf: PdfDocument, layout: PageLayout | None) -> PageLayout | None:
+    """Add a picture for each vector drawing, except on a page whose paths OCR reads as text."""
+    from docflow.reading.pdf.drawings import with_drawings
+
+    if layout is None or layout.page.ocr_task:
+        return layout
+    return replace(layout, blocks=with_drawings(pdf, layout.page, layout.blocks))
 
 
 def _to_pending_page(
