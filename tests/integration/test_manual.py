@@ -22,7 +22,9 @@ from tests.support.serving import DOCFLOW, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-NEEDS_A_MODEL = re.compile(r"^run .*(--search|--flow (?!chunk))|--chunk-unit tokens")
+NEEDS_A_MODEL = re.compile(
+    r"^run .*(--search|--flow (?!chunk))|--chunk-unit tokens|--describe-images"
+)
 NEVER_ENDS = ("serve", "tail")
 
 

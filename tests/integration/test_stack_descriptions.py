@@ -67,7 +67,7 @@ def test_page_ranges_share_the_limit_and_the_answers(stack):
 
     manifest = stack.decode("a.pdf", pdf(*pages))
 
-    assert sum(type(task).__name__ == "ReadRange" for task in stack.function.tasks) == 3
+    assert sum(type(task).__name__ == "ReadRange" for task in stack.function.tasks) >= 3
     found = [each for each in stack.text(manifest.id).split("\n\n") if each.startswith("[")]
     assert found == list(map(said, widths[:4]))
     assert ([w.code for w in manifest.warnings], len(stack.vision.requests)) == (

@@ -1,26 +1,27 @@
-"""The real embedder, and a real language model behind a real server. `make test-models` runs these.
+"""The real embedder, and real models behind real servers. `make test-models` runs these.
 
 They ask only that the whole path works. `tests.benchmarks.extraction` measures how well.
 """
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 
 import pytest
+from matplotlib.cbook import get_sample_data
 
 from tests.support.printing import pdf, typed
 from tests.support.serving import ROOT, docflow
 
 
-@pytest.fixture(scope="module")
-def model_url():
+def serve(script):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with subprocess.Popen(
-        [ROOT / "scripts/serve-model"],
+        [ROOT / script],
         env=os.environ | {"PORT": str(port)},
         stdout=subprocess.PIPE,
         text=True,
@@ -31,6 +32,16 @@ def model_url():
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             os.killpg(server.pid, signal.SIGTERM)
+
+
+@pytest.fixture(scope="module")
+def model_url():
+    yield from serve("scripts/serve-model")
+
+
+@pytest.fixture
+def vision_url():
+    yield from serve("scripts/serve-vision-model")
 
 
 def run(*arguments):
@@ -65,3 +76,13 @@ def test_a_real_model_gives_facts_whose_entities_a_search_finds(model_url):
     (made,) = ended["extraction"].values()
     assert min(made["facts"], made["tokens"]) > 0
     assert any("Tom Reed" in hit["text"] for hit in ended["results"])
+
+
+def test_a_real_vision_model_describes_a_photograph(vision_url):
+    portrait = get_sample_data("grace_hopper.jpg", asfileobj=False)
+
+    ended = run(portrait, "--describe-images", "--model-url", vision_url)
+
+    (event,) = ended["events"]["text"]
+    assert event["text"].startswith("[Image described by a model: ")
+    assert re.search("uniform|cap|hat|flag|glasses", event["text"])

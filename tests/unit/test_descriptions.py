@@ -1,5 +1,6 @@
 """`describe-images` on this machine, with a scripted model and no worker process."""
 
+import socket
 import sys
 import threading
 from io import BytesIO
@@ -34,7 +35,7 @@ BUSY = LlmError("model-busy", "Busy.")
 def model(monkeypatch):
     scripted = ScriptedVision()
     monkeypatch.setattr(vision, "_RETRY_SECONDS", (0, 0))
-    monkeypatch.setattr("docflow.inference.openai.ChatCompletions", lambda url: scripted)
+    monkeypatch.setattr("docflow.inference.openai.ChatCompletions", lambda url, **_: scripted)
     return scripted
 
 
@@ -264,6 +265,17 @@ def test_decoding_again_asks_only_what_this_model_has_not_answered(decode, model
     assert first == "[Image described by a model: A lock.]"
     assert second == third == f"{first}\n\n[Image described by a model: A weir.]"
     assert ("A boat." in other, model.requests[-1].model) == (True, "other")
+
+
+def test_with_no_server_the_warning_says_how_to_start_one(tmp_path):
+    (file := tmp_path / "picture").write_bytes(b"JPEG")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings = Settings(model_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+
+        (reply,) = VisionModel.on_loopback(settings).describe([file], 60)
+
+    assert ("make vision-model" in str(reply.result), reply.result.is_transient) == (True, False)
 
 
 def test_the_model_must_be_on_loopback_and_its_client_installed(monkeypatch):

@@ -47,7 +47,9 @@ class _Completion(BaseModel):
 class ChatCompletions:
     """A language model behind an OpenAI-compatible base URL, such as https://example.com/v1."""
 
-    def __init__(self, url: str, key: str | None = None) -> None:
+    def __init__(self, url: str, key: str | None = None, advice_if_down: str = "") -> None:
+        """With `advice_if_down`, a server that takes no connection is not worth another try."""
+        self._advice_if_down = advice_if_down
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._pool = urllib3.PoolManager(
@@ -91,6 +93,8 @@ class ChatCompletions:
         try:
             response = self._pool.request("POST", self._url, json=body, headers=self._headers)
         except urllib3.exceptions.HTTPError as error:
+            if self._advice_if_down and isinstance(error, urllib3.exceptions.NewConnectionError):
+                raise LlmError("model-refused", self._advice_if_down) from None
             reason = f"The model's server gave no answer ({type(error).__name__})."
             raise LlmError("model-busy", reason) from None
         summary = f"The model's server answered {response.status}"

@@ -17,8 +17,8 @@ from docflow.model.options import LOCAL_VISION_MODEL, LOCAL_VISION_URL, Settings
 from docflow.model.text import one_line
 
 PROMPT = (
-    "Describe this picture in one to three plain sentences. If it is a chart or a diagram, say "
-    "what it shows."
+    "Describe this image concisely, in one short paragraph of plain text. For a chart or diagram, "
+    "give its subject and main values."
 )
 
 _MAX_TOKENS = 400
@@ -58,7 +58,9 @@ class VisionModel:
 
         url = require_loopback(settings.model_url or LOCAL_VISION_URL)
         shared = settings.model if settings.model_url else None
-        return cls(settings.vision_model or shared or LOCAL_VISION_MODEL, ChatCompletions(url))
+        advice = "No model is being served. Run `make vision-model`, or check model-url."
+        client = ChatCompletions(url, advice_if_down=advice)
+        return cls(settings.vision_model or shared or LOCAL_VISION_MODEL, client)
 
     def describe(
         self, pictures: Sequence[Path], seconds: float, interrupt: threading.Event | None = None
@@ -75,7 +77,7 @@ class VisionModel:
             if interrupt and interrupt.is_set():
                 raise KeyboardInterrupt
             if time.monotonic() > deadline:
-                last_error = LlmError("timeout", "The model was too slow for so many pictures.")
+                last_error = LlmError("timeout", "The model was too slow for the time allowed.")
                 break
             while waiting and not last_error and len(running) < self.concurrency:
                 running.add(picture := waiting.popleft())
