@@ -20,7 +20,6 @@ from docflow.reading.ocr.words import (
     count_chars,
     join_words,
     mean_confidence,
-    split_lines,
     split_phrases,
 )
 
@@ -56,7 +55,7 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
         [_sharpness(image, w.box) for w in sample] or [0]
     )
     legible, unread = [], []
-    for phrase in (phrase for line in split_lines(words) for phrase in split_phrases(line)):
+    for phrase in split_phrases(words):
         if _is_noise(phrase, confident, em):
             box = geometry.union(word.box for word in phrase)
             unread += [box] * _is_shaped_like_print(image, box, em if sample else box[3] - box[1])

@@ -4,23 +4,20 @@ It is slower than Tesseract, and far better on faint, blurred and photographed p
 the same models, but would bring OpenCV and a copy of the weights with it.
 """
 
-from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageStat
 
-from docflow.model import geometry
 from docflow.model.errors import Failed
-from docflow.model.geometry import Box
 from docflow.model.telemetry import disable_telemetry
 from docflow.reading.ocr.line_detection import LineRegion, find_lines
+from docflow.reading.ocr.line_words import INK_LEVEL, Character, to_words
 from docflow.reading.ocr.weights import Weights
 from docflow.reading.ocr.words import OcrWord, mean_confidence
-from docflow.text import prose
 
 _DETECTOR_STRIDE_PX = 32
 """The sides of the detector's input are multiples of this."""
@@ -36,18 +33,6 @@ _MAX_UPRIGHT_ASPECT = 2.5
 _STRETCHES = (1, 1.5)
 """A doubtful line is read again wider, which parts the strokes of condensed type."""
 _MIN_SURE_PROBABILITY = 0.9
-_MIN_SPACE_PROBABILITY = 0.15
-"""The recogniser tends to leave spaces out, so less than even odds are enough for one."""
-_INK_LEVEL = 128
-_HALF_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
-"""The model also knows Chinese, and at times gives its full-width signs in Latin text."""
-
-
-class _Character(NamedTuple):
-    text: str
-    position: float
-    """Its middle, as a share of the line's width."""
-    probability: float
 
 
 class PpOcr:
@@ -55,7 +40,7 @@ class PpOcr:
 
     def __init__(self, weights: Weights) -> None:
         self._detector, self._recognizer = map(_load, weights)
-        # The first class is CTC's blank.
+        # The first class is CTC's blank, and the last is the space.
         self._alphabet = ["", *_read_alphabet(self._recognizer, weights.recognizer), " "]
 
     def find_lines(self, image: Image.Image, scale: float) -> list[LineRegion]:
@@ -71,7 +56,7 @@ class PpOcr:
     def read_line(self, image: Image.Image, line: LineRegion) -> list[OcrWord]:
         """Return the words of one line."""
         crop = ImageOps.autocontrast(line.crop(image))
-        if ImageStat.Stat(crop).median[0] < _INK_LEVEL > _edge_level(crop):
+        if ImageStat.Stat(crop).median[0] < INK_LEVEL > _edge_level(crop):
             crop = ImageOps.invert(crop)
         best: list[OcrWord] = []
         if crop.height > _MAX_UPRIGHT_ASPECT * crop.width:
@@ -79,7 +64,7 @@ class PpOcr:
         for stretch in _STRETCHES:
             width = round(stretch * crop.width * _LINE_HEIGHT_PX / crop.height)
             scaled = crop.resize((min(width, _MAX_LINE_WIDTH_PX), _LINE_HEIGHT_PX))
-            best = max(best, _to_words(self._classify(scaled), crop, line), key=mean_confidence)
+            best = max(best, to_words(self._classify(scaled), crop, line), key=mean_confidence)
             if all(word.confidence > _MIN_SURE_PROBABILITY for word in best):
                 break
         return best
@@ -88,7 +73,7 @@ class PpOcr:
         """Return each pixel's probability of being in a line's core, from 0 to 255."""
         return np.asarray(255 * _run(self._detector, image)[0], np.uint8)
 
-    def _classify(self, line: Image.Image) -> list[_Character]:
+    def _classify(self, line: Image.Image) -> list[Character]:
         """Decode the recogniser's steps greedily: a run of steps of one class is one character."""
         padded = Image.new("L", (max(line.width, _MIN_LINE_WIDTH_PX), line.height), 128)
         padded.paste(line)
@@ -96,68 +81,19 @@ class PpOcr:
         classes, step_share = steps.argmax(axis=1), padded.width / len(steps) / line.width
         characters, end = [], 0
         for index, run in groupby(range(len(steps)), lambda step: classes[step]):
-            if index:
+            if 0 < index < len(self._alphabet) - 1:
                 own = list(run)
                 position = (own[0] + own[-1] + 1) / 2 * step_share
                 probability = float(steps[own, index].max())
-                if steps[end : own[0], -1].max(initial=0) > _MIN_SPACE_PROBABILITY:
-                    characters.append(_Character(" ", position, 1))
+                space = float(steps[end : own[0], -1].max(initial=0))
+                characters.append(Character(self._alphabet[index], position, probability, space))
                 end = own[-1] + 1
-                characters.append(_Character(self._alphabet[index], position, probability))
         return characters
 
 
 def _edge_level(crop: Image.Image) -> float:
     """Return the median grey level along the top and bottom, where there is only paper."""
     return float(np.median(np.asarray(crop)[[0, -1]]))
-
-
-def _to_words(characters: list[_Character], crop: Image.Image, line: LineRegion) -> list[OcrWord]:
-    groups = groupby(characters, lambda character: character.text.isspace())
-    words = [list(word) for is_space, word in groups if not is_space]
-    boxes = list(_locate(words, crop, line))
-    texts = ["".join(character.text for character in word) for word in words]
-    if not any(map(prose.UNSPACED_SCRIPT.match, filter(str.isalpha, "".join(texts)))):
-        texts = [text.translate(_HALF_WIDTH) for text in texts]
-    return [
-        OcrWord(text, box, min(c.probability for c in word), geometry.union(boxes))
-        for word, text, box in zip(words, texts, boxes, strict=True)
-    ]
-
-
-def _locate(words: list[list[_Character]], crop: Image.Image, line: LineRegion) -> Iterator[Box]:
-    """Yield the box of each word's ink. Words are parted at the widest gap between them."""
-    ink = np.asarray(crop) < _INK_LEVEL
-    ink &= _own_rows(ink)[:, None]
-    columns = ink.sum(axis=0) > 0
-    cuts = [0]
-    for before, after in pairwise(words):
-        start, end = (
-            min(round(c.position * crop.width), crop.width) for c in (before[-1], after[0])
-        )
-        inked = np.flatnonzero(np.r_[True, columns[start:end], True])
-        widest = int(np.diff(inked).argmax())
-        cuts.append(start + (inked[widest] + inked[widest + 1] - 1) // 2)
-    for _, start, end in zip(words, cuts, [*cuts[1:], crop.width], strict=False):
-        ys, xs = np.nonzero(ink[:, start:end])
-        own = (
-            (xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)
-            if len(xs)
-            else (0, 0, end - start, crop.height)
-        )
-        x = line.box[0] + start
-        y = line.box[1] + line.drop_at(x + (own[0] + own[2]) / 2)
-        yield float(x + own[0]), float(y + own[1]), float(x + own[2]), float(y + own[3])
-
-
-def _own_rows(ink: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Return which rows are clear of the lines above and below, whose ink may reach into a crop."""
-    counts, third = ink.sum(axis=1), len(ink) // 3
-    rows = np.ones(len(ink), bool)
-    if third:
-        rows[: counts[:third].argmin()] = False
-        rows[len(ink) - counts[::-1][:third].argmin() :] = False
-    return rows
 
 
 def _load(path: Path) -> Any:

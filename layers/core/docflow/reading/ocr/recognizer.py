@@ -12,14 +12,14 @@ from PIL import Image
 
 from docflow.reading.ocr import crops, missed_words, scripts, tesseract
 from docflow.reading.ocr.crops import PixelBox
-from docflow.reading.ocr.words import OcrWord, confident_share
+from docflow.reading.ocr.words import OcrWord, mean_confidence
 from docflow.reading.source import Source
 
 if TYPE_CHECKING:
     from docflow.reading.ocr.ppocr import PpOcr
 
-_MIN_SHARE_TO_TRUST_LINES = 0.9
-"""Where less of the text is confident, Tesseract has often missed or merged lines too."""
+_MIN_CONFIDENCE_TO_TRUST_LINES = 0.89
+"""On a page that averages less, Tesseract has often missed lines, or is sure of wrong words."""
 _LAST_LATIN_LETTER = "ɏ"
 _MAX_OTHER_SCRIPT_SHARE = 0.02
 
@@ -44,7 +44,7 @@ class Recognizer:
         words = tesseract.read_words(image, self.languages)
         if (fitting := scripts.choose_languages(words, image, self.languages)) != self.languages:
             words = tesseract.read_words(image, fitting)
-        return missed_words.recover(words, image, fitting)
+        return missed_words.recover(scripts.restore_accents(words, image, fitting), image, fitting)
 
     def revise_page(
         self, words: list[OcrWord], image: Image.Image, original: Image.Image
@@ -57,7 +57,7 @@ class Recognizer:
             return words
         from docflow.reading.ocr import second_reading
 
-        if words and confident_share(words) >= _MIN_SHARE_TO_TRUST_LINES:
+        if mean_confidence(words) >= _MIN_CONFIDENCE_TO_TRUST_LINES:
             return second_reading.revise_words(words, image, model)
         return second_reading.revise_page(words, original, model)
 

@@ -5,6 +5,7 @@ A few of the least confident lines are read with each likely model, which costs 
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from PIL import Image
 
@@ -17,7 +18,6 @@ from docflow.reading.ocr.words import (
     confident_share,
     count_chars,
     mean_confidence,
-    split_lines,
     split_phrases,
 )
 
@@ -30,12 +30,13 @@ _SAME_SCRIPTS = {
     "Korean": "Hangul",
 }
 _MODELS_OF_SCRIPT = {"Han": ("HanS", "HanT", "Japanese")}
-_SAMPLED_LINES = 3
+_SAMPLED_LINES, _SAMPLED_WORDS = 3, 5
 _MIN_FITTING_CHARS = 15
 """A model can read fewer well by chance."""
 _MIN_LINE_LETTERS = 6
 _MAX_FOREIGN_CONFIDENCE = 0.85
 """A line in another script scores less, even where many letters look like Latin ones."""
+_MIN_SURE_CONFIDENCE = 0.92
 _MAX_ACCENTED_CONFIDENCE = 0.95
 _MIN_SHARE_FOR_ACCENTS = 0.4
 """Accents alone do not bring the share of confident text below this."""
@@ -52,23 +53,37 @@ def choose_languages(words: list[OcrWord], image: Image.Image, languages: str) -
     """Return the models to read with, given the words that `languages` read."""
     lines = [
         phrase
-        for line in split_lines(words)
-        for phrase in split_phrases(line)
+        for phrase in split_phrases(words)
         if sum(char.isalpha() for word in phrase for char in word.text) >= _MIN_LINE_LETTERS
     ]
-    foreign = [line for line in lines if mean_confidence(line) < _MAX_FOREIGN_CONFIDENCE]
-    sample = sorted(foreign, key=count_chars)[-_SAMPLED_LINES:]
+    foreign = sorted(filter(_may_be_foreign, lines), key=count_chars)
+    sample = [line[:_SAMPLED_WORDS] for line in foreign[-_SAMPLED_LINES:]]
     for model in filter(None, map(_find_model, _LOOKALIKE_SCRIPTS)):
         readings = zip(sample, _read(sample, image, model), strict=True)
         better = [line for line, other in readings if _is_better(line, other)]
         if better and (better == sample or sum(map(count_chars, better)) >= _MIN_FITTING_CHARS):
             return f"{model},{languages}"
-    is_legible = confident_share(words) >= _MIN_SHARE_FOR_ACCENTS
-    if languages == "eng" and is_legible and (latin := _find_model("Latin")):
-        sample = _suspect_of_accents(lines, is_english=_is_english(words))[:_SAMPLED_LINES]
+    may_be_accented = confident_share(words) >= _MIN_SHARE_FOR_ACCENTS and not _is_english(words)
+    if may_be_accented and (latin := _find_latin_model(languages)):
+        unsure = [line for line in lines if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
+        sample = sorted(unsure, key=_lowest_confidence)[:_SAMPLED_LINES]
         if any(map(_has_new_accents, sample, _read(sample, image, latin))):
             return latin
     return languages
+
+
+def restore_accents(words: list[OcrWord], image: Image.Image, languages: str) -> list[OcrWord]:
+    """Read again each phrase of English text that seems to have a foreign name in it."""
+    if not (latin := _find_latin_model(languages)):
+        return words
+    phrases = split_phrases(words)
+    suspects = [p for p in phrases if any(_MISREAD_ACCENT.search(word.text) for word in p)]
+    better = {
+        old[0]: [replace(word, line=old[0].line) for word in new]
+        for old, new in zip(suspects, _read(suspects, image, latin), strict=True)
+        if _has_new_accents(old, new)
+    }
+    return [word for phrase in phrases for word in better.get(phrase[0], phrase)]
 
 
 def get_other_script(detected: Detection) -> str | None:
@@ -105,9 +120,20 @@ def _find_model(script: str) -> str | None:
     return next((name for name in (script, f"script/{script}") if name in installed), None)
 
 
+def _find_latin_model(languages: str) -> str | None:
+    """Return the model for all Latin letters, if the pages are being read as English alone."""
+    return _find_model("Latin") if languages == "eng" else None
+
+
 def _read(lines: list[list[OcrWord]], image: Image.Image, model: str) -> Iterator[list[OcrWord]]:
     boxes = [geometry.union(word.box for word in line) for line in lines]
     return crops.read(image, [(int(a), int(b), int(c), int(d)) for a, b, c, d in boxes], model)
+
+
+def _may_be_foreign(line: list[OcrWord]) -> bool:
+    """Whether a line is doubtful throughout, and not just in a word or a formula."""
+    sure = [word for word in line if word.confidence >= _MIN_SURE_CONFIDENCE and len(word.text) > 2]
+    return mean_confidence(line) < _MAX_FOREIGN_CONFIDENCE and 3 * len(sure) <= len(line)
 
 
 def _is_better(first: list[OcrWord], second: list[OcrWord]) -> bool:
@@ -121,13 +147,6 @@ def _is_better(first: list[OcrWord], second: list[OcrWord]) -> bool:
 def _is_english(words: list[OcrWord]) -> bool:
     texts = [word.text.lower() for word in words if word.text[0].isalpha()]
     return sum(bool(_ENGLISH.fullmatch(text)) for text in texts) >= _MIN_ENGLISH_SHARE * len(texts)
-
-
-def _suspect_of_accents(lines: list[list[OcrWord]], is_english: bool) -> list[list[OcrWord]]:
-    """Return the lines in which an accented letter may have been misread, the likeliest first."""
-    marked = [line for line in lines if any(_MISREAD_ACCENT.search(word.text) for word in line)]
-    unsure = [line for line in lines if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
-    return marked if is_english else marked + sorted(unsure, key=_lowest_confidence)
 
 
 def _lowest_confidence(line: list[OcrWord]) -> float:

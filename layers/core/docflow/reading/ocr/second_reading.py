@@ -13,7 +13,8 @@ from docflow.reading.ocr.ppocr import PpOcr
 from docflow.reading.ocr.words import OcrWord, mean_confidence, split_lines, split_phrases
 
 _MIN_TRUSTED_CONFIDENCE = 0.93
-"""On a page that is hard to read, Tesseract is often wrong below this."""
+_MIN_TRUSTED_WORDS = 6
+"""On a page that is hard to read, Tesseract is reliable only in a line of prose that is so sure."""
 _MIN_UNDETECTED_CONFIDENCE = 0.85
 """A word where the detector saw no line, such as a lone digit, is kept from this confidence."""
 _MIN_COVERED_SHARE = 0.85
@@ -24,14 +25,14 @@ _DETECTED_WORD_HEIGHT_PX = 14
 """The page is scaled for the detector so that words are about this high."""
 _MARGIN_SHARE = 0.2
 """The white that the recogniser expects around print, as a share of the print's height."""
-_CONFIDENCE_ALLOWANCE = 0.1
+_CONFIDENCE_ALLOWANCE = 0.2
 """PP-OCR's reading is taken even if it scores this much less, since it is right more often."""
 
 
 def revise_words(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list[OcrWord]:
     """Return the words, with each stretch of doubtful ones read again."""
     revised = []
-    for phrase in (phrase for line in split_lines(words) for phrase in split_phrases(line)):
+    for phrase in split_phrases(words):
         for is_confident, group in groupby(phrase, lambda word: word.is_confident):
             stretch = list(group)
             if not is_confident:
@@ -82,7 +83,8 @@ def _as_one_line(words: list[OcrWord]) -> Iterator[OcrWord]:
 
 
 def _is_trusted(words: list[OcrWord], line: LineRegion) -> bool:
-    if not words or min(word.confidence for word in words) < _MIN_TRUSTED_CONFIDENCE:
+    lowest = min((word.confidence for word in words), default=0)
+    if len(words) < _MIN_TRUSTED_WORDS or lowest < _MIN_TRUSTED_CONFIDENCE:
         return False
     x0, y0, x1, y1 = line.box
     spanned = sum(word.box[2] - word.box[0] + (y1 - y0) / 2 for word in words)

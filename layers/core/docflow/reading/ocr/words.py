@@ -52,14 +52,16 @@ def split_lines(words: Iterable[OcrWord]) -> list[list[OcrWord]]:
     return [list(line) for _, line in groupby(words, lambda word: word.line)]
 
 
-def split_phrases(line: list[OcrWord]) -> list[list[OcrWord]]:
-    """Split a line at the gaps that are wider than a space, as between a table's columns."""
-    widest = _MAX_SPACE_SHARE * max(word.height for word in line)
-    phrases = [[line[0]]]
-    for before, word in pairwise(line):
-        if max(word.box[0] - before.box[2], before.box[0] - word.box[2]) > widest:
-            phrases.append([])
-        phrases[-1].append(word)
+def split_phrases(words: Iterable[OcrWord]) -> list[list[OcrWord]]:
+    """Split words into lines, and those at each gap wider than a space, as between columns."""
+    phrases = []
+    for line in split_lines(words):
+        widest = _MAX_SPACE_SHARE * max(word.height for word in line)
+        phrases.append([line[0]])
+        for before, word in pairwise(line):
+            if max(word.box[0] - before.box[2], before.box[0] - word.box[2]) > widest:
+                phrases.append([])
+            phrases[-1].append(word)
     return phrases
 
 
