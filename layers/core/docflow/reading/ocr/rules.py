@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageChops
 
+from docflow.reading.ocr.components import find_components
 from docflow.reading.ocr.crops import PixelBox, binarize, projection_runs
 from docflow.reading.ocr.morphology import dilate, erode, opening
 
@@ -73,7 +74,7 @@ class _Search:
     def erase_from(self, clean: Image.Image) -> Iterator[PixelBox]:
         """Yield each rule's box, and erase the rule. A letter that is much darker stays whole."""
         lines = _find_long_thin_ink(self._shrink(), self.radius)
-        for left, top, right, bottom in _find_components(lines):
+        for left, top, right, bottom in find_components(lines.point(lambda level: 255 * (level > 0))):
             part = left - 1, top - 1, right + 1, bottom + 1
             levels = dilate(lines.crop(part), (1, 1))
             if self._is_rule((left, top, right, bottom), _quantile(levels, 1)):
@@ -141,21 +142,6 @@ def _find_long_thin_ink(darkness: Image.Image, radius: int) -> Image.Image:
             found = ImageChops.lighter(found, ImageChops.darker(long, is_thin))
         lines.paste(found, band)
     return lines
-
-
-def _find_components(lines: Image.Image) -> Iterator[PixelBox]:
-    """Yield the box of each group of runs of ink that touch from row to row."""
-    pixels = lines.point(bool).tobytes()
-    growing: list[PixelBox] = []
-    for y in range(lines.height + 1):
-        row = pixels[y * lines.width : (y + 1) * lines.width]
-        for left, right in projection_runs(row) if 1 in row else ():
-            touching = [box for box in growing if box[0] <= right and left <= box[2]]
-            growing = [box for box in growing if box not in touching]
-            lefts, tops, rights, _ = zip((left, y, right, y), *touching, strict=True)
-            growing.append((min(lefts), min(tops), max(rights), y + 1))
-        yield from (box for box in growing if box[3] <= y)
-        growing = [box for box in growing if box[3] > y]
 
 
 def _find_short_verticals(
