@@ -19,7 +19,7 @@ _CELL_BORDER_RADIUS_PX = (2, 0)
 """Light lines this thin separate the cells of one band."""
 _HAIRLINE_RADIUS_PX = (0, 1)
 _RULE_RADIUS_PX = (0, 2)
-"""Dark lines this thin are rules, which are long but are not background."""
+"""Dark or light lines this thin are rules, which are long but are not background."""
 _TEXT_LINE_RADII_PX = (3, 5, 8, 12, 20, 32, 56)
 """Half the heights at which a line of light text is looked for, from small print to a banner."""
 _MIN_BAND_SHARE = 0.5
@@ -36,19 +36,26 @@ _MAX_GAIN = 3
 """Contrast is stretched by at most this factor, so that noise does not become ink."""
 
 
-def normalize(image: Image.Image) -> Image.Image:
-    """Return the page as dark text on white. A page of plain, light paper is returned as it is."""
+def estimate(image: Image.Image) -> Image.Image:
+    """Return a thumbnail of the page's paper and shading, without its print and its rules."""
     step = max(1, round(max(image.size) / _THUMBNAIL_SIDE_PX))
     rows = image.reduce((1, step))
     thumbnail = rows.reduce((step, 1))
     # Averaging would close the slits between bold letters, and make a band of them.
     lightest = dilate(rows, (step // 2, 0)).resize(thumbnail.size, Image.Resampling.NEAREST)
     background = _estimate_background(lightest)
-    if _is_plain_paper(closing(background, _HAIRLINE_RADIUS_PX)):
-        return image
+    if _is_plain_paper(paper := closing(background, _HAIRLINE_RADIUS_PX)):
+        return paper
+    background = opening(background, _RULE_RADIUS_PX)
     for radius in _TEXT_LINE_RADII_PX:
         background = _fill_behind_light_text(thumbnail, background, radius)
-    background = closing(background, _RULE_RADIUS_PX)
+    return closing(background, _RULE_RADIUS_PX)
+
+
+def normalize(image: Image.Image, background: Image.Image) -> Image.Image:
+    """Return the page as dark text on white. A page of plain, light paper is returned as it is."""
+    if _is_plain_paper(background):
+        return image
     # The thumbnail places an edge only roughly, so near one both levels count as background.
     dark_ink = _light_ink(ImageChops.invert(image), ImageChops.invert(erode(background, (1, 1))))
     light_ink = _light_ink(image, dilate(background, (1, 1)))

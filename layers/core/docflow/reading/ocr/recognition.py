@@ -14,7 +14,15 @@ from PIL import Image
 
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Size
-from docflow.reading.ocr import background, legibility, libtesseract, rules, scripts, table_text
+from docflow.reading.ocr import (
+    background,
+    legibility,
+    libtesseract,
+    rules,
+    scripts,
+    shading,
+    table_text,
+)
 from docflow.reading.ocr.deskew import Orientation
 from docflow.reading.ocr.libtesseract import Detection
 from docflow.reading.ocr.page import OcrPage
@@ -174,5 +182,7 @@ def _recognize_once(
 def _prepare(image: Image.Image, orientation: Orientation) -> OcrPage:
     """Deskew the page, normalise its background, and erase its rules."""
     upright = orientation.make_upright(image)
-    clean, page_rules = rules.remove(background.normalize(upright))
+    paper = background.estimate(upright)
+    edges = shading.find_edges(upright, paper)
+    clean, page_rules = rules.remove(background.normalize(upright, paper), edges)
     return OcrPage(orientation, clean, page_rules, upright)

@@ -6,7 +6,7 @@ and skips its text, so rules are erased before OCR.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageChops
 
+from docflow.model import geometry
 from docflow.reading.ocr.components import find_components
 from docflow.reading.ocr.crops import PixelBox, binarize, projection_runs
 from docflow.reading.ocr.morphology import dilate, erode, opening
@@ -46,12 +47,16 @@ class PageRules(NamedTuple):
     vertical: Sequence[PixelBox] = ()
 
 
-def remove(image: Image.Image) -> tuple[Image.Image, PageRules]:
-    """Return a copy of a page of dark ink on light paper without its rules, and those rules."""
+def remove(image: Image.Image, edges: Iterable[PixelBox] = ()) -> tuple[Image.Image, PageRules]:
+    """Return a copy of a page of dark ink on light paper without its rules, and those rules.
+
+    The `edges` of shaded rows count as rules.
+    """
     radius = round(max(image.size) * _KERNEL_RADIUS_SHARE)
     radius = min(max(radius, _MIN_KERNEL_RADIUS_PX), _MAX_KERNEL_RADIUS_PX)
     clean = image.copy()
     horizontal = list(_Search(image, radius, is_vertical=False).erase_from(clean))
+    horizontal += [e for e in edges if not any(_is_along(e, rule) for rule in horizontal)]
     vertical = list(_Search(image, radius, is_vertical=True).erase_from(clean))
     for x0, y0, x1, y1 in list(_find_short_verticals(clean, horizontal, radius)):
         clean.paste(255, (x0 - 1, y0, x1 + 1, y1))
@@ -74,7 +79,9 @@ class _Search:
     def erase_from(self, clean: Image.Image) -> Iterator[PixelBox]:
         """Yield each rule's box, and erase the rule. A letter that is much darker stays whole."""
         lines = _find_long_thin_ink(self._shrink(), self.radius)
-        for left, top, right, bottom in find_components(lines.point(lambda level: 255 * (level > 0))):
+        for left, top, right, bottom in find_components(
+            lines.point(lambda level: 255 * (level > 0))
+        ):
             part = left - 1, top - 1, right + 1, bottom + 1
             levels = dilate(lines.crop(part), (1, 1))
             if self._is_rule((left, top, right, bottom), _quantile(levels, 1)):
@@ -114,6 +121,12 @@ class _Search:
     def _on_page(self, part: PixelBox) -> PixelBox:
         start, top, end, bottom = part[0] * _STRIDE_PX, part[1], part[2] * _STRIDE_PX, part[3]
         return (top, start, bottom, end) if self.is_vertical else (start, top, end, bottom)
+
+
+def _is_along(edge: PixelBox, rule: PixelBox) -> bool:
+    """Whether a rule is drawn along most of an edge, so that the two are one line."""
+    x0, y0, x1, y1 = geometry.intersection([edge, rule])
+    return y0 <= y1 and 2 * (x1 - x0) > edge[2] - edge[0]
 
 
 def _max_rule_level(palest: int) -> int:

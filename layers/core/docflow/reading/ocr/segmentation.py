@@ -6,7 +6,7 @@ the ink of the page's lines.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 from typing import Self
 
@@ -17,8 +17,8 @@ from docflow.reading.ocr.crops import PixelBox, binarize, projection_runs
 _STRIPS = 12
 """Lines are measured in this many vertical strips, since those of two columns need not be level."""
 _MIN_LINE_HEIGHT_PX = 7
-_MIN_GAP_EM = 1
-"""A wider gap separates two phrases."""
+_MIN_GAP_EM = 1.5
+"""A wider gap separates two phrases. A typewriter's space is narrower."""
 _MAX_MARK_HEIGHT_EM = 0.35
 """Flatter ink is a dot, an accent, a dash or a speck, and not a letter."""
 _MAX_ACCENT_GAP_EM = 1 / 7
@@ -29,7 +29,13 @@ _MAX_VALLEY_SHARE = 0.15
 _MAX_PHRASE_HEIGHT_EM = 2.5
 """Taller ink that cannot be cut is a title, a drawing or sideways text."""
 _MIN_PHRASE_WIDTH_PX = 3
-_MIN_LEADER_DOTS = 2
+_MIN_SOLID_SHARE = 0.9
+_MAX_STEM_EM = 0.3
+"""Wider solid ink is no letter's stem. It is a chart's bar, or the dark border of a scan."""
+_MIN_DASH_ASPECT = 1.7
+_MIN_HYPHEN_EM = 0.22
+_MIN_SPECK_GAP_EM = 0.5
+"""A dot that is nearer to a letter is punctuation."""
 
 _Extent = tuple[int, int]
 
@@ -68,25 +74,40 @@ class Segmenter:
         return box[3] - box[1] <= _MAX_MARK_HEIGHT_EM * self.em
 
     def is_phrase(self, box: PixelBox) -> bool:
-        """Whether a piece has the size of one line of print."""
-        is_too_tall = box[3] - box[1] >= _MAX_PHRASE_HEIGHT_EM * self.em
-        return box[2] - box[0] >= _MIN_PHRASE_WIDTH_PX and not (is_too_tall or self.is_mark(box))
+        """Whether a piece has the size of one line of print, and is not a solid block."""
+        width, height = box[2] - box[0], box[3] - box[1]
+        if width < _MIN_PHRASE_WIDTH_PX or height >= _MAX_PHRASE_HEIGHT_EM * self.em:
+            return False
+        is_solid = self.ink.reduce((width, height), box).tobytes()[0] > _MIN_SOLID_SHARE * 255
+        return not (self.is_mark(box) or (is_solid and width > _MAX_STEM_EM * self.em))
 
-    def without_leader(self, phrase: PixelBox) -> PixelBox:
-        """Return a phrase's box without the row of dots at its end, which would be misread."""
-        x, y, _, bottom = phrase
-        line = self.ink.crop(phrase)
-        glyphs = projection_runs(line.getprojection()[0])
-        kept = len(glyphs)
-        while kept > 1 and self._is_dot(line, glyphs[kept - 1]):
-            kept -= 1
-        has_leader = len(glyphs) - kept >= _MIN_LEADER_DOTS
-        return (x, y, x + glyphs[kept - 1][1], bottom) if has_leader else phrase
+    def is_dot(self, box: PixelBox) -> bool:
+        """Whether a piece is a mark other than a dash."""
+        width, height = box[2] - box[0], box[3] - box[1]
+        is_dash = width >= max(_MIN_DASH_ASPECT * height, _MIN_HYPHEN_EM * self.em)
+        return self.is_mark(box) and not is_dash
 
-    def _is_dot(self, line: Image.Image, glyph: _Extent) -> bool:
-        start, end = glyph
-        _, top, _, bottom = line.crop((start, 0, end, line.height)).getbbox() or (0, 0, 0, 0)
-        return max(end - start, bottom - top) < _MAX_MARK_HEIGHT_EM * self.em
+    def trim(self, phrase: PixelBox) -> PixelBox:
+        """Return a phrase's box without a dot leader, and without specks before or after it."""
+        x, top, _, bottom = phrase
+        columns = projection_runs(self.ink.crop(phrase).getprojection()[0])
+        glyphs = [(x + start, top, x + end, bottom) for start, end in columns]
+        kept = glyphs[self._count_strays(glyphs) : len(glyphs) - self._count_strays(glyphs[::-1])]
+        return self._fit((kept[0][0], top, kept[-1][2], bottom)) if kept else phrase
+
+    def _count_strays(self, glyphs: list[PixelBox]) -> int:
+        """Count the dots that the glyphs start with. A single one near a letter is not counted."""
+        count = len(list(takewhile(self.is_dot, map(self._fit, glyphs))))
+        if count == 1 < len(glyphs):
+            dot, letter = glyphs[:2]
+            return max(letter[0] - dot[2], dot[0] - letter[2]) >= _MIN_SPECK_GAP_EM * self.em
+        return count
+
+    def _fit(self, box: PixelBox) -> PixelBox:
+        """Return the box around the ink in a box."""
+        x, y, _, _ = box
+        left, top, right, bottom = self.ink.crop(box).getbbox() or (0, 0, 0, 0)
+        return x + left, y + top, x + right, y + bottom
 
     def _split(self, region: PixelBox) -> list[PixelBox]:
         """Split a region at blank rows, or else at blank columns, or else between its lines."""
@@ -110,11 +131,15 @@ class Segmenter:
         return rows
 
     def _find_columns(self, profile: Sequence[int], region: PixelBox) -> list[_Extent]:
-        """Return the runs of inked columns that wide gaps separate, or gaps that had a rule."""
+        """Return the runs of inked columns that wide gaps separate, or the place of a rule."""
         x, top, _, bottom = region
-        middle = (top + bottom) / 2
-        ruled = {(x0 + x1) // 2 - x for x0, y0, x1, y1 in self.column_rules if y0 < middle < y1}
-        cuts = sorted(at for at in ruled if 0 < at < len(profile) and not profile[at])
+        crossing = [rule for rule in self.column_rules if rule[1] < (top + bottom) / 2 < rule[3]]
+        cuts = sorted(
+            at
+            for x0, y0, x1, y1 in crossing
+            if 0 < (at := (x0 + x1) // 2 - x) < len(profile)
+            and (not profile[at] or (y0 <= top and bottom <= y1))
+        )
         return [
             (left + start, left + end)
             for left, right in pairwise([0, *cuts, len(profile)])

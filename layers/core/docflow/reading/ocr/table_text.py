@@ -26,8 +26,7 @@ _MIN_CROSSED_RULES = 2
 _MIN_COLUMN_WIDTH_EM = 2
 _MIN_CONFIDENT_SHARE = 0.6
 """What reads worse is a drawing or is not upright, and is left to be read with the page."""
-_MIN_DASH_ASPECT = 1.8
-_MIN_HYPHEN_EM, _MIN_DASH_EM, _MAX_DASH_EM = 0.2, 0.5, 1.6
+_MAX_HYPHEN_EM, _MAX_DASH_EM = 0.5, 1.6
 _DASH_CLEARANCE_EM = 1 / 6
 """A dash is this far inside the top and bottom of its row's print, and a bit of a rule is not."""
 _DASH_CONFIDENCE = 0.9
@@ -92,14 +91,20 @@ def _find_grids(rules: PageRules, em: float) -> Iterator[_Band]:
 def _read_pieces(
     pieces: list[PixelBox], image: Image.Image, segmenter: Segmenter, recognizer: Recognizer
 ) -> dict[PixelBox, list[OcrWord]]:
-    """Return the words of each piece that has any, or nothing if the band is hard to read."""
+    """Return the words of each piece that was read. A speck has none."""
     phrases = list(filter(segmenter.is_phrase, pieces))
-    lines = recognizer.read_lines(image, list(map(segmenter.without_leader, phrases)))
+    lines = recognizer.read_lines(image, list(map(segmenter.trim, phrases)))
     if confident_share([word for line in lines for word in line]) < _MIN_CONFIDENT_SHARE:
         return {}
-    found = {box: line for box, line in zip(phrases, lines, strict=True) if line}
+    found = {
+        box: [word for word in line if word.text != "|"]  # A bar is what remains of a rule.
+        for box, line in zip(phrases, lines, strict=True)
+        if line
+    }
     for mark in filter(segmenter.is_mark, pieces):
-        if dash := _read_dash(mark, phrases, segmenter.em):
+        if segmenter.is_dot(mark):
+            found[mark] = []
+        elif dash := _read_dash(mark, phrases, segmenter.em):
             found[mark] = [dash]
     return {box: found[box] for box in pieces if box in found}
 
@@ -107,11 +112,13 @@ def _read_pieces(
 def _read_dash(mark: PixelBox, phrases: list[PixelBox], em: float) -> OcrWord | None:
     """Return the dash that stands for a missing value. No recogniser reads one alone."""
     x0, y0, x1, y1 = mark
-    if not max(_MIN_DASH_ASPECT * (y1 - y0), _MIN_HYPHEN_EM * em) <= x1 - x0 < _MAX_DASH_EM * em:
+    if x1 - x0 > _MAX_DASH_EM * em:
         return None
     clearance = _DASH_CLEARANCE_EM * em
     for _, top, _, bottom in phrases:
         if top + clearance < y0 and y1 < bottom - clearance:
             box = x0, top, x1, bottom
-            return OcrWord("-" if x1 - x0 < _MIN_DASH_EM * em else "–", box, _DASH_CONFIDENCE, box)
+            return OcrWord(
+                "-" if x1 - x0 < _MAX_HYPHEN_EM * em else "–", box, _DASH_CONFIDENCE, box
+            )
     return None
