@@ -380,6 +380,12 @@ class TestRows:
         grid = build_grid([*row(*WORDS, y=288), *runs], [rule_at(299), *rules], is_ruled=is_ruled)
         return len(grid.rows) - grid.header_rows
 
+    def test_a_label_of_two_lines_stays_with_the_values_that_are_centred_on_it(self):
+        runs = rows(WORDS, DATA, DATA, y=250, pitch=25)
+        runs += [*row("Upper", y=314), *row("", "56", "78", y=319.5), *row("gates", y=325)]
+        label, value, _ = build_grid(runs, [rule_at(270)]).rows[-1]
+        assert [phrase.text for phrase in label.phrases + value.phrases] == ["Upper", "gates", "56"]
+
     def test_a_rule_ends_a_header_of_up_to_ten_lines(self):
         assert self.count_header_lines([*[WORDS] * 10, DATA], 10) == 10
         assert self.count_header_lines([*[WORDS] * 12, DATA], 12) == 1

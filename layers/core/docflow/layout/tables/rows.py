@@ -6,7 +6,7 @@ text above it.
 
 from bisect import bisect
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple, Self
 
 from docflow.layout.tables import cell_text, columns
@@ -200,12 +200,23 @@ def _gap(above: RowLine, below: RowLine) -> float:
 
 def _group_by_text(band: list[RowLine], metrics: _BodyMetrics) -> list[list[RowLine]]:
     rows: list[list[RowLine]] = []
-    for line in band:
-        if rows and _continues_row(rows[-1], line, metrics):
+    for line, below in zip_longest(band, band[1:]):
+        if (
+            rows
+            and _continues_row(rows[-1], line, metrics)
+            and not (below and _starts_centred_row(rows[-1], line, below))
+        ):
             rows[-1].append(line)
         else:
             rows.append([line])
     return rows
+
+
+def _starts_centred_row(row: list[RowLine], line: RowLine, below: RowLine) -> bool:
+    """Whether the line starts a label beside the next row's values, which are centred on it."""
+    is_beside = line.line.overlaps(below.line) and line.cells.keys().isdisjoint(below.cells)
+    is_next_row = any(not earlier.numeric.isdisjoint(below.cells) for earlier in row)
+    return is_beside and is_next_row and not row[-1].line.overlaps(line.line)
 
 
 def _continues_row(row: list[RowLine], line: RowLine, metrics: _BodyMetrics) -> bool:

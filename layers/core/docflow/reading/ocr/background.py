@@ -15,7 +15,7 @@ _MIN_BAND_WIDTH_SHARE = 1 / 5
 """A dark area narrower than this share of the page's width may be a large letter."""
 _MAX_CELLS_PER_BAND = 4
 """The narrowest band may be made of this many shaded cells, each still wider than body text."""
-_CELL_BORDER_RADIUS_PX = (2, 0)
+_CELL_BORDER_RADIUS_PX = (3, 0)
 """Light lines this thin separate the cells of one band."""
 _HAIRLINE_RADIUS_PX = (0, 1)
 _RULE_RADIUS_PX = (0, 2)

@@ -36,8 +36,10 @@ _SAMPLE_PX = 2
 """The narrowest gap that is seen in a stride. It must be as narrow as those between letters."""
 _MIN_ROW_HEIGHT_RADII, _MAX_ROW_HEIGHT_RADII = 1 / 4, 3
 """Between rules this far apart, a stroke from one to the other is a rule, however short."""
-_MIN_SOLID_SHARE = 0.98
-"""Such a stroke covers this much of the way, and a letter that touches one of them does not."""
+_MAX_STROKE_RADII = 1 / 4
+_MIN_SOLID_SHARE = 0.93
+"""Such a stroke is at most that wide and covers this much of the way, as a letter does not."""
+_MAX_INKED_EDGE_SHARE = 0.2
 
 
 class PageRules(NamedTuple):
@@ -56,7 +58,9 @@ def remove(image: Image.Image, edges: Iterable[PixelBox] = ()) -> tuple[Image.Im
     radius = min(max(radius, _MIN_KERNEL_RADIUS_PX), _MAX_KERNEL_RADIUS_PX)
     clean = image.copy()
     horizontal = list(_Search(image, radius, is_vertical=False).erase_from(clean))
-    horizontal += [e for e in edges if not any(_is_along(e, rule) for rule in horizontal)]
+    for edge in edges:
+        if not _crosses_print(edge, clean):
+            horizontal.append(_align(edge, horizontal))
     vertical = list(_Search(image, radius, is_vertical=True).erase_from(clean))
     for x0, y0, x1, y1 in list(_find_short_verticals(clean, horizontal, radius)):
         clean.paste(255, (x0 - 1, y0, x1 + 1, y1))
@@ -123,10 +127,17 @@ class _Search:
         return (top, start, bottom, end) if self.is_vertical else (start, top, end, bottom)
 
 
-def _is_along(edge: PixelBox, rule: PixelBox) -> bool:
-    """Whether a rule is drawn along most of an edge, so that the two are one line."""
-    x0, y0, x1, y1 = geometry.intersection([edge, rule])
-    return y0 <= y1 and 2 * (x1 - x0) > edge[2] - edge[0]
+def _align(edge: PixelBox, rules: list[PixelBox]) -> PixelBox:
+    """Move an edge onto the rule that is drawn along it, if any, so that the two are one line."""
+    x0, y0, x1, y1 = edge
+    near = x0, y0 - (y1 - y0), x1, y1 + (y1 - y0)
+    _, top, _, bottom = next((rule for rule in rules if geometry.intersects(rule, near)), edge)
+    return x0, top, x1, bottom
+
+
+def _crosses_print(edge: PixelBox, clean: Image.Image) -> bool:
+    inked = binarize(clean.crop(edge)).getprojection()[0]
+    return sum(inked) > _MAX_INKED_EDGE_SHARE * len(inked)
 
 
 def _max_rule_level(palest: int) -> int:
@@ -161,12 +172,14 @@ def _find_short_verticals(
     image: Image.Image, horizontal: list[PixelBox], radius: int
 ) -> Iterator[PixelBox]:
     """Yield the thin strokes that cross a row from its upper rule to its lower one."""
-    for left, top, right, bottom in _find_rows(horizontal, radius):
+    widest = round(_MAX_STROKE_RADII * radius)
+    for x0, top, x1, bottom in _find_rows(horizontal, radius):
+        left, right = max(x0 - widest, 0), min(x1 + widest, image.width)  # A rule may stop at one.
         row = image.crop((left, top, right, bottom))
         ink = binarize(row, _quantile(row, 0.5) - _MIN_CONTRAST_LEVELS)
         solid = [mean >= _MIN_SOLID_SHARE * 255 for mean in ink.reduce((1, ink.height)).tobytes()]
         for start, end in projection_runs(solid):
-            if end - start <= 2 * radius // _MIN_ASPECT:
+            if end - start <= widest:
                 yield left + start, top, left + end, bottom
 
 

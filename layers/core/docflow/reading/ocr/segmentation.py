@@ -87,27 +87,31 @@ class Segmenter:
         is_dash = width >= max(_MIN_DASH_ASPECT * height, _MIN_HYPHEN_EM * self.em)
         return self.is_mark(box) and not is_dash
 
+    def find_glyphs(self, box: PixelBox) -> list[PixelBox]:
+        """Return the parts of a line between blank columns, each with the line's height."""
+        x, top, _, bottom = box
+        columns = projection_runs(self.ink.crop(box).getprojection()[0])
+        return [(x + start, top, x + end, bottom) for start, end in columns]
+
     def trim(self, phrase: PixelBox) -> PixelBox:
         """Return a phrase's box without a dot leader, and without specks before or after it."""
-        x, top, _, bottom = phrase
-        columns = projection_runs(self.ink.crop(phrase).getprojection()[0])
-        glyphs = [(x + start, top, x + end, bottom) for start, end in columns]
+        glyphs = self.find_glyphs(phrase)
         kept = glyphs[self._count_strays(glyphs) : len(glyphs) - self._count_strays(glyphs[::-1])]
-        return self._fit((kept[0][0], top, kept[-1][2], bottom)) if kept else phrase
+        return self.fit((*kept[0][:2], *kept[-1][2:])) if kept else phrase
 
-    def _count_strays(self, glyphs: list[PixelBox]) -> int:
-        """Count the dots that the glyphs start with. A single one near a letter is not counted."""
-        count = len(list(takewhile(self.is_dot, map(self._fit, glyphs))))
-        if count == 1 < len(glyphs):
-            dot, letter = glyphs[:2]
-            return max(letter[0] - dot[2], dot[0] - letter[2]) >= _MIN_SPECK_GAP_EM * self.em
-        return count
-
-    def _fit(self, box: PixelBox) -> PixelBox:
+    def fit(self, box: PixelBox) -> PixelBox:
         """Return the box around the ink in a box."""
         x, y, _, _ = box
         left, top, right, bottom = self.ink.crop(box).getbbox() or (0, 0, 0, 0)
         return x + left, y + top, x + right, y + bottom
+
+    def _count_strays(self, glyphs: list[PixelBox]) -> int:
+        """Count the dots that the glyphs start with. A single one near a letter is not counted."""
+        count = len(list(takewhile(self.is_dot, map(self.fit, glyphs))))
+        if count == 1 < len(glyphs):
+            dot, letter = glyphs[:2]
+            return max(letter[0] - dot[2], dot[0] - letter[2]) >= _MIN_SPECK_GAP_EM * self.em
+        return count
 
     def _split(self, region: PixelBox) -> list[PixelBox]:
         """Split a region at blank rows, or else at blank columns, or else between its lines."""

@@ -5,7 +5,9 @@ of numbers for a word on its side. Only words are found here. Layout decides whe
 table, and finds its rows and columns, as it does in a PDF.
 """
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from PIL import Image
 
@@ -30,6 +32,9 @@ _MAX_HYPHEN_EM, _MAX_DASH_EM = 0.5, 1.6
 _DASH_CLEARANCE_EM = 1 / 6
 """A dash is this far inside the top and bottom of its row's print, and a bit of a rule is not."""
 _DASH_CONFIDENCE = 0.9
+_UNPUNCTUATED_NUMBER = re.compile(r"[^.,\d]*\d{2,}[^.,\d]*")
+_BASELINE_TOLERANCE_EM = 0.1
+"""A point ends this near the baseline, and a comma further below it."""
 _FRINGE_PX = 2
 """The pale edge of print reaches this far outside its box."""
 
@@ -97,7 +102,8 @@ def _read_pieces(
     if confident_share([word for line in lines for word in line]) < _MIN_CONFIDENT_SHARE:
         return {}
     found = {
-        box: [word for word in line if word.text != "|"]  # A bar is what remains of a rule.
+        # A bar is what remains of a rule.
+        box: [_restore_point(word, segmenter) for word in line if word.text != "|"]
         for box, line in zip(phrases, lines, strict=True)
         if line
     }
@@ -109,6 +115,22 @@ def _read_pieces(
     return {box: found[box] for box in pieces if box in found}
 
 
+def _restore_point(word: OcrWord, segmenter: Segmenter) -> OcrWord:
+    """Return a number with its decimal point, which Tesseract drops from small print unawares."""
+    if not _UNPUNCTUATED_NUMBER.fullmatch(word.text):
+        return word
+    x0, y0, x1, y1 = map(round, word.box)
+    glyphs = list(map(segmenter.fit, segmenter.find_glyphs((x0, y0, x1, y1))))
+    for at in range(1, len(word.text)) if len(glyphs) == len(word.text) + 1 else ():
+        (_, top, _, baseline), mark = glyphs[at - 1 : at + 1]
+        drop = (mark[3] - baseline) / segmenter.em
+        is_point = mark[1] > (top + baseline) / 2 and drop > -_BASELINE_TOLERANCE_EM
+        if is_point and word.text[at - 1 : at + 1].isdigit():
+            point = "," if drop > _BASELINE_TOLERANCE_EM else "."
+            return replace(word, text=word.text[:at] + point + word.text[at:])
+    return word
+
+
 def _read_dash(mark: PixelBox, phrases: list[PixelBox], em: float) -> OcrWord | None:
     """Return the dash that stands for a missing value. No recogniser reads one alone."""
     x0, y0, x1, y1 = mark
@@ -118,7 +140,6 @@ def _read_dash(mark: PixelBox, phrases: list[PixelBox], em: float) -> OcrWord | 
     for _, top, _, bottom in phrases:
         if top + clearance < y0 and y1 < bottom - clearance:
             box = x0, top, x1, bottom
-            return OcrWord(
-                "-" if x1 - x0 < _MAX_HYPHEN_EM * em else "–", box, _DASH_CONFIDENCE, box
-            )
+            text = "-" if x1 - x0 < _MAX_HYPHEN_EM * em else "–"
+            return OcrWord(text, box, _DASH_CONFIDENCE, box)
     return None
