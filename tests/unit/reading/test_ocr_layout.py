@@ -285,6 +285,16 @@ def test_ticked_and_empty_boxes_differ(styles, misread):
     assert not any(element.doubtful_words for element in scan.elements)
 
 
+@pytest.mark.parametrize(
+    ("style", "text"), [("overshoot", "☒ I agree"), ("empty", "☐ I agree"), ("radio", "I agree")]
+)
+def test_a_lone_box_is_read_unless_it_is_round(style, text):
+    scan = Scan()
+    scan.box(style, 100, 300)
+    scan.print("I agree", 140, 300)
+    assert scan.texts == [text]
+
+
 def test_boxes_after_their_labels_stay_on_the_questions_line():
     scan = Scan()
     for text, x in (("Are you a member?", 100), ("Yes", 400), ("No", 560)):

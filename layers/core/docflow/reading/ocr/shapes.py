@@ -21,18 +21,25 @@ _CORNER_SHARE = 0.18
 _CIRCLE_POINTS = 24
 _INSIDE_MARGIN_SHARE = 0.25
 """This share of the side, all around, is left out when the ink inside is measured."""
-_MIN_TICK_SHARE, _MIN_SOLID_SHARE = 0.06, 0.93
+_MIN_TICK_SHARE, _MAX_TICK_SHARE, _MIN_SOLID_SHARE = 0.06, 0.7, 0.93
+_MAX_FRINGE_RATIO = 1.2
+"""The ink of a box can cover this many times the area of its outline, through blur alone."""
 _MAX_DOT_ASPECT = 1.35
+_MIN_DOT_SHARE = 0.65
+"""A disc fills more than this share of its box, and an asterisk less."""
+
+Kind = Literal["square", "rounded", "circle"]
 
 
 class Shape(NamedTuple):
     """A closed outline that is as wide as it is high."""
 
-    kind: Literal["square", "rounded", "circle"]
+    kind: Kind
     box: PixelBox
     """The outline's box, which a tick may overshoot."""
     inside: float
     """The share of its middle that is ink."""
+    is_overshot: bool = False
 
     @property
     def side(self) -> int:
@@ -47,8 +54,8 @@ class Shape(NamedTuple):
         return self.inside < _MIN_TICK_SHARE
 
     @property
-    def is_solid(self) -> bool:
-        return self.inside >= _MIN_SOLID_SHARE
+    def is_filled(self) -> bool:
+        return self.inside > _MAX_TICK_SHARE
 
 
 def find_shape(ink: Image.Image, box: PixelBox) -> Shape | None:
@@ -58,12 +65,19 @@ def find_shape(ink: Image.Image, box: PixelBox) -> Shape | None:
     frame = _find_frame(ink, box)
     if not _is_square(frame) or not _has_sides(outline := ink.crop(frame)):
         return None
-    return Shape("square" if _has_corners(outline) else "rounded", frame, _ink_inside(ink, frame))
+    kind: Kind = "square" if _has_corners(outline) else "rounded"
+    is_overshot = geometry.area(box) > _MAX_FRINGE_RATIO * geometry.area(frame)
+    shape = Shape(kind, frame, _ink_inside(ink, frame), is_overshot)
+    return None if is_overshot and shape.is_empty else shape
 
 
 def is_dot(ink: Image.Image, box: PixelBox) -> bool:
-    """Whether the ink in a box is a solid disc, square or diamond."""
-    return _is_square(box, _MAX_DOT_ASPECT) and _ink_inside(ink, box) >= _MIN_SOLID_SHARE
+    """Whether the ink in a box is a solid disc or square."""
+    return (
+        _is_square(box, _MAX_DOT_ASPECT)
+        and _ink_inside(ink, box) >= _MIN_SOLID_SHARE
+        and _ink_share(ink.crop(box)) >= _MIN_DOT_SHARE
+    )
 
 
 def find_loose_content(ink: Image.Image, shape: Shape) -> Box | None:
@@ -130,5 +144,8 @@ def _is_circle(outline: Image.Image) -> bool:
 def _ink_inside(ink: Image.Image, box: PixelBox) -> float:
     x0, y0, x1, y1 = box
     x, y = (min(round(_INSIDE_MARGIN_SHARE * n + 0.25), (n - 1) // 2) for n in (x1 - x0, y1 - y0))
-    inside = ink.crop((x0 + x, y0 + y, x1 - x, y1 - y))
-    return inside.histogram()[255] / (inside.width * inside.height)
+    return _ink_share(ink.crop((x0 + x, y0 + y, x1 - x, y1 - y)))
+
+
+def _ink_share(ink: Image.Image) -> float:
+    return ink.histogram()[255] / (ink.width * ink.height)

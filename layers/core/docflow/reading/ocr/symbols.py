@@ -17,24 +17,26 @@ from docflow.reading.ocr.components import find_components
 from docflow.reading.ocr.crops import PixelBox
 from docflow.reading.ocr.shapes import Shape
 from docflow.reading.ocr.words import OcrWord, split_lines
+from docflow.text.bidi import RTL
 
 EMPTY_BOX, TICKED_BOX, BULLET = "☐", "☒", "•"
 
 _SEARCH_EM_PX = 12
 """Components are found on a copy with text of about this size, for speed."""
-_MIN_SPACE_EM = 0.2
+_MIN_SPACE_EM, _MIN_CLEARANCE_EM = 0.2, 0.15
+"""The least gap between words, and beside a symbol. Letters are closer."""
 _BOX_SIDES_EM = 0.55, 2.4
-_MAX_TICK_EM = 4
-"""The size of a box together with a tick that overshoots it."""
-_MIN_ROUND_SIDE_EM = 0.85
-"""A round outline must be taller than the capitals beside it, or it may be an O."""
+_MAX_TICK_EM, _MAX_TICK_ASPECT = 4, 1.7
+"""The size and the shape of a box together with a tick that overshoots it."""
+_MIN_ABOVE_CAPITALS_EM = 0.85
+"""An outline this tall is no letter. A round one must be, or it may be an O."""
 _MIN_TICK_ASPECT = 0.75
 """A tick or a cross is at least this wide for its height, and a digit is not."""
 _SAME_SIDE_SHARE = 0.15
 _BULLET_SIDES_EM = 0.18, 0.95
 _BULLET_HEIGHTS_EM = 0.15, 0.6
 """How far above the baseline the middle of a bullet is."""
-_MAX_BULLET_GAP_EM = 3
+_MIN_BULLET_GAP_EM, _MAX_BULLET_GAP_EM = 0.25, 3
 _MIN_HOLLOW_BULLET_GAP_EM = 0.85
 _MIN_LETTERS_EM = 0.45
 """A word that reaches this far out of a symbol has letters of its own there."""
@@ -69,7 +71,7 @@ class _SymbolReader:
         blots = list(self._find_blots())
         found = {blot: shape for blot in blots if (shape := self._find_box(blot))}
         for blot in blots:
-            if (shape := found.get(blot)) and _is_confirmed(shape, found.values()):
+            if (shape := found.get(blot)) and _is_confirmed(shape, found.values(), self.em):
                 yield EMPTY_BOX if shape.is_empty else TICKED_BOX, blot
             elif self._is_bullet(blot):
                 yield BULLET, blot
@@ -84,7 +86,8 @@ class _SymbolReader:
         for component in find_components(rest):
             x0, y0, x1, y1 = (edge * step for edge in component)
             shorter, longer = sorted((x1 - x0, y1 - y0))
-            if shorter >= _BULLET_SIDES_EM[0] * self.em and longer <= _MAX_TICK_EM * self.em:
+            longest = min(_MAX_TICK_EM * self.em, _MAX_TICK_ASPECT * shorter)
+            if shorter >= _BULLET_SIDES_EM[0] * self.em and longer <= longest:
                 left, top, right, bottom = self._ink.crop((x0, y0, x1, y1)).getbbox() or (0,) * 4
                 yield x0 + left, y0 + top, x0 + right, y0 + bottom
 
@@ -92,8 +95,9 @@ class _SymbolReader:
         """Yield the confident words that have no gap, as one has that took in a symbol."""
         space = bytes(max(round(_MIN_SPACE_EM * self.em), 1))
         for line in split_lines(self._words):
-            left, top, right, bottom = map(round, geometry.union(word.box for word in line))
-            columns = bytes(self._ink.crop((left, top, right, bottom)).getprojection()[0])
+            left, top, right, bottom = map(round, geometry.union([word.box for word in line]))
+            strip = self._ink.crop((left, top, right + 1, bottom + 1))
+            columns = strip.reduce((1, strip.height)).tobytes()
             for word in line:
                 own = columns[round(word.box[0]) - left : round(word.box[2]) - left].strip(b"\0")
                 if word.is_confident and _SPELLED.search(word.text) and space not in own:
@@ -103,19 +107,18 @@ class _SymbolReader:
         """Return the blot's outline, if that may be a check box or a radio button."""
         if min(blot[2] - blot[0], blot[3] - blot[1]) < _BOX_SIDES_EM[0] * self.em:
             return None
-        shape = shapes.find_shape(self._ink, blot)
+        shape = self._is_apart(blot) and shapes.find_shape(self._ink, blot)
         if not shape or not (label := _find_label(blot, self._words)):
             return None
         em = self._measure_line(label).size
-        least = _BOX_SIDES_EM[0] if shape.kind == "square" else _MIN_ROUND_SIDE_EM
+        least = _BOX_SIDES_EM[0] if shape.kind == "square" else _MIN_ABOVE_CAPITALS_EM
         fits = least * em <= shape.side <= _BOX_SIDES_EM[1] * em
-        is_free = self._is_apart(blot, em) and not self._is_character(shape)
-        return shape if fits and is_free else None
+        return shape if fits and not self._is_character(shape) else None
 
-    def _is_apart(self, blot: PixelBox, em: float) -> bool:
+    def _is_apart(self, blot: PixelBox) -> bool:
         """Whether there is a space on both sides of the blot, as there is not beside a letter."""
         x0, y0, x1, y1 = blot
-        space, inset = max(round(_MIN_SPACE_EM * em * 0.75), 1), (y1 - y0) // 4
+        space, inset = max(round(_MIN_CLEARANCE_EM * self.em), 1), (y1 - y0) // 4
         sides = ((x, y0 + inset, x + space, y1 - inset) for x in (x0 - space, x1))
         return not any(self._ink.crop(side).getbbox() for side in sides)
 
@@ -137,19 +140,20 @@ class _SymbolReader:
     def _is_bullet(self, blot: PixelBox) -> bool:
         """Whether the blot is a solid dot before the first word of a line."""
         x0, y0, x1, y1 = blot
-        if y1 - y0 > _BOX_SIDES_EM[1] * self.em or not shapes.is_dot(self._ink, blot):
+        beside = (x0 - self.em, y0, x0, y1), (x1, y0, x1 + _MIN_BULLET_GAP_EM * self.em, y1)
+        if any(self._ink.crop(side).getbbox() for side in beside) or not shapes.is_dot(
+            self._ink, blot
+        ):
             return False
         label = _find_label(blot, self._words)
         if not label or not x1 < label.box[2] or label.box[0] - x1 > _MAX_BULLET_GAP_EM * self.em:
             return False
         line = self._measure_line(label)
-        before = x0 - round(line.size), y0, x0, y1
+        height = (line.baseline - (y0 + y1) / 2) / line.size
         return (
             _BULLET_SIDES_EM[0] <= (y1 - y0) / line.size <= _BULLET_SIDES_EM[1]
-            and _BULLET_HEIGHTS_EM[0] <= (line.baseline - (y0 + y1) / 2) / line.size
-            and (line.baseline - (y0 + y1) / 2) / line.size <= _BULLET_HEIGHTS_EM[1]
-            and self._is_apart(blot, line.size)
-            and not self._ink.crop(before).getbbox()
+            and _BULLET_HEIGHTS_EM[0] <= height <= _BULLET_HEIGHTS_EM[1]
+            and any(word.is_confident and word.text[0].isalpha() for word in line.words)
         )
 
     def _measure_line(self, label: OcrWord) -> typography.Phrase:
@@ -159,25 +163,29 @@ class _SymbolReader:
 
 def _has_round_character_at(word: OcrWord, box: Box) -> bool:
     """Whether a number or a word in capitals has a 0, an O or the like where the box is."""
-    if len(word.text) < 3 or any(map(str.islower, word.text)) or not word.is_confident:
+    is_short = len(word.text) < 3 and not word.text.endswith((".", ","))
+    if is_short or any(map(str.islower, word.text)) or not word.is_confident:
         return False
     share = (geometry.centre(box)[0] - word.box[0]) / max(word.box[2] - word.box[0], 1)
     return 0 <= share < 1 and word.text[int(share * len(word.text))] in _ROUND_CHARACTERS
 
 
-def _is_confirmed(shape: Shape, found: Iterable[Shape]) -> bool:
+def _is_confirmed(shape: Shape, found: Iterable[Shape], em: float) -> bool:
     """Whether the shape is a check box, given all that were found on the page.
 
-    A solid square may be a bullet or a chart's key, and a round shape a letter or a logo. These
-    count only in a group of alike shapes, of which one is empty.
+    A filled square may be a bullet or a chart's key, a round shape a letter or a logo, and a small
+    overshot one some letters. These count only in a group of alike shapes.
     """
-    if shape.kind == "square" and not shape.is_solid:
+    may_be_letters = shape.is_overshot and shape.side < _MIN_ABOVE_CAPITALS_EM * em
+    if shape.kind == "square" and not (shape.is_filled or may_be_letters):
         return True
     tolerance = _SAME_SIDE_SHARE * shape.side
     alike = [
         s for s in found if s.is_round == shape.is_round and abs(s.side - shape.side) <= tolerance
     ]
-    return len(alike) > shape.is_round and any(other.is_empty for other in alike)
+    if shape.is_round or shape.is_filled:
+        return len(alike) > 1 and any(other.is_empty for other in alike)
+    return len(alike) > 1 or shape.is_empty
 
 
 def _find_label(box: Box, words: Sequence[OcrWord]) -> OcrWord | None:
@@ -187,7 +195,11 @@ def _find_label(box: Box, words: Sequence[OcrWord]) -> OcrWord | None:
     level = (w for w in words if w.box[1] - reach / 2 < middle < w.box[3] + reach / 2)
     outside = (w for w in level if w.box[0] < x0 - reach or x1 + reach < w.box[2])
     labels = (word for word in outside if any(map(str.isalnum, word.text)))
-    return min(labels, key=lambda w: max(w.box[0] - x1, x0 - w.box[2]), default=None)
+    return min(labels, key=lambda word: _distance(word.box, box), default=None)
+
+
+def _distance(a: Box, b: Box) -> float:
+    return max(a[0] - b[2], b[0] - a[2])
 
 
 def _insert(text: str, box: Box, words: list[OcrWord], em: float) -> list[OcrWord]:
@@ -195,9 +207,9 @@ def _insert(text: str, box: Box, words: list[OcrWord], em: float) -> list[OcrWor
     kept = [part for word in words for part in _cut_out(box, word, em)]
     if not (label := _find_label(box, kept)):
         return words
-    at = kept.index(label) + (geometry.centre(label.box) < geometry.centre(box))
-    while 0 < at < len(kept) and kept[at].line == label.line and kept[at].box[2] < box[0]:
-        at += 1
+    line = (at for at, word in enumerate(kept) if word.line == label.line)
+    nearest = min(line, key=lambda at: _distance(kept[at].box, box))
+    at = nearest + ((kept[nearest].box < box) != bool(RTL.search(label.text)))
     return [*kept[:at], OcrWord(text, box, 1, label.line), *kept[at:]]
 
 

@@ -57,7 +57,6 @@ class Phrase:
     """Words in one font that follow closely on one line. Lengths are in pixels."""
 
     words: list[OcrWord]
-    """Their boxes are trimmed to their ink at the left and the right."""
     size: float
     baseline: float
     is_rough: bool = False
@@ -123,31 +122,16 @@ def gap_between(a: OcrWord, b: OcrWord) -> float:
 
 
 def _measure_line(ink: Image.Image, words: list[OcrWord]) -> list[Phrase]:
-    x0, y0, x1, y1 = geometry.union(word.box for word in words)
+    x0, y0, x1, y1 = geometry.union([word.box for word in words])
     if y1 - y0 > _MIN_SIDEWAYS_ASPECT * (x1 - x0) and count_chars(words) >= _MIN_SIDEWAYS_CHARS:
         return [Phrase(words, max(x1 - x0, 1), y1, is_sideways=True)]
-    line = measure(ink, _trim(ink, words))
+    line = measure(ink, words)
     parts = split_at_gaps(line.words, _MIN_PHRASE_GAP_EM * line.size)
     if len(parts) == 1:
         return [line]
     return [
         measure(ink, part) if count_chars(part) else replace(line, words=part) for part in parts
     ]
-
-
-def _trim(ink: Image.Image, words: list[OcrWord]) -> list[OcrWord]:
-    """Return the words of a line without the blank columns at the sides of their boxes."""
-    left, top, right, bottom = map(round, geometry.union(word.box for word in words))
-    columns = bytes(ink.crop((left, top, right, bottom)).getprojection()[0])
-
-    def trim(word: OcrWord) -> OcrWord:
-        x0, y0, x1, y1 = word.box
-        span = round(x0) - left, round(x1) - left
-        first, last = left + columns.find(1, *span), left + columns.rfind(1, *span) + 1
-        is_kept = first < left or (first, last) == (x0, x1)
-        return word if is_kept else replace(word, box=(first, y0, last, y1))
-
-    return list(map(trim, words))
 
 
 def measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
@@ -170,7 +154,7 @@ def measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
 def _measure_word(ink: Image.Image, word: OcrWord) -> _WordHeight:
     x0, y0, x1, y1 = map(round, word.box)
     crop = ink.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
-    rows = crop.resize((1, crop.height), Image.Resampling.BOX).tobytes()
+    rows = crop.reduce((crop.width, 1)).tobytes()
     # A loose box takes in bits of the lines above and below, which have less ink.
     bands = projection_runs(bytes(map(bool, rows)), len(rows) // _BREAK_RATIO + 1) or [
         (0, len(rows))
@@ -269,7 +253,7 @@ def _mark_bold(image: Image.Image, phrases: list[Phrase]) -> None:
 
 def _stroke_width(image: Image.Image, phrase: Phrase, words: list[OcrWord]) -> float:
     """Return the mean width of the strokes that a level line through the small letters crosses."""
-    x0, _, x1, _ = geometry.union(word.box for word in words)
+    x0, _, x1, _ = geometry.union([words[0].box, words[-1].box])
     top, bottom = (round(phrase.baseline - em * phrase.size) for em in (0.4, 0.1))
     ink = ImageChops.invert(image.crop((round(x0), top, round(x1) + 1, max(bottom, top + 1))))
     edges = ImageChops.difference(ink, ImageChops.offset(ink, 1, 0))
