@@ -21,6 +21,7 @@ from docflow.model.llm import ContentRefused, LlmError, LlmResponse
 from docflow.model.options import Limits, Options, Settings
 from docflow.model.outcome import Outcome
 from docflow.reading.pictures import picture_element
+from tests.support import metafiles
 from tests.support.decoded_folders import InProcess
 from tests.support.illustrated import drawn, page, png, said
 from tests.support.models import ScriptedVision
@@ -157,6 +158,14 @@ def test_any_picture_becomes_a_small_upright_jpeg_without_metadata(tmp_path):
     assert {(f.format, f.mode, len(f.getexif()), f.info.get("comment")) for f in files} == {
         ("JPEG", "RGB", 0, None)
     }
+
+
+def test_a_metafile_is_drawn_for_the_model(tmp_path):
+    metafile = picture_element(metafiles.emf(metafiles.font(), metafiles.text(10, 10, "Sales")))
+
+    (file,), faults = prepared(tmp_path, metafile)
+
+    assert (file.convert("L").getextrema()[0] < 128, faults) == (True, [])
 
 
 def test_a_picture_that_cannot_be_converted_says_why(tmp_path):
