@@ -49,7 +49,7 @@ def images_read(monkeypatch):
         return OcrText([heading], [], False)
 
     monkeypatch.setattr(ocr_picture, "read_image", read_image)
-    monkeypatch.setattr(scheduler, "read_image", read_image)
+    monkeypatch.setattr(scheduler, "_read_page", lambda *given: (read_image(*given), []))
     monkeypatch.setattr(ocr_picture, "_MIN_READ_SHARE", 0)
     return images
 

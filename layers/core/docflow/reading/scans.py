@@ -98,7 +98,10 @@ def _pending_page(source: Source, file: Image.Image, number: int, count: int) ->
     if source.options.describe_images and count == 1:  # It may be a chart, whatever OCR reads.
         task = ocr.OcrTask(lambda: grey, size[0], pictures=list)
         return ocr.PendingPage(number, [*warnings, *pictures()], task, size)
-    return ocr.PendingPage(number, warnings, ocr.OcrTask(lambda: grey, size[0], pictures), size)
+    # Several frames wait for OCR at once, so theirs are decoded again if they are needed.
+    in_colour = image.copy if count == 1 else lambda: load_page(file, number)[0]
+    task = ocr.OcrTask(lambda: grey, size[0], pictures, render_in_colour=in_colour)
+    return ocr.PendingPage(number, warnings, task, size)
 
 
 def load_page(file: Image.Image, number: int) -> tuple[Image.Image, Size]:

@@ -3,6 +3,7 @@
 A reader describes each page as a `PendingPage` and hands them to `run_ocr`, which `scheduler`
 defines. `recognition` holds the steps for one image: `deskew`, `background` normalisation,
 detection of `rules` and `shading`, `table_text`, `tesseract`, and a second pass for `missed_words`.
+`illustrations` finds what else a scan shows. `picture` reads a screenshot within a document.
 
 Images are 8-bit greyscale, so a grey level runs from 0 (black) to 255 (white). A mask is 255 where
 it is set. Numbers that end in `_PX` are pixels, and suit a page of about 300 dots an inch.

@@ -19,6 +19,7 @@ from docflow.reading.pictures import open_bitmap
 from docflow.reading.print_check import Print
 from docflow.reading.source import Source
 from docflow.text import prose
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 _MIN_LETTER_PX, _MAX_LETTER_PX = 20, 40
 """The picture is scaled so that its small letters are about as high as those of a scan."""
@@ -85,7 +86,8 @@ def read_picture(data: bytes, found: Print, source: Source) -> PictureText:
     is_short = read < max((1 - _MAX_LOST_SHARE) * all_read, _MIN_READ_SHARE * found.letters)
     border = _BORDER_PX * _POINTS_PER_PX
     frame = border, border, size[0] - border, size[1] - border
-    is_incomplete = found.is_prose and (is_short or bool(text.warnings))
+    has_gap = any(UNKNOWN_SYMBOL in element.text for element in kept)
+    is_incomplete = has_gap or (found.is_prose and (is_short or bool(text.warnings)))
     if text.is_low_confidence or is_short:
         return PictureText(kept, frame, is_incomplete, _ILLEGIBLE_EFFORT)
     has_doubt = any(element.doubtful_words for element in text.elements)

@@ -11,13 +11,14 @@ from functools import cache, partial
 
 from PIL import Image
 
+from docflow.model import geometry
 from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
-from docflow.model.geometry import Size
+from docflow.model.geometry import Box, Size
 from docflow.model.options import Options
-from docflow.reading.ocr import tesseract
+from docflow.reading.ocr import illustrations, recognition, tesseract
 from docflow.reading.ocr.links import with_links_of
-from docflow.reading.ocr.recognition import OcrText, read_image
+from docflow.reading.ocr.recognition import OcrText
 from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.parallel import run_in_order
 from docflow.reading.programs import TESSERACT
@@ -51,6 +52,8 @@ class OcrTask:
     """Whether text of low confidence is discarded, so that the page keeps its own."""
     covers_page: bool = True
     """Whether the image has all that the page shows, its pictures too, or only some lines."""
+    render_in_colour: Callable[[], Image.Image] | None = None
+    """Returns the page to cut its illustrations from, if they are to be stored."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ class PendingPage:
     """None if the page needs no OCR."""
     size: Size | None = None
     """Its width and height as shown, in points. A damaged page has none."""
+
+
+_Read = tuple[OcrText, list[Box]]
+"""A page's text, and the boxes of its illustrations."""
 
 
 def run_ocr(
@@ -78,15 +85,15 @@ def run_ocr(
         TESSERACT.locate()
     reason_to_skip = cache(lambda: _reason_to_skip(options, has_other_text))
 
-    def with_job(page: PendingPage) -> tuple[PendingPage, Callable[[], OcrText] | None]:
+    def with_job(page: PendingPage) -> tuple[PendingPage, Callable[[], _Read] | None]:
         if not page.task:
             return page, None
         if warning := reason_to_skip():
             return replace(page, items=[warning, *page.items]), None
-        return page, partial(read_image, page.task.render(), page.task.width, recognizer)
+        return page, partial(_read_page, page.task.render(), page.task.width, recognizer)
 
     for page, found in run_in_order(map(with_job, pages), _MAX_QUEUED_PAGES):
-        yield from _finish_page(page, found or OcrText([], [], False))
+        yield from _finish_page(page, *(found or (OcrText([], [], False), [])))
 
 
 def _reason_to_skip(options: Options, has_other_text: Callable[[], bool]) -> ReadWarning | None:
@@ -103,7 +110,12 @@ def _reason_to_skip(options: Options, has_other_text: Callable[[], bool]) -> Rea
     return None
 
 
-def _finish_page(page: PendingPage, found: OcrText) -> Iterator[Item]:
+def _read_page(image: Image.Image, width: float, recognizer: Recognizer) -> _Read:
+    page = recognition.recognize(image, recognizer)
+    return OcrText.from_page(page, width), illustrations.find_illustrations(page, width)
+
+
+def _finish_page(page: PendingPage, found: OcrText, illustrated: list[Box]) -> Iterator[Item]:
     yield Page(page.number, size=page.size)
     recognized, warnings, is_low_confidence = found
     items = page.items
@@ -112,10 +124,26 @@ def _finish_page(page: PendingPage, found: OcrText) -> Iterator[Item]:
     if recognized and page.task and page.task.replaces_text:
         recognized = with_links_of((i for i in items if isinstance(i, Element)), recognized)
         items = [item for item in items if not _is_printed_text(item)]
+    if recognized and page.task and not is_low_confidence:
+        recognized = _with_illustrations(recognized, illustrated, page.task, items)
     yield from _merge(items, recognized) if recognized else items
     yield from warnings
     if page.task and (is_low_confidence or not recognized):
         yield from page.task.pictures()
+
+
+def _with_illustrations(
+    recognized: list[Element], boxes: list[Box], task: OcrTask, own: Sequence[Element | ReadWarning]
+) -> list[Element]:
+    """Add the illustrations to the text, but for those that the page has as pictures already."""
+    taken = [item.bbox for item in own if isinstance(item, Element) and item.picture and item.bbox]
+    new = [box for box in boxes if not any(geometry.intersects(box, other) for other in taken)]
+    if not (new and task.render_in_colour):
+        return recognized
+    image, elements = task.render_in_colour(), list(recognized)
+    for box in new:
+        illustrations.insert_picture(elements, illustrations.cut_out(image, task.width, box))
+    return elements
 
 
 def _is_printed_text(item: Element | ReadWarning) -> bool:
@@ -131,5 +159,7 @@ def _merge(
     top = min(element.bbox[1] for element in recognized if element.bbox)
     above = [i for i in items if isinstance(i, Element) and i.bbox and i.bbox[1] <= top]
     yield from above
-    yield from (new for new in recognized if prose.alphanumerics(new.text) not in own_texts)
+    yield from (
+        new for new in recognized if new.picture or prose.alphanumerics(new.text) not in own_texts
+    )
     yield from (item for item in items if item not in above)

@@ -111,15 +111,15 @@ def extract_pages(pdf: PdfDocument, numbers: list[int]) -> bytes:
     return data.getvalue()
 
 
-def render(page: PdfPage, dpi: int, *, with_text: bool) -> Image.Image:
-    """Render the page in grey, with or without its text layer and annotations."""
+def render(page: PdfPage, dpi: int, *, with_text: bool, is_grey: bool = True) -> Image.Image:
+    """Render the page, with or without its text layer and annotations."""
     texts = [] if with_text else page.get_objects([raw.FPDF_PAGEOBJ_TEXT])
     modes = [(text, raw.FPDFTextObj_GetTextRenderMode(text)) for text in texts]
     for text, _ in modes:
         raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
     scale = ocr.fitting_scale(page.get_size(), dpi / 72)
     with closing(
-        page.render(scale, grayscale=True, draw_annots=with_text, may_draw_forms=with_text)
+        page.render(scale, grayscale=is_grey, draw_annots=with_text, may_draw_forms=with_text)
     ) as bitmap:
         image: Image.Image = bitmap.to_pil().copy()
     for text, mode in modes:

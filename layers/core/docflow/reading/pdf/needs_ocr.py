@@ -31,6 +31,7 @@ _MAX_LETTERHEAD_LETTERS = 200
 _MIN_OUTLINED_TEXT_OBJECTS = 200
 _SAMPLED_OBJECTS, _MAX_SAMPLED_STAMP_OBJECTS = 32, 8
 _OCR_DPI = 300
+_ILLUSTRATION_DPI = 200
 _PRECHECK_DPI = 100
 _BLANK_CHECK_DPI = 50
 
@@ -65,6 +66,7 @@ def plan_ocr(source: Source, survey: Survey) -> ocr.OcrTask | None:
         replaces_text,
         needs_confidence=is_misread,
         covers_page=not only,
+        render_in_colour=None if only else partial(_render_in_colour, source, page.number),
     )
 
 
@@ -129,6 +131,11 @@ def _render_for_ocr(source: Source, number: int, with_text: bool, only: list[Box
     for x0, y0, x1, y1 in only:
         ImageDraw.Draw(mask).rectangle(geometry.scaled((x0 - 1, y0, x1 + 1, y1), scale), fill=1)
     return Image.composite(image, Image.new("L", image.size, "white"), mask)
+
+
+def _render_in_colour(source: Source, number: int) -> Image.Image:
+    with document.open_pdf(source) as pdf, document.open_page(pdf, number) as pdf_page:
+        return document.render(pdf_page, _ILLUSTRATION_DPI, with_text=True, is_grey=False)
 
 
 def _extract_backgrounds(source: Source, number: int) -> list[Element | ReadWarning]:
