@@ -118,6 +118,15 @@ def test_short_lines_beside_a_column_are_not_read_into_it():
     assert " ".join(scan.texts) == " ".join(LEFT) + " Apples Beans Celery Kale"
 
 
+def test_a_speck_does_not_bridge_a_gutter():
+    scan = Scan()
+    scan.paragraph(LEFT, 100, 318)
+    scan.paragraph(RIGHT, 502, 318)
+    scan.print("'", 488, 318)
+    scan.read_across()
+    assert " ".join(scan.texts).replace("' ", "") == " ".join(LEFT + RIGHT)
+
+
 def test_a_number_that_ends_a_paragraph_is_no_value_of_the_column_before():
     scan = Scan()
     scan.print("Visitors", 100, 300 + 3 * PITCH)

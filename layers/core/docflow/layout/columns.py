@@ -56,8 +56,8 @@ class Gutters:
         self._tops = [gap.top for gap in self._gaps]
 
     def __contains__(self, gap: Gap) -> bool:
-        # A marker may hang beside a column, and still belongs to its line.
-        if NEW_COLUMN in gap.right[0].marks and not _is_marker(gap.left):
+        # A number may hang beside a column, and still belongs to its line.
+        if NEW_COLUMN in gap.right[0].marks and not ITEM_NUMBER.fullmatch(gap.left[0].text):
             return True
         size = gap.right[0].size
         reach = COLUMNS.gutter_search_em * size
@@ -89,7 +89,13 @@ def find_lines(rows: list[list[Line]], source_text: str) -> list[Line]:
 
 def split_rows(runs: list[Run]) -> list[list[Line]]:
     """Return the page's rows, each split at the gaps that are wider than a space."""
-    return [lines.split_at_gaps(row, COLUMNS.max_space_em) for row in group_rows(runs)]
+    return [_split_row(row) for row in group_rows(runs)]
+
+
+def _split_row(row: Line) -> list[Line]:
+    starts = [at for at, run in enumerate(row) if at and NEW_COLUMN in run.marks]
+    columns = (row[start:end] for start, end in pairwise([0, *starts, len(row)]))
+    return [part for runs in columns for part in lines.split_at_gaps(runs, COLUMNS.max_space_em)]
 
 
 def group_rows(runs: list[AnyRun]) -> list[list[AnyRun]]:

@@ -67,7 +67,7 @@ def _split_at_gutters(rows: list[_Row], runs: list[Run]) -> Iterator[_Row]:
         for left, right in pairwise(row):
             if abs(places[left] - places[right]) > 1:  # It was read after some other run.
                 right.marks -= {SAME_LINE}
-        cuts = [at for at, pair in enumerate(pairwise(row), 1) if strips.is_gutter(*pair)]
+        cuts = list(strips.find_column_starts(row))
         for at in cuts:
             row[at].marks |= {NEW_COLUMN}
         yield from (row[start:end] for start, end in pairwise([0, *cuts, len(row)]))

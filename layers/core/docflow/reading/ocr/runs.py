@@ -1,7 +1,7 @@
 """Turn measured phrases into the runs of text that layout analysis takes."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from docflow.layout.fonts import FontStyle
@@ -18,6 +18,8 @@ _SIDE_BEARING_EM = 0.04
 _MAX_SPACE_RATIO = 1.4
 """A gap up to this many of the page's usual spaces is a space, as a typewriter's wide ones are."""
 _MAX_SPACE_EM = 1.2
+_SPECKS = "°|_‘’'`·~"
+"""What a recogniser makes of dirt, or of the remains of a rule."""
 
 
 def build_runs(phrases: list[Phrase], scale: float) -> dict[Run, list[OcrWord]]:
@@ -41,11 +43,17 @@ def _split(
         box = geometry.scaled(phrase.box, scale)
         yield Run(_join(phrase.words), box, size, 90 if reads_down else 270), phrase.words
         return
-    for words in split_at_gaps(phrase.words, max_space_em * phrase.size):
+    parts = split_at_gaps(phrase.words, max_space_em * phrase.size)
+    # A speck is a run of its own, so that it does not hide a gutter that it lies in.
+    for words in (list(group) for part in parts for _, group in groupby(part, _is_speck)):
         boxes = [WordBox(w.text, geometry.scaled(_type_box(w, phrase), scale)) for w in words]
         text, box = _join(words), geometry.union(word.box for word in boxes)
         font = FontStyle(is_bold=phrase.is_bold)
         yield Run(text, box, size, words=() if RTL.search(text) else boxes, font=font), words
+
+
+def _is_speck(word: OcrWord) -> bool:
+    return not word.text.strip(_SPECKS)
 
 
 def _type_box(word: OcrWord, phrase: Phrase) -> Box:
