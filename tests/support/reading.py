@@ -57,7 +57,17 @@ class Reading:
         return [render(element) for element in self.elements if element.category == category]
 
 
-def read(name, data=None, *, declared_type=None, limits=None, pages=None, passwords=(), **options):
+def read(
+    name,
+    data=None,
+    *,
+    declared_type=None,
+    limits=None,
+    pages=None,
+    passwords=(),
+    ocr_models=None,
+    **options,
+):
     """Read the file at the path `name`, or `data` (bytes or text) as a file of that name."""
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "upload")
@@ -72,6 +82,7 @@ def read(name, data=None, *, declared_type=None, limits=None, pages=None, passwo
             declared_type,
             pages,
             passwords,
+            ocr_models,
         )
         source, found = dispatch.identify(source)
         return Reading(found.name, list(dispatch.read(source, found)))

@@ -38,6 +38,7 @@ _SECONDS_BETWEEN_PROCESS_SCANS = 0.5
 _INHERITED_VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_", "PYTHON", "LD_LIBRARY_PATH", "DYLD_", "XDG_", "MAGIC"),
     *("TESSDATA_", "UNSTRUCTURED_", "HF_HOME", "HF_HUB_", "NUMBA_", "OMP_", "OPENBLAS_", "MPL"),
+    *("HF_ENDPOINT", "SSL_CERT_"),  # For the first download of PP-OCR's weights.
 )
 
 

@@ -1,6 +1,7 @@
 """Tell print that was read from print that was not, so that no gibberish is kept as text.
 
-An em here is the median height of the page's confident words.
+Print is illegible if it reads badly and is either blurred or several words long. One odd word in
+sharp print, such as an address or a part number, is kept, and is only marked as doubtful.
 """
 
 from collections.abc import Iterator
@@ -15,116 +16,145 @@ from docflow.model.geometry import Box
 from docflow.reading.ocr import crops
 from docflow.reading.ocr.crops import PixelBox
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.words import (
-    OcrWord,
-    count_chars,
-    join_words,
-    mean_confidence,
-    split_phrases,
-)
+from docflow.reading.ocr.words import OcrWord, join_words, mean_confidence, split_phrases
 
 _MIN_LEGIBLE_CONFIDENCE = 0.45
 """What scores less is more often wrong than right."""
 _MIN_GIBBERISH_WORDS = 3
-"""Fewer such words in sharp print may be right but odd, as an address or a part number is."""
-_MAX_BLURRED_SHARPNESS_SHARE = 0.6
+_MAX_BLURRED_SHARPNESS_SHARE = 0.55
 """Print is blurred if its edges are this much less steep than those of the confident words."""
+_EDGE_WIDTH_EM = 1 / 16
 _SAMPLED_WORDS = 15
 _MIN_PRINT_HEIGHT_EM, _MAX_PRINT_HEIGHT_EM = 0.55, 2.5
-_MIN_PRINT_WIDTH_EM = 3
-"""What is narrower is as likely a speck, or a mark of a drawing."""
+_MIN_WORD_WIDTH_EM = 0.6
+_MIN_LINE_WIDTH_EM = 3
+"""What is narrower, and has no word beside it, is as likely a speck or a mark of a drawing."""
 _MIN_INK_CONTRAST_LEVELS = 30
 """Blurred print can be this little darker than the paper."""
-_SEARCHED_EM_PX = 8
-"""Skipped lines are looked for on a copy of about this scale, for speed."""
 _MIN_PRINT_VARIATION_LEVELS = 6
 """Along a line of print the ink comes and goes, as it does not along a bar."""
+_SEARCHED_EM_PX = 8
+"""Skipped print is looked for on a copy of about this scale, for speed."""
 _FRINGE_EM = 0.2
 
 
 def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
-    """Return the legible words, and the boxes of the lines that have print which was not read.
+    """Return the legible words, and the boxes of the print that was not read.
 
     U+FFFD stands for what was not read in a phrase that is otherwise legible.
     """
-    words, image = page.words, page.original
-    confident = [word for word in words if word.is_confident and len(word.text) > 2]
-    em = median(word.height for word in confident or words) if words else 0
-    sample = confident[:: len(confident) // _SAMPLED_WORDS + 1]
-    blurred = _MAX_BLURRED_SHARPNESS_SHARE * median(
-        [_sharpness(image, w.box) for w in sample] or [0]
-    )
+    if not page.words:
+        return [], []
+    judge = _Judge(page)
     legible, unread = [], []
-    for phrase in split_phrases(words):
-        if _is_noise(phrase, confident, em):
-            box = geometry.union(word.box for word in phrase)
-            unread += [box] * _is_shaped_like_print(image, box, em if sample else box[3] - box[1])
+    for phrase in split_phrases(page.words):
+        if judge.is_noise(phrase):
+            box = _box_of(phrase)
+            unread += [box] * judge.is_line(box)
             continue
-        for is_poor, group in groupby(phrase, lambda w: w.confidence < _MIN_LEGIBLE_CONFIDENCE):
+        for is_poor, group in groupby(phrase, judge.reads_badly):
             stretch = list(group)
-            box = geometry.union(word.box for word in stretch)
-            if is_poor and _is_gibberish(stretch, _sharpness(image, box) < blurred):
+            box = _box_of(stretch)
+            if is_poor and (len(stretch) >= _MIN_GIBBERISH_WORDS or judge.is_blurred(box)):
                 unread.append(box)
                 stretch = [replace(OcrWord.illegible(box), line=phrase[0].line)]
             legible += stretch
-    return legible, unread + list(_find_skipped_lines(page, em) if confident else ())
+    for box in judge.find_skipped_ink():
+        if judge.is_line(box):
+            unread.append(box)
+        elif (place := judge.place_in_line(box, legible)) is not None:
+            unread.append(box)
+            legible.insert(place + 1, replace(OcrWord.illegible(box), line=legible[place].line))
+    return legible, unread
 
 
-def _is_noise(phrase: list[OcrWord], confident: list[OcrWord], em: float) -> bool:
-    """Whether a phrase reads too badly to keep. A short value in a row of text is always kept."""
-    if mean_confidence(phrase) >= _MIN_LEGIBLE_CONFIDENCE:
-        return False
-    x0, y0, x1, y1 = geometry.union(word.box for word in phrase)
-    is_value = x1 - x0 < _MIN_PRINT_WIDTH_EM * em and any(map(str.isdigit, join_words(phrase)))
-    return not is_value or not any(
-        max(abs(word.box[1] - y0), abs(word.box[3] - y1)) < em / 2 for word in confident
-    )
+def _box_of(words: list[OcrWord]) -> Box:
+    return geometry.union(word.box for word in words)
 
 
-def _is_gibberish(stretch: list[OcrWord], is_blurred: bool) -> bool:
-    return count_chars(stretch) > 1 and (is_blurred or len(stretch) >= _MIN_GIBBERISH_WORDS)
+class _Judge:
+    """Compares print with the page's confident words, whose median height is its em."""
+
+    def __init__(self, page: OcrPage) -> None:
+        self._page, self._image = page, page.original
+        self._confident = [word for word in page.words if word.is_confident and len(word.text) > 2]
+        self._em = max(1, median(word.height for word in self._confident or page.words))
+        sample = self._confident[:: len(self._confident) // _SAMPLED_WORDS + 1]
+        self._usual_sharpness = median([self._sharpness(word.box) for word in sample] or [0])
+
+    def is_noise(self, phrase: list[OcrWord]) -> bool:
+        """Whether a phrase reads too badly to keep. A short value in a row of text never does."""
+        if mean_confidence(phrase) >= _MIN_LEGIBLE_CONFIDENCE:
+            return False
+        x0, y0, x1, y1 = _box_of(phrase)
+        is_short = x1 - x0 < _MIN_LINE_WIDTH_EM * self._em
+        offsets = (max(abs(w.box[1] - y0), abs(w.box[3] - y1)) for w in self._confident)
+        is_value = is_short and any(map(str.isdigit, join_words(phrase)))
+        return not (is_value and any(offset < self._em / 2 for offset in offsets))
+
+    def reads_badly(self, word: OcrWord) -> bool:
+        """Whether a word scores very low, or is blurred and either doubtful or too short."""
+        if word.confidence < _MIN_LEGIBLE_CONFIDENCE:
+            return True
+        is_too_short = word.box[2] - word.box[0] > self._em * len(word.text)
+        return (is_too_short or not word.is_confident) and self.is_blurred(word.box)
+
+    def is_blurred(self, box: Box) -> bool:
+        """Whether the ink in a box has far softer edges than the page's print."""
+        return self._sharpness(box) < _MAX_BLURRED_SHARPNESS_SHARE * self._usual_sharpness
+
+    def is_line(self, box: Box) -> bool:
+        """Whether the ink in a box has the shape and the texture of some words of print."""
+        x0, y0, x1, y1 = box
+        em = self._em if self._confident else max(1, y1 - y0)
+        is_paper_edge = min(y0, self._image.height - y1) < em / 2
+        if is_paper_edge or x1 - x0 < _MIN_LINE_WIDTH_EM * em or not _has_print_height(box, em):
+            return False
+        inside = self._image.crop((x0 + em / 2, y0, x1 - em / 2, y1))
+        profile = inside.resize((inside.width, 1), Image.Resampling.BOX)
+        return ImageStat.Stat(profile).stddev[0] > _MIN_PRINT_VARIATION_LEVELS
+
+    def place_in_line(self, box: Box, words: list[OcrWord]) -> int | None:
+        """If the ink is a blurred word, return the index of the word that it stands beside."""
+        x0, y0, x1, y1 = box
+        if x1 - x0 < _MIN_WORD_WIDTH_EM * self._em or not _has_print_height(box, self._em):
+            return None
+        reach = x0 - self._em, (y0 + y1) / 2 - 1, x1 + self._em, (y0 + y1) / 2 + 1
+        beside = (i for i, word in enumerate(words) if geometry.intersects(word.box, reach))
+        return next(beside, None) if self.is_blurred(box) else None
+
+    def find_skipped_ink(self) -> Iterator[Box]:
+        """Yield the ink in which no recogniser saw a word. A blurred paragraph gives its lines."""
+        if not self._confident:
+            return
+        step, words = max(1, int(self._em / _SEARCHED_EM_PX)), self._page.words
+        rest, fringe = self._image.reduce(step), _FRINGE_EM * self._em
+        paper, eraser = ImageStat.Stat(rest).median[0], ImageDraw.Draw(rest)
+        for x0, y0, x1, y1 in (*(word.box for word in words), *self._page.rules.vertical):
+            around = x0 - fringe, y0 - fringe, x1 + fringe, y1 + fringe
+            eraser.rectangle(geometry.scaled(around, 1 / step), paper)
+        ink = crops.binarize(rest, paper - _MIN_INK_CONTRAST_LEVELS)
+        for block in crops.xy_cut(ink, (0, 0, *ink.size), round(self._em / step)):
+            found = [geometry.scaled(block, step)]
+            if found[0][3] - found[0][1] >= _MAX_PRINT_HEIGHT_EM * self._em:
+                found = [geometry.scaled(band, step) for band in _split_rows(rest, block)]
+                found *= len(found) > 1 and all(map(self.is_line, found))
+            yield from (b for b in found if not any(geometry.intersects(b, w.box) for w in words))
+
+    def _sharpness(self, box: Box) -> float:
+        """Return the steepest step between nearby pixels, as a share of the ink's contrast."""
+        shift = max(1, round(_EDGE_WIDTH_EM * self._em))
+        x0, y0, x1, y1 = map(round, box)
+        if x1 - x0 <= shift or y1 <= y0:
+            return 1
+        left, right = (self._image.crop((x0 + dx, y0, x1 - shift + dx, y1)) for dx in (0, shift))
+        darkest, lightest = ImageStat.Stat(left).extrema[0]
+        steepest = ImageStat.Stat(ImageChops.difference(left, right)).extrema[0][1]
+        return steepest / (lightest - darkest) if lightest > darkest else 1
 
 
-def _sharpness(image: Image.Image, box: Box) -> float:
-    """Return the steepest change of grey level in the box, over three pixels."""
-    crop = image.crop(box)
-    spread = ImageChops.difference(crop, ImageChops.offset(crop, 2, 0))
-    return ImageStat.Stat(spread).extrema[0][1] if crop.width and crop.height else 0
-
-
-def _is_shaped_like_print(image: Image.Image, box: Box, em: float) -> bool:
-    width, height = box[2] - box[0], box[3] - box[1]
-    is_line = _MIN_PRINT_HEIGHT_EM * em < height < _MAX_PRINT_HEIGHT_EM * em
-    is_paper_edge = min(box[1], image.height - box[3]) < em / 2
-    if not is_line or width < _MIN_PRINT_WIDTH_EM * em or is_paper_edge:
-        return False
-    inside = image.crop((box[0] + em / 2, box[1], box[2] - em / 2, box[3]))
-    profile = inside.resize((inside.width, 1), Image.Resampling.BOX)
-    return ImageStat.Stat(profile).stddev[0] > _MIN_PRINT_VARIATION_LEVELS
-
-
-def _find_skipped_lines(page: OcrPage, em: float) -> Iterator[Box]:
-    """Yield the lines of print in which no recogniser saw a word."""
-    step, fringe = max(1, int(em / _SEARCHED_EM_PX)), _FRINGE_EM * em
-    rest = page.original.reduce(step)
-    paper = ImageStat.Stat(rest).median[0]
-    for x0, y0, x1, y1 in (word.box for word in page.words):
-        around = geometry.scaled((x0 - fringe, y0 - fringe, x1 + fringe, y1 + fringe), 1 / step)
-        ImageDraw.Draw(rest).rectangle(around, paper)
-    ink = crops.binarize(rest, paper - _MIN_INK_CONTRAST_LEVELS)
-    for x0, y0, x1, y1 in page.rules.vertical:
-        ImageDraw.Draw(ink).rectangle(geometry.scaled((x0 - step, y0, x1 + step, y1), 1 / step), 0)
-    for block in crops.xy_cut(ink, (0, 0, *ink.size), round(em / step)):
-        is_tall = block[3] - block[1] >= _MAX_PRINT_HEIGHT_EM * em / step
-        lines = [
-            geometry.scaled(box, step) for box in (_split_rows(rest, block) if is_tall else [block])
-        ]
-        if len(lines) > is_tall and all(
-            _is_shaped_like_print(page.original, line, em)
-            and not any(geometry.intersects(line, word.box) for word in page.words)
-            for line in lines
-        ):
-            yield from lines
+def _has_print_height(box: Box, em: float) -> bool:
+    return _MIN_PRINT_HEIGHT_EM * em < box[3] - box[1] < _MAX_PRINT_HEIGHT_EM * em
 
 
 def _split_rows(image: Image.Image, block: PixelBox) -> list[PixelBox]:

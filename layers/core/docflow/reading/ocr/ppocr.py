@@ -42,6 +42,10 @@ class PpOcr:
         self._detector, self._recognizer = map(_load, weights)
         # The first class is CTC's blank, and the last is the space.
         self._alphabet = ["", *_read_alphabet(self._recognizer, weights.recognizer), " "]
+        classes = self._recognizer.get_outputs()[0].shape[-1]
+        if isinstance(classes, int) and classes != len(self._alphabet):
+            message = f"The OCR model {weights.recognizer.name} does not fit its character list."
+            raise Failed("missing-program", message)
 
     def find_lines(self, image: Image.Image, scale: float) -> list[LineRegion]:
         """Return the lines of a greyscale image, which is searched at up to this scale."""
@@ -64,7 +68,12 @@ class PpOcr:
         for stretch in _STRETCHES:
             width = round(stretch * crop.width * _LINE_HEIGHT_PX / crop.height)
             scaled = crop.resize((min(width, _MAX_LINE_WIDTH_PX), _LINE_HEIGHT_PX))
-            best = max(best, to_words(self._classify(scaled), crop, line), key=mean_confidence)
+            words = to_words(self._classify(scaled), crop, line)
+            # Stretched, the gaps between letters can pass for spaces.
+            if not best or (
+                len(words) <= len(best) and mean_confidence(words) > mean_confidence(best)
+            ):
+                best = words
             if all(word.confidence > _MIN_SURE_PROBABILITY for word in best):
                 break
         return best
@@ -117,11 +126,11 @@ def _read_alphabet(recognizer: Any, path: Path) -> list[str]:
     import yaml
 
     try:
-        settings = yaml.safe_load(path.with_name("inference.yml").read_bytes())
+        settings = yaml.load(path.with_name("inference.yml").read_bytes(), yaml.CBaseLoader)
     except OSError as error:
         message = f"The OCR model {path.name} needs its inference.yml beside it."
         raise Failed("missing-program", message) from error
-    return list(map(str, settings["PostProcess"]["character_dict"]))
+    return list(settings["PostProcess"]["character_dict"])
 
 
 def _run(model: Any, image: Image.Image) -> NDArray[np.float32]:

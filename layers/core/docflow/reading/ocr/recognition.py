@@ -18,6 +18,7 @@ from docflow.reading.ocr import (
     background,
     legibility,
     libtesseract,
+    lookalikes,
     rules,
     scripts,
     shading,
@@ -56,7 +57,7 @@ _MAX_ZOOM = 3
 _LOW_CONFIDENCE = ReadWarning(
     "ocr-doubtful",
     "Many words on this page were hard to read, and may be wrong. "
-    "Check the languages option, or upload a sharper scan.",
+    "Upload a sharper scan, or check the languages option and that ocr-models are installed.",
 )
 _UNREAD = ReadWarning(
     "ocr-unread",
@@ -110,7 +111,7 @@ def recognize(image: Image.Image, recognizer: Recognizer) -> OcrPage:
         lines = filter(scripts.is_sure, split_lines(revised.words))
         return replace(revised, words=list(chain(*lines)), unread_script=script)
     words, unread = legibility.separate(revised)
-    return replace(revised, words=words, unread=unread)
+    return replace(revised, words=lookalikes.settle(words), unread=unread)
 
 
 def _list_rotations(detected: Detection, page: OcrPage) -> Sequence[int]:

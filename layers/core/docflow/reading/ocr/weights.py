@@ -27,6 +27,7 @@ class _HubFile(NamedTuple):
     sha256: str
 
 
+_CONNECT_SECONDS = 5
 _DETECTOR = "PaddlePaddle/PP-OCRv6_small_det_onnx", "28fe5895c24fd108c19eb3e8479f4ab385fbfc62"
 _RECOGNIZER = "PaddlePaddle/PP-OCRv6_small_rec_onnx", "b8f84f0b80c529de40b4fbb3544b84fa7233a513"
 _FILES = (
@@ -91,7 +92,15 @@ def download(folder: Path | None = None) -> Weights:
 
 def try_download() -> Weights | None:
     """Return the weights in the hub's cache, fetched if need be, or None if they cannot be had."""
+    disable_telemetry()
     try:
+        import huggingface_hub as hub
+
+        last = _FILES[-1]
+        if not hub.try_to_load_from_cache(last.repository, last.name, revision=last.commit):
+            # With no route to the hub this fails at once, where a download retries for long.
+            address = hub.hf_hub_url(last.repository, last.name, revision=last.commit)
+            hub.get_hf_file_metadata(address, timeout=_CONNECT_SECONDS)
         return download()
     except Exception:  # The hub's client passes on the errors of its HTTP library too.
         return None
