@@ -41,12 +41,12 @@ def blurred(image, box, radius=7):
 
 
 def faded_receipt():
-    """Pale print from a thermal head, some of whose dots are dead."""
+    """Print from a thermal head, some of whose dots are dead."""
     lines = (f"{label:<14}{amount:>8}" for label, amount in RECEIPT.items())
     image = printed(*lines, font="LiberationMono-Regular.ttf")
     for x in range(0, image.width, 5):
         ImageDraw.Draw(image).rectangle((x, 0, x + 1, image.height), 255)
-    return image.point(lambda level: 130 + level * 0.45)
+    return image.filter(ImageFilter.GaussianBlur(1.2))
 
 
 def ocr(image, **settings):
@@ -82,10 +82,14 @@ def test_ppocr_reads_a_faded_receipt(degrees):
     assert (rows, codes(reading)) == (list(map(list, RECEIPT.items())), [])
 
 
-def test_without_the_weights_that_receipt_is_warned_of_and_stored(tmp_path):
-    reading = ocr(faded_receipt(), ocr_models=tmp_path)
-    assert {"ocr-doubtful", "ocr-unread"} & set(codes(reading))
-    assert len(reading.pictures) == 1
+def test_without_the_weights_that_receipt_is_warned_of(tmp_path):
+    assert codes(ocr(faded_receipt(), ocr_models=tmp_path)) == ["ocr-doubtful"]
+
+
+def test_a_page_too_blurred_to_read_is_warned_of_and_stored(tmp_path):
+    image = printed(*PROSE)
+    reading = ocr(blurred(image, (0, 0, *image.size), 6), ocr_models=tmp_path)
+    assert (reading.texts, codes(reading), len(reading.pictures)) == ([], ["ocr-unread"], 1)
 
 
 @pytest.mark.parametrize("has_weights", [True, False])

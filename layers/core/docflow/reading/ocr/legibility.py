@@ -35,6 +35,8 @@ _MIN_PRINT_VARIATION_LEVELS = 6
 """Along a line of print the ink comes and goes, as it does not along a bar."""
 _SEARCHED_EM_PX = 8
 """Skipped print is looked for on a copy of about this scale, for speed."""
+_MIN_UNREAD_LINES = 3
+"""On a page with no legible word, fewer bands of ink are more likely a picture."""
 _FRINGE_EM = 0.2
 
 
@@ -43,8 +45,6 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
 
     U+FFFD stands for what was not read in a phrase that is otherwise legible.
     """
-    if not page.words:
-        return [], []
     judge = _Judge(page)
     legible, unread = [], []
     for phrase in split_phrases(page.words):
@@ -78,7 +78,9 @@ class _Judge:
     def __init__(self, page: OcrPage) -> None:
         self._page, self._image = page, page.original
         self._confident = [word for word in page.words if word.is_confident and len(word.text) > 2]
-        self._em = max(1, median(word.height for word in self._confident or page.words))
+        heights = [word.height for word in self._confident] or _measure_bands(self._image)
+        self._em = max(1, median(heights or [word.height for word in page.words] or [1]))
+        self._has_lines = bool(heights)
         sample = self._confident[:: len(self._confident) // _SAMPLED_WORDS + 1]
         self._usual_sharpness = median([self._sharpness(word.box) for word in sample] or [0])
 
@@ -106,7 +108,7 @@ class _Judge:
     def is_line(self, box: Box) -> bool:
         """Whether the ink in a box has the shape and the texture of some words of print."""
         x0, y0, x1, y1 = box
-        em = self._em if self._confident else max(1, y1 - y0)
+        em = self._em if self._has_lines else max(1, y1 - y0)
         is_paper_edge = min(y0, self._image.height - y1) < em / 2
         if is_paper_edge or x1 - x0 < _MIN_LINE_WIDTH_EM * em or not _has_print_height(box, em):
             return False
@@ -125,7 +127,7 @@ class _Judge:
 
     def find_skipped_ink(self) -> Iterator[Box]:
         """Yield the ink in which no recogniser saw a word. A blurred paragraph gives its lines."""
-        if not self._confident:
+        if not self._has_lines:
             return
         step, words = max(1, int(self._em / _SEARCHED_EM_PX)), self._page.words
         rest, fringe = self._image.reduce(step), _FRINGE_EM * self._em
@@ -155,6 +157,14 @@ class _Judge:
 
 def _has_print_height(box: Box, em: float) -> bool:
     return _MIN_PRINT_HEIGHT_EM * em < box[3] - box[1] < _MAX_PRINT_HEIGHT_EM * em
+
+
+def _measure_bands(image: Image.Image) -> list[float]:
+    """Return the heights of the rows of ink on a page of several lines, none of which was read."""
+    paper = ImageStat.Stat(image).median[0]
+    rows = crops.binarize(image, paper - _MIN_INK_CONTRAST_LEVELS).getprojection()[1]
+    bands = crops.projection_runs(rows)
+    return [bottom - top for top, bottom in bands] if len(bands) >= _MIN_UNREAD_LINES else []
 
 
 def _split_rows(image: Image.Image, block: PixelBox) -> list[PixelBox]:

@@ -43,7 +43,6 @@ _MIN_ROTATION_CONFIDENCE = 3
 _ROTATIONS: Sequence[int] = 90, 270, 180
 _MAX_SHARE_IF_TURNED = 0.3
 """No more of a page that is sideways or upside down reads with confidence."""
-_MIN_SHARE_UNWARNED = 0.9
 _MIN_CHARS_TO_TELL_ROTATION = 20
 _MIN_SHARE_IN_OTHER_SCRIPT = 0.7
 """A page that was taken for another script has no model, unless this much reads with confidence."""
@@ -79,7 +78,7 @@ class OcrText(NamedTuple):
         is_unsure = page.is_low_confidence
         needed = _MIN_CHARS_IF_UNSURE if is_unsure else _MIN_CHARS
         has_text = count_confident_chars(page.words) >= needed
-        warnings = [_LOW_CONFIDENCE] * (confident_share(page.words) < _MIN_SHARE_UNWARNED)
+        warnings = [_LOW_CONFIDENCE] * page.is_doubtful
         if page.unread_script:
             warnings.append(scripts.warn_of_missing(page.unread_script))
         elif page.unread:
