@@ -125,6 +125,11 @@ class TestPhrases:
         assert phrases(image) == [ink_box(written("11"))]
         assert phrases(written("-   11")) == [ink_box(written("-   11"))]
 
+    def test_scattered_specks_are_no_phrase(self):
+        image = written("Mugs")
+        ImageDraw.Draw(image).point([(400 + 7 * step, 105 + step) for step in range(20)], 0)
+        assert phrases(image) == [ink_box(written("Mugs"))]
+
     def test_a_solid_block_is_no_phrase(self):
         image = written("Mugs")
         ImageDraw.Draw(image).rectangle((400, 105, 440, 130), 0)
@@ -139,6 +144,11 @@ class TestTableText:
     def test_so_is_what_reads_badly(self):
         image = table(STOCK)
         assert table_text.read(image, PageRules(), Reciter("word", 0.3)) == ([], image)
+
+    def test_a_dash_is_read_in_the_line_of_its_neighbour(self):
+        words, _ = table_text.read(table(STOCK), PageRules(), Reciter("word"))
+        [dash] = [word for word in words if word.text == "-"]
+        assert words[words.index(dash) - 1].line == dash.line
 
     def test_a_dropped_decimal_point_is_restored(self):
         image = table([["18", "1.8"], ["18", "1,8"], ["18", "18"]])

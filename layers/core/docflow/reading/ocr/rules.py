@@ -129,10 +129,8 @@ class _Search:
 
 def _align(edge: PixelBox, rules: list[PixelBox]) -> PixelBox:
     """Move an edge onto the rule that is drawn along it, if any, so that the two are one line."""
-    x0, y0, x1, y1 = edge
-    near = x0, y0 - (y1 - y0), x1, y1 + (y1 - y0)
-    _, top, _, bottom = next((rule for rule in rules if geometry.intersects(rule, near)), edge)
-    return x0, top, x1, bottom
+    along = next((rule for rule in rules if geometry.intersects(rule, edge)), edge)
+    return edge[0], along[1], edge[2], along[3]
 
 
 def _crosses_print(edge: PixelBox, clean: Image.Image) -> bool:
@@ -178,7 +176,7 @@ def _find_short_verticals(
         row = image.crop((left, top, right, bottom))
         ink = binarize(row, _quantile(row, 0.5) - _MIN_CONTRAST_LEVELS)
         solid = [mean >= _MIN_SOLID_SHARE * 255 for mean in ink.reduce((1, ink.height)).tobytes()]
-        for start, end in projection_runs(solid):
+        for start, end in projection_runs(solid, widest // 2):
             if end - start <= widest:
                 yield left + start, top, left + end, bottom
 

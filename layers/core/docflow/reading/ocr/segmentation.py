@@ -29,6 +29,8 @@ _MAX_VALLEY_SHARE = 0.15
 _MAX_PHRASE_HEIGHT_EM = 2.5
 """Taller ink that cannot be cut is a title, a drawing or sideways text."""
 _MIN_PHRASE_WIDTH_PX = 3
+_MIN_INK_SHARE = 0.05
+"""A box with less ink holds specks, or a piece of a drawn line."""
 _MIN_SOLID_SHARE = 0.9
 _MAX_STEM_EM = 0.3
 """Wider solid ink is no letter's stem. It is a chart's bar, or the dark border of a scan."""
@@ -74,12 +76,14 @@ class Segmenter:
         return box[3] - box[1] <= _MAX_MARK_HEIGHT_EM * self.em
 
     def is_phrase(self, box: PixelBox) -> bool:
-        """Whether a piece has the size of one line of print, and is not a solid block."""
+        """Whether a piece has the size and the density of one line of print."""
         width, height = box[2] - box[0], box[3] - box[1]
-        if width < _MIN_PHRASE_WIDTH_PX or height >= _MAX_PHRASE_HEIGHT_EM * self.em:
+        fits = _MIN_LINE_HEIGHT_PX <= height < _MAX_PHRASE_HEIGHT_EM * self.em
+        if not fits or width < _MIN_PHRASE_WIDTH_PX or self.is_mark(box):
             return False
-        is_solid = self.ink.reduce((width, height), box).tobytes()[0] > _MIN_SOLID_SHARE * 255
-        return not (self.is_mark(box) or (is_solid and width > _MAX_STEM_EM * self.em))
+        share = self.ink.reduce((width, height), box).tobytes()[0] / 255
+        is_stem = width <= _MAX_STEM_EM * self.em
+        return share > _MIN_INK_SHARE and (is_stem or share < _MIN_SOLID_SHARE)
 
     def is_dot(self, box: PixelBox) -> bool:
         """Whether a piece is a mark other than a dash."""

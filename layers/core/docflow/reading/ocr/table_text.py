@@ -96,7 +96,7 @@ def _find_grids(rules: PageRules, em: float) -> Iterator[_Band]:
 def _read_pieces(
     pieces: list[PixelBox], image: Image.Image, segmenter: Segmenter, recognizer: Recognizer
 ) -> dict[PixelBox, list[OcrWord]]:
-    """Return the words of each piece that was read. A speck has none."""
+    """Return the pieces that were read, each with the words of its line, if it has a line."""
     phrases = list(filter(segmenter.is_phrase, pieces))
     lines = recognizer.read_lines(image, list(map(segmenter.trim, phrases)))
     if confident_share([word for line in lines for word in line]) < _MIN_CONFIDENT_SHARE:
@@ -107,12 +107,31 @@ def _read_pieces(
         for box, line in zip(phrases, lines, strict=True)
         if line
     }
-    for mark in filter(segmenter.is_mark, pieces):
-        if segmenter.is_dot(mark):
-            found[mark] = []
-        elif dash := _read_dash(mark, phrases, segmenter.em):
-            found[mark] = [dash]
-    return {box: found[box] for box in pieces if box in found}
+    marks = filter(segmenter.is_mark, pieces)
+    done = [
+        mark for mark in marks if segmenter.is_dot(mark) or _add_dash(mark, found, segmenter.em)
+    ]
+    return found | {mark: [] for mark in done}
+
+
+def _add_dash(mark: PixelBox, found: dict[PixelBox, list[OcrWord]], em: float) -> bool:
+    """Add the mark, if it is the dash that stands for a missing value, and return whether it is.
+
+    No recogniser reads a dash alone. It joins the line of the nearest phrase in its row, since its
+    own ink does not tell its size.
+    """
+    x0, y0, x1, y1 = mark
+    clearance = _DASH_CLEARANCE_EM * em
+    row = [
+        box for box in found if box[1] + clearance < y0 and y1 < box[3] - clearance and found[box]
+    ]
+    if not row or x1 - x0 > _MAX_DASH_EM * em:
+        return False
+    words = found[min(row, key=lambda box: max(box[0] - x1, x0 - box[2]))]
+    line = words[0].line
+    text = "-" if x1 - x0 < _MAX_HYPHEN_EM * em else "–"
+    words.append(OcrWord(text, (x0, line[1], x1, line[3]), _DASH_CONFIDENCE, line))
+    return True
 
 
 def _restore_point(word: OcrWord, segmenter: Segmenter) -> OcrWord:
@@ -129,17 +148,3 @@ def _restore_point(word: OcrWord, segmenter: Segmenter) -> OcrWord:
             point = "," if drop > _BASELINE_TOLERANCE_EM else "."
             return replace(word, text=word.text[:at] + point + word.text[at:])
     return word
-
-
-def _read_dash(mark: PixelBox, phrases: list[PixelBox], em: float) -> OcrWord | None:
-    """Return the dash that stands for a missing value. No recogniser reads one alone."""
-    x0, y0, x1, y1 = mark
-    if x1 - x0 > _MAX_DASH_EM * em:
-        return None
-    clearance = _DASH_CLEARANCE_EM * em
-    for _, top, _, bottom in phrases:
-        if top + clearance < y0 and y1 < bottom - clearance:
-            box = x0, top, x1, bottom
-            text = "-" if x1 - x0 < _MAX_HYPHEN_EM * em else "–"
-            return OcrWord(text, box, _DASH_CONFIDENCE, box)
-    return None
