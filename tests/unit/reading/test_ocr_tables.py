@@ -109,6 +109,11 @@ class TestPhrases:
         assert len(phrases(image)) == 1
         assert len(phrases(image, [(middle - 1, 0, middle + 1, 400)])) == 2
 
+    def test_what_is_left_of_a_rule_is_not_in_the_phrase_beside_it(self):
+        image = written("Mugs")
+        ImageDraw.Draw(image).line((54, 100, 54, 140), 0)
+        assert phrases(image, [(50, 0, 55, 400)]) == [ink_box(written("Mugs"))]
+
     def test_lines_that_touch_are_parted(self):
         image = written("Tide tables\nShackles")
         ImageDraw.Draw(image).text((500, 250), "Mugs\nFlags\nRope", 0, FONT)

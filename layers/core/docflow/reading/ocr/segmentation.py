@@ -55,6 +55,8 @@ class Segmenter:
     def from_image(cls, image: Image.Image, column_rules: Sequence[PixelBox]) -> Self:
         """Measure a page whose rules have been erased."""
         ink, width = binarize(image), image.width // _STRIPS + 1
+        for rule in column_rules:
+            ink.paste(0, rule)  # Erasing leaves the places where a rule is unusually dark.
         strips = (ink.crop((x, 0, x + width, ink.height)) for x in range(0, ink.width, width))
         heights = (b - a for strip in strips for a, b in projection_runs(strip.getprojection()[1]))
         return cls(
