@@ -44,9 +44,9 @@ _MIN_FITTING_CONFIDENCE = 0.85
 _MIN_CONFIDENCE_GAIN = 0.1
 _MISREAD_ACCENT = re.compile(r"[a-z]ii[a-z]|[A-Z]ii[a-z]{2}|[A-Za-z][6&¢][a-z]{2}|é")
 """What the English model makes of ü, ö, ß, ç and è."""
-_ENGLISH = re.compile("the|of|and|to|is|that|for|with|by|this|are|from|be|it|at|or|not")
-_MIN_ENGLISH_SHARE = 0.1
-"""Those words are a quarter of English prose."""
+_ENGLISH = re.compile("the|of|and|that|with|this|are|from|which|you|not")
+_MIN_ENGLISH_PROSE_SHARE, _MIN_ENGLISH_LIST_SHARE = 0.08, 0.015
+"""Those words are a sixth of English prose, and fewer of a table or a list of references."""
 
 
 def choose_languages(words: list[OcrWord], image: Image.Image, languages: str) -> str:
@@ -63,13 +63,8 @@ def choose_languages(words: list[OcrWord], image: Image.Image, languages: str) -
         better = [line for line, other in readings if _is_better(line, other)]
         if better and (better == sample or sum(map(count_chars, better)) >= _MIN_FITTING_CHARS):
             return f"{model},{languages}"
-    may_be_accented = confident_share(words) >= _MIN_SHARE_FOR_ACCENTS and not _is_english(words)
-    if may_be_accented and (latin := _find_latin_model(languages)):
-        unsure = [line for line in lines if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
-        sample = sorted(unsure, key=_lowest_confidence)[:_SAMPLED_LINES]
-        if any(map(_has_new_accents, sample, _read(sample, image, latin))):
-            return latin
-    return languages
+    latin = _find_latin_model(languages)
+    return latin if latin and _is_accented(words, lines, image, latin) else languages
 
 
 def restore_accents(words: list[OcrWord], image: Image.Image, languages: str) -> list[OcrWord]:
@@ -144,9 +139,18 @@ def _is_better(first: list[OcrWord], second: list[OcrWord]) -> bool:
     return mean_confidence(second) >= needed and 2 * own > len(letters)
 
 
-def _is_english(words: list[OcrWord]) -> bool:
+def _is_accented(
+    words: list[OcrWord], lines: list[list[OcrWord]], image: Image.Image, latin: str
+) -> bool:
+    """Whether the text is in a language with accents, and is not English with a foreign name."""
     texts = [word.text.lower() for word in words if word.text[0].isalpha()]
-    return sum(bool(_ENGLISH.fullmatch(text)) for text in texts) >= _MIN_ENGLISH_SHARE * len(texts)
+    english = sum(bool(_ENGLISH.fullmatch(text)) for text in texts) / max(len(texts), 1)
+    if english >= _MIN_ENGLISH_PROSE_SHARE or confident_share(words) < _MIN_SHARE_FOR_ACCENTS:
+        return False
+    unsure = [line for line in lines if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
+    sample = sorted(unsure, key=_lowest_confidence)[:_SAMPLED_LINES]
+    accented = sum(map(_has_new_accents, sample, _read(sample, image, latin)))
+    return accented >= (_SAMPLED_LINES if english >= _MIN_ENGLISH_LIST_SHARE else 1)
 
 
 def _lowest_confidence(line: list[OcrWord]) -> float:
