@@ -282,6 +282,12 @@ def test_a_letterhead_costs_one_ocr_and_is_a_margin_in_any_range(images_read):
     assert read("a.pdf", data, pages=[3]).items == whole.items[third:]
 
 
+def test_a_band_along_a_pages_side_is_a_margin():
+    band = pasted(NOTICE.crop((0, 76, 900, 216)).rotate(90, expand=True), (2, 100, 70, 450))
+    elements = read("a.pdf", pdf(together(BODY, band))).elements
+    assert [each.is_margin for each in elements if each.origin] == [True]
+
+
 def test_the_estimate_of_a_page_allows_for_its_pictures(tmp_path):
     data = pdf(BODY, together(BODY, pasted(box=(72, 200, 450, 300))))
     plain, pictured = reader.page_seconds(source(tmp_path, data))

@@ -23,10 +23,12 @@ def upright(file: Image.Image) -> Image.Image:
     return ImageOps.exif_transpose(file) if is_turned else file
 
 
-def to_8_bit(image: Image.Image, size: tuple[int, int] | None = None) -> Image.Image:
+def to_8_bit(
+    image: Image.Image, size: tuple[int, int] | None = None, *, is_grey: bool = False
+) -> Image.Image:
     """Return a copy in 8-bit greyscale or RGB, with no transparency, and of `size` if given."""
     width, height = size or image.size
-    is_grey = image.mode[0] in "1LIF" and not image.has_transparency_data
+    is_grey |= image.mode[0] in "1LIF" and not image.has_transparency_data
     narrowed = Image.new("L" if is_grey else "RGB", (width, image.height))
     convert = _converter(image)
     for top, band in _bands(image):
@@ -38,7 +40,7 @@ def to_8_bit(image: Image.Image, size: tuple[int, int] | None = None) -> Image.I
 def to_grey(image: Image.Image) -> Image.Image:
     """Return a copy in 8-bit greyscale, with no transparency."""
     is_simple = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data
-    return (image if is_simple else to_8_bit(image)).convert("L")
+    return image.convert("L") if is_simple else to_8_bit(image, is_grey=True)
 
 
 def _bands(image: Image.Image) -> Iterator[tuple[int, Image.Image]]:

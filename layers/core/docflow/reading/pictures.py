@@ -1,8 +1,9 @@
 """Turn a picture's bytes into an `Image` element, with its real type and size."""
 
 import re
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from io import BytesIO
 
 from PIL import Image
@@ -21,6 +22,10 @@ _EMF = re.compile(rb"(?s)\x01\0\0\0.{36} EMF")
 _WMF = re.compile(rb"\xd7\xcd\xc6\x9a|[\x01\x02]\0\x09\0\0[\x01\x03]")
 _MIN_DPI, _MAX_DPI = 30, 5000
 """A resolution outside this range is a placeholder, such as 1, and not a scanner's."""
+_MAX_PARALLEL_PIXELS = 50_000_000
+"""Larger pictures are decoded one at a time, since each may take a gigabyte."""
+
+_decoding_huge = threading.RLock()
 
 
 def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarning:
@@ -42,8 +47,11 @@ def picture_element(data: bytes, bbox: Box | None = None) -> Element | ReadWarni
 @contextmanager
 def open_bitmap(data: bytes) -> Iterator[Image.Image]:
     """Open a picture to decode it. Damage that is met within the `with` block raises `corrupt`."""
-    with corrupt_on_error("a picture's pixels cannot be read"), Image.open(BytesIO(data)) as file:
-        yield file
+    with corrupt_on_error("a picture's pixels cannot be read"):
+        file = Image.open(BytesIO(data))
+        is_huge = file.width * file.height > _MAX_PARALLEL_PIXELS
+        with _decoding_huge if is_huge else nullcontext(), closing(file):
+            yield file
 
 
 def stored_resolution(image: Image.Image) -> Size:

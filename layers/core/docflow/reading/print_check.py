@@ -76,11 +76,6 @@ class Print(NamedTuple):
     """The height of a small letter, as a share of the picture's longer side."""
 
     @property
-    def is_mostly_text(self) -> bool:
-        """Whether the picture shows little else."""
-        return self.share >= _MIN_TEXT_SHARE
-
-    @property
     def is_prose(self) -> bool:
         """Whether it is surely print: little else but lines of several words."""
         is_running = self.running_letters >= _MIN_PROSE_RUNNING_SHARE * self.letters
@@ -91,7 +86,7 @@ class Print(NamedTuple):
         """Whether it is prose, a screen or a table, and not a figure with labels."""
         share, running = self.share, self.running_letters
         return (
-            self.is_mostly_text
+            share >= _MIN_TEXT_SHARE
             or running >= _MIN_RUNNING_LETTERS
             or (share >= _MIN_SCREEN_TEXT_SHARE and running >= _MIN_SCREEN_RUNNING_LETTERS)
             or (share >= _MIN_TABLE_TEXT_SHARE and self.full_row_share >= _MIN_TABLE_FULL_ROW_SHARE)
@@ -118,6 +113,7 @@ def preview(data: bytes) -> Image.Image | None:
         factor = _reduction(file, _WORKING_PIXELS)
         file.draft("L", (file.width // factor + 1, file.height // factor + 1))
         image = bitmaps.to_grey(bitmaps.upright(file))
+        image = image.reduce(_reduction(image, _WORKING_PIXELS))
     return image if _has_plain_background(image) else None
 
 
@@ -134,7 +130,7 @@ def find_print(image: Image.Image, least: int = 1) -> Print | None:
     Return None unless it is a picture of text, with at least so many letters.
     """
     found = _measure_best(image.reduce(_reduction(image, _WORKING_PIXELS)))
-    if not found.is_mostly_text:
+    if not found.is_prose:
         reduced = image.reduce(_reduction(image, _SIDEWAYS_PIXELS))
         sideways = _measure_best(reduced.transpose(Image.Transpose.TRANSPOSE))
         if sideways.share >= _MIN_SIDEWAYS_TEXT_SHARE and sideways.letters > found.letters:

@@ -98,11 +98,13 @@ def _prepare(data: bytes, found: Print) -> Image.Image:
     """Return the picture black on white, at the scale of a scan and with a border."""
     with open_bitmap(data) as file:
         image = bitmaps.to_grey(bitmaps.upright(file))
-    letter_px = found.letter_size * max(image.size)
-    wanted = min(_MAX_ZOOM, min(max(letter_px, _MIN_LETTER_PX), _MAX_LETTER_PX) / letter_px)
-    zoom = fitting_scale(image.size, wanted)
-    size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
-    image = panels.to_black_on_white(image, letter_px)
+        letter_px = found.letter_size * max(image.size)
+        wanted = min(_MAX_ZOOM, min(max(letter_px, _MIN_LETTER_PX), _MAX_LETTER_PX) / letter_px)
+        zoom = fitting_scale(image.size, wanted)
+        size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
+        # The panels are found at whichever size is the smaller.
+        image = image.resize(min(size, image.size), Image.Resampling.LANCZOS)
+    image = panels.to_black_on_white(image, letter_px * min(zoom, 1))
     image = image.resize(size, Image.Resampling.LANCZOS)
     return ImageOps.expand(image, _BORDER_PX, "white")
 

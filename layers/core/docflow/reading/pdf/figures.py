@@ -37,6 +37,7 @@ _MAX_STRETCH = 1.1
 """A picture whose proportions on the page differ from its own by more than this is clipped."""
 _MARGIN_SHARE = 0.15
 """A picture that is within this share of the page's top or bottom is often a logo."""
+_SIDE_SHARE, _MIN_SIDE_BAND_ASPECT = 0.25, 6
 _PRECHECK_DPI, _OCR_DPI = 130, 300
 _MAX_CACHED_BYTES = 2**20
 _FULL_COST_SHARE = 0.25
@@ -108,10 +109,12 @@ def find_margin_boxes(sample: Iterable[PageContent]) -> set[Box]:
 
 
 def mark_margins(page: PageContent, margin_boxes: set[Box]) -> None:
-    """Make a margin of each picture of text in one of those places, and so of its text."""
+    """Make a margin of each picture of text in one of those places, or along a side."""
     for block in page.blocks:
         item = block.picture
-        if isinstance(item, Element) and pending_picture(item) and item.bbox in margin_boxes:
+        if not (isinstance(item, Element) and pending_picture(item)):
+            continue
+        if item.bbox in margin_boxes or _runs_along_side(block.box, page.size):
             block.picture = replace(item, is_margin=True)
 
 
@@ -198,6 +201,12 @@ def _join_overlapping(pictures: Iterator[list[PlacedImage]]) -> list[list[Placed
 
 def _is_in_margin(box: Box, page: Size) -> bool:
     return box[3] < _MARGIN_SHARE * page[1] or box[1] > (1 - _MARGIN_SHARE) * page[1]
+
+
+def _runs_along_side(box: Box, page: Size) -> bool:
+    width, height = _size_of(box)
+    is_at_side = box[2] < _SIDE_SHARE * page[0] or box[0] > (1 - _SIDE_SHARE) * page[0]
+    return is_at_side and height > _MIN_SIDE_BAND_ASPECT * width
 
 
 def _box_of(parts: list[PlacedImage]) -> Box:
