@@ -3,8 +3,8 @@
 The recogniser tends to leave spaces out and gives only rough positions, so the ink decides both.
 """
 
-from itertools import pairwise
-from statistics import median
+from itertools import pairwise, repeat
+from statistics import mean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ocr.line_detection import LineRegion
-from docflow.reading.ocr.words import OcrWord
+from docflow.reading.ocr.words import MIN_CONFIDENCE, OcrWord
 from docflow.text import prose
 
 INK_LEVEL = 128
@@ -57,13 +57,20 @@ def to_words(characters: list[Character], crop: Image.Image, line: LineRegion) -
         words[-1].append(character)
     boxes = [_locate(ink, *span, line) for span in pairwise([*cuts, crop.width])]
     texts = ["".join(character.text for character in word) for word in words]
-    if not any(prose.UNSPACED_SCRIPT.match(c.text) for c in characters if c.text.isalpha()):
-        texts = [text.translate(_HALF_WIDTH) for text in texts]
     whole = geometry.union(boxes)
+    if any(_is_unspaced(c) and c.probability >= MIN_CONFIDENCE for c in characters):
+        # A word is then a whole clause, which one doubtful character does not spoil.
+        scores = [mean(c.probability for c in word) for word in words]
+        return list(map(OcrWord, texts, boxes, scores, repeat(whole)))
     return [
-        OcrWord(text, box, min(character.probability for character in word), whole)
+        OcrWord(text.translate(_HALF_WIDTH), box, min(c.probability for c in word), whole)
         for word, text, box in zip(words, texts, boxes, strict=True)
+        if not all(map(_is_unspaced, word))  # It is a mark, taken for a Chinese character.
     ]
+
+
+def _is_unspaced(character: Character) -> bool:
+    return character.text.isalpha() and bool(prose.UNSPACED_SCRIPT.match(character.text))
 
 
 def _starts_word(word: list[Character], character: Character, extra_gap: float) -> bool:
