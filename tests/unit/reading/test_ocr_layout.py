@@ -175,6 +175,17 @@ def test_large_doubtful_words_are_no_heading():
     assert (scan.texts[0], scan.headings) == ("Bhi NYx", [])
 
 
+def test_large_print_in_a_figure_is_no_heading():
+    scan = Scan()
+    scan.print("Shop signs", 100, 260, is_bold=True)
+    scan.paragraph(LEFT, 100, 300)
+    scan.print("BAKERY", 300, 480, 50)
+    scan.paragraph(
+        ["Figure 2. The sign of the old bakery,", "as it hung over the door in 1950"], 100, 560
+    )
+    assert [text for text, _ in scan.headings] == ["Shop signs"]
+
+
 def test_an_element_has_the_doubt_of_its_own_words():
     scan = Scan()
     scan.paragraph(LEFT, 100, 300)

@@ -4,7 +4,6 @@ An image does not say how large its page is. So the analysis sees it at the scal
 body text a usual size, and the elements' boxes are mapped back afterwards.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,27 +11,25 @@ from typing import NamedTuple
 from PIL import Image
 
 from docflow.layout.analyze import DocumentStats, analyze, to_elements
-from docflow.layout.headings import HeadingLevels, estimate_level
+from docflow.layout.headings import HeadingLevels
 from docflow.layout.page import Block, PageContent
 from docflow.model import geometry
 from docflow.model.elements import DoubtfulWord, Element
 from docflow.model.geometry import Box
 from docflow.reading.ocr import entries, typography
 from docflow.reading.ocr.graphics import to_graphics
+from docflow.reading.ocr.headings import settle_headings
 from docflow.reading.ocr.line_numbers import find_gutter_numbers
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.runs import build_runs
 from docflow.reading.ocr.symbols import read_symbols
-from docflow.reading.ocr.words import MIN_CONFIDENCE, OcrWord, mean_confidence
+from docflow.reading.ocr.words import OcrWord, mean_confidence
 
 _BODY_SIZE_PT = 10
 _PAPER_ASPECTS = (1.2, 1.7), (0.69, 0.725), (0.76, 0.785)
 """Height over width: any upright page, and A4 and Letter on their sides. Screens differ."""
 _MIN_SHEET_SIDE_PT = 450
 _MIN_SHEET_WORDS = 30
-_HEADING_START = re.compile(r"[\w\"'“„‘«¿¡(\[§#$€£]")
-_RECEIPT_TITLE_BLOCKS = 2
-"""A receipt's only heading is the shop's name, which is among this many first blocks."""
 
 
 class OcrLayout(NamedTuple):
@@ -96,7 +93,7 @@ def analyze_page(page: OcrPage) -> OcrLayout:
         block: [word for run in (*block.number_runs, *block.runs) for word in runs[run]]
         for block in analyze(content, DocumentStats.from_pages([content]))
     }
-    _settle_headings(blocks, is_receipt)
+    settle_headings(blocks, _BODY_SIZE_PT, is_receipt)
     return OcrLayout(content, blocks, scale)
 
 
@@ -113,18 +110,3 @@ def _is_sheet(page: OcrPage, scale: float) -> bool:
     is_paper = any(least <= height / width <= most for least, most in _PAPER_ASPECTS)
     is_large = max(width, height) * scale >= _MIN_SHEET_SIDE_PT
     return is_paper and is_large and len(page.words) >= _MIN_SHEET_WORDS
-
-
-def _settle_headings(blocks: dict[Block, list[OcrWord]], is_receipt: bool) -> None:
-    """Give each heading its level, or make it a paragraph if OCR explains its look better.
-
-    A logo or a drawing is read as large, doubtful words. A till prints its totals large.
-    """
-    for place, (block, words) in enumerate(blocks.items()):
-        if block.kind != "heading":
-            continue
-        is_legible = mean_confidence(words) >= MIN_CONFIDENCE and _HEADING_START.match(block.text)
-        if is_legible and not (is_receipt and place >= _RECEIPT_TITLE_BLOCKS):
-            block.level = estimate_level(block, _BODY_SIZE_PT)
-        else:
-            block.kind = "paragraph"
