@@ -4,6 +4,7 @@ Most tests replace OCR with a stand-in that records its images, since they are a
 are read and where their text goes. Those that use `real_ocr` run Tesseract.
 """
 
+import json
 import subprocess
 import sys
 from base64 import b64encode
@@ -25,10 +26,12 @@ from docflow.reading.ocr import picture as ocr_picture
 from docflow.reading.ocr import recognition, scheduler
 from docflow.reading.ocr.recognition import OcrText
 from docflow.reading.pdf import reader
+from tests.support.archives import archive
 from tests.support.mail import message
 from tests.support.office import word_file
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed
 from tests.support.reading import read
+from tests.support.workbooks import workbook
 
 LINES = "The timber arrived on the morning train.", "All boards were dry and straight."
 NOTICE = picture(*LINES, LINES[0])
@@ -230,6 +233,50 @@ def test_inline_and_attached_pictures_are_each_read_once(images_read):
     assert [(each.text, each.bbox) for each in elements] == [(WORDS, None)] * 4
     assert len(images_read) == 3
     assert not any(word.bbox for each in elements for word in each.doubtful_words)
+
+
+def sheet(insert):
+    def draw(book, sheet):
+        getattr(sheet, insert)("B2", "a.png", {"image_data": BytesIO(saved(NOTICE))})
+
+    return workbook([["Before"]], draw)
+
+
+def book(body):
+    manifest = '<manifest><item id="a" href="a.xhtml"/></manifest>'
+    return archive(
+        {
+            "mimetype": "application/epub+zip",
+            "META-INF/container.xml": '<c><rootfile full-path="book.opf"/></c>',
+            "book.opf": f'<package>{manifest}<spine><itemref idref="a"/></spine></package>',
+            "a.xhtml": f"<html><body><p>Before</p>{body}</body></html>",
+            "a.png": saved(NOTICE),
+        }
+    )
+
+
+def notebook(**cell):
+    return json.dumps({"cells": [cell], "nbformat": 4})
+
+
+BUNDLE = {"image/png": b64encode(saved(NOTICE)).decode()}
+OUTPUT = {"output_type": "display_data", "data": BUNDLE}
+ATTACHED = {"source": "Before\n\n![](attachment:a.png)", "attachments": {"a.png": BUNDLE}}
+HOSTS = {
+    "floating.xlsx": sheet("insert_image"),
+    "in-cell.xlsx": sheet("embed_image"),
+    "img.epub": book('<img src="a.png"/>'),
+    "output.ipynb": notebook(cell_type="code", source="Before", outputs=[OUTPUT]),
+    "attachment.ipynb": notebook(cell_type="markdown", **ATTACHED),
+}
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_picture_of_text_is_read_in_a_workbook_a_book_and_a_notebook(name):
+    reading = read(name, HOSTS[name])
+    *_, stored, text = reading.elements
+    assert (stored.picture.data, text.text, text.origin) == (saved(NOTICE), WORDS, "ocr")
+    assert ("Before" in reading.text, codes(reading)) == (True, [])
 
 
 def turned(canvas):

@@ -7,6 +7,7 @@ module is on every file's path, so it does not import Pillow.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 from docflow.model import geometry
 from docflow.model.elements import Element, Item, Page, Picture
@@ -16,6 +17,15 @@ from docflow.reading.source import Source
 _MIN_LONG_SIDE_PX, _MIN_SHORT_SIDE_PX = 200, 16
 """A smaller picture has no room for a line of text."""
 _DRAWINGS = ("image/emf", "image/wmf", "image/svg+xml")
+
+
+class Cover(NamedTuple):
+    """Something that hides a part of a picture."""
+
+    outline: tuple[complex, ...]
+    """A polygon of points x + yj, in shares of the picture's width and height."""
+    bitmap: bytes = b""
+    """If the cover is a picture, its bytes. It then hides nothing unless they are opaque."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +41,7 @@ class PendingPicture(Picture):
     """Where that bitmap is on its page."""
     overlaid: tuple[Element, ...] = ()
     """The page's own text that lies over it."""
+    covers: tuple[Cover, ...] = ()
 
 
 def pending_picture(item: Item) -> PendingPicture | None:
@@ -51,6 +62,14 @@ def mark_as_shown(picture: Picture, shown: bytes, box: Box | None = None) -> Pen
     """Mark the picture, with the bitmap to read in its stead."""
     size = picture.width, picture.height
     return PendingPicture(picture.data, picture.kind, *size, picture.alt_text, shown, box)
+
+
+def with_covers(element: Element, covers: tuple[Cover, ...], box: Box | None) -> Element:
+    """Record what hides parts of a marked picture, and its box, which may overhang the page."""
+    picture = pending_picture(element)
+    return (
+        replace(element, content=replace(picture, covers=covers, box=box)) if picture else element
+    )
 
 
 def unmark(element: Element) -> Element:

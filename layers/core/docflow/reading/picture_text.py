@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.errors import DecodeError, Failed
 from docflow.reading import print_check
+from docflow.reading.hidden import left_out
 from docflow.reading.parallel import run_in_order
-from docflow.reading.pending_pictures import pending_picture, unmark
+from docflow.reading.pending_pictures import Cover, PendingPicture, pending_picture, unmark
 from docflow.reading.pictures import open_bitmap
 from docflow.reading.programs import TESSERACT
 from docflow.reading.source import Source
@@ -40,6 +41,14 @@ _TOO_MANY = _unread(
     "The file has more pictures of text than there is time for, so the later pictures are not "
     "read. Split the file, or save it as a PDF."
 )
+_COVERED = left_out("A picture's text that is covered or off the slide", "hidden-content")
+
+
+class _View(NamedTuple):
+    """A bitmap as one of its uses shows it."""
+
+    digest: bytes
+    covers: tuple[Cover, ...]
 
 
 class _Look(NamedTuple):
@@ -60,23 +69,23 @@ class _Allowance:
 
     def __init__(self) -> None:
         self._seconds = float(_MAX_SECONDS)
-        self._spent: dict[bytes, float] = {}
+        self._spent: dict[_View, float] = {}
 
-    def covers(self, digest: bytes) -> bool:
+    def has_time_for(self, view: _View) -> bool:
         """Whether there is time for this bitmap. There always is for one that was seen before."""
-        return self._seconds > 0 or digest in self._spent
+        return self._seconds > 0 or view in self._spent
 
-    def spend(self, digest: bytes, seconds: float) -> None:
+    def spend(self, view: _View, seconds: float) -> None:
         """Count what a bitmap has cost in all."""
-        spent = self._spent.get(digest, 0)
-        self._spent[digest] = max(spent, seconds)
-        self._seconds -= self._spent[digest] - spent
+        spent = self._spent.get(view, 0)
+        self._spent[view] = max(spent, seconds)
+        self._seconds -= self._spent[view] - spent
 
 
 class _Plan(NamedTuple):
     """What is to follow a picture: the text that OCR reads in it, a warning, or nothing."""
 
-    digest: bytes
+    view: _View
     allowance: _Allowance
     is_read: bool = False
     warning: ReadWarning | None = None
@@ -114,14 +123,15 @@ class _PictureReader:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._looks: dict[bytes, _Look] = {}
-        self._texts: dict[bytes, PictureText | None] = {}
+        self._texts: dict[_View, PictureText | None] = {}
 
     def plan(self, element: Element, allowance: _Allowance) -> tuple[_Plan | None, _Job | None]:
         """Return the plan for a marked picture, and the OCR to run if it is a new one."""
         if not (picture := pending_picture(element)):
             return None, None
-        plan = _Plan(digest := sha256(picture.shown).digest(), allowance)
-        if not allowance.covers(digest):
+        digest = sha256(picture.shown).digest()
+        plan = _Plan(view := _View(digest, picture.covers), allowance)
+        if not allowance.has_time_for(view):
             return plan, None
         if digest not in self._looks:
             self._looks[digest] = self._look_at(picture.shown)
@@ -134,26 +144,27 @@ class _PictureReader:
             return plan, None
         if self._reason_to_skip:
             return plan._replace(warning=self._reason_to_skip), None
-        job = None if digest in self._texts else partial(self._recognize, picture.shown, found)
-        self._texts.setdefault(digest)
+        job = None if view in self._texts else partial(self._recognize, picture, found)
+        self._texts.setdefault(view)
         return plan._replace(is_read=True), job
 
     def finish(self, element: Element, plan: _Plan, text: "PictureText | None") -> Iterator[Item]:
         """Yield what follows a picture. `text` is the result of its job, if it had one."""
         if text:
-            self._texts[plan.digest] = text
-        if not plan.allowance.covers(plan.digest):
+            self._texts[plan.view] = text
+        if not plan.allowance.has_time_for(plan.view):
             yield _TOO_MANY
             return
-        look = self._looks[plan.digest]
-        plan.allowance.spend(plan.digest, look.pixels * _SECONDS_PER_PIXEL_CHECKED)
+        look = self._looks[plan.view.digest]
+        plan.allowance.spend(plan.view, look.pixels * _SECONDS_PER_PIXEL_CHECKED)
         if plan.warning:
             yield plan.warning
         elif plan.is_read:
-            text = self._texts[plan.digest]
-            plan.allowance.spend(plan.digest, look.ocr_seconds * (text.effort if text else 1))
+            text = self._texts[plan.view]
+            plan.allowance.spend(plan.view, look.ocr_seconds * (text.effort if text else 1))
             yield from text.placed_at(element) if text else ()
             yield from [_ILLEGIBLE] * (not text or text.is_incomplete)
+            yield from [_COVERED] * bool(text and text.has_hidden_print)
 
     def _look_at(self, data: bytes) -> _Look:
         try:
@@ -165,11 +176,11 @@ class _PictureReader:
             return _Look()
         return _Look(pixels, print_check.find_print(preview) if preview else None)
 
-    def _recognize(self, data: bytes, found: print_check.Print) -> "PictureText | None":
+    def _recognize(self, picture: PendingPicture, found: print_check.Print) -> "PictureText | None":
         from docflow.reading.ocr.picture import read_picture
 
         try:
-            return read_picture(data, found, self._source)
+            return read_picture(picture.shown, picture.covers, found, self._source)
         except DecodeError:
             return None
 

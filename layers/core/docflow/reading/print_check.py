@@ -138,6 +138,13 @@ def find_print(image: Image.Image, least: int = 1) -> Print | None:
     return found if found.letters >= least and found.is_text else None
 
 
+def count_letters(image: Image.Image) -> float:
+    """Estimate the letters in a greyscale image, however few they are, level or sideways."""
+    reduced = image.reduce(_reduction(image, _WORKING_PIXELS))
+    turned = reduced.transpose(Image.Transpose.TRANSPOSE)
+    return max(_measure_best(reduced).letters, _measure_best(turned).letters)
+
+
 def _reduction(image: Image.Image, least_pixels: int) -> int:
     return max(1, int((image.width * image.height / least_pixels) ** 0.5))
 

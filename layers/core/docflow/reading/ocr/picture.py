@@ -1,7 +1,7 @@
 """OCR a picture within a document, and fit its elements into that document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from PIL import Image, ImageOps
@@ -11,10 +11,11 @@ from docflow.model.elements import Category, DoubtfulWord, Element
 from docflow.model.geometry import Box, Size
 from docflow.reading import bitmaps
 from docflow.reading.ocr import panels, tesseract
+from docflow.reading.ocr.covers import visible_part
 from docflow.reading.ocr.recognition import fitting_scale, read_image
 from docflow.reading.ocr.recognizer import Recognizer
 from docflow.reading.ocr.words import MIN_CONFIDENCE
-from docflow.reading.pending_pictures import pending_picture
+from docflow.reading.pending_pictures import Cover, pending_picture
 from docflow.reading.pictures import open_bitmap
 from docflow.reading.print_check import Print
 from docflow.reading.source import Source
@@ -54,6 +55,7 @@ class PictureText:
     """Whether the picture is print, of which much could not be read."""
     effort: int
     """About how many times longer it took than clear print does."""
+    has_hidden_print: bool = False
 
     def placed_at(self, host: Element) -> Iterator[Element]:
         """Yield the elements as they follow this picture, but for those that its page has too."""
@@ -76,9 +78,21 @@ def require_models(source: Source) -> None:
     tesseract.require(source.options.languages)
 
 
-def read_picture(data: bytes, found: Print, source: Source) -> PictureText:
-    """Read a bitmap in which `print_check` has found this print."""
-    image = _prepare(data, found)
+def read_picture(data: bytes, covers: Sequence[Cover], found: Print, source: Source) -> PictureText:
+    """Read what shows of a bitmap in which `print_check` has found this print."""
+    with open_bitmap(data) as file:
+        image, has_hidden_print = bitmaps.to_grey(bitmaps.upright(file)), False
+        if covers:
+            visible = visible_part(image, file, covers, source.limits.max_pixels)
+            image, has_hidden_print = visible.image, visible.hidden_letters > 0
+            if not visible.letters and has_hidden_print:
+                return PictureText([], (0, 0, 0, 0), False, 1, has_hidden_print)
+            found = found._replace(letters=min(found.letters, visible.letters))
+        image = _prepare(image, found)
+    return replace(_read(image, found, source), has_hidden_print=has_hidden_print)
+
+
+def _read(image: Image.Image, found: Print, source: Source) -> PictureText:
     size: Size = image.width * _POINTS_PER_PX, image.height * _POINTS_PER_PX
     text = read_image(image, size[0], Recognizer.from_source(source))
     kept = [_as_body_text(element) for element in text.elements if _is_legible(element, found)]
@@ -94,16 +108,14 @@ def read_picture(data: bytes, found: Print, source: Source) -> PictureText:
     return PictureText(kept, frame, is_incomplete, _DOUBTFUL_EFFORT if has_doubt else 1)
 
 
-def _prepare(data: bytes, found: Print) -> Image.Image:
+def _prepare(image: Image.Image, found: Print) -> Image.Image:
     """Return the picture black on white, at the scale of a scan and with a border."""
-    with open_bitmap(data) as file:
-        image = bitmaps.to_grey(bitmaps.upright(file))
-        letter_px = found.letter_size * max(image.size)
-        wanted = min(_MAX_ZOOM, min(max(letter_px, _MIN_LETTER_PX), _MAX_LETTER_PX) / letter_px)
-        zoom = fitting_scale(image.size, wanted)
-        size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
-        # The panels are found at whichever size is the smaller.
-        image = image.resize(min(size, image.size), Image.Resampling.LANCZOS)
+    letter_px = found.letter_size * max(image.size)
+    wanted = min(_MAX_ZOOM, min(max(letter_px, _MIN_LETTER_PX), _MAX_LETTER_PX) / letter_px)
+    zoom = fitting_scale(image.size, wanted)
+    size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
+    # The panels are found at whichever size is the smaller.
+    image = image.resize(min(size, image.size), Image.Resampling.LANCZOS)
     image = panels.to_black_on_white(image, letter_px * min(zoom, 1))
     image = image.resize(size, Image.Resampling.LANCZOS)
     return ImageOps.expand(image, _BORDER_PX, "white")

@@ -26,6 +26,7 @@ from docflow.reading.embedded import is_decoded, read_object
 from docflow.reading.office_pictures import read_picture
 from docflow.reading.ooxml.package import Part
 from docflow.reading.ooxml.runs import EMPHASIS, shared_style, without_style
+from docflow.reading.pending_pictures import Cover, with_covers
 from docflow.text import spans
 from docflow.text.classify import classify
 
@@ -43,6 +44,9 @@ class PictureRef:
     """The category of that text, if its place decides it."""
     alt_text: str = ""
     is_margin: bool = False
+    covers: tuple[Cover, ...] = ()
+    box: Box | None = None
+    """If it has covers, its whole box in its drawing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,6 +252,8 @@ def _picture_items(picture: PictureRef, bbox: Box | None) -> Iterator[Item]:
             item = replace(item, category=picture.category)
         elif picture.alt_text and isinstance(item, Element) and item.picture:
             item = replace(item, content=replace(item.picture, alt_text=picture.alt_text))
+        if picture.covers and isinstance(item, Element):
+            item = with_covers(item, picture.covers, bbox and picture.box)
         yield item
 
 

@@ -96,12 +96,16 @@ class Theme:
         """Return the theme's fill that a `fillRef` or a `bgRef` picks, or None without one."""
         if reference is None:
             return None
-        is_background, number = divmod(to_int(reference.get("idx")), 1000)
-        if not number:
+        if not to_int(reference.get("idx")) % 1000:
             return NoColour.CLEAR
+        return self.paint(self.fill_style(reference), find(reference, "*")) or NoColour.UNKNOWN
+
+    def fill_style(self, reference: Node) -> Node | None:
+        """Return the element of the theme's fill that a `fillRef` or a `bgRef` picks, if any."""
+        is_background, number = divmod(to_int(reference.get("idx")), 1000)
         listing = "bgFillStyleLst" if is_background else "fillStyleLst"
         fills = find_all(self.elements, f"fmtScheme/{listing}/*")[number - 1 : number]
-        return self.paint(fills[0], find(reference, "*")) if fills else NoColour.UNKNOWN
+        return fills[0] if fills else None
 
     def colour(self, node: Node | None, placeholder: Node | None = None) -> Paint:
         """Return a colour such as `a:srgbClr` or `a:schemeClr`, with the changes inside it.

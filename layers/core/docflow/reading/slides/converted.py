@@ -14,9 +14,9 @@ from docflow.reading.office.compound_file import PPT_STREAM, CompoundFile
 from docflow.reading.office.libreoffice import check_package
 from docflow.reading.office.odf_repair import DRAW, STYLE
 from docflow.reading.office.strip_links import parse_xml
+from docflow.reading.ooxml.frames import EMU_PER_POINT
 from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, to_int
 from docflow.reading.ooxml.package import Package, Part
-from docflow.reading.slides.geometry import EMU_PER_POINT
 from docflow.reading.slides.shapes import HIDDEN_GROUP_NAME
 from docflow.reading.source import Source
 

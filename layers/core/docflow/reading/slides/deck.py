@@ -22,10 +22,10 @@ from docflow.reading.ooxml.blocks import (
 )
 from docflow.reading.ooxml.colours import NoColour, Theme
 from docflow.reading.ooxml.drawingml import styled_text
+from docflow.reading.ooxml.frames import EMU_PER_POINT
 from docflow.reading.ooxml.graphics import read_graphics
 from docflow.reading.ooxml.nodes import Node, R, attribute, find, find_all, is_on, to_float, to_int
 from docflow.reading.ooxml.package import Part
-from docflow.reading.slides.geometry import EMU_PER_POINT
 from docflow.reading.slides.order import Shape
 from docflow.reading.slides.scene import Layer, Scene
 from docflow.reading.slides.shapes import ShapeTree
@@ -99,9 +99,9 @@ class Deck:
         owners = [(part, root), *((template, template.root) for template in templates)]
         scene = None if self._keeps_hidden else _empty_scene(owners)
         inherited = self._template_shapes(owners, number, scene)
-        shapes = ShapeTree(part, root, number, self._bounds, scene, templates).shapes()
-        yield from sorted(shapes, key=lambda shape: shape.role != "title")
-        yield from (*inherited, *self._background(owners), *remarks)
+        tree = ShapeTree(part, root, number, self._bounds, scene, templates)
+        yield from sorted(tree.shapes(), key=lambda shape: shape.role != "title")
+        yield from (*inherited, *self._background(owners, tree), *remarks)
 
     def _template_shapes(self, owners: _Owners, number: int, scene: Scene | None) -> list[Shape]:
         """Paint the templates that the slide shows, and return their new shapes."""
@@ -128,11 +128,12 @@ class Deck:
         category = Category.HEADER if is_high else Category.FOOTER
         return Shape(as_margin(category, shape.blocks), shape.box)
 
-    def _background(self, owners: _Owners) -> Iterator[Shape]:
+    def _background(self, owners: _Owners, tree: ShapeTree) -> Iterator[Shape]:
         """Yield the background picture of the slide, or else of its templates, if it is new."""
         nearest = [(part, fill) for part, root in owners for fill in find_all(root, "cSld/bg")][:1]
         for part, fill in nearest:
-            yield Shape([b for b in read_graphics(fill, part) if self._is_new(b)], self._bounds)
+            new = [block for block in read_graphics(fill, part) if self._is_new(block)]
+            yield Shape(tree.with_covers(fill, new, None), self._bounds)
 
     def _is_new(self, *key: Hashable) -> bool:
         is_new = key not in self._seen

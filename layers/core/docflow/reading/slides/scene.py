@@ -12,8 +12,8 @@ from typing import NamedTuple
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ooxml.colours import NoColour, Paint, Theme
+from docflow.reading.ooxml.frames import EMU_PER_POINT
 from docflow.reading.ooxml.nodes import Node, attribute, find, find_all, local_name, to_float
-from docflow.reading.slides.geometry import EMU_PER_POINT
 
 EVERYWHERE: Box = (-math.inf, -math.inf, math.inf, math.inf)
 

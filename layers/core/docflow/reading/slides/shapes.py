@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from docflow.model.elements import Category, Element, Inline, ReadWarning, Style
 from docflow.model.geometry import Box
 from docflow.reading.hidden import left_out
 from docflow.reading.ooxml.blocks import (
     Block,
+    PictureRef,
     as_margin,
     has_content,
     heading_text,
@@ -23,6 +25,7 @@ from docflow.reading.ooxml.blocks import (
 )
 from docflow.reading.ooxml.code_blocks import BLANK_LINE, with_code_blocks
 from docflow.reading.ooxml.drawingml import Backdrop, font_colour, read_paragraphs
+from docflow.reading.ooxml.frames import Frame
 from docflow.reading.ooxml.graphics import read_graphics
 from docflow.reading.ooxml.nodes import (
     Node,
@@ -41,6 +44,9 @@ from docflow.reading.slides.order import Shape, in_reading_order
 from docflow.reading.slides.scene import EVERYWHERE, Layer, Scene, text_reach
 from docflow.reading.slides.tables import read_table
 from docflow.text import spans
+
+if TYPE_CHECKING:
+    from docflow.reading.ooxml.canvas import Canvas
 
 HIDDEN_GROUP_NAME = "docflow-hidden"
 """The name of a group that stands around a hidden shape while its file is converted."""
@@ -66,7 +72,8 @@ class _Group:
     frames: Sequence[Node] = ()
     """Their transforms, the innermost first."""
     is_hidden: bool = False
-    is_animated: bool = False
+    animated: tuple[str | None, ...] = ()
+    """The ids of those that are animated, and the shape's own if it is."""
 
 
 @dataclass
@@ -85,6 +92,8 @@ class ShapeTree:
     """The layout, then the master."""
     _texts: list[tuple[Shape, Box, int]] = field(default_factory=list)
     """Each text that could be covered, its reach, and the index of the first layer above it."""
+    _pictures: list[tuple[Shape, Node, Box | None]] = field(default_factory=list)
+    """Each shape with a picture, its node, and the slide's box unless the shape may move."""
 
     def shapes(self) -> list[Shape]:
         """Return the shapes that have content, in reading order."""
@@ -92,10 +101,14 @@ class ShapeTree:
         for text in find_all(self.root, ".//fld[@type='slidenum']/t"):
             text.text = str(self.number)
         tree = find(self.root, "cSld/spTree")
+        if self._canvas and self.bounds and (background := find(self.root, "cSld/bg")) is not None:
+            self._canvas.add([background], Frame.around(self.bounds), ())
         shapes = [] if tree is None else self._read_group(tree, _Group())
         for shape, reach, first_above in self._texts:
             if self.scene and self.scene.is_covered(reach, first_above):
                 shape.blocks = [_COVERED]
+        for shape, node, bounds in self._pictures:
+            shape.blocks = self.with_covers(node, shape.blocks, bounds)
         if shows_emphasis(self.part.package.source):
             _find_code(shapes)
         for shape in shapes:
@@ -104,6 +117,18 @@ class ShapeTree:
             elif shape.role in _MARGINS:
                 shape.blocks = as_margin(_MARGINS[shape.role], shape.blocks)
         return shapes
+
+    def with_covers(self, node: Node, blocks: list[Block], bounds: Box | None) -> list[Block]:
+        """Return the blocks of a shape or the background, with the shapes that hide its picture."""
+        return self._canvas.with_covers(node, blocks, bounds) if self._canvas else blocks
+
+    @cached_property
+    def _canvas(self) -> "Canvas | None":
+        if not self.scene or find(self.root, ".//blip") is None:
+            return None
+        from docflow.reading.ooxml.canvas import Canvas  # Only pictures need it.
+
+        return Canvas(self.part, self.scene.theme)
 
     @cached_property
     def _animated_ids(self) -> set[str | None]:
@@ -126,10 +151,11 @@ class ShapeTree:
         if (name := local_name(node)) == "AlternateContent":
             return self._read_group(select_alternative(node), group)
         is_hidden = is_on(attribute(node, "*/cNvPr", "hidden"))
+        identifier = attribute(node, "*/cNvPr", "id")
         group = _Group(
             [*find_all(node, "grpSpPr/xfrm"), *group.frames],
             group.is_hidden or is_hidden or attribute(node, "*/cNvPr", "name") == HIDDEN_GROUP_NAME,
-            group.is_animated or attribute(node, "*/cNvPr", "id") in self._animated_ids,
+            (*group.animated, identifier) if identifier in self._animated_ids else group.animated,
         )
         if name == "grpSp":
             return self._read_group(node, group)
@@ -149,10 +175,11 @@ class ShapeTree:
         if not (frames and self.bounds):
             self._paint(lineage, EVERYWHERE, EVERYWHERE, group)
             return Shape(list(self._read_content(lineage, None)), role=role)
-        box = geometry.bounding_box(frames[0], group.frames)
+        frame = Frame.of(frames[0], group.frames)
+        box = frame.box
         reach = text_reach(lineage, box)
         # A title is often moved off its slide, to name the slide in the outline.
-        is_kept = role == "title" or group.is_animated or self._keeps_hidden
+        is_kept = role == "title" or group.animated or self._keeps_hidden
         if not (is_kept or geometry.clip(reach, self.bounds)):
             # Beside a template lie its designer's guides, which are no part of any deck.
             return Shape([]) if self._is_template else self._left_out(lineage, _OFF_SLIDE)
@@ -161,6 +188,10 @@ class ShapeTree:
         shape = Shape(blocks, geometry.clip(box, self.bounds), role)
         if self.scene and not is_kept and blocks and all(map(is_paragraph, blocks)):
             self._texts.append((shape, reach, len(self.scene.layers)))
+        if self._canvas:  # Shapes that are animated as one group stay over each other.
+            self._canvas.add(lineage, frame, group.animated)
+        if any(isinstance(block, PictureRef) for block in blocks):
+            self._pictures.append((shape, node, None if group.animated else self.bounds))
         return shape
 
     def _paint(self, lineage: list[Node], box: Box, reach: Box, group: _Group) -> Backdrop | None:
@@ -169,7 +200,7 @@ class ShapeTree:
             return None
         is_level = not any(to_float(frame.get("rot")) for frame in group.frames)
         layer = scene.layer(lineage, box, is_level)
-        if group.is_animated or box == EVERYWHERE:
+        if group.animated or box == EVERYWHERE:
             scene.layers += [Layer(EVERYWHERE, layer.paint)] if layer else []
             return None
         # A table's cells have fills of their own.

@@ -75,7 +75,7 @@ class Palette:
                 _share(node.get(W + theme_name.removesuffix("Color") + change))
                 for change in ("Tint", "Shade")
             )
-            if found := self._theme.named(in_theme, 1 - tint or shade - 1):
+            if found := self.theme.named(in_theme, 1 - tint or shade - 1):
                 return _from_paint(found)
         return literal_colour(node.get(W + name, "auto"))
 
@@ -94,18 +94,19 @@ class Palette:
         """Return the fill of a DrawingML or VML shape."""
         if local_name(shape) != "wsp":
             return _vml_fill(shape)
-        paint = self._theme.fill(find(shape, "spPr"))
-        paint = paint or self._theme.styled_fill(find(shape, "style/fillRef"))
+        paint = self.theme.fill(find(shape, "spPr"))
+        paint = paint or self.theme.styled_fill(find(shape, "style/fillRef"))
         return _from_paint(paint or NoColour.CLEAR)
 
     def text_fill(self, node: Node) -> Colour:
         """Return the colour of a `w14:textFill`, in which alpha counts transparency."""
         if (alpha := attribute(node, "solidFill/*/alpha")) and alpha != "0":
             return CLEAR if alpha == "100000" else UNKNOWN
-        return _from_paint(NoColour.UNKNOWN if alpha else self._theme.fill(node))
+        return _from_paint(NoColour.UNKNOWN if alpha else self.theme.fill(node))
 
     @cached_property
-    def _theme(self) -> Theme:
+    def theme(self) -> Theme:
+        """The document's theme."""
         settings = self._main.first("settings")
         return Theme.of(self._main).mapped(
             find(settings.root if settings else None, "clrSchemeMapping")

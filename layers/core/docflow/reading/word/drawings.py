@@ -1,7 +1,7 @@
 """Read what a Word paragraph holds besides text: pictures, shapes, charts and embedded objects."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from docflow.reading.ooxml.blocks import Block
 from docflow.reading.ooxml.drawingml import styled_text
@@ -12,13 +12,17 @@ from docflow.reading.word.hiding import HIDDEN, warn_if_filled
 
 TextBoxReader = Callable[[Node, Node], list[Block]]
 """Takes the content of a text box, and its shape."""
+CoverFinder = Callable[[Node, Iterable[Block]], Iterable[Block]]
+"""Takes a graphic and its blocks, and returns them with the shapes that lie over a picture."""
 
 _HIDDEN_STYLE = re.compile(r"visibility:\s*hidden")
 _NAMING_PATHS = ("docPr", "cNvPr", "nvPicPr/cNvPr")
 _LINKING_PATHS = ("cNvPr", "../../../docPr")
 
 
-def read_drawing(node: Node, part: Part, read_text_box: TextBoxReader) -> Iterator[Block]:
+def read_drawing(
+    node: Node, part: Part, read_text_box: TextBoxReader, with_covers: CoverFinder
+) -> Iterator[Block]:
     """Yield the blocks of a `w:drawing`, a `w:pict` or a `w:object`, or of any node inside one."""
     name = local_name(node)
     if len(node) and not part.package.source.keeps_hidden and _is_hidden(node):
@@ -28,13 +32,13 @@ def read_drawing(node: Node, part: Part, read_text_box: TextBoxReader) -> Iterat
         is_vml = local_name(shape) == "textbox"
         yield from read_text_box(node, next(shape.iterancestors()) if is_vml else shape)
     elif name in GRAPHIC_TAGS:
-        yield from read_graphic(node, part)
+        yield from with_covers(node, read_graphic(node, part))
     elif name in ("textpath", "txBody"):  # WordArt and watermarks; shapes from a slide
         if text := node.get("string", "").strip() or styled_text(node):
             yield text
     else:
         for child in select_alternative(node) if name == "AlternateContent" else node:
-            yield from read_drawing(child, part, read_text_box)
+            yield from read_drawing(child, part, read_text_box, with_covers)
 
 
 def shape_link(shape: Node, part: Part) -> str | None:

@@ -55,6 +55,12 @@ class PageBackground:
         is_plain = find(background, ".//fill") is None
         return colour if is_plain and (is_shown or colour == WHITE) else UNKNOWN
 
+    @cached_property
+    def has_line_grid(self) -> bool:
+        """Whether any section snaps its lines to a grid, as East Asian documents do."""
+        grids = (g for block in self._main.stream(W + "body") for g in block.iter(W + "docGrid"))
+        return any(grid.get(W + "type", "default") != "default" for grid in grids)
+
     def is_bare(self, part: Part, is_floating: bool) -> bool:
         """Whether nothing but the paper can be behind the text being read, which is in `part`."""
         if part in self._margins:

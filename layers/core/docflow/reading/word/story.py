@@ -7,7 +7,7 @@ what Word is known not to show is left out. Pictures and text boxes follow their
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from docflow.model.elements import Category, Element, Span, Style
 from docflow.reading.ooxml.blocks import MISSING, Block
@@ -50,10 +50,14 @@ from docflow.reading.word.styles import (
 from docflow.reading.word.tables import TableReader
 from docflow.text.symbol_fonts import map_symbol_font
 
+if TYPE_CHECKING:
+    from docflow.reading.ooxml.canvas import Canvas
+
 _SKIPPED_TAGS = {"moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _REFERENCES = {"footnoteReference", "endnoteReference"}
 _PARAGRAPH_PROPERTIES, _RUN_PROPERTIES = W + "pPr", W + "rPr"
+_SHAPES = ("{*}pic", "{*}wsp")
 _DELETIONS = (W + "del", W + "moveFrom")
 
 
@@ -84,6 +88,8 @@ class Story:
         self._here = Appearance(context.styles, context.page, part, self._keeps_hidden)
         self._open = OpenParagraph()
         self._nesting = ListNesting()
+        self._canvas: tuple[Node, Canvas | None] | None = None
+        """The last paragraph that had a picture, and its shapes."""
         self._properties: Node | None = None
         """The paragraph's `w:pPr`."""
         self._mark: Node | None = None
@@ -137,6 +143,25 @@ class Story:
         link = shape_link(shape, self._part) or self._fields.link or self._here.link
         story._here = replace(self._here, cell=fill, is_in_text_box=True, link=link)
         return story.read(content)
+
+    def _with_covers(self, graphic: Node, blocks: Iterable[Block]) -> Iterable[Block]:
+        paragraph = next(graphic.iterancestors(W + "p"), None)
+        shape = next(graphic.iterancestors(*_SHAPES), None)
+        if paragraph is None or shape is None or self._keeps_hidden:
+            return blocks
+        if not self._canvas or self._canvas[0] is not paragraph:
+            self._canvas = paragraph, self._draw(paragraph)
+        return canvas.with_covers(shape, blocks) if (canvas := self._canvas[1]) else blocks
+
+    def _draw(self, paragraph: Node) -> "Canvas | None":
+        if len([*paragraph.iter(*_SHAPES)]) == 1:
+            return None
+        from docflow.reading.word.canvas import paragraph_canvas  # Few documents need it.
+
+        context = self._context
+        return paragraph_canvas(
+            paragraph, self._part, context.styles, context.palette, context.page
+        )
 
     def _start_paragraph(self, properties: Node | None) -> None:
         self._here.paragraph = self._context.styles.paragraph_properties(properties)
@@ -296,7 +321,7 @@ class Story:
                 guide = "".join(t.text or "" for t in node.iterfind(f"{W}rt//{W}t"))
                 self._write(f"({guide})", self._here.format(find(node, "rt/r/rPr")))
             case _:
-                for block in read_drawing(node, self._part, self._read_text_box):
+                for block in read_drawing(node, self._part, self._read_text_box, self._with_covers):
                     if name == "object" and (formula := _formula(block)):
                         self._write(
                             formula, look._replace(shift=0, style=look.style & Style.STRIKE)

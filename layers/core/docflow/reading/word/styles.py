@@ -109,6 +109,7 @@ class WordStyles:
         self._is_converted = is_converted
         self._run_defaults = self.direct(find(root, "docDefaults/rPrDefault/rPr"))
         self._run_defaults.pop("color", None)  # A shape's own text colour would overrule it.
+        self._paragraph_defaults = find_all(root, "docDefaults/pPrDefault/pPr")
         self._inherited = cache(self._resolve_style)
         self._run_format = cache(self._resolve_run)
         self.cell_format = cache(self._resolve_cell)
@@ -118,6 +119,12 @@ class WordStyles:
         """Return the properties in a `w:pPr`, over those of its style."""
         own = self.direct(node)
         return self._inherited(own.get("pStyle") or self._defaults.get("paragraph"), "pPr") | own
+
+    def paragraph_layers(self, node: Node | None) -> list[Node]:
+        """Return a `w:pPr`, then those of its styles, and then the document's default."""
+        styles = self._chain(attribute(node, "pStyle") or self._defaults.get("paragraph"))
+        inherited = [layer for style in styles for layer in find_all(style, "pPr")]
+        return [*find_all(node, "."), *inherited, *self._paragraph_defaults]
 
     def run_format(self, own: Properties, paragraph: Properties, cell: CellFormat) -> RunFormat:
         """Return the format of a run that states these properties itself."""

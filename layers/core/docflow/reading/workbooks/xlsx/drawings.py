@@ -9,8 +9,11 @@ from lxml import etree
 from docflow.model.elements import Category, Element, Table
 from docflow.reading.embedded import NOT_DECODED
 from docflow.reading.ooxml.blocks import Block, ObjectRef, as_margin, to_items
+from docflow.reading.ooxml.canvas import Canvas
 from docflow.reading.ooxml.charts import NO_VALUES
+from docflow.reading.ooxml.colours import Theme
 from docflow.reading.ooxml.drawingml import body_text, read_shape_text
+from docflow.reading.ooxml.frames import pair
 from docflow.reading.ooxml.graphics import embedded_object, read_graphics, vml_pictures
 from docflow.reading.ooxml.nodes import (
     Node,
@@ -49,15 +52,30 @@ def read_drawings(sheet: Part, root: Node | None, zero_is_unknown: bool) -> Iter
     shapes = [shape for part in sheet.related("vmlDrawing") for shape in _vml_shapes(part)]
     captions = set(filter(None, map(_caption, shapes)))
     drawings = [
-        _Drawing(blocks, _area(anchor), is_hidden)
-        for part in sheet.related("drawing")
-        for anchor in sorted(part.parse(), key=_position)
-        for blocks, is_hidden in _read_shapes(anchor, part, captions)
+        drawing for part in sheet.related("drawing") for drawing in _read_drawing(part, captions)
     ]
     drawings += (*_form_controls(sheet, root, shapes), *_objects(sheet, root, shapes))
     for blocks, area, is_hidden in drawings:
         checked = [NO_VALUES if zero_is_unknown and _is_chart_with_zero(b) else b for b in blocks]
         yield Anchored(to_items(checked), area, is_hidden)
+
+
+def _read_drawing(part: Part, captions: Container[str]) -> Iterator[_Drawing]:
+    root = part.parse()
+    canvas = Canvas(part, Theme.of(part.package.main_part()))
+    if find(root, ".//blip") is not None and not part.package.source.keeps_hidden:
+        for anchor in root:
+            canvas.add_all(anchor, None if _states_its_place(anchor) else anchor)
+    for anchor in sorted(root, key=_position):
+        for shape, is_hidden in _shapes(anchor, captions):
+            blocks = [*read_shape_text(shape, part), *read_graphics(shape, part)]
+            yield _Drawing(canvas.with_covers(shape, blocks), _area(anchor), is_hidden)
+
+
+def _states_its_place(anchor: Node) -> bool:
+    """Whether a drawing has its offset on the sheet, as Excel writes it, and not only its cells."""
+    starts = [to_int(node.text) for node in find_all(anchor, ".//from/*")]
+    return bool(pair(find(anchor, ".//xfrm"), "off") or (starts and not any(starts)))
 
 
 def _is_chart_with_zero(block: Block) -> bool:
@@ -78,10 +96,10 @@ def _area(anchor: Node) -> Area | None:
     return None if keeps_size or len(numbers) < len(nodes) else covered_area(numbers)
 
 
-def _read_shapes(
-    node: Node, part: Part, captions: Container[str], is_hidden: bool = False
-) -> Iterator[tuple[list[Block], bool]]:
-    """Yield the blocks of each shape under a node, and whether it is hidden.
+def _shapes(
+    node: Node, captions: Container[str], is_hidden: bool = False
+) -> Iterator[tuple[Node, bool]]:
+    """Yield each shape under a node, and whether it is hidden.
 
     The copies of form controls, known by `captions`, are skipped.
     """
@@ -90,9 +108,9 @@ def _read_shapes(
         is_hidden |= is_on(attribute(node, "*/cNvPr", "hidden"))
     if name not in ("sp", "pic", "graphicFrame"):
         for child in select_alternative(node) if name == "AlternateContent" else node:
-            yield from _read_shapes(child, part, captions, is_hidden)
+            yield from _shapes(child, captions, is_hidden)
     elif " ".join(body_text(node).split()) not in captions and find(node, ".//compatExt") is None:
-        yield [*read_shape_text(node, part), *read_graphics(node, part)], is_hidden
+        yield node, is_hidden
 
 
 _VmlShape = dict[str, Node]
