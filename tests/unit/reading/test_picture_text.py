@@ -164,12 +164,24 @@ def test_other_pictures_get_no_ocr_and_no_warning(data, images_read):
     assert (len(reading.pictures), codes(reading), images_read) == (1, [], [])
 
 
+def table_top(size):
+    grain = Image.frombytes("L", size, Random(1).randbytes(size[0] * size[1]))
+    return Image.blend(Image.linear_gradient("L").rotate(90).resize(size), grain, 0.2)
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])
-def test_a_photograph_is_told_by_its_top_alone(kind):
-    grain = Image.frombytes("L", (256, 256), Random(1).randbytes(256 * 256))
-    shaded = Image.blend(Image.linear_gradient("L").rotate(90), grain, 0.2)
-    data = saved(shaded, kind)
+def test_a_photograph_is_told_by_its_upper_half_alone(kind):
+    data = saved(table_top((256, 256)).point(lambda level: level * 3 % 256), kind)
     assert print_check.preview(data[: len(data) * 4 // 5]) is None
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_photograph_of_paper_on_a_table_is_read(kind):
+    photo = table_top((800, 900))
+    photo.paste(
+        drawn((320, 400), "#c8c4b8", ((15, 15), "\n".join(LINES * 8), "#333", 15)), (240, 300)
+    )
+    assert WORDS in read("a.html", web_page(saved(photo, kind))).texts
 
 
 def test_a_file_without_pictures_imports_no_picture_library(tmp_path):

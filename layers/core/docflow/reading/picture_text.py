@@ -7,13 +7,13 @@ that passes. No picture fails its document. A repeated picture is looked at and 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from hashlib import sha256
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from docflow.model.elements import Element, Item, Page, ReadWarning
 from docflow.model.errors import DecodeError, Failed
 from docflow.reading import print_check
 from docflow.reading.hidden import left_out
-from docflow.reading.parallel import run_in_order
 from docflow.reading.pending_pictures import Cover, PendingPicture, pending_picture, unmark
 from docflow.reading.pictures import open_bitmap
 from docflow.reading.programs import TESSERACT
@@ -91,6 +91,7 @@ class _Plan(NamedTuple):
     warning: ReadWarning | None = None
 
 
+_Entry = tuple[Item, _Plan | None]
 _Job = Callable[[], "PictureText | None"]
 
 
@@ -101,7 +102,7 @@ def read(items: Iterable[Item], source: Source, *, is_split: bool) -> Iterator[I
     """
     reader = _PictureReader(source)
 
-    def with_jobs() -> Iterator[tuple[tuple[Item, _Plan | None], _Job | None]]:
+    def with_jobs() -> Iterator[tuple[_Entry, _Job | None]]:
         allowance = _Allowance()
         for item in items:
             if is_split and isinstance(item, Page):
@@ -109,12 +110,25 @@ def read(items: Iterable[Item], source: Source, *, is_split: bool) -> Iterator[I
             plan, job = reader.plan(item, allowance) if isinstance(item, Element) else (None, None)
             yield (item, plan), job
 
-    for (item, plan), text in run_in_order(with_jobs(), _MAX_QUEUED_ITEMS):
+    for (item, plan), text in _run_jobs(with_jobs()):
         if plan and isinstance(item, Element):
             yield unmark(item)
             yield from reader.finish(item, plan, text)
         else:
             yield item
+
+
+def _run_jobs(
+    entries: Iterator[tuple[_Entry, _Job | None]],
+) -> Iterator[tuple[_Entry, "PictureText | None"]]:
+    """Yield each entry with its job's result. The thread pool is slow to import, so that waits."""
+    for entry, job in entries:
+        if job:
+            from docflow.reading.parallel import run_in_order
+
+            yield from run_in_order(chain([(entry, job)], entries), _MAX_QUEUED_ITEMS)
+        else:
+            yield entry, None
 
 
 class _PictureReader:

@@ -11,6 +11,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
+from operator import sub
 from typing import NamedTuple
 
 from PIL import Image, ImageChops
@@ -53,13 +54,18 @@ _MIN_SIDEWAYS_TEXT_SHARE = 0.6
 _MIN_TABLE_TEXT_SHARE = 0.38
 _MIN_TABLE_FULL_ROW_SHARE = 0.22
 """A table's rules take many strokes, but unlike a chart it has text across much of its height."""
+_MIN_SHEET_RUNNING_LETTERS = 50
+"""In a photograph of a sheet of paper, its surroundings may have most of the strokes."""
 
-_TOP_PARTS = 4
-_TOP_WIDTH_PX = 200
+_WHOLE, _UPPER_HALF = (0, 0, 1, 1), (0, 0, 1, 0.5)
+_MIDDLE, _MIDDLE_OF_HALF = (0.42, 0.38, 0.58, 0.5), (0.42, 0.76, 0.58, 1)
+"""Where a sheet of paper is looked for: in shares of a picture, and of its upper half."""
+_HALF_WIDTH_PX = 200
 _MIN_PHOTOGRAPH_PNG_BYTES_PER_PIXEL = 0.5
 _SAMPLE_SIZE_PX = 96, 96
 _FLAT_LEVELS, _MIN_FLAT_SHARE = 8, 0.25
 _PAPER_LEVELS, _MIN_PAPER_SHARE = 32, 0.4
+_SHEET_LEVELS, _MIN_SHEET_SHARE, _MIN_SHEET_LEVEL, _MAX_GLARE_SHARE = 48, 0.6, 80, 0.05
 
 
 class Print(NamedTuple):
@@ -112,8 +118,7 @@ def preview(data: bytes) -> Image.Image | None:
             return None
         factor = _reduction(file, _WORKING_PIXELS)
         file.draft("L", (file.width // factor + 1, file.height // factor + 1))
-        image = bitmaps.to_grey(bitmaps.upright(file))
-        image = image.reduce(_reduction(image, _WORKING_PIXELS))
+        image = _reduced(bitmaps.to_grey(bitmaps.upright(file)), _WORKING_PIXELS)
     return image if _has_plain_background(image) else None
 
 
@@ -129,24 +134,34 @@ def find_print(image: Image.Image, least: int = 1) -> Print | None:
 
     Return None unless it is a picture of text, with at least so many letters.
     """
-    found = _measure_best(image.reduce(_reduction(image, _WORKING_PIXELS)))
+    found = _measure_best(_reduced(image, _WORKING_PIXELS))
     if not found.is_prose:
-        reduced = image.reduce(_reduction(image, _SIDEWAYS_PIXELS))
+        reduced = _reduced(image, _SIDEWAYS_PIXELS)
         sideways = _measure_best(reduced.transpose(Image.Transpose.TRANSPOSE))
         if sideways.share >= _MIN_SIDEWAYS_TEXT_SHARE and sideways.letters > found.letters:
             found = sideways
-    return found if found.letters >= least and found.is_text else None
+    is_text = found.is_text or (
+        found.running_letters >= _MIN_SHEET_RUNNING_LETTERS
+        and _is_paper(image, _MIDDLE)
+        and not _is_flat(image, _WHOLE)
+    )
+    return found if found.letters >= least and is_text else None
 
 
 def count_letters(image: Image.Image) -> float:
     """Estimate the letters in a greyscale image, however few they are, level or sideways."""
-    reduced = image.reduce(_reduction(image, _WORKING_PIXELS))
+    reduced = _reduced(image, _WORKING_PIXELS)
     turned = reduced.transpose(Image.Transpose.TRANSPOSE)
     return max(_measure_best(reduced).letters, _measure_best(turned).letters)
 
 
 def _reduction(image: Image.Image, least_pixels: int) -> int:
     return max(1, int((image.width * image.height / least_pixels) ** 0.5))
+
+
+def _reduced(image: Image.Image, least_pixels: int) -> Image.Image:
+    factor = _reduction(image, least_pixels)
+    return image.reduce(factor) if factor > 1 else image
 
 
 def _measure_best(image: Image.Image) -> Print:
@@ -198,27 +213,47 @@ def _measure(image: Image.Image) -> Print:
 
 
 def _starts_as_photograph(file: Image.Image, data: bytes) -> bool:
-    """Whether the top of the picture has no plain background. The rest is not decoded."""
-    if not (shortened := _with_height(file, data, file.height // _TOP_PARTS + 1)):
+    """Whether the picture has no plain top, and no paper in its middle. Only half is decoded."""
+    if not (shortened := _with_height(file, data, file.height // 2 + 1)):
         return False
-    with open_bitmap(shortened) as top:
-        top.draft("L", (_TOP_WIDTH_PX, 1))
-        return _commonest_share(top, _FLAT_LEVELS) < _MIN_FLAT_SHARE
+    with open_bitmap(shortened) as half:
+        half.draft("L", (_HALF_WIDTH_PX, 1))
+        return not (_is_flat(half, _UPPER_HALF) or _is_paper(half, _MIDDLE_OF_HALF))
 
 
 def _has_plain_background(image: Image.Image) -> bool:
     """Whether much of the picture is flat, as a screen is, or even, as paper is."""
     return (
-        _commonest_share(image, _FLAT_LEVELS) >= _MIN_FLAT_SHARE
-        or _commonest_share(image, _PAPER_LEVELS) >= _MIN_PAPER_SHARE
+        _is_flat(image, _WHOLE)
+        or _commonest(_histogram(image, _WHOLE), _PAPER_LEVELS)[0] >= _MIN_PAPER_SHARE
+        or _is_paper(image, _MIDDLE)
     )
 
 
-def _commonest_share(image: Image.Image, levels: int) -> float:
-    """Return the largest share of the pixels that lie within so many grey levels."""
-    sample = image.resize(_SAMPLE_SIZE_PX, Image.Resampling.NEAREST).convert("L")
-    below = [0, *accumulate(sample.histogram())]
-    return max(high - low for low, high in zip(below, below[levels:], strict=False)) / below[-1]
+def _is_flat(image: Image.Image, part: Box) -> bool:
+    return _commonest(_histogram(image, part), _FLAT_LEVELS)[0] >= _MIN_FLAT_SHARE
+
+
+def _is_paper(image: Image.Image, part: Box) -> bool:
+    """Whether most of a part is of one light shade, and next to nothing in it is lighter."""
+    counts = _histogram(image, part)
+    share, level = _commonest(counts, _SHEET_LEVELS)
+    is_lightest = sum(counts[level + _SHEET_LEVELS :]) <= _MAX_GLARE_SHARE * sum(counts)
+    return share >= _MIN_SHEET_SHARE and level >= _MIN_SHEET_LEVEL and is_lightest
+
+
+def _histogram(image: Image.Image, part: Box) -> list[int]:
+    """Count the grey levels in a sample of a part, which is in shares of the width and height."""
+    width, height = image.size
+    box = part[0] * width, part[1] * height, part[2] * width, part[3] * height
+    return image.resize(_SAMPLE_SIZE_PX, Image.Resampling.NEAREST, box).convert("L").histogram()
+
+
+def _commonest(counts: list[int], levels: int) -> tuple[float, int]:
+    """Return the largest share of the pixels within so many grey levels, and the first of those."""
+    below = [0, *accumulate(counts)]
+    within = list(map(sub, below[levels:], below))
+    return max(within) / below[-1], within.index(max(within))
 
 
 def _with_height(file: Image.Image, data: bytes, height: int) -> bytes | None:
