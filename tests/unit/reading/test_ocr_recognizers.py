@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import docflow
 from docflow.model.errors import Failed
-from docflow.reading.ocr import ppocr, recognizer, tesseract, weights
+from docflow.reading.ocr import ppocr, recognizer, scripts, tesseract, weights
 from docflow.reading.ocr.line_detection import find_lines
 from tests.support.printing import saved
 from tests.support.reading import read
@@ -123,6 +124,13 @@ def test_a_blurred_word_is_never_lost_silently(has_weights, radius, tmp_path):
 )
 def test_other_languages_are_read_unasked(lines):
     assert " ".join(ocr(printed(*lines)).texts) == " ".join(lines)
+
+
+def test_english_is_not_taken_for_its_cyrillic_lookalikes():
+    image = printed("Enterprise and industry", font="LiberationSans-Regular.ttf")
+    words = tesseract.read_words(image, "eng")
+    words[1:] = [replace(word, confidence=0.1) for word in words[1:]]
+    assert scripts.choose_languages(words, image, "eng") == "eng"
 
 
 def test_another_script_is_read_upside_down():

@@ -70,7 +70,7 @@ class Recognizer:
 
     def _get_second_model(self, words: list[OcrWord]) -> "PpOcr | None":
         """Return PP-OCR if some words are doubtful, and they are in a script that it reads."""
-        if words and all(word.is_confident for word in words):
+        if words and not any(word.needs_check for word in words):
             return None
         letters = [c for word in words if word.is_confident for c in word.text if c.isalpha()]
         if sum(c > _LAST_LATIN_LETTER for c in letters) > _MAX_OTHER_SCRIPT_SHARE * len(letters):

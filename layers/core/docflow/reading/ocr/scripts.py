@@ -44,6 +44,8 @@ _MIN_FITTING_CONFIDENCE = 0.85
 _MIN_CONFIDENCE_GAIN = 0.1
 _MISREAD_ACCENT = re.compile(r"[a-z]ii[a-z]|[A-Z]ii[a-z]{2}|[A-Za-z][6&¢][a-z]{2}|é")
 """What the English model makes of ü, ö, ß, ç and è."""
+_LATIN_WORD = re.compile("(?=[a-z]*[dfgjlqsvwz])[a-z]{5}")
+"""No Cyrillic or Greek word looks like this."""
 _ENGLISH = re.compile("the|of|and|that|with|this|are|from|which|you|not")
 _MIN_ENGLISH_PROSE_SHARE, _MIN_ENGLISH_LIST_SHARE = 0.08, 0.015
 """Those words are a sixth of English prose, and fewer of a table or a list of references."""
@@ -128,6 +130,8 @@ def _read(lines: list[list[OcrWord]], image: Image.Image, model: str) -> Iterato
 def _may_be_foreign(line: list[OcrWord]) -> bool:
     """Whether a line is doubtful throughout, and not just in a word or a formula."""
     sure = [word for word in line if word.confidence >= _MIN_SURE_CONFIDENCE and len(word.text) > 2]
+    if any(_LATIN_WORD.search(word.text) for word in sure):
+        return False
     return mean_confidence(line) < _MAX_FOREIGN_CONFIDENCE and 3 * len(sure) <= len(line)
 
 

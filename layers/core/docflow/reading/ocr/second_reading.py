@@ -33,9 +33,9 @@ def revise_words(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list
     """Return the words, with each stretch of doubtful ones read again."""
     revised = []
     for phrase in split_phrases(words):
-        for is_confident, group in groupby(phrase, lambda word: word.is_confident):
+        for needs_check, group in groupby(phrase, lambda word: word.needs_check):
             stretch = list(group)
-            if not is_confident:
+            if needs_check:
                 again = model.read_line(*_isolate(stretch, phrase, image))
                 stretch = _choose(stretch, [replace(w, line=phrase[0].line) for w in again])
             revised += stretch

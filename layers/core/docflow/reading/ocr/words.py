@@ -11,6 +11,7 @@ from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 MIN_CONFIDENCE = 0.7
 """Clean print scores above 0.9, and print upside down about 0.4."""
+_MIN_NUMBER_CONFIDENCE = 0.9
 _MAX_SPACE_SHARE = 1.5
 """A space is no wider than this share of its line's height."""
 
@@ -40,6 +41,12 @@ class OcrWord:
     def is_confident(self) -> bool:
         """Whether the word is very likely right."""
         return self.confidence >= MIN_CONFIDENCE
+
+    @property
+    def needs_check(self) -> bool:
+        """Whether it is worth reading again. A number has no dictionary to bear it out."""
+        is_number = any(map(str.isdigit, self.text))
+        return self.confidence < (_MIN_NUMBER_CONFIDENCE if is_number else MIN_CONFIDENCE)
 
     def moved(self, x: float, y: float) -> Self:
         """Return a copy that is further right and down by these distances."""
