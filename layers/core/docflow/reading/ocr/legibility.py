@@ -31,8 +31,9 @@ _MIN_LINE_WIDTH_EM = 3
 """What is narrower, and has no word beside it, is as likely a speck or a mark of a drawing."""
 _MIN_INK_CONTRAST_LEVELS = 30
 """Blurred print can be this little darker than the paper."""
-_MIN_PRINT_VARIATION_LEVELS = 6
-"""Along a line of print the ink comes and goes, as it does not along a bar."""
+_MIN_STROKE_LEVELS = 3
+_MIN_STROKES_PER_EM, _MIN_BLURRED_STROKES_PER_EM = 1.2, 0.25
+"""Along the middle of a line of print the ink comes and goes, unlike that of a bar or a curve."""
 _SEARCHED_EM_PX = 8
 """Skipped print is looked for on a copy of about this scale, for speed."""
 _MIN_UNREAD_LINES = 3
@@ -55,7 +56,7 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
         for is_poor, group in groupby(phrase, judge.reads_badly):
             stretch = list(group)
             box = _box_of(stretch)
-            if is_poor and (len(stretch) >= _MIN_GIBBERISH_WORDS or judge.is_blurred(box)):
+            if is_poor and (len(stretch) >= _MIN_GIBBERISH_WORDS or judge.is_blurred_word(box)):
                 unread.append(box)
                 stretch = [replace(OcrWord.illegible(box), line=phrase[0].line)]
             legible += stretch
@@ -105,6 +106,11 @@ class _Judge:
         """Whether the ink in a box has far softer edges than the page's print."""
         return self._sharpness(box) < _MAX_BLURRED_SHARPNESS_SHARE * self._usual_sharpness
 
+    def is_blurred_word(self, box: Box) -> bool:
+        """Whether the ink in a box is blurred, and too large to be a speck."""
+        is_wide = box[2] - box[0] >= _MIN_WORD_WIDTH_EM * self._em
+        return is_wide and _has_print_height(box, self._em) and self.is_blurred(box)
+
     def is_line(self, box: Box) -> bool:
         """Whether the ink in a box has the shape and the texture of some words of print."""
         x0, y0, x1, y1 = box
@@ -112,18 +118,20 @@ class _Judge:
         is_paper_edge = min(y0, self._image.height - y1) < em / 2
         if is_paper_edge or x1 - x0 < _MIN_LINE_WIDTH_EM * em or not _has_print_height(box, em):
             return False
-        inside = self._image.crop((x0 + em / 2, y0, x1 - em / 2, y1))
-        profile = inside.resize((inside.width, 1), Image.Resampling.BOX)
-        return ImageStat.Stat(profile).stddev[0] > _MIN_PRINT_VARIATION_LEVELS
+        quarter = (y1 - y0) / 4
+        middle = self._image.crop((x0 + em / 2, y0 + quarter, x1 - em / 2, y1 - quarter))
+        profile = middle.resize((middle.width, 1), Image.Resampling.BOX).tobytes()
+        mean = sum(profile) / len(profile)
+        strokes = crops.projection_runs([level < mean - _MIN_STROKE_LEVELS for level in profile])
+        least = _MIN_BLURRED_STROKES_PER_EM if self.is_blurred(box) else _MIN_STROKES_PER_EM
+        return len(strokes) >= least * len(profile) / em
 
     def place_in_line(self, box: Box, words: list[OcrWord]) -> int | None:
         """If the ink is a blurred word, return the index of the word that it stands beside."""
         x0, y0, x1, y1 = box
-        if x1 - x0 < _MIN_WORD_WIDTH_EM * self._em or not _has_print_height(box, self._em):
-            return None
         reach = x0 - self._em, (y0 + y1) / 2 - 1, x1 + self._em, (y0 + y1) / 2 + 1
         beside = (i for i, word in enumerate(words) if geometry.intersects(word.box, reach))
-        return next(beside, None) if self.is_blurred(box) else None
+        return next(beside, None) if self.is_blurred_word(box) else None
 
     def find_skipped_ink(self) -> Iterator[Box]:
         """Yield the ink in which no recogniser saw a word. A blurred paragraph gives its lines."""

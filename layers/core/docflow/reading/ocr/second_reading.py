@@ -10,7 +10,13 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.reading.ocr.line_detection import LineRegion
 from docflow.reading.ocr.ppocr import PpOcr
-from docflow.reading.ocr.words import OcrWord, mean_confidence, split_lines, split_phrases
+from docflow.reading.ocr.words import (
+    SIDEWAYS_CONFIDENCE,
+    OcrWord,
+    mean_confidence,
+    split_lines,
+    split_phrases,
+)
 
 _MIN_TRUSTED_CONFIDENCE = 0.93
 _MIN_TRUSTED_WORDS = 6
@@ -61,7 +67,8 @@ def revise_page(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list[
     lines += split_lines(
         word
         for word in outside
-        if word.confidence >= _MIN_UNDETECTED_CONFIDENCE
+        if word.confidence
+        >= (SIDEWAYS_CONFIDENCE if word.is_sideways else _MIN_UNDETECTED_CONFIDENCE)
         and not any(geometry.intersects(word.box, box) for box in found)
     )
     ordered = sorted(

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from dataclasses import replace
 from functools import cache
 
 from PIL import Image
@@ -10,11 +11,9 @@ from docflow.model.errors import Failed
 from docflow.model.geometry import Box
 from docflow.reading.ocr import libtesseract
 from docflow.reading.ocr.libtesseract import Segmentation
-from docflow.reading.ocr.words import OcrWord
+from docflow.reading.ocr.words import SIDEWAYS_CONFIDENCE, OcrWord
 from docflow.reading.programs import TESSERACT
 
-_MAX_NARROW_WORD_CHARS = 3
-"""A longer word is wider than it is high, unless it lies on its side."""
 _LINE_LEVEL = "4"
 _MINUS = re.compile(r"^[—–]-?(?=\.?\d)")
 """Tesseract has no minus sign, and reads one as a dash."""
@@ -57,7 +56,7 @@ def read_words(
         if level == _LINE_LEVEL:
             line = box
         elif text := _MINUS.sub("-", text.strip()):
-            # Tesseract reads some sideways words well, but then puts their lines out of order.
-            is_sideways = len(text) > _MAX_NARROW_WORD_CHARS and height > width
-            words.append(OcrWord(text, box, 0 if is_sideways else float(percent) / 100, line))
+            word = OcrWord(text, box, float(percent) / 100, line)
+            most = SIDEWAYS_CONFIDENCE if word.is_sideways else 1
+            words.append(replace(word, confidence=min(word.confidence, most)))
     return words

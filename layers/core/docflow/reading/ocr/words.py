@@ -11,6 +11,10 @@ from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 MIN_CONFIDENCE = 0.7
 """Clean print scores above 0.9, and print upside down about 0.4."""
+SIDEWAYS_CONFIDENCE = 0.5
+"""The most that a sideways word scores. An axis keeps its label, and a sideways page is turned."""
+_MAX_NARROW_WORD_CHARS = 3
+"""A longer word is wider than it is high, unless it lies on its side."""
 _MIN_NUMBER_CONFIDENCE = 0.9
 _MAX_SPACE_SHARE = 1.5
 """A space is no wider than this share of its line's height."""
@@ -41,6 +45,11 @@ class OcrWord:
     def is_confident(self) -> bool:
         """Whether the word is very likely right."""
         return self.confidence >= MIN_CONFIDENCE
+
+    @property
+    def is_sideways(self) -> bool:
+        """Whether it runs up or down the page."""
+        return len(self.text) > _MAX_NARROW_WORD_CHARS and self.height > self.box[2] - self.box[0]
 
     @property
     def needs_check(self) -> bool:
