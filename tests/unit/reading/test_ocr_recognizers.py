@@ -12,9 +12,11 @@ import yaml
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import docflow
+from docflow.model import geometry
 from docflow.model.errors import Failed
 from docflow.reading.ocr import ppocr, recognizer, scripts, tesseract, weights
 from docflow.reading.ocr.line_detection import find_lines
+from docflow.reading.ocr.words import OcrWord
 from tests.support.printing import saved
 from tests.support.reading import read
 
@@ -98,6 +100,22 @@ def test_a_blurred_line_is_warned_of_and_leaves_nothing(has_weights, tmp_path):
     image = blurred(printed(*PROSE), (0, 92, 1000, 152))
     reading = ocr(image, ocr_models=PPOCR if has_weights else tmp_path)
     assert (" ".join(reading.texts), codes(reading)) == (f"{PROSE[0]} {PROSE[2]}", ["ocr-unread"])
+
+
+@pytest.mark.parametrize("has_weights", [True, False])
+def test_lines_that_tesseract_merges_are_read_again_or_warned_of(
+    has_weights, monkeypatch, tmp_path
+):
+    def merged(self, image):
+        words = tesseract.read_words(image, "eng")
+        lost = [word for word in words if 0.2 < word.box[1] / image.height < 0.46]
+        box = geometry.union(word.box for word in lost)
+        return [*(word for word in words if word not in lost), OcrWord("xq", box, 0.1, box)]
+
+    monkeypatch.setattr(recognizer.Recognizer, "read_page", merged)
+    reading = ocr(printed(*PROSE, *PROSE[::-1]), ocr_models=PPOCR if has_weights else tmp_path)
+    expected = (2, []) if has_weights else (1, ["ocr-unread"])
+    assert (" ".join(reading.texts).count(PROSE[1]), codes(reading)) == expected
 
 
 @pytest.mark.parametrize("radius", [3.5, 5, 9])

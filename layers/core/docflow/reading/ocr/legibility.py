@@ -14,9 +14,15 @@ from PIL import Image, ImageChops, ImageDraw, ImageStat
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ocr import crops
-from docflow.reading.ocr.crops import PixelBox
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.words import OcrWord, join_words, mean_confidence, split_phrases
+from docflow.reading.ocr.words import (
+    MIN_CONFIDENCE,
+    OcrWord,
+    count_chars,
+    mean_confidence,
+    split_phrases,
+)
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 _MIN_LEGIBLE_CONFIDENCE = 0.45
 """What scores less is more often wrong than right."""
@@ -25,7 +31,8 @@ _MAX_BLURRED_SHARPNESS_SHARE = 0.55
 """Print is blurred if its edges are this much less steep than those of the confident words."""
 _EDGE_WIDTH_EM = 1 / 16
 _SAMPLED_WORDS = 15
-_MIN_PRINT_HEIGHT_EM, _MAX_PRINT_HEIGHT_EM = 0.55, 2.5
+_MIN_PRINT_HEIGHT_EM, _MAX_PRINT_HEIGHT_EM = 0.45, 2.5
+_MAX_LINE_HEIGHT_EM = 2
 _MIN_WORD_WIDTH_EM = 0.6
 _MIN_LINE_WIDTH_EM = 3
 """What is narrower, and has no word beside it, is as likely a speck or a mark of a drawing."""
@@ -51,7 +58,7 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
     for phrase in split_phrases(page.words):
         if judge.is_noise(phrase):
             box = _box_of(phrase)
-            unread += [box] * judge.is_line(box)
+            unread += [box] * any(map(judge.is_line, judge.split_rows(box)))
             continue
         for is_poor, group in groupby(phrase, judge.reads_badly):
             stretch = list(group)
@@ -87,12 +94,13 @@ class _Judge:
 
     def is_noise(self, phrase: list[OcrWord]) -> bool:
         """Whether a phrase reads too badly to keep. A short value in a row of text never does."""
-        if mean_confidence(phrase) >= _MIN_LEGIBLE_CONFIDENCE:
+        has_word = any(count_chars([word]) > 1 for word in phrase)
+        if mean_confidence(phrase) >= (_MIN_LEGIBLE_CONFIDENCE if has_word else MIN_CONFIDENCE):
             return False
         x0, y0, x1, y1 = _box_of(phrase)
         is_short = x1 - x0 < _MIN_LINE_WIDTH_EM * self._em
         offsets = (max(abs(w.box[1] - y0), abs(w.box[3] - y1)) for w in self._confident)
-        is_value = is_short and any(map(str.isdigit, join_words(phrase)))
+        is_value = is_short and UNKNOWN_SYMBOL not in phrase[0].text and count_chars(phrase) > 0
         return not (is_value and any(offset < self._em / 2 for offset in offsets))
 
     def reads_badly(self, word: OcrWord) -> bool:
@@ -123,7 +131,8 @@ class _Judge:
         profile = middle.resize((middle.width, 1), Image.Resampling.BOX).tobytes()
         mean = sum(profile) / len(profile)
         strokes = crops.projection_runs([level < mean - _MIN_STROKE_LEVELS for level in profile])
-        least = _MIN_BLURRED_STROKES_PER_EM if self.is_blurred(box) else _MIN_STROKES_PER_EM
+        is_blurred = self.is_blurred(box) or not self._confident
+        least = _MIN_BLURRED_STROKES_PER_EM if is_blurred else _MIN_STROKES_PER_EM
         return len(strokes) >= least * len(profile) / em
 
     def place_in_line(self, box: Box, words: list[OcrWord]) -> int | None:
@@ -145,11 +154,22 @@ class _Judge:
             eraser.rectangle(geometry.scaled(around, 1 / step), paper)
         ink = crops.binarize(rest, paper - _MIN_INK_CONTRAST_LEVELS)
         for block in crops.xy_cut(ink, (0, 0, *ink.size), round(self._em / step)):
-            found = [geometry.scaled(block, step)]
-            if found[0][3] - found[0][1] >= _MAX_PRINT_HEIGHT_EM * self._em:
-                found = [geometry.scaled(band, step) for band in _split_rows(rest, block)]
-                found *= len(found) > 1 and all(map(self.is_line, found))
-            yield from (b for b in found if not any(geometry.intersects(b, w.box) for w in words))
+            box = geometry.scaled(block, step)
+            rows = self.split_rows(box)
+            if rows == [box] or (len(rows) > 1 and all(map(self.is_line, rows))):
+                yield from (
+                    r for r in rows if not any(geometry.intersects(r, w.box) for w in words)
+                )
+
+    def split_rows(self, box: Box) -> list[Box]:
+        """Split ink that is too tall for a line into the bands that are darker than its mean."""
+        x0, y0, x1, y1 = map(round, box)
+        if y1 - y0 < _MAX_LINE_HEIGHT_EM * self._em or x1 <= x0:
+            return [box]
+        rows = self._image.crop((x0, y0, x1, y1)).resize((1, y1 - y0), Image.Resampling.BOX)
+        mean = ImageStat.Stat(rows).mean[0]
+        bands = crops.projection_runs([level < mean for level in rows.tobytes()], int(self._em / 8))
+        return [(x0, y0 + top, x1, y0 + bottom) for top, bottom in bands]
 
     def _sharpness(self, box: Box) -> float:
         """Return the steepest step between nearby pixels, as a share of the ink's contrast."""
@@ -173,12 +193,3 @@ def _measure_bands(image: Image.Image) -> list[float]:
     rows = crops.binarize(image, paper - _MIN_INK_CONTRAST_LEVELS).getprojection()[1]
     bands = crops.projection_runs(rows)
     return [bottom - top for top, bottom in bands] if len(bands) >= _MIN_UNREAD_LINES else []
-
-
-def _split_rows(image: Image.Image, block: PixelBox) -> list[PixelBox]:
-    """Return the bands that are darker than the block's mean, as blurred lines still are."""
-    x0, y0, x1, y1 = block
-    rows = image.crop(block).resize((1, y1 - y0), Image.Resampling.BOX).tobytes()
-    mean = sum(rows) / len(rows)
-    bands = crops.projection_runs([level < mean for level in rows])
-    return [(x0, y0 + top, x1, y0 + bottom) for top, bottom in bands]

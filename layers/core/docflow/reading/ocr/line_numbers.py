@@ -18,6 +18,8 @@ _MAX_GAP_HEIGHTS = 4
 """Text is this close on both sides, in heights of a number. In a table it is further away."""
 _MIN_PITCH_HEIGHTS = 5
 """Numbers that count five lines are at least this far apart."""
+_MAX_WORDS_PER_NUMBER = 3
+"""A column with more is a table's, which counts in ones."""
 
 
 def find_gutter_numbers(words: Sequence[OcrWord]) -> list[OcrWord]:
@@ -56,7 +58,9 @@ def _fill(column: list[OcrWord], words: Sequence[OcrWord]) -> list[OcrWord]:
     if 2 * crossing > len(column) or 2 * flanked < len(column):
         return []
     short = (word for word in inside if len(word.text) <= _MAX_CHARS)
-    own = (word for word in short if left < geometry.centre(word.box)[0] < right)
+    own = [word for word in short if left < geometry.centre(word.box)[0] < right]
+    if len(own) > _MAX_WORDS_PER_NUMBER * len(column):
+        return []
     return sorted(own, key=lambda word: word.box[1])
 
 

@@ -110,7 +110,7 @@ def recognize(image: Image.Image, recognizer: Recognizer) -> OcrPage:
         lines = filter(scripts.is_sure, split_lines(revised.words))
         return replace(revised, words=list(chain(*lines)), unread_script=script)
     words, unread = legibility.separate(revised)
-    return replace(revised, words=lookalikes.settle(words), unread=unread)
+    return recognizer.recover(replace(revised, words=lookalikes.settle(words), unread=unread))
 
 
 def _list_rotations(detected: Detection, page: OcrPage) -> Sequence[int]:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Self
 
 from PIL import Image
 
+from docflow.model import geometry
 from docflow.reading.ocr import crops, missed_words, scripts, tesseract
 from docflow.reading.ocr.crops import PixelBox
-from docflow.reading.ocr.words import OcrWord, mean_confidence
+from docflow.reading.ocr.page import OcrPage
+from docflow.reading.ocr.words import OcrWord, count_chars, mean_confidence
 from docflow.reading.source import Source
 
 if TYPE_CHECKING:
@@ -53,13 +55,31 @@ class Recognizer:
 
         `original` is the image before cleaning, which can erase strokes of faint print.
         """
-        if not (model := self._get_second_model(words)):
+        is_sure = words and not any(word.needs_check for word in words)
+        if is_sure or not (model := self._get_second_model(words)):
             return words
         from docflow.reading.ocr import second_reading
 
         if mean_confidence(words) >= _MIN_CONFIDENCE_TO_TRUST_LINES:
             return second_reading.revise_words(words, image, model)
         return second_reading.revise_page(words, original, model)
+
+    def recover(self, page: OcrPage) -> OcrPage:
+        """Look with PP-OCR at the print that is unread, which Tesseract may have skipped."""
+        if not (page.unread and (model := self._get_second_model(page.words))):
+            return page
+        from docflow.reading.ocr import second_reading
+
+        words, unread = list(page.words), []
+        for box in page.unread:
+            found = second_reading.read_region(box, page.original, model)
+            new = [w for w in found if not any(_is_inside(w, other) for other in words)]
+            is_filled = count_chars(new) >= count_chars([OcrWord.illegible(box)])
+            unread += [] if is_filled else [box]
+            above = (i + 1 for i, w in enumerate(words) if w.box[1] < box[1] and w.box[0] < box[2])
+            place = max(above, default=0)
+            words[place:place] = new
+        return replace(page, words=words, unread=unread)
 
     def read_lines(self, image: Image.Image, boxes: Sequence[PixelBox]) -> list[list[OcrWord]]:
         """Return the words in each box, which fits closely around one line of text."""
@@ -69,14 +89,16 @@ class Recognizer:
         return lines if fitting == self.languages else list(crops.read(image, boxes, fitting))
 
     def _get_second_model(self, words: list[OcrWord]) -> "PpOcr | None":
-        """Return PP-OCR if some words are doubtful, and they are in a script that it reads."""
-        if words and not any(word.needs_check for word in words):
-            return None
+        """Return PP-OCR if it is there, and the words are in a script that it reads."""
         letters = [c for word in words if word.is_confident for c in word.text if c.isalpha()]
         if sum(c > _LAST_LATIN_LETTER for c in letters) > _MAX_OTHER_SCRIPT_SHARE * len(letters):
             return None
         with _loading:
             return _load_ppocr(self.weights_folder)
+
+
+def _is_inside(word: OcrWord, other: OcrWord) -> bool:
+    return geometry.contains(other.box, *geometry.centre(word.box))
 
 
 @cache

@@ -41,11 +41,9 @@ _MAX_ACCENTED_CONFIDENCE = 0.95
 _MIN_SHARE_FOR_ACCENTS = 0.4
 """Accents alone do not bring the share of confident text below this."""
 _MIN_FITTING_CONFIDENCE = 0.85
-_MIN_CONFIDENCE_GAIN = 0.1
+_MIN_CONFIDENCE_GAIN = 0.05
 _MISREAD_ACCENT = re.compile(r"[a-z]ii[a-z]|[A-Z]ii[a-z]{2}|[A-Za-z][6&¢][a-z]{2}|é")
 """What the English model makes of ü, ö, ß, ç and è."""
-_LATIN_WORD = re.compile("(?=[a-z]*[dfgjlqsvwz])[a-z]{5}")
-"""No Cyrillic or Greek word looks like this."""
 _ENGLISH = re.compile("the|of|and|that|with|this|are|from|which|you|not")
 _MIN_ENGLISH_PROSE_SHARE, _MIN_ENGLISH_LIST_SHARE = 0.08, 0.015
 """Those words are a sixth of English prose, and fewer of a table or a list of references."""
@@ -60,12 +58,10 @@ def choose_languages(words: list[OcrWord], image: Image.Image, languages: str) -
     ]
     foreign = sorted(filter(_may_be_foreign, lines), key=count_chars)
     sample = [line[:_SAMPLED_WORDS] for line in foreign[-_SAMPLED_LINES:]]
-    for model in filter(None, map(_find_model, _LOOKALIKE_SCRIPTS)):
-        readings = zip(sample, _read(sample, image, model), strict=True)
-        better = [line for line, other in readings if _is_better(line, other)]
-        if better and (better == sample or sum(map(count_chars, better)) >= _MIN_FITTING_CHARS):
-            return f"{model},{languages}"
     latin = _find_latin_model(languages)
+    for model in filter(None, map(_find_model, _LOOKALIKE_SCRIPTS)):
+        if _fits(sample, image, model, rival=latin or languages):
+            return f"{model},{languages}"
     return latin if latin and _is_accented(words, lines, image, latin) else languages
 
 
@@ -130,9 +126,21 @@ def _read(lines: list[list[OcrWord]], image: Image.Image, model: str) -> Iterato
 def _may_be_foreign(line: list[OcrWord]) -> bool:
     """Whether a line is doubtful throughout, and not just in a word or a formula."""
     sure = [word for word in line if word.confidence >= _MIN_SURE_CONFIDENCE and len(word.text) > 2]
-    if any(_LATIN_WORD.search(word.text) for word in sure):
-        return False
     return mean_confidence(line) < _MAX_FOREIGN_CONFIDENCE and 3 * len(sure) <= len(line)
+
+
+def _fits(sample: list[list[OcrWord]], image: Image.Image, model: str, rival: str) -> bool:
+    """Whether a script's model reads enough of the lines best.
+
+    It turns Latin print into its own lookalikes with some confidence, so it must beat the rival.
+    """
+    readings = zip(sample, _read(sample, image, model), strict=True)
+    better = [(line, own) for line, own in readings if _is_better(line, own)]
+    rivals = _read([line for line, _ in better], image, rival)
+    best = [
+        line for (line, own), other in zip(better, rivals, strict=True) if _is_better(other, own)
+    ]
+    return bool(best) and (best == sample or sum(map(count_chars, best)) >= _MIN_FITTING_CHARS)
 
 
 def _is_better(first: list[OcrWord], second: list[OcrWord]) -> bool:

@@ -8,11 +8,13 @@ from statistics import median
 from PIL import Image
 
 from docflow.model import geometry
+from docflow.model.geometry import Box
 from docflow.reading.ocr.line_detection import LineRegion
 from docflow.reading.ocr.ppocr import PpOcr
 from docflow.reading.ocr.words import (
     SIDEWAYS_CONFIDENCE,
     OcrWord,
+    count_chars,
     mean_confidence,
     split_lines,
     split_phrases,
@@ -29,6 +31,8 @@ _MIN_CHARS_PER_HEIGHT = 0.6
 """A line has more characters than this for each stretch that is as long as it is high."""
 _DETECTED_WORD_HEIGHT_PX = 14
 """The page is scaled for the detector so that words are about this high."""
+_DETECTED_REGION_HEIGHT_PX = 32
+"""A region has one line or two."""
 _MARGIN_SHARE = 0.2
 """The white that the recogniser expects around print, as a share of the print's height."""
 _CONFIDENCE_ALLOWANCE = 0.2
@@ -82,6 +86,25 @@ def _read_whole(image: Image.Image, line: LineRegion, model: PpOcr) -> list[OcrW
     words, (x0, y0, x1, y1) = model.read_line(image, line), line.box
     fewest = _MIN_CHARS_PER_HEIGHT * ((x1 - x0) / (y1 - y0) - 1)
     return words if sum(len(word.text) + 1 for word in words) >= fewest else []
+
+
+def read_region(box: Box, image: Image.Image, model: PpOcr) -> list[OcrWord]:
+    """Find the lines in a part of the page, and return the words of those that read well."""
+    x0, y0, x1, y1 = box
+    margin = min(y1 - y0, x1 - x0)
+    around = geometry.intersection(
+        ((x0 - margin, y0 - margin, x1 + margin, y1 + margin), (0, 0, *image.size))
+    )
+    left, top, right, bottom = map(round, around)
+    crop = image.crop((left, top, right, bottom))
+    inside = x0 - left, y0 - top, x1 - left, y1 - top
+    lines = (
+        _read_whole(crop, line, model)
+        for line in model.find_lines(crop, _DETECTED_REGION_HEIGHT_PX / (y1 - y0))
+        if geometry.contains(inside, *geometry.centre(line.box))
+    )
+    legible = (line for line in lines if mean_confidence(line) >= _MIN_UNDETECTED_CONFIDENCE)
+    return [word.moved(left, top) for line in legible if count_chars(line) > 1 for word in line]
 
 
 def _as_one_line(words: list[OcrWord]) -> Iterator[OcrWord]:
