@@ -13,7 +13,7 @@ Parameters:
     Description: OCR languages to install besides those in Languages, comma-separated
     Type: String
     Default: eng
-    AllowedPattern: ^[a-z]{3}(_[a-z]+)*(,[a-z]{3}(_[a-z]+)*)*$
+    AllowedPattern: ^([a-z]{3}|script)(_[a-z]+)*(,([a-z]{3}|script)(_[a-z]+)*)*$
   TorchIndex:
     Description: Package index that the full image takes torch from
     Type: String

@@ -82,7 +82,8 @@ class _WordHeight(NamedTuple):
 def find_ink(image: Image.Image) -> Image.Image:
     """Return the mask of all that is darker than the paper, even grey rules and faded print."""
     paper = mode(image.resize(_PAPER_SAMPLE_PX, Image.Resampling.NEAREST).tobytes())
-    return binarize(image, paper - _MIN_CONTRAST_LEVELS)
+    darkest = next(level for level, count in enumerate(image.histogram()) if count)
+    return binarize(image, paper - min(_MIN_CONTRAST_LEVELS, (paper - darkest) // 2 + 1))
 
 
 def measure_phrases(image: Image.Image, ink: Image.Image, words: Iterable[OcrWord]) -> list[Phrase]:
