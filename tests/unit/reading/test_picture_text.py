@@ -175,13 +175,15 @@ def test_a_photograph_is_told_by_its_upper_half_alone(kind):
     assert print_check.preview(data[: len(data) * 4 // 5]) is None
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
-def test_a_photograph_of_paper_on_a_table_is_read(kind):
+@pytest.mark.parametrize(("kind", "orientation"), [("JPEG", 1), ("JPEG", 6), ("PNG", 1)])
+def test_a_photograph_of_paper_on_a_table_is_read(kind, orientation):
     photo = table_top((800, 900))
     photo.paste(
         drawn((320, 400), "#c8c4b8", ((15, 15), "\n".join(LINES * 8), "#333", 15)), (240, 300)
     )
-    assert WORDS in read("a.html", web_page(saved(photo, kind))).texts
+    (exif := Image.Exif())[0x0112] = orientation
+    stored = photo.rotate(90, expand=True) if orientation == 6 else photo
+    assert WORDS in read("a.html", web_page(saved(stored, kind, exif=exif))).texts
 
 
 def test_a_file_without_pictures_imports_no_picture_library(tmp_path):

@@ -116,8 +116,7 @@ def preview(data: bytes) -> Image.Image | None:
     with open_bitmap(data) as file:
         if _starts_as_photograph(file, data):
             return None
-        factor = _reduction(file, _WORKING_PIXELS)
-        file.draft("L", (file.width // factor + 1, file.height // factor + 1))
+        _draft(file, _WORKING_PIXELS)
         image = _reduced(bitmaps.to_grey(bitmaps.upright(file)), _WORKING_PIXELS)
     return image if _has_plain_background(image) else None
 
@@ -153,6 +152,12 @@ def count_letters(image: Image.Image) -> float:
     reduced = _reduced(image, _WORKING_PIXELS)
     turned = reduced.transpose(Image.Transpose.TRANSPOSE)
     return max(_measure_best(reduced).letters, _measure_best(turned).letters)
+
+
+def _draft(file: Image.Image, least_pixels: int) -> None:
+    """Have a JPEG decoded in grey, and no larger than is needed."""
+    factor = _reduction(file, least_pixels)
+    file.draft("L", (file.width // factor + 1, file.height // factor + 1))
 
 
 def _reduction(image: Image.Image, least_pixels: int) -> int:
@@ -213,12 +218,19 @@ def _measure(image: Image.Image) -> Print:
 
 
 def _starts_as_photograph(file: Image.Image, data: bytes) -> bool:
-    """Whether the picture has no plain top, and no paper in its middle. Only half is decoded."""
+    """Whether the picture has no plain top, and no print in its middle. Only half is decoded."""
     if not (shortened := _with_height(file, data, file.height // 2 + 1)):
         return False
     with open_bitmap(shortened) as half:
         half.draft("L", (_HALF_WIDTH_PX, 1))
-        return not (_is_flat(half, _UPPER_HALF) or _is_paper(half, _MIDDLE_OF_HALF))
+        if _is_flat(half, _UPPER_HALF):
+            return False
+        if not _is_paper(half, _MIDDLE_OF_HALF):
+            return True
+    with open_bitmap(shortened) as half:  # A wall or a face is as even as paper is.
+        _draft(half, _WORKING_PIXELS // 2)
+        middle = half.crop((half.width // 4, half.height // 2, half.width * 3 // 4, half.height))
+    return count_letters(bitmaps.to_grey(middle)) < _MAX_LABEL_LETTERS
 
 
 def _has_plain_background(image: Image.Image) -> bool:
