@@ -42,6 +42,8 @@ _PRECHECK_DPI, _OCR_DPI = 130, 300
 _MAX_CACHED_BYTES = 2**20
 _FULL_COST_SHARE = 0.25
 """Pictures that cover this share of a page may take as long to read as a scanned page."""
+_MAX_LOGO_SHARE = 0.03
+"""Pictures that cover less are most often a letterhead's, which is read once for all pages."""
 _IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
 
 
@@ -131,7 +133,7 @@ def estimate_seconds(page: PdfPage) -> float:
     if 2 * modes.count(raw.FPDF_TEXTRENDERMODE_INVISIBLE) > len(modes):
         return 0  # It is a scan with an OCR layer.
     share = sum(map(geometry.area, placed)) / float(page.get_width() * page.get_height())
-    return ocr.PAGE_SECONDS * min(1, share / _FULL_COST_SHARE)
+    return ocr.PAGE_SECONDS * min(1, share / _FULL_COST_SHARE) if share > _MAX_LOGO_SHARE else 0
 
 
 def _is_print(
