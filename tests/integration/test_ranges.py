@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from docflow import LibraryError
-from docflow.decoding.parts import MAX_RANGES, plan_ranges
+from docflow.decoding.parts import MAX_RANGES, divide_range, plan_ranges
 from docflow.decoding.tasks import Decode, ReadRange
 from docflow.model.errors import Failed
 from docflow.model.outcome import Outcome
@@ -196,6 +196,69 @@ def test_a_range_that_fails_is_retried_alone(
     assert stack.manifest(fanned_out).status == status
     assert [ranges_read(stack).count(pages) for pages in ((1, 2), (3, 4))] == [1, tries]
     assert not [key for key in stack.objects.keys("") if "/work/" in key]
+
+
+@pytest.fixture
+def slow_pages(stack, monkeypatch):
+    """Only one page can be read in an invocation, whatever the estimate says."""
+    monkeypatch.setattr("docflow.service.decoder.job.divide_range", one_page_each)
+    run = stack.supervisor.run
+
+    def time_out(task, allowance):
+        if isinstance(task, ReadRange) and task.pages[0] < task.pages[1]:
+            return Outcome.from_error(task.revision, Failed("timeout", "It took too long."))
+        return run(task, allowance)
+
+    monkeypatch.setattr(stack.supervisor, "run", time_out)
+
+
+def one_page_each(pages, _selected):
+    return tuple((number, number) for number in range(pages[0], pages[1] + 1))
+
+
+def chapters_sent(stack):
+    return "".join(event["text"].split("\n")[0][-1] for event in stack.text_events())
+
+
+def test_a_range_that_runs_out_of_time_is_divided(stack, fanned_out, slow_pages):
+    stack.run_until_idle()
+
+    assert sorted(ranges_read(stack)) == [(1, 1), (1, 2), (2, 2), (3, 3), (3, 4), (4, 4), (5, 5)]
+    assert (chapters_sent(stack), stack.announced()) == ("ABCDE", [("Decoded", 1)])
+
+
+def test_a_divided_range_that_comes_again_queues_the_shorter_ones(stack, fanned_out, slow_pages):
+    event = stack.ranges.receive()
+    stack.function.invoke(event)
+    messages = stack.take(stack.ranges.url)
+    for message in (each for each in messages if each["pages"][0] > 2):
+        stack.aws.sqs.send_message(QueueUrl=stack.ranges.url, MessageBody=json.dumps(message))
+
+    stack.ranges.acknowledge(event, stack.function.invoke(event))
+    stack.run_until_idle()
+
+    assert (chapters_sent(stack), ranges_read(stack).count((1, 2))) == ("ABCDE", 1)
+
+
+@pytest.mark.parametrize(("count", "ranges"), [(9, [(1, 8), (9, 9)]), (8, [])])
+def test_an_unsplit_document_that_runs_out_of_time_is_divided(stack, monkeypatch, count, ranges):
+    run = stack.supervisor.run
+
+    def time_out(task, allowance):
+        if isinstance(task, Decode) and not task.parts:
+            return Outcome.from_error(task.revision, Failed("timeout", "It took too long."))
+        return run(task, allowance)
+
+    monkeypatch.setattr(stack.supervisor, "run", time_out)
+    manifest = stack.decode("a.pdf", pdf(*[typed(*BODY)] * count))
+
+    assert (manifest.status, ranges_read(stack)) == ("decoded" if ranges else "failed", ranges)
+    assert len(manifest.published) == (count if ranges else 0)
+
+
+def test_a_range_is_divided_by_the_pages_that_are_chosen():
+    assert divide_range((73, 90), range(100)) == ((73, 80), (81, 88), (89, 90))
+    assert divide_range((73, 144), range(100, 110)) == ((73, 107), (108, 144))
 
 
 def test_a_join_that_fails_is_retried_without_reading_the_ranges_again(

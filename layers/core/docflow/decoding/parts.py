@@ -1,7 +1,7 @@
 """Plan the page ranges of a long document, and save and load what was read from each."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 MAX_RANGES = 2000
 """All of a document's ranges are listed in its record, which holds 400 KB."""
+_PAGES_AFTER_TIMEOUT = 8
+"""Each then has 90 seconds of an invocation. OCR of an illegible page takes about 25 on a core."""
 
 
 def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[PageRange, ...]:
@@ -25,6 +27,16 @@ def plan_ranges(page_seconds: Sequence[float], seconds_each: float) -> tuple[Pag
             first, seconds = number, 0.0
         seconds += cost
     return (*ranges, (first, len(page_seconds)))
+
+
+def divide_range(pages: PageRange, selected: Container[int]) -> tuple[PageRange, ...]:
+    """Divide a range that ran out of time into ones that are short enough for the slowest pages."""
+    first, last = pages
+    counts = [number in selected for number in range(first, last + 1)]
+    return tuple(
+        (first + start - 1, first + end - 1)
+        for start, end in plan_ranges(counts, _PAGES_AFTER_TIMEOUT)
+    )
 
 
 def save(items: Iterable[Item], part: Path) -> None:

@@ -28,6 +28,9 @@ from docflow.model.value import adapter
 if TYPE_CHECKING:
     import psutil
 
+TIMEOUT = "timeout"
+"""The code of the failure of a task that ran out of time."""
+
 _COMMAND = (sys.executable, "-P", "-m", "docflow.decoding.worker")
 _SECONDS_BETWEEN_CHECKS = 0.1
 _START_SECONDS = 0.3
@@ -168,7 +171,7 @@ def _stop(process: "subprocess.Popen[bytes]", folder: str, owner: int) -> None:
 
 def _timeout(seconds: float) -> Failed:
     return Failed(
-        "timeout",
+        TIMEOUT,
         f"Reading the file did not finish in {seconds:.0f} seconds. "
         "Split it, or save a new copy from the program that made it.",
     )

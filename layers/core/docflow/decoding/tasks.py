@@ -56,6 +56,10 @@ class ReadRange(_Task):
     part: Path
 
 
+class Divide(_Task):
+    """A task to plan short ranges for a document that ran out of time, if it can be split."""
+
+
 class PreparePictures(_Task):
     """A task to write the pictures in `parts` to a folder, in a form that vision models take."""
 
@@ -86,6 +90,6 @@ class Split(Value):
     ranges: tuple[PageRange, ...]
 
 
-Task = Decode | ReadWhole | ReadRange | PreparePictures
+Task = Decode | ReadWhole | ReadRange | Divide | PreparePictures
 Answer = Outcome | Split | PreparedPictures | None
-"""None says that a range was read."""
+"""None says that a range was read, or that a document cannot be divided."""

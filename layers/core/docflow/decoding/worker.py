@@ -21,6 +21,7 @@ from docflow.decoding import parts
 from docflow.decoding.tasks import (
     Answer,
     Decode,
+    Divide,
     PreparedPictures,
     PreparePictures,
     ReadRange,
@@ -60,6 +61,8 @@ def perform(task: Task, scratch: Path) -> Answer:
             pages = options.page_selection.within(*task.pages)
             parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
             return None
+        if isinstance(task, Divide):
+            return _divide(source, found)
         if split := _split(task, source, found):
             return split
         if found.has_pages and options.skips_pages:
@@ -86,6 +89,13 @@ def _split(task: Decode | ReadWhole, source: Source, found: Format) -> Split | N
     estimates = dispatch.estimate_page_seconds(source, found)
     seconds = [each * (number in selected) for number, each in enumerate(estimates, 1)]
     ranges = parts.plan_ranges(seconds, task.split_above)
+    return Split(ranges=ranges) if len(ranges) > 1 else None
+
+
+def _divide(source: Source, found: Format) -> Split | None:
+    quick = replace(source, options=source.options.replace(strategy="fast"))
+    page_count = len(dispatch.estimate_page_seconds(quick, found))
+    ranges = parts.divide_range((1, page_count), source.options.page_selection)
     return Split(ranges=ranges) if len(ranges) > 1 else None
 
 

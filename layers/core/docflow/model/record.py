@@ -288,6 +288,8 @@ class Record(Revision):
 
     def with_range_done(self, pages: PageRange, lease: Lease | None, now: float) -> Self:
         """Mark a range as read. Whoever finishes the last takes the lease, to join the ranges."""
+        if pages not in self.ranges:  # It was divided meanwhile.
+            return self
         if pages[0] not in self.ranges_done:
             done = self.replace(ranges_done=(*self.ranges_done, pages[0]))
             return done if done.ranges_left else done.replace(hold=lease)
@@ -296,6 +298,13 @@ class Record(Revision):
             if self.ranges_left or self.is_leased_to_other(lease, now)
             else self.replace(hold=lease)
         )
+
+    def with_range_divided(self, pages: PageRange, shorter: tuple[PageRange, ...]) -> Self:
+        """Replace a range with shorter ones, unless it has been read or divided meanwhile."""
+        if pages not in self.ranges_left:
+            return self
+        at = self.ranges.index(pages)
+        return self.replace(ranges=(*self.ranges[:at], *shorter, *self.ranges[at + 1 :]))
 
     @property
     def ranges_left(self) -> list[PageRange]:

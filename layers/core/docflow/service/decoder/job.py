@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Self
 import psutil
 
 from docflow.aws.clients import Clients
-from docflow.decoding.supervisor import ResourceLimits, Supervisor
-from docflow.decoding.tasks import Answer, Decode, PreparePictures, ReadRange, Split, Task
+from docflow.decoding.parts import divide_range
+from docflow.decoding.supervisor import TIMEOUT, ResourceLimits, Supervisor
+from docflow.decoding.tasks import Answer, Decode, Divide, PreparePictures, ReadRange, Split, Task
 from docflow.library.bucket import LibraryBucket
 from docflow.library.chunks import StoredTokenizer
 from docflow.library.early_upload import upload_finished_pages
@@ -34,8 +35,8 @@ if TYPE_CHECKING:
 
 _READING_SHARE = 0.8
 """The share of the remaining time that reading gets. The rest is for storing and publishing."""
-_PREPARING_SHARE = 0.25
-"""The share that converting pictures for a model gets. The document is written even if it fails."""
+_MINOR_SHARE = 0.25
+"""The share for converting pictures or planning ranges, whose failure must leave time to go on."""
 _SPARE_MEMORY = 256 * 2**20
 """The bytes that the worker may not use, so that Lambda does not kill this process with it."""
 
@@ -116,7 +117,7 @@ class DecodeJob(Services):
     def decode(self, record: Record, parts: tuple[Path, ...] = ()) -> Manifest | Split:
         """Decode the file in the worker, or join the `parts` that its page ranges gave.
 
-        If the file would take too long for one invocation, return its page ranges instead.
+        If the file would take too long for one invocation, or did, return its page ranges instead.
         """
         revision = Revision.from_model(record)
         task = Decode(
@@ -136,10 +137,16 @@ class DecodeJob(Services):
         step = self._describe_pictures(task, revision) if record.options.describe_images else task
         result = self.passwords.try_on(partial(read, step)) if isinstance(step, Decode) else step
         assert isinstance(result, Outcome | Split)
+        if _has_timed_out(result) and not parts:
+            divided = self.passwords.try_on(partial(self._run, Divide.for_file_of(task)))
+            result = divided if isinstance(divided, Split) else result
         return result if isinstance(result, Split) else Manifest.from_outcome(revision, result)
 
-    def read_range(self, record: Record, pages: PageRange) -> Path | Manifest:
-        """Read some pages, and return the file of their items, or a manifest with the error."""
+    def read_range(self, record: Record, pages: PageRange) -> Path | Manifest | Split:
+        """Read some pages, and return the file of their items, or a manifest with the error.
+
+        If they took too long, return shorter ranges instead.
+        """
         task = ReadRange(
             path=self.file,
             revision=record.spec,
@@ -148,9 +155,12 @@ class DecodeJob(Services):
             part=self.folder / "part",
         )
         result = self.passwords.try_on(partial(self._run, task))
-        if isinstance(result, Outcome):
-            return Manifest.from_outcome(Revision.from_model(record), result)
-        return task.part
+        if not isinstance(result, Outcome):
+            return task.part
+        shorter = divide_range(pages, record.options.page_selection)
+        if _has_timed_out(result) and len(shorter) > 1:
+            return Split(ranges=shorter)
+        return Manifest.from_outcome(Revision.from_model(record), result)
 
     def commit(self, record: Record, outcome: Manifest) -> Record:
         """Store the revision's children, and then record its outcome in one conditional write."""
@@ -176,7 +186,7 @@ class DecodeJob(Services):
 
     def _run(self, task: Task, passwords: tuple[str, ...]) -> Answer:
         task = task.replace(passwords=passwords, ocr_models=self.settings.ocr_models)
-        share = _PREPARING_SHARE if isinstance(task, PreparePictures) else _READING_SHARE
+        share = _MINOR_SHARE if isinstance(task, PreparePictures | Divide) else _READING_SHARE
         return self.supervisor.run(task, self._resource_limits(share))
 
     def _discard_children(self, record: Record) -> None:
@@ -188,3 +198,7 @@ class DecodeJob(Services):
         seconds, memory = self.invocation.seconds_left, self.invocation.memory
         free = memory - psutil.Process().memory_info().rss - _SPARE_MEMORY
         return ResourceLimits(seconds * time_share, max(free, memory // 2))
+
+
+def _has_timed_out(answer: Answer) -> bool:
+    return isinstance(answer, Outcome) and answer.error is not None and answer.error.code == TIMEOUT

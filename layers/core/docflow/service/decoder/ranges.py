@@ -1,9 +1,12 @@
 """Decode a long document in page ranges. The invocation that finishes the last one joins them.
 
 All ranges are queued at once, because Lambda stops a chain of messages after about 16 hops.
+A range that runs out of time is replaced by shorter ones.
 """
 
 import time
+from collections.abc import Iterable
+from pathlib import Path
 
 from docflow.aws.batches import RetryLater
 from docflow.decoding.tasks import Split
@@ -27,10 +30,7 @@ def fan_out(job: DecodeJob, record: Record, split: Split) -> Record:
         record = job.update(record, revision, lambda r: r.replace(ranges=r.ranges or split.ranges))
     if not record.is_processing(revision):
         return record
-    job.range_queue.send(
-        RangeTask(range_of=record.id, revision=revision, pages=pages).model_dump_json()
-        for pages in record.ranges_left
-    )
+    _queue(job, record, record.ranges_left)
     return _join_if_complete(job, record, revision)
 
 
@@ -39,25 +39,43 @@ def process_range(job: DecodeJob, task: RangeTask) -> Record | None:
     if (record := job.records.get(task.range_of)) is None:
         return None
     is_to_read = record.is_processing(task.revision) and task.pages in record.ranges_left
-    if is_to_read and (failure := _read(job, record, task.pages)):
-        return flush_outbox(job, job.commit(record, failure))
-    lease = job.invocation.lease
-    record = job.update(
-        record, task.revision, lambda r: r.with_range_done(task.pages, lease, time.time())
-    )
+    result = _read(job, record, task.pages) if is_to_read else None
+    if isinstance(result, Manifest):
+        return flush_outbox(job, job.commit(record, result))
+
+    def change(current: Record) -> Record:
+        if result:
+            return current.with_range_divided(task.pages, result.ranges)
+        return current.with_range_done(task.pages, job.invocation.lease, time.time())
+
+    record = job.update(record, task.revision, change)
+    if record.is_processing(task.revision) and task.pages not in record.ranges:
+        # It has been divided, perhaps by a delivery that was killed before it could queue.
+        first, last = task.pages
+        _queue(job, record, (each for each in record.ranges_left if first <= each[0] <= last))
+        return record
     return flush_outbox(job, _join_if_complete(job, record, task.revision))
 
 
-def _read(job: DecodeJob, record: Record, pages: PageRange) -> Manifest | None:
-    """Read the pages and store their items. Return a manifest if that ends the revision."""
+def _queue(job: DecodeJob, record: Record, ranges: Iterable[PageRange]) -> None:
+    job.range_queue.send(
+        RangeTask(range_of=record.id, revision=record.revision, pages=pages).model_dump_json()
+        for pages in ranges
+    )
+
+
+def _read(job: DecodeJob, record: Record, pages: PageRange) -> Manifest | Split | None:
+    """Store the pages' items. Or return shorter ranges, or a manifest that ends the revision."""
     if job.invocation.is_dead_letter:
         return Manifest.from_error(record, retries_exhausted())
     files = WorkFiles(job.objects, record)
     files.get_source(job.file)
     result = job.read_range(record, pages)
-    if not isinstance(result, Manifest):
+    if isinstance(result, Path):
         files.put_part(pages, result)
         return None
+    if isinstance(result, Split):
+        return result
     return _retry_if_failed(job, result, f"reading pages {pages[0]} to {pages[1]}")
 
 
