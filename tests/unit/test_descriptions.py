@@ -85,6 +85,12 @@ def test_an_answer_stays_text_within_its_label(decode, model):
     assert (plain.count("["), plain.index("]"), "\n" in plain) == (1, len(plain) - 1, False)
 
 
+def test_an_answer_loses_its_control_characters(decode, model):
+    model.script = ["A \x00\x1b[31mred \u202ecat."]
+
+    assert decode(page(png(100))).text == "[Image described by a model: A red cat.]"
+
+
 @pytest.mark.parametrize("strategy", ["element-type", "count", "size"])
 def test_a_picture_is_in_the_section_of_its_description(decode, strategy):
     limits = {"section_element_count": 1, "section_max_size": 50}

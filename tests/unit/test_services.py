@@ -182,6 +182,19 @@ def test_a_chat_completion_sends_the_schema_and_estimates_tokens_if_usage_is_mis
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        "<think>\nIt has whiskers.\n</think>\n\nA cat.",
+        [{"type": "thinking", "thinking": []}, {"type": "text", "text": "A cat."}],
+    ],
+)
+def test_a_completion_is_read_without_its_reasoning_and_with_any_usage(content):
+    body = {"choices": [{"message": {"content": content}}], "usage": {"total_tokens": 9}}
+
+    assert call_chat_server(200, body)[0].text == "A cat."
+
+
+@pytest.mark.parametrize(
     ("status", "code"),
     [
         (429, "model-busy"),

@@ -1,6 +1,7 @@
 """A client of any server that offers OpenAI's chat completions."""
 
 import base64
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,13 +15,28 @@ _BUSY_STATUSES = (408, 409, 429)
 _CHARS_PER_TOKEN = 4
 _REASONING_TOKENS = 3600
 """OpenAI counts reasoning against the limit, which would leave no room for a short answer."""
+_REASONING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
+
+
+class _Part(BaseModel):
+    """A part of a message, for servers that send the model's reasoning as another part."""
+
+    type: str
+    text: str = ""
 
 
 class _ChatMessage(BaseModel):
     """The assistant's message in a completion."""
 
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def answer(self) -> str:
+        """Its text, without the reasoning that some servers put before it."""
+        if isinstance(self.content, list):
+            return "".join(part.text for part in self.content if part.type == "text")
+        return _REASONING.sub("", self.content or "")
 
 
 class _Choice(BaseModel):
@@ -33,8 +49,8 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     """The tokens that a completion used."""
 
-    prompt_tokens: int
-    completion_tokens: int
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 class _Completion(BaseModel):
@@ -62,8 +78,8 @@ class ChatCompletions:
         choice, usage = completion.choices[0], completion.usage
         if choice.message.refusal or choice.finish_reason == "content_filter":
             raise ContentRefused("The model would not answer for this content.")
-        text = choice.message.content or ""
-        if usage:
+        text = choice.message.answer
+        if usage and usage.prompt_tokens is not None and usage.completion_tokens is not None:
             tokens = usage.prompt_tokens, usage.completion_tokens
         else:  # Estimate the usage, so that the token cap still holds.
             prompt_chars = len(request.system_prompt) + sum(map(len, request.turns))

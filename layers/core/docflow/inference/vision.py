@@ -30,6 +30,8 @@ _SLOW_FAULT_SECONDS = 30
 """A call that fails after this long, as in a time-out, is the last one."""
 _MAX_FAULTS_IN_A_ROW = 3
 _POLL_SECONDS = 0.1
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+"""One that is left open would reverse the text that follows the description."""
 
 Complete = Callable[[LlmRequest], LlmResponse]
 
@@ -121,7 +123,7 @@ class VisionModel:
 
 def _read(response: LlmResponse) -> str | LlmError:
     """Return the answer on one line, or the error if it is no description."""
-    text = one_line(response.text)
+    text = one_line(_DIRECTION_CONTROLS.sub("", response.text))
     if not re.search(r"\w", text):
         return LlmError("answer-malformed", "The model's answer was empty.")
     if response.is_cut_off or len(text) > _MAX_CHARS:
