@@ -97,6 +97,9 @@ def test_elements_have_their_boxes_and_pictures():
         child.kind for child in document.children if child.document_type == "image"
     ]
     assert len(elements) == len(document.elements)
+    assert "origin" not in elements[0]["metadata"]
+    assert elements[-1]["metadata"]["origin"] == "ocr"
+    assert elements[-1]["metadata"]["confidence"] == document.elements[-1].confidence
 
 
 def test_decode_prints_manifests_and_takes_a_sidecar_for_attributes(run, guide, tmp_path):

@@ -4,6 +4,7 @@ import base64
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 from docflow.decoding.document import Document
@@ -34,6 +35,9 @@ def to_element_json(document: Document) -> Iterator[dict[str, Any]]:
             "parent_id": above[-1][1] if above else None,
             "category_depth": element.level and element.level - 1,
             "coordinates": _coordinates(element, sizes.get(element.page_number)),
+            "origin": element.origin,
+            "confidence": element.confidence,
+            "doubtful_words": [asdict(word) for word in element.doubtful_words] or None,
         }
         text = element.text
         if element.category is Category.TABLE:
