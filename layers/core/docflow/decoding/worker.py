@@ -57,19 +57,7 @@ def perform(task: Task, scratch: Path) -> Answer:
         encoding = source.encoding if found.storage == "text" else None
         options = revision.options.replace(encoding=encoding)
         revision = revision.replace(kind=found.kind, options=options)
-        if isinstance(task, ReadRange):
-            pages = options.page_selection.within(*task.pages)
-            parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
-            return None
-        if isinstance(task, Divide):
-            return _divide(source, found)
-        if split := _split(task, source, found):
-            return split
-        if found.has_pages and options.skips_pages:
-            source = replace(source, pages=options.page_selection)
-        if isinstance(task, ReadWhole):
-            return _read_whole(task, revision, source, found)
-        return _decode(task, revision, source, found)
+        return _read(task, revision, source, found)
     except DecodeError as error:
         return Outcome.from_error(revision, error)
     except MemoryError:
@@ -79,6 +67,29 @@ def perform(task: Task, scratch: Path) -> Answer:
             raise
         message = "The disk filled up. Split the file, or give the decoder more storage."
         return Outcome.from_error(revision, Failed("out-of-space", message))
+
+
+def _read(
+    task: Decode | ReadWhole | ReadRange | Divide,
+    revision: RevisionSpec,
+    source: Source,
+    found: Format,
+) -> Answer:
+    """Carry out a task on a file whose format has been found."""
+    options = revision.options
+    if isinstance(task, ReadRange):
+        pages = options.page_selection.within(*task.pages)
+        parts.save(dispatch.read(replace(source, pages=pages), found), task.part)
+        return None
+    if isinstance(task, Divide):
+        return _divide(source, found)
+    if split := _split(task, source, found):
+        return split
+    if found.has_pages and options.skips_pages:
+        source = replace(source, pages=options.page_selection)
+    if isinstance(task, ReadWhole):
+        return _read_whole(task, revision, source, found)
+    return _decode(task, revision, source, found)
 
 
 def _split(task: Decode | ReadWhole, source: Source, found: Format) -> Split | None:
