@@ -3,7 +3,7 @@
 This runs after layout analysis and changes no block, so a drawing's labels stay in the text.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from io import BytesIO
 from itertools import product
@@ -13,6 +13,7 @@ from pypdfium2 import PdfDocument, PdfiumError
 from docflow.layout.page import Block, PageContent, VectorShape
 from docflow.model import geometry
 from docflow.model.geometry import Box
+from docflow.reading.pdf.figures import join_overlapping
 from docflow.reading.pdf.images import is_background
 from docflow.reading.pictures import picture_element
 
@@ -34,7 +35,8 @@ _WHITE = "ffffffff"
 def with_drawings(pdf: PdfDocument, page: PageContent, blocks: list[Block]) -> list[Block]:
     """Return the page's blocks with a picture for each drawing, before that drawing's labels."""
     blocks = list(blocks)
-    for box in _join_overlapping(_find_drawings(page, blocks)):
+    # Only its labels may connect the parts of a diagram.
+    for box in join_overlapping(_find_drawings(page, blocks)):
         if png := _render(pdf, page, box):
             figure = Block("figure", box, picture=picture_element(png, geometry.rounded(box)))
             blocks.insert(_place_of(box, blocks), figure)
@@ -109,17 +111,6 @@ def _with_labels(box: Box, blocks: Sequence[Block]) -> Box:
         labels = (b.box for b in blocks if b.kind in ("paragraph", "aside") and not b.is_long)
         box = geometry.union([box, *(each for each in labels if geometry.intersects(each, reach))])
     return _grown(box, _MARGIN_PT)
-
-
-def _join_overlapping(boxes: Iterable[Box]) -> list[Box]:
-    """Join the parts of a diagram that only its labels connect."""
-    joined: list[Box] = []
-    for box in boxes:
-        while met := [other for other in joined if geometry.intersects(other, box)]:
-            joined = [other for other in joined if other not in met]
-            box = geometry.union([box, *met])
-        joined.append(box)
-    return joined
 
 
 def _place_of(box: Box, blocks: Sequence[Block]) -> int:

@@ -84,11 +84,12 @@ def mark_print(figures: list[Block], survey: Survey, limits: Limits) -> list[Blo
         except (DecodeError, PdfiumError):
             return False
 
-    added = []
-    for parts in _join_overlapping(filter(is_print, _join_strips(survey.objects.images))):
-        box = _box_of(parts)
+    added, pictures = [], list(filter(is_print, _join_strips(survey.objects.images)))
+    # Of pictures that overlap, each one's part of the page would show the other.
+    for box in join_overlapping(map(_box_of, pictures)):
+        inside = (s.box for strips in pictures for s in strips if geometry.intersects(s.box, box))
         render(box, _OCR_DPI).save(png := BytesIO(), "PNG", compress_level=1)
-        stored = [by_box[part.box] for part in parts if part.box in by_box]
+        stored = [by_box[each] for each in inside if each in by_box]
         if not stored:
             added.append(Block("figure", box))
             added[-1].picture = picture_element(png.getvalue(), geometry.rounded(box))
@@ -189,16 +190,15 @@ def _share_an_edge(a: Box, b: Box) -> bool:
     return is_stacked or (all(meet((1, 1), (3, 3))) and any(meet((2, 0), (0, 2))))
 
 
-def _join_overlapping(pictures: Iterator[list[PlacedImage]]) -> list[list[PlacedImage]]:
-    """Join the pictures that overlap, since each one's part of the page would show the other."""
-    joined: dict[Box, list[PlacedImage]] = {}
-    for parts in pictures:
-        box = _box_of(parts)
+def join_overlapping(boxes: Iterable[Box]) -> list[Box]:
+    """Replace boxes that overlap with their union, until none do."""
+    joined: list[Box] = []
+    for box in boxes:
         while met := [other for other in joined if geometry.intersects(other, box)]:
-            parts = [*(part for other in met for part in joined.pop(other)), *parts]
+            joined = [other for other in joined if other not in met]
             box = geometry.union([box, *met])
-        joined[box] = parts
-    return list(joined.values())
+        joined.append(box)
+    return joined
 
 
 def _is_in_margin(box: Box, page: Size) -> bool:
