@@ -103,9 +103,7 @@ def test_a_blurred_line_is_warned_of_and_leaves_nothing(has_weights, tmp_path):
 
 
 @pytest.mark.parametrize("has_weights", [True, False])
-def test_lines_that_tesseract_merges_are_read_again_or_warned_of(
-    has_weights, monkeypatch, tmp_path
-):
+def test_lines_that_tesseract_merges_are_read_again(has_weights, monkeypatch, tmp_path):
     def merged(self, image):
         words = tesseract.read_words(image, "eng")
         lost = [word for word in words if 0.2 < word.box[1] / image.height < 0.46]
@@ -114,8 +112,7 @@ def test_lines_that_tesseract_merges_are_read_again_or_warned_of(
 
     monkeypatch.setattr(recognizer.Recognizer, "read_page", merged)
     reading = ocr(printed(*PROSE, *PROSE[::-1]), ocr_models=PPOCR if has_weights else tmp_path)
-    expected = (2, []) if has_weights else (1, ["ocr-unread"])
-    assert (" ".join(reading.texts).count(PROSE[1]), codes(reading)) == expected
+    assert (" ".join(reading.texts).count(PROSE[1]), codes(reading)) == (2, [])
 
 
 @pytest.mark.parametrize("radius", [3.5, 5, 9])

@@ -12,6 +12,7 @@ from itertools import accumulate, groupby
 from PIL import Image
 
 from docflow.model import geometry
+from docflow.model.geometry import Box
 from docflow.reading.ocr import tesseract
 from docflow.reading.ocr.libtesseract import Segmentation
 from docflow.reading.ocr.words import OcrWord
@@ -43,6 +44,12 @@ def binarize(image: Image.Image, threshold: float = _INK_THRESHOLD_LEVEL) -> Ima
     return image.point(lambda level: 255 * (level < threshold))
 
 
+def to_pixels(box: Box) -> PixelBox:
+    """Return the box with its edges at the nearest whole pixels."""
+    x0, y0, x1, y1 = map(round, box)
+    return x0, y0, x1, y1
+
+
 def projection_runs(profile: Sequence[int], max_gap: int = 0) -> list[tuple[int, int]]:
     """Return the start and end of each run of ones, joining runs up to `max_gap` zeros apart."""
     return [run.span() for run in re.finditer(b"\1(\0{0,%d}\1)*" % max_gap, bytes(profile))]
@@ -68,6 +75,16 @@ def read(image: Image.Image, boxes: Sequence[PixelBox], languages: str) -> Itera
     stack_numbers = (y // _MAX_STACK_HEIGHT_PX for y in accumulate(map(_padded_height, boxes)))
     for _, stack in groupby(boxes, lambda _: next(stack_numbers)):
         yield from _read_stack(image, list(stack), languages)
+
+
+def read_again(
+    image: Image.Image, phrases: Sequence[list[OcrWord]], languages: str
+) -> Iterator[list[OcrWord]]:
+    """Yield a new reading of each phrase, whose words belong to the same line as before."""
+    boxes = [geometry.union(word.box for word in phrase) for phrase in phrases]
+    readings = read(image, [to_pixels(box) for box in boxes], languages)
+    for phrase, words in zip(phrases, readings, strict=True):
+        yield [replace(word, line=phrase[0].line) for word in words]
 
 
 def _read_stack(

@@ -2,6 +2,7 @@
 
 Print is illegible if it reads badly and is either blurred or several words long. One odd word in
 sharp print, such as an address or a part number, is kept, and is only marked as doubtful.
+A recogniser can be confident of a piece of a blurred word, so blurred ink is judged as a whole.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from docflow.reading.ocr.words import (
     MIN_CONFIDENCE,
     OcrWord,
     count_chars,
+    count_confident_chars,
     mean_confidence,
     split_phrases,
 )
@@ -27,6 +29,11 @@ from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 _MIN_LEGIBLE_CONFIDENCE = 0.45
 """What scores less is more often wrong than right."""
 _MIN_GIBBERISH_WORDS = 3
+_MIN_SURE_CONFIDENCE = 0.9
+_MIN_LONG_PHRASE_WORDS, _MIN_LONG_PHRASE_CONFIDENCE = 5, 0.6
+"""A line of an unknown script scores less than this, and has no sure word."""
+_MIN_BLURRED_READ_SHARE = 0.8
+"""If confident words span less of some blurred ink, they are likely to be pieces of words."""
 _MAX_BLURRED_SHARPNESS_SHARE = 0.55
 """Print is blurred if its edges are this much less steep than those of the confident words."""
 _EDGE_WIDTH_EM = 1 / 16
@@ -41,6 +48,8 @@ _MIN_INK_CONTRAST_LEVELS = 30
 _MIN_STROKE_LEVELS = 3
 _MIN_STROKES_PER_EM, _MIN_BLURRED_STROKES_PER_EM = 1.2, 0.25
 """Along the middle of a line of print the ink comes and goes, unlike that of a bar or a curve."""
+_MIN_INK_SHARE = 0.1
+"""Ink covers a third of the middle of a line, and far less of a row of specks."""
 _SEARCHED_EM_PX = 8
 """Skipped print is looked for on a copy of about this scale, for speed."""
 _MIN_UNREAD_LINES = 3
@@ -54,8 +63,9 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
     U+FFFD stands for what was not read in a phrase that is otherwise legible.
     """
     judge = _Judge(page)
+    words = judge.drop_blurred_pieces(page.words)
     legible, unread = [], []
-    for phrase in split_phrases(page.words):
+    for phrase in split_phrases(words):
         if judge.is_noise(phrase):
             box = _box_of(phrase)
             unread += [box] * any(map(judge.is_line, judge.split_rows(box)))
@@ -67,12 +77,13 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
                 unread.append(box)
                 stretch = [replace(OcrWord.illegible(box), line=phrase[0].line)]
             legible += stretch
-    for box in judge.find_skipped_ink():
-        if judge.is_line(box):
+    for box in judge.find_skipped_ink(words):
+        if beside := judge.find_neighbour(box, legible):
             unread.append(box)
-        elif (place := judge.place_in_line(box, legible)) is not None:
+            place = legible.index(beside) + (beside.box < box)
+            legible.insert(place, replace(OcrWord.illegible(box), line=beside.line))
+        elif judge.is_line(box):
             unread.append(box)
-            legible.insert(place + 1, replace(OcrWord.illegible(box), line=legible[place].line))
     return legible, unread
 
 
@@ -92,10 +103,25 @@ class _Judge:
         sample = self._confident[:: len(self._confident) // _SAMPLED_WORDS + 1]
         self._usual_sharpness = median([self._sharpness(word.box) for word in sample] or [0])
 
+    def drop_blurred_pieces(self, words: list[OcrWord]) -> list[OcrWord]:
+        """Return the words without those of each blurred word or line that was mostly not read."""
+        blurred = {word for word in words if self.is_blurred(self._widen(word.box))}
+        if not blurred:
+            return words
+        dropped = set()
+        for box in self.find_skipped_ink([word for word in words if word not in blurred]):
+            own = [word for word in blurred if geometry.contains(box, *geometry.centre(word.box))]
+            space = self._em / 2
+            read = sum(w.box[2] - w.box[0] + space for w in own if w.is_confident) - space
+            is_read = _has_sure_word(own) and read >= _MIN_BLURRED_READ_SHARE * (box[2] - box[0])
+            if not is_read and (self.is_line(box) or self.find_neighbour(box, words)):
+                dropped.update(own)
+        return [word for word in words if word not in dropped]
+
     def is_noise(self, phrase: list[OcrWord]) -> bool:
         """Whether a phrase reads too badly to keep. A short value in a row of text never does."""
-        has_word = any(count_chars([word]) > 1 for word in phrase)
-        if mean_confidence(phrase) >= (_MIN_LEGIBLE_CONFIDENCE if has_word else MIN_CONFIDENCE):
+        is_mostly_read = 2 * count_confident_chars(phrase) > count_chars(phrase) > 2
+        if is_mostly_read or mean_confidence(phrase) >= _needed_confidence(phrase):
             return False
         x0, y0, x1, y1 = _box_of(phrase)
         is_short = x1 - x0 < _MIN_LINE_WIDTH_EM * self._em
@@ -133,20 +159,23 @@ class _Judge:
         strokes = crops.projection_runs([level < mean - _MIN_STROKE_LEVELS for level in profile])
         is_blurred = self.is_blurred(box) or not self._confident
         least = _MIN_BLURRED_STROKES_PER_EM if is_blurred else _MIN_STROKES_PER_EM
-        return len(strokes) >= least * len(profile) / em
+        darkest, lightest = ImageStat.Stat(middle).extrema[0]
+        is_dense = lightest - mean >= _MIN_INK_SHARE * (lightest - darkest)
+        return is_dense and len(strokes) >= least * len(profile) / em
 
-    def place_in_line(self, box: Box, words: list[OcrWord]) -> int | None:
-        """If the ink is a blurred word, return the index of the word that it stands beside."""
+    def find_neighbour(self, box: Box, words: list[OcrWord]) -> OcrWord | None:
+        """If the ink is a blurred word, return a word that it stands beside."""
         x0, y0, x1, y1 = box
         reach = x0 - self._em, (y0 + y1) / 2 - 1, x1 + self._em, (y0 + y1) / 2 + 1
-        beside = (i for i, word in enumerate(words) if geometry.intersects(word.box, reach))
+        level = (word for word in words if geometry.intersects(word.box, reach))
+        beside = (word for word in level if not x0 < geometry.centre(word.box)[0] < x1)
         return next(beside, None) if self.is_blurred_word(box) else None
 
-    def find_skipped_ink(self) -> Iterator[Box]:
-        """Yield the ink in which no recogniser saw a word. A blurred paragraph gives its lines."""
+    def find_skipped_ink(self, words: list[OcrWord]) -> Iterator[Box]:
+        """Yield the ink that is in none of the words. A blurred paragraph gives its lines."""
         if not self._has_lines:
             return
-        step, words = max(1, int(self._em / _SEARCHED_EM_PX)), self._page.words
+        step = max(1, int(self._em / _SEARCHED_EM_PX))
         rest, fringe = self._image.reduce(step), _FRINGE_EM * self._em
         paper, eraser = ImageStat.Stat(rest).median[0], ImageDraw.Draw(rest)
         for x0, y0, x1, y1 in (*(word.box for word in words), *self._page.rules.vertical):
@@ -171,6 +200,11 @@ class _Judge:
         bands = crops.projection_runs([level < mean for level in rows.tobytes()], int(self._em / 8))
         return [(x0, y0 + top, x1, y0 + bottom) for top, bottom in bands]
 
+    def _widen(self, box: Box) -> Box:
+        """Grow a box to the size of a letter, since a few pixels do not show how sharp ink is."""
+        (x, y), reach = geometry.centre(box), _MIN_WORD_WIDTH_EM * self._em / 2
+        return geometry.union((box, (x - reach, y - reach, x + reach, y + reach)))
+
     def _sharpness(self, box: Box) -> float:
         """Return the steepest step between nearby pixels, as a share of the ink's contrast."""
         shift = max(1, round(_EDGE_WIDTH_EM * self._em))
@@ -181,6 +215,18 @@ class _Judge:
         darkest, lightest = ImageStat.Stat(left).extrema[0]
         steepest = ImageStat.Stat(ImageChops.difference(left, right)).extrema[0][1]
         return steepest / (lightest - darkest) if lightest > darkest else 1
+
+
+def _has_sure_word(words: list[OcrWord]) -> bool:
+    return any(word.confidence >= _MIN_SURE_CONFIDENCE and count_chars([word]) for word in words)
+
+
+def _needed_confidence(phrase: list[OcrWord]) -> float:
+    """Return the least that a phrase must average to be kept."""
+    if all(count_chars([word]) <= 1 for word in phrase):
+        return MIN_CONFIDENCE
+    is_unsure = len(phrase) >= _MIN_LONG_PHRASE_WORDS and not _has_sure_word(phrase)
+    return _MIN_LONG_PHRASE_CONFIDENCE if is_unsure else _MIN_LEGIBLE_CONFIDENCE
 
 
 def _has_print_height(box: Box, em: float) -> bool:

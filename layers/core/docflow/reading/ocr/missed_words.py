@@ -11,9 +11,15 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr import crops
+from docflow.reading.ocr import crops, shapes
 from docflow.reading.ocr.crops import PixelBox
-from docflow.reading.ocr.words import OcrWord, confident_share, mean_confidence
+from docflow.reading.ocr.words import (
+    OcrWord,
+    confident_share,
+    mean_confidence,
+    split_lines,
+    split_phrases,
+)
 from docflow.text import prose
 
 _MIN_CONFIDENT_SHARE = 0.5
@@ -26,6 +32,7 @@ _MAX_WORD_HEIGHT_EM = 1.5
 """A narrow word that is taller spans several lines, so it is a column of characters."""
 _LETTER_GAP_SHARE = 1 / 4
 """A letter that is within this share of its own height from a word is part of that word."""
+_MIN_LARGE_PRINT_RATIO = 1.8
 _FRINGE_PX = 2
 """A word's ink can reach this far outside Tesseract's box."""
 
@@ -36,7 +43,7 @@ def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[Oc
     if not heights or confident_share(words) < _MIN_CONFIDENT_SHARE:
         return words
     height = round(median(heights))
-    suspects = {word for word in words if _is_suspect(word, height)}
+    suspects = {word for word in words if _is_suspect(word, height) or _has_check_box(word, image)}
     trusted = [word for word in words if word not in suspects]
     boxes = _find_unread_ink(image, trusted, height)
     missed = [
@@ -53,6 +60,45 @@ def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[Oc
     for new in missed:
         _insert(new, words)
     return words
+
+
+def revise_large_print(words: list[OcrWord], image: Image.Image, languages: str) -> list[OcrWord]:
+    """Read again each title that shares a line with small print, whose spaces would split it."""
+    large = []
+    for phrases in (split_phrases(line) for line in split_lines(words)):
+        heights = [median(word.height for word in phrase) for phrase in phrases]
+        least = _MIN_LARGE_PRINT_RATIO * min(heights)
+        large += [p for p, h in zip(phrases, heights, strict=True) if h >= least and len(p) > 1]
+    better = {
+        old[0]: new
+        for old, new in zip(large, crops.read_again(image, large, languages), strict=True)
+        if len(new) < len(old) and mean_confidence(new) >= mean_confidence(old)
+    }
+    return [word for phrase in split_phrases(words) for word in better.get(phrase[0], phrase)]
+
+
+def _has_check_box(word: OcrWord, image: Image.Image) -> bool:
+    """Whether the word is doubtful because it took in the check box before it."""
+    box = crops.to_pixels(word.box)
+    return not word.is_confident and _skip_check_box(box, image) != box
+
+
+def _skip_check_box(box: PixelBox, image: Image.Image) -> PixelBox:
+    """Return the box of the label, if the ink is a check box and its label, or else all of it."""
+    ink = crops.binarize(image.crop(box))
+    columns = crops.projection_runs(ink.getprojection()[0])
+    if len(columns) <= 1:
+        return box
+
+    def fit(left: int, right: int) -> PixelBox:
+        _, top, _, bottom = ink.crop((left, 0, right, ink.height)).getbbox() or (0,) * 4
+        return left, top, right, bottom
+
+    shape = shapes.find_shape(ink, fit(*columns[0]))
+    if not shape or shape.kind != "square" or 2 * shape.side < ink.height:
+        return box
+    x0, y0, x1, y1 = fit(columns[1][0], columns[-1][1])
+    return box[0] + x0, box[1] + y0, box[0] + x1, box[1] + y1
 
 
 def _is_suspect(word: OcrWord, median_height: int) -> bool:
@@ -77,7 +123,7 @@ def _find_unread_ink(image: Image.Image, words: list[OcrWord], height: int) -> l
         x0, y0, x1, y1 = map(round, word.box)
         ink.paste(0, (x0 - _FRINGE_PX, y0 - _FRINGE_PX, x1 + _FRINGE_PX, y1 + _FRINGE_PX))
     return [
-        (x0, y0, x1, y1)
+        _skip_check_box((x0, y0, x1, y1), image)
         for x0, y0, x1, y1 in crops.xy_cut(ink, (0, 0, *ink.size), height)
         if y1 - y0 < _MAX_CROP_HEIGHT_EM * height and x1 - x0 > _MIN_CROP_WIDTH_EM * height
     ]

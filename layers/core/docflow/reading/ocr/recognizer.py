@@ -1,14 +1,14 @@
 """Choose which model reads what: Tesseract first, and PP-OCR for what that is unsure of."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from docflow.model import geometry
 from docflow.reading.ocr import crops, missed_words, scripts, tesseract
@@ -46,7 +46,9 @@ class Recognizer:
         words = tesseract.read_words(image, self.languages)
         if (fitting := scripts.choose_languages(words, image, self.languages)) != self.languages:
             words = tesseract.read_words(image, fitting)
-        return missed_words.recover(scripts.restore_accents(words, image, fitting), image, fitting)
+        words = scripts.restore_accents(words, image, fitting)
+        words = missed_words.revise_large_print(words, image, fitting)
+        return missed_words.recover(words, image, fitting)
 
     def revise_page(
         self, words: list[OcrWord], image: Image.Image, original: Image.Image
@@ -65,21 +67,14 @@ class Recognizer:
         return second_reading.revise_page(words, original, model)
 
     def recover(self, page: OcrPage) -> OcrPage:
-        """Look with PP-OCR at the print that is unread, which Tesseract may have skipped."""
-        if not (page.unread and (model := self._get_second_model(page.words))):
+        """Look again at the print that is unread, which Tesseract may have skipped."""
+        if not page.unread:
             return page
-        from docflow.reading.ocr import second_reading
+        if not (model := self._get_second_model(page.words)):
+            return _fill_unread(page, self._read_pale_lines(page))
+        from docflow.reading.ocr.second_reading import read_region
 
-        words, unread = list(page.words), []
-        for box in page.unread:
-            found = second_reading.read_region(box, page.original, model)
-            new = [w for w in found if not any(_is_inside(w, other) for other in words)]
-            is_filled = count_chars(new) >= count_chars([OcrWord.illegible(box)])
-            unread += [] if is_filled else [box]
-            above = (i + 1 for i, w in enumerate(words) if w.box[1] < box[1] and w.box[0] < box[2])
-            place = max(above, default=0)
-            words[place:place] = new
-        return replace(page, words=words, unread=unread)
+        return _fill_unread(page, (read_region(box, page.original, model) for box in page.unread))
 
     def read_lines(self, image: Image.Image, boxes: Sequence[PixelBox]) -> list[list[OcrWord]]:
         """Return the words in each box, which fits closely around one line of text."""
@@ -88,6 +83,17 @@ class Recognizer:
         fitting = scripts.choose_languages(words, image, self.languages)
         return lines if fitting == self.languages else list(crops.read(image, boxes, fitting))
 
+    def _read_pale_lines(self, page: OcrPage) -> Iterator[list[OcrWord]]:
+        """Read each unread line at full contrast. Beside black print, Tesseract skips grey."""
+        stretched, boxes = Image.new("L", page.original.size, "white"), []
+        whole = 0, 0, *stretched.size
+        for box in page.unread:
+            boxes.append(inside := crops.to_pixels(geometry.intersection((box, whole))))
+            stretched.paste(ImageOps.autocontrast(page.original.crop(inside)), inside)
+        for line in self.read_lines(stretched, boxes):
+            is_sure = mean_confidence(line) >= _MIN_CONFIDENCE_TO_TRUST_LINES
+            yield line if is_sure and all(word.is_confident for word in line) else []
+
     def _get_second_model(self, words: list[OcrWord]) -> "PpOcr | None":
         """Return PP-OCR if it is there, and the words are in a script that it reads."""
         letters = [c for word in words if word.is_confident for c in word.text if c.isalpha()]
@@ -95,6 +101,20 @@ class Recognizer:
             return None
         with _loading:
             return _load_ppocr(self.weights_folder)
+
+
+def _fill_unread(page: OcrPage, readings: Iterable[list[OcrWord]]) -> OcrPage:
+    """Add the words read in each unread box, unless they are too few to be more than pieces."""
+    words, unread = list(page.words), []
+    for box, found in zip(page.unread, readings, strict=True):
+        new = [w for w in found if not any(_is_inside(w, other) for other in words)]
+        if count_chars(new) < count_chars([OcrWord.illegible(box)]):
+            unread.append(box)
+            continue
+        above = (i + 1 for i, w in enumerate(words) if w.box[1] < box[1] and w.line[0] < box[2])
+        place = max(above, default=0)
+        words[place:place] = new
+    return replace(page, words=words, unread=unread)
 
 
 def _is_inside(word: OcrWord, other: OcrWord) -> bool:

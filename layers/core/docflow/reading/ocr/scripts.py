@@ -4,12 +4,9 @@ A few of the least confident lines are read with each likely model, which costs 
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 
 from PIL import Image
 
-from docflow.model import geometry
 from docflow.model.elements import ReadWarning
 from docflow.reading.ocr import crops, tesseract
 from docflow.reading.ocr.libtesseract import Detection
@@ -61,7 +58,7 @@ def choose_languages(words: list[OcrWord], image: Image.Image, languages: str) -
     latin = _find_latin_model(languages)
     for model in filter(None, map(_find_model, _LOOKALIKE_SCRIPTS)):
         if _fits(sample, image, model, rival=latin or languages):
-            return f"{model},{languages}"
+            return _add_model(model, languages)
     return latin if latin and _is_accented(words, lines, image, latin) else languages
 
 
@@ -72,8 +69,8 @@ def restore_accents(words: list[OcrWord], image: Image.Image, languages: str) ->
     phrases = split_phrases(words)
     suspects = [p for p in phrases if any(_MISREAD_ACCENT.search(word.text) for word in p)]
     better = {
-        old[0]: [replace(word, line=old[0].line) for word in new]
-        for old, new in zip(suspects, _read(suspects, image, latin), strict=True)
+        old[0]: new
+        for old, new in zip(suspects, crops.read_again(image, suspects, latin), strict=True)
         if _has_new_accents(old, new)
     }
     return [word for phrase in phrases for word in better.get(phrase[0], phrase)]
@@ -88,7 +85,7 @@ def get_other_script(detected: Detection) -> str | None:
 def list_languages(script: str, languages: str) -> list[str]:
     """Return the `languages` to try on a script: one for each of its models that is installed."""
     models = filter(None, map(_find_model, _MODELS_OF_SCRIPT.get(script, (script,))))
-    return [f"{model},{languages}" for model in models]
+    return [_add_model(model, languages) for model in models]
 
 
 def is_sure(line: list[OcrWord]) -> bool:
@@ -113,14 +110,14 @@ def _find_model(script: str) -> str | None:
     return next((name for name in (script, f"script/{script}") if name in installed), None)
 
 
+def _add_model(model: str, languages: str) -> str:
+    """Put a script's model first. Greek's reads English too, and "eng" would take Greek words."""
+    return model if model.endswith("Greek") and languages == "eng" else f"{model},{languages}"
+
+
 def _find_latin_model(languages: str) -> str | None:
     """Return the model for all Latin letters, if the pages are being read as English alone."""
     return _find_model("Latin") if languages == "eng" else None
-
-
-def _read(lines: list[list[OcrWord]], image: Image.Image, model: str) -> Iterator[list[OcrWord]]:
-    boxes = [geometry.union(word.box for word in line) for line in lines]
-    return crops.read(image, [(int(a), int(b), int(c), int(d)) for a, b, c, d in boxes], model)
 
 
 def _may_be_foreign(line: list[OcrWord]) -> bool:
@@ -134,9 +131,9 @@ def _fits(sample: list[list[OcrWord]], image: Image.Image, model: str, rival: st
 
     It turns Latin print into its own lookalikes with some confidence, so it must beat the rival.
     """
-    readings = zip(sample, _read(sample, image, model), strict=True)
+    readings = zip(sample, crops.read_again(image, sample, model), strict=True)
     better = [(line, own) for line, own in readings if _is_better(line, own)]
-    rivals = _read([line for line, _ in better], image, rival)
+    rivals = crops.read_again(image, [line for line, _ in better], rival)
     best = [
         line for (line, own), other in zip(better, rivals, strict=True) if _is_better(other, own)
     ]
@@ -161,7 +158,7 @@ def _is_accented(
         return False
     unsure = [line for line in lines if _lowest_confidence(line) < _MAX_ACCENTED_CONFIDENCE]
     sample = sorted(unsure, key=_lowest_confidence)[:_SAMPLED_LINES]
-    accented = sum(map(_has_new_accents, sample, _read(sample, image, latin)))
+    accented = sum(map(_has_new_accents, sample, crops.read_again(image, sample, latin)))
     return accented >= (_SAMPLED_LINES if english >= _MIN_ENGLISH_LIST_SHARE else 1)
 
 

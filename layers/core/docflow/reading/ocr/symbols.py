@@ -18,6 +18,7 @@ from docflow.reading.ocr.crops import PixelBox
 from docflow.reading.ocr.shapes import Shape
 from docflow.reading.ocr.words import OcrWord, split_lines
 from docflow.text.bidi import RTL
+from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
 EMPTY_BOX, TICKED_BOX, BULLET = "☐", "☒", "•"
 
@@ -45,8 +46,8 @@ _HOLLOW_BULLETS = frozenset("o°«»¢>")
 _SPELLED = re.compile(r"\w{3}|[a-z]{2}|No")
 _IDEOGRAPH = r"[\u3040-\ud7a3]"
 _ROUND_CHARACTERS = frozenset("0689BDOQ")
-_TICK_LIKE = frozenset("xXvVyY")
-_MISREAD = rf"(?:[\[\]|_©®°«»¢·•■-◿☐-☒✓-✘√×]+|{_IDEOGRAPH}(?!{_IDEOGRAPH}))"
+_TICK_LIKE = frozenset("xXvVyYJ")
+_MISREAD = rf"(?:[\[\]{{}}|_©®°«»¢·•■-◿☐-☒✓-✘√×]+|{_IDEOGRAPH}(?!{_IDEOGRAPH}))"
 _MISREAD_START = re.compile(rf"^(?:[A-Z]?{_MISREAD}|[*+.-]|[CDJLMOX0e]{{1,2}}(?=[A-Z][a-z]))")
 _MISREAD_END = re.compile(rf"(?:{_MISREAD}[A-Z]?|(?<=[a-z:?])[CDJLMOX0]{{1,2}})$")
 
@@ -92,7 +93,7 @@ class _SymbolReader:
                 yield x0 + left, y0 + top, x0 + right, y0 + bottom
 
     def _find_plain_words(self) -> Iterator[OcrWord]:
-        """Yield the confident words that have no gap, as one has that took in a symbol."""
+        """Yield illegible words, and confident ones without the gap that a symbol would leave."""
         space = bytes(max(round(_MIN_SPACE_EM * self.em), 1))
         for line in split_lines(self._words):
             left, top, right, bottom = map(round, geometry.union([word.box for word in line]))
@@ -100,7 +101,8 @@ class _SymbolReader:
             columns = strip.reduce((1, strip.height)).tobytes()
             for word in line:
                 own = columns[round(word.box[0]) - left : round(word.box[2]) - left].strip(b"\0")
-                if word.is_confident and _SPELLED.search(word.text) and space not in own:
+                is_plain = word.is_confident and _SPELLED.search(word.text) and space not in own
+                if is_plain or word.text == UNKNOWN_SYMBOL:
                     yield word
 
     def _find_box(self, blot: PixelBox) -> Shape | None:
@@ -216,7 +218,9 @@ def _insert(text: str, box: Box, words: list[OcrWord], em: float) -> list[OcrWor
 def _cut_out(box: Box, word: OcrWord, em: float) -> Iterator[OcrWord]:
     """Yield the parts of a word that are to the left and to the right of a symbol."""
     x0, y0, x1, y1 = word.box
-    if not (x0 < box[2] and box[0] < x1 and y0 < geometry.centre(box)[1] + em / 4 < y1 + em / 2):
+    is_level = y0 < geometry.centre(box)[1] + em / 4 < y1 + em / 2
+    is_edge = geometry.contains(box, *geometry.centre(word.box))
+    if not (is_edge or (is_level and x0 < box[2] and box[0] < x1)):
         yield word
         return
     has_left, has_right = (reach > _MIN_LETTERS_EM * em for reach in (box[0] - x0, x1 - box[2]))
