@@ -68,6 +68,19 @@ def test_a_long_phrase_with_no_sure_word_is_gibberish(sheet):
     assert sheet.separate(words) == (SENTENCE, 1)
 
 
+def test_a_page_that_reads_badly_throughout_keeps_only_what_is_sure(sheet):
+    words = sheet.write("Page one")
+    words += [replace(w, confidence=0.65) for w in sheet.write("elmdm uum hmdh huumgumm", y=140)]
+    assert sheet.separate(words) == ("Page one", 1)
+
+
+def test_a_word_whose_box_is_too_small_is_not_read_twice(sheet):
+    words = sheet.write("Members must pay 90 each year")
+    x0, y0, _, y1 = words[3].box
+    words[3] = replace(words[3], box=(x0 + 15, y0, x0 + 16, y1))
+    assert missed_words.recover(words, sheet.image, "eng") == words
+
+
 def test_a_misread_check_box_does_not_take_its_label_with_it(sheet):
     words = sheet.write(SENTENCE)
     box, label = sheet.write("L_] No", y=140)

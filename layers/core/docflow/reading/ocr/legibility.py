@@ -19,6 +19,7 @@ from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.words import (
     MIN_CONFIDENCE,
     OcrWord,
+    confident_share,
     count_chars,
     count_confident_chars,
     mean_confidence,
@@ -32,6 +33,8 @@ _MIN_GIBBERISH_WORDS = 3
 _MIN_SURE_CONFIDENCE = 0.9
 _MIN_LONG_PHRASE_WORDS, _MIN_LONG_PHRASE_CONFIDENCE = 5, 0.6
 """A line of an unknown script scores less than this, and has no sure word."""
+_MIN_READABLE_PAGE_SHARE = 0.3
+"""A page with less in confident words is in a script that was not detected, or is not print."""
 _MIN_BLURRED_READ_SHARE = 0.8
 """If confident words span less of some blurred ink, they are likely to be pieces of words."""
 _MAX_BLURRED_SHARPNESS_SHARE = 0.55
@@ -100,6 +103,7 @@ class _Judge:
         heights = [word.height for word in self._confident] or _measure_bands(self._image)
         self._em = max(1, median(heights or [word.height for word in page.words] or [1]))
         self._has_lines = bool(heights)
+        self._is_unreadable = confident_share(page.words) < _MIN_READABLE_PAGE_SHARE
         sample = self._confident[:: len(self._confident) // _SAMPLED_WORDS + 1]
         self._usual_sharpness = median([self._sharpness(word.box) for word in sample] or [0])
 
@@ -119,7 +123,9 @@ class _Judge:
         return [word for word in words if word not in dropped]
 
     def is_noise(self, phrase: list[OcrWord]) -> bool:
-        """Whether a phrase reads too badly to keep. A short value in a row of text never does."""
+        """Whether a phrase reads too badly to keep. A short value in a legible row does not."""
+        if self._is_unreadable:
+            return mean_confidence(phrase) < _MIN_SURE_CONFIDENCE
         is_mostly_read = 2 * count_confident_chars(phrase) > count_chars(phrase) > 2
         if is_mostly_read or mean_confidence(phrase) >= _needed_confidence(phrase):
             return False

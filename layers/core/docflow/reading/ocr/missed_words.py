@@ -52,7 +52,7 @@ def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[Oc
         if all(word.is_confident for word in found)
         and any(prose.alphanumerics(word.text) for word in found)
     ]
-    missed = [new for new in missed if not any(_is_tail_of(word, new) for word in trusted)]
+    missed = [new for new in missed if not any(_repeats(word, new) for word in trusted)]
     replaced = {
         old for old in suspects if any(geometry.intersects(old.box, new.box) for new in missed)
     }
@@ -110,11 +110,12 @@ def _is_suspect(word: OcrWord, median_height: int) -> bool:
     return is_narrow and is_odd and (not word.is_confident or word.text == "O")
 
 
-def _is_tail_of(word: OcrWord, new: OcrWord) -> bool:
-    """Whether `new` is the end of `word`, whose box Tesseract can cut short by a letter."""
+def _repeats(word: OcrWord, new: OcrWord) -> bool:
+    """Whether `new` is all of `word` or its end. Tesseract's box can leave out some of the ink."""
     x0, y0, x1, y1 = word.box
     is_touching = geometry.intersects(new.box, (x0, y0, x1 + new.height * _LETTER_GAP_SHARE, y1))
-    return is_touching and word.text.endswith(new.text)
+    is_around = geometry.contains(new.box, *geometry.centre(word.box)) and " " not in new.text
+    return is_around or (is_touching and word.text.endswith(new.text))
 
 
 def _find_unread_ink(image: Image.Image, words: list[OcrWord], height: int) -> list[PixelBox]:

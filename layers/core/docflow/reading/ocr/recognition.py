@@ -29,7 +29,12 @@ from docflow.reading.ocr.libtesseract import Detection
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.page_layout import lay_out
 from docflow.reading.ocr.recognizer import Recognizer
-from docflow.reading.ocr.words import confident_share, count_confident_chars, split_lines
+from docflow.reading.ocr.words import (
+    confident_share,
+    count_chars,
+    count_confident_chars,
+    split_lines,
+)
 
 _MAX_PIXELS = 36_000_000
 """This bounds one page's time and memory. It is about A2 at 300 dots an inch."""
@@ -44,6 +49,7 @@ _ROTATIONS: Sequence[int] = 90, 270, 180
 _MAX_SHARE_IF_TURNED = 0.3
 """No more of a page that is sideways or upside down reads with confidence."""
 _MIN_CHARS_TO_TELL_ROTATION = 20
+_MIN_CHARS_TO_TELL_DIRECTION, _MAX_SIDEWAYS_SHARE = 300, 0.02
 _MIN_SHARE_IN_OTHER_SCRIPT = 0.7
 """A page that was taken for another script has no model, unless this much reads with confidence."""
 _MIN_WORD_HEIGHT_PX = 13
@@ -117,7 +123,15 @@ def _list_rotations(detected: Detection, page: OcrPage) -> Sequence[int]:
     """Return the rotations that the page may have, the likeliest first."""
     is_borne_out = not detected.rotation and confident_share(page.words) > _MAX_SHARE_IF_TURNED
     is_clear = is_borne_out or detected.rotation_confidence >= _MIN_ROTATION_CONFIDENCE
-    return list(dict.fromkeys([detected.rotation, *(() if is_clear else _ROTATIONS)]))
+    others = () if is_clear else (180,) if _has_level_lines(page) else _ROTATIONS
+    return list(dict.fromkeys([detected.rotation, *others]))
+
+
+def _has_level_lines(page: OcrPage) -> bool:
+    """Whether so many words run across the page that it cannot be on its side."""
+    sideways = count_chars(word for word in page.words if word.is_sideways)
+    total = count_chars(page.words)
+    return total >= _MIN_CHARS_TO_TELL_DIRECTION and sideways < _MAX_SIDEWAYS_SHARE * total
 
 
 def _read_alternatives(

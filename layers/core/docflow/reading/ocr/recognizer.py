@@ -72,6 +72,8 @@ class Recognizer:
             return page
         if not (model := self._get_second_model(page.words)):
             return _fill_unread(page, self._read_pale_lines(page))
+        if not page.words:  # PP-OCR has already failed on the whole page.
+            return page
         from docflow.reading.ocr.second_reading import read_region
 
         return _fill_unread(page, (read_region(box, page.original, model) for box in page.unread))
