@@ -104,6 +104,12 @@ def test_tesseract_alone_reads_grey_print_among_black(sheet, tmp_path):
     assert not page.unread
 
 
+def test_a_short_grey_word_is_not_lost(sheet):
+    words = sheet.write(SENTENCE)
+    sheet.write("Paid", y=140, size=24, ink=170)
+    assert join_words(missed_words.recover(words, sheet.image, "eng")) == f"{SENTENCE} Paid"
+
+
 def test_a_label_is_read_apart_from_its_check_box(sheet):
     words = sheet.write(SENTENCE)
     sheet.draw.rectangle((40, 114, 68, 142), outline=0, width=2)

@@ -16,6 +16,7 @@ from docflow.reading.ocr.crops import PixelBox
 from docflow.reading.ocr.words import (
     OcrWord,
     confident_share,
+    count_chars,
     mean_confidence,
     split_lines,
     split_phrases,
@@ -33,6 +34,10 @@ _MAX_WORD_HEIGHT_EM = 1.5
 _LETTER_GAP_SHARE = 1 / 4
 """A letter that is within this share of its own height from a word is part of that word."""
 _MIN_LARGE_PRINT_RATIO = 1.8
+_PALEST_INK_LEVEL = 215
+_MAX_GREY_WORD_WIDTH_EM = 4
+"""Longer grey print is found as an unread line, and is read again or warned of."""
+_MIN_GREY_CONFIDENCE = 0.9
 _FRINGE_PX = 2
 """A word's ink can reach this far outside Tesseract's box."""
 
@@ -45,13 +50,14 @@ def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[Oc
     height = round(median(heights))
     suspects = {word for word in words if _is_suspect(word, height) or _has_check_box(word, image)}
     trusted = [word for word in words if word not in suspects]
-    boxes = _find_unread_ink(image, trusted, height)
+    boxes = [_skip_check_box(b, image) for b in _find_ink(crops.binarize(image), trusted, height)]
     missed = [
         OcrWord(" ".join(word.text for word in found), box, mean_confidence(found), box)
         for box, found in zip(boxes, crops.read(image, boxes, languages), strict=True)
         if all(word.is_confident for word in found)
         and any(prose.alphanumerics(word.text) for word in found)
     ]
+    missed += _read_grey_words(image, words, height, languages)
     missed = [new for new in missed if not any(_repeats(word, new) for word in trusted)]
     replaced = {
         old for old in suspects if any(geometry.intersects(old.box, new.box) for new in missed)
@@ -118,13 +124,31 @@ def _repeats(word: OcrWord, new: OcrWord) -> bool:
     return is_around or (is_touching and word.text.endswith(new.text))
 
 
-def _find_unread_ink(image: Image.Image, words: list[OcrWord], height: int) -> list[PixelBox]:
-    ink = crops.binarize(image)
+def _read_grey_words(
+    image: Image.Image, words: list[OcrWord], height: int, languages: str
+) -> list[OcrWord]:
+    """Read the short words in grey, which Tesseract skips beside black print."""
+    boxes = [
+        box
+        for box in _find_ink(crops.binarize(image, _PALEST_INK_LEVEL), words, height)
+        if 1 < (box[2] - box[0]) / height < _MAX_GREY_WORD_WIDTH_EM
+        and not crops.binarize(image.crop(box)).getbbox()
+    ]
+    return [
+        word
+        for found in crops.read(image, boxes, languages)
+        if mean_confidence(found) >= _MIN_GREY_CONFIDENCE and count_chars(found) > 1
+        for word in found
+    ]
+
+
+def _find_ink(ink: Image.Image, words: list[OcrWord], height: int) -> list[PixelBox]:
+    """Erase the words from a mask, and return the boxes of what remains and may be text."""
     for word in words:
         x0, y0, x1, y1 = map(round, word.box)
         ink.paste(0, (x0 - _FRINGE_PX, y0 - _FRINGE_PX, x1 + _FRINGE_PX, y1 + _FRINGE_PX))
     return [
-        _skip_check_box((x0, y0, x1, y1), image)
+        (x0, y0, x1, y1)
         for x0, y0, x1, y1 in crops.xy_cut(ink, (0, 0, *ink.size), height)
         if y1 - y0 < _MAX_CROP_HEIGHT_EM * height and x1 - x0 > _MIN_CROP_WIDTH_EM * height
     ]
