@@ -12,10 +12,11 @@ from docflow.model.elements import Page
 from docflow.model.errors import Failed, Rejected
 from docflow.model.options import Limits
 from docflow.reading import ocr, parallel, scans
-from docflow.reading.ocr import missed_words, recognition, tesseract
-from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr import recognition
+from docflow.reading.ocr.imaging.deskew import Orientation
+from docflow.reading.ocr.imaging.rules import PageRules
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.rules import PageRules
+from docflow.reading.ocr.recognizers import missed_words, tesseract
 from docflow.reading.pdf import reader
 from docflow.reading.pictures import picture_element
 from tests.support.printing import pdf, picture, saved, scanned, source, together, typed

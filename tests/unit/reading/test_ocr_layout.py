@@ -6,11 +6,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from docflow.model import geometry
-from docflow.reading.ocr.components import find_components
-from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr.imaging.components import find_components
+from docflow.reading.ocr.imaging.deskew import Orientation
+from docflow.reading.ocr.imaging.rules import PageRules
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.page_layout import lay_out
-from docflow.reading.ocr.rules import PageRules
+from docflow.reading.ocr.structure.page_layout import lay_out
 from docflow.reading.ocr.words import OcrWord
 
 SIZE, PITCH = 20, 26

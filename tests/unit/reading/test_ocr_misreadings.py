@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from docflow.reading.ocr import legibility, lookalikes, missed_words, recognition, symbols
-from docflow.reading.ocr.crops import binarize
-from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr import recognition
+from docflow.reading.ocr.imaging.deskew import Orientation
+from docflow.reading.ocr.imaging.projection import binarize
+from docflow.reading.ocr.imaging.rules import PageRules
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.recognizer import Recognizer
-from docflow.reading.ocr.rules import PageRules
+from docflow.reading.ocr.recognizers import legibility, lookalikes, missed_words
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
+from docflow.reading.ocr.structure import symbols
 from docflow.reading.ocr.words import OcrWord, join_words
 from tests.unit.reading.test_ocr_recognizers import blurred
 

@@ -14,8 +14,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 import docflow
 from docflow.model import geometry
 from docflow.model.errors import Failed
-from docflow.reading.ocr import ppocr, recognizer, scripts, tesseract, weights
-from docflow.reading.ocr.line_detection import find_lines
+from docflow.reading.ocr import weights
+from docflow.reading.ocr.recognizers import ppocr, recognizer, scripts, tesseract
+from docflow.reading.ocr.recognizers.line_detection import find_lines
 from docflow.reading.ocr.words import OcrWord
 from tests.support.printing import saved
 from tests.support.reading import read

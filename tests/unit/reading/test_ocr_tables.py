@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
-from docflow.reading.ocr import background, rules, shading, table_text
-from docflow.reading.ocr.rules import PageRules
-from docflow.reading.ocr.segmentation import Segmenter
+from docflow.reading.ocr.imaging import background, rules, shading
+from docflow.reading.ocr.imaging.rules import PageRules
+from docflow.reading.ocr.imaging.segmentation import Segmenter
+from docflow.reading.ocr.recognizers import table_text
 from docflow.reading.ocr.words import OcrWord
 from tests.support.printing import saved
 from tests.support.reading import read

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from docflow.reading.ocr import tesseract
+from docflow.reading.ocr.recognizers import tesseract
 from docflow.reading.partitioning import loading
 
 _OCR_AGENT = "docflow.reading.hi_res.ocr_agent"

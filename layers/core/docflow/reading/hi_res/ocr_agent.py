@@ -12,9 +12,9 @@ from unstructured.partition.utils.ocr_models.tesseract_ocr import OCRAgentTesser
 from unstructured_inference.inference.elements import TextRegion, TextRegions
 
 from docflow.model import geometry
-from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr.imaging.deskew import Orientation
 from docflow.reading.ocr.recognition import recognize_oriented
-from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
 
 
 class Agent(OCRAgentTesseract):

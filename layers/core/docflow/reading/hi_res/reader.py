@@ -29,9 +29,9 @@ from docflow.model.elements import (
 from docflow.model.geometry import Box, Size
 from docflow.reading import ocr
 from docflow.reading.hi_res import models
-from docflow.reading.ocr.deskew import Orientation
+from docflow.reading.ocr.imaging.deskew import Orientation
 from docflow.reading.ocr.recognition import OcrText, recognize
-from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
 from docflow.reading.partitioning.elements import parse_table, text_element
 from docflow.reading.pictures import picture_element
 from docflow.reading.source import Source

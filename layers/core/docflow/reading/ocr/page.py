@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from PIL import Image
 
 from docflow.model.geometry import Box
-from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.rules import PageRules
+from docflow.reading.ocr.imaging.deskew import Orientation
+from docflow.reading.ocr.imaging.rules import PageRules
 from docflow.reading.ocr.words import OcrWord, confident_share, mean_confidence
 
 _MIN_CONFIDENT_SHARE = 0.7

@@ -10,10 +10,11 @@ from docflow.model import geometry
 from docflow.model.elements import Category, DoubtfulWord, Element
 from docflow.model.geometry import Box, Size
 from docflow.reading import bitmaps
-from docflow.reading.ocr import panels, tesseract
-from docflow.reading.ocr.covers import visible_part
+from docflow.reading.ocr.imaging import panels
+from docflow.reading.ocr.imaging.covers import visible_part
 from docflow.reading.ocr.recognition import fitting_scale, read_image
-from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.ocr.recognizers import tesseract
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
 from docflow.reading.ocr.words import MIN_CONFIDENCE
 from docflow.reading.pending_pictures import Cover, pending_picture
 from docflow.reading.pictures import open_bitmap

@@ -14,21 +14,19 @@ from PIL import Image
 
 from docflow.model.elements import Element, ReadWarning
 from docflow.model.geometry import Size
-from docflow.reading.ocr import (
-    background,
+from docflow.reading.ocr.imaging import background, rules, shading
+from docflow.reading.ocr.imaging.deskew import Orientation
+from docflow.reading.ocr.page import OcrPage
+from docflow.reading.ocr.recognizers import (
     legibility,
     libtesseract,
     lookalikes,
-    rules,
     scripts,
-    shading,
     table_text,
 )
-from docflow.reading.ocr.deskew import Orientation
-from docflow.reading.ocr.libtesseract import Detection
-from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.page_layout import lay_out
-from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.ocr.recognizers.libtesseract import Detection
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
+from docflow.reading.ocr.structure.page_layout import lay_out
 from docflow.reading.ocr.words import (
     confident_share,
     count_chars,

@@ -16,10 +16,12 @@ from docflow.model.elements import Category, Element, Item, Page, ReadWarning
 from docflow.model.errors import Failed
 from docflow.model.geometry import Box, Size
 from docflow.model.options import Options
-from docflow.reading.ocr import illustrations, recognition, tesseract
-from docflow.reading.ocr.links import with_links_of
+from docflow.reading.ocr import recognition
 from docflow.reading.ocr.recognition import OcrText
-from docflow.reading.ocr.recognizer import Recognizer
+from docflow.reading.ocr.recognizers import tesseract
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
+from docflow.reading.ocr.structure import illustrations
+from docflow.reading.ocr.structure.links import with_links_of
 from docflow.reading.parallel import run_in_order
 from docflow.reading.programs import TESSERACT
 from docflow.reading.source import Source

@@ -21,7 +21,7 @@ from PIL import Image
 from docflow.model.elements import Item, ReadWarning
 from docflow.model.errors import Rejected
 from docflow.reading.formats import BY_NAME, Format
-from docflow.reading.ocr import tesseract
+from docflow.reading.ocr.recognizers import tesseract
 from docflow.reading.office import libreoffice
 from docflow.reading.partitioning import loading, pages
 from docflow.reading.partitioning.elements import convert_element

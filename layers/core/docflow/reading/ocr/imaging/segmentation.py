@@ -12,7 +12,7 @@ from typing import Self
 
 from PIL import Image
 
-from docflow.reading.ocr.crops import PixelBox, binarize, projection_runs
+from docflow.reading.ocr.imaging.projection import PixelBox, binarize, projection_runs
 
 _STRIPS = 12
 """Lines are measured in this many vertical strips, since those of two columns need not be level."""

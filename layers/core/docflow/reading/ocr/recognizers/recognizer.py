@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Self
 from PIL import Image, ImageOps
 
 from docflow.model import geometry
-from docflow.reading.ocr import crops, missed_words, scripts, tesseract
-from docflow.reading.ocr.crops import PixelBox
+from docflow.reading.ocr.imaging import projection
+from docflow.reading.ocr.imaging.projection import PixelBox
 from docflow.reading.ocr.page import OcrPage
+from docflow.reading.ocr.recognizers import crops, missed_words, scripts, tesseract
 from docflow.reading.ocr.words import OcrWord, count_chars, mean_confidence
 from docflow.reading.source import Source
 
 if TYPE_CHECKING:
-    from docflow.reading.ocr.ppocr import PpOcr
+    from docflow.reading.ocr.recognizers.ppocr import PpOcr
 
 _MIN_CONFIDENCE_TO_TRUST_LINES = 0.89
 """On a page that averages less, Tesseract has often missed lines, or is sure of wrong words."""
@@ -60,7 +61,7 @@ class Recognizer:
         is_sure = words and not any(word.needs_check for word in words)
         if is_sure or not (model := self._get_second_model(words)):
             return words
-        from docflow.reading.ocr import second_reading
+        from docflow.reading.ocr.recognizers import second_reading
 
         if mean_confidence(words) >= _MIN_CONFIDENCE_TO_TRUST_LINES:
             return second_reading.revise_words(words, image, model)
@@ -74,7 +75,7 @@ class Recognizer:
             return _fill_unread(page, self._read_pale_lines(page))
         if not page.words:  # PP-OCR has already failed on the whole page.
             return page
-        from docflow.reading.ocr.second_reading import read_region
+        from docflow.reading.ocr.recognizers.second_reading import read_region
 
         return _fill_unread(page, (read_region(box, page.original, model) for box in page.unread))
 
@@ -90,7 +91,7 @@ class Recognizer:
         stretched, boxes = Image.new("L", page.original.size, "white"), []
         whole = 0, 0, *stretched.size
         for box in page.unread:
-            boxes.append(inside := crops.to_pixels(geometry.intersection((box, whole))))
+            boxes.append(inside := projection.to_pixels(geometry.intersection((box, whole))))
             stretched.paste(ImageOps.autocontrast(page.original.crop(inside)), inside)
         for line in self.read_lines(stretched, boxes):
             is_sure = mean_confidence(line) >= _MIN_CONFIDENCE_TO_TRUST_LINES
@@ -132,6 +133,6 @@ def _load_ppocr(folder: Path | None) -> "PpOcr | None":
         return None
     if not (found := weights.find(folder) if folder else weights.try_download()):
         return None
-    from docflow.reading.ocr.ppocr import PpOcr
+    from docflow.reading.ocr.recognizers.ppocr import PpOcr
 
     return PpOcr(found)

@@ -8,8 +8,8 @@ import re
 from PIL import Image
 
 from docflow.model.elements import ReadWarning
-from docflow.reading.ocr import crops, tesseract
-from docflow.reading.ocr.libtesseract import Detection
+from docflow.reading.ocr.recognizers import crops, tesseract
+from docflow.reading.ocr.recognizers.libtesseract import Detection
 from docflow.reading.ocr.words import (
     OcrWord,
     confident_share,

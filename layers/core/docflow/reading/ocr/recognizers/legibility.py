@@ -14,7 +14,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageStat
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr import crops
+from docflow.reading.ocr.imaging import projection
 from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.words import (
     MIN_CONFIDENCE,
@@ -162,7 +162,9 @@ class _Judge:
         middle = self._image.crop((x0 + em / 2, y0 + quarter, x1 - em / 2, y1 - quarter))
         profile = middle.resize((middle.width, 1), Image.Resampling.BOX).tobytes()
         mean = sum(profile) / len(profile)
-        strokes = crops.projection_runs([level < mean - _MIN_STROKE_LEVELS for level in profile])
+        strokes = projection.projection_runs(
+            [level < mean - _MIN_STROKE_LEVELS for level in profile]
+        )
         is_blurred = self.is_blurred(box) or not self._confident
         least = _MIN_BLURRED_STROKES_PER_EM if is_blurred else _MIN_STROKES_PER_EM
         darkest, lightest = ImageStat.Stat(middle).extrema[0]
@@ -187,8 +189,8 @@ class _Judge:
         for x0, y0, x1, y1 in (*(word.box for word in words), *self._page.rules.vertical):
             around = x0 - fringe, y0 - fringe, x1 + fringe, y1 + fringe
             eraser.rectangle(geometry.scaled(around, 1 / step), paper)
-        ink = crops.binarize(rest, paper - _MIN_INK_CONTRAST_LEVELS)
-        for block in crops.xy_cut(ink, (0, 0, *ink.size), round(self._em / step)):
+        ink = projection.binarize(rest, paper - _MIN_INK_CONTRAST_LEVELS)
+        for block in projection.xy_cut(ink, (0, 0, *ink.size), round(self._em / step)):
             box = geometry.scaled(block, step)
             rows = self.split_rows(box)
             if rows == [box] or (len(rows) > 1 and all(map(self.is_line, rows))):
@@ -203,7 +205,9 @@ class _Judge:
             return [box]
         rows = self._image.crop((x0, y0, x1, y1)).resize((1, y1 - y0), Image.Resampling.BOX)
         mean = ImageStat.Stat(rows).mean[0]
-        bands = crops.projection_runs([level < mean for level in rows.tobytes()], int(self._em / 8))
+        bands = projection.projection_runs(
+            [level < mean for level in rows.tobytes()], int(self._em / 8)
+        )
         return [(x0, y0 + top, x1, y0 + bottom) for top, bottom in bands]
 
     def _widen(self, box: Box) -> Box:
@@ -242,6 +246,6 @@ def _has_print_height(box: Box, em: float) -> bool:
 def _measure_bands(image: Image.Image) -> list[float]:
     """Return the heights of the rows of ink on a page of several lines, none of which was read."""
     paper = ImageStat.Stat(image).median[0]
-    rows = crops.binarize(image, paper - _MIN_INK_CONTRAST_LEVELS).getprojection()[1]
-    bands = crops.projection_runs(rows)
+    rows = projection.binarize(image, paper - _MIN_INK_CONTRAST_LEVELS).getprojection()[1]
+    bands = projection.projection_runs(rows)
     return [bottom - top for top, bottom in bands] if len(bands) >= _MIN_UNREAD_LINES else []

@@ -9,8 +9,8 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr.line_detection import LineRegion
-from docflow.reading.ocr.ppocr import PpOcr
+from docflow.reading.ocr.recognizers.line_detection import LineRegion
+from docflow.reading.ocr.recognizers.ppocr import PpOcr
 from docflow.reading.ocr.words import (
     SIDEWAYS_CONFIDENCE,
     OcrWord,

@@ -12,7 +12,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageStat
 from docflow.model import geometry
 from docflow.model.elements import Category, Element, Picture
 from docflow.model.geometry import Box
-from docflow.reading.ocr import crops
+from docflow.reading.ocr.imaging import projection
 from docflow.reading.ocr.page import OcrPage
 
 _SEARCHED_EM_PX = 6
@@ -79,7 +79,7 @@ def _find_upright(page: OcrPage) -> Iterator[Box]:
     marks.paste(0, mask=mask_of([*confident, *frames]))
     x, y = (round(_EDGE_SHARE * side) for side in small.size)
     inside = x, y, small.width - x, small.height - y
-    regions = crops.xy_cut(marks, inside, round(_MIN_GAP_EM * em))
+    regions = projection.xy_cut(marks, inside, round(_MIN_GAP_EM * em))
     if not (large := [box for box in regions if _is_large(box, em) and _is_within(box, inside)]):
         return
     text = mask_of([word.box for word in page.words if word.height < _MIN_SHORT_SIDE_EM * full_em])

@@ -11,10 +11,10 @@ from dataclasses import replace
 
 from PIL import Image
 
-from docflow.reading.ocr.crops import PixelBox, projection_runs
-from docflow.reading.ocr.recognizer import Recognizer
-from docflow.reading.ocr.rules import PageRules
-from docflow.reading.ocr.segmentation import Segmenter
+from docflow.reading.ocr.imaging.projection import PixelBox, projection_runs
+from docflow.reading.ocr.imaging.rules import PageRules
+from docflow.reading.ocr.imaging.segmentation import Segmenter
+from docflow.reading.ocr.recognizers.recognizer import Recognizer
 from docflow.reading.ocr.words import OcrWord, confident_share
 
 _MAX_VALUE_WIDTH_EM = 9

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from docflow.layout import columns, lines
 from docflow.layout.page import ENTRY, FIELD, NEW_COLUMN, SAME_LINE, Run
-from docflow.reading.ocr.gutters import BlankStrips
+from docflow.reading.ocr.structure.gutters import BlankStrips
 from docflow.text.symbol_fonts import CHECK_MARKS
 
 _AMOUNT = re.compile(r"(\d ?[.,] ?\d\d|[$€£¥₹] ?\d[\d,.]*|\d ?[€円元])(?!\d)\W{0,2}[A-Z]{0,3}\W?$")

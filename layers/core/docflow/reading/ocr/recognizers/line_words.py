@@ -13,7 +13,7 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr.line_detection import LineRegion
+from docflow.reading.ocr.recognizers.line_detection import LineRegion
 from docflow.reading.ocr.words import MIN_CONFIDENCE, OcrWord
 from docflow.text import prose
 

@@ -16,13 +16,13 @@ from docflow.layout.page import Block, PageContent
 from docflow.model import geometry
 from docflow.model.elements import DoubtfulWord, Element
 from docflow.model.geometry import Box
-from docflow.reading.ocr import entries, typography
-from docflow.reading.ocr.graphics import to_graphics
-from docflow.reading.ocr.headings import settle_headings
-from docflow.reading.ocr.line_numbers import find_gutter_numbers
 from docflow.reading.ocr.page import OcrPage
-from docflow.reading.ocr.runs import build_runs
-from docflow.reading.ocr.symbols import read_symbols
+from docflow.reading.ocr.structure import entries, typography
+from docflow.reading.ocr.structure.graphics import to_graphics
+from docflow.reading.ocr.structure.headings import settle_headings
+from docflow.reading.ocr.structure.line_numbers import find_gutter_numbers
+from docflow.reading.ocr.structure.runs import build_runs
+from docflow.reading.ocr.structure.symbols import read_symbols
 from docflow.reading.ocr.words import OcrWord, mean_confidence
 
 _BODY_SIZE_PT = 10

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from PIL import Image, ImageChops, ImageStat
 
-from docflow.reading.ocr.components import find_components
-from docflow.reading.ocr.crops import PixelBox
+from docflow.reading.ocr.imaging.components import find_components
+from docflow.reading.ocr.imaging.projection import PixelBox
 
 _MIN_STEP_LEVELS = 8
 """Rows that are shaded in turn differ by at least this. A shadow changes more gradually."""

@@ -7,8 +7,8 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr.components import find_components
-from docflow.reading.ocr.crops import PixelBox, projection_runs
+from docflow.reading.ocr.imaging.components import find_components
+from docflow.reading.ocr.imaging.projection import PixelBox, projection_runs
 
 _MAX_ASPECT = 1.18
 """Capitals such as D and O, and the digit 0, are narrower in all but a few fonts."""

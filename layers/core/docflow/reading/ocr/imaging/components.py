@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 
 from PIL import Image
 
-from docflow.reading.ocr.crops import PixelBox
+from docflow.reading.ocr.imaging.projection import PixelBox
 
 _RUN = re.compile(b"\xff\xff*")
 """With a literal first byte, the search skips blank stretches much faster."""

@@ -9,7 +9,7 @@ from statistics import median
 
 from docflow.layout.params import LINES
 from docflow.model import geometry
-from docflow.reading.ocr.typography import gap_between
+from docflow.reading.ocr.structure.typography import gap_between
 from docflow.reading.ocr.words import OcrWord
 
 _STEP = 5

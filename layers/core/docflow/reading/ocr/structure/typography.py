@@ -16,7 +16,7 @@ from PIL import Image, ImageChops
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr.crops import binarize, projection_runs
+from docflow.reading.ocr.imaging.projection import binarize, projection_runs
 from docflow.reading.ocr.words import OcrWord, count_chars, split_lines
 
 _TALL = re.compile(r"[A-Zbdfhkl\dÀ-ßΑ-ΩβδζθλξЀ-Ябф]")

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from PIL import Image, ImageChops
 
 from docflow.model import geometry
-from docflow.reading.ocr.components import find_components
-from docflow.reading.ocr.crops import PixelBox, binarize, projection_runs
-from docflow.reading.ocr.morphology import dilate, erode, opening
+from docflow.reading.ocr.imaging.components import find_components
+from docflow.reading.ocr.imaging.morphology import dilate, erode, opening
+from docflow.reading.ocr.imaging.projection import PixelBox, binarize, projection_runs
 
 _MIN_CONTRAST_LEVELS = 16
 """A rule is at least this much darker than the paper or the shading around it."""

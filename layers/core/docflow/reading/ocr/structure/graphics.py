@@ -2,7 +2,7 @@
 
 from docflow.layout.page import Graphics, VectorLine
 from docflow.model import geometry
-from docflow.reading.ocr.rules import PageRules
+from docflow.reading.ocr.imaging.rules import PageRules
 
 
 def to_graphics(rules: PageRules, scale: float) -> Graphics:

@@ -7,7 +7,7 @@ could. Ink is whatever differs from the background, darker or lighter.
 
 from PIL import Image, ImageChops, ImageFilter
 
-from docflow.reading.ocr.morphology import closing, dilate, erode, opening
+from docflow.reading.ocr.imaging.morphology import closing, dilate, erode, opening
 
 _THUMBNAIL_SIDE_PX = 900
 """The background is estimated at about this size, for speed. The radii below are pixels of it."""

@@ -12,10 +12,10 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr import shapes, typography
-from docflow.reading.ocr.components import find_components
-from docflow.reading.ocr.crops import PixelBox
-from docflow.reading.ocr.shapes import Shape
+from docflow.reading.ocr.imaging.components import find_components
+from docflow.reading.ocr.imaging.projection import PixelBox
+from docflow.reading.ocr.structure import shapes, typography
+from docflow.reading.ocr.structure.shapes import Shape
 from docflow.reading.ocr.words import OcrWord, split_lines
 from docflow.text.bidi import RTL
 from docflow.text.symbol_fonts import UNKNOWN_SYMBOL

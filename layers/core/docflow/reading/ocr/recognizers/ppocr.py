@@ -14,8 +14,8 @@ from PIL import Image, ImageOps, ImageStat
 
 from docflow.model.errors import Failed
 from docflow.model.telemetry import disable_telemetry
-from docflow.reading.ocr.line_detection import LineRegion, find_lines
-from docflow.reading.ocr.line_words import INK_LEVEL, Character, to_words
+from docflow.reading.ocr.recognizers.line_detection import LineRegion, find_lines
+from docflow.reading.ocr.recognizers.line_words import INK_LEVEL, Character, to_words
 from docflow.reading.ocr.weights import Weights
 from docflow.reading.ocr.words import OcrWord, mean_confidence
 

@@ -9,7 +9,7 @@ from docflow.layout.page import ASCENT_EM, DESCENT_EM, SAME_LINE, Run, WordBox
 from docflow.layout.params import COLUMNS
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr.typography import Phrase, gap_between, split_at_gaps
+from docflow.reading.ocr.structure.typography import Phrase, gap_between, split_at_gaps
 from docflow.reading.ocr.words import OcrWord
 from docflow.text.bidi import RTL
 

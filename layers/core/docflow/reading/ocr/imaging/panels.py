@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from PIL import Image, ImageChops, ImageStat
 
-from docflow.reading.ocr.morphology import closing, dilate, erode, opening
+from docflow.reading.ocr.imaging.morphology import closing, dilate, erode, opening
 
 _STROKE_RADIUS_LETTERS = 0.6
 """Half the thickest stroke, in heights of a small letter. A heading's strokes must fit in it."""

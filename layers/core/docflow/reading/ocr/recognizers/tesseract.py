@@ -9,8 +9,8 @@ from PIL import Image
 
 from docflow.model.errors import Failed
 from docflow.model.geometry import Box
-from docflow.reading.ocr import libtesseract
-from docflow.reading.ocr.libtesseract import Segmentation
+from docflow.reading.ocr.recognizers import libtesseract
+from docflow.reading.ocr.recognizers.libtesseract import Segmentation
 from docflow.reading.ocr.words import SIDEWAYS_CONFIDENCE, OcrWord
 from docflow.reading.programs import TESSERACT
 

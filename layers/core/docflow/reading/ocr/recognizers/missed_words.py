@@ -11,8 +11,10 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr import crops, shapes
-from docflow.reading.ocr.crops import PixelBox
+from docflow.reading.ocr.imaging import projection
+from docflow.reading.ocr.imaging.projection import PixelBox
+from docflow.reading.ocr.recognizers import crops
+from docflow.reading.ocr.structure import shapes
 from docflow.reading.ocr.words import (
     OcrWord,
     confident_share,
@@ -50,7 +52,9 @@ def recover(words: list[OcrWord], image: Image.Image, languages: str) -> list[Oc
     height = round(median(heights))
     suspects = {word for word in words if _is_suspect(word, height) or _has_check_box(word, image)}
     trusted = [word for word in words if word not in suspects]
-    boxes = [_skip_check_box(b, image) for b in _find_ink(crops.binarize(image), trusted, height)]
+    boxes = [
+        _skip_check_box(b, image) for b in _find_ink(projection.binarize(image), trusted, height)
+    ]
     missed = [
         OcrWord(" ".join(word.text for word in found), box, mean_confidence(found), box)
         for box, found in zip(boxes, crops.read(image, boxes, languages), strict=True)
@@ -85,14 +89,14 @@ def revise_large_print(words: list[OcrWord], image: Image.Image, languages: str)
 
 def _has_check_box(word: OcrWord, image: Image.Image) -> bool:
     """Whether the word is doubtful because it took in the check box before it."""
-    box = crops.to_pixels(word.box)
+    box = projection.to_pixels(word.box)
     return not word.is_confident and _skip_check_box(box, image) != box
 
 
 def _skip_check_box(box: PixelBox, image: Image.Image) -> PixelBox:
     """Return the box of the label, if the ink is a check box and its label, or else all of it."""
-    ink = crops.binarize(image.crop(box))
-    columns = crops.projection_runs(ink.getprojection()[0])
+    ink = projection.binarize(image.crop(box))
+    columns = projection.projection_runs(ink.getprojection()[0])
     if len(columns) <= 1:
         return box
 
@@ -130,9 +134,9 @@ def _read_grey_words(
     """Read the short words in grey, which Tesseract skips beside black print."""
     boxes = [
         box
-        for box in _find_ink(crops.binarize(image, _PALEST_INK_LEVEL), words, height)
+        for box in _find_ink(projection.binarize(image, _PALEST_INK_LEVEL), words, height)
         if 1 < (box[2] - box[0]) / height < _MAX_GREY_WORD_WIDTH_EM
-        and not crops.binarize(image.crop(box)).getbbox()
+        and not projection.binarize(image.crop(box)).getbbox()
     ]
     return [
         word
@@ -149,7 +153,7 @@ def _find_ink(ink: Image.Image, words: list[OcrWord], height: int) -> list[Pixel
         ink.paste(0, (x0 - _FRINGE_PX, y0 - _FRINGE_PX, x1 + _FRINGE_PX, y1 + _FRINGE_PX))
     return [
         (x0, y0, x1, y1)
-        for x0, y0, x1, y1 in crops.xy_cut(ink, (0, 0, *ink.size), height)
+        for x0, y0, x1, y1 in projection.xy_cut(ink, (0, 0, *ink.size), height)
         if y1 - y0 < _MAX_CROP_HEIGHT_EM * height and x1 - x0 > _MIN_CROP_WIDTH_EM * height
     ]
 
