@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from docflow.model.errors import Failed
+from docflow.model.geometry import Box
+from docflow.reading.ocr.words import OcrWord
 from docflow.reading.programs import TESSERACT
 
 ORIENTATION_MODEL = "osd"
@@ -29,7 +31,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, and then the a
     "TessBaseAPISetVariable": (c_int, c_void_p, c_char_p, c_char_p),
     "TessBaseAPISetPageSegMode": (None, c_void_p, c_int),
     "TessBaseAPISetImage": (None, c_void_p, c_char_p, c_int, c_int, c_int, c_int),
-    "TessBaseAPIGetTsvText": (c_void_p, c_void_p, c_int),
+    "TessBaseAPIRecognize": (c_int, c_void_p, c_void_p),
+    "TessBaseAPIGetIterator": (c_void_p, c_void_p),
+    "TessResultIteratorNext": (c_int, c_void_p, c_int),
+    "TessResultIteratorGetUTF8Text": (c_void_p, c_void_p, c_int),
+    "TessResultIteratorConfidence": (c_float, c_void_p, c_int),
+    "TessResultIteratorDelete": (None, c_void_p),
+    "TessPageIteratorBoundingBox": (c_int, c_void_p, c_int, *[POINTER(c_int)] * 4),
     "TessBaseAPIDetectOrientationScript": (
         *(c_int, c_void_p),
         *(POINTER(c_int), POINTER(c_float), POINTER(c_char_p), POINTER(c_float)),
@@ -38,7 +46,12 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, and then the a
     "TessDeleteText": (None, c_void_p),
 }
 
-_MIN_CHARS_TO_DETECT = b"20"
+_SETTINGS = {
+    "debug_file": os.devnull,
+    "min_characters_to_try": "20",  # For the detection of orientation and script.
+    "textord_all_prop": "1",  # The search for fixed pitch serves only the legacy recogniser.
+}
+_LINE_LEVEL, _WORD_LEVEL = 2, 3
 _LEPTONICA_SILENT = 6
 
 _idle_engines: dict[str, list[int]] = defaultdict(list)
@@ -63,14 +76,37 @@ class Detection(NamedTuple):
     script_confidence: float
 
 
-def read_tsv(image: Image.Image, models: str, mode: Segmentation) -> str:
-    """Return Tesseract's table of the lines and words in a greyscale image."""
+def recognize(image: Image.Image, models: str, mode: Segmentation) -> list[OcrWord]:
+    """Return the words in a greyscale image, as Tesseract gives them."""
+    library = _library()
     with _engine_on(image, models, mode) as engine:
-        if not (table := _library().TessBaseAPIGetTsvText(engine, 0)):
+        if library.TessBaseAPIRecognize(engine, None):
             raise Failed("ocr-failed", "Tesseract could not read a page.")
-        text = ctypes.string_at(table).decode(errors="replace")
-        _library().TessDeleteText(table)
-    return text
+        if not (iterator := library.TessBaseAPIGetIterator(engine)):
+            return []
+        try:
+            return list(_iterate_words(iterator))
+        finally:
+            library.TessResultIteratorDelete(iterator)
+
+
+def _iterate_words(iterator: int) -> Iterator[OcrWord]:
+    """Walk the result. Tesseract's own reports also find paragraphs, which takes far longer."""
+    library = _library()
+
+    def box_of(level: int) -> Box:
+        x0, y0, x1, y1 = edges = [c_int() for _ in range(4)]
+        library.TessPageIteratorBoundingBox(iterator, level, *map(byref, edges))
+        return x0.value, y0.value, x1.value, y1.value
+
+    while True:
+        if pointer := library.TessResultIteratorGetUTF8Text(iterator, _WORD_LEVEL):
+            text = ctypes.string_at(pointer).decode(errors="replace")
+            library.TessDeleteText(pointer)
+            percent = library.TessResultIteratorConfidence(iterator, _WORD_LEVEL)
+            yield OcrWord(text, box_of(_WORD_LEVEL), percent / 100, box_of(_LINE_LEVEL))
+        if not library.TessResultIteratorNext(iterator, _WORD_LEVEL):
+            return
 
 
 def detect(image: Image.Image) -> Detection | None:
@@ -105,8 +141,8 @@ def _engine_on(image: Image.Image, models: str, mode: Segmentation) -> Iterator[
 def _new_engine(models: str) -> int:
     library = _library()
     engine: int = library.TessBaseAPICreate()
-    library.TessBaseAPISetVariable(engine, b"debug_file", os.devnull.encode())
-    library.TessBaseAPISetVariable(engine, b"min_characters_to_try", _MIN_CHARS_TO_DETECT)
+    for name, value in _SETTINGS.items():
+        library.TessBaseAPISetVariable(engine, name.encode(), value.encode())
     if library.TessBaseAPIInit3(engine, None, models.encode()):
         library.TessBaseAPIDelete(engine)
         raise Failed("ocr-failed", f"Tesseract could not load {models}. Install it again.")

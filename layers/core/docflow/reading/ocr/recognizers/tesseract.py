@@ -8,13 +8,11 @@ from functools import cache
 from PIL import Image
 
 from docflow.model.errors import Failed
-from docflow.model.geometry import Box
 from docflow.reading.ocr.recognizers import libtesseract
 from docflow.reading.ocr.recognizers.libtesseract import Segmentation
 from docflow.reading.ocr.words import SIDEWAYS_CONFIDENCE, OcrWord
 from docflow.reading.programs import TESSERACT
 
-_LINE_LEVEL = "4"
 _MINUS = re.compile(r"^[—–]-?(?=\.?\d)")
 """Tesseract has no minus sign, and reads one as a dash."""
 
@@ -48,15 +46,8 @@ def read_words(
     Only the automatic mode analyses the layout, and discards what looks like a picture or noise.
     """
     words = []
-    line: Box = (0, 0, *image.size)
-    for row in libtesseract.read_tsv(image, languages.replace(",", "+"), mode).split("\n")[:-1]:
-        level, _, _, _, _, _, *position, percent, text = row.split("\t", 11)
-        x, y, width, height = map(int, position)
-        box = x, y, x + width, y + height
-        if level == _LINE_LEVEL:
-            line = box
-        elif text := _MINUS.sub("-", text.strip()):
-            word = OcrWord(text, box, float(percent) / 100, line)
+    for word in libtesseract.recognize(image, languages.replace(",", "+"), mode):
+        if text := _MINUS.sub("-", word.text.strip()):
             most = SIDEWAYS_CONFIDENCE if word.is_sideways else 1
-            words.append(replace(word, confidence=min(word.confidence, most)))
+            words.append(replace(word, text=text, confidence=min(word.confidence, most)))
     return words
