@@ -159,7 +159,7 @@ def test_the_readmes_recipe_finds_the_answer(folder, monkeypatch, capsys):
 
     exec(recipe, {})
 
-    assert "report.pdf 2 # Delivery note" in capsys.readouterr().out
+    assert "report.pdf 2 ## Delivery note" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
