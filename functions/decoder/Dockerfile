@@ -63,7 +63,8 @@ COPY functions/decoder/handler.py .
 RUN python -m compileall -q . && chmod -R a+rX .
 
 # Wrong weights fail the build, and not the first scan that needs them.
-RUN python -c "import sys, pathlib; from docflow.reading.ocr import ppocr, weights; \
+RUN python -c "import sys, pathlib; from docflow.reading.ocr import weights; \
+               from docflow.reading.ocr.recognizers import ppocr; \
                sys.tracebacklimit = 0; \
                (found := weights.find(pathlib.Path('$DOCFLOW_OCR_MODELS'))) and ppocr.PpOcr(found)"
 
