@@ -1,6 +1,7 @@
 """What can be checked of the decoder's image without building it."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -30,3 +31,11 @@ def test_the_modules_that_download_the_weights_import_no_others():
 
     assert "docflow/reading/ocr/weights" in copied
     assert {module.replace(".", "/") for module in imported} <= set(copied)
+
+
+def test_what_the_dockerfile_imports_exists():
+    text = (Path(__file__).parents[2] / "functions/decoder/Dockerfile").read_text()
+    statements = re.findall(r"from docflow[\w.]* import \w+(?:, \w+)*", text)
+    assert len(statements) >= 3
+    for statement in statements:
+        exec(statement, {})
