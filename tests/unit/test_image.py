@@ -1,7 +1,6 @@
 """What can be checked of the decoder's image without building it."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -34,7 +33,7 @@ def test_the_modules_that_download_the_weights_import_no_others():
 
 
 def test_what_the_dockerfile_imports_exists():
-    text = (Path(__file__).parents[2] / "functions/decoder/Dockerfile").read_text()
+    text = (ROOT / "functions/decoder/Dockerfile").read_text()
     statements = re.findall(r"from docflow[\w.]* import \w+(?:, \w+)*", text)
     assert len(statements) >= 3
     for statement in statements:
