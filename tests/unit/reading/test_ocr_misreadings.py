@@ -13,10 +13,15 @@ from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.recognizers import legibility, lookalikes, missed_words
 from docflow.reading.ocr.recognizers.recognizer import Recognizer
 from docflow.reading.ocr.structure import symbols
-from docflow.reading.ocr.words import OcrWord, join_words
+from docflow.reading.ocr.words import OcrWord, split_lines
+from docflow.text import prose
 from tests.unit.reading.test_ocr_recognizers import blurred
 
 SENTENCE = "Members must never leave the gate open"
+
+
+def join_words(words):
+    return prose.join_lines(" ".join(word.text for word in line) for line in split_lines(words))
 
 
 class Sheet:

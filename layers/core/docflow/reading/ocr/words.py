@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Self
 
+from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.text import prose
 from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
@@ -81,9 +82,9 @@ def split_phrases(words: Iterable[OcrWord]) -> list[list[OcrWord]]:
     return phrases
 
 
-def join_words(words: Iterable[OcrWord]) -> str:
-    """Return the words as the text of one paragraph, with its lines unwrapped."""
-    return prose.join_lines(" ".join(word.text for word in line) for line in split_lines(words))
+def box_around(words: Iterable[OcrWord]) -> Box:
+    """Return the smallest box that holds the words."""
+    return geometry.union(word.box for word in words)
 
 
 def count_chars(words: Iterable[OcrWord]) -> int:

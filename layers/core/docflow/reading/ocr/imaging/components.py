@@ -7,12 +7,24 @@ from PIL import Image
 
 from docflow.reading.ocr.imaging.projection import PixelBox
 
+PixelRun = tuple[int, int, int]
+"""A row, and the start and end of some consecutive pixels in it."""
+
 _RUN = re.compile(b"\xff\xff*")
 """With a literal first byte, the search skips blank stretches much faster."""
 
 
 def find_components(mask: Image.Image) -> list[PixelBox]:
     """Return the box around each group of white pixels that touch, if only at their corners."""
+    return [
+        (min(lefts), rows[0], max(rights), rows[-1] + 1)
+        for rows, lefts, rights in (zip(*group, strict=True) for group in group_runs(mask))
+    ]
+
+
+def group_runs(mask: Image.Image, *, by_corners: bool = True) -> list[list[PixelRun]]:
+    """Return the runs of each group of white pixels that touch, from the top down."""
+    overlap = 0 if by_corners else 1
     stride = mask.width + 1  # A blank column keeps each run within its row.
     data = mask.crop((0, 0, stride, mask.height)).tobytes()
     runs = [match.span() for match in _RUN.finditer(data)]
@@ -26,19 +38,16 @@ def find_components(mask: Image.Image) -> list[PixelBox]:
 
     recent: deque[int] = deque()
     for index, (start, end) in enumerate(runs):
-        while recent and runs[recent[0]][1] < start - stride:
+        while recent and runs[recent[0]][1] < start - stride + overlap:
             recent.popleft()
         for above in recent:
-            if runs[above][0] > end - stride:
+            if runs[above][0] > end - stride - overlap:
                 break
             parents[root(index)] = root(above)
         recent.append(index)
 
-    groups = defaultdict(list)
+    groups: dict[int, list[PixelRun]] = defaultdict(list)
     for index, (start, end) in enumerate(runs):
         y, x = divmod(start, stride)
-        groups[root(index)].append((x, y, x + end - start))
-    return [
-        (min(lefts), rows[0], max(rights), rows[-1] + 1)
-        for lefts, rows, rights in (zip(*group, strict=True) for group in groups.values())
-    ]
+        groups[root(index)].append((y, x, x + end - start))
+    return list(groups.values())

@@ -11,7 +11,7 @@ from docflow.model import geometry
 from docflow.reading.ocr.imaging.projection import PixelBox, to_pixels
 from docflow.reading.ocr.recognizers import tesseract
 from docflow.reading.ocr.recognizers.libtesseract import Segmentation
-from docflow.reading.ocr.words import OcrWord
+from docflow.reading.ocr.words import OcrWord, box_around
 
 _PADDING_PX = 16
 """The white around each crop in the stack, which makes Tesseract take it as a line of its own."""
@@ -39,7 +39,7 @@ def read_again(
     image: Image.Image, phrases: Sequence[list[OcrWord]], languages: str
 ) -> Iterator[list[OcrWord]]:
     """Yield a new reading of each phrase, whose words belong to the same line as before."""
-    boxes = [geometry.union(word.box for word in phrase) for phrase in phrases]
+    boxes = [box_around(phrase) for phrase in phrases]
     readings = read(image, [to_pixels(box) for box in boxes], languages)
     for phrase, words in zip(phrases, readings, strict=True):
         yield [replace(word, line=phrase[0].line) for word in words]

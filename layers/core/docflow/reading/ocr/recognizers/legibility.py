@@ -19,6 +19,7 @@ from docflow.reading.ocr.page import OcrPage
 from docflow.reading.ocr.words import (
     MIN_CONFIDENCE,
     OcrWord,
+    box_around,
     confident_share,
     count_chars,
     count_confident_chars,
@@ -70,12 +71,12 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
     legible, unread = [], []
     for phrase in split_phrases(words):
         if judge.is_noise(phrase):
-            box = _box_of(phrase)
+            box = box_around(phrase)
             unread += [box] * any(map(judge.is_line, judge.split_rows(box)))
             continue
         for is_poor, group in groupby(phrase, judge.reads_badly):
             stretch = list(group)
-            box = _box_of(stretch)
+            box = box_around(stretch)
             if is_poor and (len(stretch) >= _MIN_GIBBERISH_WORDS or judge.is_blurred_word(box)):
                 unread.append(box)
                 stretch = [replace(OcrWord.illegible(box), line=phrase[0].line)]
@@ -88,10 +89,6 @@ def separate(page: OcrPage) -> tuple[list[OcrWord], list[Box]]:
         elif judge.is_line(box):
             unread.append(box)
     return legible, unread
-
-
-def _box_of(words: list[OcrWord]) -> Box:
-    return geometry.union(word.box for word in words)
 
 
 class _Judge:
@@ -129,7 +126,7 @@ class _Judge:
         is_mostly_read = 2 * count_confident_chars(phrase) > count_chars(phrase) > 2
         if is_mostly_read or mean_confidence(phrase) >= _needed_confidence(phrase):
             return False
-        x0, y0, x1, y1 = _box_of(phrase)
+        x0, y0, x1, y1 = box_around(phrase)
         is_short = x1 - x0 < _MIN_LINE_WIDTH_EM * self._em
         offsets = (max(abs(w.box[1] - y0), abs(w.box[3] - y1)) for w in self._confident)
         is_value = is_short and UNKNOWN_SYMBOL not in phrase[0].text and count_chars(phrase) > 0
@@ -200,7 +197,7 @@ class _Judge:
 
     def split_rows(self, box: Box) -> list[Box]:
         """Split ink that is too tall for a line into the bands that are darker than its mean."""
-        x0, y0, x1, y1 = map(round, box)
+        x0, y0, x1, y1 = projection.to_pixels(box)
         if y1 - y0 < _MAX_LINE_HEIGHT_EM * self._em or x1 <= x0:
             return [box]
         rows = self._image.crop((x0, y0, x1, y1)).resize((1, y1 - y0), Image.Resampling.BOX)
@@ -218,7 +215,7 @@ class _Judge:
     def _sharpness(self, box: Box) -> float:
         """Return the steepest step between nearby pixels, as a share of the ink's contrast."""
         shift = max(1, round(_EDGE_WIDTH_EM * self._em))
-        x0, y0, x1, y1 = map(round, box)
+        x0, y0, x1, y1 = projection.to_pixels(box)
         if x1 - x0 <= shift or y1 <= y0:
             return 1
         left, right = (self._image.crop((x0 + dx, y0, x1 - shift + dx, y1)) for dx in (0, shift))

@@ -63,17 +63,15 @@ class Segmentation(IntEnum):
     ORIENTATION_ONLY = 0
     AUTOMATIC = 3
     SINGLE_BLOCK = 6
-    SINGLE_LINE = 7
 
 
 class Detection(NamedTuple):
-    """Which way up a page is, and its script. A confidence is a margin over the runner-up."""
+    """Which way up a page is, and its script. The confidence is a margin over the runner-up."""
 
     rotation: int
     """The clockwise degrees that make the text upright."""
     rotation_confidence: float
     script: str
-    script_confidence: float
 
 
 def recognize(image: Image.Image, models: str, mode: Segmentation) -> list[OcrWord]:
@@ -117,7 +115,7 @@ def detect(image: Image.Image) -> Detection | None:
         if not _library().TessBaseAPIDetectOrientationScript(engine, *results):
             return None
         name = (script.value or b"").decode()
-    return Detection(-degrees.value % 360, of_degrees.value, name, of_script.value)
+    return Detection(-degrees.value % 360, of_degrees.value, name)
 
 
 @contextmanager

@@ -3,8 +3,6 @@
 The detector is a DBNet: it marks the core of each line, which is the line shrunk on every side.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +11,7 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
+from docflow.reading.ocr.imaging.components import PixelRun, group_runs
 
 _MIN_CORE_LEVEL = 77
 """A pixel of the map belongs to a core from a probability of 0.3."""
@@ -24,9 +23,6 @@ _UNCLIP_RATIO = 1.6
 _MIN_SLOPED_ASPECT = 6
 """A shorter core is taken as level, since its slope cannot be measured."""
 
-_PixelRun = tuple[int, int, int]
-"""A row, and the start and end of some consecutive pixels in it."""
-
 
 class LineRegion(NamedTuple):
     """Where a line of text is: a box, sheared about its middle by `slope`."""
@@ -35,7 +31,7 @@ class LineRegion(NamedTuple):
     slope: float = 0
 
     @classmethod
-    def from_core(cls, core: list[_PixelRun], scale: tuple[float, float]) -> Self:
+    def from_core(cls, core: list[PixelRun], scale: tuple[float, float]) -> Self:
         """Fit a band to a core's pixels, and grow it to the whole line."""
         xs = np.concatenate([np.arange(x0, x1) + 0.5 for _, x0, x1 in core])
         ys = np.concatenate([np.full(x1 - x0, y + 0.5) for y, x0, x1 in core])
@@ -73,39 +69,12 @@ class LineRegion(NamedTuple):
 def find_lines(levels: NDArray[np.uint8], size: tuple[int, int]) -> list[LineRegion]:
     """Return the lines from the top down, on the image of this size that the map was made from."""
     scale = size[0] / levels.shape[1], size[1] / levels.shape[0]
+    mask = Image.fromarray(levels).point(lambda level: 255 * (level >= _MIN_CORE_LEVEL))
     lines = [
         LineRegion.from_core(core, scale)
-        for core in _connect(_find_runs(levels >= _MIN_CORE_LEVEL))
+        for core in group_runs(mask, by_corners=False)
         if max(x1 - x0 for _, x0, x1 in core) >= _MIN_CORE_PX
         and core[-1][0] - core[0][0] + 1 >= _MIN_CORE_PX
         and np.concatenate([levels[y, x0:x1] for y, x0, x1 in core]).mean() >= _MIN_MEAN_LEVEL
     ]
     return sorted(lines, key=lambda line: line.box[1] + line.box[3])
-
-
-def _find_runs(mask: NDArray[np.bool_]) -> Iterator[_PixelRun]:
-    rows, edges = np.nonzero(np.diff(mask, prepend=False, append=False))
-    return zip(rows[::2].tolist(), edges[::2].tolist(), edges[1::2].tolist(), strict=True)
-
-
-def _connect(runs: Iterable[_PixelRun]) -> Iterable[list[_PixelRun]]:
-    """Group runs, given row by row, into connected components, by union-find."""
-    parents: dict[_PixelRun, _PixelRun] = {}
-    by_row: dict[int, list[_PixelRun]] = defaultdict(list)
-
-    def root(run: _PixelRun) -> _PixelRun:
-        while parents[run] != run:
-            parents[run] = parents[parents[run]]
-            run = parents[run]
-        return run
-
-    for run in runs:
-        row, start, end = parents[run] = run
-        by_row[row].append(run)
-        for above in by_row[row - 1]:
-            if above[1] < end and start < above[2]:
-                parents[root(run)] = root(above)
-    components: dict[_PixelRun, list[_PixelRun]] = defaultdict(list)
-    for run in parents:
-        components[root(run)].append(run)
-    return components.values()

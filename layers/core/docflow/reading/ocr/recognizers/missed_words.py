@@ -149,7 +149,7 @@ def _read_grey_words(
 def _find_ink(ink: Image.Image, words: list[OcrWord], height: int) -> list[PixelBox]:
     """Erase the words from a mask, and return the boxes of what remains and may be text."""
     for word in words:
-        x0, y0, x1, y1 = map(round, word.box)
+        x0, y0, x1, y1 = projection.to_pixels(word.box)
         ink.paste(0, (x0 - _FRINGE_PX, y0 - _FRINGE_PX, x1 + _FRINGE_PX, y1 + _FRINGE_PX))
     return [
         (x0, y0, x1, y1)

@@ -9,11 +9,13 @@ from PIL import Image
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
+from docflow.reading.ocr.imaging.projection import to_pixels
 from docflow.reading.ocr.recognizers.line_detection import LineRegion
 from docflow.reading.ocr.recognizers.ppocr import PpOcr
 from docflow.reading.ocr.words import (
     SIDEWAYS_CONFIDENCE,
     OcrWord,
+    box_around,
     count_chars,
     mean_confidence,
     split_lines,
@@ -46,7 +48,7 @@ def revise_words(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list
         for needs_check, group in groupby(phrase, lambda word: word.needs_check):
             stretch = list(group)
             if needs_check:
-                again = model.read_line(*_isolate(stretch, phrase, image))
+                again = model.read_line(image, _isolate(stretch, phrase))
                 stretch = _choose(stretch, [replace(w, line=phrase[0].line) for w in again])
             revised += stretch
     return revised
@@ -67,7 +69,7 @@ def revise_page(words: list[OcrWord], image: Image.Image, model: PpOcr) -> list[
             del outside[word]
         best = own if _is_trusted(own, line) else _choose(own, _read_whole(image, line, model))
         lines.append(best or [OcrWord.illegible(line.box)])
-    found = [geometry.union(word.box for word in line) for line in lines]
+    found = [box_around(line) for line in lines]
     lines += split_lines(
         word
         for word in outside
@@ -95,7 +97,7 @@ def read_region(box: Box, image: Image.Image, model: PpOcr) -> list[OcrWord]:
     around = geometry.intersection(
         ((x0 - margin, y0 - margin, x1 + margin, y1 + margin), (0, 0, *image.size))
     )
-    left, top, right, bottom = map(round, around)
+    left, top, right, bottom = to_pixels(around)
     crop = image.crop((left, top, right, bottom))
     inside = x0 - left, y0 - top, x1 - left, y1 - top
     lines = (
@@ -108,7 +110,7 @@ def read_region(box: Box, image: Image.Image, model: PpOcr) -> list[OcrWord]:
 
 
 def _as_one_line(words: list[OcrWord]) -> Iterator[OcrWord]:
-    box = geometry.union(word.box for word in words)
+    box = box_around(words)
     return (replace(word, line=box) for word in words)
 
 
@@ -121,14 +123,12 @@ def _is_trusted(words: list[OcrWord], line: LineRegion) -> bool:
     return spanned >= _MIN_COVERED_SHARE * (x1 - x0)
 
 
-def _isolate(
-    stretch: list[OcrWord], phrase: list[OcrWord], image: Image.Image
-) -> tuple[Image.Image, LineRegion]:
+def _isolate(stretch: list[OcrWord], phrase: list[OcrWord]) -> LineRegion:
     """Return the region of some words, at their phrase's height so that case can be told."""
-    left, _, right, _ = geometry.union(word.box for word in stretch)
-    _, top, _, bottom = geometry.union(word.box for word in phrase)
+    left, _, right, _ = box_around(stretch)
+    _, top, _, bottom = box_around(phrase)
     margin = _MARGIN_SHARE * (bottom - top)
-    return image, LineRegion((left - margin, top - margin, right + margin, bottom + margin))
+    return LineRegion((left - margin, top - margin, right + margin, bottom + margin))
 
 
 def _choose(first: list[OcrWord], second: list[OcrWord]) -> list[OcrWord]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from PIL import Image
 
-from docflow.reading.ocr.imaging.projection import PixelBox, projection_runs
+from docflow.reading.ocr.imaging.projection import PixelBox, projection_runs, to_pixels
 from docflow.reading.ocr.imaging.rules import PageRules
 from docflow.reading.ocr.imaging.segmentation import Segmenter
 from docflow.reading.ocr.recognizers.recognizer import Recognizer
@@ -138,7 +138,7 @@ def _restore_point(word: OcrWord, segmenter: Segmenter) -> OcrWord:
     """Return a number with its decimal point, which Tesseract drops from small print unawares."""
     if not _UNPUNCTUATED_NUMBER.fullmatch(word.text):
         return word
-    x0, y0, x1, y1 = map(round, word.box)
+    x0, y0, x1, y1 = to_pixels(word.box)
     glyphs = list(map(segmenter.fit, segmenter.find_glyphs((x0, y0, x1, y1))))
     for at in range(1, len(word.text)) if len(glyphs) == len(word.text) + 1 else ():
         (_, top, _, baseline), mark = glyphs[at - 1 : at + 1]

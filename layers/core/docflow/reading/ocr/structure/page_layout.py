@@ -23,7 +23,7 @@ from docflow.reading.ocr.structure.headings import settle_headings
 from docflow.reading.ocr.structure.line_numbers import find_gutter_numbers
 from docflow.reading.ocr.structure.runs import build_runs
 from docflow.reading.ocr.structure.symbols import read_symbols
-from docflow.reading.ocr.words import OcrWord, mean_confidence
+from docflow.reading.ocr.words import OcrWord, box_around, mean_confidence
 
 _BODY_SIZE_PT = 10
 _PAPER_ASPECTS = (1.2, 1.7), (0.69, 0.725), (0.76, 0.785)
@@ -53,7 +53,7 @@ def lay_out(page: OcrPage, page_width: float) -> list[Element]:
 
     def elements_of(block: Block, words: list[OcrWord]) -> Iterator[Element]:
         box = geometry.scaled(block.box, 1 / layout.scale)
-        bbox = on_page(box if block.table else geometry.union(word.box for word in words))
+        bbox = on_page(box if block.table else box_around(words))
         doubtful = tuple(DoubtfulWord(w.text, on_page(w.box)) for w in words if not w.is_confident)
         confidence = round(mean_confidence(words), 2)
         for element in to_elements([block], HeadingLevels({})):

@@ -13,10 +13,10 @@ from PIL import Image
 from docflow.model import geometry
 from docflow.model.geometry import Box
 from docflow.reading.ocr.imaging.components import find_components
-from docflow.reading.ocr.imaging.projection import PixelBox
+from docflow.reading.ocr.imaging.projection import PixelBox, to_pixels
 from docflow.reading.ocr.structure import shapes, typography
 from docflow.reading.ocr.structure.shapes import Shape
-from docflow.reading.ocr.words import OcrWord, split_lines
+from docflow.reading.ocr.words import OcrWord, box_around, split_lines
 from docflow.text.bidi import RTL
 from docflow.text.symbol_fonts import UNKNOWN_SYMBOL
 
@@ -96,7 +96,7 @@ class _SymbolReader:
         """Yield illegible words, and confident ones without the gap that a symbol would leave."""
         space = bytes(max(round(_MIN_SPACE_EM * self.em), 1))
         for line in split_lines(self._words):
-            left, top, right, bottom = map(round, geometry.union([word.box for word in line]))
+            left, top, right, bottom = to_pixels(box_around(line))
             strip = self._ink.crop((left, top, right + 1, bottom + 1))
             columns = strip.reduce((1, strip.height)).tobytes()
             for word in line:

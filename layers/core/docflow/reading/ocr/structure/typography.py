@@ -16,8 +16,8 @@ from PIL import Image, ImageChops
 
 from docflow.model import geometry
 from docflow.model.geometry import Box
-from docflow.reading.ocr.imaging.projection import binarize, projection_runs
-from docflow.reading.ocr.words import OcrWord, count_chars, split_lines
+from docflow.reading.ocr.imaging.projection import binarize, projection_runs, to_pixels
+from docflow.reading.ocr.words import OcrWord, box_around, count_chars, split_lines
 
 _TALL = re.compile(r"[A-Zbdfhkl\dÀ-ßΑ-ΩβδζθλξЀ-Ябф]")
 """A capital, a digit, or a letter with an ascender."""
@@ -66,7 +66,7 @@ class Phrase:
 
     @property
     def box(self) -> Box:
-        return geometry.union(word.box for word in self.words)
+        return box_around(self.words)
 
     @property
     def length(self) -> int:
@@ -123,7 +123,7 @@ def gap_between(a: OcrWord, b: OcrWord) -> float:
 
 
 def _measure_line(ink: Image.Image, words: list[OcrWord]) -> list[Phrase]:
-    x0, y0, x1, y1 = geometry.union([word.box for word in words])
+    x0, y0, x1, y1 = box_around(words)
     if y1 - y0 > _MIN_SIDEWAYS_ASPECT * (x1 - x0) and count_chars(words) >= _MIN_SIDEWAYS_CHARS:
         return [Phrase(words, max(x1 - x0, 1), y1, is_sideways=True)]
     line = measure(ink, words)
@@ -153,7 +153,7 @@ def measure(ink: Image.Image, words: list[OcrWord]) -> Phrase:
 
 
 def _measure_word(ink: Image.Image, word: OcrWord) -> _WordHeight:
-    x0, y0, x1, y1 = map(round, word.box)
+    x0, y0, x1, y1 = to_pixels(word.box)
     crop = ink.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
     rows = crop.reduce((crop.width, 1)).tobytes()
     # A loose box takes in bits of the lines above and below, which have less ink.
